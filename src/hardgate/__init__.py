@@ -1,0 +1,1 @@
+"""Hardgate: an eval gate for pull requests."""

@@ -1,0 +1,3 @@
+from hardgate.cli.main import main
+
+raise SystemExit(main())

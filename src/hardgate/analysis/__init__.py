@@ -1,0 +1,1 @@
+"""Metrics, statistics, the ratchet and the decision. Pure."""

@@ -1,0 +1,1 @@
+"""One module a command: wires the other packages together."""

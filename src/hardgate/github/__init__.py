@@ -1,0 +1,1 @@
+"""The event, the comment, annotations and outputs."""

@@ -1,0 +1,1 @@
+"""Subjects, predicates and scores. Pure."""

@@ -1,0 +1,48 @@
+"""Edits to a suite, and the records that accept them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Label = Literal["fixture_update", "expected_change"]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Edit:
+    """One difference in meaning between the baseline's suite and the candidate's."""
+
+    suite: str
+    kind: str
+    """The suite or case key that changed, or `suite`, `case`, `file` or `effect`."""
+    message: str
+    weakening: bool
+    cases: tuple[str, ...] = ()
+    """The cases that it touches. Empty for an edit of the whole suite."""
+    hides_failure: bool | None = None
+    """None where that was not measured."""
+    hidden: str | None = None
+    """What would block, or fail, without the edit."""
+    label: Label = "fixture_update"
+    request: str | None = None
+    file: str | None = None
+    line: int | None = None
+    digest: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Item:
+    """One thing that a record accepts."""
+
+    digest: str
+    label: Label
+    suite: str | None
+    what: str
+    size: float | None = None
+    """How far a metric may move or miss."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class ChangeRecord:
+    file: str
+    reason: str
+    request: str | None = None
+    items: tuple[Item, ...] = ()

@@ -1,0 +1,38 @@
+"""Parsed lists and mappings that know where they were written."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from hardgate.model.errors import NOWHERE, Place
+from hardgate.model.values import Json
+
+
+class Located:
+    place: Place = NOWHERE
+    lines: Mapping[str | int, int] = MappingProxyType({})
+    """The line of each key or index, where the reader knows it."""
+
+
+class LocatedDict(Located, dict[str, Json]):
+    pass
+
+
+class LocatedList(Located, list[Json]):
+    pass
+
+
+class Row(NamedTuple):
+    """One record of a case file or of recorded outputs."""
+
+    fields: dict[str, Json]
+    place: Place
+
+
+def place_of(container: Json, key: str | int | None, fallback: Place) -> Place:
+    """Where `container[key]` was written, or the container itself when `key` is None."""
+    if not isinstance(container, Located) or container.place.file is None:
+        return fallback
+    if key is None or key not in container.lines:
+        return container.place
+    return Place(container.place.file, container.lines[key])

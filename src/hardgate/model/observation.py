@@ -1,0 +1,97 @@
+"""What a target was asked, and what was seen of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from hardgate.model.limits import DEFAULT_STREAM_BYTES, DEFAULT_TIMEOUT
+from hardgate.model.values import Json
+
+Fault = Literal["timeout", "crash", "overflow", "not_started", "unavailable"]
+"""`unavailable` makes the case an `error`, as it says nothing of the code. The rest fail it."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Call:
+    """One request to a target, fully rendered. It holds no check and no answer."""
+
+    case_id: str
+    trial: int = 0
+    settings: Mapping[str, Json]
+    """The suite's `target`."""
+    argv: tuple[str, ...] = ()
+    """The `command` with the case's args, the `worker`, the interpreter of a `python` target, or
+    the command of a `recorded` one."""
+    env: Mapping[str, str]
+    """The whole environment."""
+    stdin: str | None = None
+    cwd: Path
+    root: Path
+    """Of the tree under test."""
+    timeout: float = DEFAULT_TIMEOUT
+    max_output: int = DEFAULT_STREAM_BYTES
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class ToolCall:
+    name: str
+    arguments: Json = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Trace:
+    """What an agent did, in order, sub-agents included."""
+
+    tools: tuple[ToolCall, ...] = ()
+    commands: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
+    skills: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Artifact:
+    """The frozen answer."""
+
+    text: str
+    name: str | None = None
+    file: str
+    """Its file name."""
+    path: str | None = None
+    """Where it is kept, from the run's folder."""
+    digest: str
+    """The SHA-256 of the kept file."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Observation:
+    exit_code: int | None = None
+    stdout: str = ""
+    """For targets that are no process, the answer as text."""
+    stderr: str = ""
+    error: str | None = None
+    """The fault in words."""
+    fault: Fault | None = None
+    duration: float = 0.0
+    structured: bool = False
+    """The answer was a value and no text: `stdout` holds its JSON."""
+    answer: str | None = None
+    """The `output`, where that is not `stdout`: an agent's final message."""
+    extracted: str | None = None
+    """What `$` reads, where that is not the output: the JSON found inside prose."""
+    status: int | None = None
+    tokens: int | None = None
+    cost: float | None = None
+    trace: Trace | None = None
+    requests: tuple[Json, ...] | None = None
+    files: tuple[str, ...] | None = None
+    changed_files: tuple[str, ...] | None = None
+    file_texts: Mapping[str, str] | None = None
+    """The files that checks name."""
+    artifact: Artifact | None = None
+    verify: "Observation | None" = None
+
+    @property
+    def text(self) -> str:
+        """The subject `output`, as text."""
+        return self.stdout if self.answer is None else self.answer

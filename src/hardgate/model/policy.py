@@ -1,0 +1,47 @@
+"""The rules that a suite sets for its verdict. Stored with each run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Explain = Literal["nothing", "regressions", "differences"]
+BOUNDS = ("min", "max", "max_drop", "max_rise")
+DEFAULT_DIFF_ON = ("exit_code", "output", "status")
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class KnownMiss:
+    reason: str
+    plan: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Threshold:
+    """One bound on one metric."""
+
+    metric: str
+    bound: Literal["min", "max", "max_drop", "max_rise"]
+    limit: float
+    per: Literal["category", "layer"] | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Requires:
+    min_cases: int = 0
+    scenarios: tuple[str, ...] = ()
+    gates: tuple[str, ...] = ()
+    categories: Mapping[str, int] = field(default_factory=dict)
+    line: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Policy:
+    thresholds: tuple[Threshold, ...] = ()
+    requires: Requires = field(default_factory=Requires)
+    explain: Explain = "nothing"
+    diff_on: tuple[str, ...] = DEFAULT_DIFF_ON
+    vary: tuple[str, ...] = ()
+    max_invalid: float = 0.1
+    advisory: bool = False
+    noisy: bool = False

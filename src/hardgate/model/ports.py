@@ -1,0 +1,93 @@
+"""What the runner needs of targets, services and judges. `app` hands in the real ones."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol
+
+from hardgate.model.observation import Call, Observation
+from hardgate.model.report import Report
+from hardgate.model.result import CaseReport
+from hardgate.model.suite import Case
+from hardgate.model.values import Json
+
+
+class Target(Protocol):
+    def observe(self, call: Call) -> Observation:
+        """Called from several threads at once. Trouble is a `fault`, never an exception."""
+
+    def close(self) -> None: ...
+
+
+class RecordedCase(NamedTuple):
+    id: str
+    trials: int = 1
+    skipped: bool = False
+    category: str | None = None
+
+
+class Recording(Target, Protocol):
+    @property
+    def cases(self) -> Mapping[str, RecordedCase]:
+        """By id, in the file's order."""
+
+
+class Lease(Protocol):
+    """One trial's view of the services."""
+
+    @property
+    def addresses(self) -> Mapping[str, Mapping[str, Json]]:
+        """The `url`, `host` and `port` of each service, by name."""
+
+    def serve(self, routes: Mapping[str, Sequence[Json]]) -> None:
+        """Sets the rendered routes of each mock, by name."""
+
+    def requests(self) -> tuple[Json, ...] | None:
+        """What the mocks were asked, in order. None where there is no mock."""
+
+
+class Services(Protocol):
+    def lease(self) -> AbstractContextManager[Lease]: ...
+
+    def close(self) -> None: ...
+
+
+class Question(NamedTuple):
+    """A check that grading cannot answer by itself."""
+
+    predicate: str
+    argument: Json
+    subject: Json
+    case: Case
+    observation: Observation
+    tidy: Callable[[Json], Json]
+    """Masks secrets and normalises this trial's paths, for what is stored, hashed or sent."""
+    tmp: str | None = None
+
+
+class Answer(NamedTuple):
+    held: bool | None
+    """None: it could not be judged, or is pending."""
+    reason: str | None = None
+    score: float | None = None
+    pending: bool = False
+    review: str | None = None
+
+
+Judge = Callable[[Question], Answer]
+
+
+class StoredRun(Protocol):
+    """A run folder, or a run of the history branch."""
+
+    @property
+    def report(self) -> Report: ...
+
+    @property
+    def has_cases(self) -> bool:
+        """False where retention has kept the summary alone."""
+
+    def cases(self) -> Iterable[CaseReport]:
+        """Streamed, suite by suite. Raises InputError where the run is damaged."""
+
+    def case_documents(self) -> Iterable[dict[str, Json]]:
+        """The same as plain JSON, which is several times faster."""

@@ -1,0 +1,235 @@
+"""A run's summary. Its cases are stored apart, one a line."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from hardgate.model.changes import ChangeRecord, Edit, Item
+from hardgate.model.policy import Policy
+from hardgate.model.result import CaseReport
+from hardgate.model.values import Json
+from hardgate.model.version import FORMAT, VERSION
+
+ReasonCode = Literal[
+    "regression_detected",
+    "hard_gate_failed",
+    "threshold_breached",
+    "suite_weakened",
+    "cases_failed",
+    "unexplained_difference",
+    "not_comparable",
+    "needs_scenarios",
+    "needs_trials",
+    "needs_review",
+]
+"""Worst first: the order in which reasons are listed."""
+Unit = Literal["rate", "fraction", "score", "seconds", "number"]
+"""A `rate` is a share of cases, shown in per cent; a `fraction`, such as mrr, runs from 0 to 1;
+a `score` from 0 to 100."""
+UNCATEGORISED = "(none)"
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Reason:
+    code: ReasonCode
+    suite: str | None
+    case: str | None = None
+    message: str
+    """Complete by itself: it holds expected and actual, where there are any."""
+    next: str
+    file: str | None = None
+    line: int | None = None
+    rerun: str | None = None
+    """The shell command that runs this one case again."""
+    hides_failure: bool | None = None
+    item: Item | None = None
+    """What a record must hold to accept it. None where no record can."""
+    # The rest is set once a record has accepted it.
+    record: str | None = None
+    reason: str | None = None
+    request: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Difference:
+    """Candidate minus baseline, paired over the cases that both sides have."""
+
+    value: float
+    interval: tuple[float, float] | None
+    detectable: float | None
+    """The smallest true change that this suite would show four times in five."""
+    cases: int
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Metric:
+    value: float | None
+    """None where nothing was measured."""
+    interval: tuple[float, float] | None = None
+    """95%, with a case as the unit."""
+    baseline: float | None = None
+    difference: Difference | None = None
+    unit: Unit = "rate"
+    cases: int = 0
+    total: float | None = None
+    """The sum over cases: the 27 of 27/30."""
+    min: float | None = None
+    max: float | None = None
+    met: bool | None = None
+    """Whether `min` and `max` hold. None where there is neither."""
+    shown: str = ""
+    """The value as text, with enough digits that a miss never looks like its bound."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Group:
+    counts: Mapping[str, int]
+    metrics: Mapping[str, Metric]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Dimension:
+    weight: float
+    score: float | None = None
+    baseline: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Coverage:
+    """What the whole suite holds, whatever was selected. Skipped cases do not count."""
+
+    cases: int = 0
+    scenarios: Mapping[str, int] = field(default_factory=dict)
+    categories: Mapping[str, int] = field(default_factory=dict)
+    gates: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class SuiteBaseline:
+    """The baseline's side of one suite."""
+
+    state: Literal["ran", "reused", "new", "unavailable"]
+    """`new`: the baseline has no such suite. `reused`: some or all results were stored ones."""
+    problem: str | None = None
+    """Why it is unavailable."""
+    reused_run: str | None = None
+    reused_cases: int = 0
+    version: str | None = None
+    conditions: Mapping[str, Json] = field(default_factory=dict)
+    judge: Json = None
+    policy: Policy | None = None
+    cases: tuple[CaseReport, ...] = ()
+    """The baseline's version of each edited or removed case, in brief: its `result` is on the
+    candidate's code, its `baseline` on the baseline's."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class SuiteReport:
+    name: str
+    file: str = ""
+    version: str = ""
+    description: str = ""
+    limitations: tuple[str, ...] = ()
+    verdict: Literal["pass", "block"] = "pass"
+    kind: str = "command"
+    """Of its target."""
+    label: str | None = None
+    """The agent or model, where that is known."""
+    conditions: Mapping[str, Json] = field(default_factory=dict)
+    judge: Json = None
+    store: Literal["all", "status"] = "all"
+    policy: Policy = field(default_factory=Policy)
+    coverage: Coverage = field(default_factory=Coverage)
+    selected: int = 0
+    """How many cases should have a result."""
+    counts: Mapping[str, int] = field(default_factory=dict)
+    headline: str = "pass_rate"
+    """The metric to show first."""
+    metrics: Mapping[str, Metric] = field(default_factory=dict)
+    categories: Mapping[str, Group] = field(default_factory=dict)
+    layers: Mapping[str, Group] = field(default_factory=dict)
+    scenarios: Mapping[str, Group] = field(default_factory=dict)
+    dimensions: Mapping[str, Dimension] = field(default_factory=dict)
+    changes: Mapping[str, int] = field(default_factory=dict)
+    """How many cases have each `change`."""
+    known_misses: int = 0
+    """Those that still fail."""
+    advisories: tuple[Reason, ...] = ()
+    """What would block if the suite were not advisory."""
+    baseline: SuiteBaseline | None = None
+    """None in a run with no baseline."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Revision:
+    commit: str | None = None
+    dirty: bool = False
+    branch: str | None = None
+    subject: str | None = None
+    committed_at: str | None = None
+    chosen_as: str | None = None
+    """For a baseline: "the merge base with main"."""
+    problem: str | None = None
+    """For a baseline: why it could not be had."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Origin:
+    """Where the run was made."""
+
+    event: str = "local"
+    mainline: bool = False
+    """The commit is on the default branch, and this is no pull request or merge queue run."""
+    pull_request: int | None = None
+    head_commit: str | None = None
+    """A pull request's own head; the candidate is its merge commit."""
+    request: str | None = None
+    """The address of the pull request or commit."""
+    run_url: str | None = None
+    run_id: str | None = None
+    run_attempt: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Selection:
+    cases: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    layers: tuple[str, ...] = ()
+    shard: tuple[int, int] | None = None
+    split: str | None = None
+    """A digest of how all cases were dealt to shards. Shards of one run agree on it."""
+    regraded: str | None = None
+    """The run whose observations were graded again."""
+    failed_in: str | None = None
+    """The run whose failures were run again."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Report:
+    format: int = FORMAT
+    verdict: Literal["pass", "block"]
+    partial: bool = False
+    reasons: tuple[Reason, ...] = ()
+    accepted: tuple[Reason, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Things worth saying that do not block."""
+    id: str
+    """Sorts by time, and is safe as a file name."""
+    command: Literal["run", "check", "compare"] = "run"
+    label: str | None = None
+    started_at: str = ""
+    """UTC, as 2026-09-30T12:00:00Z."""
+    duration: float = 0.0
+    version: str = VERSION
+    platform: str = ""
+    vars: Mapping[str, Json] = field(default_factory=dict)
+    """Those given with --var."""
+    vary: tuple[str, ...] = ()
+    selection: Selection = field(default_factory=Selection)
+    origin: Origin = field(default_factory=Origin)
+    candidate: Revision = field(default_factory=Revision)
+    baseline: Revision | None = None
+    edits: tuple[Edit, ...] = ()
+    records: tuple[ChangeRecord, ...] = ()
+    """The change records that count in this run."""
+    suites: tuple[SuiteReport, ...] = ()

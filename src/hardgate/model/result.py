@@ -1,0 +1,169 @@
+"""How one case went, on one side and on both."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from hardgate.model.observation import Observation
+from hardgate.model.policy import KnownMiss
+from hardgate.model.values import Json
+
+Status = Literal["pass", "fail", "error", "invalid", "skipped"]
+STATUSES: tuple[Status, ...] = ("pass", "fail", "error", "invalid", "skipped")
+JUDGED = frozenset({"pass", "fail", "error"})
+"""The statuses that count in a rate."""
+Change = Literal["same", "regressed", "fixed", "output_changed", "flaky"]
+Classification = Literal["regression", "fix", "expected_change", "fixture_update"]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class CheckResult:
+    name: str
+    """The user's name for it, else its subject and predicate. Never holds a value."""
+    status: Literal["pass", "fail", "error", "pending"]
+    at: str = "output"
+    predicate: str = ""
+    expected: Json = None
+    actual: Json = None
+    """Kept where it did not pass. Long values are cut."""
+    missing: bool = False
+    """The subject was not there, so `actual` means nothing."""
+    message: str | None = None
+    """Why, where expected and actual do not say it; a judge's reason."""
+    score: float | None = None
+    review: str | None = None
+    """For `manual` and `rubric`, the digest that a recorded verdict is filed under."""
+    gate: str | None = None
+    dimension: str | None = None
+    layer: str | None = None
+    weight: float = 1
+    key: str = ""
+    file: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Ranked:
+    """One ranking of one trial: enough to work out any metric at any depth."""
+
+    name: str = ""
+    hits: tuple[tuple[int, float], ...] = ()
+    """The rank, from 1, and the grade of each relevant result."""
+    grades: tuple[float, ...] = ()
+    """Of all that is relevant, highest first."""
+    returned: tuple[str, ...] = ()
+    """The first results."""
+    relevant: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Input:
+    argv: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    """What the suite set, without the inherited part."""
+    stdin: str | None = None
+    request: Json = None
+    """The `input`, `http` or `model` request of targets that take one."""
+    data: Mapping[str, Json] = field(default_factory=dict)
+    """The case's own fields, without answers."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Attempt:
+    """One trial, or one repair round."""
+
+    number: int
+    status: Status
+    score: float
+    input: Input | None = None
+    output: Observation | None = None
+    checks: tuple[CheckResult, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Result:
+    """One case on one side. With several trials, input, output and checks are the deciding one's,
+    with the hard-gate failures of the others added."""
+
+    status: Status
+    score: float | None = None
+    message: str | None = None
+    """Why it was skipped or invalid."""
+    input: Input | None = None
+    output: Observation | None = None
+    checks: tuple[CheckResult, ...] = ()
+    gates: Mapping[str, bool] = field(default_factory=dict)
+    """Whether each hard gate held. One that could not be judged is left out."""
+    dimensions: Mapping[str, float] = field(default_factory=dict)
+    layers: Mapping[str, bool] = field(default_factory=dict)
+    ranked: tuple[Ranked, ...] = ()
+    values: Mapping[str, float] = field(default_factory=dict)
+    """Measures, as means over trials; `tokens` and `cost`, as sums."""
+    durations: tuple[float, ...] = ()
+    crashed: bool = False
+    output_digest: str = ""
+    """Of the subjects in `diff_on`."""
+    trial_count: int = 0
+    trial_passes: int = 0
+    trials: tuple[Attempt, ...] = ()
+    """Empty where there was just one."""
+    first_pass: bool | None = None
+    repair_pass: bool | None = None
+    repair_count: int = 0
+    repairs: tuple[Attempt, ...] = ()
+
+    @property
+    def unmet(self) -> tuple[CheckResult, ...]:
+        """The checks that did not pass."""
+        return tuple(check for check in self.checks if check.status != "pass")
+
+    def brief(self) -> "Result":
+        """Without inputs and outputs: all that the decision needs, small enough to keep."""
+        return replace(self, input=None, output=None, checks=self.unmet, trials=(), repairs=())
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Confirmation:
+    """What re-running a flip of a noisy suite showed."""
+
+    outcome: Literal["regressed", "flaky", "unsettled"]
+    pairs: int
+    baseline_passes: int
+    candidate_passes: int
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class CaseReport:
+    suite: str
+    id: str
+    result: Result = field(metadata={"inline": True})
+    """In JSON its fields stand beside `id`."""
+    baseline: Result | None = None
+    """The same case on the baseline's code."""
+    change: Change | None = None
+    edit: Literal["added", "edited"] | None = None
+    classification: Classification | None = None
+    request: str | None = None
+    """The change request behind a difference: a record's, else the pull request or commit."""
+    confirmation: Confirmation | None = None
+    known_miss: KnownMiss | None = None
+    gate: str | None = None
+    category: str | None = None
+    scenario: str | None = None
+    layer: str | None = None
+    tags: tuple[str, ...] = ()
+    note: str | None = None
+    file: str | None = None
+    line: int | None = None
+    position: int = 0
+    """In the whole suite, so that shards can be put back in order."""
+    digest: str = ""
+
+    @property
+    def guards_fix(self) -> bool:
+        """A new case that fails on the baseline's code and passes now."""
+        return self.edit == "added" and self.change == "fixed"
+
+    def brief(self) -> "CaseReport":
+        baseline = self.baseline and self.baseline.brief()
+        return replace(self, result=self.result.brief(), baseline=baseline)

@@ -1,0 +1,81 @@
+"""JSON values as users wrote them, their text and their digests."""
+
+import hashlib
+import json
+from typing import Any, Self, TypeAlias
+
+Json: TypeAlias = Any
+"""None, a bool, a number, a string, or a list or string-keyed dict of these."""
+
+
+class Written:
+    """A value that remembers its spelling, so that `1.10` reaches a target as `1.10`."""
+
+    text: str
+
+    def spelled(self, text: str) -> Self:
+        self.text = text
+        return self
+
+
+class WrittenInt(Written, int):
+    pass
+
+
+class WrittenFloat(Written, float):
+    pass
+
+
+class WrittenList(Written, list[Json]):
+    pass
+
+
+class WrittenDict(Written, dict[str, Json]):
+    pass
+
+
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+_encode_sorted = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
+
+def to_json(value: Json) -> str:
+    return _encode(value)
+
+
+def as_text(value: Json) -> str:
+    """A string as it is; anything else as it was written, or as JSON."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Written):
+        return value.text
+    return _encode(value)
+
+
+def is_number(value: Json) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def type_name(value: Json) -> str:
+    """The JSON Schema name of a value's type."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return "boolean"
+    if isinstance(value, int | float):
+        return "number"
+    if isinstance(value, str):
+        return "string"
+    return "object" if isinstance(value, dict) else "array"
+
+
+def digest(value: Json) -> str:
+    """Identifies a value whatever the order of its keys."""
+    return digest_bytes(_encode_sorted(value).encode("ascii"))
+
+
+def digest_bytes(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:20]
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -1,0 +1,1 @@
+"""Schedules cases, trials and repair rounds."""

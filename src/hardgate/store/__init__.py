@@ -1,0 +1,1 @@
+"""Run folders, git trees, change records and the history branch."""

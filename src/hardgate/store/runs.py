@@ -1,0 +1,133 @@
+"""Run folders: `report.json` holds the summary, and `cases.jsonl` one case a line."""
+
+import json
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from hardgate.model import codec
+from hardgate.model.errors import InputError, Place, refuse
+from hardgate.model.report import Report
+from hardgate.model.result import CaseReport
+from hardgate.model.values import Json
+from hardgate.model.version import FORMAT
+from hardgate.system.files import replacing
+
+SUMMARY = "report.json"
+CASES = "cases.jsonl"
+RUNS_FOLDER = ".hardgate/runs"
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Run:
+    """A stored run: its summary, and its cases on demand."""
+
+    report: Report
+    where: str
+    """The folder, or its place in the history, for messages."""
+    open_cases: Callable[[], IO[bytes]] | None
+
+    @property
+    def has_cases(self) -> bool:
+        return self.open_cases is not None
+
+    def case_documents(self) -> Iterator[dict[str, Json]]:
+        for place, line in self.case_lines():
+            try:
+                document = json.loads(line)
+            except (ValueError, RecursionError):
+                raise _damaged("a case is not JSON", place) from None
+            if not isinstance(document, dict):
+                raise _damaged("a case is not a JSON object", place)
+            yield document
+
+    def cases(self) -> Iterator[CaseReport]:
+        for number, document in enumerate(self.case_documents(), 1):
+            try:
+                yield codec.load(CaseReport, document)
+            except codec.ShapeError as error:
+                raise _damaged(str(error), Place(f"{self.where}/{CASES}", number)) from None
+
+    def case_lines(self) -> Iterator[tuple[Place, bytes]]:
+        if self.open_cases is None:
+            return
+        file, number = f"{self.where}/{CASES}", 0
+        try:
+            with self.open_cases() as lines:
+                for number, line in enumerate(lines, 1):
+                    yield Place(file, number), line.rstrip()
+        except (OSError, EOFError, zlib.error) as error:
+            raise _damaged(f"its cases cannot be read ({error})", Place(file)) from None
+        counted = sum(sum(suite.counts.values()) for suite in self.report.suites)
+        if number != counted:
+            raise _damaged(f"it holds {number} of its {counted} cases", Place(file))
+
+
+def open_run(path: Path) -> Run:
+    """`path` is a run's folder, or the summary in it."""
+    folder = path.parent if path.name == SUMMARY else path
+    try:
+        summary = (folder / SUMMARY).read_bytes()
+    except OSError:
+        raise refuse(
+            "not_a_run",
+            f"This is no finished run: it has no readable {SUMMARY}.",
+            "Name the folder that `hardgate run` or `hardgate check` printed.",
+            Place(str(path)),
+        ) from None
+    report = parse_summary(summary, str(folder))
+    return Run(report=report, where=str(folder), open_cases=lambda: (folder / CASES).open("rb"))
+
+
+def parse_summary(summary: bytes, where: str) -> Report:
+    place = Place(f"{where}/{SUMMARY}")
+    try:
+        document = json.loads(summary)
+    except (ValueError, RecursionError):
+        raise _damaged("its summary is not JSON", place) from None
+    found = document.get("format") if isinstance(document, dict) else None
+    if type(found) is not int or found < 1:
+        raise _damaged("its summary has no format number", place)
+    if found > FORMAT:
+        raise refuse(
+            "future_format",
+            f"This run has format {found}; this version of Hardgate reads up to {FORMAT}.",
+            "Upgrade Hardgate.",
+            place,
+        )
+    try:
+        return codec.load(Report, document)
+    except codec.ShapeError as error:
+        raise _damaged(str(error), place) from None
+
+
+def write_run(folder: Path, report: Report, case_lines: Iterable[bytes]) -> Run:
+    """The summary goes last, so a folder that has one is complete."""
+    with replacing(folder / CASES) as file:
+        for line in case_lines:
+            file.write(line + b"\n")
+    with replacing(folder / SUMMARY) as file:
+        file.write(codec.dump(report) + b"\n")
+    return Run(report=report, where=str(folder), open_cases=lambda: (folder / CASES).open("rb"))
+
+
+def whole_document(run: Run) -> Iterator[bytes]:
+    """The pieces of one JSON document: the summary, with each suite's cases inside it."""
+    summary = codec.shallow(run.report)
+    del summary["suites"]
+    yield codec.dump(summary)[:-1] + b',"suites":['
+    lines = run.case_lines()
+    for index, suite in enumerate(run.report.suites):
+        yield b"," * bool(index) + b"\n" + codec.dump(suite)[:-1] + b',"cases":['
+        for number, (_, line) in zip(range(sum(suite.counts.values())), lines, strict=False):
+            yield b"," * bool(number) + b"\n" + line
+        yield b"]}"
+    yield b"]}\n"
+
+
+def _damaged(cause: str, place: Place) -> InputError:
+    return refuse(
+        "damaged_run", f"This run is damaged: {cause}.", "Run it or download it again.", place
+    )

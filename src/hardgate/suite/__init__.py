@@ -1,0 +1,1 @@
+"""Reads suite files into the model, with line numbers."""

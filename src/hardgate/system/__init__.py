@@ -1,0 +1,1 @@
+"""Processes, files, HTTP, templates and masking."""

@@ -1,0 +1,1 @@
+"""The kinds of system under test. They observe and never judge."""

@@ -1,0 +1,11 @@
+"""What a user's machine may lack. CI lacks nothing, so there a skip is a failure."""
+
+import os
+
+import pytest
+
+
+def lacking(reason):
+    if os.environ.get("HARDGATE_NO_SKIPS"):
+        pytest.fail(reason)
+    pytest.skip(reason)
