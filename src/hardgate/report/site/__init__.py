@@ -1,0 +1,1 @@
+"""The report site, built from stored runs alone."""
