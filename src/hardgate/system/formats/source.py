@@ -1,0 +1,24 @@
+"""What every reader of rows is given."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from hardgate.model.errors import InputError, Place, refuse
+from hardgate.system.formats.text import read_text, with_plain_line_ends
+
+
+class Source(NamedTuple):
+    path: Path
+    shown: str
+    at: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+    def text(self) -> str:
+        return with_plain_line_ends(read_text(self.path, self.shown, self.encoding))
+
+    def place(self, line: int | None = None) -> Place:
+        return Place(self.shown, line)
+
+    def refuse(self, message: str, remedy: str, line: int | None = None) -> InputError:
+        return refuse("bad_rows", message, remedy, self.place(line))
