@@ -1,0 +1,139 @@
+"""A run's account in Markdown, for a file, a job summary or a comment."""
+
+import html
+from collections.abc import Iterator, Mapping, Sequence
+from urllib.parse import quote
+
+from hardgate.model.errors import Mistake, Place
+from hardgate.model.report import Report
+from hardgate.model.result import CaseReport
+from hardgate.model.values import clip
+from hardgate.report.markdown_text import cell, code, link, paragraph, prose
+from hardgate.report.outline import Outline, headline
+from hardgate.report.plain import visible
+from hardgate.report.sections import Entry, Section, Table
+
+_TEXT_CHARACTERS = 600
+_NAME_CHARACTERS = 120
+_MOST_MISTAKES = 20
+_TITLES = {"pass": "✅ Hardgate: pass", "block": "❌ Hardgate: block"}
+_CUT_SHORT = "More is in the full report."
+
+
+def render_markdown(
+    report: Report,
+    cases: Sequence[CaseReport],
+    *,
+    limit: int | None = None,
+    most: int = 200,
+    links: Mapping[str, str] | None = None,
+    source_url: str | None = None,
+) -> str:
+    """`most` bounds each list, and `limit` the bytes of the whole, which loses whole rows.
+
+    `links` maps labels to addresses. `source_url` is where the repository's files can be read.
+    """
+    outline = Outline(report, cases)
+    label = f" ({prose(clip(report.label, _NAME_CHARACTERS))})" if report.label else ""
+    head = [f"## {_TITLES[report.verdict]}{label}", paragraph(headline(report)), *_links(links)]
+    notes = (prose(clip(note, _TEXT_CHARACTERS)) for note in outline.footer())
+    foot = f"<sub>{'<br>'.join(notes)}</sub>"
+    while True:
+        body = ["\n".join(_section(section, source_url)) for section in outline.sections(most)]
+        text = _joined([*head, *body, foot])
+        if limit is None or len(text.encode()) <= limit:
+            return text
+        if most == 1:
+            return _cut(head, body, limit)
+        most = max(1, most // 2)
+
+
+def render_mistakes(mistakes: Sequence[Mistake], links: Mapping[str, str] | None = None) -> str:
+    """What stands in for the account when there was no run."""
+    shown = mistakes[:_MOST_MISTAKES]
+    section = Section(
+        title="What to mend",
+        entries=[
+            Entry(text=each.message, place=each.place, details=(("Next", each.remedy),))
+            for each in shown
+        ],
+        omitted=len(mistakes) - len(shown),
+    )
+    head = ["## ⚠️ Hardgate could not run", "Nothing was decided, so this change has not passed."]
+    return _joined([*head, *_links(links), "\n".join(_section(section, None))])
+
+
+def _links(links: Mapping[str, str] | None) -> list[str]:
+    return [" · ".join(link(prose(label), url) for label, url in links.items())] if links else []
+
+
+def _joined(blocks: Sequence[str]) -> str:
+    return "\n\n".join(block.strip() for block in blocks) + "\n"
+
+
+def _cut(head: list[str], body: list[str], limit: int) -> str:
+    room = limit - len(_joined([*head, _CUT_SHORT]).encode())
+    kept = []
+    for block in body:
+        room -= len(block.encode()) + 2
+        if room < 0:
+            break
+        kept.append(block)
+    return _joined([*head, *kept, _CUT_SHORT])
+
+
+def _section(section: Section, source_url: str | None) -> Iterator[str]:
+    title = clip(section.title, _NAME_CHARACTERS)
+    if section.folded:
+        # Markdown is not read inside this tag, so a title that is not inert goes in as code.
+        text = html.escape(visible(title))
+        inert = prose(title) == title
+        yield f"<details><summary>{text if inert else f'<code>{text}</code>'}</summary>\n"
+    else:
+        yield f"### {prose(title)}\n"
+    if section.lead:
+        yield paragraph(clip(section.lead, _TEXT_CHARACTERS)) + "\n"
+    if section.entries:
+        yield "\n".join(_entry(entry, source_url) for entry in section.entries) + "\n"
+    yield from _more(section.omitted)
+    for table in section.tables:
+        yield _table(table) + "\n"
+        yield from _more(table.omitted)
+    for footnote in section.footnotes:
+        yield paragraph(clip(footnote, _TEXT_CHARACTERS)) + "\n"
+    if section.folded:
+        yield "</details>"
+
+
+def _entry(entry: Entry, source_url: str | None) -> str:
+    name = code(clip(entry.name, _NAME_CHARACTERS)).strip()
+    parts = [
+        f"**{name}**" if name else "",
+        paragraph(clip(entry.text, _TEXT_CHARACTERS)),
+        f"({_place(entry.place, source_url)})" if entry.place.file else "",
+    ]
+    lines = [" ".join(filter(None, parts))]
+    lines += [f"{k}: {prose(clip(text, _TEXT_CHARACTERS))}" for k, text in entry.details if text]
+    if entry.rerun and len(entry.rerun) <= _TEXT_CHARACTERS:
+        lines.append(f"Rerun: {code(entry.rerun)}")
+    return "- " + "<br>".join(lines)
+
+
+def _place(place: Place, source_url: str | None) -> str:
+    label = code(clip(str(place), _TEXT_CHARACTERS))
+    file = place.file or ""
+    if source_url is None or file.startswith("/") or ".." in file.split("/"):
+        return label
+    # Without `plain`, GitHub renders Markdown and CSV files and has no lines to point at.
+    line = f"?plain=1#L{place.line}" if place.line else ""
+    return link(label, f"{source_url}/{quote(file, errors='replace')}{line}")
+
+
+def _table(table: Table) -> str:
+    rows = [[cell(clip(c, _NAME_CHARACTERS)) for c in row] for row in (table.header, *table.rows)]
+    rule = ["---" if index < table.left else "--:" for index in range(len(table.header))]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))
+
+
+def _more(omitted: int) -> list[str]:
+    return [f"… and {omitted:,} more in the full report.\n"] if omitted else []

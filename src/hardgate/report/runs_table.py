@@ -1,0 +1,55 @@
+"""Several runs side by side, one table for each suite."""
+
+from collections.abc import Sequence
+
+from hardgate.analysis.figures import show
+from hardgate.model.report import Metric, Report, SuiteReport
+from hardgate.report.plain import plain
+from hardgate.report.sections import Table
+from hardgate.report.terminal import table_lines
+
+_WORDS = ("Run", "Label", "Hardgate", "Commit", "Suite version", "Time (UTC)")
+_FIGURES = ("Valid", "Pass", "Fail", "Error", "Invalid", "Pass rate", "95% interval")
+
+
+def render_runs_table(reports: Sequence[Report], names: Sequence[str]) -> str:
+    suites: dict[str, list[tuple[str, Report, SuiteReport]]] = {}
+    for name, report in zip(names, reports, strict=True):
+        for suite in report.suites:
+            suites.setdefault(suite.name, []).append((name, report, suite))
+    lines = []
+    for title, runs in suites.items():
+        rows = [_row(*run) for run in runs]
+        table = Table(header=(*_WORDS, *_FIGURES), rows=rows, left=len(_WORDS))
+        lines += [plain(title), *table_lines(table.without_empty_columns(), "  ")]
+        if len({suite.version for _, _, suite in runs}) > 1:
+            lines.append("  The suite's version differs between these runs, so the rates may too.")
+        having = {name for name, _, _ in runs}
+        if lacking := [name for name in names if name not in having]:
+            lines.append(plain(f"  Not in: {', '.join(lacking)}"))
+        lines.append("")
+    return "\n".join(lines)
+
+
+def _row(name: str, report: Report, suite: SuiteReport) -> tuple[str, ...]:
+    passed, failed, errors, invalid = (
+        suite.counts.get(status, 0) for status in ("pass", "fail", "error", "invalid")
+    )
+    rate = suite.metrics.get("pass_rate", Metric(value=None))
+    commit = (report.candidate.commit or "")[:10]
+    return (
+        # Run folders differ at the end of their paths.
+        name if len(name) <= 40 else f"…{name[-39:]}",
+        report.label or suite.label or "",
+        report.version,
+        commit + ("+edits" if commit and report.candidate.dirty else ""),
+        suite.version[:10],
+        report.started_at.replace("T", " ")[:16],
+        str(passed + failed + errors),
+        str(passed),
+        str(failed),
+        str(errors or ""),
+        str(invalid),
+        rate.shown or show(rate.value, "rate"),
+        " to ".join(show(end, "rate") for end in rate.interval or ()),
+    )

@@ -1,0 +1,55 @@
+"""The parts of a run's account. All text in them is raw: each renderer escapes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from hardgate.model.errors import NOWHERE, Place
+
+Tone = Literal["bad", "warning", "good", "neutral"]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Entry:
+    name: str = ""
+    """The case or suite that it is about."""
+    text: str
+    place: Place = NOWHERE
+    details: tuple[tuple[str, str | None], ...] = ()
+    """Labelled lines. One without text is left out."""
+    rerun: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    left: int = 1
+    """How many columns hold words. The rest hold figures."""
+    omitted: int = 0
+
+    def without_empty_columns(self) -> "Table":
+        kept = [i for i in range(len(self.header)) if any(row[i] for row in self.rows)]
+        return Table(
+            header=[self.header[i] for i in kept],
+            rows=[[row[i] for i in kept] for row in self.rows],
+            left=sum(i < self.left for i in kept),
+            omitted=self.omitted,
+        )
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Section:
+    title: str
+    tone: Tone = "neutral"
+    lead: str = ""
+    entries: Sequence[Entry] = ()
+    omitted: int = 0
+    tables: Sequence[Table] = ()
+    footnotes: Sequence[str] = ()
+    folded: bool = False
+    """A hurried reader can skip it."""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,97 @@
+"""A run's account as text for a terminal or a log."""
+
+from collections.abc import Iterator, Sequence
+
+from hardgate.model.report import Report
+from hardgate.model.result import CaseReport
+from hardgate.model.values import clip
+from hardgate.report.outline import Outline, headline
+from hardgate.report.plain import columns, pad, plain, shorten, wrap
+from hardgate.report.sections import Entry, Section, Table
+
+_MOST = 10
+_TEXT_CHARACTERS = 1500
+_CELL_COLUMNS = 44
+_SCREEN_LINES = 24
+_STYLES = {"bad": "1;31", "warning": "1;33", "good": "1;32", "neutral": "1", "faint": "2"}
+
+
+def render_terminal(
+    report: Report, cases: Sequence[CaseReport], *, colour: bool, width: int, folder: str | None
+) -> str:
+    page = _Page(colour=colour, width=max(40, min(width, 120)))
+    outline = Outline(report, cases)
+    verdict = list(page.verdict(report))
+    lines = list(verdict)
+    for section in outline.sections(_MOST):
+        lines += ["", *page.section(section)]
+    lines.append("")
+    for note in outline.footer():
+        lines += page.prose(note, style="faint")
+    if folder:
+        lines.append(plain(f"Report: {folder}"))
+    if len(lines) > _SCREEN_LINES:
+        # The first line has scrolled away by now.
+        lines += ["", *verdict]
+    return "\n".join(lines) + "\n"
+
+
+def table_lines(table: Table, indent: str = "") -> list[str]:
+    """The header and then each row, in columns that line up in any script."""
+    rows = [[shorten(plain(c), _CELL_COLUMNS) for c in row] for row in (table.header, *table.rows)]
+    widths = [max(map(columns, column)) for column in zip(*rows, strict=True)]
+    return [
+        indent
+        + "  ".join(pad(c, widths[i], right=i >= table.left) for i, c in enumerate(row)).rstrip()
+        for row in rows
+    ]
+
+
+class _Page:
+    def __init__(self, *, colour: bool, width: int) -> None:
+        self._colour, self._width = colour, width
+
+    def verdict(self, report: Report) -> Iterator[str]:
+        word = report.verdict.upper()
+        first, *rest = wrap(headline(report), self._width - len(word) - 2)
+        yield f"{self._paint(word, 'good' if report.verdict == 'pass' else 'bad')}  {first}"
+        yield from (" " * (len(word) + 2) + line for line in rest)
+
+    def section(self, section: Section) -> Iterator[str]:
+        yield from self.prose(section.title, style=section.tone)
+        yield from self.prose(section.lead, "  ")
+        for entry in section.entries:
+            yield from self._entry(entry)
+        yield from _more(section.omitted)
+        for number, table in enumerate(section.tables):
+            header, *rows = table_lines(table, "  ")
+            yield from [""] * bool(number)
+            yield self._paint(header, "faint")
+            yield from rows
+            yield from _more(table.omitted)
+        for footnote in section.footnotes:
+            yield from self.prose(footnote, "  ")
+
+    def prose(self, text: str, indent: str = "", style: str | None = None) -> list[str]:
+        lines = wrap(clip(text, _TEXT_CHARACTERS), self._width - len(indent)) if text else []
+        return [indent + self._paint(line, style) for line in lines]
+
+    def _entry(self, entry: Entry) -> Iterator[str]:
+        name, place = plain(clip(entry.name, 200)), plain(str(entry.place))
+        parts = [self._paint(name, "neutral"), self._paint(place, "faint")]
+        if heading := "  ".join(filter(None, parts)):
+            yield f"  {heading}"
+        yield from self.prose(entry.text, "    " if heading else "  ")
+        for label, text in entry.details:
+            if text:
+                yield from self.prose(f"{label}: {text}", "    ")
+        if entry.rerun:
+            # Never wrapped, so that it can be pasted.
+            yield f"    Rerun: {plain(entry.rerun)}"
+
+    def _paint(self, text: str, style: str | None) -> str:
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._colour and style and text else text
+
+
+def _more(omitted: int) -> list[str]:
+    return [f"  … and {omitted:,} more in the full report."] if omitted else []
