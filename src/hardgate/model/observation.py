@@ -29,6 +29,8 @@ class Call:
     cwd: Path
     root: Path
     """Of the tree under test."""
+    fixtures: tuple[str, ...] = ()
+    """The paths that `fixture()` gave while this was rendered."""
     timeout: float = DEFAULT_TIMEOUT
     max_output: int = DEFAULT_STREAM_BYTES
 

@@ -34,6 +34,10 @@ class WrittenDict(Written, dict[str, Json]):
     pass
 
 
+class FixturePath(str):
+    """A path to grading material, which stays on the suite's side whatever tree is under test."""
+
+
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 _encode_sorted = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 

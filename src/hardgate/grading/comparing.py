@@ -1,0 +1,102 @@
+"""Equality and containment of JSON values. `true` is not `1`; `1` is `1.0`."""
+
+from hardgate.grading.subjects import Subject
+from hardgate.model.values import Json, as_text
+
+
+def same(actual: Json, expected: Json, ignore_case: bool = False) -> bool:
+    if isinstance(expected, str):
+        if ignore_case and isinstance(actual, str):
+            return actual.casefold() == expected.casefold()
+        return bool(actual == expected)
+    if isinstance(expected, dict):
+        return (
+            isinstance(actual, dict)
+            and actual.keys() == expected.keys()
+            and all(same(actual[key], value, ignore_case) for key, value in expected.items())
+        )
+    if isinstance(expected, list):
+        return (
+            isinstance(actual, list)
+            and len(actual) == len(expected)
+            and all(same(a, e, ignore_case) for a, e in zip(actual, expected, strict=True))
+        )
+    return isinstance(actual, bool) == isinstance(expected, bool) and bool(actual == expected)
+
+
+def has_fields(actual: Json, expected: Json, ignore_case: bool = False) -> bool:
+    """Mappings may have more keys, at any depth. Lists must have the same length and order."""
+    if isinstance(expected, dict):
+        return isinstance(actual, dict) and all(
+            key in actual and has_fields(actual[key], value, ignore_case)
+            for key, value in expected.items()
+        )
+    if isinstance(expected, list):
+        return (
+            isinstance(actual, list)
+            and len(actual) == len(expected)
+            and all(has_fields(a, e, ignore_case) for a, e in zip(actual, expected, strict=True))
+        )
+    return same(actual, expected, ignore_case)
+
+
+def named_part(actual: Json, expected: Json) -> Json:
+    """The part of `actual` that `has_fields` looks at."""
+    if not (isinstance(actual, dict) and isinstance(expected, dict)):
+        return actual
+    return {key: named_part(actual[key], value) for key, value in expected.items() if key in actual}
+
+
+def equals(subject: Subject, expected: Json, ignore_case: bool) -> bool:
+    if subject.kind != "stream":
+        return same(subject.value, expected, ignore_case)
+    if not isinstance(expected, str):
+        return same(subject.data, expected, ignore_case)
+    return any(same(text, expected, ignore_case) for text in (subject.trimmed, subject.value))
+
+
+def contains(subject: Subject, wanted: Json, ignore_case: bool) -> bool | None:
+    """None where the subject is something that holds nothing, such as a number."""
+    value = subject.value
+    if isinstance(value, str):
+        return _folded(as_text(wanted), ignore_case) in _folded(value, ignore_case)
+    if isinstance(value, list | dict):
+        return any(is_item(subject, item, wanted, ignore_case) for item in value)
+    return None
+
+
+def is_item(subject: Subject, item: Json, wanted: Json, ignore_case: bool) -> bool:
+    """A command is matched by any part of it, and a tool call by its name or some of its fields."""
+    if subject.kind == "commands":
+        return bool(contains(Subject(item), wanted, ignore_case))
+    if subject.kind == "tools":
+        return has_fields(
+            item, {"name": wanted} if isinstance(wanted, str) else wanted, ignore_case
+        )
+    return same(item, wanted, ignore_case)
+
+
+def in_order(subject: Subject, wanted: list[Json], ignore_case: bool) -> bool | None:
+    if isinstance(subject.value, list):
+        items = iter(subject.value)
+        return all(any(is_item(subject, item, w, ignore_case) for item in items) for w in wanted)
+    if not isinstance(subject.value, str):
+        return None
+    rest = _folded(subject.value, ignore_case)
+    for part in wanted:
+        _, found, rest = rest.partition(_folded(as_text(part), ignore_case))
+        if not found:
+            return False
+    return True
+
+
+def has_affix(subject: Subject, affix: Json, ignore_case: bool, *, at_end: bool) -> bool | None:
+    if not isinstance(subject.value, str):
+        return None
+    test = str.endswith if at_end else str.startswith
+    wanted = _folded(as_text(affix), ignore_case)
+    return any(test(_folded(t, ignore_case), wanted) for t in (subject.trimmed, subject.value))
+
+
+def _folded(text: str, ignore_case: bool) -> str:
+    return text.casefold() if ignore_case else text

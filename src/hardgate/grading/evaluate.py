@@ -1,0 +1,163 @@
+"""Decides one check on one observation."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+from hardgate.grading import comparing, implied, texts
+from hardgate.grading.checks import label
+from hardgate.grading.patterns import UnjudgedError
+from hardgate.grading.predicates import PREDICATES, length_of
+from hardgate.grading.schemas import violation
+from hardgate.grading.subjects import Subject, Subjects, query
+from hardgate.grading.texts import MISSING
+from hardgate.model.ports import Answer
+from hardgate.model.result import CheckResult
+from hardgate.model.suite import Check
+from hardgate.model.values import Json, type_name
+
+Ask = Callable[[Check, Json], Answer]
+"""Puts a check and its subject's value to a judge."""
+
+
+class Finding(NamedTuple):
+    status: Literal["pass", "fail", "error", "pending"]
+    at: str = "output"
+    predicate: str = ""
+    expected: Json = None
+    actual: Json = None
+    message: str | None = None
+    answer: Answer | None = None
+
+
+class _Context(NamedTuple):
+    subjects: Subjects
+    ask: Ask
+    at: str = "output"
+    """The subject of a check that names none."""
+    item: tuple[str, Json] | None = None
+    """Inside `each`: the place and value that `$` reads."""
+
+
+def evaluate(check: Check, subjects: Subjects, ask: Ask, layer: str | None) -> CheckResult | None:
+    """None where its `when` does not hold. `layer` is the case's."""
+    context = _Context(subjects, ask)
+    found = _find(check.when, context) if check.when else None
+    if found and found.status == "fail":
+        return None
+    if not found or found.status == "pass":
+        found = _find(check, context)
+    return CheckResult(
+        name=label(check),
+        status=found.status,
+        at=found.at,
+        predicate=found.predicate,
+        expected=found.expected,
+        actual=None if found.actual is MISSING or found.status == "pass" else found.actual,
+        missing=found.actual is MISSING,
+        message=found.message,
+        score=found.answer.score if found.answer else None,
+        review=found.answer.review if found.answer else None,
+        gate=check.gate,
+        dimension=check.dimension,
+        layer=check.layer or layer,
+        weight=check.weight,
+        key=check.key,
+        file=check.place.file,
+        line=check.place.line,
+    )
+
+
+def _find(check: Check, context: _Context) -> Finding:
+    at = check.at or context.at
+    shown = context.item[0] + at[1:] if context.item and at.startswith("$") else at
+    base = Finding("fail", shown, check.predicate, check.argument)
+    try:
+        if check.predicate in (implied.EXPECTED, implied.CLAIM, implied.NEVER_PRINT):
+            return _implied(check, context.subjects, base)
+        if check.predicate in ("any_of", "all_of"):
+            inner = context._replace(at=at)
+            found = [_find(branch, inner) for branch in check.branches]
+            return _all(found, base) if check.predicate == "all_of" else _any(found, base)
+        if context.item and at.startswith("$"):
+            subject = query(at, context.item[1])
+        else:
+            subject = context.subjects.at(at)
+        if subject.value is MISSING and check.predicate != "exists":
+            return base._replace(actual=MISSING, message=subject.absence)
+        if check.predicate == "each":
+            return _each(check, subject, context, base)
+        if check.predicate in PREDICATES and PREDICATES[check.predicate].test:
+            return _test(check, subject, base)
+        return _judged(context.ask(check, subject.value), subject, base)
+    except UnjudgedError as error:
+        return base._replace(status="error", message=str(error))
+
+
+def _test(check: Check, subject: Subject, base: Finding) -> Finding:
+    predicate = PREDICATES[check.predicate]
+    assert predicate.test
+    if predicate.negated and subject.kind == "unfounded":
+        return base._replace(actual=MISSING)
+    held = predicate.test(subject, check.argument, check.ignore_case)
+    if held is None:
+        message = f"`{check.predicate}` does not apply to this {type_name(subject.data)}"
+        return base._replace(actual=subject.trimmed, message=message)
+    if held != predicate.negated:
+        return base._replace(status="pass")
+    if check.predicate == "has_fields":
+        return base._replace(actual=comparing.named_part(subject.data, check.argument))
+    if check.predicate == "length":
+        return base._replace(actual=length_of(subject))
+    message = violation(check.argument, subject.data) if check.predicate == "schema" else None
+    return base._replace(actual=subject.trimmed, message=message)
+
+
+def _implied(check: Check, subjects: Subjects, base: Finding) -> Finding:
+    text = subjects.observation.text
+    if check.predicate == implied.NEVER_PRINT:
+        stream = implied.leaking_stream(subjects, check.argument)
+        message = stream and f"{stream} holds text that must never be printed ({check.name})"
+        return base._replace(status="fail" if stream else "pass", expected=None, message=message)
+    if check.predicate == implied.CLAIM:
+        held = not texts.claims_in(text, [check.argument])
+    else:
+        held, base = (
+            implied.is_expected(subjects, check.argument),
+            base._replace(predicate="equals"),
+        )
+    return base._replace(status="pass" if held else "fail", actual=text.strip())
+
+
+def _judged(answer: Answer, subject: Subject, base: Finding) -> Finding:
+    base = base._replace(actual=subject.trimmed, message=answer.reason, answer=answer)
+    if answer.held is None:
+        return base._replace(status="pending" if answer.pending else "error")
+    return base._replace(status="pass" if answer.held else "fail")
+
+
+def _each(check: Check, subject: Subject, context: _Context, base: Finding) -> Finding:
+    items = subject.data
+    if not isinstance(items, list) or not items:
+        return base._replace(actual=items, message="`each` needs a list with at least one item")
+    found = []
+    for index, item in enumerate(items):
+        inner = context._replace(at="$", item=(f"{base.at}[{index}]", item))
+        found += [_find(branch, inner) for branch in check.branches]
+    return _all(found, base)
+
+
+def _all(found: Sequence[Finding], base: Finding) -> Finding:
+    worst = _first(found, "fail", "error", "pending")
+    return worst or base._replace(status="pass")
+
+
+def _any(found: Sequence[Finding], base: Finding) -> Finding:
+    if _first(found, "pass"):
+        return base._replace(status="pass")
+    return _first(found, "error", "pending") or base._replace(
+        at=found[0].at, actual=found[0].actual
+    )
+
+
+def _first(found: Sequence[Finding], *statuses: str) -> Finding | None:
+    return next((one for status in statuses for one in found if one.status == status), None)

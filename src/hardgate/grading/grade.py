@@ -1,0 +1,205 @@
+"""Grades one trial: its status, score, gates and measures."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache
+
+from hardgate.grading import implied, rankings
+from hardgate.grading.checks import parts
+from hardgate.grading.evaluate import Ask, evaluate
+from hardgate.grading.patterns import UnjudgedError
+from hardgate.grading.subjects import Subjects
+from hardgate.model.observation import Observation
+from hardgate.model.ports import Answer
+from hardgate.model.result import CheckResult, Result, Status
+from hardgate.model.suite import Case, Check, Suite
+from hardgate.model.values import Json, is_number
+
+RAN = "target"
+"""The name and key of the check that stands for a crash."""
+_FIRST_HTTP_ERROR = 400
+
+
+def grade(
+    suite: Suite, case: Case, checks: Sequence[Check], observation: Observation, ask: Ask
+) -> Result:
+    """`checks` are the case's, rendered for this trial. Nothing in the result is masked yet."""
+    subjects = Subjects(observation)
+    verified = observation.verify
+    if outage := next((o for o in (observation, verified) if o and o.fault == "unavailable"), None):
+        return _unjudged(case, checks, subjects, outage.error)
+    ask = _nothing_to_judge if observation.fault else ask
+    pairs = [(c, found) for c in checks if (found := evaluate(c, subjects, ask, case.layer))]
+    crash = _crash(observation, [check for check, _ in pairs])
+    results = [_after_fault(found, observation) for _, found in pairs]
+    try:
+        ranked = tuple(
+            rankings.rank(ranking, relevant, None if crash else subjects)
+            for ranking, relevant in zip(suite.rankings, case.relevant, strict=True)
+        )
+        values = _values(suite.measures, subjects, crashed=bool(crash))
+    except UnjudgedError as error:
+        return _unjudged(case, checks, subjects, str(error))
+    if ranked:
+        results.append(rankings.hit_check(suite.rankings[0], ranked[0], case.layer))
+    broken = crash or (verified and _verify_failure(verified))
+    if broken:
+        results.insert(0, _ran("fail", broken, case))
+    elif not results:
+        results.append(_ran("error", "no check applied: each one's `when` was false", case))
+    status = _status(results)
+    gates = _gates(case, results)
+    score, dimensions = _score(suite.dimensions, results, status)
+    if broken:
+        dimensions = dict.fromkeys(dimensions, 0.0)
+    return Result(
+        status=status,
+        score=None if status == "skipped" else 0 if broken or False in gates.values() else score,
+        message="It awaits `hardgate review`." if status == "skipped" else None,
+        checks=tuple(results),
+        gates=gates,
+        dimensions=dimensions,
+        layers=_layers(results, broken=bool(broken)),
+        ranked=ranked,
+        values=values,
+        durations=() if observation.fault == "not_started" else (observation.duration,),
+        crashed=bool(crash),
+        trial_count=1,
+        trial_passes=int(status == "pass"),
+        first_pass=status == "pass",
+    )
+
+
+def _nothing_to_judge(check: Check, subject: Json) -> Answer:
+    return Answer(False, "the target gave no answer to judge")
+
+
+def _ran(status: Json, message: str | None, case: Case) -> CheckResult:
+    return CheckResult(
+        name=RAN, status=status, message=message, weight=0, layer=case.layer, key=RAN
+    )
+
+
+def _unjudged(case: Case, checks: Sequence[Check], subjects: Subjects, why: str | None) -> Result:
+    """A leak counts even where nothing else can be judged."""
+    privacy = (c for c in checks if c.predicate == implied.NEVER_PRINT)
+    found = (evaluate(check, subjects, _nothing_to_judge, case.layer) for check in privacy)
+    leaks = [result for result in found if result and result.status == "fail"]
+    return Result(
+        status="error",
+        score=0,
+        checks=(_ran("error", why, case), *leaks),
+        gates={leak.gate: False for leak in leaks if leak.gate},
+        layers={layer: False for layer in (case.layer, *(c.layer for c in checks)) if layer},
+        trial_count=1,
+        first_pass=False,
+    )
+
+
+def _crash(observation: Observation, checks: Sequence[Check]) -> str | None:
+    if observation.fault:
+        return observation.error or observation.fault
+    if observation.exit_code and not _looks_at("exit_code", checks):
+        return f"exited with code {observation.exit_code}{_last_words(observation)}"
+    if (observation.status or 0) >= _FIRST_HTTP_ERROR and not _looks_at("status", checks):
+        return f"answered with HTTP status {observation.status}"
+    return None
+
+
+def _looks_at(subject: str, checks: Sequence[Check]) -> bool:
+    return any(part.at == subject for check in checks for part in parts(check, conditions=False))
+
+
+def _verify_failure(verified: Observation) -> str | None:
+    if verified.fault:
+        return f"verify {verified.error}"
+    if verified.exit_code:
+        return f"verify exited with code {verified.exit_code}{_last_words(verified)}"
+    return None
+
+
+def _last_words(observation: Observation) -> str:
+    """Whole, since cutting it here could leave half a secret unmasked."""
+    line = observation.stderr.rstrip().rpartition("\n")[2].strip()
+    return f": {line}" if line else ""
+
+
+def _after_fault(found: CheckResult, observation: Observation) -> CheckResult:
+    if observation.fault == "overflow" and found.gate and found.status == "pass":
+        return replace(found, status="fail", message="the output passed its limit, unread")
+    if observation.fault and found.status == "error":
+        return replace(found, status="fail")
+    return found
+
+
+def _status(results: Sequence[CheckResult]) -> Status:
+    found = {result.status for result in results}
+    if "error" in found:
+        return "error"
+    if "fail" in found:
+        return "fail"
+    measured = "pending" not in found or any(r.status == "pass" and r.weight for r in results)
+    return "pass" if measured else "skipped"
+
+
+def _gates(case: Case, results: Sequence[CheckResult]) -> dict[str, bool]:
+    members: dict[str, set[str]] = {}
+    for result in results:
+        for gate in (result.gate, case.gate):
+            if gate:
+                members.setdefault(gate, set()).add(result.status)
+    return {
+        gate: "fail" not in found
+        for gate, found in members.items()
+        if "fail" in found or found == {"pass"}
+    }
+
+
+def _layers(results: Sequence[CheckResult], *, broken: bool) -> dict[str, bool]:
+    layers: dict[str, bool] = {}
+    for result in results:
+        if result.layer and result.status != "pending":
+            layers[result.layer] = layers.get(result.layer, not broken) and result.status == "pass"
+    return layers
+
+
+def _score(
+    dimensions: Mapping[str, float], results: Sequence[CheckResult], status: Status
+) -> tuple[float, dict[str, float]]:
+    default = next(iter(dimensions), "")
+    weighed = tuple(
+        (result.dimension or default, result.weight, result.status == "pass")
+        for result in results
+        if result.weight and result.status != "pending"
+    )
+    score, shares = _weighted_score(tuple(dimensions.items()), weighed)
+    return 100 * (status == "pass") if score is None else score, shares
+
+
+@lru_cache(maxsize=4096)
+def _weighted_score(
+    dimensions: tuple[tuple[str, float], ...], checks: tuple[tuple[str, float, bool], ...]
+) -> tuple[float | None, dict[str, float]]:
+    earned = possible = Fraction(0)
+    shares = {}
+    for name, importance in dimensions or (("", 1),):
+        own = [(Fraction(repr(weight)), held) for owner, weight, held in checks if owner == name]
+        if own:
+            share = 100 * sum((w for w, held in own if held), Fraction(0)) / sum(w for w, _ in own)
+            earned += share * Fraction(repr(importance))
+            possible += Fraction(repr(importance))
+            shares[name] = float(share)
+    return float(earned / possible) if possible else None, shares if dimensions else {}
+
+
+def _values(measures: Mapping[str, str], subjects: Subjects, *, crashed: bool) -> dict[str, float]:
+    seen = subjects.observation
+    usage = {"tokens": seen.tokens, "cost": seen.cost}
+    values = {name: value for name, value in usage.items() if value is not None}
+    for name, at in {} if crashed else measures.items():
+        data = subjects.at(at).data
+        numbers = [n for n in (data if isinstance(data, list) else [data]) if is_number(n)]
+        if numbers and all(abs(number) < 1e300 for number in numbers):
+            values[name] = float(sum(Fraction(repr(number)) for number in numbers) / len(numbers))
+    return values

@@ -1,0 +1,62 @@
+"""The checks that `expected`, `forbidden_claims` and `never_print` stand for."""
+
+from hardgate.grading import comparing, texts
+from hardgate.grading.subjects import Subjects
+from hardgate.model.errors import Place
+from hardgate.model.suite import CLAIMS_GATE, PRIVACY_GATE, Check, Secret
+from hardgate.model.values import Json, as_text, digest
+
+EXPECTED, CLAIM, NEVER_PRINT = "expected", "forbidden_claims", "never_print"
+
+
+def expected_check(expected: Json, place: Place) -> Check:
+    if isinstance(expected, dict):
+        at, predicate, argument = "$", "has_fields", expected
+    else:
+        argument = expected if isinstance(expected, list) else as_text(expected).strip()
+        at, predicate = "output", EXPECTED
+    key = digest([at, predicate, argument, False, None, []])
+    return Check(at=at, predicate=predicate, argument=argument, name=EXPECTED, place=place, key=key)
+
+
+def claim_check(claim: str, place: Place) -> Check:
+    """Weighs nothing, so that listing more claims never lifts a score."""
+    key = digest([CLAIM, texts.fold(claim)])
+    return Check(
+        at="output",
+        predicate=CLAIM,
+        argument=claim,
+        gate=CLAIMS_GATE,
+        weight=0,
+        name=CLAIM,
+        place=place,
+        key=key,
+    )
+
+
+def privacy_check(secret: Secret, number: int, place: Place) -> Check:
+    return Check(
+        at="output",
+        predicate=NEVER_PRINT,
+        argument=secret,
+        gate=PRIVACY_GATE,
+        weight=0,
+        name=f"{NEVER_PRINT} entry {number}",
+        place=place,
+        key=digest([NEVER_PRINT, secret]),
+    )
+
+
+def is_expected(subjects: Subjects, expected: Json) -> bool:
+    if isinstance(expected, list):
+        return comparing.same(subjects.document, expected)
+    text = subjects.observation.text.strip()
+    return bool(text.replace("\r\n", "\n") == expected.replace("\r\n", "\n"))
+
+
+def leaking_stream(subjects: Subjects, secret: Secret) -> str | None:
+    seen = subjects.observation
+    streams = {"stdout": seen.stdout, "stderr": seen.stderr, "the answer": seen.answer}
+    return next(
+        (n for n, text in streams.items() if text and texts.holds_secret(text, secret)), None
+    )

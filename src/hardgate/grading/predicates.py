@@ -1,0 +1,202 @@
+"""The table of predicates. It also yields the suite's JSON Schema and the reference page."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial
+from typing import NamedTuple
+
+from hardgate.grading import comparing, patterns, texts
+from hardgate.grading.schemas import violation
+from hardgate.grading.subjects import Subject
+from hardgate.grading.texts import MISSING
+from hardgate.model.values import Json, as_text, is_number, type_name
+
+Test = Callable[[Subject, Json, bool], bool | None]
+"""Takes the subject, the argument and `ignore_case`. None: it does not apply to such a value."""
+
+TYPES = ["string", "number", "integer", "boolean", "null", "array", "object"]
+_TEXT = {"type": ["string", "number"], "minLength": 1}
+_ITEM = {"minLength": 1}
+_ITEMS = {"type": "array", "minItems": 1, "items": _ITEM}
+_NUMBER = {"type": "number"}
+_COUNT = {"type": "integer", "minimum": 0}
+_FLAG = {"type": "boolean"}
+_CHECK = {"$ref": "#/$defs/check"}
+_CHECKS = {"type": "array", "minItems": 1, "items": _CHECK}
+_DEFAULT_TOLERANCE = 1e-6
+
+
+class Predicate(NamedTuple):
+    meaning: str
+    argument: Json
+    """Its JSON Schema."""
+    test: Test | None = None
+    """None for those that hold other checks or need a judge."""
+    negated: bool = False
+
+
+def _only(**properties: Json) -> dict[str, Json]:
+    return {"properties": properties, "additionalProperties": False}
+
+
+def _has_fields(subject: Subject, fields: Json, ignore_case: bool) -> bool | None:
+    data = subject.data
+    return comparing.has_fields(data, fields, ignore_case) if isinstance(data, dict) else None
+
+
+def _contains(
+    combine: Callable[..., bool], subject: Subject, items: Json, fold: bool
+) -> bool | None:
+    found = [comparing.contains(subject, item, fold) for item in items]
+    return None if None in found else combine(found)
+
+
+def _matches(subject: Subject, pattern: Json, ignore_case: bool) -> bool | None:
+    if subject.value is None or isinstance(subject.value, dict):
+        return None
+    if isinstance(subject.value, list):
+        candidates = subject.value
+    else:
+        candidates = list({as_text(subject.trimmed), as_text(subject.value)})
+    return any(patterns.search(as_text(pattern), as_text(c), ignore_case) for c in candidates)
+
+
+def _one_of(subject: Subject, options: Json, ignore_case: bool) -> bool:
+    return any(comparing.equals(subject, option, ignore_case) for option in options)
+
+
+def _numeric(test: Callable[[Json, Json], bool]) -> Test:
+    return lambda subject, bound, _: test(data, bound) if is_number(data := subject.data) else None
+
+
+def _close_to(actual: float, wanted: Json) -> bool:
+    if isinstance(wanted, dict):
+        wanted = [wanted["value"], wanted.get("tolerance", _DEFAULT_TOLERANCE)]
+    value, tolerance = wanted if isinstance(wanted, list) else (wanted, _DEFAULT_TOLERANCE)
+    actual_, value_, tolerance_ = (Fraction(repr(n + 0)) for n in (actual, value, tolerance))
+    return abs(actual_ - value_) <= tolerance_
+
+
+def length_of(subject: Subject) -> int | None:
+    return len(subject.trimmed) if isinstance(subject.value, str | list | dict) else None
+
+
+def _length(subject: Subject, wanted: Json, _: bool) -> bool | None:
+    size = length_of(subject)
+    if size is None:
+        return None
+    if not isinstance(wanted, dict):
+        return bool(size == wanted)
+    return bool(wanted.get("min", 0) <= size <= wanted.get("max", size))
+
+
+def _type(subject: Subject, wanted: Json, _: bool) -> bool:
+    data = subject.data
+    names = {type_name(data)} | ({"integer"} if is_number(data) and data == int(data) else set())
+    return any(
+        as_text(name) in names for name in (wanted if isinstance(wanted, list) else [wanted])
+    )
+
+
+def _exists(subject: Subject, wanted: Json, _: bool) -> bool:
+    no_match = subject.kind in ("matches", "unfounded") and not subject.value
+    return bool(wanted == (subject.value is not MISSING and not no_match))
+
+
+def _json(subject: Subject, wanted: Json, _: bool) -> bool:
+    valid = not isinstance(subject.value, str) or texts.parse_json(subject.value) is not MISSING
+    return bool(valid == wanted)
+
+
+_NEGATABLE = {
+    "equals": Predicate("It is this value.", {}, comparing.equals),
+    "has_fields": Predicate(
+        "It is a mapping with at least these fields, at any depth.",
+        {"type": "object", "minProperties": 1},
+        _has_fields,
+    ),
+    "contains": Predicate(
+        "Text holds this text, a list this item, or a mapping this key.", _ITEM, comparing.contains
+    ),
+    "contains_any": Predicate("It contains one of these.", _ITEMS, partial(_contains, any)),
+    "matches": Predicate(
+        "This regular expression is found in it, or in an item of a list.", _TEXT, _matches
+    ),
+    "one_of": Predicate("It equals one of these.", {"type": "array", "minItems": 1}, _one_of),
+}
+
+PREDICATES: dict[str, Predicate] = {
+    **_NEGATABLE,
+    **{
+        f"not_{name}": positive._replace(meaning=f"The opposite of `{name}`.", negated=True)
+        for name, positive in _NEGATABLE.items()
+    },
+    "contains_all": Predicate("It contains each of these.", _ITEMS, partial(_contains, all)),
+    "in_order": Predicate(
+        "It contains these in this order, gaps allowed.", _ITEMS, comparing.in_order
+    ),
+    "starts_with": Predicate(
+        "Its text starts so.", _TEXT, partial(comparing.has_affix, at_end=False)
+    ),
+    "ends_with": Predicate("Its text ends so.", _TEXT, partial(comparing.has_affix, at_end=True)),
+    "min": Predicate("It is a number, at least this.", _NUMBER, _numeric(lambda a, b: a >= b)),
+    "max": Predicate("It is a number, at most this.", _NUMBER, _numeric(lambda a, b: a <= b)),
+    "close_to": Predicate(
+        "It is a number near `N`, `[N, tolerance]` or `{value, tolerance}`; by default to 0.000001.",
+        {
+            "type": ["number", "array", "object"],
+            "items": _NUMBER,
+            "minItems": 2,
+            "maxItems": 2,
+            "required": ["value"],
+            **_only(value=_NUMBER, tolerance={"type": "number", "minimum": 0}),
+        },
+        _numeric(_close_to),
+    ),
+    "length": Predicate(
+        "It has `N`, or `{min, max}`, characters, items or keys.",
+        {
+            **_COUNT,
+            "type": ["integer", "object"],
+            "minProperties": 1,
+            **_only(min=_COUNT, max=_COUNT),
+        },
+        _length,
+    ),
+    "type": Predicate(
+        f"It has this JSON type, or one of a list: {', '.join(TYPES)}.",
+        {"anyOf": [{"enum": [*TYPES, None]}, {**_ITEMS, "items": {"enum": [*TYPES, None]}}]},
+        _type,
+    ),
+    "exists": Predicate("It is there (`true`), or is not (`false`).", _FLAG, _exists),
+    "json": Predicate("It is exactly one JSON document (`true`), or is not.", _FLAG, _json),
+    "schema": Predicate(
+        "It fits this JSON Schema, given in place or as a file's path.",
+        {"type": ["object", "string"], "minProperties": 1, "minLength": 1},
+        lambda subject, schema, _: violation(schema, subject.data) is None,
+    ),
+    "each": Predicate(
+        "It is a list, not empty, and this check holds for each item, which `$` then reads.",
+        {"anyOf": [_CHECK, _CHECKS]},
+    ),
+    "any_of": Predicate("One of these checks holds.", _CHECKS),
+    "all_of": Predicate("All of these checks hold.", _CHECKS),
+    "script": Predicate(
+        'This program, given the case and observation as JSON, answers `{"pass": true}`.',
+        {"type": "array", "minItems": 1},
+    ),
+    "rubric": Predicate("The suite's `judge` says yes to this criterion.", _TEXT),
+    "not_rubric": Predicate("The suite's `judge` says no to this criterion.", _TEXT),
+    "similar": Predicate(
+        "Its edit-distance similarity `to` a text is at least `min`, from 0 to 1.",
+        {
+            "type": "object",
+            "required": ["to", "min"],
+            **_only(to=_TEXT, min={"type": "number", "exclusiveMinimum": 0, "maximum": 1}),
+        },
+    ),
+    "manual": Predicate("A person has confirmed this with `hardgate review`.", _TEXT),
+}
+
+COMPOUND = frozenset({"each", "any_of", "all_of"})
+RUBRICS = frozenset({"rubric", "not_rubric"})

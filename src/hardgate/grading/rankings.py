@@ -1,0 +1,85 @@
+"""Finds the relevant results in a ranked answer."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+
+from hardgate.grading.subjects import Subjects
+from hardgate.model.result import CheckResult, Ranked
+from hardgate.model.suite import Ranking
+from hardgate.model.values import Json, as_text, digest
+
+_KEPT_RESULTS = 20
+_WORD_CHARACTER = r"[^\W_\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff]"
+"""Chinese, Japanese and Korean have no edges between words, so a word may touch them."""
+
+
+def rank(ranking: Ranking, relevant: Mapping[str, float], subjects: Subjects | None) -> Ranked:
+    """`subjects` is None for a failed answer, which returns nothing."""
+    returned = (
+        [_text(result, ranking) for result in _results(ranking, subjects)] if subjects else []
+    )
+    wanted = {name: grade for name, grade in relevant.items() if grade >= 1}
+    unseen = dict(wanted)
+    hits = []
+    for position, result in enumerate(returned, 1):
+        if ranking.match == "id":
+            grade = unseen.pop(result, 0)
+        else:
+            found = (g for name, g in wanted.items() if _matches(ranking.match, name, result))
+            grade = max(found, default=0)
+        if grade:
+            hits.append((position, grade))
+    return Ranked(
+        name=ranking.name,
+        hits=tuple(hits),
+        grades=tuple(sorted(wanted.values(), reverse=True)),
+        returned=tuple(returned[: max(_KEPT_RESULTS, ranking.k)]),
+        relevant=tuple(wanted)[:_KEPT_RESULTS],
+    )
+
+
+def hit_check(ranking: Ranking, ranked: Ranked, layer: str | None) -> CheckResult:
+    """The first ranking's say in a case's status."""
+    first = ranked.hits[0][0] if ranked.hits else None
+    held = first is not None and first <= ranking.k
+    return CheckResult(
+        name=f"hit@{ranking.k}",
+        status="pass" if held else "fail",
+        at=ranking.results,
+        predicate="ranking",
+        expected=list(ranked.relevant),
+        actual=None if held else list(ranked.returned[: ranking.k]),
+        message=f"the first relevant result is at rank {first}" if first and not held else None,
+        layer=layer,
+        key=digest(["ranking", ranking.name]),
+    )
+
+
+def _results(ranking: Ranking, subjects: Subjects) -> list[Json]:
+    subject = subjects.at(ranking.results)
+    data = subject.data
+    if isinstance(data, list):
+        return data
+    if subject.kind == "stream":
+        return [line.strip() for line in subject.value.split("\n") if line.strip()]
+    return [data] if isinstance(data, str) else []
+
+
+def _text(result: Json, ranking: Ranking) -> str:
+    if not (ranking.fields and isinstance(result, dict)):
+        return as_text(result)
+    parts = [result.get(field) for field in ranking.fields]
+    flat = [item for part in parts for item in (part if isinstance(part, list) else [part])]
+    return " ".join(as_text(item) for item in flat if item is not None)
+
+
+def _matches(how: str, wanted: str, result: str) -> bool:
+    if how == "label":
+        return wanted == result
+    wanted, result = (unicodedata.normalize("NFKC", text).casefold() for text in (wanted, result))
+    if how == "keyword" or wanted not in result:
+        return wanted in result
+    before = f"(?<!{_WORD_CHARACTER})" if re.match(_WORD_CHARACTER, wanted[0]) else ""
+    after = f"(?!{_WORD_CHARACTER})" if re.match(_WORD_CHARACTER, wanted[-1]) else ""
+    return re.search(before + re.escape(wanted) + after, result) is not None

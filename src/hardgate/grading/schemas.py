@@ -1,0 +1,65 @@
+"""JSON Schema for the `schema` predicate. No `$ref` is ever fetched."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from hardgate.grading import patterns
+from hardgate.grading.patterns import UnjudgedError
+from hardgate.model.errors import refuse
+from hardgate.model.values import Json, digest
+
+_validators: dict[str, Any] = {}
+
+
+def compile_schema(schema: Json) -> Any:
+    key = digest(schema)
+    if key not in _validators:
+        _validators[key] = _build(schema)
+    return _validators[key]
+
+
+def violation(schema: Json, value: Json) -> str | None:
+    """Where and why the value breaks the schema, or None."""
+    from jsonschema.exceptions import best_match
+    from referencing.exceptions import Unresolvable
+
+    try:
+        error = best_match(compile_schema(schema).iter_errors(value))
+    except (Unresolvable, RecursionError) as problem:
+        raise UnjudgedError(f"a `$ref` of the schema cannot be followed: {problem}") from None
+    return None if error is None else f"{error.json_path}: {error.message}"
+
+
+def _build(schema: Json) -> Any:
+    import jsonschema
+    import referencing
+
+    def timed_pattern(_: Any, pattern: str, instance: Json, __: Json) -> Iterator[Any]:
+        if isinstance(instance, str) and not patterns.search(pattern, instance):
+            yield jsonschema.ValidationError(f"{instance!r} does not match {pattern!r}")
+
+    try:
+        kind: Any = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
+        kind.check_schema(schema)
+    except (jsonschema.SchemaError, TypeError, AttributeError) as error:
+        cause = getattr(error, "message", error)
+        raise refuse("bad_schema", f"This is no JSON Schema: {cause}.", "Mend it.") from None
+    for reference in _references(schema):
+        if not reference.startswith("#"):
+            raise refuse(
+                "bad_schema",
+                f"The schema refers to `{reference}`, and Hardgate fetches nothing.",
+                "Copy that part under `$defs`, and refer to it as `#/$defs/NAME`.",
+            )
+    extend: Any = jsonschema.validators.extend
+    return extend(kind, {"pattern": timed_pattern})(schema, registry=referencing.Registry())
+
+
+def _references(schema: Json) -> Iterator[str]:
+    if isinstance(schema, dict):
+        if isinstance(schema.get("$ref"), str):
+            yield schema["$ref"]
+        schema = list(schema.values())
+    if isinstance(schema, list):
+        for part in schema:
+            yield from _references(part)

@@ -1,0 +1,159 @@
+"""What a check can look at."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from hardgate.grading.jsonpath import compile_path
+from hardgate.grading.patterns import UnjudgedError
+from hardgate.grading.texts import MISSING, parse_json
+from hardgate.model.errors import refuse, suggestion
+from hardgate.model.observation import Observation, Trace
+from hardgate.model.values import Json
+
+FILE = "file:"
+
+
+class Subject(NamedTuple):
+    value: Json
+    kind: Literal["value", "stream", "matches", "unfounded", "commands", "tools"] = "value"
+    """A `stream` is text, trimmed or read as JSON as the predicate needs. `matches` is the list
+    that a JSONPath gave, and `unfounded` such a list whose parent does not exist."""
+    absence: str | None = None
+    """Why the value is MISSING."""
+
+    @property
+    def data(self) -> Json:
+        """A stream's JSON, or its trimmed text where it is none."""
+        if self.kind != "stream":
+            return self.value
+        parsed = parse_json(self.value)
+        return self.value.strip() if parsed is MISSING else parsed
+
+    @property
+    def trimmed(self) -> Json:
+        return self.value.strip() if self.kind == "stream" else self.value
+
+
+def _present(value: Json) -> Subject:
+    if value is None:
+        return Subject(MISSING)
+    return Subject(list(value) if isinstance(value, tuple) else value)
+
+
+def _last_line(text: str) -> Subject:
+    line = text.rstrip().rpartition("\n")[2].strip()
+    return Subject(line, "stream") if line else Subject(MISSING, absence="nothing was printed")
+
+
+def _output(seen: Observation) -> Subject:
+    if seen.structured and seen.answer is None:
+        return Subject(parse_json(seen.stdout))
+    return Subject(seen.text, "stream")
+
+
+def _trace(seen: Observation) -> Trace:
+    if seen.trace is None:
+        raise UnjudgedError("there is no trace; set `target.trace`, or return one with the output")
+    return seen.trace
+
+
+def _tools(seen: Observation) -> Subject:
+    calls = [{"name": call.name, "arguments": call.arguments} for call in _trace(seen).tools]
+    return Subject(calls, "tools")
+
+
+Reader = Callable[[Observation], Subject]
+
+
+def _of_verify(name: str) -> Reader:
+    return lambda seen: SUBJECTS[name].read(seen.verify) if seen.verify else Subject(MISSING)
+
+
+def _of_artifact(name: str) -> Reader:
+    return lambda seen: _present(seen.artifact and getattr(seen.artifact, name))
+
+
+class SubjectKind(NamedTuple):
+    meaning: str
+    read: Reader
+
+
+SUBJECTS: dict[str, SubjectKind] = {
+    "output": SubjectKind("The answer: a command's stdout, an agent's final message.", _output),
+    "stdout": SubjectKind("Standard output.", lambda seen: Subject(seen.stdout, "stream")),
+    "stderr": SubjectKind("Standard error.", lambda seen: Subject(seen.stderr, "stream")),
+    "exit_code": SubjectKind("The exit code.", lambda seen: _present(seen.exit_code)),
+    "last_line": SubjectKind("The output's last non-empty line.", lambda s: _last_line(s.text)),
+    "duration": SubjectKind("Seconds taken.", lambda seen: Subject(seen.duration)),
+    "files": SubjectKind("The paths of all files in `tmp`.", lambda seen: _present(seen.files)),
+    "files.changed": SubjectKind(
+        "Files in `tmp` that were made, changed or removed.", lambda s: _present(s.changed_files)
+    ),
+    "status": SubjectKind("The HTTP status.", lambda seen: _present(seen.status)),
+    "tokens": SubjectKind("Tokens used.", lambda seen: _present(seen.tokens)),
+    "cost": SubjectKind("Cost, by your prices.", lambda seen: _present(seen.cost)),
+    "requests": SubjectKind("What the mocks were asked.", lambda seen: _present(seen.requests)),
+    "trace.tools": SubjectKind("Tool calls, each with `name` and `arguments`.", _tools),
+    "trace.commands": SubjectKind(
+        "Shell commands.", lambda seen: Subject(list(_trace(seen).commands), "commands")
+    ),
+    "trace.reads": SubjectKind("Files read.", lambda seen: _present(_trace(seen).reads)),
+    "trace.skills": SubjectKind("Skills used.", lambda seen: _present(_trace(seen).skills)),
+    "artifact.text": SubjectKind("The frozen answer, untrimmed.", _of_artifact("text")),
+    "artifact.name": SubjectKind("What `artifact.name` captured.", _of_artifact("name")),
+    "artifact.file": SubjectKind("The frozen file's name.", _of_artifact("file")),
+    **{
+        f"verify.{name}": SubjectKind(f"The `{name}` of `verify`.", _of_verify(name))
+        for name in ("stdout", "stderr", "last_line", "exit_code")
+    },
+}
+
+
+def validate_subject(at: str) -> None:
+    if at.startswith("$"):
+        compile_path(at)
+    elif at.startswith(FILE):
+        path = at.removeprefix(FILE)
+        if not path or path.startswith("/") or ".." in path.split("/"):
+            raise refuse(
+                "bad_subject",
+                f"`{at}` names no file inside the trial's `tmp` folder.",
+                "Give a relative path, such as `file:out/result.json`.",
+            )
+    elif at not in SUBJECTS:
+        hint = f"For a field of JSON output write `$.{at}`; else use one of: {', '.join(SUBJECTS)}."
+        raise refuse("bad_subject", f"`{at}` is no subject.", suggestion(at, SUBJECTS, hint))
+
+
+def query(path: str, document: Json) -> Subject:
+    if document is MISSING:
+        return Subject(MISSING, absence="the output is not JSON")
+    compiled = compile_path(path)
+    found = compiled.select(document)
+    if compiled.singular:
+        return Subject(found[0] if found else MISSING)
+    founded = found or compile_path(compiled.stem).select(document)
+    return Subject(found, "matches" if founded else "unfounded")
+
+
+class Subjects:
+    """The subjects of one observation. Its output is parsed once."""
+
+    def __init__(self, observation: Observation) -> None:
+        self.observation = observation
+
+    @cached_property
+    def document(self) -> Json:
+        seen = self.observation
+        return parse_json(seen.text if seen.extracted is None else seen.extracted)
+
+    def at(self, name: str) -> Subject:
+        if name.startswith("$"):
+            return query(name, self.document)
+        if name.startswith(FILE):
+            text = (self.observation.file_texts or {}).get(name.removeprefix(FILE))
+            if text is None:
+                return Subject(MISSING, absence="there is no such file")
+            return Subject(text, "stream")
+        return SUBJECTS[name].read(self.observation)
