@@ -1,0 +1,71 @@
+"""People's verdicts: one committed file for each, named by a digest of what was judged."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from hardgate.model import codec
+from hardgate.model.errors import Place, refuse
+from hardgate.model.ports import Question
+from hardgate.model.values import digest
+from hardgate.system.files import safe_name, shown_path, write_whole
+
+REVIEWS_FOLDER = ".hardgate/reviews"
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Review:
+    suite: str
+    case: str
+    criterion: str
+    verdict: Literal["pass", "fail"]
+    reason: str | None = None
+    output: str = ""
+    """Its beginning, for whoever reads the pull request."""
+    digest: str
+
+
+def review_digest(question: Question) -> str:
+    """`manual` and `rubric` share it, so one verdict serves both where the criterion is one."""
+    negated = question.predicate == "not_rubric"
+    return digest(
+        [question.case.id, negated, *question.tidy([question.argument, question.subject])]
+    )
+
+
+def review_path(root: Path, suite: str, key: str) -> Path:
+    return root / REVIEWS_FOLDER / safe_name(suite) / safe_name(f"{key}.json")
+
+
+def find_review(root: Path, suite: str, key: str) -> Review | None:
+    path = review_path(root, suite, key)
+    try:
+        review = codec.load(Review, json.loads(path.read_bytes()))
+        if review.digest != key:
+            raise ValueError("it was recorded for another output")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, ValueError, RecursionError) as error:
+        raise refuse(
+            "damaged_review",
+            f"This verdict cannot be read: {error}.",
+            "Delete the file, and record it again with `hardgate review`.",
+            Place(shown_path(path, root)),
+        ) from None
+    return review
+
+
+def save_review(root: Path, review: Review) -> Path:
+    path = review_path(root, review.suite, review.digest)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, json.dumps(codec.shallow(review), ensure_ascii=False, indent=2) + "\n")
+    except OSError as error:
+        raise refuse(
+            "unwritable",
+            f"The verdict cannot be saved: {error.strerror}.",
+            "Make the folder writable.",
+            Place(shown_path(path, root)),
+        ) from None
+    return path
