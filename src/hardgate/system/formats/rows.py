@@ -41,9 +41,10 @@ def read_rows(
     at: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    verbatim: frozenset[str] = frozenset(),
 ) -> list[Row]:
     """At least one row. Without `format`, the file's name decides."""
-    source = Source(path, shown, at, sheet, encoding)
+    source = Source(path, shown, at, sheet, encoding, verbatim)
     with collector_paused():
         rows = list(islice(_reader(source, format)(source), limits.CASES + 1))
     if not rows:

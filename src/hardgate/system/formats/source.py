@@ -13,6 +13,8 @@ class Source(NamedTuple):
     at: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+    verbatim: frozenset[str] = frozenset()
+    """Columns whose cells stay text, empty ones included."""
 
     def text(self) -> str:
         return with_plain_line_ends(read_text(self.path, self.shown, self.encoding))

@@ -225,6 +225,8 @@ def _syntax_error(error: Exception, text: str, shown: str) -> InputError:
             "Remove it, or write it as an escape inside double quotes.",
             Place(shown, text.count("\n", 0, found.start() if found else 0) + 1),
         )
+    if "nesting depth" in (error.problem or ""):  # Some builds of libyaml have their own limit.
+        return too_deep(Place(shown, error.problem_mark.line + 1))
     lines = text.rstrip("\r\n").split("\n")
     number = min(error.problem_mark.line + 1, len(lines))
     problem = error.problem

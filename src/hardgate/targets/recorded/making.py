@@ -1,0 +1,100 @@
+"""Runs the command that makes a recorded file, so that an older file cannot pass for its work."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from hardgate.model.errors import InputError, refuse
+from hardgate.model.observation import Call, Observation
+from hardgate.system.files import safe_name
+from hardgate.system.formats.source import Source
+from hardgate.system.processes import Processes
+
+_LOCK_POLL_SECONDS = 0.05
+_LAST_LINES = 10
+
+
+@contextmanager
+def made_afresh(source: Source, call: Call, processes: Processes) -> Iterator[Observation | None]:
+    """Gives the command's run, or None where there is no command. Read the file inside."""
+    if not call.argv:
+        yield None
+        return
+    with _alone_in(call.cwd, processes):
+        with _set_aside(source):
+            run = processes.run(
+                call.argv,
+                cwd=call.cwd,
+                env=call.env,
+                timeout=call.timeout,
+                stdin=call.stdin,
+                max_output=call.max_output,
+            )
+            if run.fault:
+                remedy = "Raise the target's `timeout`." if run.fault == "timeout" else "Mend it."
+                raise command_failed(source, run, f"did not finish: {run.error}", remedy)
+            if not os.path.isfile(source.path):
+                problem = f"exited with {run.exit_code} and did not write this file"
+                raise command_failed(source, run, problem, "Have it write the path in `file`.")
+        yield run
+
+
+def command_failed(source: Source, run: Observation, problem: str, remedy: str) -> InputError:
+    """The last lines are whole, as a secret that was cut in two could not be masked."""
+    lines = (run.stderr.strip() or run.stdout.strip()).split("\n")[-_LAST_LINES:]
+    if said := "\n".join(line for line in lines if len(line) < 1000):
+        remedy += f" Its last lines were:\n{said}"
+    return refuse("not_recorded", f"The `recorded` command {problem}.", remedy, source.place())
+
+
+@contextmanager
+def _set_aside(source: Source) -> Iterator[None]:
+    """The old file comes back unless a new one took its place.
+
+    Comparing times would not do: a command that appends would present old rows as new. The
+    name is fixed, so the next run finds a file that a killed run left aside.
+    """
+    try:
+        path = Path(os.path.realpath(source.path))
+        aside = path.parent / f".{safe_name(path.name)}.previous"
+        if path.is_file():
+            path.replace(aside)
+        elif path.exists():
+            raise source.refuse("This is not a regular file.", "Name the command's output file.")
+    except (OSError, ValueError) as error:
+        message = f"The file of an earlier run cannot be moved out of the way: {error}."
+        raise source.refuse(message, "Check the path and its folder's permissions.") from None
+    try:
+        yield
+    except BaseException:
+        if aside.exists():
+            aside.replace(path)
+        raise
+    aside.unlink(missing_ok=True)
+
+
+@contextmanager
+def _alone_in(folder: Path, processes: Processes) -> Iterator[None]:
+    """Two runs in one checkout would otherwise read each other's half-written file."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        message = f"The folder `{folder.name}` cannot be opened: {error.strerror}."
+        raise refuse("not_recorded", message, "Check the target's `cwd`.") from None
+    try:
+        while _is_taken(descriptor):
+            processes.stopped.wait(_LOCK_POLL_SECONDS)
+            processes.raise_if_stopped()
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _is_taken(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)  # Other errors: a file system with no locks.
+    return False
