@@ -1,0 +1,168 @@
+"""Which commit a change is compared with, and where a run is being made."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from hardgate.github.event import Event, read_event
+from hardgate.model.errors import refuse
+from hardgate.model.report import Origin, Revision
+from hardgate.store.ancestry import Ancestry
+from hardgate.store.git import GitError, Repository
+
+_FETCH_IT = "Check out with `fetch-depth: 0`, or run `git fetch --unshallow`."
+_NAME_IT = "Name the baseline with `--base REF`."
+
+
+def find_origin(repository: Repository | None) -> Origin:
+    if event := _workflow_event(repository):
+        return event.origin(repository.resolve("HEAD") if repository else event.commit)
+    if repository is None:
+        return Origin()
+    ancestry = Ancestry(repository)
+    branch = ancestry.current_branch()
+    return Origin(mainline=bool(branch) and branch == ancestry.default_branch(may_ask_remote=False))
+
+
+def choose_baseline(
+    repository: Repository, base: str | None, *, suite_files: frozenset[Path] = frozenset()
+) -> Revision | None:
+    """None where no earlier commit exists. One that exists but cannot be had has a `problem`."""
+    event = _workflow_event(repository)
+    ancestry = Ancestry(repository)
+    named = _named_commit(ancestry, base) if base else None
+    head = repository.resolve("HEAD")
+    if head is None:
+        return None
+    choice = _Choice(ancestry, head, suite_files)
+    if base and named:
+        return choice.merge_base([named], base)
+    return choice.for_event(event) if event else choice.default_branch(None, fresh=False)
+
+
+def _workflow_event(repository: Repository | None) -> Event | None:
+    """None also for another repository in the same job, of which the event says nothing."""
+    event = read_event(os.environ)
+    if event is None:
+        return None
+    if event.workspace is None:
+        concerned = True
+    elif repository is None:
+        concerned = Path.cwd().is_relative_to(event.workspace)
+    else:
+        commits = filter(None, (event.commit, event.head_commit))
+        concerned = repository.root == event.workspace or any(map(repository.resolve, commits))
+    if not concerned:
+        return None
+    event.refuse_if_unsafe()
+    return event
+
+
+def _named_commit(ancestry: Ancestry, name: str) -> str:
+    cause = ""
+    try:
+        if commit := ancestry.find(name):
+            return commit
+    except GitError as error:
+        cause = f", and it could not be fetched: {error}"
+    raise refuse(
+        "unknown_ref",
+        f"This repository has no branch, tag or commit `{name}`{cause}.",
+        "Give `--base` a name that `git log` knows, such as `origin/main`.",
+    )
+
+
+class _Choice:
+    def __init__(self, ancestry: Ancestry, head: str, suite_files: frozenset[Path]) -> None:
+        self._ancestry, self._head, self._suite_files = ancestry, head, suite_files
+        self._repository = ancestry.repository
+
+    def for_event(self, event: Event) -> Revision | None:
+        if event.is_pull_request:
+            return self._for_pull_request(event)
+        if event.name == "merge_group" and event.base_commit:
+            return self._exactly(event.base_commit, "the base of the merge group")
+        if event.name == "push" and event.default_branch is None:
+            event = replace(event, default_branch=self._guess_default_branch())
+        if event.name == "push" and event.on_default_branch:
+            return self._for_mainline_push(event)
+        if event.on_default_branch and event.commit == self._head:
+            return self._before_head()
+        return self.default_branch(event.default_branch, fresh=True)
+
+    def _for_pull_request(self, event: Event) -> Revision | None:
+        parents = self._repository.parents(self._head)
+        target = event.base_branch or "the base branch"
+        # The pull request's own head may be a merge too, with its last push as first parent.
+        is_test_merge = (
+            len(parents) == 2
+            and self._head != event.head_commit
+            and (parents[1] == event.head_commit or self._head == event.commit)
+        )
+        if is_test_merge:
+            return self._exactly(parents[0], f"the tip of {target} that was merged into")
+        try:
+            tips = self._ancestry.branch_tips(target, fresh=True) if event.base_branch else []
+        except GitError:
+            tips = []
+        if tips:
+            return self.merge_base(tips[:1], target)
+        if event.base_commit is None:
+            return Revision(problem=f"The pull request's base could not be fetched. {_NAME_IT}")
+        base = self._exactly(event.base_commit, "the pull request's base")
+        return base if base.problem else self.merge_base([event.base_commit], target)
+
+    def _for_mainline_push(self, event: Event) -> Revision | None:
+        if event.base_commit in (None, self._head):
+            return self._first_parent("the parent of the pushed commit")
+        assert event.base_commit
+        before = self._exactly(event.base_commit, f"{event.branch} before this push")
+        if before.problem and event.forced:
+            parent = self._first_parent("the parent commit, as the force push left no earlier tip")
+            return parent or before
+        return before
+
+    def _guess_default_branch(self) -> str | None:
+        try:
+            return self._ancestry.default_branch(may_ask_remote=True)
+        except GitError:
+            return None
+
+    def default_branch(self, branch: str | None, *, fresh: bool) -> Revision | None:
+        try:
+            branch = branch or self._ancestry.default_branch(may_ask_remote=True)
+            tips = self._ancestry.branch_tips(branch, fresh=fresh) if branch else []
+        except GitError as error:
+            return Revision(problem=f"The default branch could not be fetched: {error}. {_NAME_IT}")
+        if not branch or not tips:
+            return Revision(problem=f"The default branch was not found. {_NAME_IT}")
+        return self.merge_base(tips, branch)
+
+    def merge_base(self, tips: list[str], name: str) -> Revision | None:
+        chosen_as = f"the merge base with {name}"
+        try:
+            base = self._ancestry.merge_base(self._head, tips)
+        except GitError as error:
+            problem = f"The merge base with {name} could not be found: {error}. {_FETCH_IT}"
+            return Revision(chosen_as=chosen_as, problem=problem)
+        if base is None:
+            problem = f"This commit shares no history with {name}. {_NAME_IT}"
+            return Revision(chosen_as=chosen_as, problem=problem)
+        return self._before_head() if base == self._head else self._exactly(base, chosen_as)
+
+    def _before_head(self) -> Revision | None:
+        if self._repository.has_edits(self._suite_files):
+            return self._exactly(self._head, "the last commit, without your edits")
+        return self._first_parent("the parent commit")
+
+    def _first_parent(self, chosen_as: str) -> Revision | None:
+        parents = self._repository.parents(self._head)
+        return self._exactly(parents[0], chosen_as) if parents else None
+
+    def _exactly(self, commit: str, chosen_as: str) -> Revision:
+        try:
+            self._ancestry.obtain(commit)
+        except GitError as error:
+            problem = f"The commit {commit[:12]} could not be fetched: {error}. {_FETCH_IT}"
+            return Revision(commit=commit, chosen_as=chosen_as, problem=problem)
+        return replace(self._repository.describe(commit), chosen_as=chosen_as)

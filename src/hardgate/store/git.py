@@ -1,0 +1,178 @@
+"""A git repository, read without changing its files, index or branches."""
+
+import os
+import re
+import subprocess
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from hardgate.model.errors import Place, refuse
+from hardgate.model.report import Revision
+
+# Git sets these for hooks. Left in place, they would aim every command at the user's index.
+_LOCATING = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+)
+_QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+_SECONDS = 900
+
+
+class GitError(OSError):
+    """A git command failed. The message is git's own, on one line."""
+
+
+def run_git(
+    folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> bytes:
+    inherited = {name: value for name, value in os.environ.items() if name not in _LOCATING}
+    try:
+        done = subprocess.run(
+            ["git", "-c", f"core.hooksPath={os.devnull}", *arguments],
+            cwd=folder,
+            env={**inherited, **_QUIET, **(env or {})},
+            input=stdin,
+            capture_output=True,
+            timeout=_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise GitError(f"git did not finish in {_SECONDS} s") from None
+    except (OSError, ValueError) as error:
+        raise GitError(f"git could not be started: {error}") from None
+    if done.returncode:
+        raise GitError(_complaint(done.stderr) or f"git exited with {done.returncode}")
+    return done.stdout
+
+
+def _complaint(stderr: bytes) -> str:
+    lines = stderr.decode("utf-8", "replace").splitlines()
+    text = " ".join(line.removeprefix("fatal: ") for line in lines if not line.startswith("hint:"))
+    return re.sub(r"://[^/@\s]+@", "://", " ".join(text.split())).rstrip(".")[:500]
+
+
+def split_paths(listing: bytes) -> list[str]:
+    return os.fsdecode(listing).split("\0")[:-1]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Repository:
+    root: Path
+    git_folder: Path
+    common_folder: Path
+    """What linked work trees share: objects, refs and settings."""
+
+    def git(
+        self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> bytes:
+        return run_git(self.root, *arguments, stdin=stdin, env=env)
+
+    def ask(self, *arguments: str, env: Mapping[str, str] | None = None) -> str | None:
+        """The answer of a command whose failure means "there is none"."""
+        try:
+            return os.fsdecode(self.git(*arguments, env=env)).rstrip("\n")
+        except GitError:
+            return None
+
+    def revision(self) -> Revision:
+        """The working tree. Any untracked file that is not ignored makes it dirty."""
+        status = self._read(
+            "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "-unormal"
+        )
+        lines = status.decode("utf-8", "replace").split("\n")[:-1]
+        headers = dict(line[2:].split(" ", 1) for line in lines if line.startswith("# "))
+        commit, branch = headers["branch.oid"], headers["branch.head"]
+        described = Revision() if commit == "(initial)" else self.describe(commit)
+        return Revision(
+            commit=described.commit,
+            subject=described.subject,
+            committed_at=described.committed_at,
+            branch=None if branch == "(detached)" else branch,
+            dirty=len(lines) > len(headers),
+        )
+
+    def describe(self, commit: str) -> Revision:
+        shown = self._read("rev-list", "-1", "--encoding=UTF-8", "--format=%ct %s", commit, "--")
+        seconds, _, subject = shown.decode("utf-8", "replace").split("\n")[1].partition(" ")
+        moment = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(int(seconds or 0)))
+        return Revision(commit=commit, subject=subject, committed_at=moment)
+
+    def list_files(self, folder: Path, suffixes: tuple[str, ...] = ("",)) -> list[Path]:
+        """The files below a folder that exist and are not ignored, tracked or not."""
+        listing = self._read(
+            "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", _literal(folder)
+        )
+        names = sorted({name for name in split_paths(listing) if name.endswith(suffixes)})
+        return [path for name in names if (path := self.root / name).is_file()]
+
+    def ignores(self, path: Path) -> bool:
+        return self.ask("check-ignore", "-q", "--", str(self.root / path)) is not None
+
+    def has_edits(self, counted: frozenset[Path]) -> bool:
+        """Whether a tracked file differs from HEAD, or one of `counted` is untracked."""
+        outside_records = (".", ":(exclude).hardgate/changes")
+        if self._read("status", "--porcelain", "-uno", "--", *outside_records):
+            return True
+        untracked = split_paths(self._read("ls-files", "-z", "--others", "--exclude-standard"))
+        paths = {Path(os.path.normpath(self.root / path)) for path in counted}
+        return any(self.root / name in paths for name in untracked)
+
+    def resolve(self, name: str) -> str | None:
+        """The commit that a name stands for, if this clone holds it."""
+        arguments = ("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        return self.ask(*arguments, env={"GIT_NO_LAZY_FETCH": "1"})
+
+    def parents(self, commit: str) -> list[str]:
+        """Read from the commit itself, as a shallow clone hides them from other commands."""
+        header = self._read("cat-file", "commit", commit).partition(b"\n\n")[0]
+        return [line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
+
+    def shallow_commits(self) -> frozenset[str]:
+        """Where this clone's history is cut off. A full clone has none."""
+        try:
+            return frozenset((self.common_folder / "shallow").read_text("ascii").split())
+        except FileNotFoundError:
+            return frozenset()
+
+    def _read(self, *arguments: str) -> bytes:
+        try:
+            return self.git(*arguments)
+        except GitError as error:
+            raise refuse(
+                "git_failed",
+                f"`git {arguments[0]}` failed: {error}.",
+                "Mend the repository, or clone it again.",
+                Place(str(self.root)),
+            ) from None
+
+
+def _literal(path: Path) -> str:
+    return f":(literal){path}"
+
+
+def find_repository(folder: Path) -> Repository | None:
+    """The repository whose working tree holds a folder. None also where git is not installed."""
+    folder = folder.resolve()
+    if not any((above / ".git").exists() for above in (folder, *folder.parents)):
+        return None
+    try:
+        found = run_git(folder, "rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir")
+    except GitError as error:
+        if "safe.directory" not in str(error):
+            return None
+        raise refuse(
+            "git_failed",
+            "Git does not trust this repository, because another user owns it.",
+            "If you trust it, run `git config --global --add safe.directory FOLDER` on its root.",
+            Place(str(folder)),
+        ) from None
+    root, own, common = ((folder / line).resolve() for line in os.fsdecode(found).split("\n")[:3])
+    return Repository(root=root, git_folder=own, common_folder=common)
