@@ -1,0 +1,57 @@
+"""Targets and predicates that other packages add through entry points."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal
+
+from hardgate.model.errors import refuse
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoints
+
+PluginKind = Literal["targets", "predicates"]
+
+
+@cache
+def _entry_points(kind: PluginKind) -> "EntryPoints":
+    from importlib.metadata import entry_points
+
+    return entry_points(group=f"hardgate.{kind}")
+
+
+def plugin_names(kind: PluginKind) -> frozenset[str]:
+    """Reads every installed package's metadata, so ask only about a name that is not built in."""
+    return frozenset(_entry_points(kind).names)
+
+
+@cache
+def load_plugin(kind: PluginKind, name: str) -> Callable[..., Any]:
+    found = {entry.value: entry for entry in _entry_points(kind).select(name=name)}
+    if not found:
+        raise refuse(
+            "plugin_missing",
+            f"No installed package adds `{name}` to hardgate.{kind}.",
+            "Install its package in the environment that Hardgate runs in.",
+        )
+    if len(found) > 1:
+        raise refuse(
+            "plugin_ambiguous",
+            f"Several packages add `{name}` to hardgate.{kind}: {', '.join(sorted(found))}.",
+            "Uninstall all but one.",
+        )
+    [entry] = found.values()
+    try:
+        plugin: Callable[..., Any] = entry.load()
+    except (Exception, SystemExit) as error:
+        raise refuse(
+            "plugin_broken",
+            f"The plug-in `{name}` ({entry.value}) did not load: {type(error).__name__}: {error}.",
+            "Mend or reinstall its package.",
+        ) from None
+    if not callable(plugin):
+        raise refuse(
+            "plugin_broken",
+            f"The plug-in `{name}` ({entry.value}) is not a function.",
+            "Write its entry point as `module:function`.",
+        )
+    return plugin

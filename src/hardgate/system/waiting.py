@@ -1,0 +1,113 @@
+"""Waits that end on time and on Ctrl-C: for a blocking call, and between retries."""
+
+import math
+import random
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+from hardgate.system.processes import StoppedError
+
+T = TypeVar("T")
+
+DEFAULT_RETRIES = 3
+LONGEST_PAUSE = 60.0
+_FIRST_PAUSE = 0.5
+_STOP_POLL_SECONDS = 0.05
+_OUTAGE_CALLS = 10
+
+
+class OverdueError(Exception):
+    """A call did not return in time."""
+
+
+class TransientError(Exception):
+    """An attempt failed in a way that may pass. `retry_after` is the server's header."""
+
+    def __init__(self, message: str, retry_after: str | None = None) -> None:
+        super().__init__(message)
+        self.pause = retry_after_seconds(retry_after)
+
+
+class GaveUpError(Exception):
+    """Every attempt failed. The message says how."""
+
+
+def within(timeout: float, stopped: threading.Event, work: Callable[[], T]) -> T:
+    """Bounds the whole call, where a socket's timeout bounds one read. A late one is abandoned."""
+    outcome: Future[T] = Future()
+    done = threading.Event()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+        done.set()
+
+    deadline = time.monotonic() + timeout
+    if stopped.is_set():
+        raise StoppedError
+    threading.Thread(target=run, daemon=True).start()
+    while not done.wait(min(_STOP_POLL_SECONDS, deadline - time.monotonic())):
+        if stopped.is_set():
+            raise StoppedError
+        if time.monotonic() >= deadline:
+            raise OverdueError
+    return outcome.result()
+
+
+class Backoff:
+    """Retries for one server. In an outage they cease, so that a long suite still ends soon."""
+
+    def __init__(self) -> None:
+        self._lost_in_a_row = 0
+
+    def retrying(self, attempt: Callable[[], T], retries: int, stopped: threading.Event) -> T:
+        if self._lost_in_a_row >= _OUTAGE_CALLS:
+            retries = 0
+        made = 0
+        while True:
+            made += 1
+            try:
+                result = attempt()
+            except TransientError as error:
+                pause = _own_pause(made) if error.pause is None else error.pause
+                if made > retries or pause > LONGEST_PAUSE:
+                    self._lost_in_a_row += 1
+                    raise GaveUpError(f"{error} ({_why_stopped(made, pause)})") from None
+                if stopped.wait(pause):
+                    raise StoppedError from None
+            else:
+                self._lost_in_a_row = 0
+                return result
+
+
+def retry_after_seconds(header: str | None) -> float | None:
+    """Reads both forms of Retry-After: seconds, and a date."""
+    if not header:
+        return None
+    try:
+        seconds = float(header)
+    except ValueError:
+        from email.utils import mktime_tz, parsedate_tz
+
+        try:
+            date = parsedate_tz(header)
+            return max(0.0, mktime_tz(date) - time.time()) if date else None
+        except (ValueError, OverflowError):
+            return None
+    return None if math.isnan(seconds) or seconds < 0 else seconds
+
+
+def _own_pause(attempts: int) -> float:
+    doubled = min(_FIRST_PAUSE * 2.0 ** min(attempts - 1, 10), LONGEST_PAUSE)
+    return doubled * random.uniform(0.75, 1)
+
+
+def _why_stopped(attempts: int, pause: float) -> str:
+    if pause > LONGEST_PAUSE:
+        return f"it asks for a wait of {pause:.0f} s, over the limit of {LONGEST_PAUSE:g} s"
+    return "tried once" if attempts == 1 else f"tried {attempts} times"

@@ -1,0 +1,28 @@
+"""A fresh process for every trial."""
+
+from hardgate.model.observation import Call, Observation
+from hardgate.system.processes import Processes
+
+
+class CommandTarget:
+    def __init__(self, processes: Processes) -> None:
+        self._processes = processes
+
+    def observe(self, call: Call) -> Observation:
+        observation = self._processes.run(
+            call.argv,
+            cwd=call.cwd,
+            env=call.env,
+            timeout=call.timeout,
+            stdin=call.stdin,
+            max_output=call.max_output,
+        )
+        trace_format = call.settings.get("trace")
+        if not trace_format or observation.fault:
+            return observation
+        from hardgate.targets.traces import with_trace
+
+        return with_trace(observation, trace_format, call.cwd)
+
+    def close(self) -> None:
+        """Nothing outlives a trial."""

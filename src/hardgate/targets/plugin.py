@@ -1,0 +1,46 @@
+"""A kind of target that another package adds."""
+
+import asyncio
+import json
+import time
+from collections.abc import Coroutine
+
+from hardgate.model.observation import Call, Observation
+from hardgate.model.values import Json
+from hardgate.system.plugins import load_plugin
+from hardgate.system.processes import Processes
+from hardgate.system.waiting import OverdueError, within
+from hardgate.targets.python.host import as_failure, as_line, as_reply
+from hardgate.targets.replies import bounded, observation_of
+
+
+class PluginTarget:
+    """Calls `function(request, call)`, where `request` is what the suite wrote under its name."""
+
+    def __init__(self, kind: str, processes: Processes) -> None:
+        self._kind, self._stopped = kind, processes.stopped
+        self._function = load_plugin("targets", kind)
+
+    def observe(self, call: Call) -> Observation:
+        started = time.monotonic()
+        try:
+            reply = within(call.timeout, self._stopped, lambda: self._reply(call))
+        except OverdueError:
+            message = f"timed out after {call.timeout:g} s"
+            return Observation(fault="timeout", error=message, duration=call.timeout)
+        observation = observation_of(reply, call, duration=time.monotonic() - started)
+        return bounded(observation, call.max_output)
+
+    def close(self) -> None:
+        """A plug-in that holds something open releases it through `atexit`."""
+
+    def _reply(self, call: Call) -> Json:
+        try:
+            # A copy, so that a plug-in which edits its request cannot change the next case's.
+            request = json.loads(json.dumps(call.settings[self._kind]))
+            returned = self._function(request, call)
+            if isinstance(returned, Coroutine):
+                returned = asyncio.run(returned)
+            return json.loads(as_line(as_reply(returned)))
+        except BaseException as error:
+            return as_failure(error)

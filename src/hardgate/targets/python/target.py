@@ -1,0 +1,60 @@
+"""A pool of workers that each run `host.py`."""
+
+import json
+import time
+from pathlib import Path
+
+from hardgate.model.observation import Call, Observation
+from hardgate.model.values import as_text
+from hardgate.system.processes import Processes
+from hardgate.targets.channel import Channel, ChannelError, Launch
+from hardgate.targets.worker import WorkerTarget
+
+_HOST = str(Path(__file__).with_name("host.py"))
+_STARTUP_SECONDS = 300.0
+
+
+class PythonTarget(WorkerTarget):
+    def __init__(self, processes: Processes) -> None:
+        super().__init__(processes)
+        self._loaded_once = False
+        self._broken: tuple[Launch, Observation] | None = None
+
+    def observe(self, call: Call) -> Observation:
+        # A module that never loads is not imported again for each of 10,000 cases.
+        if self._broken and not self._loaded_once and self._broken[0] == self.launch_for(call):
+            return self._broken[1]
+        return super().observe(call)
+
+    def launch_for(self, call: Call) -> Launch:
+        argv = (*call.argv, _HOST, as_text(call.settings["python"]), str(call.root))
+        return Launch(argv, call.cwd, call.env)
+
+    def time_allowed(self, channel: Channel, call: Call) -> float:
+        return call.timeout
+
+    def wait_until_loaded(self, channel: Channel, call: Call) -> Observation | None:
+        """Loading has a limit of its own, and is no part of a case's duration."""
+        started = time.monotonic()
+        try:
+            _await_greeting(channel, call)
+        except ChannelError as error:
+            message = f"could not load `{call.settings['python']}`: {error}"
+            observation = self.fail(channel, ChannelError("not_started", message), started)
+            self._broken = channel.launch, observation
+            return observation
+        self._loaded_once = True
+        return None
+
+
+def _await_greeting(channel: Channel, call: Call) -> None:
+    deadline = time.monotonic() + float(call.settings.get("startup", _STARTUP_SECONDS))
+    while True:
+        line = channel.exchange(b"", round(deadline - time.monotonic(), 1), call.max_output)
+        if line.startswith(b'{"loaded":'):
+            break
+        # A launcher or `sitecustomize` may print before the host takes stdout over.
+        channel.stderr += line + b"\n"
+    channel.drain(call.max_output)
+    if problem := json.loads(line).get("error"):
+        raise ChannelError("not_started", problem)

@@ -1,0 +1,175 @@
+"""The mock back ends of one trial: each listens on a port that no other trial has."""
+
+import json
+import os
+import select
+import socket
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from http import HTTPStatus
+from http.client import HTTPException, HTTPMessage, parse_headers
+from io import BufferedReader
+
+from hardgate.model.limits import DEFAULT_STREAM_BYTES
+from hardgate.model.values import Json
+from hardgate.system.processes import encode
+from hardgate.targets.services.address import address_of, listen, port_of
+from hardgate.targets.services.routes import NOT_FOUND, Route, read_route, split_target
+
+_CHUNK = 65536
+_SETTLE_SECONDS = 0.5
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
+
+
+class _Visit:
+    """One connection, which carries one request."""
+
+    def __init__(self, service: str, connection: socket.socket) -> None:
+        self.service, self.connection = service, connection
+        self.request: dict[str, Json] | None = None
+        self.heard = threading.Event()
+
+
+class Mocks:
+    def __init__(self, names: Sequence[str]) -> None:
+        self._listeners = {name: listen() for name in names}
+        self.addresses = {name: address_of(port_of(it)) for name, it in self._listeners.items()}
+        self._routes: Mapping[str, Sequence[Route]] = {}
+        self._visits: list[_Visit] = []
+        self._body_allowance = DEFAULT_STREAM_BYTES
+        self._accepting, self._closed = threading.Lock(), threading.Event()
+        self._woken, self._wake = os.pipe()
+        for listener in self._listeners.values():
+            listener.setblocking(False)
+        self._watcher = threading.Thread(target=self._watch, daemon=True)
+        self._watcher.start()
+
+    def serve(self, routes: Mapping[str, Sequence[Json]]) -> None:
+        self._routes = {
+            name: [read_route(name, route) for route in written] for name, written in routes.items()
+        }
+
+    def requests(self) -> tuple[Json, ...]:
+        """Includes a request whose sender did not wait for the answer."""
+        self._accept_waiting()
+        visits, deadline = tuple(self._visits), time.monotonic() + _SETTLE_SECONDS
+        for visit in visits:
+            visit.heard.wait(deadline - time.monotonic())
+        return tuple(dict(visit.request) for visit in visits if visit.request)
+
+    def close(self) -> None:
+        self._closed.set()
+        os.close(self._wake)
+        self._watcher.join()
+        os.close(self._woken)
+        for listener in self._listeners.values():
+            listener.close()
+        for visit in self._visits:
+            with suppress(OSError):
+                visit.connection.shutdown(socket.SHUT_RDWR)
+
+    def _watch(self) -> None:
+        poll = select.poll()
+        poll.register(self._woken, select.POLLIN)
+        for listener in self._listeners.values():
+            poll.register(listener, select.POLLIN)
+        while poll.poll() and not self._closed.is_set():
+            self._accept_waiting()
+
+    def _accept_waiting(self) -> None:
+        with self._accepting:
+            for name, listener in self._listeners.items():
+                with suppress(OSError):
+                    while not self._closed.is_set():
+                        visit = _Visit(name, listener.accept()[0])
+                        self._visits.append(visit)
+                        threading.Thread(target=self._attend, args=(visit,), daemon=True).start()
+
+    def _attend(self, visit: _Visit) -> None:
+        with visit.connection as connection, suppress(OSError, ValueError, HTTPException):
+            try:
+                connection.setblocking(True)
+                with connection.makefile("rb") as stream:
+                    method, route = self._hear(visit, stream)
+            finally:
+                visit.heard.set()
+            if not (route.delay and self._closed.wait(route.delay)):
+                connection.sendall(_response(route, method))
+
+    def _hear(self, visit: _Visit, stream: BufferedReader) -> tuple[str, Route]:
+        method, target, *_ = stream.readline(_CHUNK).decode("utf-8", "replace").split()
+        path, query = split_target(target)
+        # Noted at once, so that a request which breaks off still counts.
+        visit.request = request = {
+            "service": visit.service,
+            "method": method,
+            "path": path,
+            "query": _grouped(query),
+            "headers": {},
+            "body": "",
+        }
+        headers = parse_headers(stream)
+        request["headers"] = {
+            name.lower(): _header_text(headers.get_all(name, [])) for name in headers
+        }
+        if headers.get("expect", "").lower() == "100-continue":
+            visit.connection.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
+        self._note_body(request, _body(stream, headers))
+        routes = self._routes.get(visit.service, ())
+        return method, next((r for r in routes if r.matches(method, path, query)), NOT_FOUND)
+
+    def _note_body(self, request: dict[str, Json], chunks: Iterator[bytes]) -> None:
+        body = bytearray()
+        try:
+            for chunk in chunks:
+                kept = chunk[: max(self._body_allowance, 0)]
+                self._body_allowance -= len(kept)
+                body += kept
+                if len(kept) < len(chunk):
+                    request["truncated"] = True
+        finally:
+            request["body"] = body.decode("utf-8", "replace")
+        with suppress(ValueError, RecursionError):
+            parsed = json.loads(request["body"])
+            json.dumps(parsed, allow_nan=False)
+            request["json"] = parsed
+
+
+def _grouped(query: list[tuple[str, str]]) -> dict[str, Json]:
+    values: dict[str, list[str]] = {}
+    for name, value in query:
+        values.setdefault(name, []).append(value)
+    return {name: found[0] if len(found) == 1 else found for name, found in values.items()}
+
+
+def _header_text(values: list[str]) -> str:
+    return ", ".join(values).encode("latin-1", "replace").decode("utf-8", "replace")
+
+
+def _body(stream: BufferedReader, headers: HTTPMessage) -> Iterator[bytes]:
+    if "chunked" not in headers.get("transfer-encoding", "").lower():
+        yield from _next_bytes(stream, int(headers.get("content-length", 0)))
+        return
+    while size := int(stream.readline(_CHUNK).partition(b";")[0], 16):
+        yield from _next_bytes(stream, size)
+        stream.readline(_CHUNK)
+    parse_headers(stream)
+
+
+def _next_bytes(stream: BufferedReader, size: int) -> Iterator[bytes]:
+    while size > 0 and (chunk := stream.read1(min(size, _CHUNK))):
+        size -= len(chunk)
+        yield chunk
+
+
+def _response(route: Route, method: str) -> bytes:
+    body = b"" if route.status in (204, 304) else route.body
+    lines = [
+        f"HTTP/1.1 {route.status} {_PHRASES.get(route.status, '')}",
+        *(f"{name}: {value}" for name, value in route.headers),
+        f"Content-Length: {len(body)}",
+        "Connection: close",
+    ]
+    return encode("\r\n".join(lines) + "\r\n\r\n") + (b"" if method == "HEAD" else body)

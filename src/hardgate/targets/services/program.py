@@ -1,0 +1,130 @@
+"""A service that is a program listening on a port."""
+
+import os
+import signal
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from hardgate.model.errors import InputError, refuse
+from hardgate.model.values import Json, as_text
+from hardgate.system.processes import NotStartedError, Process, Processes, signal_name
+from hardgate.targets.services.address import HOST
+
+_READY_SECONDS = 30.0
+_GOODBYE_SECONDS = 2.0
+_LOG_BYTES = 2000
+
+
+class Program:
+    def __init__(
+        self,
+        name: str,
+        spec: Mapping[str, Json],
+        port: int,
+        folder: Path,
+        env: Mapping[str, str],
+        processes: Processes,
+    ) -> None:
+        self.port = port
+        self._name, self._spec, self._folder, self._processes = name, spec, folder, processes
+        merged = {**env, **(spec.get("env") or {})}
+        self._env = {key: as_text(value) for key, value in merged.items() if value is not None}
+        self._process: Process | None = None
+        self._lock = threading.Lock()
+
+    def keep_running(self) -> None:
+        """Starts it, again if it has died, so that a crash costs only the trials under way."""
+        with self._lock:
+            if self._process is None or self._process.poll() is not None:
+                self.stop()
+                self._start()
+
+    def stop(self) -> None:
+        """SIGTERM first, so that it can remove its containers or sockets."""
+        process, self._process = self._process, None
+        if process is None:
+            return
+        with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+            os.killpg(process.pid, signal.SIGTERM)
+            process.wait(_GOODBYE_SECONDS)
+        self._processes.kill(process)
+
+    def _start(self) -> None:
+        log = _Log()
+        try:
+            self._process = process = self._processes.start(
+                [as_text(argument) for argument in self._spec["command"]],
+                cwd=self._folder / as_text(self._spec.get("cwd", ".")),
+                env=self._env,
+                stdout=log.inlet,
+                stderr=log.inlet,
+            )
+        except NotStartedError as error:
+            raise self._down(f"did not start: {error}.", "Mend its `command`.") from None
+        finally:
+            os.close(log.inlet)
+        timeout = float(self._spec.get("timeout", _READY_SECONDS))
+        deadline, pause = time.monotonic() + timeout, 0.005
+        while not self._is_ready(max(deadline - time.monotonic(), 0.1)):
+            code = process.poll()
+            self._processes.raise_if_stopped()
+            if code is not None:
+                self.stop()
+                how = f"exit code {code}" if code >= 0 else signal_name(-code)
+                remedy = "It must stay in the foreground and listen on {{ port }}."
+                raise self._down(f"ended ({how}) before it was ready.{log.tail()}", remedy)
+            if time.monotonic() >= deadline:
+                self.stop()
+                remedy = f"Make it listen on {HOST} at {{{{ port }}}}, or raise its `timeout`."
+                raise self._down(f"was not ready after {timeout:g} s.{log.tail()}", remedy)
+            self._processes.stopped.wait(pause)
+            pause = min(pause * 1.5, 0.1)
+
+    def _is_ready(self, timeout: float) -> bool:
+        path = (self._spec.get("ready") or {}).get("http")
+        if path is None:
+            try:
+                socket.create_connection((HOST, self.port), timeout).close()
+            except OSError:
+                return False
+            return True
+        from hardgate.system.http import RequestError, request
+
+        url = f"http://{HOST}:{self.port}/{as_text(path).removeprefix('/')}"
+        try:
+            response = request("GET", url, timeout=timeout, stopped=self._processes.stopped)
+        except RequestError:
+            return False
+        return response.status < 400
+
+    def _down(self, problem: str, remedy: str) -> InputError:
+        return refuse("service_failed", f"The service `{self._name}` {problem}", remedy)
+
+
+class _Log:
+    """Keeps the end of what a program prints, in memory only."""
+
+    def __init__(self) -> None:
+        outlet, self.inlet = os.pipe()
+        self._end = b""
+        self._reader = threading.Thread(target=self._read, args=(outlet,), daemon=True)
+        self._reader.start()
+
+    def tail(self) -> str:
+        self._reader.join(0.5)
+        end = self._end
+        if len(end) == _LOG_BYTES:
+            # Whole lines only, as masking would not know the second half of a secret.
+            end = end.partition(b"\n")[2]
+        text = end.decode("utf-8", "replace").strip()
+        return f" It printed:\n{text}\n" if text else ""
+
+    def _read(self, outlet: int) -> None:
+        while chunk := os.read(outlet, 65536):
+            self._end = (self._end + chunk)[-_LOG_BYTES:]
+        os.close(outlet)
