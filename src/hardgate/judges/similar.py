@@ -7,7 +7,7 @@ from rapidfuzz.distance import Levenshtein
 from hardgate.analysis.figures import exact, show
 from hardgate.judges.panel import Setting
 from hardgate.model.ports import Answer, Judge, Question
-from hardgate.model.values import as_text, is_number
+from hardgate.model.values import as_text
 
 
 def judge(setting: Setting) -> Judge:
@@ -15,9 +15,7 @@ def judge(setting: Setting) -> Judge:
 
 
 def _answer(question: Question) -> Answer:
-    least = question.argument.get("min")
-    if not is_number(least) or not 0 <= least <= 1:
-        return Answer(None, "`similar` needs a `min` from 0 to 1.")
+    least = question.argument["min"]
     actual, wanted = as_text(question.subject).strip(), as_text(question.argument["to"]).strip()
     longer = max(len(actual), len(wanted), 1)
     similarity = 1 - Fraction(Levenshtein.distance(actual, wanted), longer)

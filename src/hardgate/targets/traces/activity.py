@@ -64,15 +64,15 @@ def trace_of(transcript: Transcript, cwd: Path) -> Trace:
 def _shell_reads(parts: list[Step], use: Use) -> Iterator[str]:
     """Leaves out a read that plainly did not happen."""
     refusals = "\n".join(_REFUSAL.findall(use.output))
-    broken = False
+    passed_over_after = None
     for step in parts:
-        if (broken and step.joined_by == "&&") or (step.joined_by == "||" and not refusals):
+        if step.joined_by == passed_over_after:
             continue
         files = _files(step)
         refused = [f for f in files if re.search(rf"(^|[\s'‘]){re.escape(f)}['’:\s]", refusals)]
         if use.failed and not refused and len(parts) == 1:
             return
-        broken = bool(refused)
+        passed_over_after = "&&" if refused else "||" if files and not use.failed else None
         yield from (step.path(file) for file in files if file not in refused)
 
 

@@ -1,0 +1,83 @@
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from hardgate.model.observation import Artifact, Observation
+from hardgate.runner.verify import verify
+from hardgate.system.processes import Processes, StoppedError
+
+
+@pytest.fixture
+def processes():
+    processes = Processes()
+    yield processes
+    processes.close()
+
+
+@pytest.fixture
+def verified(project, processes):
+    def verified(text="echo answer", **settings):
+        return verify(
+            Observation(artifact=Artifact(text=text, file="answer.sh", digest="")),
+            render=lambda folder, copy: {"command": ["sh", str(copy)], **settings},
+            suite_folder=project.root,
+            env={"PATH": os.environ["PATH"], "SHARED": str(project.root), "DROPPED": "1"},
+            processes=processes,
+        ).verify
+
+    return verified
+
+
+def sh(script):
+    return ["sh", "-c", script]
+
+
+def test_it_runs_in_a_folder_of_its_own(verified):
+    found = verified(
+        "pwd -P; ls; cat data/n; echo $A$DROPPED",
+        files={"data/n": "七\n"},
+        env={"A": 1, "DROPPED": None},
+    )
+    assert found.stdout.split() == ["<verify>", "answer.sh", "data", "七", "1"]
+
+
+def test_a_script_beside_the_suite_is_found_but_never_stands_in_for_the_answer(verified, project):
+    project.write("check.sh", 'sh "$1"')
+    project.write("answer.sh", "echo reference")
+    project.write("sh", "not a program")
+    assert verified(command=["sh", "check.sh", "answer.sh"]).stdout == "answer\n"
+
+
+@pytest.mark.parametrize(
+    ("settings", "fault", "code"),
+    [
+        ({"text": "exit 3"}, None, 3),
+        ({"text": "sleep 60", "timeout": 0.1}, "timeout", None),
+        ({"before": [["true"], sh("exit 4")]}, "unavailable", 4),
+        ({"command": ["no-such-runtime"]}, "unavailable", None),
+    ],
+)
+def test_after_always_runs(verified, project, settings, fault, code):
+    found = verified(after=[["false"], sh('touch "$SHARED/clean"')], **settings)
+    assert (found.fault, found.exit_code) == (fault, code)
+    assert (project.root / "clean").exists()
+
+
+def test_a_pass_that_left_a_mess_or_a_file_outside_is_not_judged(verified):
+    assert "`after` failed" in verified(after=["false"]).error
+    assert "outside" in verified(files={"../escaped": ""}).error
+
+
+def test_after_runs_on_an_interruption_and_those_waiting_start_nothing(
+    verified, project, processes
+):
+    settings = {"lock": str(project.root), "after": sh('echo once >> "$SHARED/clean"')}
+    with ThreadPoolExecutor() as pool:
+        runs = [pool.submit(verified, 'touch "$SHARED/up"; sleep 60', **settings) for _ in "ab"]
+        while not (project.root / "up").exists() and not runs[0].done():
+            time.sleep(0.01)
+        processes.stop()
+    assert [type(run.exception()) for run in runs] == [StoppedError] * 2
+    assert (project.root / "clean").read_text() == "once\n"
