@@ -1,0 +1,147 @@
+"""Reads and rewrites a branch of data by its objects, so that no checkout is touched."""
+
+import os
+import random
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from hardgate.store.git import GitError, Repository, split_paths
+from hardgate.store.remote import Remote, git_credentials
+
+_ATTEMPTS = 40
+_FAILURES = 4
+_IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "Hardgate"), ("EMAIL", "hardgate@localhost"))
+}
+
+
+class Entry(NamedTuple):
+    id: str
+    size: int = 0
+    mode: str = "100644"
+
+
+class Update(NamedTuple):
+    files: Mapping[str, Entry]
+    """All that the branch is to hold, by path."""
+    message: str
+    forget_past: bool = False
+    """Start from a new root commit, so that what was removed takes no more room."""
+
+
+def list_entries(repository: Repository, commit: str, folder: str = ".") -> dict[str, Entry]:
+    listing = repository.git("ls-tree", "-rlz", commit, "--", f":(literal){folder}")
+    entries = {}
+    for line in split_paths(listing):
+        about, path = line.split("\t", 1)
+        mode, _, blob, size = about.split()
+        entries[path] = Entry(blob, int(size) if size.isdigit() else 0, mode)
+    return entries
+
+
+def read_blobs(repository: Repository, entries: Iterable[Entry]) -> list[bytes]:
+    ids = [entry.id for entry in entries]
+    if not ids:
+        return []
+    stream = repository.git("cat-file", "--batch", stdin="\n".join([*ids, ""]).encode())
+    blobs, at = [], 0
+    for blob in ids:
+        start = stream.index(b"\n", at) + 1
+        size = stream[at:start].split()[-1]
+        if not size.isdigit():
+            raise GitError(f"the object {blob} is missing")
+        blobs.append(stream[start : start + int(size)])
+        at = start + int(size) + 1
+    return blobs
+
+
+def store_files(repository: Repository, paths: Sequence[Path]) -> list[Entry]:
+    # Quoted as git reads them, since a name may hold a line break.
+    quoted = (
+        bytes(path.absolute()).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+        for path in paths
+    )
+    stdin = b"".join(b'"' + path + b'"\n' for path in quoted)
+    ids = repository.git("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=stdin).split()
+    return [
+        Entry(blob.decode(), path.stat().st_size) for blob, path in zip(ids, paths, strict=True)
+    ]
+
+
+def store_text(repository: Repository, text: str) -> Entry:
+    content = text.encode()
+    blob = repository.git("hash-object", "-w", "--stdin", stdin=content)
+    return Entry(blob.decode().strip(), len(content))
+
+
+def update_branch(
+    repository: Repository,
+    remote: Remote | None,
+    branch: str,
+    change: Callable[[dict[str, Entry]], Update],
+    *,
+    whole: bool = False,
+) -> bool:
+    """Applies `change` to the branch's files, and again whenever another writer came first.
+
+    With no remote it writes the local branch. False where there was nothing to change."""
+    failures, failed_at = 0, None
+    attempt = 0
+    while True:
+        attempt, tip = attempt + 1, None
+        try:
+            tip = _tip(repository, remote, branch, whole=whole)
+            files = list_entries(repository, tip) if tip else {}
+            update = change(dict(files))
+            if update.files == files:
+                return False
+            _move(repository, remote, branch, _commit(repository, update, tip), tip)
+            return True
+        except GitError:
+            # A lost race moves the tip. A refusal leaves it, and will not pass by waiting.
+            failures, failed_at = failures + 1 if tip == failed_at else 1, tip
+            if failures == _FAILURES or attempt == _ATTEMPTS:
+                raise
+        time.sleep(random.uniform(0.5, 1.5) * min(0.06 * 1.5**attempt, 2.0))
+
+
+def _tip(repository: Repository, remote: Remote | None, branch: str, *, whole: bool) -> str | None:
+    if remote is None:
+        return repository.resolve(f"refs/heads/{branch}")
+    tip = remote.fetch_branch(branch, whole=whole)
+    if tip:
+        remote.fetch_contents(tip)
+    return tip
+
+
+def _commit(repository: Repository, update: Update, tip: str | None) -> str:
+    listing = "".join(f"{e.mode} {e.id}\t{path}\0" for path, e in update.files.items())
+    with tempfile.TemporaryDirectory(prefix="hardgate-") as folder:
+        env = git_credentials(repository, os.environ) | {"GIT_INDEX_FILE": f"{folder}/index"}
+        plain = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
+        stdin = os.fsencode(listing)
+        repository.git(*plain, "update-index", "-z", "--index-info", stdin=stdin, env=env)
+        tree = repository.git(*plain, "write-tree", env=env).decode().strip()
+    parents = ("-p", tip) if tip and not update.forget_past else ()
+    message = update.message.encode("utf-8", "replace")
+    commit = repository.git(
+        "commit-tree", "--no-gpg-sign", *parents, tree, stdin=message, env=_IDENTITY
+    )
+    return commit.decode().strip()
+
+
+def _move(
+    repository: Repository, remote: Remote | None, branch: str, commit: str, tip: str | None
+) -> None:
+    if remote:
+        remote.push(branch, commit, replacing=tip)
+        return
+    ref = f"refs/heads/{branch}"
+    if f"branch {ref}" in (repository.ask("worktree", "list", "--porcelain") or "").split("\n"):
+        raise GitError(f"{branch} is checked out")
+    repository.git("-c", "core.logAllRefUpdates=false", "update-ref", ref, commit, tip or "")

@@ -1,0 +1,197 @@
+"""Reads the history branch: `runs/COMMIT/ID/` holds a run's two files, gzipped."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import IO, NamedTuple
+
+from hardgate.model.errors import InputError, Mistake, Place, refuse
+from hardgate.model.limits import FILE_BYTES
+from hardgate.model.report import Report
+from hardgate.store.branch import Entry, list_entries, read_blobs
+from hardgate.store.git import GitError, Repository
+from hardgate.store.remote import Remote, find_remote, is_commit_id
+from hardgate.store.runs import CASES, SUMMARY, Run, parse_summary
+from hardgate.system.files import safe_name
+
+BRANCH = "hardgate-history"
+SUMMARY_FILE, CASES_FILE = f"{SUMMARY}.gz", f"{CASES}.gz"
+_RUNS = "runs"
+_FETCH_ATTEMPTS = 3
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class History:
+    runs: list[Run]
+    """Oldest first."""
+    damaged: list[Mistake]
+
+
+class Filed(NamedTuple):
+    """One run's files on the branch."""
+
+    folder: str
+    summary: Entry
+    cases: Entry | None
+
+    @property
+    def id(self) -> str:
+        return self.folder.rpartition("/")[2]
+
+
+def folder_of(report: Report) -> str:
+    """Filed by commit, so that a baseline is found without reading other runs."""
+    return f"{_RUNS}/{safe_name(report.candidate.commit or 'none')}/{safe_name(report.id)}"
+
+
+def filed_runs(files: Mapping[str, Entry]) -> list[Filed]:
+    """Oldest first, as ids sort by time."""
+    folders = (path.rpartition("/") for path in files if path.startswith(f"{_RUNS}/"))
+    runs = [
+        Filed(folder, files[f"{folder}/{name}"], files.get(f"{folder}/{CASES_FILE}"))
+        for folder, _, name in folders
+        if name == SUMMARY_FILE
+    ]
+    return sorted(runs, key=lambda run: (run.id, run.folder))
+
+
+def can_be_baseline(report: Report) -> bool:
+    """Whether a run measured all of exactly its commit, and that commit was no mere proposal."""
+    origin = report.origin
+    return (
+        report.candidate.commit is not None
+        and not report.candidate.dirty
+        and not report.partial
+        and report.command != "compare"
+        and report.selection.regraded is None
+        and origin.pull_request is None
+        and not origin.event.startswith(("pull_request", "merge_group"))
+    )
+
+
+def fetch_history(repository: Repository, remote: str | None = None) -> bool:
+    """Whether the remote has a history, and it is here now."""
+    found = _remote(repository, remote)
+    if found is None:
+        return False
+    try:
+        return _fetch(found)
+    except GitError:
+        return False
+
+
+def read_history(
+    repository: Repository, *, remote: str | None = None, fetch: bool = False
+) -> History:
+    """The runs of the remote's branch as last fetched, and those of the local branch."""
+    found, damaged, runs = _remote(repository, remote), [], []
+    try:
+        if fetch and found:
+            _fetch(found)
+    except GitError as error:
+        message = f"The history could not be fetched, so newer runs may be missing: {error}."
+        damaged.append(Mistake("not_fetched", message, "Check the remote.", Place(BRANCH)))
+    try:
+        for run in open_runs(repository, _filed_here(repository, found, _RUNS)):
+            if isinstance(run, Run):
+                runs.append(run)
+            else:
+                damaged.extend(run.mistakes)
+    except GitError as error:
+        raise refuse(
+            "damaged_history",
+            f"The history cannot be read: {error}.",
+            "Fetch the branch again.",
+            Place(BRANCH),
+        ) from None
+    runs.sort(key=lambda run: (run.report.started_at, run.report.id))
+    return History(runs=runs, damaged=damaged)
+
+
+def runs_of_commit(repository: Repository, commit: str) -> list[Run]:
+    """Those that can serve as its baseline, newest first. Nothing is fetched."""
+    if not is_commit_id(commit):
+        return []
+    runs = _newest_first(repository, f"{_RUNS}/{commit}")
+    return [r for r in runs if r.report.candidate.commit == commit and can_be_baseline(r.report)]
+
+
+def latest_run(repository: Repository) -> Run | None:
+    """The newest whole run of the default branch that still has its cases."""
+    runs = _newest_first(repository, _RUNS)
+    return next((r for r in runs if r.report.origin.mainline and not r.report.partial), None)
+
+
+def open_runs(repository: Repository, filed: list[Filed]) -> Iterator[Run | InputError]:
+    """One for each, in order: the run, or why it cannot be read."""
+    for run, blob in zip(filed, read_blobs(repository, (r.summary for r in filed)), strict=True):
+        where = f"{BRANCH}:{run.folder}"
+        try:
+            report = parse_summary(_unzip(blob, where), where)
+        except InputError as error:
+            yield error
+            continue
+        open_cases = partial(_open_cases, repository, run.cases) if run.cases else None
+        yield Run(report=report, where=where, open_cases=open_cases)
+
+
+def _remote(repository: Repository, name: str | None) -> Remote | None:
+    return find_remote(repository, None if name == "origin" else name)
+
+
+def _fetch(remote: Remote, attempts: int = _FETCH_ATTEMPTS) -> bool:
+    try:
+        tip = remote.fetch_branch(BRANCH, whole=True)
+        if tip:
+            remote.fetch_contents(tip)
+    except GitError:
+        if attempts == 1:
+            raise
+        # Retention may have replaced the tip between our two requests.
+        return _fetch(remote, attempts - 1)
+    return tip is not None
+
+
+def _filed_here(repository: Repository, remote: Remote | None, folder: str) -> list[Filed]:
+    refs = [f"refs/heads/{BRANCH}", *([remote.tracking_ref(BRANCH)] if remote else [])]
+    files: dict[str, Entry] = {}
+    for tip in set(repository.git("for-each-ref", "--format=%(objectname)", *refs).split()):
+        files |= list_entries(repository, tip.decode(), folder)
+    return filed_runs(files)
+
+
+def _newest_first(repository: Repository, folder: str) -> Iterator[Run]:
+    """Runs with cases. A damaged history only means that nothing can be reused."""
+    try:
+        filed = [
+            run for run in _filed_here(repository, find_remote(repository), folder) if run.cases
+        ]
+        yield from (run for run in open_runs(repository, filed[::-1]) if isinstance(run, Run))
+    except GitError:
+        return
+
+
+def _open_cases(repository: Repository, entry: Entry) -> IO[bytes]:
+    zipped = io.BytesIO(repository.git("cat-file", "blob", entry.id))
+    return io.BufferedReader(gzip.GzipFile(fileobj=zipped))
+
+
+def _unzip(blob: bytes, where: str) -> bytes:
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(blob)) as file:
+            pieces = bytearray()
+            while piece := file.read(1 << 16):
+                pieces += piece
+                if len(pieces) > FILE_BYTES:
+                    raise OSError(f"it is over the limit of {FILE_BYTES:,} bytes")
+            return bytes(pieces)
+    except (OSError, EOFError, zlib.error) as error:
+        raise refuse(
+            "damaged_run",
+            f"This run is damaged: its summary cannot be unzipped ({error}).",
+            "Delete its folder from the branch.",
+            Place(f"{where}/{SUMMARY_FILE}"),
+        ) from None

@@ -1,0 +1,71 @@
+"""Puts a built site into one folder of a GitHub Pages branch."""
+
+from pathlib import Path, PurePosixPath
+
+from hardgate.model.errors import Place, refuse
+from hardgate.store.branch import Entry, Update, store_files, store_text, update_branch
+from hardgate.store.git import GitError, Repository
+from hardgate.store.history import BRANCH
+from hardgate.store.remote import find_remote
+
+_MARK = ".hardgate-site"
+_NO_JEKYLL = ".nojekyll"
+_PAGES_SETTINGS = (_NO_JEKYLL, "CNAME")
+
+
+def publish_folder(
+    repository: Repository, source: Path, *, branch: str, folder: str, remote: str = "origin"
+) -> bool:
+    """Replaces the folder's files, and no others. False where they were the same already."""
+    prefix = _prefix(folder)
+    if branch == BRANCH or repository.ask("check-ref-format", f"refs/heads/{branch}") is None:
+        raise refuse("bad_branch", f"`{branch}` cannot hold the site.", "Use `gh-pages`.")
+    found = find_remote(repository, remote)
+    if found is None:
+        raise refuse("unknown_remote", f"There is no remote `{remote}`.", "Add it, or name one.")
+    try:
+        site = _site_files(repository, source, prefix)
+
+        def replace_folder(files: dict[str, Entry]) -> Update:
+            return Update(_with_site(files, site, prefix), "Update the Hardgate report")
+
+        return update_branch(repository, found, branch, replace_folder)
+    except GitError as error:
+        raise refuse(
+            "not_published",
+            f"The site could not be pushed to {branch}: {error}.",
+            "In a workflow, give the job `contents: write`.",
+        ) from None
+
+
+def _prefix(folder: str) -> str:
+    parts = PurePosixPath(folder.strip("/")).parts
+    if any(part.lower() in ("..", ".git") for part in parts):
+        raise refuse("bad_folder", f"`{folder}` is no folder of a branch.", "Use one like `evals`.")
+    return "".join(f"{part}/" for part in parts)
+
+
+def _site_files(repository: Repository, source: Path, prefix: str) -> dict[str, Entry]:
+    paths = sorted(path for path in source.rglob("*") if path.is_file() and not path.is_symlink())
+    if not paths:
+        raise refuse("no_site", "This holds no site.", "Run `hardgate site`.", Place(str(source)))
+    names = (prefix + path.relative_to(source).as_posix() for path in paths)
+    files = dict(zip(names, store_files(repository, paths), strict=True))
+    empty = store_text(repository, "")
+    return {prefix + _NO_JEKYLL: empty, prefix + _MARK: empty} | files
+
+
+def _with_site(files: dict[str, Entry], site: dict[str, Entry], prefix: str) -> dict[str, Entry]:
+    replaced = {path for path in files if path.startswith(prefix) and path not in _PAGES_SETTINGS}
+    in_the_way = [path for path in files if prefix.startswith(f"{path}/")]
+    if in_the_way or (replaced and prefix + _MARK not in files):
+        raise refuse(
+            "folder_in_use",
+            f"The branch has files that Hardgate did not write, such as "
+            f"`{min(in_the_way or replaced)}`, where the site would go.",
+            "Name a folder of its own for the site.",
+        )
+    others = {path: entry for path, entry in files.items() if path not in replaced}
+    # At the root, this file would switch off Jekyll for the user's own pages too.
+    uses_jekyll = any(path.endswith((".md", "_config.yml")) for path in others)
+    return ({} if uses_jekyll else {_NO_JEKYLL: site[prefix + _NO_JEKYLL]}) | others | site
