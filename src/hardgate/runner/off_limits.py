@@ -81,6 +81,7 @@ class _Zone:
         found = (
             os.path.normpath(os.path.join(home, name))
             for home in self.homes
+            if self.parts[0] in ("", "..") or os.path.commonpath([home, top]) in (home, top)
             for name in glob.iglob(self.pattern, root_dir=home, recursive=True)
         )
         below = (path for path in found if Path(path).is_relative_to(top) and os.path.exists(path))
