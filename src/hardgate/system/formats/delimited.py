@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -24,17 +23,19 @@ _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n)', re.IGNORECASE)
 _SAMPLE_CHARACTERS = limits.MEGABYTE
 
 
-def read_csv(source: Source) -> Iterator[Row]:
+def read_csv(source: Source) -> list[Row]:
     return _read(source, ",")
 
 
-def read_tsv(source: Source) -> Iterator[Row]:
+def read_tsv(source: Source) -> list[Row]:
     return _read(source, "\t")
 
 
-def _read(source: Source, usual: str) -> Iterator[Row]:
+def _read(source: Source, usual: str) -> list[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
     text = source.text().removesuffix("\x1a")
+    if text.lstrip().startswith("```"):
+        raise source.refuse("The table is inside a Markdown fence.", "Remove the ``` lines.", 1)
     declared = _DECLARED.match(text)
     if declared and declared[1] in _SEPARATORS:
         text, separator = text[declared.end() :], declared[1]
@@ -53,16 +54,16 @@ def _first_lines(text: str, separator: str) -> list[Line]:
     return lines[header_index(lines) :] if lines else []
 
 
-def _fit(text: str, separator: str) -> tuple[bool, float, int]:
+def _fit(text: str, separator: str) -> tuple[bool, float, int, int]:
     """How much the text looks like a table under this separator."""
     lines = _first_lines(text, separator)
     if not lines or len(lines[0].cells) < 2:
-        return False, 0, 0
+        return False, 0, 0, 0
     header = lines[0]
     alike = sum(len(line.cells) == len(header.cells) for line in lines) / len(lines)
     if not header.names_reserved_key and header.number > 1 and (alike < 1 or separator in "|，"):
-        return False, 0, 0  # One column of prose, with punctuation in it.
-    return header.names_reserved_key, alike, len(header.cells)
+        return False, 0, 0, 0  # One column of prose, with punctuation in it.
+    return header.names_reserved_key, alike, -header.number, len(header.cells)
 
 
 def _lines(text: str, separator: str, source: Source) -> list[Line]:

@@ -5,13 +5,12 @@ where it is made of the characters that its own standard lists as the everyday o
 """
 
 import re
-from collections import Counter
 from typing import NamedTuple
 
 from hardgate.model.errors import Place, refuse
 
 _SAMPLE_BYTES = 65536
-_EVERYDAY_SHARE = 0.9
+_RARE_SHARE = 0.15
 _LEAST_DISTINCT = 4
 _HIGH_BYTE_LINE = re.compile(rb"^[^\n\x80-\xff]*+[^\n]+", re.MULTILINE)
 # Accented Latin letters stand alone or in pairs.
@@ -23,16 +22,22 @@ class _Script(NamedTuple):
     standard: str
     everyday: tuple[tuple[int, int], ...]
     """The standard's codes for punctuation and for its first level of characters."""
-    telltale: str = ""
-    """What any real text in this script holds."""
+    margin: int = 1
+    """To be ruled out, it must show this many more rare characters than the best reading."""
+
+
+class _Reading(NamedTuple):
+    script: _Script
+    distinct: int
+    rare: int
 
 
 _SCRIPTS = (
-    _Script("gb18030", "gb2312", ((0xA1A1, 0xA3FE), (0xB0A1, 0xD7F9))),
-    _Script("cp950", "cp950", ((0xA140, 0xC67E),)),
-    _Script("cp932", "cp932", ((0x8140, 0x8396), (0x889F, 0x9872)), "[ぁ-ヶ]{2}"),
-    _Script("euc_jp", "euc_jp", ((0xA1A1, 0xA5F6), (0xB0A1, 0xCFD3)), "[ぁ-ヶ]{2}"),
-    _Script("cp949", "euc_kr", ((0xA1A1, 0xA3FE), (0xB0A1, 0xC8FE)), "[가-힣]"),
+    _Script("gb18030", "gb2312", ((0xA1A1, 0xA3FE), (0xB0A1, 0xD7F9)), margin=3),
+    _Script("cp950", "cp950", ((0xA140, 0xC67E),), margin=3),
+    _Script("cp932", "cp932", ((0x8140, 0x8396), (0x889F, 0x9872))),
+    _Script("euc_jp", "euc_jp", ((0xA1A1, 0xA5F6), (0xB0A1, 0xCFD3))),
+    _Script("cp949", "euc_kr", ((0xA1A1, 0xA3FE), (0xB0A1, 0xC8FE))),
 )
 
 
@@ -40,14 +45,19 @@ def decode_unmarked(content: bytes, shown: str) -> str:
     if b"\0" in content:
         return _decode_wide(content, shown)
     sample = _lines_with_high_bytes(content)
-    fitting = [script.encoding for script in _SCRIPTS if _fits(script, content, sample)]
-    if (
-        len(fitting) == 1
-        and _DOUBLE_BYTE_WORD.search(sample)
-        and len({c for c in sample.decode(fitting[0]) if not c.isascii()}) >= _LEAST_DISTINCT
-        and _coherent(sample, fitting)
-    ):
-        return content.decode(fitting[0])
+    readings = filter(None, (_reading(script, content, sample) for script in _SCRIPTS))
+    ranked = sorted(readings, key=lambda reading: reading.rare)
+    fitting = []
+    if ranked and ranked[0].rare <= _RARE_SHARE * ranked[0].distinct:
+        best = ranked[0]
+        fitting = [r.script.encoding for r in ranked if r.rare < best.rare + r.script.margin]
+        if (
+            len(fitting) == 1
+            and best.distinct >= _LEAST_DISTINCT
+            and _DOUBLE_BYTE_WORD.search(sample)
+            and _coherent(sample, fitting)
+        ):
+            return content.decode(fitting[0])
     likely = fitting or _coherent(sample, ["cp1252", "cp1251", "gb18030", "cp950"]) or ["cp1252"]
     valid = content.decode("utf-8", "surrogateescape")
     first_bad = re.search("[\udc80-\udcff]", valid)
@@ -88,18 +98,15 @@ def _lines_with_high_bytes(content: bytes) -> bytes:
     return bytes(sample)
 
 
-def _fits(script: _Script, content: bytes, sample: bytes) -> bool:
+def _reading(script: _Script, content: bytes, sample: bytes) -> _Reading | None:
     try:
         content.decode(script.encoding)
-        text = sample.decode(script.encoding)
+        wide = {c for c in set(sample.decode(script.encoding)) if not c.isascii()}
     except UnicodeDecodeError:
-        return False
-    wide = Counter(character for character in text if not character.isascii())
-    everyday = 0
-    for character, count in wide.items():
-        code = int.from_bytes(character.encode(script.standard, "ignore"))
-        everyday += count * any(first <= code <= last for first, last in script.everyday)
-    return everyday >= _EVERYDAY_SHARE * wide.total() and bool(re.search(script.telltale, text))
+        return None
+    codes = (int.from_bytes(character.encode(script.standard, "ignore")) for character in wide)
+    rare = sum(not any(low <= code <= high for low, high in script.everyday) for code in codes)
+    return _Reading(script, len(wide), rare)
 
 
 def _coherent(sample: bytes, encodings: list[str]) -> list[str]:

@@ -140,6 +140,8 @@ def _remedy(error: json.JSONDecodeError) -> str:
     before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].strip()
     if not after:
         return "Check that the file was written to its end."
+    if after.startswith("```"):
+        return "Remove the Markdown fence around the file."
     if after.startswith(("//", "/*", "#")):
         return "JSON has no comments: remove it, or use YAML."
     if "trailing comma" in error.msg or (before.endswith(",") and after[0] in "]}"):

@@ -35,6 +35,7 @@ _BY_ATTRIBUTE: dict[str, Result] = {
 }
 _STATUS_KEYS = ("status", "result")
 _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding=["']([\w.\-]+)["']""")
+_DOCTYPE = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->)*+<!DOCTYPE", re.DOTALL)
 # XML forbids them, yet many runners copy colour codes into their reports.
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:27|x0*1[bB]);")
 
@@ -74,8 +75,8 @@ def _parse(source: Source) -> Element:
     if encoding and encoding.lower().startswith("utf"):
         encoding = None  # A declaration that reads as ASCII is not in UTF-16, whatever it says.
     text = _CONTROL.sub("\ufffd", decode(content, source.shown, source.encoding or encoding))
-    if "<!ENTITY" in text.partition("<testsuite")[0]:
-        raise source.refuse("The report defines XML entities.", "Remove its DOCTYPE.")
+    if _DOCTYPE.match(text):
+        raise source.refuse("The report has a DOCTYPE, which could define entities.", "Remove it.")
     try:
         return ElementTree.fromstring(text.lstrip())
     except ElementTree.ParseError as error:

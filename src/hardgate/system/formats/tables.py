@@ -1,18 +1,21 @@
 """A grid of text, from CSV or a workbook, as rows under its header."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
+from hardgate.model import limits
 from hardgate.model.errors import Mistakes, Place
 from hardgate.model.located import Row
-from hardgate.model.values import Json, clip
+from hardgate.model.values import Json, clip, is_number
 from hardgate.system.formats.cells import RESERVED, cell_value, column_name
 from hardgate.system.formats.source import Source
 
 HEADER_WITHIN = 20
 _MOST_MISTAKES = 20
+_TOTALS = frozenset({"total", "totals", "grand total", "合计", "总计", "合計", "總計"})
 _FIELD_NAME = re.compile(r"[a-z_][a-z0-9_]*")
 
 
@@ -50,25 +53,44 @@ def header_index(first_lines: Sequence[Line]) -> int:
     return 0
 
 
-def rows_of_table(lines: Iterable[Line], source: Source) -> Iterator[Row]:
+def rows_of_table(lines: Iterable[Line], source: Source) -> list[Row]:
     lines = with_content(lines)
     first_lines = list(islice(lines, HEADER_WITHIN))
     if not first_lines:
-        return
+        return []
     start = header_index(first_lines)
     header = first_lines[start]
     names = _names(header, source)
-    mistakes = Mistakes()
+    mistakes, rows = Mistakes(), []
     for line in chain(first_lines[start + 1 :], lines):
         # Joined files and printed pages repeat the header.
         if len(header.filled) > 1 and _repeats(line, header):
             continue
         with mistakes.catching():
             place = source.place(line.number)
-            yield Row(_fields(line, names, place, source), place)
-        if mistakes.seen >= _MOST_MISTAKES:
+            rows.append(Row(_fields(line, names, place, source), place))
+        if mistakes.seen >= _MOST_MISTAKES or len(rows) > limits.CASES:
             break
     mistakes.raise_any()
+    if len(rows) > 2 and _is_total(rows[-1], rows[:-1]):
+        message = "The last row is the sum of the others, not a case."
+        raise source.refuse(message, "Remove it, or give it another name.", rows[-1].place.line)
+    return rows
+
+
+def _is_total(last: Row, others: list[Row]) -> bool:
+    label = next(iter(last.fields.values()), None)
+    if not isinstance(label, str) or label.strip(" :：").lower() not in _TOTALS:
+        return False
+    for name, total in last.fields.items():
+        column = (row.fields.get(name) for row in others)
+        if _is_amount(total) and math.isclose(total, sum(filter(_is_amount, column))):
+            return True
+    return False
+
+
+def _is_amount(value: Json) -> bool:
+    return is_number(value) and abs(value) < 1e100
 
 
 def _repeats(line: Line, header: Line) -> bool:

@@ -26,7 +26,7 @@ _EXACT_DIGITS = 15
 _MOST_CELLS = 20 * limits.CASES
 
 
-def read_xlsx(source: Source) -> Iterator[Row]:
+def read_xlsx(source: Source) -> list[Row]:
     content = read_bytes(source.path, source.shown)
     try:
         with warnings.catch_warnings():
@@ -71,16 +71,23 @@ def _chosen_sheet(book: Any, source: Source) -> Any:
             message = f"The workbook has no sheet `{source.sheet}`."
             raise source.refuse(message, suggestion(source.sheet, sheets))
         return sheets[source.sheet]
-    used = [
-        name
-        for name, sheet in sheets.items()
-        if sheet.sheet_state == "visible"
-        and any(cell.value is not None for row in _rows(sheet, source) for cell in row)
-    ]
+    visible = (name for name, sheet in sheets.items() if sheet.sheet_state == "visible")
+    widths = {name: _width_up_to_two(sheets[name], source) for name in visible}
+    # Beside a table, a sheet with one column holds notes.
+    used = [name for name, width in widths.items() if width == max(1, *widths.values())]
     if len(used) > 1:
         message = f"The workbook has several sheets: {', '.join(used)}."
-        raise source.refuse(message, f"Choose one beside `file:`, as in `sheet: {used[0]}`.")
+        raise source.refuse(message, "Choose one with `sheet:` beside `file:`.")
     return sheets[used[0]] if used else book.worksheets[0]
+
+
+def _width_up_to_two(sheet: Any, source: Source) -> int:
+    width = 0
+    for row in _rows(sheet, source):
+        width = max(width, sum(cell.value is not None for cell in row))
+        if width > 1:
+            return 2
+    return width
 
 
 def _rows(sheet: Any, source: Source) -> Iterator[Any]:

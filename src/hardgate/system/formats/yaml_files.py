@@ -42,6 +42,7 @@ _NUMBER = re.compile(
 )
 _CHARACTERS_A_VALUE = 100
 """Long text counts as several values, or aliases could multiply it without bound."""
+_FALSE_COLON = re.compile(r"[ \-]*+\w+(：|:[^ \r])")
 _QUOTE_TEMPLATE = 'Put quotes around a value that holds a template: "{{ name }}".'
 
 
@@ -235,6 +236,8 @@ def _syntax_error(error: Exception, text: str, shown: str) -> InputError:
         if "simple key" in error.context:
             number = min(error.context_mark.line + 1, number)
     remedy = _remedy(lines[number - 1], problem or "")
+    if any(_FALSE_COLON.match(line) for line in lines[max(number - 2, 0) : number]):
+        remedy = "End each key, here and on the line above, with an ASCII colon and a plain space."
     return refuse("bad_yaml", f"This is not valid YAML: {problem}.", remedy, Place(shown, number))
 
 
@@ -242,12 +245,12 @@ def _remedy(line: str, problem: str) -> str:
     indent = line[: len(line) - len(line.lstrip())]
     if indent.strip(" \r"):
         return "Indent with plain spaces: this line has a tab or a wide space."
+    if line.startswith("```"):
+        return "Remove the Markdown fence around the file."
     if "escape" in problem or "hexdecimal" in problem:
         return "Use single quotes around text that holds a backslash."
     if re.search(r"\{[{%]", re.sub(r""""[^"]*"|'[^']*'""", "", line)):
         return _QUOTE_TEMPLATE
-    if "：" in line and ": " not in line:
-        return "End a key with an ASCII colon and a space, not with `：`."
     return "Check the indentation and brackets, and put quotes around text that holds `: ` or `[`."
 
 

@@ -1,0 +1,29 @@
+import pytest
+
+from hardgate.model.errors import InputError
+from hardgate.system.formats.rows import read_rows
+
+
+@pytest.fixture
+def rows(tmp_path):
+    def read(name, content, **options):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_rows(path, name, **options)
+
+    return read
+
+
+@pytest.fixture
+def fields(rows):
+    return lambda *arguments, **options: [row.fields for row in rows(*arguments, **options)]
+
+
+@pytest.fixture
+def refusal(rows):
+    def read(*arguments, **options):
+        with pytest.raises(InputError) as caught:
+            rows(*arguments, **options)
+        return str(caught.value)
+
+    return read
