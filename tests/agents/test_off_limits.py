@@ -26,6 +26,7 @@ def look(project, tmp_path):
         "cd results && cat run.json",
         "cat docs/../res*/run.json",
         "ls results",
+        'for f in results/*; do wc "$f"; done',
         "grep -rn price results/",
         "rg price",
         "git grep price",

@@ -93,6 +93,8 @@ def test_no_beginning_of_a_recorded_session_passes_for_the_whole(reference_data)
         ("wc -l < a.md; x=$(cat b.md)", "a.md b.md"),
         ("awk -F , '{print $1}' a.csv; jq -r .a b.json", "a.csv b.json"),
         ("cat a.md || cat b.md", "a.md"),
+        ('D=docs; for f in a b; do cat "$f.md" ${D}/c.md; done', "a.md b.md docs/c.md"),
+        ("cat -- docs/{a,b}.md -; jq --arg a b . c.json", "docs/a.md docs/b.md c.json"),
         ("test -f a.md || cat b.md", "b.md"),
         ("cat > a.md <<'EOF'\ncat b.md\nit's text\nEOF\ncat c.md", "c.md"),
         ("echo 'cat a.md'; echo cat b.md # cat c.md", ""),

@@ -10,6 +10,7 @@ from hardgate.judges.reviews import Review, find_review, save_review
 from hardgate.model.errors import refuse, suggestion
 from hardgate.model.result import Attempt, CaseReport, CheckResult, Result
 from hardgate.model.values import Json, as_text, clip
+from hardgate.store.git import find_repository
 from hardgate.store.runs import RUNS_FOLDER, SUMMARY, open_run
 
 Verdict = Literal["pass", "fail"]
@@ -47,8 +48,9 @@ class Item:
 class Desk:
     """The items of one run, kept up to date as verdicts are recorded."""
 
-    def __init__(self, run: Path | None, root: Path) -> None:
-        self.root = root
+    def __init__(self, run: Path | None, folder: Path) -> None:
+        repository = find_repository(folder)
+        self.root = root = repository.root if repository else folder
         self.folder = run or _newest_run(root)
         stored = open_run(self.folder)
         blind = {suite.name for suite in stored.report.suites if suite.store == "status"}

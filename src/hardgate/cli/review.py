@@ -36,7 +36,7 @@ def execute(arguments: argparse.Namespace) -> int:
         raise refuse("usage", f"--{arguments.verdict} needs a case.", "Add --case ID.")
     if arguments.reason is not None and not arguments.verdict:
         raise refuse("usage", "--reason goes with a verdict.", "Add --pass or --fail.")
-    desk = Desk(arguments.run, _root())
+    desk = Desk(arguments.run, Path.cwd())
     selection = (arguments.suite, arguments.case, arguments.check)
     items = desk.select(*selection)
     written = []
@@ -60,11 +60,6 @@ def execute(arguments: argparse.Namespace) -> int:
         lines = [*_recorded(recorded), *_pending(items), *_agreement(items)]
         print(*map(plain, lines), sep="\n")
     return 0
-
-
-def _root() -> Path:
-    here = Path.cwd()
-    return next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
 
 
 def _interview(desk: Desk, items: Sequence[Item]) -> list[Path]:

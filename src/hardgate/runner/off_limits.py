@@ -19,6 +19,8 @@ _UP_TO_SUFFIX = re.compile(r".*\.[A-Za-z][A-Za-z0-9]*")
 _WILD = re.compile(r"[*?\[]")
 _LONGEST_PATH = 1000
 _MOST_FILES = 1000
+_MOST_WILDCARDS = 3
+"""More is a regular expression, and as a glob could walk the whole disk."""
 
 
 def evidence(
@@ -48,15 +50,20 @@ class _Zone:
         self.pattern = pattern if "/" in pattern else f"**/{pattern}"
         self.parts = self.pattern.split("/")
         self.literal = _WILD.split(pattern)[0]
+        self._telling = next((part for part in reversed(self.parts) if part.strip("*")), "*")
 
     def absolute(self, path: str) -> str:
         return os.path.join(self.cwd, os.path.expanduser(path) if path[:2] == "~/" else path)
+
+    def could_hold(self, path: str) -> bool:
+        """A quick look, for the many words of a long answer."""
+        return any(fnmatchcase(part, self._telling) for part in path.split("/"))
 
     def holds(self, path: str) -> bool:
         if len(path) > _LONGEST_PATH or not path.isprintable():
             return False
         written = self.absolute(path)
-        expanded = glob.iglob(written) if _WILD.search(path) else ()
+        expanded = glob.iglob(written) if 0 < len(_WILD.findall(path)) <= _MOST_WILDCARDS else ()
         found = (written, *itertools.islice(expanded, _MOST_FILES))
         return any(self._holds(os.path.realpath(each)) for each in found)
 
@@ -124,5 +131,7 @@ def _cited(answer: str, zone: _Zone) -> Iterator[str]:
         path = word[start:] if start > 0 and not word[start - 1].isascii() else word
         file = _UP_TO_SUFFIX.match(path)
         path = file[0] if file else path.rstrip(".")
+        if not zone.could_hold(path):
+            continue
         if (file or ("/" in path and zone.exists(path))) and zone.holds(path):
             yield path

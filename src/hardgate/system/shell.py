@@ -11,16 +11,19 @@ _TOKEN = re.compile(
     r"""(?P<blank>[ \t\r]+|\\\n|\#[^\n]*)
       | (?P<redirect>\d*(?:<<<|<<-?|<&|>&|&>>?|>>|>\||[<>](?!\()))
       | (?P<operator>&&|\|\||[$<>]\(|[;&|()`\n])
-      | (?P<word>(?:'[^']*'|"(?:[^"\\]|\\.)*+"|\\.|\$(?!\()|[^\s;&|()<>`'"\\$])++)""",
+      | (?P<word>(?:'[^']*'|"(?:[^"\\]|\\.)*+"|\\.|\$(?!\()|[^ \t\r\n;&|()<>`'"\\$])++)""",
     re.VERBOSE | re.DOTALL,
 )
 _QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*+)"|\\(.)""", re.DOTALL)
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
+_BRACES = re.compile(r"""([^{}'"$]*)\{([^{}'",]*,[^{}'"]*)\}([^{}'"]*)""")
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
 _PREFIXES = frozenset(
     {"sudo", "env", "command", "exec", "time", "nohup", "{", "!", "if", "then", "else", "do"}
 )
 _DEEPEST = 4
+_MOST_VALUES = 100
 
 
 @dataclass(kw_only=True, slots=True)
@@ -50,7 +53,7 @@ class Step:
         words = iter(self.words[1:])
         for word in words:
             if word == "--":
-                found.extend(words)
+                found.extend(rest for rest in words if rest != "-")
             elif word in valued:
                 next(words, None)
             elif word and word[0] not in "-+":
@@ -72,21 +75,35 @@ def steps(command: str, folder: str = "", depth: int = 0) -> list[Step]:
     """The last step has no words: its `folder` is where the shell is left."""
     found: list[Step] = []
     outer: list[str] = []
+    variables: dict[str, list[str]] = {}
     for step in _split(command):
         if step.joined_by.endswith("("):
             outer.append(folder)
         elif step.joined_by == ")" and outer:
             folder = outer.pop()
         step.folder = folder
+        if len(step.words) == 1 and _ASSIGNMENT.match(step.words[0]):
+            name, _, value = step.words[0].partition("=")
+            variables[name] = [value]
         _drop_prefixes(step.words)
+        step.words = [each for word in step.words for each in _substituted(word, variables)]
         script = _script(step.words)
         if script and depth < _DEEPEST:
             found.extend(steps(script, folder, depth + 1)[:-1])
         elif step.program in ("cd", "pushd"):
             folder = step.path(next(iter(step.operands()), "~"))
+        elif step.program == "for" and step.words[2:3] == ["in"]:
+            variables[step.words[1]] = step.words[3:_MOST_VALUES]
         elif step.words or step.inputs:
             found.append(step)
     return [*found, Step(folder=folder)]
+
+
+def _substituted(word: str, variables: dict[str, list[str]]) -> list[str]:
+    """A loop's variable stands for all of its values at once."""
+    found = _VARIABLE.search(word)
+    values = variables.get(found[1] or found[2]) if found else None
+    return [word.replace(found[0], value) for value in values] if found and values else [word]
 
 
 def _drop_prefixes(words: list[str]) -> None:
@@ -127,9 +144,15 @@ def _split(command: str) -> Iterator[Step]:
             elif redirect in ("<<", "<<-"):
                 waiting.append((found[-1], word))
             elif not redirect:
-                found[-1].words.append(word)
+                found[-1].words += _alternatives(text) or [word]
             redirect = ""
     return iter(found)
+
+
+def _alternatives(word: str) -> list[str]:
+    """Of `docs/{a,b}.md`."""
+    found = _BRACES.fullmatch(word)
+    return [found[1] + choice + found[3] for choice in found[2].split(",")] if found else []
 
 
 def _document(command: str, start: int, end: str) -> tuple[str, int]:

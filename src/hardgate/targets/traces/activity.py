@@ -82,7 +82,8 @@ def _files(step: Step) -> list[str]:
     if step.program in _READERS and not edits:
         files = step.operands(_READERS[step.program])
         if step.program in _SCRIPT_FIRST and not {"-e", "-f", "--expression"} & set(step.words):
-            files = files[1:]
+            # Each `--arg` of jq takes a name and a value.
+            files = files[1 + 2 * sum(word in ("--arg", "--argjson") for word in step.words) :]
     named = [*files, *step.inputs]
     return [f for f in named if "$" not in step.path(f) and not f.startswith("/dev/")]
 
