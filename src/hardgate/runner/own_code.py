@@ -11,11 +11,13 @@ from pathlib import Path
 
 from hardgate.model.observation import Call
 from hardgate.model.values import FixturePath, digest
-from hardgate.runner.python_installs import PythonInstalls, installs_project
+from hardgate.runner.pip_commands import shared_install
+from hardgate.runner.python_installs import PythonInstalls
 from hardgate.runner.two_trees import TwoTrees
 
 _SYSTEM_FOLDERS = frozenset({"/bin", "/sbin", "/usr/bin", "/usr/sbin"})
 _SCRIPT_BYTES = 16384
+_DO_NOTHING = ("/bin/sh", "-c", ":")
 _IGNORES_PYTHONPATH = re.compile(
     r"(?:python|pypy)[\d.]*['\"]?(?:\s+-[WX]\s*\S+|\s+-[bBdOPqRsuv]+)*\s+-[bBdOPqRsuv]*[IE]"
 )
@@ -51,8 +53,8 @@ class OwnCode:
             return replace(call, argv=argv, cwd=cwd, env=env)
         script = self._script(program)
         self._refuse_wrapper(program, script)
-        if not self._trees.in_baseline(program) and installs_project(argv, cwd, env):
-            argv = self._without_shared_install(argv)
+        if not self._trees.in_baseline(program):
+            argv = self._sparing_shared_environment(replace(call, argv=argv, cwd=cwd, env=env))
         installs = self._python.seen_by(program, script, env)
         if installs.reach_candidate and self._ignores_python_path(argv, script, cwd):
             raise NotOwnCodeError(
@@ -70,8 +72,8 @@ class OwnCode:
         name = call.argv[0]
         if "\0" in name:
             return name, None
-        if isinstance(name, FixturePath):
-            return name, None
+        if isinstance(name, FixturePath) or name in call.fixtures:
+            return name, name
         found = _which(name, cwd, env)
         if found is None and os.sep in name:
             borrowed = self._trees.borrowed(os.path.join(cwd, name))
@@ -159,16 +161,20 @@ class OwnCode:
                     "the program by its path in the repository, or install it in `setup`."
                 )
 
-    def _without_shared_install(self, argv: tuple[str, ...]) -> tuple[str, ...]:
-        """Installing the baseline where the candidate is installed would make the two the same.
-
-        It needs no install: imports of the candidate's copy are led to the baseline's tree."""
-        if "install" not in argv:
+    def _sparing_shared_environment(self, call: Call) -> tuple[str, ...]:
+        """Installing the baseline where the candidate is installed would make the two the same."""
+        install = shared_install(call)
+        if install is None:
+            return call.argv
+        if any(map(self._trees.differs, install.listings)) or (
+            install.of_project and not install.alone
+        ):
             raise NotOwnCodeError(
-                f"`{shlex.join(argv)}` would install the baseline over the candidate, as both use "
-                f"one Python environment. {_OWN_ENVIRONMENT}"
+                f"`{shlex.join(call.argv)}` would put the baseline's packages in place of the "
+                f"candidate's, as both use one Python environment. {_OWN_ENVIRONMENT}"
             )
-        return ("/bin/sh", "-c", ":")
+        # The project needs no install: imports of the candidate's are led to the baseline's tree.
+        return _DO_NOTHING if install.of_project else call.argv
 
     def _ignores_python_path(self, argv: tuple[str, ...], script: str, cwd: Path) -> bool:
         started = [self._script(str(cwd / name)) for name in argv[1:2] if name.endswith(".sh")]

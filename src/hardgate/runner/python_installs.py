@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from hardgate.model.limits import DEFAULT_TIMEOUT
 from hardgate.model.values import digest
 from hardgate.runner import import_hook
 from hardgate.runner.two_trees import TwoTrees
@@ -21,9 +23,6 @@ _POINTERS = ("*.pth", "*.egg-link", "__editable__*.py", "_*editable*.py")
 _INTERPRETER = re.compile(
     r"""\A#!(?:/bin/sh\n'''exec' )?\s*["']?(/[^\n"']*/(?:python|pypy)[\d.]*)"""
 )
-_PIP_INSTALL = re.compile(r"\bpip[\d.]*\s+(?:-\S+\s+)*install\s([^;&|\n]*)")
-_LOCAL_PROJECT = re.compile(r"""(?:^|\s)(?:-e\s*|--editable=)?["']?\.{1,2}(?:[/\["'\s]|$)""", re.M)
-_ELSEWHERE = re.compile(r"(?:^|\s)(?:-t|--target|--prefix|--root|--python|--dry-run)\b")
 
 
 class Installs(NamedTuple):
@@ -128,29 +127,23 @@ def _site_folders(program: str, path: str, home: str) -> tuple[Path, ...]:
     """Of the program's own environment, and of the Python that a script would find."""
     is_python = os.path.basename(program).startswith(("python", "pypy"))
     others = () if is_python else (shutil.which(name, path=path) for name in ("python", "python3"))
-    prefixes = {Path(os.path.normpath(file)).parent.parent for file in (program, *others) if file}
+    prefixes = {_prefix(file, path, home) for file in (program, *others) if file}
     if not all((prefix / "pyvenv.cfg").exists() for prefix in prefixes):
         prefixes |= {Path(home, ".local"), *(prefix / "local" for prefix in prefixes)}
     return tuple(sorted(f for prefix in prefixes for f in prefix.glob("lib/py*/*-packages")))
 
 
-def installs_project(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> bool:
-    """Whether a command pip-installs the tree it runs in, into an environment outside it."""
-    if not any("pip" in argument for argument in argv[:3]):
-        return False
-    command = " ".join(argv)
-    found = _PIP_INSTALL.search(command)
-    if not found or _ELSEWHERE.search(command):
-        return False
-    if "install" not in argv and re.search(r"venv|virtualenv|activate", command):
-        return False
-    uses_uv = os.path.basename(argv[0]) == "uv" and "--system" not in argv
-    if uses_uv and "VIRTUAL_ENV" not in env and (cwd / ".venv").exists():
-        return False
-    wanted = re.sub(
-        r"(?:^|\s)(?:-[rcf]|--requirement|--constraint|--find-links)\s+\S+", "", found[1]
-    )
-    for listing in re.findall(r"(?:-r|--requirement)[\s=]+(\S+)", found[1]):
-        with suppress(OSError):
-            wanted += "\n" + re.sub("#.*", "", os.fsdecode((cwd / listing).read_bytes()))
-    return bool(_LOCAL_PROJECT.search(wanted)) or str(cwd) in wanted
+def _prefix(program: str, path: str, home: str) -> Path:
+    file = Path(os.path.normpath(program))
+    # Behind a version manager's shim, only the interpreter knows where it lives.
+    if file.parent.name == "shims" and file.name.startswith("python"):
+        with suppress(OSError, subprocess.SubprocessError):
+            printed = subprocess.check_output(
+                [file, "-I", "-c", "import sys; print(sys.prefix)"],
+                env={**os.environ, "PATH": path, "HOME": home},
+                stdin=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                timeout=DEFAULT_TIMEOUT,
+            )
+            return Path(os.fsdecode(printed).rstrip("\n"))
+    return file.parent.parent

@@ -19,7 +19,7 @@ _CODE_SUFFIXES = (
 class TwoTrees:
     def __init__(self, candidate: Path, baseline: Path, scratch: Path) -> None:
         self.candidate, self.baseline = os.path.realpath(candidate), os.path.realpath(baseline)
-        folders = (baseline, scratch, tempfile.gettempdir(), candidate / ".hardgate/runs")
+        folders = (baseline, scratch, Path(tempfile.gettempdir()), candidate / ".hardgate/runs")
         self.apart = tuple(
             real
             for real in map(os.path.realpath, folders)
@@ -51,6 +51,13 @@ class TwoTrees:
 
     def in_baseline(self, path: str) -> bool:
         return _within(os.path.normpath(path), self.baseline)
+
+    def differs(self, file: Path) -> bool:
+        """Whether the change edited or removed a file of the baseline's tree."""
+        if not self.in_baseline(str(file)) or not file.is_file():
+            return False
+        theirs = Path(self.candidate + os.path.normpath(file)[len(self.baseline) :])
+        return not theirs.is_file() or theirs.read_bytes() != file.read_bytes()
 
     def names_file(self, text: str) -> bool:
         return os.path.isabs(text) and os.path.exists(text)
