@@ -11,7 +11,7 @@ from hardgate.model.errors import Place, refuse
 
 _SAMPLE_BYTES = 65536
 _RARE_SHARE = 0.15
-_LEAST_DISTINCT = 4
+_LEAST_DISTINCT = 8
 _HIGH_BYTE_LINE = re.compile(rb"^[^\n\x80-\xff]*+[^\n]+", re.MULTILINE)
 # Accented Latin letters stand alone or in pairs.
 _DOUBLE_BYTE_WORD = re.compile(rb"[\x80-\xff]{3}")
@@ -39,6 +39,8 @@ _SCRIPTS = (
     _Script("euc_jp", "euc_jp", ((0xA1A1, 0xA5F6), (0xB0A1, 0xCFD3))),
     _Script("cp949", "euc_kr", ((0xA1A1, 0xA3FE), (0xB0A1, 0xC8FE))),
 )
+_LOOK_ALIKES = ("cp874", "koi8_r", "cp1251")
+"""Alphabets in which a pair of letters can be an everyday Chinese character."""
 
 
 def decode_unmarked(content: bytes, shown: str) -> str:
@@ -55,7 +57,7 @@ def decode_unmarked(content: bytes, shown: str) -> str:
             len(fitting) == 1
             and best.distinct >= _LEAST_DISTINCT
             and _DOUBLE_BYTE_WORD.search(sample)
-            and _coherent(sample, fitting)
+            and _coherent(sample, [*fitting, *_LOOK_ALIKES])[:1] == fitting
         ):
             return content.decode(fitting[0])
     likely = fitting or _coherent(sample, ["cp1252", "cp1251", "gb18030", "cp950"]) or ["cp1252"]

@@ -3,16 +3,23 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from hardgate.model import limits
 from hardgate.model.errors import InputError, Mistake, Place, refuse
 from hardgate.model.located import LocatedDict, LocatedList
 from hardgate.model.values import Json
-from hardgate.system.formats.scalars import collector_paused, decimal, repeated_key, too_deep
+from hardgate.system.formats.scalars import (
+    MOST_MISTAKES,
+    collector_paused,
+    decimal,
+    repeated_key,
+    too_deep,
+)
 
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _UP_TO_BRACE = re.compile(rf'(?:[^"{{}}]++|{_STRING})*+[{{}}]')
-_KEY_OR_BRACE = re.compile(rf"({_STRING})(\s*:)?|[{{}}]")
+_KEY_OR_BRACE = re.compile(rf'({_STRING})(\s*:)?|[{{}}"]')
 # Files that were joined with `cat` keep their byte-order marks.
 _GAP = re.compile(r"[\s\ufeff]*")
 
@@ -121,7 +128,7 @@ def _refusal(
     error: Exception, text: str, start: int, shown: str, record: Place | None = None
 ) -> InputError:
     if isinstance(error, _RepeatedKeyError):
-        return InputError(_repeated_keys(text, start, shown))
+        return InputError(islice(_repeated_keys(text, start, shown), MOST_MISTAKES))
     if isinstance(error, RecursionError):
         return too_deep(record or Place(shown))
     if not isinstance(error, json.JSONDecodeError):
@@ -159,6 +166,8 @@ def _repeated_keys(text: str, start: int, shown: str) -> Iterator[Mistake]:
     unclosed: list[dict[str, int]] = []
     for token in _KEY_OR_BRACE.finditer(text, start):
         line, counted = line + text.count("\n", counted, token.start()), token.start()
+        if token[0] == '"':  # A string that never ends.
+            return
         if token[0] == "{":
             unclosed.append({})
         elif token[0] == "}" and unclosed:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hardgate.system.formats.source import Source
 
 _FRONT_MATTER = re.compile(r"---\n(?=[\w-]+:).*?\n---\n", re.DOTALL)
-_FENCE = re.compile(r"( *)(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r"( *+)(`{3,}+(?!.*`)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t\u3000\xa0]+(\S.*)")
 _UNDERLINE = re.compile(r"(={3,}|-{3,}) *")
 _RULE = re.compile(r" {0,3}(-{3,}|\*{3,}|_{3,}) *")
@@ -60,7 +60,7 @@ def _pieces(source: Source) -> Iterator[Piece]:
     lines = enumerate(text.split("\n"), 1)
     for number, line in lines:
         if fence := _FENCE.match(line):
-            closing = re.compile(rf" *{fence[2]}{fence[2][0]}*\s*")
+            closing = re.compile(rf" *+{fence[2][0]}{{{len(fence[2])},}}+\s*")
             inside = []
             for _, following in lines:
                 if closing.fullmatch(following):

@@ -9,6 +9,9 @@ from hardgate.model import limits
 from hardgate.model.errors import InputError, Mistake, Place, refuse
 from hardgate.model.values import WrittenFloat, WrittenInt, clip
 
+MOST_MISTAKES = 100
+"""A reader gives up on a file after this many."""
+
 
 def integer(text: str) -> int | str:
     """Digits too many for Python to convert stay text."""

@@ -11,10 +11,10 @@ from hardgate.model.errors import Mistakes, Place
 from hardgate.model.located import Row
 from hardgate.model.values import Json, clip, is_number
 from hardgate.system.formats.cells import RESERVED, cell_value, column_name
+from hardgate.system.formats.scalars import MOST_MISTAKES
 from hardgate.system.formats.source import Source
 
 HEADER_WITHIN = 20
-_MOST_MISTAKES = 20
 _TOTALS = frozenset({"total", "totals", "grand total", "合计", "总计", "合計", "總計"})
 _FIELD_NAME = re.compile(r"[a-z_][a-z0-9_]*")
 
@@ -60,16 +60,16 @@ def rows_of_table(lines: Iterable[Line], source: Source) -> list[Row]:
         return []
     start = header_index(first_lines)
     header = first_lines[start]
-    names = _names(header, source)
+    names, titles = _names(header, source), header.filled
     mistakes, rows = Mistakes(), []
     for line in chain(first_lines[start + 1 :], lines):
         # Joined files and printed pages repeat the header.
-        if len(header.filled) > 1 and _repeats(line, header):
+        if len(titles) > 1 and _repeats(line, titles):
             continue
         with mistakes.catching():
             place = source.place(line.number)
             rows.append(Row(_fields(line, names, place, source), place))
-        if mistakes.seen >= _MOST_MISTAKES or len(rows) > limits.CASES:
+        if mistakes.seen >= MOST_MISTAKES or len(rows) > limits.CASES:
             break
     mistakes.raise_any()
     if len(rows) > 2 and _is_total(rows[-1], rows[:-1]):
@@ -93,9 +93,8 @@ def _is_amount(value: Json) -> bool:
     return is_number(value) and abs(value) < 1e100
 
 
-def _repeats(line: Line, header: Line) -> bool:
-    first = line.cells[0].lstrip("\ufeff")
-    return first == header.cells[0] and line.filled[1:] == header.filled[1:]
+def _repeats(line: Line, titles: list[str]) -> bool:
+    return titles[1] in line.cells and [cell.lstrip("\ufeff") for cell in line.filled] == titles
 
 
 def _names(header: Line, source: Source) -> list[str]:

@@ -17,6 +17,7 @@ from hardgate.model.errors import InputError, Mistakes, Place, refuse
 from hardgate.model.located import LocatedDict, LocatedList
 from hardgate.model.values import Json, Written, clip
 from hardgate.system.formats.scalars import (
+    MOST_MISTAKES,
     collector_paused,
     decimal,
     integer,
@@ -93,7 +94,7 @@ class _Open:
     merging: bool = False
     wants_key: bool = False
     lines: dict[str | int, int] = field(default_factory=dict)
-    merged: tuple[LocatedDict, ...] = ()
+    merged: list[LocatedDict] = field(default_factory=list)
 
 
 class _Builder:
@@ -189,6 +190,8 @@ class _Builder:
         top.key, top.merging, top.wants_key = key, merging, False
         if key in top.lines:
             self.mistakes.extend([repeated_key(key, top.lines[key], Place(self._shown, line))])
+            if self.mistakes.seen >= MOST_MISTAKES:
+                self.mistakes.raise_any()
         elif not merging:
             top.lines[key] = line
 
@@ -204,7 +207,7 @@ class _Builder:
             sources = value if isinstance(value, list) else [value]
             if not all(isinstance(source, dict) for source in sources):
                 raise self._bad("`<<` merges mappings only.", "Write `<<: *name`.", line)
-            top.merged += tuple(sources)
+            top.merged += sources
         elif top.value is not self.documents:
             top.lines[len(top.value)] = line
             top.value.append(value)
