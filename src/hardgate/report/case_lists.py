@@ -3,20 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from hardgate.analysis.wording import why
+from hardgate.analysis.wording import count, why
 from hardgate.model.errors import Place
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
-from hardgate.report.sections import Entry, Section, Tone, counted
+from hardgate.report.sections import Entry, Section, Tone
 
 
 def _failure(case: CaseReport) -> str:
     result = case.result
     text = why(result)
-    if result.trial_count > 1:
-        text += f" (passed {result.trial_passes} of {result.trial_count} trials)"
     if result.repair_pass:
-        text += f" (passed after {counted(result.repair_count, 'repair round')})"
+        text += f" (passed after {count(result.repair_count, 'repair round')})"
     return text
 
 
@@ -37,7 +35,7 @@ def _reruns(case: CaseReport) -> str | None:
     if found is None:
         return None
     tally = (
-        f"in {counted(found.pairs, 'more run')} of each side, the baseline passed "
+        f"in {count(found.pairs, 'more run')} of each side, the baseline passed "
         f"{found.baseline_passes} and this change passed {found.candidate_passes}"
     )
     return {

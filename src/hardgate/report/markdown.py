@@ -15,7 +15,6 @@ from hardgate.report.sections import Entry, Section, Table
 
 _TEXT_CHARACTERS = 600
 _NAME_CHARACTERS = 120
-_MOST_MISTAKES = 20
 _TITLES = {"pass": "✅ Hardgate: pass", "block": "❌ Hardgate: block"}
 _CUT_SHORT = "More is in the full report."
 
@@ -48,9 +47,11 @@ def render_markdown(
         most = max(1, most // 2)
 
 
-def render_mistakes(mistakes: Sequence[Mistake], links: Mapping[str, str] | None = None) -> str:
+def render_mistakes(
+    mistakes: Sequence[Mistake], *, most: int = 50, links: Mapping[str, str] | None = None
+) -> str:
     """What stands in for the account when there was no run."""
-    shown = mistakes[:_MOST_MISTAKES]
+    shown = mistakes[:most]
     section = Section(
         title="What to mend",
         entries=[

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from hardgate.analysis.wording import count
 from hardgate.model.changes import Edit
 from hardgate.model.errors import Place
 from hardgate.model.report import Reason, ReasonCode, Report, Revision
 from hardgate.model.result import CaseReport
 from hardgate.report.case_lists import case_lists, full_name
-from hardgate.report.sections import Entry, Section, Tone, counted
+from hardgate.report.sections import Entry, Section, Tone
 from hardgate.report.suite_tables import metric_notes, suite_sections
 
 MEANINGS: dict[ReasonCode, str] = {
@@ -32,7 +33,7 @@ def headline(report: Report) -> str:
     for suite in report.suites:
         counts.update(suite.counts)
     judged = counts["pass"] + counts["fail"] + counts["error"]
-    parts = [f"{counts['pass']:,} of {counted(judged, 'case')} passed"]
+    parts = [f"{counts['pass']:,} of {count(judged, 'case')} passed"]
     for status, words in (("error", "not judged"), ("invalid", "invalid"), ("skipped", "skipped")):
         if counts[status]:
             parts.append(f"{counts[status]:,} {words}")
@@ -40,7 +41,7 @@ def headline(report: Report) -> str:
         if number := sum(suite.changes.get(change, 0) for suite in report.suites):
             parts.append(f"{number:,} {change}")
     if report.accepted:
-        parts.append(f"{counted(len(report.accepted), 'change')} accepted")
+        parts.append(f"{count(len(report.accepted), 'change')} accepted")
     codes = ", ".join(dict.fromkeys(reason.code for reason in report.reasons))
     partial = " This is a partial run." if report.partial else ""
     return f"{codes}{'. ' if codes else ''}{', '.join(parts)}.{partial}"
@@ -168,7 +169,7 @@ def _how_obtained(report: Report) -> str:
     if report.command == "compare":
         return ""
     if reused := [side for side in sides if side.state == "reused"]:
-        results = counted(sum(side.reused_cases for side in reused), "stored result")
+        results = count(sum(side.reused_cases for side in reused), "stored result")
         runs = ", ".join(sorted({side.reused_run for side in reused if side.reused_run})[:3])
         return f"; reused {results}{f' of run {runs}' if runs else ''}"
     return "; it was run afresh" if any(side.state == "ran" for side in sides) else ""

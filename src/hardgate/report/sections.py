@@ -49,7 +49,3 @@ class Section:
     footnotes: Sequence[str] = ()
     folded: bool = False
     """A hurried reader can skip it."""
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,79 @@
+"""Runs the suites, or joins their shards. This step has no token."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+
+from hardgate.app.action.job import KEY, Job, downloaded_runs, read_mistakes, write_mistakes
+from hardgate.github.inputs import Inputs
+from hardgate.github.runner_files import set_outputs
+from hardgate.model.errors import InputError, refuse
+from hardgate.report.plain import plain
+from hardgate.report.terminal import render_terminal
+from hardgate.store.runs import open_run
+from hardgate.system.files import write_whole
+
+_LOG_COLUMNS = 110
+
+
+def check(job: Job) -> None:
+    """The verdict goes to the outputs. The action fails by it only once all is published."""
+    try:
+        outputs = _decide(job)
+    except InputError as error:
+        for mistake in error.mistakes:
+            print(plain(str(mistake)))
+        shutil.rmtree(job.run, ignore_errors=True)
+        job.run.mkdir()
+        write_mistakes(job.run, error.mistakes)
+        outputs = {"verdict": "error"}
+    write_whole(job.run / KEY, job.inputs.key)
+    set_outputs(os.environ, outputs)
+
+
+def _decide(job: Job) -> dict[str, str]:
+    if job.inputs.join:
+        ended = job.hardgate("join", f"--out={job.run}", "--", *_shards(job))
+    else:
+        ended = job.hardgate("check", f"--out={job.run}", *_arguments(job.inputs))
+    if ended.mistakes:
+        raise InputError(ended.mistakes)
+    run = open_run(job.run)
+    cases = [case.brief() for case in run.cases()]
+    colour = not os.environ.get("NO_COLOR")
+    sys.stdout.write(
+        render_terminal(run.report, cases, colour=colour, width=_LOG_COLUMNS, folder=None)
+    )
+    codes = list(dict.fromkeys(reason.code for reason in run.report.reasons))
+    return {
+        "verdict": "block" if ended.code else run.report.verdict,
+        "reasons": json.dumps(codes),
+        "report-path": str(job.run),
+    }
+
+
+def _arguments(inputs: Inputs) -> Iterator[str]:
+    options = {
+        "--base": inputs.base,
+        "--label": inputs.label,
+        "--jobs": inputs.jobs,
+        "--shard": inputs.shard,
+    }
+    yield from (f"{name}={value}" for name, value in options.items() if value)
+    yield from (f"--var={pair}" for pair in inputs.vars)
+    yield from (f"./{path}" if path.startswith("-") else path for path in inputs.suites)
+
+
+def _shards(job: Job) -> list[str]:
+    folders = downloaded_runs(job.folder / "shards")
+    if not folders:
+        raise refuse(
+            "no_shards",
+            "No shard of this workflow run left a result.",
+            "Read the shards' logs. This job must `need` them, and have the same `label`.",
+        )
+    if mistakes := [mistake for folder in folders for mistake in read_mistakes(folder)]:
+        raise InputError(dict.fromkeys(mistakes))
+    return [str(folder) for folder in folders]

@@ -1,0 +1,118 @@
+"""The folder through which the steps of one use of the action hand on their work."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from hardgate.github.annotations import annotation
+from hardgate.github.inputs import Inputs
+from hardgate.model import codec
+from hardgate.model.errors import Mistake, Place
+from hardgate.model.values import Json
+from hardgate.system.files import write_whole
+
+KEY = "comment-key.txt"
+ERRORS = "errors.json"
+"""In a run's folder, it stands in for the report where Hardgate could not run."""
+_INPUTS = "inputs.json"
+_KEPT_BYTES = 16 * 1024 * 1024
+
+
+class Ended(NamedTuple):
+    code: int
+    mistakes: list[Mistake]
+    """Why, where the code is neither 0 nor 1."""
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    folder: Path
+    inputs: Inputs
+
+    @classmethod
+    def create(cls, parent: Path, inputs: Inputs) -> "Job":
+        """A second use with the same inputs in one job gets its own comment and artifacts."""
+        keys = (f"{inputs.key}-{n}" if n > 1 else inputs.key for n in count(1))
+        key = next(key for key in keys if not (parent / f"hardgate-{key}").exists())
+        job = cls(parent / f"hardgate-{key}", replace(inputs, key=key))
+        job.folder.mkdir(parents=True)
+        (job.folder / _INPUTS).write_bytes(codec.dump(job.inputs))
+        return job
+
+    @classmethod
+    def open(cls, folder: Path) -> "Job":
+        return cls(folder, codec.load(Inputs, json.loads((folder / _INPUTS).read_bytes())))
+
+    @property
+    def run(self) -> Path:
+        return self.folder / "run"
+
+    def hardgate(self, command: str, *arguments: str) -> Ended:
+        """Runs a command as a user would, in a process whose crash this step survives."""
+        with subprocess.Popen(
+            [sys.executable, "-I", "-m", "hardgate", command, "--json", *arguments],
+            cwd=self.inputs.working_directory,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+        ) as process:
+            assert process.stdout
+            try:
+                printed = process.stdout.read(_KEPT_BYTES)
+                # Only a whole report is longer, and that is in the run's folder too.
+                while process.stdout.read(_KEPT_BYTES):
+                    pass
+            except KeyboardInterrupt:
+                process.terminate()
+                raise
+        if process.returncode in (0, 1):
+            return Ended(process.returncode, [])
+        message = f"`hardgate {command}` ended with code {process.returncode} and gave no reason."
+        unexplained = Mistake("internal_fault", message, "Read this step's log.")
+        return Ended(process.returncode, _mistakes_in(printed) or [unexplained])
+
+
+def write_mistakes(run: Path, mistakes: Sequence[Mistake]) -> None:
+    errors = [
+        {"code": each.code, "message": each.message, "remedy": each.remedy} | each.place._asdict()
+        for each in mistakes
+    ]
+    write_whole(run / ERRORS, json.dumps({"verdict": "error", "errors": errors}))
+
+
+def read_mistakes(run: Path) -> list[Mistake]:
+    return _mistakes_in((run / ERRORS).read_bytes()) if (run / ERRORS).is_file() else []
+
+
+def downloaded_runs(folder: Path) -> list[Path]:
+    """download-artifact makes a folder for each artifact, unless it finds just one."""
+    return (
+        [folder] if (folder / KEY).is_file() else sorted(p.parent for p in folder.glob(f"*/{KEY}"))
+    )
+
+
+def warn(title: str, message: str) -> None:
+    print(annotation("warning", title, f"{message} The verdict is not affected."), flush=True)
+
+
+def repository_url() -> str:
+    return f"{os.environ.get('GITHUB_SERVER_URL')}/{os.environ.get('GITHUB_REPOSITORY')}"
+
+
+def _mistakes_in(document: bytes) -> list[Mistake]:
+    try:
+        return [_mistake(error) for error in json.loads(document)["errors"]]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return []
+
+
+def _mistake(error: Json) -> Mistake:
+    file, line = error["file"], error["line"]
+    place = Place(str(file) if file else None, line if type(line) is int else None)
+    remedy = str(error.get("remedy", ""))
+    return Mistake(str(error["code"]), str(error["message"]).removesuffix(remedy), remedy, place)

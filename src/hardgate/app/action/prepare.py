@@ -1,0 +1,88 @@
+"""Checks the inputs and fetches all that needs the token, so that the run itself needs none."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from hardgate.app.action.job import Job
+from hardgate.app.baseline_commit import choose_baseline
+from hardgate.github.annotations import mistake_annotations
+from hardgate.github.event import read_event
+from hardgate.github.inputs import Inputs, read_inputs
+from hardgate.github.runner_files import add_summary, set_outputs
+from hardgate.model.errors import InputError, refuse
+from hardgate.report.markdown import render_mistakes
+from hardgate.store.ancestry import Ancestry
+from hardgate.store.checkout import CheckoutError, checked_out
+from hardgate.store.git import Repository, find_repository
+from hardgate.store.history import fetch_history
+
+
+def prepare() -> None:
+    try:
+        job = _prepared_job()
+    except InputError as error:
+        print(*mistake_annotations(error.mistakes), sep="\n")
+        add_summary(os.environ, render_mistakes(error.mistakes))
+        raise
+    shards = f"{job.inputs.shard_prefix}*" if job.inputs.join else ""
+    set_outputs(
+        os.environ, {"folder": job.folder, "artifact": job.inputs.artifact, "shards": shards}
+    )
+
+
+def _prepared_job() -> Job:
+    event = read_event(os.environ)
+    if event is None:
+        raise refuse(
+            "not_in_actions",
+            "`hardgate github` is for the steps of the action.",
+            "Elsewhere, run `hardgate check`.",
+        )
+    event.refuse_if_unsafe()
+    inputs = read_inputs(os.environ)
+    repository = _repository(Path(inputs.working_directory))
+    if not inputs.join:
+        inputs = _fetch_baseline(repository, inputs)
+        fetch_history(repository)
+    return Job.create(Path(os.environ["RUNNER_TEMP"]), inputs)
+
+
+def _repository(folder: Path) -> Repository:
+    if not folder.is_dir():
+        raise refuse(
+            "bad_action_input",
+            f"The working directory `{folder}` does not exist.",
+            "Name a folder of the checkout in `working-directory`.",
+        )
+    repository = find_repository(folder)
+    if repository is None:
+        raise refuse(
+            "not_a_repository",
+            "There is no git checkout here.",
+            "Put actions/checkout before this step. In a container, install git before that.",
+        )
+    return repository
+
+
+def _fetch_baseline(repository: Repository, inputs: Inputs) -> Inputs:
+    """A baseline that cannot be had is the run's to report, as `not_comparable`."""
+    baseline = choose_baseline(repository, inputs.base or None)
+    ancestry = Ancestry(repository)
+    if ancestry.remote is None:
+        return inputs
+    if baseline and baseline.commit and not baseline.problem and _fetches_lazily(repository):
+        with suppress(CheckoutError), checked_out(repository, baseline.commit):
+            pass
+    # A fetched branch leaves a ref behind. A tag does not, so its name would need the token again.
+    names = (inputs.base, ancestry.remote.tracking_ref(inputs.base))
+    if inputs.base and not any(map(repository.resolve, names)):
+        return replace(inputs, base=ancestry.find(inputs.base) or inputs.base)
+    return inputs
+
+
+def _fetches_lazily(repository: Repository) -> bool:
+    """Submodules, LFS files and a partial clone's contents arrive only with a checkout."""
+    partial = repository.ask("config", "--get-regexp", r"^remote\..*\.promisor$")
+    return bool(partial or repository.ask("ls-files", "--", ".gitmodules", "*.gitattributes"))

@@ -1,0 +1,100 @@
+"""Adds the run to the history, builds the site and sends it to Pages. Any failure is a warning."""
+
+import os
+from pathlib import Path
+
+from hardgate.app.action.job import Ended, Job, read_mistakes, warn
+from hardgate.github.api import Api, ApiError
+from hardgate.github.repository import is_fork, is_public, pages_address, request_pages_build
+from hardgate.github.runner_files import set_outputs
+from hardgate.model.errors import InputError
+from hardgate.report.site.links import change_page
+from hardgate.store.git import find_repository
+from hardgate.store.pages import publish_folder
+from hardgate.store.runs import open_run
+
+
+def publish(job: Job) -> None:
+    if job.inputs.shard or read_mistakes(job.run):
+        return
+    fork = is_fork(os.environ)
+    if job.inputs.history and fork:
+        print("A fork's run is not added to the history.")
+    elif job.inputs.history:
+        _add_to_history(job)
+    site = job.folder / "site"
+    if job.inputs.site != "false" and _build_site(job, site):
+        artifact = f"hardgate-site-{job.inputs.key}"
+        set_outputs(os.environ, {"site-path": site, "site-artifact": artifact})
+        if job.inputs.pages != "false" and not fork:
+            _send_to_pages(job, site)
+
+
+def _add_to_history(job: Job) -> None:
+    ended = job.hardgate("publish", str(job.run))
+    if ended.code:
+        remedy = "Give the job `contents: write`, or set `history: false`."
+        warn("Hardgate kept no history of this run", f"{_cause(ended)} {remedy}")
+    else:
+        print("The run is in the history.")
+
+
+def _build_site(job: Job, site: Path) -> bool:
+    options = [f"--out={site}", "--with-history", f"--language={job.inputs.site_language}"]
+    if job.inputs.site == "results-only":
+        options.append("--results-only")
+    ended = job.hardgate("site", str(job.run), *options)
+    if ended.code:
+        warn("Hardgate built no site", _cause(ended))
+    return not ended.code
+
+
+def _cause(ended: Ended) -> str:
+    return " ".join(each.message.strip() for each in ended.mistakes[:3]) or "See this step's log."
+
+
+def _send_to_pages(job: Job, site: Path) -> None:
+    inputs, api = job.inputs, Api.of_job(os.environ)
+    if not (inputs.pages_if_private or is_public(os.environ, api)):
+        warn(
+            "Hardgate did not publish the site",
+            "This repository is not known to be public, and its Pages site would show every "
+            "case's input and output to anyone. Set `pages-if-private: true` to publish all the "
+            "same, or `pages: false`. The site is among this run's artifacts.",
+        )
+    elif inputs.pages == "artifact":
+        set_outputs(os.environ, {"pages-path": site})
+    elif _push(job, site) and (address := _serve(job, api)):
+        page = change_page(open_run(job.run).report.id)
+        set_outputs(os.environ, {"page-url": f"{address.rstrip('/')}/{page}"})
+
+
+def _push(job: Job, site: Path) -> bool:
+    inputs = job.inputs
+    repository = find_repository(Path(inputs.working_directory))
+    assert repository, "the first step found it"
+    try:
+        publish_folder(repository, site, branch=inputs.pages_branch, folder=inputs.pages_folder)
+    except InputError as error:
+        warn("Hardgate did not publish the site", str(error))
+        return False
+    return True
+
+
+def _serve(job: Job, api: Api) -> str | None:
+    """The site's address, once Pages has been asked to build it."""
+    inputs = job.inputs
+    address = None
+    try:
+        address = pages_address(api, inputs.pages_branch, inputs.pages_folder)
+        if address:
+            request_pages_build(api)
+        elif not inputs.site_url:
+            warn(
+                "Hardgate's site is pushed, but not served",
+                f"Under Settings > Pages, choose the branch `{inputs.pages_branch}` as the source.",
+            )
+    except ApiError as error:
+        remedy = " Give the job `pages: write`." if error.denied else ""
+        warn("Hardgate could not ask Pages for a build", f"{error}.{remedy}")
+    return inputs.site_url or address

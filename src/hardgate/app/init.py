@@ -1,0 +1,120 @@
+"""`hardgate init`: a project's first suite and workflow. No file is ever overwritten."""
+
+import json
+import os
+import re
+from contextlib import suppress
+from importlib import metadata, resources
+from pathlib import Path
+from typing import NamedTuple
+
+from hardgate.github.starter_workflows import UNKNOWN_ACTION, action_at, starter_workflows
+from hardgate.model.errors import Place, refuse
+from hardgate.store.ancestry import Ancestry
+from hardgate.store.git import Repository, find_repository
+from hardgate.suite.schema import suite_schema
+
+_SCHEMA = ".hardgate/suite.schema.json"
+_SUITE_SUFFIXES = (".eval.yml", ".eval.yaml")
+_OWNED = ("/.hardgate/changes/", "/.github/")
+_CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
+_OWNER = re.compile(r"@[\w.-]+(/[\w.-]+)?|[\w.+-]+@[\w.-]+", re.ASCII)
+
+
+class Started(NamedTuple):
+    written: list[str]
+    kept: list[str]
+    next: list[str]
+
+
+def init(
+    folder: Path, *, action: str | None, shards: int | None, fork_comments: bool, owner: str | None
+) -> Started:
+    if owner and not _OWNER.fullmatch(owner):
+        raise refuse("bad_argument", f"`{owner}` is no owner.", "Write @USER or @ORG/TEAM.")
+    folder = folder.resolve()
+    repository = find_repository(next(p for p in (folder, *folder.parents) if p.is_dir()))
+    root = repository.root if repository else folder
+    action = action or _own_action() or UNKNOWN_ACTION
+    workflows = starter_workflows(
+        action, branch=_default_branch(repository), shards=shards, fork_comments=fork_comments
+    )
+    wanted = _starter_suite(folder, root, repository)
+    wanted[root / _SCHEMA] = json.dumps(suite_schema(), indent=1, ensure_ascii=False) + "\n"
+    wanted |= {root / ".github/workflows" / name: text for name, text in workflows.items()}
+    owners = "".join(f"{path} {owner or '@YOUR_ORG/maintainers'}\n" for path in _OWNED)
+    # GitHub reads only the first that it finds, so a new one could switch off an old one.
+    writes_owners = owner and not any((root / name).exists() for name in _CODEOWNERS)
+    if writes_owners:
+        wanted[root / _CODEOWNERS[0]] = owners
+
+    started = Started([], [], ["Run `hardgate run`."])
+    for path, text in wanted.items():
+        (started.written if _create(path, text) else started.kept).append(os.path.relpath(path))
+    if action == UNKNOWN_ACTION and any(".github/workflows" in name for name in started.written):
+        started.next.append(
+            f"In the workflow, replace `{action}` with the repository and commit of Hardgate."
+        )
+    started.next.append("Commit and push, then make the job `hardgate` a required check.")
+    started.next.append("For the report site, choose the branch gh-pages under Settings > Pages.")
+    if not writes_owners:
+        started.next.append(
+            f"So that a person approves each weakening, add to CODEOWNERS:\n{owners.rstrip()}"
+        )
+    started.next.append("In the branch's rules, require review from code owners.")
+    return started
+
+
+def _starter_suite(folder: Path, root: Path, repository: Repository | None) -> dict[Path, str]:
+    """Nothing for a project that has suites of its own."""
+    suite, program = folder / "evals/starter.eval.yml", folder / "evals/starter_program.py"
+    if repository and any(path != suite for path in repository.list_files(root, _SUITE_SUFFIXES)):
+        return {}
+    starter = resources.files("hardgate.app") / "starter"
+    text = (starter / "suite.yml").read_text("utf-8")
+    return {
+        suite: text.replace("__SCHEMA__", os.path.relpath(root / _SCHEMA, suite.parent)),
+        program: (starter / "program.py").read_text("utf-8"),
+    }
+
+
+def _create(path: Path, text: str) -> bool:
+    if os.path.lexists(path):
+        return False
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise refuse(
+            "cannot_write",
+            f"This file cannot be written: {error.strerror}.",
+            "Run `hardgate init` in a folder that you can write to.",
+            Place(os.path.relpath(path)),
+        ) from None
+    return True
+
+
+def _default_branch(repository: Repository | None) -> str:
+    if repository is None:
+        return "main"
+    ancestry = Ancestry(repository)
+    return ancestry.default_branch(may_ask_remote=False) or ancestry.current_branch() or "main"
+
+
+def _own_action() -> str | None:
+    """Where this copy of Hardgate came from: the URL that pip installed, or its own clone."""
+    source = Path(__file__).resolve().parents[3]
+    with suppress(metadata.PackageNotFoundError):
+        # PEP 610
+        origin = json.loads(metadata.distribution("hardgate").read_text("direct_url.json") or "{}")
+        if "vcs_info" in origin:
+            return action_at(origin["url"], origin["vcs_info"]["commit_id"])
+        if origin.get("url", "").startswith("file://"):
+            from urllib.parse import unquote
+
+            source = Path(unquote(origin["url"].removeprefix("file://")))
+    clone = find_repository(source) if (source / "action.yml").is_file() else None
+    if clone is None or clone.root != source:
+        return None
+    return action_at(clone.ask("remote", "get-url", "origin") or "", clone.resolve("HEAD") or "")

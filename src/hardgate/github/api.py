@@ -1,0 +1,139 @@
+"""GitHub's REST API, for one repository. It waits out short limits and gives up on long ones."""
+
+import json
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from urllib.parse import urljoin
+
+from hardgate.model.values import Json, clip
+from hardgate.model.version import VERSION
+from hardgate.system import http
+
+_TIMEOUT = 20.0
+_ATTEMPTS = 3
+_LONGEST_WAIT = 60.0
+_MOST_PAGES = 100
+_NEXT_PAGE = re.compile(r'<([^>]+)>;\s*rel="next"')
+_MOVED = (301, 302, 307, 308)
+
+
+class ApiError(Exception):
+    """`status` is None where the request was not answered, or hit a rate limit."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+    @property
+    def denied(self) -> bool:
+        return self.status in (401, 403, 404)
+
+
+class Api:
+    def __init__(
+        self, url: str, repository: str, token: str, sleep: Callable[[float], None] = time.sleep
+    ) -> None:
+        self._url, self._sleep = url.rstrip("/"), sleep
+        self.repository = f"/repos/{repository}"
+        self._headers = {
+            "Accept": "application/vnd.github+json",
+            "Authorization": f"Bearer {token}",
+            "Content-Type": "application/json",
+            "User-Agent": f"hardgate/{VERSION}",
+        }
+
+    @classmethod
+    def of_job(cls, environment: Mapping[str, str]) -> "Api":
+        return cls(
+            environment.get("GITHUB_API_URL", ""),
+            environment.get("GITHUB_REPOSITORY", ""),
+            environment.get("HARDGATE_TOKEN", ""),
+        )
+
+    def call(self, method: str, path: str, body: Json = None) -> dict[str, Json]:
+        document = _parsed(self._send(method, self._url + path, body))
+        if not isinstance(document, dict):
+            raise ApiError("GitHub's answer is not the JSON object that it should be")
+        return document
+
+    def each(self, path: str) -> Iterator[dict[str, Json]]:
+        """The items of a list, over all its pages."""
+        url = f"{self._url}{path}{'&' if '?' in path else '?'}per_page=100"
+        for _ in range(_MOST_PAGES):
+            response = self._send("GET", url, None)
+            items = _parsed(response)
+            if not isinstance(items, list):
+                raise ApiError("GitHub's answer is not the JSON list that it should be")
+            yield from (item for item in items if isinstance(item, dict))
+            following = _NEXT_PAGE.search(response.headers.get("link", ""))
+            if following is None:
+                return
+            url = self._own(url, following[1])
+
+    def _send(self, method: str, url: str, body: Json) -> http.Response:
+        content = None if body is None else json.dumps(body).encode()
+        # A POST that broke off may have worked, and a second would post a second comment.
+        repeatable = method != "POST"
+        problem = ApiError("GitHub redirected the request too often")
+        wait: float | None = 0
+        for attempt in range(_ATTEMPTS):
+            if wait is None or wait > _LONGEST_WAIT:
+                break
+            self._sleep(wait)
+            try:
+                response = self._request(method, url, content)
+            except http.RequestError as error:
+                problem = ApiError(f"GitHub did not answer ({error})")
+                wait = 2**attempt if repeatable or error.failure == "unreachable" else None
+                continue
+            if response.status < 300:
+                return response
+            if response.status in _MOVED:
+                url, wait = self._own(url, response.headers.get("location", "")), 0
+            elif (wait := _rate_limit(response)) is not None:
+                problem = ApiError(f"GitHub's rate limit is reached, for another {wait:.0f} s")
+            else:
+                said = f"GitHub answered {response.status} {_message(response)}"
+                problem = ApiError(said.strip(), response.status)
+                wait = 2**attempt if repeatable and response.status >= 500 else None
+        raise problem
+
+    def _request(self, method: str, url: str, body: bytes | None) -> http.Response:
+        never = threading.Event()
+        return http.request(
+            method, url, headers=self._headers, body=body, timeout=_TIMEOUT, stopped=never
+        )
+
+    def _own(self, current: str, address: str) -> str:
+        """The token goes to the API and nowhere else."""
+        url = urljoin(current, address)
+        if not url.startswith(f"{self._url}/"):
+            raise ApiError("GitHub pointed to an address outside its API")
+        return url
+
+
+def _rate_limit(response: http.Response) -> float | None:
+    """How long to wait, where a limit is why the request was refused."""
+    if response.status not in (403, 429):
+        return None
+    headers = response.headers
+    if (after := headers.get("retry-after", "")).isdecimal():
+        return float(after)
+    reset = headers.get("x-ratelimit-reset", "")
+    if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
+        return max(1.0, int(reset) - time.time())
+    return 60.0 if response.status == 429 or "rate limit" in _message(response).lower() else None
+
+
+def _parsed(response: http.Response) -> Json:
+    try:
+        return json.loads(response.body)
+    except ValueError:
+        return None
+
+
+def _message(response: http.Response) -> str:
+    document = _parsed(response)
+    return clip(str(document.get("message", "")), 200) if isinstance(document, dict) else ""

@@ -1,0 +1,79 @@
+"""What the action needs to know about a repository, its Pages site and its pull requests."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote
+
+from hardgate.github.api import Api, ApiError
+from hardgate.model.values import Json
+
+
+def event_field(environment: Mapping[str, str], *keys: str) -> Json:
+    """None where the event's payload lacks it."""
+    try:
+        return _at(json.loads(Path(environment["GITHUB_EVENT_PATH"]).read_bytes()), *keys)
+    except (KeyError, OSError, ValueError):
+        return None
+
+
+def is_fork(environment: Mapping[str, str]) -> bool:
+    head = event_field(environment, "pull_request", "head")
+    if not isinstance(head, dict) or "repo" not in head:
+        return False
+    return bool(_at(head, "repo", "full_name") != environment.get("GITHUB_REPOSITORY"))
+
+
+def is_public(environment: Mapping[str, str], api: Api) -> bool:
+    """False also where that is unknown: a site that leaks cannot be taken back."""
+    private = event_field(environment, "repository", "private")
+    if private is None:
+        with suppress(ApiError):
+            private = api.call("GET", api.repository).get("private")
+    return private is False
+
+
+def pages_address(api: Api, branch: str, folder: str) -> str | None:
+    """Where a folder of a branch is served. None where Pages does not serve it."""
+    try:
+        pages = api.call("GET", f"{api.repository}/pages")
+    except ApiError as error:
+        if error.status == 404:
+            return None
+        raise
+    served, inside = _as_prefix(_at(pages, "source", "path") or "/"), _as_prefix(folder)
+    from_branch = pages.get("build_type") != "workflow" and _at(pages, "source", "branch") == branch
+    if not (from_branch and inside.startswith(served) and pages.get("html_url")):
+        return None
+    return f"{pages['html_url'].rstrip('/')}/{quote(inside.removeprefix(served))}"
+
+
+def request_pages_build(api: Api) -> None:
+    """A push with the workflow's token may start no build by itself."""
+    api.call("POST", f"{api.repository}/pages/builds")
+
+
+def pull_requests_of(api: Api, workflow_run: Json) -> list[int]:
+    """The open ones whose head is still the commit that a run tested.
+
+    The event lists none for a fork, and a number in the fork's artifact could be anyone's.
+    """
+    source = _at(workflow_run, "head_repository", "full_name") or ""
+    head = quote(f"{source.partition('/')[0]}:{_at(workflow_run, 'head_branch')}", safe="")
+    return [
+        pull["number"]
+        for pull in api.each(f"{api.repository}/pulls?state=open&head={head}")
+        if _at(pull, "head", "sha") == _at(workflow_run, "head_sha")
+        and _at(pull, "head", "repo", "full_name") == source
+    ]
+
+
+def _as_prefix(folder: str) -> str:
+    return "".join(f"{part}/" for part in folder.split("/") if part not in ("", "."))
+
+
+def _at(value: Json, *keys: str) -> Json:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

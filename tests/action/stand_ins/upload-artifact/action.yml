@@ -1,0 +1,14 @@
+name: Stand-in for actions/upload-artifact
+description: Keeps artifacts in the folder $ARTIFACTS.
+inputs:
+  name: {description: Its name., required: true}
+  path: {description: A folder., required: true}
+  overwrite: {description: Replace one of that name., default: "false"}
+outputs:
+  artifact-url: {description: Its address., value: "https://github.test/artifacts/${{ inputs.name }}"}
+runs:
+  using: composite
+  steps:
+    - shell: bash
+      env: {NAME: "${{ inputs.name }}", FOLDER: "${{ inputs.path }}"}
+      run: rm -rf "${ARTIFACTS:?}/$NAME" && cp -R "$FOLDER" "$ARTIFACTS/$NAME"

@@ -1,0 +1,59 @@
+import json
+
+import jsonschema
+import pytest
+import yaml
+
+from hardgate.github.starter_workflows import action_at
+from support.project import Project
+
+WORKFLOW = ".github/workflows/hardgate.yml"
+
+
+def test_the_starter_passes_fits_its_schema_and_is_never_overwritten(project):
+    started = project.hardgate("init")
+    assert "/.hardgate/changes/ @" in started.stdout
+    assert project.run().suite["counts"]["pass"] == 4
+    suite = project.root / "evals/starter.eval.yml"
+    schema = suite.parent / suite.read_text().split("\n")[0].partition("$schema=")[2]
+    jsonschema.validate(yaml.safe_load(suite.read_text()), json.loads(schema.read_text()))
+
+    files = [path for path in project.root.rglob("*") if path.suffix in (".yml", ".py")]
+    for path in files:
+        path.write_text("mine")
+    again = project.hardgate("init", "--json", "--owner", "@o/team").report
+    assert again["written"] == [".github/CODEOWNERS"]
+    assert {path.read_text() for path in files} == {"mine"}
+    assert "/.hardgate/changes/ @o/team\n" in (project.root / again["written"][0]).read_text()
+
+
+def test_a_project_with_suites_gets_the_workflow_at_its_root_for_its_own_branch(project):
+    project.write("app/own.eval.yml", "name: own")
+    project.write("docs/CODEOWNERS", "* @someone")
+    project.commit()
+    project.git("branch", "-m", "master")
+    started = Project(project.root / "app").hardgate("init", "--json", "--owner", "@me").report
+    assert started["written"] == ["../.hardgate/suite.schema.json", f"../{WORKFLOW}"]
+    workflow = yaml.safe_load((project.root / WORKFLOW).read_text())
+    assert workflow[True]["push"] == {"branches": ["master"]}  # YAML 1.1 reads `on` as true.
+    assert workflow["permissions"] == {}
+
+
+@pytest.mark.parametrize("option", ["--shards=257", "--action=a/b@c\nrun: x", "--owner=me"])
+def test_a_bad_option_writes_nothing(project, option):
+    assert project.hardgate("init", "--json", option).errors[0]["code"] == "bad_argument"
+    assert list(project.root.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("url", "action"),
+    [
+        ("https://github.com/o/hardgate.git", "o/hardgate@abc"),
+        ("https://user:secret@github.com/o/hardgate", "o/hardgate@abc"),
+        ("git@github.com:o/hardgate.git", "o/hardgate@abc"),
+        ("https://notgithub.com/o/hardgate", None),
+        ("file:///srv/hardgate", None),
+    ],
+)
+def test_the_action_is_found_where_hardgate_came_from(url, action):
+    assert action_at(url, "abc") == action

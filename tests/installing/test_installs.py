@@ -1,0 +1,88 @@
+"""What users install holds all that it needs, and the locks match what is declared."""
+
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tomllib
+import venv
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from support.project import REPOSITORY, Project, user_environment
+
+PROJECT = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
+BUILT_FROM = ("pyproject.toml", "README.md", "LICENSE", ".gitignore", "src", "site", "fixtures")
+OFFLINE = ("--quiet", "--no-index", "--no-deps", "--no-build-isolation")
+
+
+def locked(name):
+    text = (REPOSITORY / f"requirements/{name}.txt").read_text()
+    pins = map(Requirement, re.findall(r"^(\w.+) \\$", text, re.MULTILINE))
+    here = (pin for pin in pins if pin.marker is None or pin.marker.evaluate())
+    return {pin.name: next(iter(pin.specifier)).version for pin in here}
+
+
+def run(*argv, cwd, **env):
+    done = subprocess.run(
+        argv, cwd=cwd, env=user_environment(**env), capture_output=True, encoding="utf-8"
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def environment_with_runtime_packages(folder):
+    """Links to the locked packages alone, so that an undeclared import fails, with no network."""
+    venv.create(folder, symlinks=True)
+    (packages,) = folder.glob("lib/python*/site-packages")
+    for name in locked("runtime"):
+        installed = metadata.distribution(name)
+        for top in {file.parts[0] for file in installed.files} - {"..", "__pycache__"}:
+            if not (packages / top).exists():
+                (packages / top).symlink_to(installed.locate_file(top))
+    return folder / "bin"
+
+
+@pytest.mark.parametrize("route", ["wheel", "git URL"])
+def test_an_install_works_away_from_the_checkout(route, tmp_path):
+    source = Project(tmp_path / "source")
+    for name in BUILT_FROM:
+        copy = shutil.copytree if (REPOSITORY / name).is_dir() else shutil.copy
+        copy(REPOSITORY / name, source.root / name)
+    source.commit()
+    wanted = f"git+{source.root.as_uri()}"
+    if route == "wheel":
+        run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", cwd=source.root)
+        (wanted,) = source.root.glob("dist/*.whl")
+    programs = environment_with_runtime_packages(tmp_path / "environment")
+    # pip and the build back end are lent for the install only.
+    install = (programs / "python", "-m", "pip", "install", "--ignore-installed", *OFFLINE)
+    run(*install, "--no-compile", wanted, cwd=tmp_path, PYTHONPATH=sysconfig.get_path("purelib"))
+    shutil.rmtree(source.root)
+
+    elsewhere = Project(tmp_path / "elsewhere").root
+    where = run(programs / "python", "-c", "import hardgate as h; print(h.__file__)", cwd=elsewhere)
+    assert Path(where.strip()).is_relative_to(programs.parent)
+    assert "regression_detected" in run(programs / "hardgate", "demo", cwd=elsewhere)
+    assert list(elsewhere.glob("hardgate-demo/**/index.html"))
+    run(programs / "hardgate", "init", "--fork-comments", cwd=elsewhere)
+    assert (elsewhere / "evals/starter.eval.yml").is_file()
+
+
+@pytest.mark.parametrize(
+    ("lock", "extras"), [("runtime", ()), ("test", ("test", "llm")), ("lint", ("lint",))]
+)
+def test_a_lock_meets_pyproject_and_agrees_with_the_runtime_lock(lock, extras):
+    versions = locked(lock)
+    optional = (line for extra in extras for line in PROJECT["optional-dependencies"][extra])
+    for wanted in map(Requirement, (*PROJECT["dependencies"], *optional)):
+        if wanted.name != "hardgate":
+            assert canonicalize_name(wanted.name) in versions, "run scripts/lock"
+            assert versions[canonicalize_name(wanted.name)] in wanted.specifier
+    assert locked("runtime").items() <= versions.items()
+    assert "://" not in (REPOSITORY / f"requirements/{lock}.txt").read_text()
