@@ -29,3 +29,12 @@ def suite_page(name: str) -> str:
 
 def badge(name: str) -> str:
     return f"badges/{slug(name)}.svg"
+
+
+def case_anchor(suite: str, case: str) -> str:
+    return f"case.{slug(suite)}.{slug(case)}"
+
+
+def web_address(text: str | None) -> str | None:
+    """`text` where it is safe to link to."""
+    return text if text and re.fullmatch(r"https?://[^\s<>\"]+", text) else None

@@ -1,0 +1,38 @@
+# `hardgate site` inherits from this file and adds the folders, the language and the header.
+site_name: Hardgate
+# Links name files, so that the site works from a folder and under any path.
+use_directory_urls: false
+theme:
+  name: material
+  # Web fonts would come from another host.
+  font: false
+  favicon: assets/mark.svg
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: custom
+      accent: custom
+      toggle: {icon: material/weather-night, name: Dark / 深色}
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: custom
+      accent: custom
+      toggle: {icon: material/white-balance-sunny, name: Light / 浅色}
+# Without a short nav every page lists every other, and the site grows quadratically.
+nav:
+  - index.md
+not_in_nav: "*.md"
+# The theme's search needs a server, or a script from another host. search.js needs neither.
+plugins: []
+exclude_docs: |
+  *.map
+  /assets/javascripts/lunr/
+  /assets/javascripts/workers/
+extra_css:
+  - assets/base.css
+  - assets/report.css
+extra_javascript:
+  - assets/shared.js
+  - assets/search.js
+  - assets/lists.js
+  - assets/compare.js

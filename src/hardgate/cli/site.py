@@ -1,0 +1,67 @@
+"""Build the report site from run folders, or from the history."""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from hardgate.analysis.wording import count
+from hardgate.app.site import build_site, serve_site
+from hardgate.model.errors import refuse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "runs",
+        nargs="*",
+        type=Path,
+        metavar="RUN",
+        help="run folders, or folders of them (default: the history, else .hardgate/runs)",
+    )
+    add("--out", type=Path, metavar="DIR", help="a new or empty folder, or an earlier site")
+    add("--serve", action="store_true", help="show the site on this machine until Ctrl-C")
+    add("--port", type=int, default=8000, help="for --serve (default: 8000; 0 picks a free one)")
+    add("--language", choices=("en", "zh"), default="en", help="of the labels (default: en)")
+    add("--results-only", action="store_true", help="leave all inputs and outputs off the site")
+    add("--with-history", action="store_true", help="add the history to the named runs")
+    add("--remote", metavar="NAME", help="the remote that holds the history (default: origin)")
+    add("--no-fetch", action="store_true", help="use the history as it was last fetched")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    if arguments.out:
+        return _build(arguments, arguments.out)
+    if not arguments.serve:
+        remedy = "Add --out DIR, or --serve to look at it without keeping it."
+        raise refuse("missing_out", "The site needs a folder.", remedy)
+    with tempfile.TemporaryDirectory(prefix="hardgate-site-") as out:
+        return _build(arguments, Path(out))
+
+
+def _build(arguments: argparse.Namespace, out: Path) -> int:
+    built = build_site(
+        arguments.runs,
+        out,
+        language=arguments.language,
+        results_only=arguments.results_only,
+        with_history=arguments.with_history,
+        fetch=not arguments.no_fetch,
+        remote=arguments.remote,
+    )
+    for problem in built.skipped:
+        print(f"Skipped {problem}", file=sys.stderr)
+
+    def announce(address: str | None = None) -> None:
+        if arguments.json:
+            print(json.dumps(built._asdict() | {"index": str(built.index), "url": address}))
+        else:
+            print(f"Built the site from {count(built.runs, 'run')}: {address or built.index}")
+        sys.stdout.flush()
+
+    if arguments.serve:
+        serve_site(out, arguments.port, announce)
+    else:
+        announce()
+    return 0

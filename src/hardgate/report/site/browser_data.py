@@ -1,0 +1,100 @@
+"""What the picker and the search box load."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from hardgate.analysis.figures import show
+from hardgate.model.report import Report, SuiteReport
+from hardgate.model.values import Json, digest
+from hardgate.report.site import links
+from hardgate.report.site.cards import CardList
+from hardgate.report.site.rendering import data_script
+from hardgate.report.site.scan import Column, Scan
+from hardgate.report.site.series import Series
+
+_OUTPUTS_A_FILE = 1000
+_SEARCH_CHARACTERS = 5_000_000
+
+
+def picker_files(scans: Sequence[Scan], outputs: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    """Lists of ids and outputs are each written once, however many runs have them."""
+    lists: dict[int, int] = {}
+    for scan in scans:
+        report = scan.report
+        for column in scan.columns.values():
+            for shared in (column.ids, column.digests):
+                if id(shared) not in lists:
+                    lists[id(shared)] = len(lists)
+                    yield _file(f"lists/{lists[id(shared)]}", shared)
+        suites = [_suite(report, s, scan.columns.get(s.name), lists) for s in report.suites]
+        run = {"partial": report.partial, "outputsAFile": _OUTPUTS_A_FILE, "suites": suites}
+        yield _file(f"runs/{links.slug(report.id)}", run)
+    for number, start in enumerate(range(0, len(outputs), _OUTPUTS_A_FILE)):
+        yield _file(f"outputs/{number}", outputs[start : start + _OUTPUTS_A_FILE])
+
+
+def _suite(
+    report: Report, suite: SuiteReport, column: Column | None, lists: Mapping[int, int]
+) -> Json:
+    yardstick = {
+        "version": suite.version,
+        "conditions": suite.conditions,
+        "judge": suite.judge,
+        "platform": report.platform,
+        "vars": report.vars,
+    }
+    return {
+        "name": suite.name,
+        "yardstick": {name: (digest(value), value) for name, value in yardstick.items()},
+        "metrics": [
+            {
+                "name": name,
+                "value": metric.value,
+                "shown": metric.shown or show(metric.value, metric.unit),
+                "interval": "–".join(show(end, metric.unit) for end in metric.interval or ()),
+            }
+            for name, metric in suite.metrics.items()
+        ],
+        "cases": column
+        and {
+            "ids": lists[id(column.ids)],
+            "digests": lists[id(column.digests)],
+            "statuses": column.statuses,
+            "outputDigests": column.output_digests,
+            "outputs": column.outputs,
+        },
+    }
+
+
+def search_file(
+    series: Mapping[str, Series], cases: Mapping[str, CardList], scans: Sequence[Scan]
+) -> tuple[str, bytes]:
+    """Rows of address, title, place and text. A case is listed again only with other text."""
+    rows = []
+    for name, (trend, _) in series.items():
+        suite = trend[-1].suite
+        about = " ".join([suite.description, *suite.limitations, *suite.categories])
+        rows.append((links.suite_page(name), name, "", about))
+    for scan in scans:
+        report = scan.report
+        words = [report.label, report.candidate.branch, report.candidate.commit]
+        words += [record.reason for record in report.records]
+        words += [reason.message for reason in report.reasons[:3]]
+        title, text = report.candidate.subject or report.id, " · ".join(filter(None, words))
+        rows.append((links.change_page(report.id), title, report.started_at[:10], text))
+    pages = [(links.suite_page(name), "", found.cards) for name, found in cases.items()]
+    for scan in scans:
+        report = scan.report
+        pages.append((links.change_page(report.id), report.candidate.subject or "", scan.cards))
+    seen, room = set(), _SEARCH_CHARACTERS
+    for page, change, cards in pages:
+        for card in cards:
+            if room > 0 and (card.anchor, card.text) not in seen:
+                seen.add((card.anchor, card.text))
+                room -= len(card.text) + 100
+                place = " · ".join(filter(None, (card.suite, change)))
+                rows.append((f"{page}#{card.anchor}", card.id, place, card.text))
+    return _file("search", rows)
+
+
+def _file(name: str, value: Json) -> tuple[str, bytes]:
+    return f"data/{name}.js", data_script(name, value)

@@ -1,0 +1,86 @@
+"""A case as a card, and lists of cards: the first in the page, the rest loaded on demand."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from hardgate.analysis.diffs import rank_moves
+from hardgate.model.result import CaseReport
+from hardgate.model.values import clip
+from hardgate.report.site import links
+from hardgate.report.site.comparisons import input_rows, subjects
+from hardgate.report.site.rendering import Renderer, data_script
+
+IN_PAGE = 40
+_CHUNK = 100
+
+
+class Card(NamedTuple):
+    anchor: str
+    suite: str
+    id: str
+    kind: str
+    """What the list's first filter goes by: a change, or a status."""
+    category: str
+    text: str
+    """What a search looks through."""
+    html: str
+
+
+class CardList(NamedTuple):
+    name: str
+    cards: Sequence[Card]
+
+    @property
+    def in_page(self) -> Sequence[Card]:
+        return self.cards[:IN_PAGE]
+
+    def files(self) -> Iterator[tuple[str, bytes]]:
+        if not self.cards:
+            return
+        rows = [(c.anchor, c.kind, c.suite, c.category, c.text) for c in self.cards]
+        index = {"chunk": _CHUNK, "inPage": IN_PAGE, "rows": rows}
+        yield f"data/{self.name}/index.js", data_script(f"{self.name}/index", index)
+        for number, start in enumerate(range(IN_PAGE, len(self.cards), _CHUNK)):
+            chunk = [card.html for card in self.cards[start : start + _CHUNK]]
+            yield f"data/{self.name}/{number}.js", data_script(f"{self.name}/{number}", chunk)
+
+
+def card(
+    renderer: Renderer, case: CaseReport, kind: str, *, is_open: bool, history: Any = None
+) -> Card:
+    result, baseline = case.result, case.baseline
+    inputs = input_rows(result.input)
+    earlier = {ranked.name: ranked for ranked in baseline.ranked} if baseline else {}
+    anchor = links.case_anchor(case.suite, case.id)
+    html = renderer.call(
+        "card.html",
+        "card",
+        case=case,
+        anchor=anchor,
+        kind=kind,
+        is_open=is_open,
+        history=history,
+        inputs=inputs,
+        subjects=subjects(baseline and baseline.output, result.output),
+        rankings=[
+            (ranked.name, ranked.name in earlier, rank_moves(earlier.get(ranked.name), ranked))
+            for ranked in result.ranked
+            if ranked.returned or ranked.relevant
+        ],
+        attempts=[
+            (attempt, is_repair, subjects(None, attempt.output))
+            for is_repair, attempts in ((False, result.trials[:10]), (True, result.repairs))
+            for attempt in attempts
+        ],
+    )
+    words = [
+        case.id,
+        *(text for _, text in inputs),
+        *(side.output.text for side in (result, baseline) if side and side.output),
+        *((case.known_miss.reason, case.known_miss.plan) if case.known_miss else ()),
+        case.note,
+        case.category,
+        *case.tags,
+    ]
+    text = " · ".join(dict.fromkeys(clip(word, 400).strip() for word in words if word))
+    return Card(anchor, case.suite, case.id, kind, case.category or "", text, html)

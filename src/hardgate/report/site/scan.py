@@ -1,0 +1,194 @@
+"""One pass over each run's cases: every status, and a card for each case that matters.
+
+A long history must fit a small site, so runs are read newest first and share two budgets.
+"""
+
+import heapq
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from hardgate.model import codec
+from hardgate.model.errors import refuse
+from hardgate.model.ports import StoredRun
+from hardgate.model.report import Report
+from hardgate.model.result import CaseReport, Change, Status
+from hardgate.model.values import clip
+from hardgate.report.site.cards import Card, card
+from hardgate.report.site.rendering import Renderer
+from hardgate.report.site.results_only import public_case, public_report
+
+KINDS = (
+    "gate",
+    "regressed",
+    "blocking",
+    "flaky",
+    "fixed",
+    "added",
+    "edited",
+    "output_changed",
+    "failing",
+)
+"""Why a case is on a change's page, worst first."""
+MOST_CARDS = 12_000
+LEAST_CARDS_A_RUN = 5
+_CARD_CHARACTERS = 40_000_000
+_OUTPUT_CHARACTERS = 12_000_000
+_RUNS_WITH_PLAIN_FAILURES = 20
+
+
+class Column(NamedTuple):
+    """One suite's cases in one run, in parallel sequences."""
+
+    ids: tuple[str, ...]
+    digests: tuple[str, ...]
+    statuses: str
+    """The first letter of each."""
+    output_digests: str
+    """Eight characters each."""
+    outputs: Sequence[int]
+    """Places in `Scanner.outputs`; -1 where the output is not on the site."""
+
+
+class Scan(NamedTuple):
+    """All that the pages may know of a run."""
+
+    report: Report
+    has_cases: bool
+    cases: Callable[[], Iterable[CaseReport]]
+    columns: Mapping[str, Column]
+    cards: Sequence[Card]
+    kinds: Mapping[str, int]
+    """How many cases are of each kind, with or without a card."""
+
+
+class _OutputGlance(msgspec.Struct, gc=False):
+    stdout: str = ""
+    answer: str | None = None
+    error: str | None = None
+
+
+class _Glance(msgspec.Struct, gc=False):
+    """The few fields that are needed of every case. Skipping the rest is several times faster."""
+
+    suite: str
+    id: str
+    status: Status
+    change: Change | None = None
+    edit: Literal["added", "edited"] | None = None
+    gates: dict[str, bool] = {}
+    digest: str = ""
+    output_digest: str = ""
+    output: _OutputGlance | None = None
+
+
+_decode_glance = msgspec.json.Decoder(_Glance).decode
+
+
+@dataclass
+class Scanner:
+    renderer: Renderer
+    results_only: bool
+    outputs: dict[str, int] = field(default_factory=dict)
+    """Each distinct output, numbered."""
+    _shared: dict[tuple[str, ...], tuple[str, ...]] = field(default_factory=dict)
+    _runs: int = 0
+    _cards_left: int = MOST_CARDS
+    _card_room: int = _CARD_CHARACTERS
+    _output_room: int = _OUTPUT_CHARACTERS
+
+    def scan(self, run: StoredRun) -> Scan:
+        """Raises InputError where the run is damaged."""
+        try:
+            return self._scan(run)
+        except (ValueError, RecursionError, msgspec.ValidationError) as error:
+            message = f"This run is damaged: a case cannot be read ({error})."
+            raise refuse("damaged_run", message, "Run it or download it again.") from None
+
+    def _scan(self, run: StoredRun) -> Scan:
+        self._runs += 1
+        blocking = {(reason.suite, reason.case) for reason in run.report.reasons}
+        allowance = max(self._cards_left if self._card_room > 0 else 0, LEAST_CARDS_A_RUN)
+        rows = defaultdict(list)
+        kinds: Counter[str] = Counter()
+        worst: list[tuple[int, int, Card]] = []
+        for position, (_, line) in enumerate(run.case_lines()):
+            case = _glance(line)
+            rows[case.suite].append(self._row(case))
+            kind = _kind(case, blocking)
+            if kind is None or (kind == "failing" and self._runs > _RUNS_WITH_PLAIN_FAILURES):
+                continue
+            kinds[kind] += 1
+            order = (-KINDS.index(kind), -position)
+            if len(worst) < allowance or order > worst[0][:2]:
+                whole = self._shown(codec.load(CaseReport, json.loads(line)))
+                made = card(self.renderer, whole, kind, is_open=kind != "failing")
+                keep = heapq.heappush if len(worst) < allowance else heapq.heapreplace
+                keep(worst, (*order, made))
+        return Scan(
+            public_report(run.report) if self.results_only else run.report,
+            run.has_cases,
+            lambda: map(self._shown, run.cases()),
+            {suite: self._column(found) for suite, found in rows.items()},
+            self._afford([entry[2] for entry in sorted(worst, reverse=True)]),
+            {kind: kinds[kind] for kind in KINDS if kinds[kind]},
+        )
+
+    def _shown(self, case: CaseReport) -> CaseReport:
+        return public_case(case) if self.results_only else case
+
+    def _row(self, case: _Glance) -> tuple[str, str, str, str, int]:
+        place = -1
+        if (output := case.output) and not self.results_only:
+            text = clip(output.answer or output.stdout or output.error or "", 2000)
+            place = self.outputs.get(text, -1)
+            if place < 0 < self._output_room:
+                place = self.outputs[text] = len(self.outputs)
+                self._output_room -= len(codec.dump(text))
+        return case.id, case.digest[:8], case.status[0], case.output_digest[:8].ljust(8), place
+
+    def _column(self, rows: list[tuple[str, str, str, str, int]]) -> Column:
+        ids, digests, statuses, output_digests, outputs = zip(*rows, strict=True)
+        return Column(
+            self._shared.setdefault(ids, ids),
+            self._shared.setdefault(digests, digests),
+            "".join(statuses),
+            "".join(output_digests),
+            outputs,
+        )
+
+    def _afford(self, cards: list[Card]) -> list[Card]:
+        kept: list[Card] = []
+        for made in cards:
+            if self._card_room <= 0 and len(kept) >= LEAST_CARDS_A_RUN:
+                break
+            kept.append(made)
+            self._card_room -= len(made.html) + len(made.text)
+        self._cards_left -= len(kept)
+        return kept
+
+
+def _glance(line: bytes) -> _Glance:
+    try:
+        return _decode_glance(line)
+    except msgspec.DecodeError:
+        # msgspec refuses half a surrogate pair and NaN, both of which a target may print.
+        return msgspec.convert(json.loads(line), _Glance)
+
+
+def _kind(case: _Glance, blocking: Container[tuple[str | None, str | None]]) -> str | None:
+    failing = case.status not in ("pass", "skipped")
+    if failing and False in case.gates.values():
+        return "gate"
+    if case.change in ("regressed", "flaky", "fixed"):
+        return case.change
+    if failing and (case.suite, case.id) in blocking:
+        return "blocking"
+    if case.edit or case.change == "output_changed":
+        return case.edit or case.change
+    is_old_failure = case.status == "fail" and case.change == "same"
+    return "failing" if failing and not is_old_failure else None

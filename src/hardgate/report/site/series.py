@@ -1,0 +1,88 @@
+"""Which stored runs are a suite's baseline and its trend."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from hardgate.model.report import Report, SuiteReport
+
+
+class Point(NamedTuple):
+    """One suite in one run."""
+
+    report: Report
+    suite: SuiteReport
+
+    @property
+    def label(self) -> str | None:
+        return self.report.label or self.suite.label
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.report.partial and self.suite.store == "all"
+
+    @property
+    def is_mainline(self) -> bool:
+        report = self.report
+        return self.is_whole and report.origin.mainline and not report.candidate.dirty
+
+
+class Series(NamedTuple):
+    trend: Sequence[Point]
+    """Oldest first."""
+    labelled: Sequence[Point]
+    """The newest whole run of each label."""
+
+    @property
+    def latest(self) -> Point:
+        return self.trend[-1]
+
+
+def all_series(reports: Iterable[Report]) -> dict[str, Series]:
+    """By suite name."""
+    points = defaultdict(list)
+    for report in sorted(reports, key=run_order):
+        for suite in report.suites:
+            points[suite.name].append(Point(report, suite))
+    return {name: Series(_trend(points[name]), _labelled(points[name])) for name in sorted(points)}
+
+
+def run_order(report: Report) -> tuple[str, str]:
+    return report.started_at, report.id
+
+
+def _trend(points: list[Point]) -> list[Point]:
+    mainline = _one_subject([point for point in points if point.is_mainline])
+    if not mainline:
+        return _one_subject([point for point in points if point.is_whole] or points)
+    # A commit that was run again counts once, and keeps its place in time.
+    by_commit = {point.report.candidate.commit or point.report.id: point for point in mainline}
+    return sorted(by_commit.values(), key=_commit_time)
+
+
+def _one_subject(points: list[Point]) -> list[Point]:
+    """Agents or models that ran side by side are not steps of one trend."""
+    labels = defaultdict(set)
+    for point in points:
+        labels[point.report.candidate.commit].add(point.label)
+    if all(len(found) == 1 for found in labels.values()):
+        return points
+    newest = labels[points[-1].report.candidate.commit]
+    chosen = None if None in newest else points[-1].label
+    return [point for point in points if point.label == chosen]
+
+
+def _labelled(points: list[Point]) -> list[Point]:
+    newest = {point.label: point for point in points if point.label and point.is_whole}
+    return [newest[label] for label in sorted(newest)]
+
+
+def _commit_time(point: Point) -> datetime:
+    try:
+        time = datetime.fromisoformat(
+            point.report.candidate.committed_at or point.report.started_at
+        )
+    except ValueError:
+        time = datetime.min
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
