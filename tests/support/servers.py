@@ -36,7 +36,7 @@ class Server:
                     if answer := server.answer(request):
                         self.send(*answer)
 
-            do_GET = do_POST = do_PUT = respond  # noqa: N815
+            do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = respond  # noqa: N815
 
             def send(self, status, body, headers=None):
                 content = body if isinstance(body, bytes) else json.dumps(body).encode()
