@@ -47,6 +47,7 @@ SCENARIOS = {
     "1 case falls to 0%": Scenario(1, 0),
     "1 case falls to 20%": Scenario(1, 0.2),
     "1 case falls to 50%": Scenario(1, 0.5),
+    "70 cases fall to 85%": Scenario(70, 0.85),
 }
 
 

@@ -33,7 +33,7 @@ def test_outcomes(pattern, outcome):
 
 def test_only_judged_pairs_are_counted():
     found = settle(FALL, (True, None), BOTH)
-    assert (found.pairs, found.baseline_passes, found.candidate_passes) == (15, 15, 7)
+    assert (found.pairs, found.baseline_passes, found.candidate_passes) == (17, 17, 8)
 
 
 def test_more_suites_need_more_evidence_and_an_unreachable_bar_is_not_flaky():

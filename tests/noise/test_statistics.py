@@ -129,13 +129,13 @@ def test_an_unbounded_detectable_change_shows_about_four_times_in_five():
     assert power == pytest.approx(0.8, abs=0.01)
 
 
-@pytest.mark.parametrize(("falls", "rises"), [(1, 0), (5, 0), (6, 0), (8, 1), (2, 9), (1100, 1000)])
+@pytest.mark.parametrize(("falls", "rises"), [(1, 0), (6, 0), (7, 0), (8, 1), (2, 9), (1100, 1000)])
 def test_flips_get_mcnemars_exact_test(falls, rises):
     before, after = flips(falls, rises, 10)
     exact = stats.binomtest(falls, falls + rises, alternative="greater").pvalue
     assert chance_of_change(before, after, direction=-1) == pytest.approx(exact)
-    assert confirms_change(before, after, direction=-1) == (exact <= 0.025)
-    assert confirms_change(after, before, direction=1) == (exact <= 0.025)
+    assert confirms_change(before, after, direction=-1) == (exact <= 0.01)
+    assert confirms_change(after, before, direction=1) == (exact <= 0.01)
 
 
 @pytest.mark.parametrize(("count", "slack"), [(4, 1e-12), (12, 1e-12), (14, 0.06)])
@@ -154,7 +154,7 @@ def test_equal_code_is_seldom_confirmed_as_a_change():
     alarms = sum(
         confirms_change(a, b, direction=-1) for a, b in zip(sides[::2], sides[1::2], strict=True)
     )
-    assert alarms / SAMPLES <= 0.03
+    assert alarms / SAMPLES <= 0.015
     assert not confirms_change([0.1 + 0.2] * 50, [0.3] * 50, direction=-1)
 
 

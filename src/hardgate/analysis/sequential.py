@@ -18,7 +18,7 @@ Pair = tuple[bool | None, bool | None]
 Outcome = Literal["regressed", "flaky", "unsettled"]
 
 MAX_PAIRS = 30
-FALSE_ALARMS = 0.01
+FALSE_ALARMS = 0.005
 """The most that a run risks of calling any case regressed that is no worse."""
 _BET_ON_FALL = 0.95
 _GAIN = math.log(2 * _BET_ON_FALL)

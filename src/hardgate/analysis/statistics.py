@@ -10,8 +10,8 @@ from hardgate.model.report import Difference
 
 Interval = tuple[float, float]
 
-SIGNIFICANCE = 0.025
-"""Of the one-sided paired test: one tail of a 95% interval."""
+SIGNIFICANCE = 0.01
+"""Of the one-sided paired test. Strict, as it is taken on every change."""
 _Z = 1.959963984540054  # the normal distribution's 97.5th percentile
 _Z_POWER = 0.8416212335729143  # its 80th: "four times in five"
 _ENUMERATED = 12
