@@ -34,7 +34,7 @@ def show(value: float | None, unit: Unit, *apart_from: float | None) -> str:
     return text + {"rate": "%", "seconds": " s"}.get(unit, "")
 
 
-def show_change(value: float, unit: Unit) -> str:
+def show_change(value: float, unit: Unit, *apart_from: float) -> str:
     """A signed difference. That of two rates is in points."""
-    size = show(abs(value), unit).replace("%", " pts")
+    size = show(abs(value), unit, *apart_from).replace("%", " pts")
     return size if value == 0 else f"{'+' if value > 0 else '-'}{size}"

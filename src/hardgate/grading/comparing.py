@@ -66,13 +66,13 @@ def contains(subject: Subject, wanted: Json, ignore_case: bool) -> bool | None:
 
 
 def is_item(subject: Subject, item: Json, wanted: Json, ignore_case: bool) -> bool:
-    """A command is matched by any part of it, and a tool call by its name or some of its fields."""
+    """A command is matched by any part of it; a tool call by its name, a request by its path, and
+    either by some of its fields."""
     if subject.kind == "commands":
         return bool(contains(Subject(item), wanted, ignore_case))
-    if subject.kind == "tools":
-        return has_fields(
-            item, {"name": wanted} if isinstance(wanted, str) else wanted, ignore_case
-        )
+    if subject.kind in ("tools", "requests"):
+        key = "name" if subject.kind == "tools" else "path"
+        return has_fields(item, {key: wanted} if isinstance(wanted, str) else wanted, ignore_case)
     return same(item, wanted, ignore_case)
 
 

@@ -46,13 +46,14 @@ def evaluate(check: Check, subjects: Subjects, ask: Ask, layer: str | None) -> C
         return None
     if not found or found.status == "pass":
         found = _find(check, context)
+    shown = found.status != "pass" or (found.answer and found.answer.review)
     return CheckResult(
         name=label(check),
         status=found.status,
         at=found.at,
         predicate=found.predicate,
         expected=found.expected,
-        actual=None if found.actual is MISSING or found.status == "pass" else found.actual,
+        actual=found.actual if shown and found.actual is not MISSING else None,
         missing=found.actual is MISSING,
         message=found.message,
         score=found.answer.score if found.answer else None,

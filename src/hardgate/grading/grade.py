@@ -18,7 +18,7 @@ from hardgate.model.values import Json, is_number
 
 RAN = "target"
 """The name and key of the check that stands for a crash."""
-_FIRST_HTTP_ERROR = 400
+_HTTP_SUCCESS = range(200, 300)
 
 
 def grade(
@@ -102,7 +102,7 @@ def _crash(observation: Observation, checks: Sequence[Check]) -> str | None:
         return observation.error or observation.fault
     if observation.exit_code and not _looks_at("exit_code", checks):
         return f"exited with code {observation.exit_code}{_last_words(observation)}"
-    if (observation.status or 0) >= _FIRST_HTTP_ERROR and not _looks_at("status", checks):
+    if (observation.status or 200) not in _HTTP_SUCCESS and not _looks_at("status", checks):
         return f"answered with HTTP status {observation.status}"
     return None
 

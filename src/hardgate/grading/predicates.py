@@ -142,7 +142,7 @@ PREDICATES: dict[str, Predicate] = {
     "min": Predicate("It is a number, at least this.", _NUMBER, _numeric(lambda a, b: a >= b)),
     "max": Predicate("It is a number, at most this.", _NUMBER, _numeric(lambda a, b: a <= b)),
     "close_to": Predicate(
-        "It is a number near `N`, `[N, tolerance]` or `{value, tolerance}`; by default to 0.000001.",
+        "It is a number near `N` (to 0.000001), `[N, tolerance]` or `{value, tolerance}`.",
         {
             "type": ["number", "array", "object"],
             "items": _NUMBER,

@@ -50,10 +50,16 @@ def hit_check(ranking: Ranking, ranked: Ranked, layer: str | None) -> CheckResul
         predicate="ranking",
         expected=list(ranked.relevant),
         actual=None if held else list(ranked.returned[: ranking.k]),
-        message=f"the first relevant result is at rank {first}" if first and not held else None,
+        message=None if held else _shortfall(ranking, ranked),
         layer=layer,
         key=digest(["ranking", ranking.name]),
     )
+
+
+def _shortfall(ranking: Ranking, ranked: Ranked) -> str | None:
+    if ranked.hits:
+        return f"the first relevant result is at rank {ranked.hits[0][0]}"
+    return None if any(ranked.returned) else f"`{ranking.results}` gave no results"
 
 
 def _results(ranking: Ranking, subjects: Subjects) -> list[Json]:

@@ -16,7 +16,9 @@ FILE = "file:"
 
 class Subject(NamedTuple):
     value: Json
-    kind: Literal["value", "stream", "matches", "unfounded", "commands", "tools"] = "value"
+    kind: Literal["value", "stream", "matches", "unfounded", "commands", "tools", "requests"] = (
+        "value"
+    )
     """A `stream` is text, trimmed or read as JSON as the predicate needs. `matches` is the list
     that a JSONPath gave, and `unfounded` such a list whose parent does not exist."""
     absence: str | None = None
@@ -93,7 +95,9 @@ SUBJECTS: dict[str, SubjectKind] = {
     "status": SubjectKind("The HTTP status.", lambda seen: _present(seen.status)),
     "tokens": SubjectKind("Tokens used.", lambda seen: _present(seen.tokens)),
     "cost": SubjectKind("Cost, by your prices.", lambda seen: _present(seen.cost)),
-    "requests": SubjectKind("What the mocks were asked.", lambda seen: _present(seen.requests)),
+    "requests": SubjectKind(
+        "What the mocks were asked.", lambda seen: _present(seen.requests)._replace(kind="requests")
+    ),
     "trace.tools": SubjectKind("Tool calls, each with `name` and `arguments`.", _tools),
     "trace.commands": SubjectKind(
         "Shell commands.", lambda seen: Subject(list(_trace(seen).commands), "commands")

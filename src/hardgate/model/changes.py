@@ -17,6 +17,8 @@ class Edit:
     weakening: bool
     cases: tuple[str, ...] = ()
     """The cases that it touches. Empty for an edit of the whole suite."""
+    metric: str | None = None
+    """For an edit of a threshold."""
     hides_failure: bool | None = None
     """None where that was not measured."""
     hidden: str | None = None

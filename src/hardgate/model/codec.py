@@ -22,25 +22,28 @@ class ShapeError(ValueError):
 
 
 @cache
-def _fields_reader(kind: type) -> Callable[[Any], dict[str, Any]]:
+def _layout(kind: type) -> tuple[list[str], Callable[[Any], Any], list[str]]:
     fields = dataclasses.fields(kind)
     names = [field.name for field in fields]
     inline = [field.name for field in fields if field.metadata.get("inline")]
-    values = attrgetter(*names)
+    return names, attrgetter(*names), inline
 
-    def read(item: Any) -> dict[str, Any]:
-        found = dict(zip(names, values(item), strict=True))
-        for name in inline:
-            found.update(shallow(found.pop(name)))
-        return found
 
-    return read
+def fields_of(item: Any) -> dict[str, Any]:
+    """A dataclass's own fields by name, with their values as they are."""
+    kind: type = type(item)
+    names, values, _ = _layout(kind)
+    return dict(zip(names, values(item), strict=True))
 
 
 def shallow(item: Any) -> dict[str, Any]:
-    """A dataclass's fields by name, with their values as they are."""
+    """The same as it is stored: an inline field gives way to its own fields."""
     kind: type = type(item)
-    return _fields_reader(kind)(item)
+    names, values, inline = _layout(kind)
+    found = dict(zip(names, values(item)))  # noqa: B905
+    for name in inline:
+        found.update(shallow(found.pop(name)))
+    return found
 
 
 _encode = json.JSONEncoder(ensure_ascii=False, default=shallow, separators=(",", ":")).encode

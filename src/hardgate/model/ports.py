@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
+from hardgate.model.errors import Place
 from hardgate.model.observation import Call, Observation
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
@@ -89,5 +90,5 @@ class StoredRun(Protocol):
     def cases(self) -> Iterable[CaseReport]:
         """Streamed, suite by suite. Raises InputError where the run is damaged."""
 
-    def case_documents(self) -> Iterable[dict[str, Json]]:
-        """The same as plain JSON, which is several times faster."""
+    def case_lines(self) -> Iterable[tuple[Place, bytes]]:
+        """The same, unparsed."""

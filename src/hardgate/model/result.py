@@ -158,6 +158,9 @@ class CaseReport:
     position: int = 0
     """In the whole suite, so that shards can be put back in order."""
     digest: str = ""
+    """Of all that can change its result, but for the code and `target`."""
+    call_digest: str = ""
+    """Of all that it gives to the target."""
 
     @property
     def guards_fix(self) -> bool:

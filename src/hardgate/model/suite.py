@@ -1,11 +1,11 @@
 """A suite as it was read: what to run, and how to judge it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from hardgate.model.errors import NOWHERE, Place
+from hardgate.model.errors import NOWHERE, Mistake, Place
 from hardgate.model.policy import KnownMiss, Policy
 from hardgate.model.values import Json
 
@@ -35,7 +35,7 @@ class Check:
     shared: str | None = None
     """For a check of the whole suite, a digest of it before rendering."""
     source: Json = None
-    """As written, kept only where it must be rendered again for each trial."""
+    """Its template, kept only where it must be rendered again for each trial."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -100,6 +100,10 @@ class Suite:
     file: str
     lines: Mapping[str, int] = field(default_factory=dict)
     """The line of each top-level key."""
+    written: Mapping[str, Json] = field(default_factory=dict)
+    """Its top-level keys but `cases`, so that the ratchet can deny one that has no ruling."""
+    shared_checks: frozenset[str] = frozenset()
+    """A digest of each of its own checks, as written."""
     description: str = ""
     limitations: tuple[str, ...] = ()
     version: str = ""
@@ -112,6 +116,8 @@ class Suite:
     verify: Mapping[str, Json] | None = None
     judge: Mapping[str, Json] | None = None
     conditions: Mapping[str, Json] = field(default_factory=dict)
+    condition_names: frozenset[str] = frozenset()
+    """The vars that `conditions` report."""
     hidden: frozenset[str] = frozenset()
     """Fields that the target cannot read: `hidden`, and those that hold relevant ids."""
     target_names: frozenset[str] = frozenset()
@@ -137,6 +143,12 @@ class Suite:
     """The cases are whatever the recorded file holds."""
     cases: tuple[Case, ...] = ()
     files_read: frozenset[Path] = frozenset()
+    reads_folders: bool = False
+    """A glob or a folder of fixtures could hold other files on another commit."""
+    borrow: Callable[[Path], Path] | None = None
+    """Where else to find a data file that its tree lacks."""
+    idle_overrides: Mapping[str, Mistake] = field(default_factory=dict)
+    """Overrides that match none of the cases found."""
 
     @property
     def folder(self) -> Path:

@@ -1,0 +1,96 @@
+"""The baseline's part in preparing a check: its suites, their edits and the change records."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from hardgate.analysis.ratchet.compare import Comparison, suite_edit
+from hardgate.analysis.wording import some, why
+from hardgate.app.baseline_suites import Earlier, open_baseline
+from hardgate.app.execution import failures_of_removed
+from hardgate.app.loading import Loaded, missing_paths
+from hardgate.app.options import Options
+from hardgate.app.planning import Plan, add_baseline
+from hardgate.app.reuse import usable_runs
+from hardgate.app.session import Session
+from hardgate.model.changes import Edit
+from hardgate.model.report import Report
+from hardgate.model.suite import Suite
+from hardgate.runner.selection import select
+from hardgate.store.history import fetch_history, runs_of_commit
+from hardgate.store.records import new_records
+from hardgate.store.runs import Run
+
+
+class Against:
+    def __init__(self, session: Session, options: Options, loaded: Sequence[Loaded]) -> None:
+        self._session, self._options = session, options
+        self._named = {suite.name: named for suite, named in loaded}
+        self._revision, self._tree = open_baseline(session, options.base, loaded, options.variables)
+        self._paired, self._gone = self._tree.pair(loaded) if self._tree else ({}, [])
+        workspace = session.workspace
+        if self._tree:
+            self._tree.refuse_missing_paths()
+        elif (error := missing_paths(workspace, workspace.paths)).mistakes:
+            raise error
+
+    def suites(self) -> Iterator[Suite]:
+        return (earlier.suite for earlier in (*self._paired.values(), *self._gone) if earlier.suite)
+
+    def complete(self, draft: Report, plans: Sequence[Plan]) -> Report:
+        """Gives each plan its baseline, and the report what concerns no one suite."""
+        tree, revision = self._tree, self._revision
+        records = new_records(self._session.workspace.root, tree and tree.root)
+        runs = self._stored_runs(draft)
+        for plan in plans:
+            name = plan.suite.name
+            plan.compared, plan.problem = True, revision and revision.problem
+            if tree and name in self._paired:
+                add_baseline(
+                    plan,
+                    self._paired[name],
+                    self._session,
+                    tree,
+                    runs,
+                    draft.selection,
+                    named=self._named[name],
+                )
+            elif not plan.problem:
+                plan.comparison = Comparison(edits=(suite_edit(plan.suite, removed=False),))
+        notes = () if revision else ("There is no earlier commit, so every suite is new.",)
+        removals = tuple(self._removal(earlier, draft) for earlier in self._gone)
+        return replace(draft, baseline=revision, records=records, edits=removals, notes=notes)
+
+    def _stored_runs(self, draft: Report) -> list[Run]:
+        repository, commit = (
+            self._session.workspace.repository,
+            self._revision and self._revision.commit,
+        )
+        if not (repository and commit and self._tree):
+            return []
+        if draft.origin.event != "local":
+            fetch_history(repository)
+        if not self._options.reuse or draft.vars != self._options.variables:
+            return []
+        return usable_runs(
+            runs_of_commit(repository, commit), self._session.masker.everywhere(dict(draft.vars))
+        )
+
+    def _removal(self, earlier: Earlier, draft: Report) -> Edit:
+        root = self._session.workspace.root
+        suite = earlier.suite or Suite(
+            name=earlier.name, path=root / earlier.file, root=root, file=earlier.file
+        )
+        edit, shard = suite_edit(suite, removed=True), draft.selection.shard
+        # A live suite is never started just to see what its removal hides.
+        cases = [
+            case
+            for case in select(suite, draft.selection, named=False)
+            if not (case.skip or case.on_demand)
+        ]
+        if suite.on_demand or (shard and shard[0] > 1):
+            return edit
+        failures = failures_of_removed(self._session, suite, cases)
+        if not failures:
+            return replace(edit, hides_failure=None if failures is None else False)
+        hidden = f"{some([id_ for id_, _ in failures], 3)} would fail: {why(failures[0][1])}"
+        return replace(edit, hides_failure=True, hidden=hidden)

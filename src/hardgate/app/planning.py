@@ -1,0 +1,107 @@
+"""Works out what one suite needs run: which cases, and against which earlier version."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from hardgate.analysis.metric_names import parse_name
+from hardgate.analysis.ratchet.compare import Comparison, compare_suites
+from hardgate.app.baseline_suites import BaselineTree, Earlier
+from hardgate.app.loading import Loaded
+from hardgate.app.reuse import Stored, find_stored
+from hardgate.app.session import Session
+from hardgate.model.errors import InputError, refuse
+from hardgate.model.ports import RecordedCase
+from hardgate.model.report import Selection
+from hardgate.model.suite import Case, Suite
+from hardgate.runner.own_code import NotOwnCodeError
+from hardgate.runner.selection import select
+from hardgate.store.runs import Run
+from hardgate.suite.loader import load_suite
+
+
+@dataclass(kw_only=True)
+class Plan:
+    suite: Suite
+    cases: list[Case]
+    """Those selected."""
+    compared: bool = False
+    """The run has a baseline, whether or not that has this suite."""
+    old: Suite | None = None
+    problem: str | None = None
+    """Why there are no baseline results."""
+    comparison: Comparison = field(default_factory=Comparison)
+    earlier_cases: list[Case] = field(default_factory=list)
+    """The baseline's version of the selected cases that were edited or removed."""
+    stored: Stored | None = None
+    reused: int = 0
+
+
+def with_found_cases(session: Session, suite: Suite, variables: Mapping[str, str]) -> Suite:
+    """Reads a recorded file now, where the suite's cases or trials come from it."""
+    if suite.kind != "recorded":
+        return suite
+    recorded = session.recording(suite).cases
+    if suite.finds_cases:
+        suite = load_suite(suite.path, suite.root, variables, found=list(recorded.values()))
+    fewest = suite.trials or min(
+        (recorded[c.id].trials for c in suite.cases if c.id in recorded), default=1
+    )
+    for name in suite.metrics:
+        if parse_name(name).kind in ("pass@", "pass^") and (parse_name(name).k or 0) > fewest:
+            message = (
+                f"`{name}` needs more trials of each case than the {fewest} that were recorded."
+            )
+            raise refuse("bad_metric", message, "Record more, or lower k.", suite.place("target"))
+    return suite
+
+
+def plan_alone(loaded: Loaded, selection: Selection) -> Plan:
+    return Plan(suite=loaded.suite, cases=select(loaded.suite, selection, named=loaded.named))
+
+
+def add_baseline(
+    plan: Plan,
+    earlier: Earlier,
+    session: Session,
+    tree: BaselineTree,
+    runs: Sequence[Run],
+    selection: Selection,
+    *,
+    named: bool,
+) -> None:
+    plan.problem, old = earlier.problem, earlier.suite
+    if old is None:
+        return
+    old = replace(old, name=plan.suite.name)
+    plan.stored = find_stored(runs, old, earlier.name)
+    if old.finds_cases and (plan.cases or not plan.suite.on_demand):
+        try:
+            old = replace(tree.load(old.path, _found_before(plan, old, session)), name=old.name)
+        except (InputError, NotOwnCodeError) as error:
+            plan.problem = f"Its recorded cases cannot be had: {error}"
+    plan.old = old
+    plan.comparison = comparison = compare_suites(old, plan.suite, session.masker.text)
+    now = {case.id for case in plan.suite.cases}
+    labelled = {
+        id_ for e in comparison.edits if e.kind == "known_miss" and e.weakening for id_ in e.cases
+    }
+    wanted = {case.id for case in (*plan.cases, *select(old, selection, named=named))} | labelled
+    plan.earlier_cases = [
+        case
+        for case in old.cases
+        if case.id in wanted and (case.id in comparison.edited or case.id not in now)
+    ]
+
+
+def _found_before(plan: Plan, old: Suite, session: Session) -> list[RecordedCase]:
+    if plan.stored:
+        return plan.stored.found()
+    return list(session.recording(old).cases.values())
+
+
+def refuse_idle_overrides(plan: Plan) -> None:
+    """A misspelt id would leave a hard gate unset. One whose case was just removed is the ratchet's."""
+    before = plan.old.written.get("overrides", {}) if plan.old else {}
+    worked = before.keys() - (plan.old.idle_overrides.keys() if plan.old else set())
+    if idle := [mistake for key, mistake in plan.suite.idle_overrides.items() if key not in worked]:
+        raise InputError(idle)

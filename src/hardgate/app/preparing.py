@@ -1,0 +1,196 @@
+"""All that is settled before a case runs: the two sides, their edits, and the selection."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from hardgate.app.baseline_commit import find_origin
+from hardgate.app.loading import Loaded, masker_for, missing_paths, no_suites
+from hardgate.app.options import Options
+from hardgate.app.planning import Plan, plan_alone, refuse_idle_overrides, with_found_cases
+from hardgate.app.reuse import platform
+from hardgate.app.session import Session
+from hardgate.model.errors import InputError, refuse, suggestion
+from hardgate.model.report import Report, Revision
+from hardgate.runner.selection import Key, deal, is_filtered, select
+from hardgate.store.run_folders import new_run
+from hardgate.store.runs import Run, open_run
+
+if TYPE_CHECKING:
+    from hardgate.app.against import Against
+
+
+class Prepared(NamedTuple):
+    draft: Report
+    plans: list[Plan]
+    to_regrade: Run | None
+
+
+def prepare(options: Options, session: Session, loaded: Sequence[Loaded]) -> Prepared:
+    workspace = session.workspace
+    regraded, failed = (
+        open_run(workspace.folder / p) if p else None for p in (options.regrade, options.failed)
+    )
+    selection = replace(
+        options.selection,
+        regraded=regraded and regraded.report.id,
+        failed_in=failed and failed.report.id,
+    )
+    run_id, started_at = new_run()
+    draft = Report(
+        verdict="block",
+        partial=is_filtered(selection) or bool(selection.shard or regraded),
+        id=run_id,
+        command="check" if options.against_baseline else "run",
+        label=options.label,
+        started_at=started_at,
+        platform=platform(),
+        vars={} if any(suite.store == "status" for suite, _ in loaded) else dict(options.variables),
+        vary=options.vary,
+        selection=selection,
+        origin=find_origin(workspace.repository),
+        candidate=workspace.repository.revision() if workspace.repository else Revision(),
+    )
+    against: Against | None = None
+    if options.against_baseline:
+        from hardgate.app import against as baseline
+
+        against = baseline.Against(session, options, loaded)
+    session.masker = masker_for(
+        [*(suite for suite, _ in loaded), *(against.suites() if against else ())]
+    )
+    plans = [plan_alone(_ready(one, options, session, regraded), selection) for one in loaded]
+    if failed:
+        _keep_failures(plans, failed, session)
+    if against:
+        draft = against.complete(draft, plans)
+    for plan in plans:
+        refuse_idle_overrides(plan)
+    if not any(plan.cases or plan.earlier_cases for plan in plans) and not any(
+        e.weakening for e in (*draft.edits, *(e for p in plans for e in p.comparison.edits))
+    ):
+        raise _nothing_selected(options, session, loaded)
+    draft = replace(draft, notes=(*draft.notes, *_notes(draft, plans, regraded)))
+    plans = [
+        plan
+        for plan in plans
+        if plan.cases or plan.earlier_cases or plan.comparison.edits or _always_judged(plan)
+    ]
+    if selection.shard:
+        draft = replace(
+            draft, selection=replace(selection, split=_keep_shard(plans, selection.shard, session))
+        )
+    return Prepared(draft, plans, regraded)
+
+
+def _always_judged(plan: Plan) -> bool:
+    """A filter may leave a suite no case, but its requirements and its baseline are still read."""
+    from hardgate.analysis.groups import coverage
+    from hardgate.analysis.suite_rules import coverage_gaps
+
+    return bool(
+        plan.problem or coverage_gaps(plan.suite.policy.requires, coverage(plan.suite.cases))
+    )
+
+
+def _ready(loaded: Loaded, options: Options, session: Session, regraded: Run | None) -> Loaded:
+    suite, named = loaded
+    if regraded and suite.finds_cases:
+        from hardgate.app.reuse import Stored
+        from hardgate.suite.loader import load_suite
+
+        found = Stored(regraded, suite.name).found()
+        return Loaded(load_suite(suite.path, suite.root, options.variables, found=found), named)
+    asleep = suite.on_demand and not named and not is_filtered(options.selection)
+    if (
+        regraded
+        or asleep
+        or not (suite.finds_cases or select(suite, options.selection, named=named))
+    ):
+        return loaded
+    session.set_up(suite)
+    return Loaded(with_found_cases(session, suite, options.variables), named)
+
+
+def _keep_failures(plans: Sequence[Plan], run: Run, session: Session) -> None:
+    from hardgate.app.regrading import failed_cases
+
+    failed, name = failed_cases(run), session.masker.name
+    for plan in plans:
+        plan.cases = [
+            case for case in plan.cases if (name(plan.suite.name), name(case.id)) in failed
+        ]
+
+
+def _keep_shard(plans: Sequence[Plan], shard: tuple[int, int], session: Session) -> str:
+    keys = [(plan.suite.name, case.id) for plan in plans for case in plan.cases]
+    dealt, split = deal(keys, shard[1], _last_times(session))
+    for plan in plans:
+        name = plan.suite.name
+        plan.cases = [case for case in plan.cases if dealt[name, case.id] == shard[0]]
+        plan.earlier_cases = [
+            c for c in plan.earlier_cases if dealt.get((name, c.id), 1) == shard[0]
+        ]
+    return split
+
+
+def _last_times(session: Session) -> dict[Key, float]:
+    from hardgate.store.history import latest_run
+
+    repository = session.workspace.repository
+    try:
+        run = latest_run(repository) if repository else None
+        return (
+            {(case.suite, case.id): sum(case.result.durations) for case in run.cases()}
+            if run
+            else {}
+        )
+    except InputError:
+        return {}
+
+
+def _notes(draft: Report, plans: Sequence[Plan], regraded: Run | None) -> list[str]:
+    notes = (
+        [f"No target was called: these are the observations of run {regraded.report.id}."]
+        if regraded
+        else []
+    )
+    for plan in plans:
+        waiting = len(plan.suite.cases) - len(plan.cases)
+        if waiting and not is_filtered(draft.selection):
+            notes.append(
+                f"{plan.suite.name}: {waiting} on-demand case(s) did not run. Name the file to run them."
+            )
+        if draft.selection.shard and plan.suite.repair_rounds:
+            notes.append(
+                f"{plan.suite.name}: repair rounds wait for this shard's first round, and cannot wait for the other shards'."
+            )
+    return notes
+
+
+def _nothing_selected(options: Options, session: Session, loaded: Sequence[Loaded]) -> InputError:
+    workspace, selection = session.workspace, options.selection
+    if not loaded:
+        missing = missing_paths(workspace, workspace.paths)
+        return missing if missing.mistakes else no_suites(workspace)
+    if options.failed:
+        return refuse(
+            "nothing_selected",
+            "No selected case failed in that run.",
+            "There is nothing to run again.",
+        )
+    flags = {"--case": selection.cases, "--tag": selection.tags, "--layer": selection.layers}
+    asked = " ".join(f"{flag} {value}" for flag, values in flags.items() for value in values)
+    if not asked:
+        return refuse(
+            "nothing_selected",
+            "Every case runs only on demand.",
+            "Name a suite's file, or pass a filter.",
+        )
+    ids = [case.id for suite, _ in loaded for case in suite.cases[:5000]]
+    remedy = "Check its spelling."
+    return refuse(
+        "nothing_selected",
+        f"No case matches `{asked}`.",
+        suggestion(selection.cases[0], ids, remedy) if selection.cases else remedy,
+    )

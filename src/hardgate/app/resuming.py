@@ -1,0 +1,74 @@
+"""`--resume`: a run goes on only with the same request, code and suites."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from hardgate.app.loading import Loaded, Workspace
+from hardgate.app.options import Options
+from hardgate.model import codec
+from hardgate.model.errors import Place, refuse
+from hardgate.model.report import Report
+from hardgate.model.values import Json, digest, digest_bytes
+from hardgate.store.journal import read_header
+
+
+def header(options: Options, draft: Report, workspace: Workspace, loaded: Sequence[Loaded]) -> Json:
+    """Values of --var may be secret, so only their digest is written."""
+    return {
+        "options": replace(options, variables={}, resume=None),
+        "id": draft.id,
+        "started_at": draft.started_at,
+        "state": {
+            "`--var`": digest(dict(options.variables)),
+            "commit": draft.candidate.commit,
+            "baseline": draft.baseline and draft.baseline.commit,
+            "uncommitted edits": _edits(workspace)
+            if draft.candidate.dirty and draft.candidate.commit
+            else None,
+            "suites": digest([(suite.name, suite.version, suite.target) for suite, _ in loaded]),
+        },
+    }
+
+
+def stored_options(options: Options) -> Options:
+    folder = (Path(options.folder) / (options.resume or "")).resolve()
+    try:
+        stored = codec.load(Options, read_header(folder).get("options"))
+    except codec.ShapeError:
+        raise refuse(
+            "damaged_run", "This unfinished run is damaged.", "Start a new one.", Place(str(folder))
+        ) from None
+    return replace(
+        stored,
+        out=str(folder),
+        resume=str(folder),
+        variables=options.variables,
+        jobs=options.jobs or stored.jobs,
+    )
+
+
+def resumed(draft: Report, folder: Path, now: Json) -> Report:
+    before = read_header(folder)
+    for name, value in now["state"].items():
+        if before.get("state", {}).get(name) != value:
+            message = (
+                f"The run cannot go on: it began with other {name}."
+                if name != "commit"
+                else "The run cannot go on: it began on another commit."
+            )
+            remedy = "Put that back as it was, or start a new run."
+            raise refuse("changed_since", message, remedy, Place(str(folder)))
+    return replace(
+        draft, id=str(before.get("id", draft.id)), started_at=str(before.get("started_at", ""))
+    )
+
+
+def _edits(workspace: Workspace) -> str | None:
+    repository = workspace.repository
+    changes = (
+        repository.git("diff", "--no-ext-diff", "--no-textconv", "--binary", "HEAD")
+        if repository
+        else b""
+    )
+    return digest_bytes(changes) if changes else None

@@ -1,0 +1,121 @@
+"""Makes a graded trial fit to keep: masked, free of passing paths, and bounded in size."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from hardgate.grading.patterns import UnjudgedError
+from hardgate.grading.subjects import Subjects
+from hardgate.grading.texts import MISSING
+from hardgate.model import codec
+from hardgate.model.observation import Observation
+from hardgate.model.result import CheckResult, Input, Result
+from hardgate.model.suite import Suite
+from hardgate.model.values import Json, as_text, clip, digest
+from hardgate.system.masking import Masker, path_replacer, rewrite
+
+_VALUE_CHARACTERS = 2000
+_OVERFLOW_CHARACTERS = 64 * 1024
+
+
+class Tidier:
+    """For one trial. `paths` maps each path or address of this run to the name that it is kept as."""
+
+    def __init__(self, masker: Masker, paths: Mapping[str, str]) -> None:
+        self._masker, self._paths = masker, paths
+        self._replace: Callable[[str], str] = path_replacer(paths)
+        self._done: dict[str, str] = {}
+
+    def text(self, text: str) -> str:
+        if text not in self._done:
+            named = self._replace(text)
+            self._done[text] = self._masker.text(named) if self._masker.secrets else named
+        return self._done[text] if self._done[text] != text else text
+
+    def value(self, value: Json) -> Json:
+        return rewrite(value, self.text)
+
+    def keep(self, suite: Suite, graded: Result, shown: Input | None, seen: Observation) -> Result:
+        if suite.store == "status":
+            return _status_only(graded)
+        checks = graded.checks
+        if seen.fault in ("overflow", "timeout"):
+            seen = replace(
+                seen, stdout=self._cut(seen.stdout, seen), stderr=self._cut(seen.stderr, seen)
+            )
+            checks = tuple(
+                c if c.missing or c.at.startswith("$") else replace(c, actual=None, missing=True)
+                for c in checks
+            )
+        result = replace(
+            graded, checks=checks, input=shown, output=seen, output_digest=self._digest(suite, seen)
+        )
+        if self._masker.secrets or self._names_a_path(result):
+            result = self.value(result)
+        if any(map(_is_long, result.checks)) or len(result.message or "") > _VALUE_CHARACTERS:
+            result = replace(
+                result, checks=tuple(map(_clipped, result.checks)), message=_short(result.message)
+            )
+        return result
+
+    def _names_a_path(self, result: Result) -> bool:
+        """Much quicker than walking the result, and almost always says no."""
+        line = codec.dump(result).decode()
+        return any(
+            path in line or not path.isascii() or "\\" in path or '"' in path
+            for path in self._paths
+        )
+
+    def _cut(self, stream: str, seen: Observation) -> str:
+        masked = self._masker.cut_text(stream) if self._masker.secrets else stream
+        return clip(masked, _OVERFLOW_CHARACTERS) if seen.fault == "overflow" else masked
+
+    def _digest(self, suite: Suite, seen: Observation) -> str:
+        subjects, values = Subjects(seen), []
+        for at in suite.policy.diff_on:
+            try:
+                value = subjects.at(at).value
+            except UnjudgedError:
+                value = MISSING
+            values.append([] if value is MISSING else [self.value(value)])
+        return digest([values, seen.fault])
+
+
+def _status_only(result: Result) -> Result:
+    def bare(check: CheckResult) -> CheckResult:
+        return replace(
+            check,
+            predicate="",
+            expected=None,
+            actual=None,
+            missing=False,
+            message=None,
+            score=None,
+            review=None,
+        )
+
+    return replace(
+        result,
+        message=None,
+        checks=tuple(map(bare, result.checks)),
+        ranked=tuple(replace(ranked, returned=(), relevant=()) for ranked in result.ranked),
+    )
+
+
+def _is_long(check: CheckResult) -> bool:
+    return any(
+        _short(value) is not value for value in (check.expected, check.actual, check.message)
+    )
+
+
+def _clipped(check: CheckResult) -> CheckResult:
+    # A person reviews the whole of what a `manual` check is about.
+    actual = check.actual if check.review else _short(check.actual)
+    return replace(
+        check, expected=_short(check.expected), actual=actual, message=_short(check.message)
+    )
+
+
+def _short(value: Json) -> Json:
+    if not isinstance(value, str | list | dict) or len(text := as_text(value)) <= _VALUE_CHARACTERS:
+        return value
+    return clip(text, _VALUE_CHARACTERS)

@@ -1,0 +1,53 @@
+"""Which cases a run takes: filters, and the split into shards."""
+
+import heapq
+from collections.abc import Collection, Mapping
+from fnmatch import fnmatchcase
+
+from hardgate.model.report import Selection
+from hardgate.model.suite import Case, Suite
+from hardgate.model.values import digest
+
+Key = tuple[str, str]
+"""A suite's name and a case's id."""
+
+
+def is_filtered(selection: Selection) -> bool:
+    return bool(selection.cases or selection.tags or selection.layers or selection.failed_in)
+
+
+def select(suite: Suite, selection: Selection, *, named: bool) -> list[Case]:
+    """`named`: the suite's path was given, which asks for what runs only on demand."""
+    if is_filtered(selection):
+        return [case for case in suite.cases if _matches(case, selection)]
+    if named:
+        return list(suite.cases)
+    return [] if suite.on_demand else [case for case in suite.cases if not case.on_demand]
+
+
+def _matches(case: Case, selection: Selection) -> bool:
+    layers = {case.layer, *(check.layer for check in case.checks)} if selection.layers else ()
+    return (
+        (
+            not selection.cases
+            or any(p == case.id or fnmatchcase(case.id, p) for p in selection.cases)
+        )
+        and (not selection.tags or any(tag in case.tags for tag in selection.tags))
+        and (not selection.layers or any(layer in layers for layer in selection.layers))
+    )
+
+
+def deal(
+    keys: Collection[Key], shards: int, seconds: Mapping[Key, float]
+) -> tuple[dict[Key, int], str]:
+    """Each case's shard, from 1, and a digest of the whole split. The slowest case left goes to
+    the shard with the least to do; a case never timed counts as a typical one."""
+    known = [seconds[key] for key in keys if key in seconds]
+    typical = sorted(known)[len(known) // 2] if known else 1.0
+    cost = {key: max(seconds.get(key, typical), 1e-4) for key in keys}
+    loads = [(0.0, number) for number in range(1, shards + 1)]
+    dealt = {}
+    for key in sorted(keys, key=lambda key: (-cost[key], key)):
+        load, dealt[key] = loads[0]
+        heapq.heapreplace(loads, (load + cost[key], dealt[key]))
+    return dealt, digest(sorted(dealt.items()))[:12]

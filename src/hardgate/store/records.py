@@ -1,0 +1,124 @@
+"""Change records: the files in `.hardgate/changes/` that say what was accepted, and why."""
+
+import os
+import re
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from hardgate.grading.shapes import misfits
+from hardgate.model.changes import ChangeRecord, Item
+from hardgate.model.errors import InputError, Mistakes, Place, refuse
+from hardgate.model.values import Json, as_text, to_json
+from hardgate.model.version import FORMAT
+from hardgate.system.files import write_whole
+from hardgate.system.formats.documents import load_document
+
+CHANGES_FOLDER = ".hardgate/changes"
+_TEXT = {"type": ["string", "number"], "minLength": 1}
+_ITEM = {
+    "type": "object",
+    "required": ["digest", "label", "what"],
+    "properties": {
+        "digest": _TEXT,
+        "label": {"enum": ["fixture_update", "expected_change"]},
+        "what": _TEXT,
+        "size": {"type": "number"},
+    },
+}
+_RECORD = {
+    "type": "object",
+    "required": ["format", "id", "reason", "items"],
+    "properties": {
+        "format": {"type": "integer"},
+        "id": _TEXT,
+        "reason": _TEXT,
+        "items": {"type": "array", "items": _ITEM},
+    },
+}
+
+
+def new_records(root: Path, baseline_root: Path | None) -> tuple[ChangeRecord, ...]:
+    """Those that the candidate has and the baseline does not. Renaming or editing an old one does
+    not make it new."""
+    earlier = list(_files(baseline_root)) if baseline_root else []
+    names = {path.name for path in earlier}
+    fresh = [path for path in _files(root) if path.name not in names]
+    spent = {_id_of(path) for path in earlier} if fresh else set()
+    records, mistakes = [], Mistakes()
+    for path in fresh:
+        with mistakes.catching():
+            if _id_of(path) not in spent - {None}:
+                records.append(_read(path))
+    mistakes.raise_any()
+    return tuple(records)
+
+
+def write_record(root: Path, reason: str, request: str | None, items: Sequence[Item]) -> Path:
+    identity, day = os.urandom(4).hex(), time.strftime("%Y-%m-%d", time.gmtime())
+    words = "-".join(re.findall(r"[a-z0-9]+", reason.lower())[:5])[:40]
+    lines = [f"format: {FORMAT}", f'id: "{identity}"', f"reason: {_quoted(reason)}"]
+    lines += [f"request: {_quoted(request)}"] if request else []
+    lines.append("items:")
+    for item in items:
+        size = "" if item.size is None else f", size: {item.size!r}"
+        suite = f"suite: {_quoted(item.suite)}, " if item.suite else ""
+        lines.append(
+            f'  - {{{suite}what: {_quoted(item.what)}, label: {item.label}{size}, digest: "{item.digest}"}}'
+        )
+    path = root / CHANGES_FOLDER / f"{'-'.join(filter(None, (day, words, identity)))}.yml"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, "\n".join(lines) + "\n")
+    return path
+
+
+def _quoted(text: str | None) -> str:
+    """JSON is YAML, once the characters that YAML forbids or folds are escaped too."""
+    unsafe = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+    quoted = re.sub("[\ud800-\udfff]", "\ufffd", to_json(text))
+    return unsafe.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)
+
+
+def _files(root: Path) -> Iterator[Path]:
+    return (p for p in sorted((root / CHANGES_FOLDER).glob("*")) if p.suffix in (".yml", ".yaml"))
+
+
+def _id_of(path: Path) -> str | None:
+    try:
+        document = load_document(path, path.name)
+    except InputError:
+        return None
+    return as_text(document["id"]) if isinstance(document, dict) and "id" in document else None
+
+
+def _read(path: Path) -> ChangeRecord:
+    place = Place(f"{CHANGES_FOLDER}/{path.name}", 1)
+    document: Json = load_document(path, f"{CHANGES_FOLDER}/{path.name}")
+    if (
+        isinstance(document, dict)
+        and isinstance(document.get("format"), int)
+        and document["format"] > FORMAT
+    ):
+        raise refuse(
+            "future_format", "A newer Hardgate wrote this record.", "Upgrade Hardgate.", place
+        )
+    if found := list(misfits(document, _RECORD, "record", place)):
+        remedy = "Delete the record, and run `hardgate accept` again."
+        raise InputError(mistake._replace(code="bad_record", remedy=remedy) for mistake in found)
+    items = (
+        Item(
+            digest=as_text(item["digest"]),
+            label=item["label"],
+            suite=as_text(item["suite"]) if "suite" in item else None,
+            what=as_text(item["what"]),
+            size=float(item["size"]) if "size" in item else None,
+        )
+        for item in document["items"]
+    )
+    request = as_text(document["request"]) if document.get("request") else None
+    return ChangeRecord(
+        file=str(place.file),
+        reason=as_text(document["reason"]),
+        request=request,
+        items=tuple(items),
+    )

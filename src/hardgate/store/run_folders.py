@@ -1,0 +1,60 @@
+"""Names a run, and makes its folder ready without touching anything that is not ours."""
+
+import os
+import shutil
+import time
+from pathlib import Path
+
+from hardgate.model.errors import Place, refuse
+from hardgate.store.journal import JOURNAL
+from hardgate.store.runs import CASES, RUNS_FOLDER, SUMMARY
+
+MARKDOWN, JUNIT, ARTIFACTS = "report.md", "junit.xml", "artifacts"
+_FILES = (SUMMARY, CASES, MARKDOWN, JUNIT)
+
+
+def new_run() -> tuple[str, str]:
+    """An id that sorts by time, and that time."""
+    now = time.time()
+    moment = time.gmtime(now)
+    stamp = f"{time.strftime('%Y%m%d-%H%M%S', moment)}-{int(now % 1 * 1000):03}"
+    return f"{stamp}{os.urandom(2).hex()}", time.strftime("%Y-%m-%dT%H:%M:%SZ", moment)
+
+
+def make_folder(out: Path | None, root: Path, run_id: str) -> Path:
+    folder = out or root / RUNS_FOLDER / run_id
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        present = set(os.listdir(folder))
+        # An untracked report would make the next run's tree look edited.
+        ignoring = folder.parent if out is None else None if present else folder
+        if ignoring and not (ignoring / ".gitignore").exists():
+            (ignoring / ".gitignore").write_bytes(b"*\n")
+    except OSError as error:
+        message = f"The run's folder cannot be written: {error.strerror}."
+        raise refuse(
+            "unwritable", message, "Name another with `--out`.", Place(str(folder))
+        ) from None
+    foreign = sorted(present & {*_FILES, ARTIFACTS})
+    if foreign and JOURNAL not in present and not _holds_a_run(folder):
+        message = (
+            f"This folder holds `{foreign[0]}`, which is not from a run and would be replaced."
+        )
+        raise refuse("not_a_run", message, "Name a new folder with `--out`.", Place(str(folder)))
+    return folder
+
+
+def clear(folder: Path, *, artifacts: bool) -> None:
+    """The summary goes first: without it, nothing takes what is left for a finished run."""
+    for name in _FILES:
+        (folder / name).unlink(missing_ok=True)
+    if artifacts:
+        shutil.rmtree(folder / ARTIFACTS, ignore_errors=True)
+
+
+def _holds_a_run(folder: Path) -> bool:
+    try:
+        with (folder / SUMMARY).open("rb") as summary:
+            return summary.read(10) == b'{"format":' and (folder / CASES).exists()
+    except OSError:
+        return False

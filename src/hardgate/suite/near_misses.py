@@ -1,0 +1,40 @@
+"""Tells a misspelt reserved key from a user's own field."""
+
+from functools import lru_cache
+
+from hardgate.suite.schema import CASE
+
+_SHORT = 5
+
+
+@lru_cache(maxsize=4096)
+def misspelt_key(key: str) -> str | None:
+    """The reserved key that was probably meant."""
+    word = key.strip().lower().replace("-", "_").replace(" ", "_")
+    return next((reserved for reserved in CASE if _is_near(word, reserved)), None)
+
+
+def _is_near(word: str, reserved: str) -> bool:
+    if word in (reserved, f"{reserved}s") or word.replace("_", "") == reserved.replace("_", ""):
+        return word not in ("notes", "ids")
+    if len(reserved) > _SHORT:
+        from difflib import SequenceMatcher
+
+        close = abs(len(word) - len(reserved)) <= 2
+        return close and (
+            _slip(word, reserved) or SequenceMatcher(None, word, reserved).ratio() > 0.82
+        )
+    # One letter turns `gate` into `date` and `use` into `user`, so short keys allow only slips.
+    return len(reserved) > 2 and word != "file" and _slip(word, reserved)
+
+
+def _slip(word: str, reserved: str) -> bool:
+    """Two letters swapped, or one dropped or doubled."""
+    for index, letter in enumerate(reserved):
+        before, after = reserved[:index], reserved[index + 1 :]
+        swapped = before + after[:1] + letter + after[1:]
+        if word in (swapped, before + letter * 2 + after) or (
+            len(word) > 2 and word == before + after
+        ):
+            return True
+    return False

@@ -1,0 +1,100 @@
+"""Renders a suite's templates before anything runs: to find mistakes, and to learn each case's
+meaning. What only a trial knows is stood in for."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from hardgate.grading.checks import find_predicate
+from hardgate.model.errors import InputError, Place, refuse
+from hardgate.model.located import place_of
+from hardgate.model.suite import Check
+from hardgate.model.values import Json, as_text, digest
+from hardgate.system import scope as names
+from hardgate.system.material import Material
+from hardgate.system.scope import CheckTemplate
+from hardgate.system.templates import Scope, Template, compile_value
+
+_NO_DEMAND = ("gate", "dimension", "weight", "layer", "name")
+
+
+class Preview:
+    def __init__(self, material: Material, services: Mapping[str, Json], hidden: frozenset[str]):
+        self.material, self.hidden = material, hidden | names.ANSWERS
+        self.outside = names.outside_of(material)
+        self.used_names: set[str] = set()
+        self.files: dict[str, str] = {}
+        """The data files that were used since this was last replaced."""
+        self._constant: dict[str, Check | None] = {}
+        self.built_in: dict[str, Json] = {
+            "tmp": names.TMP,
+            "root": names.ROOT,
+            "trial": 0,
+            "attempt": 0,
+            "feedback": "",
+            "args": [],
+            "services": names.stand_in_services(services),
+            "fixture": lambda path: f"<fixture {self._use(path)}>",
+            "read": self._read,
+            "source": names.source_reader(material.folder, material.root),
+        }
+
+    def _use(self, path: Json) -> str:
+        name = as_text(path)
+        self.files[name] = self.material.digest(name)
+        return self.files[name]
+
+    def _read(self, path: Json) -> str:
+        self._use(path)
+        return self.material.text(as_text(path))
+
+    def compile(self, value: Json, place: Place, *, for_target: bool = False) -> Template:
+        template = compile_value(value, place)
+        self.used_names |= template.names
+        if for_target and (peeked := template.names & self.hidden):
+            raise refuse(
+                "hidden_field",
+                f"The target would be shown `{min(peeked)}`, which holds an answer.",
+                "Use it only in checks and `verify`.",
+                place,
+            )
+        return template
+
+    def meaning(self, written: Json, template: Template, scope: Scope) -> str:
+        rendered = template.render(scope)
+        return digest(written if template.names & names.PER_TRIAL else rendered)
+
+    def check_template(self, written: Json, place: Place) -> CheckTemplate:
+        find_predicate(written, place_of(written, None, place), self.outside)
+        template = CheckTemplate(written, place)
+        self.used_names |= template.names
+        return template
+
+    def check(self, template: CheckTemplate, scope: Scope, shared: str | None) -> Check | None:
+        """None where it does not apply to this case. `shared` marks a check of the whole suite."""
+        if shared and template.constant:
+            if shared not in self._constant:
+                self._constant[shared] = self._build(template, scope, shared)
+            return self._constant[shared]
+        return self._build(template, scope, shared)
+
+    def _build(self, template: CheckTemplate, scope: Scope, shared: str | None) -> Check | None:
+        varies = bool(template.names & names.PER_TRIAL)
+        when = template.written.get("when")
+        settled = not (varies and compile_value(when, template.place).names & names.PER_TRIAL)
+        try:
+            if settled and not template.applies(scope):
+                return None
+            check = template.build(scope, self.outside)
+        except InputError as error:
+            place = template.place
+            raise InputError(
+                m if m.place.file else m._replace(place=place) for m in error.mistakes
+            ) from None
+        if check and varies:
+            demand = {k: v for k, v in template.written.items() if k not in _NO_DEMAND}
+            data = {name: scope.get(name) for name in template.names - self.built_in.keys()}
+            check = replace(check, key=digest([demand, data]))
+        source = template if template.names & names.PER_RUN else None
+        return (
+            replace(check, shared=shared, source=source) if check and (shared or source) else check
+        )
