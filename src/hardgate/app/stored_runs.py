@@ -25,7 +25,7 @@ def gather_runs(
     fetch: bool = True,
     remote: str | None = None,
 ) -> Gathered:
-    found = _open(_run_folders(named))
+    found = _open(run_folders(named))
     if named and not found.runs:
         raise InputError(found.problems)
     if named and not with_history:
@@ -41,7 +41,7 @@ def gather_runs(
     return Gathered(local.runs, found.problems + local.problems)
 
 
-def _run_folders(named: Sequence[Path]) -> list[Path]:
+def run_folders(named: Sequence[Path]) -> list[Path]:
     """A path that was never a run is a slip of the hand, and no damage to pass over."""
     folders, mistakes = [], Mistakes()
     for path in named:
