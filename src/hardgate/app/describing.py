@@ -12,7 +12,7 @@ from hardgate.model.changes import Edit
 from hardgate.model.report import Dimension, Metric, SuiteBaseline, SuiteReport
 from hardgate.model.result import CaseReport, Result
 from hardgate.model.suite import Case, Suite
-from hardgate.model.values import as_text
+from hardgate.model.values import as_text, digest
 from hardgate.system.masking import Masker
 
 _AGENTS = {
@@ -50,6 +50,7 @@ def describe_suite(execution: Execution, masker: Masker, label: str | None) -> S
         description=suite.description,
         limitations=suite.limitations,
         kind=suite.kind,
+        target=digest(masker.everywhere(dict(suite.target)))[:12],
         label=label or label_of(suite),
         conditions=suite.conditions,
         judge=suite.judge,

@@ -52,7 +52,7 @@ def gate(options: Options, log: TextIO) -> Finished:
             draft = replace(draft, duration=round(time.monotonic() - started, 3))
             result = _decide(draft, executions, session, journal, folder)
             finished = not session.signal
-            return result._replace(signal=session.signal)
+            return result._replace(signal=session.signal, masker=session.masker)
         finally:
             journal.close(finished=finished)
 

@@ -11,6 +11,7 @@ from hardgate.report.markdown import render_markdown
 from hardgate.store.run_folders import JUNIT, MARKDOWN
 from hardgate.store.runs import Run, write_run
 from hardgate.system.files import replacing, write_whole
+from hardgate.system.masking import Masker
 
 
 class Finished(NamedTuple):
@@ -20,6 +21,7 @@ class Finished(NamedTuple):
     folder: Path
     signal: int | None = None
     """The one that interrupted it."""
+    masker: Masker = Masker(())
 
 
 def write_outputs(folder: Path, conclusion: Conclusion, case_lines: Iterable[bytes]) -> Finished:

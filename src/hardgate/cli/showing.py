@@ -9,11 +9,12 @@ from hardgate.report.terminal import render_terminal
 from hardgate.store.runs import whole_document
 
 
-def show(finished: Finished, *, as_json: bool) -> int:
+def show(finished: Finished, *, as_json: bool, **more: object) -> int:
+    """`more` goes into the JSON document."""
     report = finished.run.report
     if as_json:
         sys.stdout.flush()
-        sys.stdout.buffer.writelines(whole_document(finished.run))
+        sys.stdout.buffer.writelines(whole_document(finished.run, **more))
     else:
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         width = shutil.get_terminal_size((120, 24)).columns

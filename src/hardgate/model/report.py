@@ -133,6 +133,8 @@ class SuiteReport:
     verdict: Literal["pass", "block"] = "pass"
     kind: str = "command"
     """Of its target."""
+    target: str = ""
+    """A digest of its `target`, which is no part of its version."""
     label: str | None = None
     """The agent or model, where that is known."""
     conditions: Mapping[str, Json] = field(default_factory=dict)

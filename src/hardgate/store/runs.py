@@ -113,9 +113,9 @@ def write_run(folder: Path, report: Report, case_lines: Iterable[bytes]) -> Run:
     return Run(report=report, where=str(folder), open_cases=lambda: (folder / CASES).open("rb"))
 
 
-def whole_document(run: Run) -> Iterator[bytes]:
+def whole_document(run: Run, **more: object) -> Iterator[bytes]:
     """The pieces of one JSON document: the summary, with each suite's cases inside it."""
-    summary = codec.shallow(run.report)
+    summary = codec.shallow(run.report) | more
     del summary["suites"]
     yield codec.dump(summary)[:-1] + b',"suites":['
     lines = run.case_lines()
@@ -124,6 +124,7 @@ def whole_document(run: Run) -> Iterator[bytes]:
         for number, (_, line) in zip(range(sum(suite.counts.values())), lines, strict=False):
             yield b"," * bool(number) + b"\n" + line
         yield b"]}"
+    next(lines, None)
     yield b"]}\n"
 
 

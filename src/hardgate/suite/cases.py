@@ -98,7 +98,13 @@ def finished(
         answers.pop(ranking.relevant, None)
     call = digest([visible, given, sorted(parts["material"].values())])
     demands = sorted(
-        (c.key, c.gate or "", (c.weight and (c.dimension or default)) or "", c.weight, c.layer or "")
+        (
+            c.key,
+            c.gate or "",
+            (c.weight and (c.dimension or default)) or "",
+            c.weight,
+            c.layer or "",
+        )
         for c in parts["checks"]
     )
     whole = digest(
