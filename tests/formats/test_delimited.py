@@ -68,6 +68,11 @@ def test_switches_are_never_taken_for_reasons(fields):
     ]
 
 
+def test_lists_typed_without_brackets(fields):
+    (row,) = fields("a.csv", 'tags,forbidden_claims\n"a, b、c","Yes, official\n已确认"\n')
+    assert row == {"tags": ["a", "b", "c"], "forbidden_claims": ["Yes, official", "已确认"]}
+
+
 def test_tsv_without_quoting(fields):
     assert fields("a.tsv", 'id\tx\na\t"Hi" she said\n') == [{"id": "a", "x": '"Hi" she said'}]
 
@@ -83,6 +88,7 @@ def test_a_case_may_be_called_total(fields):
         ("id,x\na,one, two\n", "a.csv:2: Column 3 holds ` two`"),
         ("prompt\nhello, you\nbye, you\n", "a.csv:2: Column 2"),
         ('id,x\na,"open\nb,c\n', "a.csv:2: A quoted cell"),
+        ("id,forbidden_claims\na,x; y\n", "one forbidden claim or several"),
         ("id,x,ID\na,b,c\n", "Columns 1 and 3"),
         ("id,forbidden_claims\na,['x']\n", "starts like JSON"),
         ('id\tx\na\t{"k": 1, "k": 2}\n', "repeats a key"),

@@ -139,10 +139,21 @@ RETRIED = '<testcase classname="c" name="t"><flakyFailure/></testcase>'
         (RETRIED, "failed"),
     ],
 )
-def test_the_worst_outcome_of_a_name_stands(record, tests, result):
-    cases, observe = record("o.xml", suite(tests))
+def test_pytests_repeats_are_one_test_with_the_worst_outcome(record, tests, result):
+    cases, observe = record("o.xml", f'<testsuite name="pytest">{tests}</testsuite>')
     assert list(cases) == ["c::t"]
     assert (observe("c::t").stdout, cases["c::t"].skipped) == (result, result == "skipped")
+
+
+def test_namesakes_all_count_and_a_failure_keeps_the_name(record):
+    taken = PASSED.replace('"t"', '"t #2"')
+    cases, observe = record("o.xml", suite(SKIPPED + PASSED + FAILED + taken))
+    assert {name: observe(name).stdout for name in cases} == {
+        "c::t": "failed",
+        "c::t #2": "passed",
+        "c::t #3": "passed",
+        "c::t #4": "skipped",
+    }
 
 
 def test_a_test_has_its_message_and_time(record):

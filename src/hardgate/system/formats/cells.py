@@ -45,6 +45,15 @@ def cell_value(text: str, column: str, place: Place) -> Json:
             return None
         if trimmed.lower() in _SWITCH_WORDS:
             return _SWITCH_WORDS[trimmed.lower()]
+    if column in ("tags", "use") and trimmed[0] not in "[{":
+        return _split(trimmed, ",，;；|、\n")
+    if column == "forbidden_claims" and trimmed[0] not in "[{":
+        return _claims(trimmed, place)
+    return _typed(text, column, place)
+
+
+def _typed(text: str, column: str, place: Place) -> Json:
+    trimmed = text.strip()
     if trimmed in _BOOLEANS:
         return _BOOLEANS[trimmed]
     if trimmed[0] not in _JSON_STARTS or trimmed == "-Infinity":
@@ -58,6 +67,22 @@ def cell_value(text: str, column: str, place: Place) -> Json:
             place,
         )
     return text if value is None or isinstance(value, str) else _spelled(value, text)
+
+
+def _claims(text: str, place: Place) -> list[str]:
+    """Several claims taken for one would be a hard gate that can never fail."""
+    if re.search("[;；|、]", text):
+        raise refuse(
+            "bad_rows",
+            f"`{clip(text, 60)}` could be one forbidden claim or several.",
+            'Write the cell as a JSON list, as in ["one", "two"].',
+            place,
+        )
+    return _split(text, "\n")
+
+
+def _split(text: str, separators: str) -> list[str]:
+    return [part.strip() for part in re.split(f"[{separators}]", text) if part.strip()]
 
 
 def _spelled(value: Json, text: str) -> Json:

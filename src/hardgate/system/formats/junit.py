@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from itertools import count
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -52,7 +53,7 @@ class Outcome(NamedTuple):
 
 
 def read_junit(source: Source) -> dict[str, Outcome]:
-    """By id, in the file's order. Where tests share an id, the worst outcome stands."""
+    """By id, in the file's order."""
     root = _parse(source)
     if _tag(root) not in ("testsuites", "testsuite"):
         message = f"This is not JUnit XML: it starts with <{_tag(root)}>."
@@ -60,12 +61,25 @@ def read_junit(source: Source) -> dict[str, Outcome]:
     if not any(_tag(element) == "testcase" for element in root.iter()):
         message = "The report lists no tests."
         raise refuse("empty_file", message, "Check that the runner finds them.", source.place())
-    tests: dict[str, Outcome] = {}
+    by_name: dict[str, list[Outcome]] = {}
     for name, outcome in _tests_in(root, source, 1):
-        earlier = tests.get(name)
-        if earlier is None or _badness(outcome.result) > _badness(earlier.result):
-            tests[name] = outcome
-    return tests
+        by_name.setdefault(name, []).append(outcome)
+    # pytest's names are unique: its repeats are one test's reruns, or its teardown.
+    if any(suite.get("name") in ("pytest", "pytest tests") for suite in (root, *root)):
+        return {
+            name: max(outcomes, key=lambda outcome: _badness(outcome.result))
+            for name, outcomes in by_name.items()
+        }
+    return dict(_numbered(by_name))
+
+
+def _numbered(by_name: dict[str, list[Outcome]]) -> Iterator[tuple[str, Outcome]]:
+    """Namesakes become `NAME #2` and so on. A failure keeps the bare name, which gates go by."""
+    for name, outcomes in by_name.items():
+        first, *others = sorted(outcomes, key=lambda o: (not o.is_failure, o.result == "skipped"))
+        yield name, first
+        free = (f"{name} #{number}" for number in count(2))
+        yield from zip((each for each in free if each not in by_name), others, strict=False)
 
 
 def _parse(source: Source) -> Element:
