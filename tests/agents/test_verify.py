@@ -18,9 +18,9 @@ def processes():
 
 @pytest.fixture
 def verified(project, processes):
-    def verified(text="echo answer", **settings):
+    def verified(text="echo answer", name=None, **settings):
         return verify(
-            Observation(artifact=Artifact(text=text, file="answer.sh", digest="")),
+            Observation(artifact=Artifact(text=text, name=name, file="answer.sh", digest="")),
             render=lambda folder, copy: {"command": ["sh", str(copy)], **settings},
             suite_folder=project.root,
             env={"PATH": os.environ["PATH"], "SHARED": str(project.root), "DROPPED": "1"},
@@ -50,6 +50,11 @@ def test_a_script_beside_the_suite_is_found_but_never_stands_in_for_the_answer(v
     assert verified(command=["sh", "check.sh", "answer.sh"]).stdout == "answer\n"
 
 
+def test_an_answer_cannot_name_itself_after_the_script_that_checks_it(verified, project):
+    project.write("answer.sh", "exit 1")
+    assert "names both" in verified(name="answer", command=["sh", "answer.sh"]).error
+
+
 @pytest.mark.parametrize(
     ("settings", "fault", "code"),
     [
@@ -66,7 +71,7 @@ def test_after_always_runs(verified, project, settings, fault, code):
 
 
 def test_a_pass_that_left_a_mess_or_a_file_outside_is_not_judged(verified):
-    assert "`after` failed" in verified(after=["false"]).error
+    assert "`verify.after` failed" in verified(after=["false"]).error
     assert "outside" in verified(files={"../escaped": ""}).error
 
 

@@ -10,7 +10,7 @@ from hardgate.judges.verdicts import trouble
 from hardgate.model import codec
 from hardgate.model.limits import DEFAULT_TIMEOUT
 from hardgate.model.ports import Answer, Judge, Question
-from hardgate.model.values import Json, as_text, clip, digest, to_json
+from hardgate.model.values import Json, as_text, digest, to_json
 from hardgate.system.fences import fenced_blocks, is_json, json_pieces
 
 ATTEMPTS = 3
@@ -128,7 +128,7 @@ def _verdict(reply: str, *, in_prose: bool) -> Answer:
         return Answer(None, "The judge could not tell" + (f": {reason}" if reason else "."))
     verdicts = {_WORDS.get(word) for word in said}
     if len(verdicts) != 1 or None in verdicts:
-        raise _NoVerdictError(f"it replied {clip(reply, 200) or 'nothing'}")
+        raise _NoVerdictError(f"it replied {reply or 'nothing'}")
     return Answer(verdicts.pop(), reason)
 
 

@@ -9,7 +9,6 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from hardgate.model.observation import Observation, Trace
-from hardgate.model.values import clip
 from hardgate.runner.visits import Visit, visits
 
 _ADDRESS = re.compile(r"\bhttps?://[!-~]+")
@@ -108,7 +107,7 @@ def _matches(pattern: Sequence[str], path: Sequence[str]) -> bool:
 
 
 def _sign(visit: Visit, zone: _Zone, raw_trace: str) -> str | None:
-    how = f"with `{clip(visit.by, 200)}`"
+    how = f"with `{visit.by}`"
     if zone.holds(visit.path):
         return f"looked at {visit.path} {how}"
     if visit.reach != "named":

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from hardgate.model.limits import DEFAULT_TIMEOUT
 from hardgate.model.observation import Observation
-from hardgate.model.values import Json, as_text, clip, digest
+from hardgate.model.values import Json, as_text, digest
 from hardgate.system.processes import Processes, encode
 
 _LOCK_POLL_SECONDS = 0.01
@@ -32,11 +32,12 @@ def verify(
                 _write(folder, file, as_text(text))
             if artifact and artifact.file not in (settings.get("files") or {}):
                 _write(folder, artifact.file, artifact.text)
-            bench = _Bench(settings, folder, suite_folder, env)
+            chosen = artifact.file if artifact and artifact.name else None
+            bench = _Bench(settings, folder, suite_folder, env, chosen)
             with _locked(settings.get("lock"), processes):
                 outcome = bench.run(processes)
         except (OSError, ValueError) as error:
-            outcome = Observation(fault="unavailable", error=f"could not be prepared: {error}")
+            outcome = Observation(fault="unavailable", error=f"`verify` cannot start: {error}")
     return replace(observation, verify=_normalised(outcome, str(folder)))
 
 
@@ -46,6 +47,8 @@ class _Bench:
     folder: Path
     suite_folder: Path
     env: Mapping[str, str]
+    chosen: str | None
+    """The artifact's file, where the answer had a say in its name."""
 
     def run(self, processes: Processes) -> Observation:
         # Resolved first, so that the answer cannot swap a script for a file of its own.
@@ -60,7 +63,8 @@ class _Bench:
         finally:
             unclean = [self._failure("after", argv, cleaners) for argv in after]
         if outcome.fault == "not_started":
-            return replace(outcome, fault="unavailable")
+            error = f"`verify` cannot start: {outcome.error}"
+            return replace(outcome, fault="unavailable", error=error)
         if outcome.exit_code == 0 and (failure := next(filter(None, unclean), None)):
             return replace(outcome, fault="unavailable", error=failure.error)
         return outcome
@@ -77,6 +81,11 @@ class _Bench:
     def _resolved(self, item: str, *, first: bool) -> str:
         """A file beside the suite, unless this folder has its own: the answer may share a name."""
         beside = self.suite_folder / item
+        if os.path.normpath(item) == self.chosen and os.path.isfile(beside):
+            raise ValueError(
+                f"{item} names both the answer and a file beside the suite; "
+                "write `{{ artifact.file }}` for the one or `{{ fixture(...) }}` for the other"
+            )
         if os.path.lexists(self.folder / item) or not os.path.isfile(beside):
             return item
         return item if first and "/" not in item and not os.access(beside, os.X_OK) else str(beside)
@@ -92,8 +101,8 @@ class _Bench:
         done = self._start(argv, processes, least=DEFAULT_TIMEOUT)
         if done.exit_code == 0:
             return None
-        cause = done.error or f"exited with {done.exit_code}: {clip(done.stderr.strip(), 300)}"
-        return replace(done, fault="unavailable", error=f"`{key}` failed: {cause}")
+        cause = done.error or f"exited with {done.exit_code}: {done.stderr.strip()}"
+        return replace(done, fault="unavailable", error=f"`verify.{key}` failed: {cause}")
 
 
 def _write(folder: Path, name: str, text: str) -> None:

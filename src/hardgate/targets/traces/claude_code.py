@@ -1,6 +1,6 @@
 """The events of `claude -p --output-format stream-json --verbose`."""
 
-from hardgate.model.values import as_text, clip, to_json
+from hardgate.model.values import as_text, to_json
 from hardgate.targets.traces.transcript import (
     Event,
     Transcript,
@@ -76,4 +76,4 @@ def _result(result: Event, transcript: Transcript) -> None:
         transcript.stop(f"the agent reached its limit before it answered ({subtype})", "crash")
     elif result.get("is_error") is True or subtype.startswith("error"):
         cause = as_text(result.get("result") or result.get("errors") or subtype)
-        transcript.stop(f"Claude Code ended in an error: {clip(cause, 300)}")
+        transcript.stop(f"Claude Code ended in an error: {cause}")

@@ -1,6 +1,6 @@
 """The events of `codex exec --json`."""
 
-from hardgate.model.values import as_text, clip
+from hardgate.model.values import as_text
 from hardgate.targets.traces.transcript import Event, Transcript, Use, mapping, text_of, total
 
 _ARGUMENTS = {
@@ -34,7 +34,7 @@ def parse(events: list[Event]) -> Transcript:
         elif kind == "turn.failed" or (kind == "error" and problem):
             # An `error` also announces a reconnection, after which the turn may complete.
             cause = mapping(event.get("error")).get("message") or event.get("message")
-            problem = f"Codex ended in an error: {clip(as_text(cause), 300)}"
+            problem = f"Codex ended in an error: {as_text(cause)}"
     # Cached tokens are a part of `input_tokens`.
     transcript.tokens = total(usages, "input_tokens", "output_tokens")
     if problem:
