@@ -83,8 +83,8 @@ def _is_total(last: Row, others: list[Row]) -> bool:
     if not isinstance(label, str) or label.strip(" :：").lower() not in _TOTALS:
         return False
     for name, total in last.fields.items():
-        column = (row.fields.get(name) for row in others)
-        if _is_amount(total) and math.isclose(total, sum(filter(_is_amount, column))):
+        amounts = (row.fields[name] for row in others if _is_amount(row.fields.get(name)))
+        if _is_amount(total) and math.isclose(total, sum(amounts)):
             return True
     return False
 
