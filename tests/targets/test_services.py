@@ -2,7 +2,6 @@ import http.client
 import os
 import socket
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
@@ -18,6 +17,8 @@ SERVICE = """
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(open("said-goodbye", "w").close()))
     listener = socket.create_server(("127.0.0.1", int(sys.argv[1])))
     print("x" * 200000, flush=True)
+    with open("pid", "w") as file:
+        file.write(str(os.getpid()))
     warming = 2
     while True:
         with listener.accept()[0] as connection:
@@ -70,7 +71,7 @@ def test_the_first_matching_route_answers(start):
     routes = [
         {"path": "/grades?term=2", "body": {"數": 1}},
         {"path": "/grades", "method": "post", "status": 403, "body": "<p>不行</p>"},
-        {"path": "/grades", "body": "all", "headers": {"Set-Cookie": ["a=1", "b=2"]}},
+        {"path": "grades", "body": "all", "headers": {"Set-Cookie": ["a=1", "b=2"]}},
         {"path": "/課/*", "status": 302, "headers": {"Location": "/login"}},
     ]
     with start(MOCK).lease() as lease:
@@ -145,7 +146,9 @@ def test_a_late_request_does_not_count_for_the_next_trial(start):
         assert second.requests() == ()
 
 
-@pytest.mark.parametrize("route", [{"status": "ok"}, {"status": 42}, {"delay": float("nan")}])
+@pytest.mark.parametrize(
+    "route", ["/path", {"stauts": 403}, {"status": "ok"}, {"status": 42}, {"delay": float("nan")}]
+)
 def test_a_bad_route_is_refused(start, route):
     with start(MOCK).lease() as lease, pytest.raises(InputError, match="service `campus`"):
         lease.serve({"campus": [route]})
@@ -160,11 +163,12 @@ def test_a_program_is_awaited_and_asked_to_stop(start, program, project):
     assert (project.root / "said-goodbye").exists()
 
 
-def test_a_program_that_died_is_started_again(start, program):
+def test_a_program_that_died_is_started_again(start, program, project):
     services = start(program)
     with services.lease() as lease, pytest.raises(ConnectionError):
         fetch(lease, "/die", service="db")
-    time.sleep(0.1)
+    # Its connections close a moment before it is seen to have ended.
+    os.waitid(os.P_PID, int((project.root / "pid").read_text()), os.WEXITED | os.WNOWAIT)
     with services.lease() as lease:
         assert fetch(lease, "/", service="db")[0] == 200
 

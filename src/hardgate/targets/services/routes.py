@@ -10,6 +10,7 @@ from hardgate.model.errors import refuse
 from hardgate.model.values import Json, as_text
 from hardgate.system.processes import encode
 
+_KEYS = ("path", "method", "status", "headers", "body", "delay")
 _FRAMING = ("content-length", "transfer-encoding", "connection")
 
 
@@ -36,8 +37,19 @@ def split_target(target: str) -> tuple[str, list[tuple[str, str]]]:
     return unquote(path), parse_qsl(query, keep_blank_values=True)
 
 
-def read_route(service: str, written: Mapping[str, Json]) -> Route:
-    path, query = split_target(as_text(written.get("path", "*")))
+def read_route(service: str, written: Json) -> Route:
+    """A route that a template made was not seen when the suite was read."""
+    if not (
+        isinstance(written, dict)
+        and written.keys() <= set(_KEYS)
+        and isinstance(written.get("headers", {}), dict)
+    ):
+        raise refuse(
+            "invalid_route",
+            f"A route of the service `{service}` is malformed.",
+            f"Write a mapping with no keys but: {', '.join(_KEYS)}.",
+        )
+    path, query = split_target("/" + as_text(written.get("path", "*")).removeprefix("/"))
     body, method = written.get("body", ""), written.get("method")
     try:
         status, delay = int(written.get("status", 200)), float(written.get("delay", 0))
