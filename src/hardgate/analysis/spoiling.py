@@ -1,6 +1,10 @@
-"""Wrong observations made from a right one. A sound case fails on at least one of them."""
+"""Wrong answers made from a right one. A sound case fails on at least one of them.
 
-from collections.abc import Iterable, Iterator, Sequence
+These stand in for what a target returns. As no target runs, no file is written and no request is
+made either.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -11,7 +15,7 @@ from hardgate.model.observation import Observation, Trace
 from hardgate.model.suite import Check
 from hardgate.model.values import Json, as_text, is_number, to_json
 
-OTHER_OUTPUTS = 3
+BORROWED = "another case's output"
 _FIELDS = 25
 _DEPTH = 8
 _HTTP_OK = 200
@@ -24,80 +28,48 @@ class Spoiling(NamedTuple):
 
 
 def emptied(seen: Observation) -> Observation:
-    """It ends as it did, but says, writes, reads and requests nothing."""
-    return replace(
-        _saying(seen, ""),
-        stderr="",
-        structured=False,
+    """It ends as it did, but says and does nothing."""
+    return Observation(
+        exit_code=seen.exit_code,
+        status=seen.status,
+        tokens=seen.tokens and 0,
+        cost=seen.cost and 0.0,
         trace=seen.trace and Trace(),
-        requests=seen.requests and (),
-        files=seen.files and tuple(f for f in seen.files if f not in (seen.changed_files or ())),
-        changed_files=seen.changed_files and (),
-        file_texts={
-            name: text
-            for name, text in (seen.file_texts or {}).items()
-            if seen.changed_files is not None and name not in seen.changed_files
-        },
     )
 
 
 def idle(seen: Observation) -> Observation:
-    """What a target that does nothing, and reports success, would have left."""
-    return replace(
-        _succeeding(emptied(seen)),
-        fault=None,
-        error=None,
-        duration=0.0,
-        tokens=seen.tokens and 0,
-        cost=seen.cost and 0.0,
-    )
+    """What a target would return that does nothing and reports success."""
+    return _succeeding(replace(emptied(seen), exit_code=0) if seen.fault else emptied(seen))
+
+
+def borrowed(seen: Observation, other: Observation) -> Spoiling:
+    return Spoiling(BORROWED, replace(other, exit_code=seen.exit_code, status=seen.status))
 
 
 def own_spoilings(seen: Observation, checks: Sequence[Check]) -> Iterator[Spoiling]:
-    if content(emptied(seen)) != content(seen):
-        yield Spoiling("empty output", emptied(seen))
+    yield Spoiling("empty output", emptied(seen))
     if not seen.text.strip():
         yield Spoiling("stray output", replace(_saying(seen, _STRAY), stderr=seen.stderr + _STRAY))
     # Success is never turned into failure: that fails a case whatever its checks are.
     if _succeeding(seen) != seen:
         yield Spoiling("exit code 0" if seen.exit_code else "status 200", _succeeding(seen))
-    document = Subjects(seen).document
     mentions = " ".join(
-        f"{part.at} {as_text(part.argument)}" for check in checks for part in parts(check)
+        f"{part.at or ''} {as_text(part.argument)}" for check in checks for part in parts(check)
     )
-    for name, spoiled in islice(_spoiled_fields("$", document, mentions, _DEPTH), 2 * _FIELDS):
+    fields = _spoiled_fields("$", Subjects(seen).document, mentions, _DEPTH)
+    for name, spoiled in islice(fields, 2 * _FIELDS):
         yield Spoiling(name, _saying(seen, to_json(spoiled)))
 
 
-def borrowed_spoilings(
-    seen: Observation, others: Iterable[tuple[str, Observation]]
-) -> Iterator[Spoiling]:
-    """`others` are observations by case id. An equal answer is no wrong answer."""
-    different = (pair for pair in others if pair[1].text.strip() != seen.text.strip())
-    for case_id, other in islice(different, OTHER_OUTPUTS):
-        ending_alike = replace(other, exit_code=seen.exit_code, status=seen.status)
-        yield Spoiling(f"the output of {case_id}", ending_alike)
-
-
-def content(seen: Observation) -> tuple[object, ...]:
-    """All that the target produced."""
-    trace = seen.trace if seen.trace != Trace() else None
-    produced = (seen.text.strip(), seen.stderr.strip(), seen.changed_files, seen.file_texts)
-    return tuple(each or None for each in (*produced, seen.requests, trace))
-
-
 def _saying(seen: Observation, text: str) -> Observation:
-    return replace(
-        seen,
-        stdout=text,
-        answer=seen.answer and text,
-        extracted=None,
-        artifact=seen.artifact and replace(seen.artifact, text=text),
-    )
+    return replace(seen, stdout=text, answer=None, structured=seen.structured and text != _STRAY)
 
 
 def _succeeding(seen: Observation) -> Observation:
-    return replace(seen, exit_code=seen.exit_code and 0, status=seen.status and _HTTP_OK)
+    succeeded = seen.status is None or 200 <= seen.status < 300
+    status = seen.status if succeeded else _HTTP_OK
+    return replace(seen, exit_code=seen.exit_code and 0, status=status)
 
 
 def _spoiled_fields(path: str, node: Json, mentions: str, depth: int) -> Iterator[tuple[str, Json]]:

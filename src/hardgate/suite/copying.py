@@ -1,0 +1,89 @@
+"""Copies one case as it was written, and adds a case to a file without disturbing the rest."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from hardgate.model.errors import InputError, Mistakes, Place, refuse
+from hardgate.model.suite import Case, Suite
+from hardgate.model.values import Json, digest, to_json
+from hardgate.suite import cases, rows
+from hardgate.suite.settings import read_settings
+from hardgate.system.formats.documents import load_document
+from hardgate.system.formats.json_files import parse_json
+from hardgate.system.formats.yaml_files import dump_yaml, parse_yaml
+from hardgate.system.material import Material
+
+_NOT_COPIED = ("id", "known_miss", "skip")
+_PASTE = "Name a YAML, JSON or JSON Lines file of cases, or leave out `--append` and paste it."
+_BOM = "\ufeff"
+
+
+def written_copy(suite: Suite, case: Case, new_id: str) -> dict[str, Json]:
+    """With what `overrides` adds under its old id, and without any excuse for failing."""
+    mistakes = Mistakes()
+    settings = read_settings(load_document(suite.path, suite.file), suite.file, mistakes)
+    presets = settings.get("presets", {})
+    written: Mapping[str, Json] = next(
+        row.fields
+        for row in rows.gather(settings, Material(suite.folder, suite.root), mistakes)
+        if cases.identify(rows.with_presets(row.fields, presets), suite.hidden) == case.id
+    )
+    if new_id != case.id and (override := settings.get("overrides", {}).get(case.id)):
+        written = rows.merge(written, rows.with_presets(override, presets))
+    return {"id": new_id} | {key: value for key, value in written.items() if key not in _NOT_COPIED}
+
+
+def with_case_added(path: Path, shown: str, case: Mapping[str, Json]) -> str:
+    """The file's new text. It is read back, so that nothing else in it can have changed."""
+    suffix = path.suffix.lower()
+    if suffix not in (".yml", ".yaml", ".json", ".jsonl", ".ndjson"):
+        raise refuse(
+            "cannot_append", "A case cannot be added to this format.", _PASTE, Place(shown)
+        )
+    try:
+        whole = path.read_bytes().decode("utf-8") if path.exists() else ""
+    except UnicodeDecodeError:
+        raise refuse("cannot_append", "This file is not UTF-8.", _PASTE, Place(shown)) from None
+    mark, text = _BOM * whole.startswith(_BOM), whole.removeprefix(_BOM)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    text += newline if text and not text.endswith("\n") else ""
+    if suffix in (".jsonl", ".ndjson"):
+        return mark + text + to_json(case) + newline
+    parse, edits = (parse_json, _json_edits) if suffix == ".json" else (parse_yaml, _yaml_edits)
+    wanted = _with_case(parse(text, shown) if text.strip() else None, case)
+    for before, added, after in edits(text, case) if wanted else ():
+        edited = before + added.replace("\n", newline) + after
+        with suppress(InputError):
+            if digest(parse(edited, shown)) == digest(wanted):
+                return mark + edited
+    message = "This file has no list of cases that one can be added to."
+    raise refuse("cannot_append", message, _PASTE, Place(shown))
+
+
+def _with_case(document: Json, case: Mapping[str, Json]) -> Json:
+    if document is None or isinstance(document, list):
+        return [*(document or ()), case]
+    if isinstance(document, dict) and isinstance(document.get("cases"), list):
+        return {**document, "cases": [*document["cases"], case]}
+    return None
+
+
+def _json_edits(text: str, case: Mapping[str, Json]) -> Iterator[tuple[str, str, str]]:
+    before, bracket, after = (text if text.strip() else "[]\n").rpartition("]")
+    for comma in (",", ""):
+        yield before.rstrip(), f"{comma}\n  {to_json(case)}\n", bracket + after
+
+
+def _yaml_edits(text: str, case: Mapping[str, Json]) -> Iterator[tuple[str, str, str]]:
+    """At the end of the list, which in a suite file is where the key after `cases` starts."""
+    start, end = 0, len(text)
+    if key := re.search(r"(?m)^cases:", text):
+        start = key.end()
+        following = re.compile(r"(?m)^(?:#.*\n|\r?\n)*[^\s#-]").search(text, start)
+        end = following.start() if following else end
+    item = re.compile(r"(?m)^( *)-\s").search(text, start)
+    added = textwrap.indent(dump_yaml([case]), item[1] if item else "")
+    yield text[:end], added, text[end:]
