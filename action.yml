@@ -29,6 +29,9 @@ inputs:
   join:
     description: Run nothing, but join this workflow run's shards and decide.
     default: "false"
+  reuse:
+    description: Take the baseline's results from the history where it has them. Otherwise the baseline always runs.
+    default: "true"
   comment:
     description: "Keep one comment on the pull request. Needs `pull-requests: write`."
     default: "true"
@@ -100,6 +103,7 @@ runs:
         HARDGATE_INPUT_JOBS: ${{ inputs.jobs }}
         HARDGATE_INPUT_SHARD: ${{ inputs.shard }}
         HARDGATE_INPUT_JOIN: ${{ inputs.join }}
+        HARDGATE_INPUT_REUSE: ${{ inputs.reuse }}
         HARDGATE_INPUT_COMMENT: ${{ inputs.comment }}
         HARDGATE_INPUT_HISTORY: ${{ inputs.history }}
         HARDGATE_INPUT_SITE: ${{ inputs.site }}

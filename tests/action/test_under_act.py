@@ -107,10 +107,10 @@ def test_a_fork_is_judged_without_writing_and_its_comment_is_relayed(hosted, pro
     change(project, PROGRAM, '"fraud":', '"@everyone ##[error]forged\\n::error::forged <img>":')
     forked = hosted.pull_request(workflow, source="someone/r")
     assert forked.code == 1
-    (warning,) = forked.messages("warning")[-1:]
+    (warning,) = forked.messages("warning")
     assert "A fork's token is read-only" in warning
     assert "regression_detected" in forked.summary
-    assert not [message for message in forked.messages("error") if message.startswith("forged")]
+    assert len(forked.commands("error")) == 1, "the output's own command was obeyed"
     assert uploaded_report(hosted)["suites"][0]["baseline"]["state"] == "ran"
     assert hosted.origin.git("branch", "--format=%(refname:short)") == "main"
 

@@ -7,7 +7,7 @@ import pytest
 from junitparser import JUnitXml
 
 from hardgate.model.policy import KnownMiss, Policy, Threshold
-from hardgate.model.report import Group, Metric, Reason, Report, SuiteReport
+from hardgate.model.report import Group, Metric, Reason, Report, SuiteBaseline, SuiteReport
 from hardgate.model.result import CaseReport, CheckResult, Confirmation, Result
 from hardgate.report.junit import render_junit
 from hardgate.report.markdown import render_markdown
@@ -45,7 +45,9 @@ def junit(run, cases):
 
 
 def test_what_was_accepted_leads_and_reasons_come_before_ordinary_regressions():
-    accepted = replace(reason(code="suite_weakened", message="Gone."), record="a.yml", reason="Obsolete.")
+    accepted = replace(
+        reason(code="suite_weakened", message="Gone."), record="a.yml", reason="Obsolete."
+    )
     run = replace(report(reason("gate")), accepted=(accepted,))
     text = terminal(run, [case("gate", change="regressed"), case("mild", change="regressed")])
     order = ["BLOCK", "Because: Obsolete.", "It broke.", "Regressed (1)", "mild  s.eval.yml:3"]
@@ -86,6 +88,18 @@ def test_a_near_miss_never_looks_like_its_bound_and_chinese_lines_up():
     rows = [line for line in text.split("\n") if line.startswith(("  视频", "  pdf", "  Category"))]
     assert len(rows) == 3
     assert len(set(map(columns, rows))) == 1
+
+
+def test_the_terminal_spares_rows_and_suites_that_say_nothing_new():
+    metrics = {"pass_rate": Metric(value=0.9), "score": Metric(value=90, unit="score")}
+    metrics["mrr"] = Metric(value=0.5, unit="fraction")
+    (same,) = report(
+        metrics=metrics, baseline=SuiteBaseline(state="ran"), changes={"same": 2}
+    ).suites
+    run = replace(report(), suites=(same, replace(same, name="moved", changes={"fixed": 1})))
+    assert terminal(run).count("mrr") == 1
+    assert "score" not in terminal(run)
+    assert render_markdown(run, []).count("mrr") == 2
 
 
 def test_thousands_of_reasons_are_trimmed_by_whole_rows_and_hide_no_other():

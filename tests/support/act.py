@@ -140,7 +140,8 @@ class Hosted:
         checkout = Project(folder)
         checkout.git("init", "-q")
         checkout.git("remote", "add", "origin", self.origin.root.as_uri())
-        checkout.git("fetch", "-q", "--depth=1", "origin", ref)
+        tracking = ref.replace("refs/", "refs/remotes/").replace("/heads/", "/origin/")
+        checkout.git("fetch", "-q", "--depth=1", "origin", f"{ref}:{tracking}")
         checkout.git("checkout", "-q", "--detach", "FETCH_HEAD")
         # The mock reads no chunked request.
         checkout.git("config", "http.postBuffer", str(2**26))

@@ -11,6 +11,7 @@ _PREFIX = "HARDGATE_INPUT_"
 _SWITCH = ("true", "false")
 _CHOICES = {
     "join": _SWITCH,
+    "reuse": _SWITCH,
     "comment": _SWITCH,
     "history": _SWITCH,
     "site": (*_SWITCH, "results-only"),
@@ -31,6 +32,7 @@ class Inputs:
     jobs: str
     shard: str
     join: bool
+    reuse: bool
     comment: bool
     history: bool
     site: str
@@ -74,6 +76,7 @@ def read_inputs(environment: Mapping[str, str]) -> Inputs:
         jobs=given["jobs"],
         shard=given["shard"],
         join=given["join"] == "true",
+        reuse=given["reuse"] == "true",
         comment=given["comment"] == "true",
         history=given["history"] == "true",
         site=given["site"],

@@ -19,7 +19,7 @@ def _failure(case: CaseReport) -> str:
 
 
 def _fix(case: CaseReport) -> str:
-    return f"On the baseline: {why(case.baseline)}" if case.baseline else ""
+    return f"Used to fail (expected → actual): {why(case.baseline)}" if case.baseline else ""
 
 
 def _known_miss(case: CaseReport) -> str:
@@ -92,7 +92,13 @@ PENDING = Kind(
     _pending,
     "Nobody has judged these checks yet. Record verdicts with `hardgate review`.",
 )
-OUTPUT_CHANGED = Kind("Output changed, status did not", "neutral", lambda _: "", folded=True)
+OUTPUT_CHANGED = Kind(
+    "Output changed, status did not",
+    "neutral",
+    lambda _: "",
+    "`hardgate site` shows the two outputs side by side.",
+    folded=True,
+)
 KNOWN_MISSES = Kind("Known misses", "neutral", _known_miss, folded=True)
 NOW_PASSING = Kind(
     "Known misses that now pass", "good", _known_miss, "Remove `known_miss` from these."

@@ -1,6 +1,7 @@
 """Puts any text into GitHub's Markdown so that it shows as written and does nothing."""
 
 import re
+from collections.abc import Iterator
 from itertools import groupby
 from urllib.parse import quote
 
@@ -25,15 +26,25 @@ def code(text: str) -> str:
 
 def prose(text: str) -> str:
     """What stands between backticks, and each word that GitHub would act on, becomes code."""
-    pieces = [
-        (bool(found["quoted"] or _ACTIVE.search(found[0])), found["quoted"] or found[0])
-        for found in _PIECES.finditer(visible(text).strip())
-    ]
     written = []
-    for is_code, group in groupby(pieces, key=lambda piece: piece[0]):
+    for is_code, group in groupby(_pieces(visible(text).strip()), key=lambda piece: piece[0]):
         run = "".join(piece for _, piece in group)
         written.append(code(run) if is_code else _MARKUP.sub(r"\\\g<0>", run))
     return "".join(written).strip()
+
+
+def _pieces(text: str) -> Iterator[tuple[bool, str]]:
+    """Each with whether it must be code."""
+    for found in _PIECES.finditer(text):
+        if found["quoted"]:
+            yield True, found["quoted"]
+        elif _ACTIVE.search(found[0]):
+            word = found[0].rstrip(".,:;")
+            yield True, word
+            if punctuation := found[0][len(word) :]:
+                yield False, punctuation
+        else:
+            yield False, found[0]
 
 
 def paragraph(text: str) -> str:

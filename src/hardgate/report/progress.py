@@ -12,6 +12,7 @@ from hardgate.report.plain import plain, shorten
 
 _REDRAW_SECONDS = 0.1
 _LOG_SECONDS = 30.0
+_WORTH_A_LINE = 5.0
 _BAR_CELLS = 20
 _CLEAR_LINE = "\r\x1b[K"
 
@@ -46,7 +47,7 @@ class Progress:
         with self._lock:
             if self._label is not None and self._live:
                 self._write(_CLEAR_LINE)
-            elif self._label is not None and self._counts:
+            elif self._label is not None and self._clock() - self._started >= _WORTH_A_LINE:
                 self._show()
             self._label = None
 
@@ -58,7 +59,8 @@ class Progress:
         if done:
             parts.append(f"{self._shown - self._started:.1f} s")
         if not self._live:
-            self._write(f"{self._label}: {', '.join(parts)}\n")
+            state = ", ".join(parts) if done else f"{self._total:,} to run"
+            self._write(f"{self._label}: {state}\n")
             return
         filled = _BAR_CELLS * min(done, self._total) // max(self._total, 1)
         line = f"[{'#' * filled:<{_BAR_CELLS}}] {', '.join(parts)}  {self._label}"

@@ -49,3 +49,5 @@ class Section:
     footnotes: Sequence[str] = ()
     folded: bool = False
     """A hurried reader can skip it."""
+    unchanged: bool = False
+    """It says nothing of this change, so it is left out where it cannot be folded."""

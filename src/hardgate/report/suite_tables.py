@@ -18,21 +18,27 @@ def suite_sections(suites: Sequence[SuiteReport], most: int) -> Iterator[Section
     if several:
         yield Section(title="Suites", tables=[_overview(ordered, rows)])
     for suite in ordered[:rows]:
-        yield Section(
-            title=f"{suite.name}{f' ({suite.label})' if suite.label else ''}",
-            lead=_standing(suite),
-            tables=[_metrics(suite)] if suite.metrics else [],
-            footnotes=list(_noise(suite)),
-            folded=several and suite.verdict == "pass",
-        )
-        breakdown = [
-            *_groups("Category", suite.categories, suite, rows),
-            *_groups("Layer", suite.layers, suite, rows),
-            *_dimensions(suite),
-        ]
-        if breakdown:
-            by = ", ".join(table.header[0].lower() for table in breakdown)
-            yield Section(title=f"{suite.name} by {by}", tables=breakdown, folded=True)
+        yield from _suite(suite, rows, folded=several and suite.verdict == "pass")
+
+
+def _suite(suite: SuiteReport, rows: int, *, folded: bool) -> Iterator[Section]:
+    metrics = [_metrics(suite)] if suite.metrics else []
+    breakdown = [
+        *_groups("Category", suite.categories, suite, rows),
+        *_groups("Layer", suite.layers, suite, rows),
+        *_dimensions(suite),
+    ]
+    yield Section(
+        title=f"{suite.name}{f' ({suite.label})' if suite.label else ''}",
+        lead=_standing(suite),
+        tables=metrics + breakdown if folded else metrics,
+        footnotes=list(_noise(suite)),
+        folded=folded,
+        unchanged=folded and _is_unchanged(suite),
+    )
+    if breakdown and not folded:
+        by = ", ".join(table.header[0].lower() for table in breakdown)
+        yield Section(title=f"{suite.name} by {by}", tables=breakdown, folded=True)
 
 
 def metric_notes(suites: Sequence[SuiteReport]) -> Iterator[str]:
@@ -83,6 +89,27 @@ def _threshold(name: str, metric: Metric, suite: SuiteReport) -> str:
     return ("MISSED " if metric.met is False else "") + ", ".join(bounds)
 
 
+def _is_unchanged(suite: SuiteReport) -> bool:
+    compared = suite.baseline is not None and suite.baseline.state in ("ran", "reused")
+    return compared and not any(n for change, n in suite.changes.items() if change != "same")
+
+
+def _is_repetition(name: str, suite: SuiteReport) -> bool:
+    """With one check to a case, `pass_rate` and `score` only say the headline again."""
+    if name not in ("pass_rate", "score") or name == suite.headline:
+        return False
+    if suite.headline not in suite.metrics or any(
+        t.metric == name for t in suite.policy.thresholds
+    ):
+        return False
+    return _as_shares(suite.metrics[name]) == _as_shares(suite.metrics[suite.headline])
+
+
+def _as_shares(metric: Metric) -> list[float | None]:
+    scale = 100 if metric.unit == "score" else 1
+    return [value and round(value / scale, 9) for value in (metric.value, metric.baseline)]
+
+
 def _metrics(suite: SuiteReport) -> Table:
     ordered = sorted(suite.metrics.items(), key=lambda item: item[0] != suite.headline)
     return Table(
@@ -90,6 +117,7 @@ def _metrics(suite: SuiteReport) -> Table:
         rows=[
             (name, value_of(m), _interval(m), _baseline(m), _change(m), _threshold(name, m, suite))
             for name, m in ordered
+            if not _is_repetition(name, suite)
         ],
     ).without_empty_columns()
 

@@ -24,7 +24,8 @@ def render_terminal(
     verdict = list(page.verdict(report))
     lines = list(verdict)
     for section in outline.sections(_MOST):
-        lines += ["", *page.section(section)]
+        if not section.unchanged:
+            lines += ["", *page.section(section)]
     lines.append("")
     for note in outline.footer():
         lines += page.prose(note, style="faint")

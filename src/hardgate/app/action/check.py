@@ -10,7 +10,6 @@ from hardgate.app.action.job import KEY, Job, downloaded_runs, read_mistakes, wr
 from hardgate.github.inputs import Inputs
 from hardgate.github.runner_files import set_outputs
 from hardgate.model.errors import InputError, refuse
-from hardgate.report.plain import plain
 from hardgate.report.terminal import render_terminal
 from hardgate.store.runs import open_run
 from hardgate.system.files import write_whole
@@ -23,8 +22,6 @@ def check(job: Job) -> None:
     try:
         outputs = _decide(job)
     except InputError as error:
-        for mistake in error.mistakes:
-            print(plain(str(mistake)))
         shutil.rmtree(job.run, ignore_errors=True)
         job.run.mkdir()
         write_mistakes(job.run, error.mistakes)
@@ -62,6 +59,8 @@ def _arguments(inputs: Inputs) -> Iterator[str]:
         "--shard": inputs.shard,
     }
     yield from (f"{name}={value}" for name, value in options.items() if value)
+    if not inputs.reuse:
+        yield "--no-reuse"
     yield from (f"--var={pair}" for pair in inputs.vars)
     yield from (f"./{path}" if path.startswith("-") else path for path in inputs.suites)
 

@@ -115,4 +115,5 @@ def _mistake(error: Json) -> Mistake:
     file, line = error["file"], error["line"]
     place = Place(str(file) if file else None, line if type(line) is int else None)
     remedy = str(error.get("remedy", ""))
-    return Mistake(str(error["code"]), str(error["message"]).removesuffix(remedy), remedy, place)
+    message = str(error["message"]).removesuffix(f" {remedy}")
+    return Mistake(str(error["code"]), message, remedy, place)

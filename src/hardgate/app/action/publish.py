@@ -50,7 +50,7 @@ def _build_site(job: Job, site: Path) -> bool:
 
 
 def _cause(ended: Ended) -> str:
-    return " ".join(each.message.strip() for each in ended.mistakes[:3]) or "See this step's log."
+    return " ".join(each.message for each in ended.mistakes[:3]) or "See this step's log."
 
 
 def _send_to_pages(job: Job, site: Path) -> None:
