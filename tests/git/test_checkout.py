@@ -137,5 +137,8 @@ def test_lfs_files_have_their_old_content(project):
     project.git("lfs", "track", "*.bin")
     old = two_versions(project, "model.bin")
     shutil.rmtree(project.root / ".git/hooks")
+    os.utime(project.root / "model.bin", (1, 1))
+    before = snapshot(project)
+    assert not repository_of(project).revision().dirty
     assert files_at(project, old)["model.bin"] == "old model.bin"
-    assert not os.path.exists(project.root / ".git/hooks")
+    assert snapshot(project) == before

@@ -4,6 +4,7 @@ import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -169,6 +170,22 @@ def test_a_damaged_run_hides_no_other(project, origin, make_run):
     assert [run.report.id for run in history.runs] == ["run-002", "run-003", "run-004"]
     with pytest.raises(InputError, match="damaged"):
         list(history.runs[0].case_documents())
+
+
+def test_a_history_of_format_1_opens_whole(project):
+    project.commit()
+    bundle = Path(__file__).with_name("data") / "history-format-1.bundle"
+    project.git("fetch", "-q", str(bundle), f"{BRANCH}:{BRANCH}")
+    repository = repository_of(project)
+    history = read_history(repository)
+    assert not history.damaged
+    summary_only, baseline, blocked = history.runs
+    assert (summary_only.report.verdict, summary_only.has_cases) == ("pass", False)
+    assert blocked.report.reasons[0].code == "regression_detected"
+    [case] = blocked.cases()
+    assert (case.change, case.baseline.output.stdout) == ("regressed", "Hello, 小林\n")
+    [found] = runs_of_commit(repository, blocked.report.baseline.commit)
+    assert list(found.cases()) == list(baseline.cases()) != []
 
 
 def test_what_cannot_be_published_says_why(project, origin, make_run):

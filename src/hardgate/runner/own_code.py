@@ -58,8 +58,8 @@ class OwnCode:
         installs = self._python.seen_by(program, script, env)
         if installs.reach_candidate and self._ignores_python_path(argv, script, cwd):
             raise NotOwnCodeError(
-                f"`{call.argv[0]}` starts Python with -I or -E, so the baseline would import the "
-                f"candidate's installed code. Drop that flag. Or: {_OWN_ENVIRONMENT}"
+                f"`{call.argv[0]}` starts Python with -I or -E; unless you drop that flag,"
+                f" the baseline imports the candidate's installed code. {_OWN_ENVIRONMENT}"
             )
         if installs.hook_folder:
             env["PYTHONPATH"] = os.pathsep.join(
