@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from html import escape
 from typing import Literal, NamedTuple
 
 from hardgate.analysis.wording import why
 from hardgate.model.report import Reason, Report
 from hardgate.model.result import CaseReport
-from hardgate.report.plain import visible
+from hardgate.report.plain import tagless
 
 _GATE_SUITE = "hardgate"
 """Holds the reasons that are no one case's failure, such as a missed threshold."""
@@ -42,7 +41,7 @@ def render_junit(report: Report, cases: Sequence[CaseReport]) -> Iterator[str]:
     everything = [test for tests in suites.values() for test in tests]
     yield f'<testsuites name="hardgate" {_totals(everything)} time="{report.duration:.3f}">\n'
     for name, tests in suites.items():
-        suite = _text(name)
+        suite = tagless(name)
         seconds = sum(test.seconds for test in tests)
         yield f'<testsuite name="{suite}" {_totals(tests)} time="{seconds:.3f}">\n'
         yield from (_element(suite, test) for test in tests)
@@ -103,18 +102,13 @@ def _totals(tests: Sequence[_Test]) -> str:
 
 
 def _element(suite: str, test: _Test) -> str:
-    start = f'<testcase classname="{suite}" name="{_text(test.name)}" time="{test.seconds:.3f}"'
+    start = f'<testcase classname="{suite}" name="{tagless(test.name)}" time="{test.seconds:.3f}"'
     if test.file:
-        start += f' file="{_text(test.file)}"' + (f' line="{test.line}"' if test.line else "")
+        start += f' file="{tagless(test.file)}"' + (f' line="{test.line}"' if test.line else "")
     if test.outcome is None:
         return f"{start}/>\n"
-    body = "\n".join(map(_text, test.body))
+    body = "\n".join(map(tagless, test.body))
     return (
-        f'{start}><{test.outcome} type="{test.kind}" message="{_text(test.message)}">'
+        f'{start}><{test.outcome} type="{test.kind}" message="{tagless(test.message)}">'
         f"{body}</{test.outcome}></testcase>\n"
     )
-
-
-def _text(text: str) -> str:
-    """XML cannot hold control characters, even as references, so they are spelled out."""
-    return escape(visible(text))

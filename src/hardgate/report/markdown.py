@@ -1,6 +1,5 @@
 """A run's account in Markdown, for a file, a job summary or a comment."""
 
-import html
 from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import quote
 
@@ -10,7 +9,7 @@ from hardgate.model.result import CaseReport
 from hardgate.model.values import clip
 from hardgate.report.markdown_text import cell, code, link, paragraph, prose
 from hardgate.report.outline import Outline, headline
-from hardgate.report.plain import visible
+from hardgate.report.plain import tagless
 from hardgate.report.sections import Entry, Section, Table
 
 _TEXT_CHARACTERS = 600
@@ -87,7 +86,7 @@ def _section(section: Section, source_url: str | None) -> Iterator[str]:
     title = clip(section.title, _NAME_CHARACTERS)
     if section.folded:
         # Markdown is not read inside this tag, so a title that is not inert goes in as code.
-        text = html.escape(visible(title))
+        text = tagless(title)
         inert = prose(title) == title
         yield f"<details><summary>{text if inert else f'<code>{text}</code>'}</summary>\n"
     else:

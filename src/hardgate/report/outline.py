@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from hardgate.analysis.wording import count
 from hardgate.model.changes import Edit
@@ -64,7 +63,7 @@ class Outline:
         yield from (each.section(most, self._several) for each in self._lists if each.kind.leads)
         if advisories := [reason for suite in report.suites for reason in suite.advisories]:
             section = self._reasons("Advisories", "warning", advisories, most)
-            yield replace(section, lead="These would block if their suite were not advisory.")
+            yield section._replace(lead="These would block if their suite were not advisory.")
         yield from self._edits(most)
         yield from suite_sections(report.suites, most)
         for each in self._lists:

@@ -23,6 +23,12 @@ def plain(text: str) -> str:
     return _LEADING_COMMAND.sub(r"\1:\\", _INLINE_COMMAND.sub(r"##\\", visible(text)))
 
 
+def tagless(text: str) -> str:
+    """For XML and HTML. XML cannot hold control characters, even as references."""
+    text = visible(text).replace("&", "&amp;").replace('"', "&quot;")
+    return text.replace("<", "&lt;").replace(">", "&gt;")
+
+
 def columns(text: str) -> int:
     """How many cells of a terminal it fills."""
     return len(text) if text.isascii() else sum(map(_cells, text))

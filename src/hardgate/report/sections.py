@@ -1,27 +1,24 @@
 """The parts of a run's account. All text in them is raw: each renderer escapes it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from hardgate.model.errors import NOWHERE, Place
 
 Tone = Literal["bad", "warning", "good", "neutral"]
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
+    text: str
     name: str = ""
     """The case or suite that it is about."""
-    text: str
     place: Place = NOWHERE
     details: tuple[tuple[str, str | None], ...] = ()
     """Labelled lines. One without text is left out."""
     rerun: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Table:
+class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     left: int = 1
@@ -38,8 +35,7 @@ class Table:
         )
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Section:
+class Section(NamedTuple):
     title: str
     tone: Tone = "neutral"
     lead: str = ""
