@@ -104,3 +104,14 @@ def test_any_input_gets_a_whole_answer(path, value):
     answer = json.loads(json.dumps(assess_plan(edited(PLAN, path, value)), allow_nan=False))
     assert list(answer) == ["status", "code", "suiteVersion", "next", "executionPerformed"]
     assert answer["executionPerformed"] is False
+
+
+def test_only_a_ready_plan_exits_zero(project):
+    for content, code, status in [
+        (json.dumps(PLAN), 0, "ready_for_benchmark"),
+        (json.dumps(PLAN | {"trials": []}), 1, "needs_trials"),
+        ('{"suite": ', 1, "blocked"),
+    ]:
+        project.write("plan.json", content)
+        outcome = project.hardgate("plan", "--file", "plan.json", "--json")
+        assert (outcome.code, outcome.report["status"]) == (code, status)
