@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from support.in_process import QuickProject
 from support.needs import lacking
 from support.project import Project
 
@@ -22,3 +23,8 @@ def reference_data():
     if not folder:
         lacking("HARDGATE_REFERENCE_DATA does not name the folder of public reference files")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def quick(tmp_path):
+    return QuickProject(tmp_path / "project")

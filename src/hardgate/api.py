@@ -99,7 +99,7 @@ def _gate(
     **more: Any,
 ) -> Report:
     options = Options(
-        paths=tuple(map(os.fspath, paths)),
+        paths=tuple(os.fspath(path) for path in paths),
         variables={name: as_text(value) for name, value in (variables or {}).items()},
         selection=Selection(cases=_names(case), tags=_names(tag), layers=_names(layer)),
         out=os.fspath(out) if out else None,

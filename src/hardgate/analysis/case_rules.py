@@ -52,7 +52,7 @@ def _gates(evidence: Evidence, case: CaseReport) -> Iterator[Finding]:
         )
         about = ("gate", case.id, gate)
         if gate in lost:
-            message = f"Hard gate `{gate}` held on the baseline and fails now. {detail}"
+            message = f"Hard gate `{gate}` held on the baseline and fails now: {detail}"
             remedy = "Mend the code. No record can accept this."
             yield Finding(evidence.case_reason("regression_detected", case, message, remedy), about)
             continue
@@ -60,7 +60,7 @@ def _gates(evidence: Evidence, case: CaseReport) -> Iterator[Finding]:
         if case.baseline and case.baseline.gates.get(gate) is False and _no_worse(case, gate):
             item = evidence.item(f"{case.id} still fails the hard gate {gate}", *about)
         remedy = INHERITED if item else "Mend the code: a hard gate must hold, known miss or not."
-        message = f"Hard gate `{gate}` fails. {detail}"
+        message = f"Hard gate `{gate}` fails: {detail}"
         yield Finding(evidence.case_reason("hard_gate_failed", case, message, remedy, item), about)
 
 

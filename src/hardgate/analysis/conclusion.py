@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple, get_args
 
 from hardgate.analysis.case_rules import case_findings, lost_gates
-from hardgate.analysis.findings import ASK, Evidence, Finding
+from hardgate.analysis.findings import ASK_TO_RECORD, Evidence, Finding
 from hardgate.analysis.hiding import rule_on_edits
 from hardgate.analysis.suite_rules import baseline_problem, suite_findings
 from hardgate.analysis.summary import summarise
@@ -99,7 +99,9 @@ def _judge_suite(
         suite = replace(suite, baseline=replace(base, cases=tuple(map(_marked, base.cases))))
     ran = base is not None and base.state in ("ran", "reused")
     comparable = ran and not baseline_problem(draft, suite, cases)
-    evidence = Evidence(draft, suite, cases, suite.policy, base and base.policy, comparable, here)
+    evidence = Evidence(
+        draft, suite, cases, suite.policy, base.policy if base else None, comparable, here
+    )
     labelled = frozenset(id_ for edit in edits if edit.kind == "known_miss" for id_ in edit.cases)
 
     def judge(given: Evidence) -> list[Finding]:
@@ -134,7 +136,7 @@ def _weakening(edit: Edit) -> Reason:
         suite=edit.suite,
         case=edit.cases[0] if len(edit.cases) == 1 else None,
         message=f"{edit.message} {effect}",
-        next=f"Undo the edit. {ASK}",
+        next=f"Undo the edit or, if it is intended, {ASK_TO_RECORD}",
         file=edit.file,
         line=edit.line,
         hides_failure=edit.hides_failure,

@@ -12,7 +12,8 @@ from hardgate.model.report import Reason, ReasonCode, Report, SuiteReport
 from hardgate.model.result import CaseReport, CheckResult
 from hardgate.model.values import Json, as_text, clip, digest
 
-ASK = 'If that is intended, ask a maintainer to record it: `hardgate accept --reason "..."`.'
+ASK_TO_RECORD = 'ask a maintainer to record it: `hardgate accept --reason "..."`.'
+ASK = f"If the change is intended, {ASK_TO_RECORD}"
 INHERITED = (
     "The baseline has this fault too. Mend it, or ask a maintainer to let this change through: "
     '`hardgate accept --reason "..."`.'

@@ -23,7 +23,8 @@ def split(cases: Sequence[CaseReport], by: str | None) -> dict[str, Sequence[Cas
                 part = replace(case, result=result, baseline=before and _in_layer(before, layer))
                 groups.setdefault(layer, []).append(part)
             # A failure outside every layer must still meet a bound somewhere.
-            if any(check.layer is None for check in case.result.unmet):
+            in_no_layer = any(c.layer is None and c.predicate for c in case.result.unmet)
+            if in_no_layer or (case.result.status != "pass" and all(case.result.layers.values())):
                 groups.setdefault(UNCATEGORISED, []).append(case)
         else:
             groups.setdefault(getattr(case, by) or UNCATEGORISED, []).append(case)

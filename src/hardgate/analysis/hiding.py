@@ -83,7 +83,10 @@ def _with_hidden(
         if hidden := [
             old[id_] for id_ in ids if id_ in old and _is_hidden(edit, old[id_], now.get(id_))
         ]:
-            what = f"As it was, {some([case.id for case in hidden], 3)} would fail: {why(hidden[0].result)}"
+            what = (
+                f"As it was, {some([case.id for case in hidden], 3)} would fail: "
+                f"{why(hidden[0].result)}"
+            )
             return replace(edit, hides_failure=True, hidden=what)
         measured = all(id_ in old and old[id_].result.status in ("pass", "fail") for id_ in ids)
         lowers = any(id_ in old and old[id_].result.status == "fail" for id_ in ids)

@@ -49,11 +49,7 @@ def value(metric: str, results: Sequence[Result]) -> Fraction | None:
     judged = [result for result in results if result.status in JUDGED]
     if name.kind == "latency_p":
         durations = [duration for result in judged for duration in result.durations]
-        return (
-            exact(statistics.percentile(durations, min(name.k or 0, 100)))
-            if any(durations)
-            else None
-        )
+        return exact(statistics.percentile(durations, min(name.k or 0, 100))) if durations else None
     if not name.kind and not any(metric in result.values for result in judged):
         return None
     values = case_values(metric, judged)

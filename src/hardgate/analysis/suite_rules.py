@@ -45,7 +45,7 @@ def coverage_gaps(requires: Requires, has: Coverage) -> list[str]:
 def baseline_problem(report: Report, suite: SuiteReport, cases: Sequence[CaseReport]) -> str | None:
     """Why the baseline's results cannot be compared with, if they cannot."""
     if suite.baseline is None or suite.baseline.state == "unavailable":
-        return suite.baseline and suite.baseline.problem
+        return suite.baseline.problem if suite.baseline else None
     ran = [case.baseline for case in cases if case.baseline and case.baseline.status != "skipped"]
     if report.selection.cases or report.selection.shard or not ran:
         return None
@@ -81,19 +81,18 @@ def _completeness(evidence: Evidence) -> Iterator[Finding]:
     judged, invalid = sum(status in JUDGED for status in statuses), statuses.count("invalid")
     limit = evidence.policy.max_invalid
     if invalid and Fraction(invalid, judged + invalid) > exact(limit):
-        message = f"{invalid} of {judged + invalid} cases are invalid, over the {show(limit, 'rate')} allowed."
+        message = (
+            f"{invalid} of {judged + invalid} cases are invalid, over the "
+            f"{show(limit, 'rate')} allowed."
+        )
         remedy = "Keep scoring material out of the target's reach, and run again."
         yield Finding(evidence.reason("needs_review", message, remedy), ("max_invalid",))
-    if not judged and not _emptied_by_edits(evidence):
+    # A suite that the filters leave empty is here only for its edits or requirements.
+    if statuses and not judged:
         message = "Nothing was judged: every selected case is skipped, invalid or awaits review."
         yield Finding(
             evidence.reason("needs_review", message, "Run at least one case."), ("nothing",)
         )
-
-
-def _emptied_by_edits(evidence: Evidence) -> bool:
-    """The filter matches only cases that the change removed, and the ratchet speaks of those."""
-    return not evidence.cases and bool(evidence.suite.baseline and evidence.suite.baseline.cases)
 
 
 def _comparability(evidence: Evidence) -> Iterator[Finding]:

@@ -73,7 +73,10 @@ class _Rule:
 
     def _missed(self, cases: Sequence[CaseReport], limit: float, scope: str) -> Finding | None:
         value = metrics.value(self.metric, [case.result for case in cases])
-        wanted = f"{'minimum' if self.threshold.bound == 'min' else 'maximum'} of {show(limit, self.unit)}"
+        wanted = (
+            f"{'minimum' if self.threshold.bound == 'min' else 'maximum'} of "
+            f"{show(limit, self.unit)}"
+        )
         if value is None:
             message = f"{self.name} was not measured for every case, so its {wanted} cannot hold."
             return self._finding(message, "Make the target report it, or mend the metric's path.")
@@ -90,7 +93,7 @@ class _Rule:
             if before is not None
             else ""
         )
-        return self._finding(message, "Mend the cases that fall short.")
+        return self._finding(message + _common_cause(cases), "Mend the cases that fall short.")
 
     def _baseline_value(self, cases: Sequence[CaseReport]) -> Fraction | None:
         befores = [case.baseline for case in cases if case.result.status in JUDGED]
@@ -124,8 +127,10 @@ class _Rule:
             allowed = show_change(limit, self.unit).lstrip("+")
             message = (
                 f"{self.name} went from {show(float(before), self.unit)} to "
-                f"{show(float(after), self.unit)} on the {count(len(pairs), 'case')} that both sides "
-                f"have: {show_change(float(moved), self.unit, limit)}, and `{self.threshold.bound}` is {allowed}."
+                f"{show(float(after), self.unit)} on the {count(len(pairs), 'case')} that "
+                "both sides "
+                f"have: {show_change(float(moved), self.unit, limit)}, and "
+                f"`{self.threshold.bound}` is {allowed}."
             )
             if not self.evidence.policy.noisy or self._borne_out(pairs, before):
                 yield self._finding(message, f"Mend the regressed cases. {ASK}", abs(moved))
@@ -177,6 +182,13 @@ class _Rule:
             item = self.evidence.item(message, *self.about, threshold.limit, size=float(size))
         reason = self.evidence.reason("threshold_breached", message, remedy, threshold.line, item)
         return Finding(reason, self.about)
+
+
+def _common_cause(cases: Sequence[CaseReport]) -> str:
+    """Where all cases fail alike, the fault is more likely in the set-up than in each of them."""
+    causes = {unmet[0].message if (unmet := case.result.unmet) else None for case in cases}
+    cause = causes.pop() if len(cases) > 1 and len(causes) == 1 else None
+    return f" Every case failed alike: {cause}" if cause else ""
 
 
 def _escaped(case: CaseReport) -> bool:

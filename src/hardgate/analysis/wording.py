@@ -25,7 +25,7 @@ def describe_failure(check: CheckResult) -> str:
     elif check.predicate in ("equals", "has_fields"):
         text = _change(check.at, check.expected, actual)
     elif check.predicate == "forbidden_claims":
-        text = f"the output makes the forbidden claim {_value(check.expected)}"
+        text = f'the output makes the forbidden claim "{_value(check.expected)}"'
     elif check.predicate == "ranking":
         text = f"{check.name}: {_value(check.expected)} → {_value(actual)}"
     elif check.predicate == "schema" and check.message:

@@ -39,11 +39,11 @@ class Against:
     def complete(self, draft: Report, plans: Sequence[Plan]) -> Report:
         """Gives each plan its baseline, and the report what concerns no one suite."""
         tree, revision = self._tree, self._revision
-        records = new_records(self._session.workspace.root, tree and tree.root)
+        records = new_records(self._session.workspace.root, tree.root if tree else None)
         runs = self._stored_runs(draft)
         for plan in plans:
             name = plan.suite.name
-            plan.compared, plan.problem = True, revision and revision.problem
+            plan.compared, plan.problem = True, revision.problem if revision else None
             if tree and name in self._paired:
                 add_baseline(
                     plan,

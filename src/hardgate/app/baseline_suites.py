@@ -116,7 +116,8 @@ class BaselineTree:
         return None
 
     def _borrow(self, path: Path) -> Path:
-        """Data that git does not hold, outside the repository or ignored, is the same for both sides."""
+        """Data that git does not hold, outside the repository or ignored, is the same for
+        both sides."""
         repository, root = self._workspace.repository, self._workspace.root
         own = (root / os.path.relpath(path, self.root)).resolve()
         if (

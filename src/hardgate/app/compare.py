@@ -118,7 +118,8 @@ def _unlike(
     had: set[tuple[str, str]],
     has: set[tuple[str, str]],
 ) -> Iterator[Reason]:
-    """Conditions and judges are the decision's to compare; this is what only stored runs can differ in."""
+    """Conditions and judges are the decision's to compare; this is what only stored runs can
+    differ in."""
 
     def reason(code: ReasonCode, suite: str | None, message: str, field: str) -> Reason:
         remedy = f"Run both alike, or pass `--vary {field}` to compare across it."
@@ -138,7 +139,10 @@ def _unlike(
     for name in {**old, **new}:
         if old.get(name) != new.get(name):
             if "suite" not in vary:
-                message = f"`suite` differs: version {old.get(name, '(absent)')} → {new.get(name, '(absent)')}."
+                message = (
+                    f"`suite` differs: version {old.get(name, '(absent)')} → "
+                    f"{new.get(name, '(absent)')}."
+                )
                 yield reason("not_comparable", name, message, "suite")
         elif "selection" not in vary:
             if lost := sum(suite == name for suite, _ in had - has):

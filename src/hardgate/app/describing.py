@@ -88,10 +88,10 @@ def _baseline(plan: Plan) -> SuiteBaseline:
         problem=plan.problem,
         reused_run=plan.stored.run.report.id if plan.stored and plan.reused else None,
         reused_cases=plan.reused,
-        version=old and old.version,
+        version=old.version if old else None,
         conditions=old.conditions if old else {},
         judge=old and old.judge,
-        policy=old and old.policy,
+        policy=old.policy if old else None,
     )
 
 

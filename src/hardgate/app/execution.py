@@ -92,7 +92,10 @@ class Execution:
                 ]
                 fitting = self._renderable(suite, old, flips)
                 sides = {
-                    c.id: (partial(_rerun, benches[0], c), partial(_rerun, benches[1], c))
+                    c.id: (
+                        partial(_rerun, benches[0], c),
+                        partial(self._rerun_gated, benches[1], c),
+                    )
                     for c in fitting
                 }
             jobs, processes = self._session.jobs(suite), self._session.processes
@@ -103,6 +106,16 @@ class Execution:
             outcome="unsettled", pairs=0, baseline_passes=0, candidate_passes=0
         )
         self.confirmations = {case.id: settled.get(case.id, unsettled) for case in flips}
+
+    def _rerun_gated(self, bench: Bench, case: Case, number: int) -> Result:
+        """A hard gate that fails in any trial has failed, in a re-run too."""
+        tried, key = _rerun(bench, case, number), self.key("candidate", case)
+        if lost := {gate: False for gate, held in tried.gates.items() if not held}:
+            first = self._journal.whole(key)
+            leaks = {check.key: check for check in tried.unmet if check.gate in lost}
+            checks = tuple({**{check.key: check for check in first.checks}, **leaks}.values())
+            self._journal.add(key, replace(first, gates={**first.gates, **lost}, checks=checks))
+        return tried
 
     def _flipped(self, case: Case) -> bool:
         before, now = self.result("baseline", case), self.result("candidate", case)

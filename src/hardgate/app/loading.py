@@ -66,7 +66,8 @@ def open_workspace(folder: str | Path, paths: Sequence[str | Path]) -> Workspace
 def load_suites(
     workspace: Workspace, variables: Mapping[str, str], *, may_be_gone: bool = False
 ) -> list[Loaded]:
-    """Raises every mistake of every suite. With `may_be_gone`, a missing path is the caller's to explain."""
+    """Raises every mistake of every suite. With `may_be_gone`, a missing path is the caller's
+    to explain."""
     mistakes, loaded = Mistakes(), list[Loaded]()
     for path, named in finding.find_suites(workspace.paths, workspace.list_suites).items():
         with mistakes.catching():
@@ -85,7 +86,11 @@ def load_suites(
     if not may_be_gone:
         mistakes.extend(missing_paths(workspace, workspace.paths).mistakes)
     if loaded and not mistakes.seen:
-        known = {name for suite, _ in loaded for name in (*suite.vars, *suite.used_names)}
+        known = {
+            name
+            for suite, _ in loaded
+            for name in (*suite.written.get("vars", ()), *suite.used_names)
+        }
         for name in variables.keys() - known:
             remedy = suggestion(name, known, "Declare it under `vars`.")
             mistakes.add("unknown_var", f"`--var {name}` is no var of any suite.", remedy)

@@ -100,7 +100,8 @@ def _found_before(plan: Plan, old: Suite, session: Session) -> list[RecordedCase
 
 
 def refuse_idle_overrides(plan: Plan) -> None:
-    """A misspelt id would leave a hard gate unset. One whose case was just removed is the ratchet's."""
+    """A misspelt id would leave a hard gate unset. One whose case was just removed is the
+    ratchet's."""
     before = plan.old.written.get("overrides", {}) if plan.old else {}
     worked = before.keys() - (plan.old.idle_overrides.keys() if plan.old else set())
     if idle := [mistake for key, mistake in plan.suite.idle_overrides.items() if key not in worked]:

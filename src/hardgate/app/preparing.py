@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from hardgate.analysis.groups import coverage
+from hardgate.analysis.suite_rules import coverage_gaps
+from hardgate.analysis.wording import count
 from hardgate.app.baseline_commit import find_origin
 from hardgate.app.loading import Loaded, masker_for, missing_paths, no_suites
 from hardgate.app.options import Options
@@ -33,8 +36,8 @@ def prepare(options: Options, session: Session, loaded: Sequence[Loaded]) -> Pre
     )
     selection = replace(
         options.selection,
-        regraded=regraded and regraded.report.id,
-        failed_in=failed and failed.report.id,
+        regraded=regraded.report.id if regraded else None,
+        failed_in=failed.report.id if failed else None,
     )
     run_id, started_at = new_run()
     draft = Report(
@@ -85,9 +88,6 @@ def prepare(options: Options, session: Session, loaded: Sequence[Loaded]) -> Pre
 
 def _always_judged(plan: Plan) -> bool:
     """A filter may leave a suite no case, but its requirements and its baseline are still read."""
-    from hardgate.analysis.groups import coverage
-    from hardgate.analysis.suite_rules import coverage_gaps
-
     return bool(
         plan.problem or coverage_gaps(plan.suite.policy.requires, coverage(plan.suite.cases))
     )
@@ -108,6 +108,8 @@ def _ready(loaded: Loaded, options: Options, session: Session, regraded: Run | N
         or not (suite.finds_cases or select(suite, options.selection, named=named))
     ):
         return loaded
+    if suite.unset_vars:
+        raise InputError(suite.unset_vars)
     session.set_up(suite)
     return Loaded(with_found_cases(session, suite, options.variables), named)
 
@@ -158,12 +160,11 @@ def _notes(draft: Report, plans: Sequence[Plan], regraded: Run | None) -> list[s
     for plan in plans:
         waiting = len(plan.suite.cases) - len(plan.cases)
         if waiting and not is_filtered(draft.selection):
-            notes.append(
-                f"{plan.suite.name}: {waiting} on-demand case(s) did not run. Name the file to run them."
-            )
+            notes.append(f"{plan.suite.name}: {count(waiting, 'on-demand case')} did not run.")
         if draft.selection.shard and plan.suite.repair_rounds:
             notes.append(
-                f"{plan.suite.name}: repair rounds wait for this shard's first round, and cannot wait for the other shards'."
+                f"{plan.suite.name}: repair rounds wait for this shard's first round, and "
+                "cannot wait for the other shards'."
             )
     return notes
 

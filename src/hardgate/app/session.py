@@ -89,9 +89,7 @@ class Session:
             except InputError as error:
                 cut = " Its last lines" if code.store == "status" else "\0"
                 found = (m._replace(remedy=m.remedy.partition(cut)[0]) for m in error.mistakes)
-                raise InputError(
-                    m if m.place.file else m._replace(place=code.place("target")) for m in found
-                ) from None
+                raise InputError(found).at(code.place("target")) from None
         return self._recordings[code.path]
 
     def set_up(self, code: Suite) -> None:
@@ -109,7 +107,10 @@ class Session:
                     if any(said) and code.store == "all"
                     else ""
                 )
-                message = f"The setup command `{' '.join(call.argv)}` failed: {seen.error or f'exit code {seen.exit_code}'}."
+                message = (
+                    f"The setup command `{' '.join(call.argv)}` failed: "
+                    f"{seen.error or f'exit code {seen.exit_code}'}."
+                )
                 raise refuse(
                     "setup_failed",
                     message,
@@ -170,13 +171,16 @@ class Session:
                 {**calls.scope(None), **extra}
             )
 
-        return open_services(
-            suite.services,
-            render=render,
-            folder=suite.folder,
-            env=calls.inherited,
-            processes=self.processes,
-        )
+        try:
+            return open_services(
+                suite.services,
+                render=render,
+                folder=suite.folder,
+                env=calls.inherited,
+                processes=self.processes,
+            )
+        except InputError as error:
+            raise error.at(suite.place("services")) from None
 
 
 @contextmanager

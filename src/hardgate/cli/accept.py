@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     options = options_from(arguments, against_baseline=True)
     done = accept(options, arguments.reason, arguments.request, sys.stderr)
-    record = done.record and os.path.relpath(done.record)
+    record = os.path.relpath(done.record) if done.record else None
     if arguments.json:
         refused = [{**shallow(reason), "why_not": why} for reason, why in done.refused]
         verdict = "block" if refused else "pass"

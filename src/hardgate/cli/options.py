@@ -19,7 +19,7 @@ def add_suite_arguments(parser: argparse.ArgumentParser) -> None:
     add("-j", "--jobs", type=positive, metavar="N", help="trials to run at once")
     add(
         "--var",
-        type=_assignment,
+        type=assignment,
         action="append",
         default=[],
         metavar="NAME=VALUE",
@@ -56,6 +56,9 @@ def add_baseline_arguments(parser: argparse.ArgumentParser) -> None:
 
 def options_from(arguments: argparse.Namespace, *, against_baseline: bool = False) -> Options:
     given = vars(arguments)
+    texts = {
+        n: given[n] for n in ("base", "out", "label", "regrade", "failed", "resume") if n in given
+    }
     return Options(
         paths=tuple(arguments.paths),
         against_baseline=against_baseline,
@@ -69,10 +72,7 @@ def options_from(arguments: argparse.Namespace, *, against_baseline: bool = Fals
         ),
         vary=varied(given.get("vary", [])),
         reuse=not given.get("no_reuse"),
-        **{
-            name: given.get(name)
-            for name in ("base", "out", "label", "regrade", "failed", "resume")
-        },
+        **texts,
     )
 
 
@@ -86,7 +86,7 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def _assignment(text: str) -> tuple[str, str]:
+def assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not (name and equals):
         raise argparse.ArgumentTypeError("write it as NAME=VALUE")

@@ -39,7 +39,8 @@ def execute(arguments: argparse.Namespace) -> int:
         print("\n".join(plain(line) for plan in plans for line in _lines(plan)))
         fit = "NOT READY" if reasons else "READY"
         print(
-            f"{fit}  `run` would make {count(calls, 'call')}, and `check` up to twice that. Nothing was run."
+            f"{fit}  `run` would make {count(calls, 'call')}, and `check` up to twice that. "
+            "Nothing was run."
         )
     return 1 if reasons else 0
 

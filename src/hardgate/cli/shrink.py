@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from hardgate.analysis.wording import count
 from hardgate.app.options import Options
 from hardgate.app.shrink import Request, Shrinking, shrink
-from hardgate.cli.options import _assignment, positive
+from hardgate.cli.options import assignment, positive
 from hardgate.model import codec
 from hardgate.model.values import to_json
 from hardgate.report.plain import plain, visible
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--append", metavar="FILE", help="add it to this YAML, JSON or JSON Lines file")
     add(
         "--var",
-        type=_assignment,
+        type=assignment,
         action="append",
         default=[],
         metavar="NAME=VALUE",

@@ -73,7 +73,7 @@ def _find(check: Check, context: _Context) -> Finding:
     shown = context.item[0] + at[1:] if context.item and at.startswith("$") else at
     base = Finding("fail", shown, check.predicate, check.argument)
     try:
-        if check.predicate in (implied.EXPECTED, implied.CLAIM, implied.NEVER_PRINT):
+        if check.predicate in implied.PREDICATES:
             return _implied(check, context.subjects, base)
         if check.predicate in ("any_of", "all_of"):
             inner = context._replace(at=at)
@@ -101,8 +101,8 @@ def _test(check: Check, subject: Subject, base: Finding) -> Finding:
         return base._replace(actual=MISSING)
     held = predicate.test(subject, check.argument, check.ignore_case)
     if held is None:
-        message = f"`{check.predicate}` does not apply to this {type_name(subject.data)}"
-        return base._replace(actual=subject.trimmed, message=message)
+        unfit = f"`{check.predicate}` does not apply to this {type_name(subject.data)}"
+        return base._replace(actual=subject.trimmed, message=unfit)
     if held != predicate.negated:
         return base._replace(status="pass")
     if check.predicate == "has_fields":
@@ -119,6 +119,16 @@ def _implied(check: Check, subjects: Subjects, base: Finding) -> Finding:
         stream = implied.leaking_stream(subjects, check.argument)
         message = stream and f"{stream} holds text that must never be printed ({check.name})"
         return base._replace(status="fail" if stream else "pass", expected=None, message=message)
+    if check.predicate == implied.TEST_PASSED:
+        said = subjects.observation.stderr.strip().partition("\n")[0]
+        held = text == check.argument
+        return base._replace(
+            status="pass" if held else "fail",
+            predicate="equals",
+            at="test",
+            actual=text,
+            message=said or None,
+        )
     if check.predicate == implied.CLAIM:
         held = not texts.claims_in(text, [check.argument])
     else:

@@ -13,7 +13,7 @@ from hardgate.grading.subjects import Subjects
 from hardgate.model.observation import Observation
 from hardgate.model.ports import Answer
 from hardgate.model.result import CheckResult, Result, Status
-from hardgate.model.suite import Case, Check, Suite
+from hardgate.model.suite import PRIVACY_GATE, Case, Check, Suite
 from hardgate.model.values import Json, is_number
 
 RAN = "target"
@@ -45,7 +45,10 @@ def grade(
         results.append(rankings.hit_check(suite.rankings[0], ranked[0], case.layer))
     broken = crash or (verified and _verify_failure(verified))
     if broken:
-        results.insert(0, _ran("fail", broken, case))
+        of_verify = (
+            r.layer for r in results if not crash and r.layer and r.at.startswith("verify.")
+        )
+        results.insert(0, replace(_ran("fail", broken, case), layer=next(of_verify, case.layer)))
     elif not results:
         results.append(_ran("error", "no check applied: each one's `when` was false", case))
     status = _status(results)
@@ -53,6 +56,9 @@ def grade(
     score, dimensions = _score(suite.dimensions, results, status)
     if broken:
         dimensions = dict.fromkeys(dimensions, 0.0)
+    if PRIVACY_GATE in suite.dimensions and PRIVACY_GATE in gates:
+        # Shown in the table; saying nothing at all must not earn points in the score.
+        dimensions = {PRIVACY_GATE: 100.0 * gates[PRIVACY_GATE], **dimensions}
     return Result(
         status=status,
         score=None if status == "skipped" else 0 if broken or False in gates.values() else score,
@@ -60,10 +66,12 @@ def grade(
         checks=tuple(results),
         gates=gates,
         dimensions=dimensions,
-        layers=_layers(results, broken=bool(broken)),
+        layers=_layers(results, crashed=bool(crash)),
         ranked=ranked,
         values=values,
-        durations=() if observation.fault == "not_started" else (observation.duration,),
+        durations=(observation.duration,)
+        if observation.timed and observation.fault != "not_started"
+        else (),
         crashed=bool(crash),
         trial_count=1,
         trial_passes=int(status == "pass"),
@@ -156,11 +164,11 @@ def _gates(case: Case, results: Sequence[CheckResult]) -> dict[str, bool]:
     }
 
 
-def _layers(results: Sequence[CheckResult], *, broken: bool) -> dict[str, bool]:
+def _layers(results: Sequence[CheckResult], *, crashed: bool) -> dict[str, bool]:
     layers: dict[str, bool] = {}
     for result in results:
         if result.layer and result.status != "pending":
-            layers[result.layer] = layers.get(result.layer, not broken) and result.status == "pass"
+            layers[result.layer] = layers.get(result.layer, not crashed) and result.status == "pass"
     return layers
 
 

@@ -1,4 +1,4 @@
-"""The checks that `expected`, `forbidden_claims` and `never_print` stand for."""
+"""The checks that `expected`, `forbidden_claims`, `never_print` and a JUnit test stand for."""
 
 from hardgate.grading import comparing, texts
 from hardgate.grading.subjects import Subjects
@@ -7,9 +7,15 @@ from hardgate.model.suite import CLAIMS_GATE, PRIVACY_GATE, Check, Secret
 from hardgate.model.values import Json, as_text, digest
 
 EXPECTED, CLAIM, NEVER_PRINT = "expected", "forbidden_claims", "never_print"
+TEST_PASSED = "test_passed"
+PREDICATES = frozenset({EXPECTED, CLAIM, NEVER_PRINT, TEST_PASSED})
+JUNIT_CHECK = Check(
+    at="output", predicate=TEST_PASSED, argument="passed", name="test", key=TEST_PASSED
+)
 
 
 def expected_check(expected: Json, place: Place) -> Check:
+    argument: Json
     if isinstance(expected, dict):
         at, predicate, argument = "$", "has_fields", expected
     else:

@@ -87,7 +87,9 @@ SUBJECTS: dict[str, SubjectKind] = {
     "stderr": SubjectKind("Standard error.", lambda seen: Subject(seen.stderr, "stream")),
     "exit_code": SubjectKind("The exit code.", lambda seen: _present(seen.exit_code)),
     "last_line": SubjectKind("The output's last non-empty line.", lambda s: _last_line(s.text)),
-    "duration": SubjectKind("Seconds taken.", lambda seen: Subject(seen.duration)),
+    "duration": SubjectKind(
+        "Seconds taken.", lambda seen: _present(seen.duration if seen.timed else None)
+    ),
     "files": SubjectKind("The paths of all files in `tmp`.", lambda seen: _present(seen.files)),
     "files.changed": SubjectKind(
         "Files in `tmp` that were made, changed or removed.", lambda s: _present(s.changed_files)

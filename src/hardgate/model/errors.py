@@ -36,6 +36,10 @@ class InputError(Exception):
         self.mistakes = tuple(mistakes)
         super().__init__("\n".join(map(str, self.mistakes)))
 
+    def at(self, place: Place) -> "InputError":
+        """The same, with this place for the mistakes that do not know their own."""
+        return InputError(m if m.place.file else m._replace(place=place) for m in self.mistakes)
+
 
 def refuse(code: str, message: str, remedy: str, place: Place = NOWHERE) -> InputError:
     """The error for one mistake. Message and remedy are whole sentences."""

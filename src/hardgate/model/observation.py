@@ -75,6 +75,8 @@ class Observation:
     """The fault in words."""
     fault: Fault | None = None
     duration: float = 0.0
+    timed: bool = True
+    """False where a recorded row has no duration."""
     structured: bool = False
     """The answer was a value and no text: `stdout` holds its JSON."""
     answer: str | None = None

@@ -63,6 +63,7 @@ class Question(NamedTuple):
     tidy: Callable[[Json], Json]
     """Masks secrets and normalises this trial's paths, for what is stored, hashed or sent."""
     tmp: str | None = None
+    ignore_case: bool = False
 
 
 class Answer(NamedTuple):

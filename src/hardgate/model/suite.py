@@ -108,6 +108,8 @@ class Suite:
     limitations: tuple[str, ...] = ()
     version: str = ""
     vars: Mapping[str, Json] = field(default_factory=dict)
+    unset_vars: tuple[Mistake, ...] = ()
+    """An on-demand suite needs its vars only when it is to run."""
     kind: str = "command"
     target: Mapping[str, Json] = field(default_factory=dict)
     """As written: its templates are rendered for each trial."""

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 from hardgate.grading.subjects import FILE
 from hardgate.grading.trials import as_attempt, combine
-from hardgate.model.errors import InputError
+from hardgate.model.errors import InputError, refuse
 from hardgate.model.observation import Call, Observation
 from hardgate.model.ports import Lease, Recording, Services, Target
 from hardgate.model.result import Input, Result
@@ -76,7 +76,8 @@ class Bench:
         return Outcome(result, combine(twins, earlier.min_passes))
 
     def repair(self, case: Case, result: Result) -> Result:
-        """One more round for a failed case. Its status, score and gates stay the first attempt's."""
+        """One more round for a failed case. Its status, score and gates stay the first
+        attempt's."""
         number = result.repair_count + 1
         last = result.repairs[-1].output if result.repairs else result.output
         tried = self.trial(case, 0, attempt=number, feedback=_feedback(last)).result
@@ -165,6 +166,13 @@ class Bench:
             if "routes" in service:
                 written = [case.given.get("routes", {}).get(name, []), service["routes"]]
                 own, shared = compile_value(written, suite.place("services")).render(scope)
+                if not (isinstance(own, list) and isinstance(shared, list)):
+                    raise refuse(
+                        "bad_value",
+                        f"The routes of `{name}` are no list.",
+                        "Give a list.",
+                        case.place,
+                    )
                 routes[name] = [*own, *shared]
         return routes
 

@@ -15,7 +15,7 @@ from hardgate.system import scope as names
 from hardgate.system.material import Material
 from hardgate.system.templates import Scope, compile_value
 
-_REQUESTS = ("input", "http", "model")
+_WITHOUT_REQUEST = ("command", "worker", "python", "recorded")
 
 
 class Fixtures:
@@ -84,7 +84,7 @@ class Calls:
             argv=call.argv,
             env={name: call.env[name] for name in env if name in call.env},
             stdin=call.stdin,
-            request=next((settings[key] for key in _REQUESTS if key in settings), None),
+            request=settings.get("input" if self.code.kind in _WITHOUT_REQUEST else self.code.kind),
             data={name: value for name, value in case.fields.items() if name not in self._hidden},
         )
         return call, shown

@@ -49,7 +49,16 @@ class Grader:
         def ask(check: Check, subject: Json) -> Answer:
             tmp = of_target["tmp"] if of_target["tmp"] != names.TMP else None
             return self._judge(
-                Question(check.predicate, check.argument, subject, case, seen, tidier.value, tmp)
+                Question(
+                    check.predicate,
+                    check.argument,
+                    subject,
+                    case,
+                    seen,
+                    tidier.value,
+                    tmp,
+                    check.ignore_case,
+                )
             )
 
         if seen.verify and not (self.suite.verify or "verify" in case.given):

@@ -18,7 +18,8 @@ _OVERFLOW_CHARACTERS = 64 * 1024
 
 
 class Tidier:
-    """For one trial. `paths` maps each path or address of this run to the name that it is kept as."""
+    """For one trial. `paths` maps each path or address of this run to the name that it is
+    kept as."""
 
     def __init__(self, masker: Masker, paths: Mapping[str, str]) -> None:
         self._masker, self._paths = masker, paths

@@ -63,9 +63,8 @@ def write_record(root: Path, reason: str, request: str | None, items: Sequence[I
     for item in items:
         size = "" if item.size is None else f", size: {item.size!r}"
         suite = f"suite: {_quoted(item.suite)}, " if item.suite else ""
-        lines.append(
-            f'  - {{{suite}what: {_quoted(item.what)}, label: {item.label}{size}, digest: "{item.digest}"}}'
-        )
+        facts = f'label: {item.label}{size}, digest: "{item.digest}"'
+        lines.append(f"  - {{{suite}what: {_quoted(item.what)}, {facts}}}")
     path = root / CHANGES_FOLDER / f"{'-'.join(filter(None, (day, words, identity)))}.yml"
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, "\n".join(lines) + "\n")

@@ -22,7 +22,6 @@ from hardgate.system.scope import CheckTemplate
 from hardgate.system.templates import Scope, Template
 
 _ARTIFACT = {"text": "<artifact>", "name": "<name>", "file": "<file>"}
-_JUNIT_CHECK = implied.expected_check("passed", Place())
 
 
 class CaseBuilder:
@@ -49,6 +48,8 @@ class CaseBuilder:
             for number, secret in enumerate(suite.never_print, 1)
         ]
         self._grading = grading_digest(suite)
+        self._names = (*suite.vars, *(["routes"] if suite.services else []))
+        """A case that misspells one of these would silently get the suite's default."""
         self.junit = False
 
     def build_all(self, rows: Iterable[Row], overrides: Overrides) -> tuple[Case, ...]:
@@ -69,7 +70,7 @@ class CaseBuilder:
     def _build(self, written: Mapping[str, Json], case_id: str, place: Place) -> Case | None:
         suite, preview = self._suite, self._preview
         case = cases.read_case(written, case_id, place, suite)
-        suspects = [key for key in case.fields if misspelt_key(key)]
+        suspects = [key for key in case.fields if misspelt_key(key, self._names)]
         for key in suspects:
             self._suspects.setdefault(key, []).append(place_of(written, key, place))
         preview.files = dict(self._suite_files)
@@ -81,8 +82,13 @@ class CaseBuilder:
         checks = self._case_checks(case, written, scope, errors)
         relevant = []
         for ranking in suite.rankings:
-            with self._mistakes.catching(place_of(written, ranking.relevant, place)):
+            try:
                 relevant.append(relevant_grades(ranking, scope))
+            except InputError as error:
+                own = ranking.relevant in written
+                errors += error.at(
+                    place_of(written, ranking.relevant, place) if own else ranking.place
+                ).mistakes
         for error in errors:
             self._by_case.setdefault(error, []).append(case_id)
         misspelt = any(key not in preview.used_names | suite.hidden for key in suspects)
@@ -139,7 +145,7 @@ class CaseBuilder:
                 templates.append((self._preview.check_template(own, case.place), None))
             except InputError as error:
                 errors += error.mistakes
-        checks = [_JUNIT_CHECK] * self.junit
+        checks = [implied.JUNIT_CHECK] * self.junit
         for template, shared in templates:
             try:
                 if check := self._preview.check(template, scope, shared):
@@ -184,7 +190,8 @@ class CaseBuilder:
             if key not in self._preview.used_names | self._suite.hidden:
                 message = f"`{key}` is no key of a case, and no template uses it."
                 remedy = (
-                    f"Did you mean `{misspelt_key(key)}`? Else drop it: `fields: {{{key}: null}}`."
+                    f"Did you mean `{misspelt_key(key, self._names)}`? Else drop it: `fields: "
+                    f"{{{key}: null}}`."
                 )
                 self._mistakes.extend(
                     Mistake("unknown_key", message, remedy, p) for p in places[:20]

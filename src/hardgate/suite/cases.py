@@ -17,6 +17,7 @@ from hardgate.suite.settings import labels
 
 _GIVEN = ("args", "env", "stdin", "files", "verify")
 _INPUTS = ("args", "env", "stdin", "files")
+_DENIALS = frozenset({"no", "n", "off", "false", "none", "0", "-", "n/a", "否", "不", "无", "無"})
 _NOTHING: Mapping[str, Json] = {}
 
 
@@ -48,6 +49,15 @@ def read_case(written: Mapping[str, Json], case_id: str, place: Place, suite: Su
         given["routes"] = routes
     _refuse_unusable(given, suite, place)
     gate, skip = reserved.get("gate"), reserved.get("skip")
+    for key, value in (("gate", gate), ("skip", skip), ("known_miss", reserved.get("known_miss"))):
+        if isinstance(value, str) and value.strip().lower() in _DENIALS:
+            message = f"`{key}: {value}` is text, and any text switches `{key}` on."
+            raise refuse(
+                "bad_value",
+                message,
+                "Write `false`, or leave it out.",
+                place_of(written, key, place),
+            )
     return Case(
         id=case_id,
         place=place,

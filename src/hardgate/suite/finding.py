@@ -15,7 +15,8 @@ ListFiles = Callable[[Path], Iterable[Path]]
 
 
 def find_suites(paths: Sequence[Path], list_files: ListFiles) -> dict[Path, bool]:
-    """Each suite file, and whether it was named rather than found. Missing paths are passed over."""
+    """Each suite file, and whether it was named rather than found. Missing paths are passed
+    over."""
     found: dict[Path, bool] = {}
     for path in paths:
         if path.is_dir():

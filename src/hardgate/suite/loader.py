@@ -18,7 +18,14 @@ from hardgate.suite.building import CaseBuilder
 from hardgate.suite.finding import default_name
 from hardgate.suite.preview import Preview
 from hardgate.suite.rankings import read_rankings
-from hardgate.suite.settings import Settings, labels, read_settings, read_target, read_vars
+from hardgate.suite.settings import (
+    Settings,
+    labels,
+    read_settings,
+    read_target,
+    read_vars,
+    unset_vars,
+)
 from hardgate.suite.thresholds import Measurable, read_metrics, read_policy
 from hardgate.system.files import shown_path
 from hardgate.system.formats.documents import load_document
@@ -81,9 +88,10 @@ def load_suite(
 def _outline(
     settings: Settings, path: Path, material: Material, given: Mapping[str, str], mistakes: Mistakes
 ) -> Suite:
-    kind, target = "command", {}
+    kind = "command"
+    target: Mapping[str, Json] = {}
     with mistakes.catching():
-        kind, target = read_target(settings)  # type: ignore[assignment]
+        kind, target = read_target(settings)
     rankings = read_rankings(settings, material, mistakes)
     trials = int(settings.get("trials", 0)) or None
     has = Measurable(
@@ -106,7 +114,8 @@ def _outline(
         shared_checks=frozenset(map(digest, settings.get("checks", ()))),
         description=settings.get("description", "").strip(),
         limitations=labels(settings.get("limitations", ())),
-        vars=read_vars(settings, given, mistakes),
+        vars=read_vars(settings, given),
+        unset_vars=tuple(unset_vars(settings, given)),
         kind=kind,
         target=target,
         services=settings.get("services", {}),
@@ -129,6 +138,8 @@ def _outline(
         store=settings.get("store", "all"),
         finds_cases=kind == "recorded" and "cases" not in settings.written,
     )
+    if not suite.on_demand:
+        mistakes.extend(suite.unset_vars)
     _refuse_contradictions(suite, has, mistakes)
     return suite
 

@@ -8,10 +8,12 @@ _SHORT = 5
 
 
 @lru_cache(maxsize=4096)
-def misspelt_key(key: str) -> str | None:
-    """The reserved key that was probably meant."""
+def misspelt_key(key: str, others: tuple[str, ...] = ()) -> str | None:
+    """The reserved key, or the one of `others`, that was probably meant."""
+    if key in others:
+        return None
     word = key.strip().lower().replace("-", "_").replace(" ", "_")
-    return next((reserved for reserved in CASE if _is_near(word, reserved)), None)
+    return next((reserved for reserved in (*CASE, *others) if _is_near(word, reserved)), None)
 
 
 def _is_near(word: str, reserved: str) -> bool:

@@ -86,10 +86,7 @@ class Preview:
                 return None
             check = template.build(scope, self.outside)
         except InputError as error:
-            place = template.place
-            raise InputError(
-                m if m.place.file else m._replace(place=place) for m in error.mistakes
-            ) from None
+            raise error.at(template.place) from None
         if check and varies:
             demand = {k: v for k, v in template.written.items() if k not in _NO_DEMAND}
             data = {name: scope.get(name) for name in template.names - self.built_in.keys()}

@@ -49,7 +49,7 @@ def _from_files(
     if not names:
         message = f"No case file matches `{source['file']}`."
         raise refuse("missing_file", message, "Give its path from the suite file's folder.")
-    options = {key: as_text(source[key]) for key in source if key not in ("file", "fields")}
+    options: Json = {key: as_text(source[key]) for key in source if key not in ("file", "fields")}
     for name in names:
         with mistakes.catching(place):
             rows = read_rows(material.locate(name), material.shown(name), **options)

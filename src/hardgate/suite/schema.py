@@ -112,7 +112,7 @@ KINDS: dict[str, Json] = {
         "A chat model: `provider`, `name`, `base_url`, `prompt`, `system`, `prices` and more.",
         _mapping(
             ("name", "prompt"),
-            **{**_MODEL, "provider": TEXT},
+            **_MODEL,
             prompt={"type": ["string", "array"]},
             system=TEXT,
         ),
@@ -253,16 +253,28 @@ SUITE: dict[str, Json] = {
     "presets": _doc("Parts of cases, by name, for `use`.", _named({**_CASE, "type": "object"})),
     "overrides": _doc("Additions to cases, by id or glob.", _named({**_CASE, "type": "object"})),
     "cases": _doc(
-        "Cases, and paths or globs of case files, or `{file, format, at, fields, sheet, encoding}`.",
+        "Cases, and paths or globs of case files, or `{file, format, at, fields, sheet, "
+        "encoding}`.",
         _either(_list(_either(TEXT, {**_CASE, "type": "object"})), TEXT, CASE_FILE),
     ),
 }
 
 
+def _or_template(schema: Json) -> Json:
+    """A check's argument is held to its shape only once it is rendered."""
+    if "properties" in schema:
+        schema = {
+            **schema,
+            "properties": {k: _or_template(s) for k, s in schema["properties"].items()},
+        }
+    if "items" in schema:
+        schema = {**schema, "items": _or_template(schema["items"])}
+    return _either(schema, {"type": "string", "pattern": r"\{[{%]"})
+
+
 def suite_schema() -> Json:
     """The JSON Schema of a suite file."""
-    templated = {"type": "string", "pattern": r"\{[{%]"}
-    predicates = {n: _doc(p.meaning, _either(p.argument, templated)) for n, p in PREDICATES.items()}
+    predicates = {n: _doc(p.meaning, _or_template(p.argument)) for n, p in PREDICATES.items()}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "Hardgate suite",

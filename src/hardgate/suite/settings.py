@@ -1,14 +1,22 @@
 """A suite file's top-level keys, checked against the schema one by one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from hardgate.grading.shapes import misfits
 from hardgate.grading.texts import MISSING, parse_json
-from hardgate.model.errors import Mistakes, Place, refuse, suggestion
+from hardgate.model.errors import Mistake, Mistakes, Place, refuse, suggestion
 from hardgate.model.located import place_of
 from hardgate.model.values import Json, WrittenFloat, as_text, to_json
 from hardgate.suite import schema
+
+_ONLY_FOR = {
+    "trace": ("command",),
+    "stdin": ("command",),
+    "input": ("worker", "python"),
+    "startup": ("worker", "python"),
+    "interpreter": ("python",),
+}
 
 
 class Settings(NamedTuple):
@@ -81,6 +89,16 @@ def read_target(settings: Settings) -> tuple[str, Mapping[str, Json]]:
     if kind == "command" and isinstance(target[kind], str) and not target[kind].startswith("{{"):
         remedy = f"Write `{to_json(target[kind].split())}`, or `[sh, -c, ...]` to use a shell."
         raise refuse("bad_target", "`command` must be a list: no shell splits it.", remedy, place)
+    for key in (
+        key for key in target if kind in schema.KINDS and kind not in _ONLY_FOR.get(key, (kind,))
+    ):
+        remedy = f"Remove it: only {' and '.join(_ONLY_FOR[key])} targets take it."
+        raise refuse(
+            "bad_target",
+            f"A `{kind}` target ignores `{key}`.",
+            remedy,
+            place_of(target, key, place),
+        )
     if kind == "python" and ":" not in target[kind]:
         raise refuse("bad_target", "`python` names no function.", "Write `module:function`.", place)
     if kind == "recorded" and isinstance(target[kind], str):
@@ -88,19 +106,22 @@ def read_target(settings: Settings) -> tuple[str, Mapping[str, Json]]:
     return kind, target
 
 
-def read_vars(settings: Settings, given: Mapping[str, str], mistakes: Mistakes) -> dict[str, Json]:
+def read_vars(settings: Settings, given: Mapping[str, str]) -> dict[str, Json]:
+    """One that has no value reads as empty, so that the rest can still be checked."""
     written = settings.get("vars", {})
-    variables = dict(written)
+    variables = {name: "" if value is None else value for name, value in written.items()}
     for name, text in given.items():
         variables[name] = text if isinstance(written.get(name), str) else _typed(text)
-    for name in written:
-        if written[name] is None and name not in given:
-            place = place_of(written, name, settings.place("vars"))
-            mistakes.add(
-                "missing_var", f"`{name}` has no value.", f"Pass `--var {name}=VALUE`.", place
-            )
-            variables[name] = ""
     return variables
+
+
+def unset_vars(settings: Settings, given: Mapping[str, str]) -> Iterator[Mistake]:
+    written = settings.get("vars", {})
+    for name in (name for name in written if written[name] is None and name not in given):
+        place = place_of(written, name, settings.place("vars"))
+        yield Mistake(
+            "missing_var", f"`{name}` has no value.", f"Pass `--var {name}=VALUE`.", place
+        )
 
 
 def _typed(text: str) -> Json:

@@ -120,7 +120,8 @@ def _replace_whole(text: str, path: str, name: str) -> str:
     first, *rest = text.split(path)
     pieces = [first]
     for after in rest:
-        # `/app` is not the root in `https://host/app` or `/apple`, but is in `-I/app` and `\\n/app`.
+        # `/app` is not the root in `https://host/app` or `/apple`, but is in
+        # `-I/app` and `\\n/app`.
         before = pieces[-1][-2:]
         inside = before[-1:].isalnum() and before.isascii() and before[0] not in "\\-"
         pieces += [path if inside or _CONTINUES.match(after) else name, after]

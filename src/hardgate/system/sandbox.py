@@ -26,6 +26,8 @@ class _Environment(ImmutableSandboxedEnvironment):
         # A user's key named `items` or `values` must win over the method.
         if isinstance(obj, dict) and attribute in obj:
             return obj[attribute]
+        if isinstance(obj, dict) and not hasattr(obj, attribute):
+            return self.undefined(hint=f"there is no `{attribute}` among: {', '.join(obj)}")
         return super().getattr(obj, attribute)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:

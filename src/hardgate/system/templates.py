@@ -51,19 +51,16 @@ def undefined(name: str, scope: Scope) -> InputError:
 
 
 def _placed(text: str, place: Place) -> Template:
-    def located(error: InputError) -> InputError:
-        return InputError(m if m.place.file else m._replace(place=place) for m in error.mistakes)
-
     try:
         template = _compile_text(text)
     except InputError as error:
-        raise located(error) from None
+        raise error.at(place) from None
 
     def render(scope: Scope) -> Json:
         try:
             return template.render(scope)
         except InputError as error:
-            raise located(error) from None
+            raise error.at(place) from None
 
     return Template(render, template.names)
 

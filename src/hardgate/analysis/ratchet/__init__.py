@@ -1,1 +1,2 @@
-"""Compares two versions of a suite by meaning. Every edit is a weakening unless it is ruled free."""
+"""Compares two versions of a suite by meaning. Every edit is a weakening unless it is ruled
+free."""

@@ -146,7 +146,10 @@ def _relevant(notes: Notes, old: Case, new: Case) -> None:
             continue
         after = new.relevant[notes.new.rankings.index(other)]
         if wider := [name for name, grade in after.items() if grade != before.get(name, 0)]:
-            message = f"`{new.id}` counts more as relevant, or grades it anew: {notes.shown(some(wider))}."
+            message = (
+                f"`{new.id}` counts more as relevant, or grades it anew: "
+                f"{notes.shown(some(wider))}."
+            )
             notes.weaker("relevant", message, [ranking.name, after], case=new)
         elif before != after:
             notes.free("relevant", f"`{new.id}` counts less as relevant.", case=new)
@@ -221,7 +224,10 @@ def _loss(notes: Notes, check: Check, successor: Check | None) -> str:
     keys = ("ignore_case", "weight", "dimension", "layer")
     others = [key for key in keys if getattr(check, key) != getattr(successor, key)]
     scripted = any(part.predicate == "script" for part in parts(check))
-    return f"has another {' and '.join(f'`{key}`' for key in others) or ('script' if scripted else '`when`')}"
+    return (
+        "has another "
+        f"{' and '.join(f'`{key}`' for key in others) or ('script' if scripted else '`when`')}"
+    )
 
 
 def _content(notes: Notes, old: Case, new: Case) -> None:

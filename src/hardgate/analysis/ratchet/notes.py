@@ -60,7 +60,8 @@ class Notes:
         place: Place | None = None,
         metric: str | None = None,
     ) -> None:
-        """A `shared` edit is one however many cases it touches, so a record of it survives new ones."""
+        """A `shared` edit is one however many cases it touches, so a record of it survives
+        new ones."""
         owner = None if shared or case is None else case.id
         key = digest([self.new.name, kind, owner, value])[:16]
         if key not in self._notes:
