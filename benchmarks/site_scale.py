@@ -20,12 +20,13 @@ import time
 from collections import Counter
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Literal
 
 from hardgate.analysis.figures import show
 from hardgate.model import codec
 from hardgate.model.observation import Observation
 from hardgate.model.report import Metric, Origin, Report, Revision, SuiteReport
-from hardgate.model.result import CaseReport, CheckResult, Input, Result
+from hardgate.model.result import CaseReport, Change, CheckResult, Input, Result
 from hardgate.model.values import digest
 from hardgate.report.site.links import change_page
 from hardgate.store.runs import write_run
@@ -38,7 +39,7 @@ def result(case: int, revision: int, passes: bool) -> Result:
         "answer": f"Permit {case} is renewed at desk {revision}, with the form and a photograph.",
         "sources": [f"guide/{case % 40}.md", "guide/index.md"],
     }
-    status = "pass" if passes else "fail"
+    status: Literal["pass", "fail"] = "pass" if passes else "fail"
     checks = (
         CheckResult(name="output json", status="pass", predicate="json", expected=True),
         CheckResult(name="exit_code equals", status="pass", predicate="equals", expected=0),
@@ -61,7 +62,7 @@ def result(case: int, revision: int, passes: bool) -> Result:
 
 
 def case_line(case: int, before: Result, after: Result) -> bytes:
-    change = "same" if before is after else "output_changed"
+    change: Change = "same" if before is after else "output_changed"
     if before.status != after.status:
         change = "fixed" if after.status == "pass" else "regressed"
     report = CaseReport(
@@ -88,7 +89,7 @@ def write_history(folder: Path, runs: int, cases: int, changed_share: float) -> 
             after = results[case] = result(case, number, (before.status == "pass") == turn % 2)
             lines[case] = case_line(case, before, after)
             unchanged[case] = case_line(case, after, after)
-        counts = Counter(found.status for found in results)
+        counts = Counter[str](found.status for found in results)
         rate = counts["pass"] / cases
         metrics = {"pass_rate": Metric(value=rate, cases=cases, shown=show(rate, "rate"))}
         report = Report(

@@ -7,7 +7,7 @@ document.querySelectorAll("#picker").forEach((form) => {
   const holder = document.getElementById("comparison");
   const PAGE = 25;
   const WORST_FIRST = ["regressed", "status_changed", "removed", "fixed", "added", "edited", "output_changed"];
-  const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{N}_]+|\s+|./gsu;
+  const WORD = /[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{N}_]+ ?|./gsu;
 
   const quiet = (text) => element("p", { className: "quiet" }, text);
 
@@ -153,6 +153,8 @@ document.querySelectorAll("#picker").forEach((form) => {
     const runs = await Promise.all([form.elements.a, form.elements.b].map(({ value }) => load(`runs/${value}`)));
     const names = new Set(runs.flatMap((run) => run.suites.map((suite) => suite.name)));
     const sections = await Promise.all([...names].map((name) => suiteSection(name, runs)));
+    const hasChanges = (section) => Boolean(section.querySelector(".case"));
+    sections.sort((one, other) => hasChanges(other) - hasChanges(one));
     return () => holder.replaceChildren(...sections);
   }, holder);
 

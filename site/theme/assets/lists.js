@@ -35,8 +35,9 @@
       const terms = hardgate.terms(wanted.text);
       folded ??= rows.map((row) => fold(row[4]));
       return [...rows.keys()].filter((position) => {
-        const [, kind, suite, category] = rows[position];
-        const fits = Object.entries({ kind, suite, category }).every(([name, value]) => !wanted[name] || wanted[name] === value);
+        const [, kinds, suite, category] = rows[position];
+        const offered = { kind: kinds, suite: [suite], category: [category] };
+        const fits = Object.entries(offered).every(([name, values]) => !wanted[name] || values.includes(wanted[name]));
         return fits && terms.every((term) => folded[position].includes(term));
       });
     }

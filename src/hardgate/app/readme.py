@@ -28,7 +28,7 @@ def update_readme(
     if found.problems:
         raise InputError(found.problems)
     series = all_series(run.report for run in found.runs).values()
-    baselines = [one.latest for one in series if not one.latest.report.partial]
+    baselines = [one.latest for one in series if not (one.removed or one.latest.report.partial)]
     if not baselines:
         raise refuse("no_runs", "There is no full run to take figures from.", "Run `hardgate run`.")
     table = baseline_table(Renderer(language), baselines)

@@ -7,8 +7,9 @@ from hardgate.model.report import Report, SuiteReport
 from hardgate.model.values import Json, digest
 from hardgate.report.site import links
 from hardgate.report.site.cards import CardList
+from hardgate.report.site.case_history import Column
 from hardgate.report.site.rendering import data_script
-from hardgate.report.site.scan import Column, Scan
+from hardgate.report.site.scan import Scan
 from hardgate.report.site.series import Series
 
 _OUTPUTS_A_FILE = 1000
@@ -70,8 +71,8 @@ def search_file(
 ) -> tuple[str, bytes]:
     """Rows of address, title, place and text. A case is listed again only with other text."""
     rows = []
-    for name, (trend, _) in series.items():
-        suite = trend[-1].suite
+    for name, found in series.items():
+        suite = found.latest.suite
         about = " ".join([suite.description, *suite.limitations, *suite.categories])
         rows.append((links.suite_page(name), name, "", about))
     for scan in scans:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hardgate.model import codec
 from hardgate.model.errors import InputError
 from hardgate.model.ports import StoredRun
-from hardgate.report.site import browser_data, charts, downloads, folder, links
+from hardgate.report.site import browser_data, change_page, charts, downloads, folder, links
 from hardgate.report.site.badges import badge
 from hardgate.report.site.cards import CardList
 from hardgate.report.site.rendering import Language, Renderer
@@ -107,7 +107,9 @@ def _pages(renderer: Renderer, content: _Content) -> Iterator[Page]:
         yield Page(links.suite_page(name), "index.html", name, html)
     for scan in content.scans:
         report = scan.report
-        html = renderer.render("change.html", report=report, scan=scan, listed=_change_list(scan))
+        html = renderer.render(
+            "change.html", report=report, scan=scan, listed=_change_list(scan), order=change_page
+        )
         title = report.candidate.subject or report.label or report.id
         yield Page(links.change_page(report.id), "changes.html", title, html)
 

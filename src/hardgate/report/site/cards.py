@@ -1,12 +1,13 @@
 """A case as a card, and lists of cards: the first in the page, the rest loaded on demand."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hardgate.analysis.diffs import rank_moves
 from hardgate.model.result import CaseReport
 from hardgate.model.values import clip
 from hardgate.report.site import links
+from hardgate.report.site.case_history import CaseHistory
 from hardgate.report.site.comparisons import input_rows, subjects
 from hardgate.report.site.rendering import Renderer, data_script
 
@@ -18,8 +19,8 @@ class Card(NamedTuple):
     anchor: str
     suite: str
     id: str
-    kind: str
-    """What the list's first filter goes by: a change, or a status."""
+    kinds: tuple[str, ...]
+    """Each change or status that the first filter finds it by. It is tagged with the first."""
     category: str
     text: str
     """What a search looks through."""
@@ -34,10 +35,14 @@ class CardList(NamedTuple):
     def in_page(self) -> Sequence[Card]:
         return self.cards[:IN_PAGE]
 
+    @property
+    def kinds(self) -> list[str]:
+        return list(dict.fromkeys(kind for card in self.cards for kind in card.kinds))
+
     def files(self) -> Iterator[tuple[str, bytes]]:
         if not self.cards:
             return
-        rows = [(c.anchor, c.kind, c.suite, c.category, c.text) for c in self.cards]
+        rows = [(c.anchor, c.kinds, c.suite, c.category, c.text) for c in self.cards]
         index = {"chunk": _CHUNK, "inPage": IN_PAGE, "rows": rows}
         yield f"data/{self.name}/index.js", data_script(f"{self.name}/index", index)
         for number, start in enumerate(range(IN_PAGE, len(self.cards), _CHUNK)):
@@ -46,7 +51,12 @@ class CardList(NamedTuple):
 
 
 def card(
-    renderer: Renderer, case: CaseReport, kind: str, *, is_open: bool, history: Any = None
+    renderer: Renderer,
+    case: CaseReport,
+    kind: str,
+    *,
+    is_open: bool,
+    history: CaseHistory | None = None,
 ) -> Card:
     result, baseline = case.result, case.baseline
     inputs = input_rows(result.input)
@@ -83,4 +93,8 @@ def card(
         *case.tags,
     ]
     text = " · ".join(dict.fromkeys(clip(word, 400).strip() for word in words if word))
-    return Card(anchor, case.suite, case.id, kind, case.category or "", text, html)
+    others: list[str | None] = [case.change, case.edit]
+    if history:
+        others = [result.status, "flaky" if history.is_flaky else None]
+    kinds = (kind, *(other for other in others if other and other not in (kind, "same")))
+    return Card(anchor, case.suite, case.id, kinds, case.category or "", text, html)

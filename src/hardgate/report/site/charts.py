@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from hardgate.model.report import Metric, Unit
@@ -19,7 +20,7 @@ class Frame(NamedTuple):
     bottom: float
 
 
-FULL = Frame(52, 18, 408, 168)
+FULL = Frame(56, 18, 408, 168)
 SPARK = Frame(5, 5, 135, 39)
 
 
@@ -75,9 +76,8 @@ def chart(trend: Sequence[Point], name: str, frame: Frame) -> Chart | None:
     band += [(x, height(span[0])) for x, span in reversed(spans)]
     bounds = [
         "".join(
-            f"M{dot.x - step / 2:.1f} {height(limit)}h{step:.2f}"
-            for dot in dots
-            if (limit := getattr(dot.metric, bound)) is not None
+            f"M{level[0].x - step / 2:.1f} {height(limit)}h{step * len(level):.1f}"
+            for limit, level in _levels(dots, bound)
         )
         for bound in ("min", "max")
     ]
@@ -89,6 +89,11 @@ def chart(trend: Sequence[Point], name: str, frame: Frame) -> Chart | None:
         list(filter(None, bounds)),
         [(height(tick), tick) for tick in ticks],
     )
+
+
+def _levels(dots: Sequence[Dot], bound: str) -> list[tuple[float, list[Dot]]]:
+    stretches = groupby(dots, key=lambda dot: getattr(dot.metric, bound))
+    return [(limit, list(level)) for limit, level in stretches if limit is not None]
 
 
 def _yardstick(point: Point) -> tuple[object, ...]:

@@ -38,3 +38,8 @@ def case_anchor(suite: str, case: str) -> str:
 def web_address(text: str | None) -> str | None:
     """`text` where it is safe to link to."""
     return text if text and re.fullmatch(r"https?://[^\s<>\"]+", text) else None
+
+
+def short_commit(text: str) -> str:
+    """A commit's id as people write it; any other text as it is."""
+    return text[:7] if re.fullmatch(r"[0-9a-f]{40,64}", text) else text

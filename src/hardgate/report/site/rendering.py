@@ -10,7 +10,7 @@ import jinja2
 from hardgate.analysis import figures
 from hardgate.analysis.metric_names import meaning, parse_name
 from hardgate.model import codec
-from hardgate.model.values import Json, as_text, clip
+from hardgate.model.values import Json, as_text, clip, to_json
 from hardgate.report.site import links
 from hardgate.system.shipped import shipped
 
@@ -19,6 +19,7 @@ Language = Literal["en", "zh"]
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
 )
+_NAME_IN_BACKTICKS = re.compile(r"(?<![^ (])`([^`\n]{1,200})`(?![^ .,:;)])")
 
 
 def visible(text: str) -> str:
@@ -55,7 +56,9 @@ class Renderer:
             show=figures.show,
             show_change=figures.show_change,
         )
-        self._templates.filters.update(as_text=as_text, clip=clip, as_json=_as_json)
+        self._templates.filters.update(
+            as_text=as_text, clip=clip, as_json=_as_json, split_at_names=_NAME_IN_BACKTICKS.split
+        )
 
     def say(self, english: str, **values: object) -> str:
         """A label. `{s}` and `{es}` are plural endings, which follow the value `n`."""
@@ -79,4 +82,5 @@ class Renderer:
 
 
 def _as_json(value: Json, limit: int = 600) -> str:
-    return clip(json.dumps(value, ensure_ascii=False), limit)
+    """Text is quoted, to tell "1" from 1, but not escaped: it is often JSON itself."""
+    return clip(f'"{value}"' if isinstance(value, str) else to_json(value), limit)

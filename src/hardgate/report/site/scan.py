@@ -19,6 +19,7 @@ from hardgate.model.report import Report
 from hardgate.model.result import CaseReport, Change, Status
 from hardgate.model.values import clip
 from hardgate.report.site.cards import Card, card
+from hardgate.report.site.case_history import Column
 from hardgate.report.site.rendering import Renderer
 from hardgate.report.site.results_only import public_case, public_report
 
@@ -39,19 +40,6 @@ LEAST_CARDS_A_RUN = 5
 _CARD_CHARACTERS = 40_000_000
 _OUTPUT_CHARACTERS = 12_000_000
 _RUNS_WITH_PLAIN_FAILURES = 20
-
-
-class Column(NamedTuple):
-    """One suite's cases in one run, in parallel sequences."""
-
-    ids: tuple[str, ...]
-    digests: tuple[str, ...]
-    statuses: str
-    """The first letter of each."""
-    output_digests: str
-    """Eight characters each."""
-    outputs: Sequence[int]
-    """Places in `Scanner.outputs`; -1 where the output is not on the site."""
 
 
 class Scan(NamedTuple):
@@ -97,7 +85,7 @@ class Scanner:
     """Each distinct output, numbered."""
     _shared: dict[tuple[str, ...], tuple[str, ...]] = field(default_factory=dict)
     _runs: int = 0
-    _cards_left: int = MOST_CARDS
+    cards_left: int = MOST_CARDS
     _card_room: int = _CARD_CHARACTERS
     _output_room: int = _OUTPUT_CHARACTERS
 
@@ -112,7 +100,7 @@ class Scanner:
     def _scan(self, run: StoredRun) -> Scan:
         self._runs += 1
         blocking = {(reason.suite, reason.case) for reason in run.report.reasons}
-        allowance = max(self._cards_left if self._card_room > 0 else 0, LEAST_CARDS_A_RUN)
+        allowance = max(self.cards_left if self._card_room > 0 else 0, LEAST_CARDS_A_RUN)
         rows = defaultdict(list)
         kinds: Counter[str] = Counter()
         worst: list[tuple[int, int, Card]] = []
@@ -168,7 +156,7 @@ class Scanner:
                 break
             kept.append(made)
             self._card_room -= len(made.html) + len(made.text)
-        self._cards_left -= len(kept)
+        self.cards_left -= len(kept)
         return kept
 
 

@@ -33,6 +33,8 @@ class Series(NamedTuple):
     """Oldest first."""
     labelled: Sequence[Point]
     """The newest whole run of each label."""
+    removed: bool
+    """A later commit of the default branch deleted the suite."""
 
     @property
     def latest(self) -> Point:
@@ -41,11 +43,17 @@ class Series(NamedTuple):
 
 def all_series(reports: Iterable[Report]) -> dict[str, Series]:
     """By suite name."""
-    points = defaultdict(list)
+    points, removed = defaultdict(list), set[str]()
     for report in sorted(reports, key=run_order):
+        if report.origin.mainline and not report.partial and not report.candidate.dirty:
+            removed |= {e.suite for e in report.edits if e.kind == "suite" and e.weakening}
+            removed -= {suite.name for suite in report.suites}
         for suite in report.suites:
             points[suite.name].append(Point(report, suite))
-    return {name: Series(_trend(points[name]), _labelled(points[name])) for name in sorted(points)}
+    return {
+        name: Series(_trend(points[name]), _labelled(points[name]), name in removed)
+        for name in sorted(points)
+    }
 
 
 def run_order(report: Report) -> tuple[str, str]:

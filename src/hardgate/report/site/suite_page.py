@@ -1,40 +1,20 @@
-"""A suite's baseline: its figures, its known misses and the history of each case."""
+"""A suite's baseline: its figures, its known misses and a card for each case."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from typing import NamedTuple
 
-from hardgate.model.report import Report
 from hardgate.model.result import CaseReport, CheckResult
 from hardgate.model.values import clip
 from hardgate.report.site import downloads, links
 from hardgate.report.site.cards import Card, CardList, card
+from hardgate.report.site.case_history import CaseHistory, Histories
 from hardgate.report.site.comparisons import input_rows
 from hardgate.report.site.rendering import Renderer
 from hardgate.report.site.scan import MOST_CARDS, Scan
 from hardgate.report.site.series import Series
 
-_STRIP = 30
-_FLAKY_FLIPS = 3
 _KINDS = ("fail", "error", "invalid", "known_miss", "flaky", "pass", "skipped")
-
-
-class CaseHistory(NamedTuple):
-    strip: Sequence[tuple[str, Report]]
-    """The letter of its status in the latest runs, oldest first."""
-    flips: int
-    failing_since: Report | None
-    always_failed: bool
-    """No stored run has it passing, so it may have failed for longer."""
-
-    @property
-    def passes(self) -> int:
-        return sum(letter == "p" for letter, _ in self.strip)
-
-    @property
-    def is_flaky(self) -> bool:
-        return self.flips >= _FLAKY_FLIPS
 
 
 class Miss(NamedTuple):
@@ -57,38 +37,8 @@ class SuiteCases:
     """For the CSV file."""
 
     def card_list(self, suite: str) -> CardList:
-        ordered = sorted(self.cards, key=lambda made: _KINDS.index(made.kind))
+        ordered = sorted(self.cards, key=lambda made: _KINDS.index(made.kinds[0]))
         return CardList(f"suites/{links.slug(suite)}", ordered)
-
-
-class _Histories:
-    def __init__(self, series: Series, scans: Mapping[str, Scan]) -> None:
-        places: dict[int, dict[str, int]] = {}
-        self._runs = []
-        for report, suite in reversed(series.trend):
-            if column := scans[report.id].columns.get(suite.name):
-                # Runs with the same cases share one tuple of ids.
-                if id(column.ids) not in places:
-                    places[id(column.ids)] = {name: n for n, name in enumerate(column.ids)}
-                self._runs.append((report, places[id(column.ids)], column.statuses))
-
-    def of(self, case: str) -> CaseHistory:
-        strip: list[tuple[str, Report]] = []
-        since, has_passed = None, False
-        for report, places, statuses in self._runs:
-            if has_passed and len(strip) == _STRIP:
-                break
-            if case not in places:
-                continue
-            letter = statuses[places[case]]
-            has_passed = has_passed or letter == "p"
-            if letter == "f" and not has_passed:
-                since = report
-            if len(strip) < _STRIP:
-                strip.append((letter, report))
-        judged = [letter for letter, _ in strip if letter in "pf"]
-        flips = sum(one != other for one, other in pairwise(judged))
-        return CaseHistory(strip[::-1], flips, since, not has_passed)
 
 
 def read_cases(
@@ -96,7 +46,10 @@ def read_cases(
 ) -> dict[str, SuiteCases]:
     """For the suites whose baseline is this run. Raises InputError where it is damaged."""
     found = {name: SuiteCases() for name in baselines}
-    histories = {name: _Histories(series, scans) for name, series in baselines.items()}
+    histories = {
+        name: Histories((report, scans[report.id].columns.get(name)) for report, _ in series.trend)
+        for name, series in baselines.items()
+    }
     for case in scan.cases():
         if case.suite in found:
             _add(renderer, found[case.suite], case, histories[case.suite].of(case.id))

@@ -1,0 +1,72 @@
+"""Repairs, traces, re-runs and labelled runs, as the site words them."""
+
+import html
+import re
+
+from hardgate.model import codec
+from hardgate.model.observation import Observation, ToolCall, Trace
+from hardgate.model.report import Metric, Report, Revision, SuiteReport
+from hardgate.model.result import Attempt, CaseReport, Confirmation, Result
+from hardgate.report.site.build import write_site
+from hardgate.store.runs import write_run
+
+
+def words(page):
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", page.read_text())).split())
+
+
+def saw(text, read):
+    trace = Trace(tools=(ToolCall(name="Read", arguments={"path": read}),), reads=(read,))
+    return Observation(stdout=text, trace=trace)
+
+
+def stored(folder, label, rate, version, cases):
+    metrics = {"pass_rate": Metric(value=rate, interval=(0.1, 0.9))}
+    suite = SuiteReport(name="tasks", version=version, counts={"fail": len(cases)}, metrics=metrics)
+    report = Report(id=label, label=label, verdict="pass", baseline=Revision(), suites=(suite,))
+    (folder / label).mkdir()
+    return write_run(folder / label, report, map(codec.dump, cases))
+
+
+def test_repairs_traces_re_runs_and_labels_are_told_in_words(tmp_path):
+    result = Result(
+        status="fail",
+        output=saw("half a pair: \udc00", "wrong.md"),
+        trial_count=3,
+        trial_passes=1,
+        repair_pass=True,
+        repair_count=1,
+        repairs=(Attempt(number=1, status="pass", score=100, output=saw("mended", "guide.md")),),
+    )
+    cases = [
+        CaseReport(
+            suite="tasks",
+            id=outcome,
+            result=result,
+            baseline=Result(status="pass", output=saw("right", "guide.md")),
+            change="flaky" if outcome == "flaky" else "regressed",
+            confirmation=Confirmation(
+                outcome=outcome, pairs=8, baseline_passes=7, candidate_passes=passes
+            ),
+        )
+        for outcome, passes in (("regressed", 0), ("flaky", 6), ("unsettled", 4))
+    ]
+    runs = [stored(tmp_path, "small", 0.25, "v1", cases), stored(tmp_path, "large", 0.5, "v2", [])]
+
+    assert write_site(runs, tmp_path / "out").skipped == ()
+
+    change = words(tmp_path / "out/changes/small.html")
+    for told in (
+        "this change passed 0. That gap is too large to put down to chance.",
+        "this change passed 6. That does not show that this change made it worse",
+        "this change passed 4. The re-runs ended before it was clear",
+        "Passed 1 of 3 trials.",
+        "Passed after 1 repair round. Only the first attempt counts.",
+        "Repair 1 ✓ Pass Output mended",
+        "trace.reads Baseline This change guide .md wrong .md",
+        "half a pair: \\udc00",
+    ):
+        assert told in change
+    compare = words(tmp_path / "out/compare.html")
+    assert re.search("large ✓ Passed 50% 10%–90% .*small ✓ Passed 25%", compare)
+    assert "different versions of the suite" in compare
