@@ -71,6 +71,11 @@ def test_each_kind_of_case_is_listed(shown, words):
     assert words in terminal(report(), [shown])
 
 
+def test_a_case_that_loses_two_gates_is_one_entry():
+    text = terminal(report(reason("x", message="One."), reason("x", message="Two.")))
+    assert "  x\n    One.\n    Also: Two.\n    Next: Mend it.\n" in text
+
+
 def test_an_unsettled_flip_is_not_called_flaky():
     runs = Confirmation(outcome="unsettled", pairs=30, baseline_passes=25, candidate_passes=17)
     text = " ".join(terminal(report(), [case("x", change="flaky", confirmation=runs)]).split())

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from hardgate.analysis.wording import count
 from hardgate.model.changes import Edit
@@ -39,6 +40,8 @@ def headline(report: Report) -> str:
     for change in ("regressed", "fixed"):
         if number := sum(suite.changes.get(change, 0) for suite in report.suites):
             parts.append(f"{number:,} {change}")
+    if known := sum(suite.known_misses for suite in report.suites):
+        parts.append(f"{known:,} known {'miss' if known == 1 else 'misses'}")
     if report.accepted:
         parts.append(f"{count(len(report.accepted), 'change')} accepted")
     codes = ", ".join(dict.fromkeys(reason.code for reason in report.reasons))
@@ -80,21 +83,24 @@ class Outline:
     def _reasons(self, title: str, tone: Tone, reasons: Sequence[Reason], most: int) -> Section:
         shown = _from_every_suite(reasons, most)
         steps = {reason.next for reason in shown if not reason.record}
-        shared = len(shown) > 1 and len(steps) == 1
+        alike = [list(group) for _, group in groupby(shown, key=_all_but_the_message)]
+        shared = len(alike) > 1 and len(steps) == 1
         return Section(
             title=f"{title} ({len(reasons):,})",
             tone=tone,
-            entries=[self._reason(reason, tone, with_next=not shared) for reason in shown],
+            entries=[self._reason(group, tone, with_next=not shared) for group in alike],
             omitted=len(reasons) - len(shown),
             footnotes=[f"Next: {step}" for step in steps if shared and step],
         )
 
-    def _reason(self, reason: Reason, tone: Tone, *, with_next: bool) -> Entry:
+    def _reason(self, alike: Sequence[Reason], tone: Tone, *, with_next: bool) -> Entry:
+        reason, *others = alike
         return Entry(
             name=full_name(reason.suite, reason.case, self._several),
             text=reason.message if tone == "bad" else f"{reason.code}: {reason.message}",
             place=Place(reason.file, reason.line),
             details=(
+                *(("Also", other.message) for other in others),
                 ("Because", reason.reason),
                 ("Request", reason.request),
                 ("Record", reason.record),
@@ -123,6 +129,12 @@ class Outline:
             place=Place(edit.file, edit.line),
             details=(("Hides", edit.hidden),),
         )
+
+
+def _all_but_the_message(reason: Reason) -> tuple[object, ...]:
+    """One case that loses several gates is one entry."""
+    about = (reason.suite, reason.case or reason.message, reason.file, reason.line)
+    return (reason.code, *about, reason.next, reason.record)
 
 
 def _from_every_suite(reasons: Sequence[Reason], most: int) -> list[Reason]:
