@@ -8,16 +8,20 @@ theme:
   font: false
   favicon: assets/mark.svg
   palette:
+    - media: "(prefers-color-scheme)"
+      primary: custom
+      accent: custom
+      toggle: {icon: material/circle-half-full, name: "Theme: system / 跟随系统"}
     - media: "(prefers-color-scheme: light)"
       scheme: default
       primary: custom
       accent: custom
-      toggle: {icon: material/weather-night, name: Dark / 深色}
+      toggle: {icon: material/weather-sunny, name: "Theme: light / 浅色"}
     - media: "(prefers-color-scheme: dark)"
       scheme: slate
       primary: custom
       accent: custom
-      toggle: {icon: material/white-balance-sunny, name: Light / 浅色}
+      toggle: {icon: material/weather-night, name: "Theme: dark / 深色"}
 # Without a short nav every page lists every other, and the site grows quadratically.
 nav:
   - index.md

@@ -46,7 +46,7 @@ def test_masked_values_appear_nowhere_and_results_only_leaves_out_all_data(histo
     assert history.project.hardgate("site", "--out", tmp_path, "--results-only").code == 0
     public = everything(tmp_path)
     assert [text for text in data if text in public] == []
-    assert "A hard gate that held before now fails guard stale" in words(
+    assert "A hard gate that held before now fails · guard / stale" in words(
         tmp_path / history.blocked.page
     )
 

@@ -149,7 +149,8 @@ def test_pages_are_accessible_in_both_themes_and_fit_a_phone(page, history):
                 if rule["impact"] in ("serious", "critical")
             ]
             assert serious == [], (address, scheme)
-        page.evaluate("localStorage.clear()")
+    page.click(".md-header__option label:visible")
+    expect(page.locator("body")).to_have_attribute("data-md-color-scheme", "default")
 
 
 def test_a_served_site_works_in_chinese_and_ends_on_ctrl_c(page, history):
