@@ -148,6 +148,10 @@ WEAKENINGS = {
     ),
     "lower a minimum": (lambda c: c.main["thresholds"]["pass_rate"].update(min=0.5), False),
     "raise max_drop": (lambda c: c.main["thresholds"]["pass_rate"].update(max_drop=0.5), False),
+    "regroup a threshold": (
+        lambda c: c.main["thresholds"]["pass_rate"].update(per="category"),
+        False,
+    ),
     "remove a threshold": (lambda c: c.main["thresholds"].pop("score"), False),
     "set a first threshold": (
         lambda c: (c.breaks("x"), c.strict.update(thresholds={"pass_rate": 0.5})),
@@ -252,6 +256,34 @@ def test_trivial_checks_cannot_lift_a_score_past_its_threshold(quick, change):
     change.save()
     assert quick.run("strict.eval.yml").code == 0
     assert quick.check("--base", "HEAD").reasons == {"suite_weakened"}
+
+
+@pytest.mark.parametrize("label", [{"known_miss": "Hard."}, {}])
+def test_a_new_failing_check_cannot_pass_a_regression_off_as_old(quick, change, label):
+    if not label:
+        change.strict.update(explain="regressions", thresholds={"pass_rate": 0})
+        change.save()
+        quick.commit()
+    change.breaks("x")
+    change.strict["cases"][0].update(label, checks=[{"contains": "never"}])
+    change.save()
+    assert quick.check("--base", "HEAD").reasons == {"suite_weakened"}
+
+
+@pytest.mark.parametrize("asleep", [{"tags": []}, {"skip": True}])
+def test_cases_that_join_the_selection_cannot_dilute_it(quick, change, asleep):
+    def cases(more):
+        return [
+            {"id": name, "tags": ["t"]} | (more if name in "pqrst" else {}) for name in "xypqrst"
+        ]
+
+    change.strict.update(thresholds={"pass_rate": 0.8}, cases=cases(asleep))
+    change.save()
+    quick.commit()
+    change.breaks("x")
+    change.strict["cases"] = cases({})
+    change.save()
+    assert quick.check("--base", "HEAD", "--tag", "t").reasons == {"threshold_breached"}
 
 
 def test_a_filter_does_not_blind_the_ratchet(quick, change):

@@ -52,6 +52,15 @@ def test_a_record_excuses_nothing_larger(quick):
     assert quick.check().reasons == {"suite_weakened"}
 
 
+def test_a_record_of_a_harmless_edit_does_not_cover_what_it_hides_later(quick):
+    start(quick, gates="d", never_print=["one"])
+    state(quick, cases="abc", never_print=["two"])
+    accept(quick)
+    assert quick.check().code == 0
+    state(quick, cases="abc", failing="d", never_print=["three"])
+    assert [reason["code"] for reason in quick.check().report["reasons"]] == ["suite_weakened"] * 2
+
+
 def test_an_accepted_drop_keeps_its_size(quick):
     keys = {"thresholds": {"pass_rate": {"max_drop": 0.1}}, "cases": "abcdef"}
     start(quick, **keys)

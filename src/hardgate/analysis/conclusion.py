@@ -131,6 +131,8 @@ def _weakening(edit: Edit) -> Reason:
         None: "Whether it hides a failure was not measured.",
     }[edit.hides_failure]
     what = clip(edit.message, 200) + (" It hides a failure." if edit.hides_failure else "")
+    # A record of an edit that hid nothing does not cover it once it hides a failure.
+    size = 1 if edit.hides_failure else None
     return Reason(
         code="suite_weakened",
         suite=edit.suite,
@@ -140,7 +142,7 @@ def _weakening(edit: Edit) -> Reason:
         file=edit.file,
         line=edit.line,
         hides_failure=edit.hides_failure,
-        item=Item(digest=edit.digest, label=edit.label, suite=edit.suite, what=what),
+        item=Item(digest=edit.digest, label=edit.label, suite=edit.suite, what=what, size=size),
     )
 
 

@@ -47,7 +47,7 @@ def rule_on_edits(evidence: Evidence, edits: Sequence[Edit], judge: Judge) -> li
     standing = set() if evidence.policy.advisory else {finding.about for finding in judge(evidence)}
     vanished = [f for f in judge(as_before) if f.about not in standing and f.about != ("missing",)]
     ruled = [_with_hidden(e, evidence, vanished, old, now) if e.weakening else e for e in edits]
-    return [*ruled, *_effects(evidence, edits, old, now)]
+    return [*ruled, *_effects(evidence, edits, old, now, vanished, judge)]
 
 
 def _rule_on_label(
@@ -59,7 +59,8 @@ def _rule_on_label(
     seen = [case.baseline for side in (now, old) if (case := side.get(edit.cases[0]))]
     if not seen and evidence.report.selection.shard:
         return replace(edit, weakening=False)
-    fails = all(result and result.status == "fail" for result in seen[:1]) and bool(seen)
+    # As it is now, and as it was: a check added beside the label must not be what fails there.
+    fails = bool(seen) and all(result and result.status == "fail" for result in seen)
     return replace(edit, weakening=not fails)
 
 
@@ -113,27 +114,31 @@ def _effects(
     edits: Sequence[Edit],
     old: dict[str, CaseReport],
     now: dict[str, CaseReport],
+    vanished: list[Finding],
+    judge: Judge,
 ) -> Iterator[Edit]:
     """Edits that are free by their kind, but that make something stop blocking."""
-    changes_status = [
-        e for e in edits if e.weakening and e.kind not in (*_POLICY_KEYS, "thresholds", "advisory")
-    ]
-    if any(not edit.cases for edit in changes_status):
+    of_rules = (*_POLICY_KEYS, "thresholds", "advisory")
+    of_cases = [edit for edit in edits if edit.weakening and edit.kind not in of_rules]
+    if any(not edit.cases for edit in of_cases):
         return
-    touched = {id_ for edit in changes_status for id_ in edit.cases}
+    touched = {id_ for edit in of_cases for id_ in edit.cases}
     free = {id_: case for id_, case in old.items() if id_ in now and id_ not in touched}
-    excused = [
-        case for id_, case in free.items() if case.result.status == "fail" != now[id_].result.status
-    ]
-    for case in excused:
-        message = f"An addition or reordering makes `{case.id}` stop failing."
-        yield _effect(
-            evidence,
-            message,
-            f"As it was, it fails: {why(case.result)}",
-            now[case.id],
-            [case.id, now[case.id].digest],
-        )
+    excused = {
+        id_: f"As it was, it fails: {why(case.result)}"
+        for id_, case in free.items()
+        if case.result.status == "fail" != now[id_].result.status
+    }
+    if free and vanished and not evidence.policy.advisory:
+        # Today's rules and labels on yesterday's checks: what is lost then is lost to the checks.
+        lost = {finding.about for finding in vanished}
+        relabelled = [replace(case, known_miss=now[id_].known_miss) for id_, case in free.items()]
+        for finding in judge(evidence._replace(cases=relabelled)):
+            if finding.reason.case and finding.about in lost:
+                excused.setdefault(finding.reason.case, f"Without it: {finding.reason.message}")
+    for id_, hidden in excused.items():
+        message = f"An addition or reordering makes `{id_}` stop blocking."
+        yield _effect(evidence, message, hidden, now[id_], [id_, now[id_].digest])
     agreed = [t for own in evidence.policy.thresholds if (t := looser(own, evidence.earlier))]
     if free and agreed and not excused:
         held = evidence._replace(policy=replace(evidence.policy, thresholds=tuple(agreed)))

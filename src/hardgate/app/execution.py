@@ -63,7 +63,8 @@ class Execution:
             self._reuse()
             cases = [case for case in plan.cases if not case.skip]
             if old.kind == "recorded":
-                cases = [case for case in cases if case.id not in plan.comparison.added]
+                known = {case.id for case in old.cases}
+                cases = [case for case in cases if case.id in known]
             fitting = (
                 cases
                 if old.target == plan.suite.target and "source" not in old.target_names

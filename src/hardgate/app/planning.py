@@ -80,12 +80,17 @@ def add_baseline(
         except (InputError, NotOwnCodeError) as error:
             plan.problem = f"Its recorded cases cannot be had: {error}"
     plan.old = old
-    plan.comparison = comparison = compare_suites(old, plan.suite, session.masker.text)
+    comparison = compare_suites(old, plan.suite, session.masker.text)
+    selected = select(old, selection, named=named)
+    # A case that the baseline skipped or did not select is as good as new: it must not dilute.
+    ran = {case.id for case in selected if not case.skip}
+    woken = {case.id for case in plan.cases if not case.skip} - ran
+    plan.comparison = comparison = comparison._replace(added=comparison.added | woken)
     now = {case.id for case in plan.suite.cases}
     labelled = {
         id_ for e in comparison.edits if e.kind == "known_miss" and e.weakening for id_ in e.cases
     }
-    wanted = {case.id for case in (*plan.cases, *select(old, selection, named=named))} | labelled
+    wanted = {case.id for case in selected} | labelled
     plan.earlier_cases = [
         case
         for case in old.cases

@@ -40,6 +40,11 @@ def claim_check(claim: str, place: Place) -> Check:
     )
 
 
+def secret_key(secret: Secret) -> str:
+    """Short, since a whole digest of a ten-digit number can be turned back by trying them all."""
+    return f"{NEVER_PRINT}-{digest(secret)[:4]}"
+
+
 def privacy_check(secret: Secret, number: int, place: Place) -> Check:
     return Check(
         at="output",
@@ -49,7 +54,7 @@ def privacy_check(secret: Secret, number: int, place: Place) -> Check:
         weight=0,
         name=f"{NEVER_PRINT} entry {number}",
         place=place,
-        key=digest([NEVER_PRINT, secret]),
+        key=secret_key(secret),
     )
 
 

@@ -1,10 +1,16 @@
 """Users' regular expressions, each search bounded in time."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
 from hardgate.model.errors import refuse
-from hardgate.model.limits import PATTERN_SECONDS
+from hardgate.model.limits import PATTERN_PARTS, PATTERN_SECONDS
+from hardgate.model.values import clip
+
+_PART = re.compile(
+    r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^]\\])*+\]|\{(?P<least>[\d\s]*)(?:,[\d\s]*)?\}|\S", re.DOTALL
+)
 
 
 class UnjudgedError(Exception):
@@ -15,6 +21,12 @@ class UnjudgedError(Exception):
 def compile_pattern(pattern: str, ignore_case: bool = False) -> Any:
     import regex
 
+    if _parts(pattern) > PATTERN_PARTS:
+        raise refuse(
+            "limit",
+            f"The repeats in `{clip(pattern, 80)}` pass the limit of {PATTERN_PARTS:,} parts.",
+            "Use `*` or `+`, and check the size with `length`.",
+        )
     try:
         return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
     except (regex.error, RecursionError, OverflowError, ValueError) as error:
@@ -29,7 +41,7 @@ def search(pattern: str, text: str, ignore_case: bool = False) -> Any:
     """The first match, or None."""
     try:
         return compile_pattern(pattern, ignore_case).search(text, timeout=PATTERN_SECONDS)
-    except TimeoutError:
+    except (TimeoutError, MemoryError):
         raise _too_slow() from None
 
 
@@ -38,8 +50,27 @@ def spans(pattern: str, text: str) -> list[tuple[int, int]]:
     try:
         found = compile_pattern(pattern).finditer(text, timeout=PATTERN_SECONDS)
         return [match.span() for match in found if match[0]]
-    except TimeoutError:
+    except (TimeoutError, MemoryError):
         raise _too_slow() from None
+
+
+def _parts(pattern: str) -> int:
+    """The library writes repeats out as it compiles, which no timeout covers."""
+    outer, size, last = list[int](), 0, 0
+    for part in _PART.finditer(pattern):
+        if part[0] == "(":
+            outer.append(size)
+            size = last = 0
+        elif part[0] == ")" and outer:
+            size, last = outer.pop() + size, size
+        elif part[0] == "+" or part["least"] is not None:
+            least = 1 if part[0] == "+" else int("".join(part["least"].split())[-18:] or 0)
+            size, last = size + last * least, last * (least + 1)
+        else:
+            size, last = size + 1, 1
+        if size > PATTERN_PARTS:
+            break
+    return size + sum(outer)
 
 
 def _too_slow() -> UnjudgedError:

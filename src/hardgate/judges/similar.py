@@ -17,6 +17,8 @@ def judge(setting: Setting) -> Judge:
 def _answer(question: Question) -> Answer:
     least = question.argument["min"]
     actual, wanted = as_text(question.subject).strip(), as_text(question.argument["to"]).strip()
+    if question.ignore_case:
+        actual, wanted = actual.casefold(), wanted.casefold()
     longer = max(len(actual), len(wanted), 1)
     similarity = 1 - Fraction(Levenshtein.distance(actual, wanted), longer)
     shown = show(float(similarity), "fraction", least)

@@ -39,7 +39,7 @@ class Item:
     suite: str | None
     what: str
     size: float | None = None
-    """How far a metric may move or miss."""
+    """How far a metric may move or miss. For an edit, 1 where it may hide a failure."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -46,7 +46,9 @@ def shallow(item: Any) -> dict[str, Any]:
     return found
 
 
-_encode = json.JSONEncoder(ensure_ascii=False, default=shallow, separators=(",", ":")).encode
+_encode = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, default=shallow, separators=(",", ":")
+).encode
 
 
 def dump(item: Any) -> bytes:

@@ -11,7 +11,11 @@ CASES = 1_000_000
 TRIALS = 1_000
 TEMPLATE_CHARACTERS = 10 * MEGABYTE
 TEMPLATE_STEPS = 1_000_000
+TEMPLATE_SECONDS = 10.0
+"""Of processor time, for one rendering."""
 PATTERN_SECONDS = 2.0
+PATTERN_PARTS = 100_000
+"""In one pattern, with each repeat written out as often as it must match."""
 
 DEFAULT_STREAM_BYTES = 10 * MEGABYTE
 DEFAULT_TIMEOUT = 60.0

@@ -38,8 +38,10 @@ class FixturePath(str):
     """A path to grading material, which stays on the suite's side whatever tree is under test."""
 
 
-_encode = json.JSONEncoder(ensure_ascii=False).encode
-_encode_sorted = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+_encode_sorted = json.JSONEncoder(
+    sort_keys=True, check_circular=False, separators=(",", ":")
+).encode
 
 
 def to_json(value: Json) -> str:

@@ -6,12 +6,12 @@ from dataclasses import replace
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.subjects import Subjects
 from hardgate.grading.texts import MISSING
-from hardgate.model import codec
 from hardgate.model.observation import Observation
 from hardgate.model.result import CheckResult, Input, Result
 from hardgate.model.suite import Suite
 from hardgate.model.values import Json, as_text, clip, digest
 from hardgate.system.masking import Masker, path_replacer, rewrite
+from hardgate.system.scope import PER_RUN
 
 _VALUE_CHARACTERS = 2000
 _OVERFLOW_CHARACTERS = 64 * 1024
@@ -22,7 +22,7 @@ class Tidier:
     kept as."""
 
     def __init__(self, masker: Masker, paths: Mapping[str, str]) -> None:
-        self._masker, self._paths = masker, paths
+        self._masker = masker
         self._replace: Callable[[str], str] = path_replacer(paths)
         self._done: dict[str, str] = {}
 
@@ -50,7 +50,7 @@ class Tidier:
         result = replace(
             graded, checks=checks, input=shown, output=seen, output_digest=self._digest(suite, seen)
         )
-        if self._masker.secrets or self._names_a_path(result):
+        if self._masker.secrets or self._may_name_a_path(suite, result, seen):
             result = self.value(result)
         if any(map(_is_long, result.checks)) or len(result.message or "") > _VALUE_CHARACTERS:
             result = replace(
@@ -58,13 +58,16 @@ class Tidier:
             )
         return result
 
-    def _names_a_path(self, result: Result) -> bool:
-        """Much quicker than walking the result, and almost always says no."""
-        line = codec.dump(result).decode()
-        return any(
-            path in line or not path.isascii() or "\\" in path or '"' in path
-            for path in self._paths
-        )
+    def _may_name_a_path(self, suite: Suite, result: Result, seen: Observation) -> bool:
+        """Much quicker than walking the result, and for a plain case almost always says no."""
+        shown = result.input or Input()
+        richer = (seen.fault, seen.trace, seen.requests, seen.files, seen.file_texts, seen.verify)
+        if any(richer) or seen.artifact or result.message or suite.used_names & PER_RUN:
+            return True
+        said = (check.message or "" for check in result.checks)
+        sent = (*shown.argv, *shown.env.values(), shown.stdin or "", as_text(shown.request))
+        text = "\n".join((seen.stdout, seen.stderr, *sent, *said))
+        return self._replace(text) != text
 
     def _cut(self, stream: str, seen: Observation) -> str:
         masked = self._masker.cut_text(stream) if self._masker.secrets else stream

@@ -106,11 +106,17 @@ def _offsets_before_unescaping(text: str) -> list[int]:
 def path_replacer(names: Mapping[str, str]) -> Callable[[str], str]:
     """Replaces each whole path, also as JSON writes it, by its name."""
 
+    forms = [
+        (form, names[path])
+        for path in sorted(names, key=len, reverse=True)
+        for form in ((path,) if path.isascii() else (path, json.dumps(path)[1:-1]))
+        if len(form) > 1
+    ]
+
     def replace(text: str) -> str:
-        for path in sorted(names, key=len, reverse=True):
-            for form in (path,) if path.isascii() else (path, json.dumps(path)[1:-1]):
-                if len(form) > 1 and form in text:
-                    text = _replace_whole(text, form, names[path])
+        for form, name in forms:
+            if form in text:
+                text = _replace_whole(text, form, name)
         return text
 
     return replace

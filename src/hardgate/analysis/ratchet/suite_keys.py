@@ -9,8 +9,9 @@ from hardgate.analysis.metric_names import unit
 from hardgate.analysis.ratchet.notes import Notes
 from hardgate.analysis.threshold_rules import strictest
 from hardgate.analysis.wording import some
+from hardgate.grading.implied import secret_key
 from hardgate.model.errors import Place
-from hardgate.model.policy import Explain, Threshold
+from hardgate.model.policy import Explain
 from hardgate.model.suite import Ranking, Suite
 from hardgate.model.values import Json, digest
 
@@ -109,13 +110,13 @@ def _thresholds(notes: Notes) -> None:
         value = [threshold.metric, threshold.bound, threshold.per, after]
         if before is None:
             notes.free("thresholds", f"The {name} was added: {limits[1]}.", **where)
-        elif after is None and not _implied(threshold, notes.new):
+        elif after is None:
             notes.weaker("thresholds", f"The {name} ({limits[0]}) was removed.", value, **where)
-        elif after is not None and (after < before) == (threshold.bound == "min"):
+        elif (after < before) == (threshold.bound == "min"):
             notes.weaker(
                 "thresholds", f"The {name} was loosened: {' → '.join(limits)}.", value, **where
             )
-        elif after is not None:
+        else:
             notes.free("thresholds", f"The {name} was tightened: {' → '.join(limits)}.", **where)
     every_case = any(
         (t.metric, t.bound, t.limit) == ("pass_rate", "min", 1) for t in new.thresholds
@@ -126,18 +127,6 @@ def _thresholds(notes: Notes) -> None:
         message = "A first threshold was set, so a failing case no longer blocks by itself."
         floors = sorted((t.metric, t.bound, t.limit, t.per or "") for t in new.thresholds)
         notes.weaker("thresholds", message, floors)
-
-
-def _implied(threshold: Threshold, suite: Suite) -> bool:
-    """A bound that holds in every category holds for all of them together."""
-    per_category = Threshold(
-        metric=threshold.metric, bound=threshold.bound, limit=0, per="category"
-    )
-    limit = strictest(suite.policy, per_category)
-    floor = (
-        threshold.bound == "min" and threshold.per is None and unit(threshold.metric) != "seconds"
-    )
-    return floor and limit is not None and limit >= threshold.limit
 
 
 def _requires(notes: Notes) -> None:
@@ -233,14 +222,13 @@ def _dimensions(notes: Notes) -> None:
 
 
 def _never_print(notes: Notes) -> None:
-    for number, secret in enumerate(notes.old.never_print, 1):
-        if secret not in notes.new.never_print:
-            # Neither the message nor the digest may give the secret away.
-            now = [number, len(notes.new.never_print)]
-            notes.weaker(
-                "never_print", f"Entry {number} of `never_print` was removed or changed.", now
-            )
-    if set(notes.new.never_print) - set(notes.old.never_print):
+    old, new = notes.old.never_print, notes.new.never_print
+    added = sorted(secret_key(secret) for secret in new if secret not in old)
+    for number, secret in enumerate(old, 1):
+        if secret not in new:
+            message = f"Entry {number} of `never_print` was removed or changed."
+            notes.weaker("never_print", message, [secret_key(secret), added])
+    if added:
         notes.free("never_print", "`never_print` has new entries.")
 
 

@@ -61,7 +61,10 @@ class RecordedOutputs:
                     problem = f"the {role} at {row.place} is not a number from 0 up"
                     return Observation(fault="unavailable", error=problem)
         seen = Observation(
-            stdout=as_text(output), structured=not isinstance(output, str), **amounts
+            stdout=as_text(output),
+            structured=not isinstance(output, str),
+            timed="duration" in amounts,
+            **amounts,
         )
         trace = self._value(row, "trace")
         return seen if trace is None else self._with_trace(seen, trace, row.place)
