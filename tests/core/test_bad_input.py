@@ -95,7 +95,7 @@ def test_all_mistakes_of_all_suites_come_at_once(quick):
 @pytest.mark.parametrize(
     "arguments",
     [
-        ["run", "--case", "b"],
+        ["run", "--case", "a", "--case", "b"],
         ["run", "gone"],
         ["run", "--var", "typo=1"],
         ["run", "--shard", "0/2"],

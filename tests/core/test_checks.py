@@ -94,7 +94,10 @@ def test_a_missing_subject_fails_every_predicate_negated_ones_too(quick):
 
 @pytest.mark.parametrize("text", ["NaN", '{"a": 1} trailing', "", "[" * 5000 + "]" * 5000, "1e999"])
 def test_what_is_not_one_json_document(quick, text):
-    assert quick.printing(text, [{"json": True}, {"at": "$", "not_equals": 1}]) == ["fail", "fail"]
+    assert quick.printing(text, [{"json": True}, {"at": "$.error", "exists": False}]) == [
+        "fail",
+        "fail",
+    ]
 
 
 def test_a_string_root_is_not_parsed_twice(quick):

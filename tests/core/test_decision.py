@@ -86,6 +86,15 @@ def test_what_could_not_be_judged_counts_and_blocks(quick):
     assert (done.reasons, done.suite["metrics"]["pass_rate"]["value"]) == ({"needs_review"}, 0.5)
 
 
+@pytest.mark.parametrize("when", [{}, {"when": {"at": "exit_code", "equals": 0}}])
+def test_a_gate_does_not_hold_on_a_crash(quick, when):
+    gated = {"checks": [{"not_contains": "bad", "gate": "g", **when}]}
+    numbered(quick, 2, special={0: gated}, never_print=["secret"], thresholds={"pass_rate": 0})
+    quick.commit()
+    breaking(quick, 0, output="; exit 1")
+    assert quick.check().cases["0"]["gates"] == {"g": False, "privacy": True}
+
+
 def test_every_reason_is_given(quick):
     keys = {"thresholds": {"pass_rate": {"min": 0.9, "max_drop": 0}}, "explain": "regressions"}
     numbered(quick, 4, special={0: {"gate": True}}, requires={"scenarios": ["stale"]}, **keys)

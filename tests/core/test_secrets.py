@@ -23,7 +23,22 @@ def test_a_number_or_a_key_is_masked_too(quick):
     cases = [{"say": '{"n": 2023000000, "token=abc": 1}', "checks": [{"at": "$", "equals": 1}]}]
     quick.suite(never_print=[2023000000, {"matches": r"token=\w+"}], cases=cases)
     [case] = quick.run().cases.values()
-    assert case["checks"][0]["actual"] == {"n": "***", "***": 1}
+    assert case["checks"][0]["actual"] == "***"
+
+
+def test_nothing_parsed_from_a_masked_output_gives_it_away(quick):
+    cases = [
+        {
+            "id": "hunter2",
+            "gate": True,
+            "say": '{"token": "s3cr3t", "n": 2023000000}',
+            "expected": {"token": "x"},
+        }
+    ]
+    secrets = [{"matches": r'"token": "\w+"'}, 2023000000, "hunter2"]
+    quick.suite(never_print=secrets, measures={"n": "$.n"}, cases=cases)
+    assert "hard_gate_failed" in quick.run().reasons
+    assert [s for s in ("s3cr3t", "2023000000", "hunter2") if s in quick.stored_text()] == []
 
 
 def test_only_the_pass_list_is_inherited_and_its_secrets_are_masked(quick):

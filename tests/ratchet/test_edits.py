@@ -286,6 +286,18 @@ def test_cases_that_join_the_selection_cannot_dilute_it(quick, change, asleep):
     assert quick.check("--base", "HEAD", "--tag", "t").reasons == {"threshold_breached"}
 
 
+def test_a_grader_cannot_be_gutted_through_a_file_that_it_loads(quick, change):
+    quick.write("judge.sh", ". ./helper.sh")
+    quick.write("helper.sh", """grep -q bad && echo '{"pass": false}' || echo '{"pass": true}'""")
+    change.strict["checks"] = [{"script": ["sh", "judge.sh"]}]
+    change.save()
+    quick.commit()
+    quick.write("helper.sh", """echo '{"pass": true}'""")
+    assert quick.check("strict.eval.yml", "--base", "HEAD").code == 0
+    change.breaks("x")
+    assert quick.check("strict.eval.yml", "--base", "HEAD").reasons == {"suite_weakened"}
+
+
 def test_a_filter_does_not_blind_the_ratchet(quick, change):
     change.main["cases"].remove(change.hard)
     change.save()

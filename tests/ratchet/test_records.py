@@ -61,6 +61,23 @@ def test_a_record_of_a_harmless_edit_does_not_cover_what_it_hides_later(quick):
     assert [reason["code"] for reason in quick.check().report["reasons"]] == ["suite_weakened"] * 2
 
 
+def test_a_record_of_a_renaming_does_not_cover_a_gutted_suite(quick):
+    start(quick, name="old")
+    state(quick, name="new")
+    accept(quick)
+    assert quick.check().code == 0
+    state(quick, name="new", cases="a")
+    assert quick.check().reasons == {"suite_weakened"}
+
+
+def test_a_drop_accepted_under_a_filter_does_not_cover_the_whole_suite(quick):
+    keys = {"thresholds": {"pass_rate": {"max_drop": 0}}, "overrides": {"a": {"tags": ["t"]}}}
+    start(quick, **keys)
+    state(quick, failing="abcd", **keys)
+    accept(quick, "--tag", "t")
+    assert (quick.check("--tag", "t").code, quick.check().code) == (0, 1)
+
+
 def test_an_accepted_drop_keeps_its_size(quick):
     keys = {"thresholds": {"pass_rate": {"max_drop": 0.1}}, "cases": "abcdef"}
     start(quick, **keys)

@@ -25,10 +25,10 @@ class QuickProject(Project):
             stream.flush()
         return Outcome(code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
 
-    def suite(self, name="a.eval.yml", **keys):
+    def suite(self, **keys):
         """By default its target prints each case's `say`."""
         keys.setdefault("target", {"command": ["printf", "%s", "{{ say }}"]})
-        return self.write(name, keys)
+        return self.write("a.eval.yml", keys)
 
     def printing(self, output, checks, **keys):
         """Runs each check as a case of its own on one output, and gives their statuses."""

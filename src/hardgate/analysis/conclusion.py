@@ -131,8 +131,8 @@ def _weakening(edit: Edit) -> Reason:
         None: "Whether it hides a failure was not measured.",
     }[edit.hides_failure]
     what = clip(edit.message, 200) + (" It hides a failure." if edit.hides_failure else "")
-    # A record of an edit that hid nothing does not cover it once it hides a failure.
-    size = 1 if edit.hides_failure else None
+    # A record covers an edit only while that hides no more than it did.
+    size = max(edit.hidden_count, 1) if edit.hides_failure else None
     return Reason(
         code="suite_weakened",
         suite=edit.suite,

@@ -88,15 +88,20 @@ def _with_hidden(
                 f"As it was, {some([case.id for case in hidden], 3)} would fail: "
                 f"{why(hidden[0].result)}"
             )
-            return replace(edit, hides_failure=True, hidden=what)
+            return replace(edit, hides_failure=True, hidden=what, hidden_count=len(hidden))
         measured = all(id_ in old and old[id_].result.status in ("pass", "fail") for id_ in ids)
         lowers = any(id_ in old and old[id_].result.status == "fail" for id_ in ids)
         found = [f for f in vanished if f.about[0] == "thresholds" and lowers]
     if not found:
-        return replace(edit, hides_failure=False if measured else None, hidden=None)
+        return replace(edit, hides_failure=False if measured else None, hidden=None, hidden_count=0)
     first = found[0].reason
     where = f"{first.case}: " if first.case else ""
-    return replace(edit, hides_failure=True, hidden=f"Without it: {where}{first.message}")
+    return replace(
+        edit,
+        hides_failure=True,
+        hidden=f"Without it: {where}{first.message}",
+        hidden_count=len(found),
+    )
 
 
 def _is_hidden(edit: Edit, old: CaseReport, now: CaseReport | None) -> bool:
@@ -137,7 +142,12 @@ def _effects(
             if finding.reason.case and finding.about in lost:
                 excused.setdefault(finding.reason.case, f"Without it: {finding.reason.message}")
     for id_, hidden in excused.items():
-        message = f"An addition or reordering makes `{id_}` stop blocking."
+        cause = (
+            "An addition or reordering"
+            if now[id_].edit
+            else "An edit to a file that its script loads"
+        )
+        message = f"{cause} makes `{id_}` stop blocking."
         yield _effect(evidence, message, hidden, now[id_], [id_, now[id_].digest])
     agreed = [t for own in evidence.policy.thresholds if (t := looser(own, evidence.earlier))]
     if free and agreed and not excused:

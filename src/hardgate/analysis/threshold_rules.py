@@ -179,7 +179,12 @@ class _Rule:
     def _finding(self, message: str, remedy: str, size: Fraction | None = None) -> Finding:
         threshold, item = self.threshold, None
         if size is not None:
-            item = self.evidence.item(message, *self.about, threshold.limit, size=float(size))
+            # A size among a few filtered cases says nothing of the whole suite.
+            selection = self.evidence.report.selection
+            scope = [sorted(selection.tags), sorted(selection.layers)]
+            item = self.evidence.item(
+                message, *self.about, threshold.limit, scope, size=float(size)
+            )
         reason = self.evidence.reason("threshold_breached", message, remedy, threshold.line, item)
         return Finding(reason, self.about)
 

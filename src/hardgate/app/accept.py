@@ -8,7 +8,7 @@ from hardgate.app.loading import open_workspace
 from hardgate.app.options import Options
 from hardgate.model.errors import refuse
 from hardgate.model.report import Reason
-from hardgate.store.records import write_record
+from hardgate.store.records import CHANGES_FOLDER, write_record
 from hardgate.system.processes import StoppedError
 
 _WHY_NOT = {
@@ -45,7 +45,12 @@ def accept(options: Options, reason: str, request: str | None, log: TextIO) -> A
         (one, _WHY_NOT.get(one.code, _ONLY_INHERITED)) for one in reasons if not one.item
     )
     items = list(dict.fromkeys(one.item for one in accepted if one.item))
-    root = open_workspace(options.folder, options.paths).root
+    _, root, repository, _ = open_workspace(options.folder, options.paths)
+    if items and repository and repository.ignores(root / CHANGES_FOLDER / "record.yml"):
+        message = f"git ignores `{CHANGES_FOLDER}`, so no record could be committed."
+        raise refuse(
+            "ignored", message, "Ignore only `.hardgate/runs`, which already ignores itself."
+        )
     record = (
         write_record(root, finished.masker.text(reason.strip()), request, items) if items else None
     )

@@ -15,6 +15,7 @@ from hardgate.app.session import Session
 from hardgate.model.changes import Edit
 from hardgate.model.report import Report
 from hardgate.model.suite import Suite
+from hardgate.model.values import digest
 from hardgate.runner.selection import select
 from hardgate.store.history import fetch_history, runs_of_commit
 from hardgate.store.records import new_records
@@ -25,6 +26,7 @@ class Against:
     def __init__(self, session: Session, options: Options, loaded: Sequence[Loaded]) -> None:
         self._session, self._options = session, options
         self._named = {suite.name: named for suite, named in loaded}
+        self._versions = {suite.file: suite.version for suite, _ in loaded}
         self._revision, self._tree = open_baseline(session, options.base, loaded, options.variables)
         self._paired, self._gone = self._tree.pair(loaded) if self._tree else ({}, [])
         workspace = session.workspace
@@ -81,6 +83,9 @@ class Against:
             name=earlier.name, path=root / earlier.file, root=root, file=earlier.file
         )
         edit, shard = suite_edit(suite, removed=True), draft.selection.shard
+        if heir := self._versions.get(earlier.file):
+            # A record of a renaming holds only for the suite as it was renamed.
+            edit = replace(edit, digest=digest([edit.digest, heir])[:16])
         # A live suite is never started just to see what its removal hides.
         cases = [
             case
@@ -93,4 +98,4 @@ class Against:
         if not failures:
             return replace(edit, hides_failure=None if failures is None else False)
         hidden = f"{some([id_ for id_, _ in failures], 3)} would fail: {why(failures[0][1])}"
-        return replace(edit, hides_failure=True, hidden=hidden)
+        return replace(edit, hides_failure=True, hidden=hidden, hidden_count=len(failures))

@@ -90,6 +90,16 @@ class BaselineTree:
         if (error := missing_paths(self._workspace, paths)).mistakes:
             raise error
 
+    def differs_in(self, folder: Path) -> bool:
+        ours, theirs = self._workspace.repository, self._tree.repository
+        commit = theirs.resolve("HEAD") if theirs else None
+        if not (ours and commit):
+            return True
+        return (
+            ours.ask("diff", "--quiet", "--no-ext-diff", commit, "--", f":(literal){folder}")
+            is None
+        )
+
     def load(self, path: Path, found: Sequence[RecordedCase] | None = None) -> Suite:
         return load_suite(path, self.root, self._variables, found=found, borrow=self._borrow)
 

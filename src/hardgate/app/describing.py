@@ -1,6 +1,7 @@
 """Puts a suite's plan and results into the shape that the decision reads."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
@@ -65,17 +66,23 @@ def describe_suite(execution: Execution, masker: Masker, label: str | None) -> S
     masked = replace(masker.everywhere(report), name=execution.name, metrics=report.metrics)
     if not (masked.baseline and plan.old):
         return masked
-    earlier = (
-        _case(
-            execution,
-            case,
-            masker,
-            execution.result("earlier", case) or _UNMEASURED,
+    earlier = tuple(_earlier_cases(execution, masker))
+    return replace(masked, baseline=replace(masked.baseline, cases=earlier))
+
+
+def _earlier_cases(execution: Execution, masker: Masker) -> Iterator[CaseReport]:
+    for case in execution.plan.earlier_cases:
+        result = execution.result("earlier", case) or _UNMEASURED
+        before, now = (
             execution.result("earlier_baseline", case),
+            execution.result("candidate", case),
         )
-        for case in plan.earlier_cases
-    )
-    return replace(masked, baseline=replace(masked.baseline, cases=tuple(earlier)))
+        if now and case.id not in execution.plan.comparison.edited:
+            # Only its script might have changed, and most often that changed nothing.
+            if (result.status, result.score, result.gates) == (now.status, now.score, now.gates):
+                continue
+            before = execution.result("baseline", case)
+        yield _case(execution, case, masker, result, before)
 
 
 def _baseline(plan: Plan) -> SuiteBaseline:

@@ -131,8 +131,10 @@ class Execution:
     def _renderable(self, suite: Suite, code: Suite, cases: Sequence[Case]) -> list[Case]:
         return list(filter(Calls(suite, code).can_render, cases)) if cases else []
 
-    def _twin(self, case: Case) -> Twin | None:
+    def _twin(self, side: Side, case: Case) -> Twin | None:
         earlier, old = self._earlier.get(case.id), self.plan.old
+        if side == "baseline" and case.id not in self.plan.comparison.edited:
+            return None
         if old and earlier and not earlier.skip and case.id not in self.plan.comparison.own_run:
             return Twin(self._session.grader(old), earlier)
         return None
@@ -145,7 +147,9 @@ class Execution:
                 journal.add(self.key(side, case), skipped)
 
         def run_case(bench: Bench, case: Case) -> str:
-            result, twin = bench.run(case, self._twin(case) if suite is self.plan.suite else None)
+            result, twin = bench.run(
+                case, self._twin(side, case) if suite is self.plan.suite else None
+            )
             if twin:
                 journal.add(self.key(_EARLIER[side], case), twin.brief())
             journal.add(self.key(side, case), result)
@@ -203,7 +207,9 @@ class Execution:
             return
         widen = case_digester(plan.suite, masker)
         cases = {
-            masker.name(c.id): c for c in plan.cases if c.id not in self._earlier and is_steady(c)
+            masker.name(c.id): c
+            for c in plan.cases
+            if c.id not in plan.comparison.edited and is_steady(c)
         }
         digests = {name: widen(case.digest) for name, case in cases.items()}
         # What a damaged run still gave is sound, and the rest is run.

@@ -9,6 +9,7 @@ from hardgate.app.baseline_suites import BaselineTree, Earlier
 from hardgate.app.loading import Loaded
 from hardgate.app.reuse import Stored, find_stored
 from hardgate.app.session import Session
+from hardgate.grading.checks import parts
 from hardgate.model.errors import InputError, refuse
 from hardgate.model.ports import RecordedCase
 from hardgate.model.report import Selection
@@ -31,7 +32,8 @@ class Plan:
     """Why there are no baseline results."""
     comparison: Comparison = field(default_factory=Comparison)
     earlier_cases: list[Case] = field(default_factory=list)
-    """The baseline's version of the selected cases that were edited or removed."""
+    """The baseline's version of the selected cases that were edited or removed, or whose
+    script may have been."""
     stored: Stored | None = None
     reused: int = 0
 
@@ -91,11 +93,28 @@ def add_baseline(
         id_ for e in comparison.edits if e.kind == "known_miss" and e.weakening for id_ in e.cases
     }
     wanted = {case.id for case in selected} | labelled
+    scripted = _scripts_may_differ(old, plan, tree)
     plan.earlier_cases = [
         case
         for case in old.cases
-        if case.id in wanted and (case.id in comparison.edited or case.id not in now)
+        if case.id in wanted
+        and (case.id in comparison.edited or case.id not in now or case.id in scripted)
     ]
+
+
+def _scripts_may_differ(old: Suite, plan: Plan, tree: BaselineTree) -> set[str]:
+    """Nothing says which files a check's script loads. Where any beside the suite changed, the
+    baseline's script grades the same observation too, unless chance could tell the two apart."""
+    scripted = {
+        case.id
+        for case in plan.cases
+        if any(part.predicate == "script" for check in case.checks for part in parts(check))
+    }
+    return (
+        scripted
+        if scripted and not old.policy.noisy and tree.differs_in(plan.suite.folder)
+        else set()
+    )
 
 
 def _found_before(plan: Plan, old: Suite, session: Session) -> list[RecordedCase]:

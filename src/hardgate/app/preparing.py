@@ -13,8 +13,9 @@ from hardgate.app.options import Options
 from hardgate.app.planning import Plan, plan_alone, refuse_idle_overrides, with_found_cases
 from hardgate.app.reuse import platform
 from hardgate.app.session import Session
-from hardgate.model.errors import InputError, refuse, suggestion
-from hardgate.model.report import Report, Revision
+from hardgate.model.errors import InputError, Mistakes, refuse, suggestion
+from hardgate.model.report import Report, Revision, Selection
+from hardgate.model.suite import Suite
 from hardgate.runner.selection import Key, deal, is_filtered, select
 from hardgate.store.run_folders import new_run
 from hardgate.store.runs import Run, open_run
@@ -69,6 +70,14 @@ def prepare(options: Options, session: Session, loaded: Sequence[Loaded]) -> Pre
         draft = against.complete(draft, plans)
     for plan in plans:
         refuse_idle_overrides(plan)
+    _refuse_idle_filters(
+        selection,
+        [
+            *(plan.suite for plan in plans),
+            *(against.suites() if against else ()),
+            *(p.old for p in plans if p.old),
+        ],
+    )
     if not any(plan.cases or plan.earlier_cases for plan in plans) and not any(
         e.weakening for e in (*draft.edits, *(e for p in plans for e in p.comparison.edits))
     ):
@@ -84,6 +93,25 @@ def prepare(options: Options, session: Session, loaded: Sequence[Loaded]) -> Pre
             draft, selection=replace(selection, split=_keep_shard(plans, selection.shard, session))
         )
     return Prepared(draft, plans, regraded)
+
+
+def _refuse_idle_filters(selection: Selection, suites: Sequence[Suite]) -> None:
+    """Beside a filter that matches, a misspelt one would leave its cases out unseen."""
+    filters = [
+        *(("--case", value, Selection(cases=(value,))) for value in selection.cases),
+        *(("--tag", value, Selection(tags=(value,))) for value in selection.tags),
+        *(("--layer", value, Selection(layers=(value,))) for value in selection.layers),
+    ]
+    mistakes = Mistakes()
+    for flag, value, alone in filters if suites else ():
+        if not any(select(suite, alone, named=False) for suite in suites):
+            ids = [case.id for suite in suites for case in suite.cases[:5000] if flag == "--case"]
+            mistakes.add(
+                "nothing_selected",
+                f"No case matches `{flag} {value}`.",
+                suggestion(value, ids, "Check its spelling."),
+            )
+    mistakes.raise_any()
 
 
 def _always_judged(plan: Plan) -> bool:
@@ -180,18 +208,7 @@ def _nothing_selected(options: Options, session: Session, loaded: Sequence[Loade
             "No selected case failed in that run.",
             "There is nothing to run again.",
         )
-    flags = {"--case": selection.cases, "--tag": selection.tags, "--layer": selection.layers}
-    asked = " ".join(f"{flag} {value}" for flag, values in flags.items() for value in values)
-    if not asked:
-        return refuse(
-            "nothing_selected",
-            "Every case runs only on demand.",
-            "Name a suite's file, or pass a filter.",
-        )
-    ids = [case.id for suite, _ in loaded for case in suite.cases[:5000]]
-    remedy = "Check its spelling."
-    return refuse(
-        "nothing_selected",
-        f"No case matches `{asked}`.",
-        suggestion(selection.cases[0], ids, remedy) if selection.cases else remedy,
-    )
+    if is_filtered(selection):
+        return refuse("nothing_selected", "No case matches all the filters.", "Drop one of them.")
+    remedy = "Name a suite's file, or pass a filter."
+    return refuse("nothing_selected", "Every case runs only on demand.", remedy)

@@ -83,7 +83,9 @@ def _find(check: Check, context: _Context) -> Finding:
             subject = query(at, context.item[1])
         else:
             subject = context.subjects.at(at)
-        if subject.value is MISSING and check.predicate != "exists":
+        # That an output which is not JSON lacks some field proves nothing.
+        unreadable = at.startswith("$") and subject.absence
+        if subject.value is MISSING and (check.predicate != "exists" or unreadable):
             return base._replace(actual=MISSING, message=subject.absence)
         if check.predicate == "each":
             return _each(check, subject, context, base)

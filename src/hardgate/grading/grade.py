@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from hardgate.grading import implied, rankings
-from hardgate.grading.checks import parts
+from hardgate.grading.checks import label, parts
 from hardgate.grading.evaluate import Ask, evaluate
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.subjects import Subjects
@@ -33,6 +33,8 @@ def grade(
     pairs = [(c, found) for c in checks if (found := evaluate(c, subjects, ask, case.layer))]
     crash = _crash(observation, [check for check, _ in pairs])
     results = [_after_fault(found, observation) for _, found in pairs]
+    if crash:
+        results = _without_held_gates(results, checks, case)
     try:
         ranked = tuple(
             rankings.rank(ranking, relevant, None if crash else subjects)
@@ -139,6 +141,30 @@ def _after_fault(found: CheckResult, observation: Observation) -> CheckResult:
     if observation.fault and found.status == "error":
         return replace(found, status="fail")
     return found
+
+
+def _without_held_gates(
+    results: list[CheckResult], checks: Sequence[Check], case: Case
+) -> list[CheckResult]:
+    """A gate cannot hold on an answer that was never finished. The implied gates forbid only what
+    is printed, and all that was printed has been read."""
+    gated = {(c.key, c.gate): c for c in checks if c.gate and c.predicate not in implied.PREDICATES}
+    kept = [r for r in results if r.status == "fail" or (r.key, r.gate) not in gated]
+    for result in kept:
+        gated.pop((result.key, result.gate), None)
+    unfinished = _ran("fail", "the target gave no finished answer to check", case)
+    return kept + [
+        replace(
+            unfinished,
+            name=label(c),
+            key=c.key,
+            gate=c.gate,
+            dimension=c.dimension,
+            weight=c.weight,
+            layer=c.layer or case.layer,
+        )
+        for c in gated.values()
+    ]
 
 
 def _status(results: Sequence[CheckResult]) -> Status:

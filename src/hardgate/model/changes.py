@@ -23,6 +23,8 @@ class Edit:
     """None where that was not measured."""
     hidden: str | None = None
     """What would block, or fail, without the edit."""
+    hidden_count: int = 0
+    """How many failures that is."""
     label: Label = "fixture_update"
     request: str | None = None
     file: str | None = None
@@ -39,7 +41,7 @@ class Item:
     suite: str | None
     what: str
     size: float | None = None
-    """How far a metric may move or miss. For an edit, 1 where it may hide a failure."""
+    """How far a metric may move or miss. For an edit, how many failures it may hide."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

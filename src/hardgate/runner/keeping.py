@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.subjects import Subjects
-from hardgate.grading.texts import MISSING
+from hardgate.grading.texts import MISSING, spellings
 from hardgate.model.observation import Observation
 from hardgate.model.result import CheckResult, Input, Result
 from hardgate.model.suite import Suite
 from hardgate.model.values import Json, as_text, clip, digest
-from hardgate.system.masking import Masker, path_replacer, rewrite
+from hardgate.system.masking import MASK, Masker, path_replacer, rewrite
 from hardgate.system.scope import PER_RUN
 
 _VALUE_CHARACTERS = 2000
@@ -50,6 +50,8 @@ class Tidier:
         result = replace(
             graded, checks=checks, input=shown, output=seen, output_digest=self._digest(suite, seen)
         )
+        if self._masker.secrets and self._masker.text(seen.text) != seen.text:
+            result = self._without_parsed_secrets(result, seen)
         if self._masker.secrets or self._may_name_a_path(suite, result, seen):
             result = self.value(result)
         if any(map(_is_long, result.checks)) or len(result.message or "") > _VALUE_CHARACTERS:
@@ -68,6 +70,35 @@ class Tidier:
         sent = (*shown.argv, *shown.env.values(), shown.stdin or "", as_text(shown.request))
         text = "\n".join((seen.stdout, seen.stderr, *sent, *said))
         return self._replace(text) != text
+
+    def _without_parsed_secrets(self, result: Result, seen: Observation) -> Result:
+        """Once the output is parsed, a pattern that spans a key and its value no longer matches."""
+        masked = self._masker.text(seen.text)
+
+        def shows_more(value: Json) -> bool:
+            if isinstance(value, dict | list | tuple):
+                return any(map(shows_more, value.values() if isinstance(value, dict) else value))
+            spelled = as_text(value).removesuffix(".0")
+            return not any(spelled in text for text in spellings(masked))
+
+        def withheld(check: CheckResult) -> CheckResult:
+            parsed = check.at.startswith("$") or check.predicate in ("has_fields", "schema", "each")
+            if (
+                check.actual is None
+                or not (parsed or seen.structured)
+                or not shows_more(check.actual)
+            ):
+                return check
+            return replace(check, actual=MASK, message=None)
+
+        return replace(
+            result,
+            checks=tuple(map(withheld, result.checks)),
+            ranked=tuple(
+                replace(r, returned=()) if shows_more(r.returned) else r for r in result.ranked
+            ),
+            values={n: v for n, v in result.values.items() if self.text(as_text(v)) == as_text(v)},
+        )
 
     def _cut(self, stream: str, seen: Observation) -> str:
         masked = self._masker.cut_text(stream) if self._masker.secrets else stream

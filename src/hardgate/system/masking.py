@@ -26,7 +26,6 @@ _OURS = frozenset(
             "committed_at",
             "counts",
             "changes",
-            "gates",
             "values",
             "metric",
             "headline",
@@ -158,7 +157,13 @@ def _rewrite(item: Any, change: Callable[[str], str], users: bool) -> Any:
             return item
         return items if isinstance(item, list) else tuple(items)
     if isinstance(item, dict):
-        entries = {change(key): _rewrite(part, change, users) for key, part in item.items()}
+        entries: dict[str, Any] = {}
+        for key, part in item.items():
+            name = change(key)
+            # Two keys that are masked alike must both stay: one may be a failed gate.
+            entries[f"{name}-{len(entries)}" if name in entries else name] = _rewrite(
+                part, change, users
+            )
         return item if entries == item else entries
     if isinstance(item, int | float):
         spelled = as_text(item) if users and is_number(item) else ""

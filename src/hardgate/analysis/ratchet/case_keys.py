@@ -89,6 +89,8 @@ def _data(notes: Notes, old: Case, new: Case) -> bool:
     before, after = {**notes.old.vars, **old.fields}, {**notes.new.vars, **new.fields}
     rankings = {ranking.relevant for suite in (notes.old, notes.new) for ranking in suite.rankings}
     changed = False
+    # A field may name a data file, whose content is then part of what a record accepts.
+    gained = sorted(new.material[path] for path in new.material.keys() - old.material.keys())
     for name in (name for name in {**before, **after} if name not in rankings):
         own = name in old.fields or name in new.fields
         if name in before and name in after and _spelled(before[name]) == _spelled(after[name]):
@@ -103,11 +105,18 @@ def _data(notes: Notes, old: Case, new: Case) -> bool:
         )
         if own:
             notes.weaker(
-                "field", f"`{name}` of `{new.id}` {what}.", [name, after.get(name)], case=new
+                "field",
+                f"`{name}` of `{new.id}` {what}.",
+                [name, after.get(name), gained],
+                case=new,
             )
         else:
             notes.weaker(
-                "vars", f"The var `{name}` {what}.", [name, after.get(name)], case=new, shared=True
+                "vars",
+                f"The var `{name}` {what}.",
+                [name, after.get(name), gained],
+                case=new,
+                shared=True,
             )
     return changed
 
@@ -162,7 +171,8 @@ def _unmatched(notes: Notes, old: Case, new: Case) -> Iterator[tuple[Check, Chec
     def keeps(before: Check, after: Check) -> bool:
         placed = (before.dimension or first[0]) == (after.dimension or first[1])
         dimension = placed or before.dimension == after.dimension or not notes.old.dimensions
-        gate = before.gate in (None, after.gate, new.gate)
+        named_after_it = (before.gate, after.gate) == (label(before), label(after))
+        gate = before.gate in (None, after.gate, new.gate) or named_after_it
         return (
             dimension
             and gate

@@ -53,10 +53,11 @@ def compare_suites(old: Suite, new: Suite, mask: Callable[[str], str] = str) -> 
 
 def suite_edit(suite: Suite, *, removed: bool) -> Edit:
     what = "was removed, renamed or is no longer selected" if removed else "is new"
+    size = f", with {count(len(suite.cases), 'case')}," if suite.cases else ""
     return Edit(
         suite=suite.name,
         kind="suite",
-        message=f"The suite `{suite.name}`, with {count(len(suite.cases), 'case')}, {what}.",
+        message=f"The suite `{suite.name}`{size} {what}.",
         weakening=removed,
         file=suite.file,
         line=1,

@@ -74,7 +74,7 @@ class Notes:
         return [self._edit(key, note) for key, note in self._notes.items()]
 
     def _edit(self, key: str, note: _Note) -> Edit:
-        message = note.message
+        message = note.message.removesuffix(".") if note.message.endswith("..") else note.message
         if note.shared and note.cases:
             named = some(note.cases, 3) if len(note.cases) <= 3 else count(len(note.cases), "case")
             message = f"{message.rstrip('.')} ({named})."
