@@ -1,5 +1,6 @@
 """`--resume`: a run goes on only with the same request, code and suites."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,8 +10,11 @@ from hardgate.app.options import Options
 from hardgate.model import codec
 from hardgate.model.errors import Place, refuse
 from hardgate.model.report import Report
-from hardgate.model.values import Json, digest, digest_bytes
+from hardgate.model.suite import Suite
+from hardgate.model.values import Json, as_text, digest, digest_bytes
 from hardgate.store.journal import read_header
+
+_SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb")
 
 
 def header(options: Options, draft: Report, workspace: Workspace, loaded: Sequence[Loaded]) -> Json:
@@ -26,6 +30,7 @@ def header(options: Options, draft: Report, workspace: Workspace, loaded: Sequen
             "uncommitted edits": _edits(workspace)
             if draft.candidate.dirty and draft.candidate.commit
             else None,
+            "scripts": digest([_script(suite) for suite, _ in loaded]),
             "suites": digest([(suite.name, suite.version, suite.target) for suite, _ in loaded]),
         },
     }
@@ -50,8 +55,9 @@ def stored_options(options: Options) -> Options:
 
 def resumed(draft: Report, folder: Path, now: Json) -> Report:
     before = read_header(folder)
+    state = before["state"] if isinstance(before.get("state"), dict) else {}
     for name, value in now["state"].items():
-        if before.get("state", {}).get(name) != value:
+        if state.get(name) != value:
             message = (
                 f"The run cannot go on: it began with other {name}."
                 if name != "commit"
@@ -62,6 +68,18 @@ def resumed(draft: Report, folder: Path, now: Json) -> Report:
     return replace(
         draft, id=str(before.get("id", draft.id)), started_at=str(before.get("started_at", ""))
     )
+
+
+def _script(suite: Suite) -> list[str]:
+    """Git tells nothing of a file that it does not track, so the target's own is read."""
+    words = suite.target.get("command") or suite.target.get("worker") or ()
+    if "python" in suite.target:
+        words = [as_text(suite.target["python"]).partition(":")[0].replace(".", "/") + ".py"]
+    if "setup" in suite.target:
+        return []  # It may yet make the file.
+    names = (w for n, w in enumerate(map(as_text, words)) if n == 0 or w.endswith(_SCRIPTS))
+    paths = (suite.folder / name for name in names if not os.path.isabs(name))
+    return [digest_bytes(path.read_bytes()) for path in paths if os.path.isfile(path)]
 
 
 def _edits(workspace: Workspace) -> str | None:

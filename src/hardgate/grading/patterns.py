@@ -1,13 +1,16 @@
 """Users' regular expressions, each search bounded in time."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from hardgate.model.errors import refuse
 from hardgate.model.limits import PATTERN_PARTS, PATTERN_SECONDS
 from hardgate.model.values import clip
 
+Found = TypeVar("Found")
+_defeats: set[tuple[Any, int]] = set()
 _PART = re.compile(
     r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^]\\])*+\]|\{(?P<least>[\d\s]*)(?:,[\d\s]*)?\}|\S", re.DOTALL
 )
@@ -39,18 +42,25 @@ def compile_pattern(pattern: str, ignore_case: bool = False) -> Any:
 
 def search(pattern: str, text: str, ignore_case: bool = False) -> Any:
     """The first match, or None."""
-    try:
-        return compile_pattern(pattern, ignore_case).search(text, timeout=PATTERN_SECONDS)
-    except (TimeoutError, MemoryError):
-        raise _too_slow() from None
+    compiled = compile_pattern(pattern, ignore_case)
+    return _timed(compiled, text, lambda: compiled.search(text, timeout=PATTERN_SECONDS))
 
 
 def spans(pattern: str, text: str) -> list[tuple[int, int]]:
     """Where it matches at least one character."""
+    compiled = compile_pattern(pattern)
+    found = compiled.finditer(text, timeout=PATTERN_SECONDS)
+    return _timed(compiled, text, lambda: [match.span() for match in found if match[0]])
+
+
+def _timed(compiled: Any, text: str, work: Callable[[], Found]) -> Found:
+    """One output is searched again for each field that is masked, so a defeat is remembered."""
+    if _defeats and (compiled, hash(text)) in _defeats:
+        raise _too_slow()
     try:
-        found = compile_pattern(pattern).finditer(text, timeout=PATTERN_SECONDS)
-        return [match.span() for match in found if match[0]]
+        return work()
     except (TimeoutError, MemoryError):
+        _defeats.add((compiled, hash(text)))
         raise _too_slow() from None
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -23,7 +24,7 @@ _ITEM = {
         "digest": _TEXT,
         "label": {"enum": ["fixture_update", "expected_change"]},
         "what": _TEXT,
-        "size": {"type": "number"},
+        "size": {"type": "number", "minimum": -sys.float_info.max, "maximum": sys.float_info.max},
     },
 }
 _RECORD = {
@@ -101,9 +102,11 @@ def _read(path: Path) -> ChangeRecord:
         raise refuse(
             "future_format", "A newer Hardgate wrote this record.", "Upgrade Hardgate.", place
         )
+    remedy = "Delete the record, and run `hardgate accept` again."
     if found := list(misfits(document, _RECORD, "record", place)):
-        remedy = "Delete the record, and run `hardgate accept` again."
         raise InputError(mistake._replace(code="bad_record", remedy=remedy) for mistake in found)
+    if not as_text(document["reason"]).strip():
+        raise refuse("bad_record", "The record gives no reason.", remedy, place)
     items = (
         Item(
             digest=as_text(item["digest"]),

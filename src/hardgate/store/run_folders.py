@@ -8,6 +8,7 @@ from pathlib import Path
 from hardgate.model.errors import Place, refuse
 from hardgate.store.journal import JOURNAL
 from hardgate.store.runs import CASES, RUNS_FOLDER, SUMMARY
+from hardgate.system.files import UNFINISHED
 
 MARKDOWN, JUNIT, ARTIFACTS = "report.md", "junit.xml", "artifacts"
 _FILES = (SUMMARY, CASES, MARKDOWN, JUNIT)
@@ -48,6 +49,8 @@ def clear(folder: Path, *, artifacts: bool) -> None:
     """The summary goes first: without it, nothing takes what is left for a finished run."""
     for name in _FILES:
         (folder / name).unlink(missing_ok=True)
+    for left_by_a_kill in folder.glob(f".{'?' * 12}{UNFINISHED}"):
+        left_by_a_kill.unlink(missing_ok=True)
     if artifacts:
         shutil.rmtree(folder / ARTIFACTS, ignore_errors=True)
 

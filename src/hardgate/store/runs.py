@@ -13,6 +13,7 @@ from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
 from hardgate.model.values import Json
 from hardgate.model.version import FORMAT
+from hardgate.store.soundness import case_flaw, summary_flaw
 from hardgate.system.files import replacing
 
 SUMMARY = "report.json"
@@ -44,11 +45,22 @@ class Run:
             yield document
 
     def cases(self) -> Iterator[CaseReport]:
+        """Raises InputError, at the latest after the last, unless they are the summary's."""
+        left = {suite.name: dict(suite.counts) for suite in self.report.suites}
+        seen: dict[str, set[str]] = {name: set() for name in left}
         for number, document in enumerate(self.case_documents(), 1):
             try:
-                yield codec.load(CaseReport, document)
+                case = codec.load(CaseReport, document)
             except codec.ShapeError as error:
                 raise _damaged(str(error), Place(f"{self.where}/{CASES}", number)) from None
+            flaw = case_flaw(case)
+            if not left.get(case.suite, {}).get(case.result.status) or case.id in seen[case.suite]:
+                flaw = "its cases are not those that its summary counts"
+            if flaw:
+                raise _damaged(flaw, Place(f"{self.where}/{CASES}", number))
+            left[case.suite][case.result.status] -= 1
+            seen[case.suite].add(case.id)
+            yield case
 
     def case_lines(self) -> Iterator[tuple[Place, bytes]]:
         if self.open_cases is None:
@@ -98,9 +110,12 @@ def parse_summary(summary: bytes, where: str) -> Report:
             place,
         )
     try:
-        return codec.load(Report, document)
+        report = codec.load(Report, document)
     except codec.ShapeError as error:
         raise _damaged(str(error), place) from None
+    if flaw := summary_flaw(report):
+        raise _damaged(flaw, place)
+    return report
 
 
 def write_run(folder: Path, report: Report, case_lines: Iterable[bytes]) -> Run:

@@ -11,12 +11,13 @@ from hardgate.model.values import digest
 
 _UNSAFE = re.compile(r"[^\w.\-]|^[.\-]")
 _NAME_BYTES = 120
+UNFINISHED = ".unfinished"
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is complete."""
-    unfinished = path.with_name(f".{os.urandom(6).hex()}.unfinished")
+    unfinished = path.with_name(f".{os.urandom(6).hex()}{UNFINISHED}")
     try:
         with unfinished.open("wb") as file:
             yield file

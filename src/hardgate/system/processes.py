@@ -16,6 +16,7 @@ from hardgate.model.limits import DEFAULT_STREAM_BYTES
 from hardgate.model.observation import Fault, Observation
 
 _MARK = "HARDGATE_RUN"
+_EXHAUSTED = (errno.EMFILE, errno.ENFILE, errno.EAGAIN, errno.ENOMEM)
 _CHUNK = 65536
 _EXIT_POLL_SECONDS = 0.01
 _DRAIN_SECONDS = 0.2
@@ -29,6 +30,14 @@ class StoppedError(Exception):
 
 class NotStartedError(Exception):
     """A program could not be started. The message says why, and what to do."""
+
+    fault: Fault = "not_started"
+
+
+class _ExhaustedError(NotStartedError):
+    """The machine is at fault, so the case is not judged."""
+
+    fault = "unavailable"
 
 
 class Processes:
@@ -67,6 +76,9 @@ class Processes:
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
+            if isinstance(error, OSError) and error.errno in _EXHAUSTED:
+                message = f"the system could start no process ({error.strerror}); lower `-j`"
+                raise _ExhaustedError(message) from None
             raise NotStartedError(_why_not_started(error, argv, cwd)) from None
         self._running.add(process)
         if self.stopped.is_set():
@@ -101,7 +113,7 @@ class Processes:
                 argv, cwd=cwd, env=env, stdin=subprocess.PIPE if stdin else subprocess.DEVNULL
             )
         except NotStartedError as error:
-            return Observation(fault="not_started", error=str(error))
+            return Observation(fault=error.fault, error=str(error))
         try:
             exchange = _Exchange(process, encode(stdin or ""), max_output)
             fault = exchange.until(started + timeout)

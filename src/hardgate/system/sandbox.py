@@ -1,26 +1,27 @@
 """Jinja for suites: sandboxed, strict about names, and bounded in size and steps."""
 
 import re
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
 from typing import Any
 
 from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined, UndefinedError, meta, nodes
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2.utils import Namespace
+from jinja2.visitor import NodeTransformer
 
 from hardgate.model.errors import InputError, refuse
-from hardgate.model.limits import TEMPLATE_CHARACTERS, TEMPLATE_STEPS
 from hardgate.model.values import Json, Written, as_text, clip, to_json
+from hardgate.system import template_budget as budget
 
-_LARGEST_EXPONENT = 1000
-_PADDING = ("center", "ljust", "rjust", "zfill", "expandtabs")
 _UNDEFINED_NAME = re.compile(r"'(\w+)' is undefined")
-_budget = threading.local()
+_UNBOUNDED_FILTERS = ("pprint", "striptags", "urlize")
+_LOOP_STATE = ("_loop_vars", "_block_vars")
 
 
 class _Environment(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset({"*", "**", "+"})
+    intercepted_binops = frozenset({"*", "**", "+", "%"})
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         # A user's key named `items` or `values` must win over the method.
@@ -31,47 +32,76 @@ class _Environment(ImmutableSandboxedEnvironment):
         return super().getattr(obj, attribute)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        if operator == "**" and abs(right) * int(left).bit_length() > 64 * _LARGEST_EXPONENT:
-            raise _too_large()
-        for sequence, times in ((left, right), (right, left)):
-            if operator == "*" and isinstance(sequence, str | list) and isinstance(times, int):
-                _bound_size(len(as_text(sequence)) * times)
-        return _bounded(super().call_binop(context, operator, left, right))
+        budget.allow_operator(operator, left, right)
+        return budget.made(super().call_binop(context, operator, left, right))
 
     def call(__self, __context: Context, __obj: Any, *args: Any, **kwargs: Any) -> Any:  # noqa: N805
-        _step()
-        if getattr(__obj, "__name__", "") in _PADDING and args and isinstance(args[0], int):
-            _bound_size(args[0])
-        return _bounded(super().call(__context, __obj, *args, **kwargs))
+        named = {name: value for name, value in kwargs.items() if name not in _LOOP_STATE}
+        budget.size_of([args, named])
+        # The sandbox wraps `str.format`.
+        method = __obj if isinstance(__obj, Undefined) else getattr(__obj, "__wrapped__", __obj)
+        subject = None if isinstance(method, Undefined) else getattr(method, "__self__", None)
+        if isinstance(subject, str | bytes | int):
+            budget.allow_call(method.__name__, (subject, *args), named)
+        return budget.made(super().call(__context, __obj, *args, **kwargs))
+
+    def concat(self, pieces: Iterable[str]) -> str:
+        """Joins the output of the template, and of each macro or block in it."""
+        kept, size = [], 0
+        for piece in pieces:
+            budget.allow(size := size + len(piece))
+            kept.append(piece)
+        return str(budget.made("".join(kept)))
 
 
-def _too_large() -> InputError:
-    message = f"The template passes the limit of {TEMPLATE_CHARACTERS:,} characters."
-    return refuse("limit", message, "Keep large data in a file, and pass `fixture(path)`.")
+class _Namespace(Namespace):
+    def __repr__(self) -> str:
+        return "<namespace>"
 
 
-def _bound_size(size: int) -> None:
-    if size > TEMPLATE_CHARACTERS:
-        raise _too_large()
+class _Metering(NodeTransformer):
+    """Makes a template pay for its loops, and for the values that no filter or call makes."""
+
+    def visit_For(self, node: nodes.For) -> nodes.Node:  # noqa: N802
+        self.generic_visit(node)
+        node.iter = _through("counted", node.iter)
+        return node
+
+    def visit_Concat(self, node: nodes.Concat) -> nodes.Node:  # noqa: N802
+        self.generic_visit(node)
+        return _through("concatenated", nodes.List(node.nodes, lineno=node.lineno))
+
+    def _literal(self, node: nodes.Expr) -> nodes.Node:
+        self.generic_visit(node)
+        return node if getattr(node, "ctx", "load") != "load" else _through("made", node)
+
+    def visit_Getitem(self, node: nodes.Getitem) -> nodes.Node:  # noqa: N802
+        copies = isinstance(node.arg, nodes.Slice)
+        return self._literal(node) if copies else self.generic_visit(node)
+
+    visit_List = visit_Tuple = visit_Dict = _literal  # noqa: N815
 
 
-def _bounded(value: Any) -> Any:
-    if isinstance(value, str | list):
-        _bound_size(len(value))
-    return value
+def _through(name: str, node: nodes.Node) -> nodes.Filter:
+    return nodes.Filter(node, name, [], [], None, None, lineno=node.lineno)
 
 
-def _step() -> None:
-    _budget.steps += 1
-    if _budget.steps > TEMPLATE_STEPS:
-        message = f"The template passes the limit of {TEMPLATE_STEPS:,} steps."
-        raise refuse("limit", message, "Move that work into a script.")
+def _metered(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    # Jinja hands some filters its context before their subject.
+    start = int(hasattr(function, "jinja_pass_arg"))
+
+    @wraps(function)
+    def metered(*arguments: Any, **named: Any) -> Any:
+        budget.allow_call(name, arguments[start:], named)
+        value = function(*arguments, **named)
+        return value if value is arguments[start] else budget.made(value)
+
+    return metered
 
 
-def _counted(items: Iterable[Any]) -> Iterator[Any]:
-    for item in items:
-        _step()
-        yield item
+def _concatenated(parts: list[Any]) -> Any:
+    budget.size_of(parts)
+    return budget.made("".join(map(str, parts)))
 
 
 def _plain(value: Any) -> Json:
@@ -83,7 +113,7 @@ def _plain(value: Any) -> Json:
     if isinstance(value, Mapping):
         return {as_text(key): _plain(item) for key, item in value.items()}
     if isinstance(value, Iterable):
-        return [_plain(item) for item in _counted(value)]
+        return [_plain(item) for item in budget.counted(value)]
     raise TypeError("it gives a function, and no value")
 
 
@@ -94,15 +124,18 @@ _ENVIRONMENT = _Environment(
     # `{#` is common in shell commands and prompts, so there are no comments.
     comment_start_string="\0{#",
     comment_end_string="#}\0",
-    finalize=lambda value: as_text(_plain(value)),
+    finalize=lambda value: budget.made(as_text(_plain(value))),
 )
 _ENVIRONMENT.filters.update(
     tojson=lambda value: to_json(_plain(value)),
     string=lambda value: as_text(_plain(value)),
-    center=lambda value, width=80: _bound_size(width) or str(value).center(width),  # type: ignore[func-returns-value]
-    counted=_counted,
-    bounded=_bounded,
 )
+_ENVIRONMENT.filters = {
+    name: _metered(name, function)
+    for name, function in _ENVIRONMENT.filters.items()
+    if name not in _UNBOUNDED_FILTERS
+} | {"counted": budget.counted, "made": budget.made, "concatenated": _concatenated}
+_ENVIRONMENT.globals["namespace"] = _Namespace
 del _ENVIRONMENT.globals["lipsum"]
 
 
@@ -110,6 +143,7 @@ def compile_text(
     text: str, undefined: Callable[[str, Mapping[str, Json]], InputError]
 ) -> tuple[Callable[[Mapping[str, Json]], Json], frozenset[str]]:
     """A function that renders the text, and the names that it reads."""
+    budget.begin()
     try:
         tree = _ENVIRONMENT.parse(text)
         names = frozenset(meta.find_undeclared_variables(tree))
@@ -122,7 +156,7 @@ def compile_text(
         ) from None
 
     def render(scope: Mapping[str, Json]) -> Json:
-        _budget.steps = 0
+        budget.begin()
         try:
             return evaluate(scope)
         except InputError:
@@ -138,23 +172,11 @@ def compile_text(
 
 
 def _evaluator(tree: nodes.Template) -> Callable[[Mapping[str, Json]], Json]:
-    for loop in tree.find_all(nodes.For):
-        loop.iter = nodes.Filter(loop.iter, "counted", [], [], None, None, lineno=loop.lineno)
-    for step in tree.find_all(nodes.Assign):
-        step.node = nodes.Filter(step.node, "bounded", [], [], None, None, lineno=step.lineno)
+    _Metering().visit(tree)
     output = tree.body[0] if len(tree.body) == 1 else None
     parts = output.nodes if isinstance(output, nodes.Output) else []
     if len(parts) == 1 and not isinstance(parts[0], nodes.TemplateData):
         assignment = nodes.Assign(nodes.Name("result", "store"), parts[0], lineno=1)
         expression = _ENVIRONMENT.from_string(nodes.Template([assignment], lineno=1))
         return lambda scope: _plain(vars(expression.make_module(dict(scope)))["result"])
-    template = _ENVIRONMENT.from_string(tree)
-
-    def join(scope: Mapping[str, Json]) -> str:
-        pieces, size = [], 0
-        for piece in template.generate(scope):
-            _bound_size(size := size + len(piece))
-            pieces.append(piece)
-        return "".join(pieces)
-
-    return join
+    return _ENVIRONMENT.from_string(tree).render
