@@ -72,6 +72,13 @@ def test_a_clean_commit_is_never_its_own_baseline(project):
     assert chosen(project).commit == second
 
 
+def test_an_untracked_file_on_a_fresh_side_branch_is_the_change(project):
+    _, second = commits(project, "a", "b")
+    project.git("checkout", "-qb", "side")
+    project.write("new-module.py", "x")
+    assert chosen(project).commit == second
+
+
 def test_nothing_comes_before_the_first_commit(project):
     project.git("init", "-q")
     assert chosen(project) is None

@@ -151,9 +151,17 @@ class _Choice:
         return self._before_head() if base == self._head else self._exactly(base, chosen_as)
 
     def _before_head(self) -> Revision | None:
-        if self._repository.has_edits(self._suite_files):
+        if self._repository.has_edits(self._suite_files) or self._is_new_work():
             return self._exactly(self._head, "the last commit, without your edits")
         return self._first_parent("the parent commit")
+
+    def _is_new_work(self) -> bool:
+        """Any untracked file is an edit where `HEAD` itself is not what needs judging: on a side
+        branch with no commit yet, or on a first commit."""
+        branch = self._ancestry.current_branch()
+        aside = branch and branch != self._ancestry.default_branch(may_ask_remote=False)
+        settled = aside or not self._repository.parents(self._head)
+        return bool(settled) and self._repository.has_untracked()
 
     def _first_parent(self, chosen_as: str) -> Revision | None:
         parents = self._repository.parents(self._head)

@@ -148,7 +148,9 @@ def _without_held_gates(
 ) -> list[CheckResult]:
     """A gate cannot hold on an answer that was never finished. The implied gates forbid only what
     is printed, and all that was printed has been read."""
-    gated = {(c.key, c.gate): c for c in checks if c.gate and c.predicate not in implied.PREDICATES}
+    gated: dict[tuple[str, str | None], Check] = {
+        (c.key, c.gate): c for c in checks if c.gate and c.predicate not in implied.PREDICATES
+    }
     kept = [r for r in results if r.status == "fail" or (r.key, r.gate) not in gated]
     for result in kept:
         gated.pop((result.key, result.gate), None)

@@ -121,9 +121,14 @@ class Repository:
         outside_records = (".", ":(exclude).hardgate/changes")
         if self._read("status", "--porcelain", "-uno", "--", *outside_records):
             return True
-        untracked = split_paths(self._read("ls-files", "-z", "--others", "--exclude-standard"))
         paths = {Path(os.path.normpath(self.root / path)) for path in counted}
-        return any(self.root / name in paths for name in untracked)
+        return any(self.root / name in paths for name in self._untracked())
+
+    def has_untracked(self) -> bool:
+        return any(not name.startswith(".hardgate/") for name in self._untracked())
+
+    def _untracked(self) -> list[str]:
+        return split_paths(self._read("ls-files", "-z", "--others", "--exclude-standard"))
 
     def resolve(self, name: str) -> str | None:
         """The commit that a name stands for, if this clone holds it."""

@@ -89,8 +89,8 @@ class CaseBuilder:
                 errors += error.at(
                     place_of(written, ranking.relevant, place) if own else ranking.place
                 ).mistakes
-        for error in errors:
-            self._by_case.setdefault(error, []).append(case_id)
+        for mistake in errors:
+            self._by_case.setdefault(mistake, []).append(case_id)
         misspelt = any(key not in preview.used_names | suite.hidden for key in suspects)
         if not (checks or suite.rankings or errors or misspelt or case.skip) and self._sound:
             remedy = "Give it `expected` or `checks`, or give the suite `checks`."
@@ -190,8 +190,8 @@ class CaseBuilder:
             if key not in self._preview.used_names | self._suite.hidden:
                 message = f"`{key}` is no key of a case, and no template uses it."
                 remedy = (
-                    f"Did you mean `{misspelt_key(key, self._names)}`? Else drop it: `fields: "
-                    f"{{{key}: null}}`."
+                    f"Did you mean `{misspelt_key(key, self._names)}`? Else rename it, "
+                    "or drop it from a case file with `fields`."
                 )
                 self._mistakes.extend(
                     Mistake("unknown_key", message, remedy, p) for p in places[:20]
