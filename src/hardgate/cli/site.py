@@ -55,9 +55,18 @@ def _build(arguments: argparse.Namespace, out: Path) -> int:
 
     def announce(address: str | None = None) -> None:
         if arguments.json:
-            print(json.dumps(built._asdict() | {"index": str(built.index), "url": address}))
+            print(
+                json.dumps(
+                    {
+                        "index": str(built.home),
+                        "runs": built.runs,
+                        "skipped": built.skipped,
+                        "url": address,
+                    }
+                )
+            )
         else:
-            print(f"Built the site from {count(built.runs, 'run')}: {address or built.index}")
+            print(f"Built the site from {count(built.runs, 'run')}: {address or built.home}")
         sys.stdout.flush()
 
     if arguments.serve:

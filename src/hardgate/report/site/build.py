@@ -20,7 +20,7 @@ from hardgate.report.site.theme import Page, build_pages
 
 
 class BuiltSite(NamedTuple):
-    index: Path
+    home: Path
     runs: int
     skipped: tuple[str, ...]
     """Each damaged run, and what is wrong with it."""

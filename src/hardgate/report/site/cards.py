@@ -71,7 +71,7 @@ def card(
         is_open=is_open,
         history=history,
         inputs=inputs,
-        subjects=subjects(baseline and baseline.output, result.output),
+        subjects=subjects(baseline.output if baseline else None, result.output),
         rankings=[
             (ranked.name, ranked.name in earlier, rank_moves(earlier.get(ranked.name), ranked))
             for ranked in result.ranked

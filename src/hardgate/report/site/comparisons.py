@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from hardgate.analysis.diffs import Stretch, field_diff, word_diff
-from hardgate.model.observation import Observation
+from hardgate.model.observation import Observation, Trace
 from hardgate.model.result import Input
 from hardgate.model.values import Json, as_text, clip, to_json
 
@@ -14,6 +14,10 @@ SHOWN_CHARACTERS = 4000
 _CONTEXT = 160
 _MOST_FIELDS = 40
 _FOLD = " […] "
+
+
+def _trace(seen: Observation) -> Trace:
+    return seen.trace or Trace()
 
 
 def _lines(items: Sequence[Json] | None) -> str:
@@ -36,11 +40,11 @@ _SUBJECTS: dict[str, Callable[[Observation], str]] = {
     "requests": lambda seen: _lines(seen.requests),
     "files.changed": lambda seen: _lines(seen.changed_files),
     "trace.tools": lambda seen: _lines(
-        seen.trace and [f"{tool.name} {to_json(tool.arguments)}" for tool in seen.trace.tools]
+        [f"{tool.name} {to_json(tool.arguments)}" for tool in _trace(seen).tools]
     ),
-    "trace.commands": lambda seen: _lines(seen.trace and seen.trace.commands),
-    "trace.reads": lambda seen: _lines(seen.trace and seen.trace.reads),
-    "trace.skills": lambda seen: _lines(seen.trace and seen.trace.skills),
+    "trace.commands": lambda seen: _lines(_trace(seen).commands),
+    "trace.reads": lambda seen: _lines(_trace(seen).reads),
+    "trace.skills": lambda seen: _lines(_trace(seen).skills),
 }
 
 
