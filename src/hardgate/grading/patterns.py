@@ -24,12 +24,7 @@ class UnjudgedError(Exception):
 def compile_pattern(pattern: str, ignore_case: bool = False) -> Any:
     import regex
 
-    if _parts(pattern) > PATTERN_PARTS:
-        raise refuse(
-            "limit",
-            f"The repeats in `{clip(pattern, 80)}` pass the limit of {PATTERN_PARTS:,} parts.",
-            "Use `*` or `+`, and check the size with `length`.",
-        )
+    refuse_oversized(pattern)
     try:
         return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
     except (regex.error, RecursionError, OverflowError, ValueError) as error:
@@ -38,6 +33,15 @@ def compile_pattern(pattern: str, ignore_case: bool = False) -> Any:
             f"`{pattern}` is no regular expression: {error}.",
             "Mend it, or use `contains` for plain text.",
         ) from None
+
+
+def refuse_oversized(pattern: str) -> None:
+    if _parts(pattern) > PATTERN_PARTS:
+        raise refuse(
+            "limit",
+            f"The repeats in `{clip(pattern, 80)}` pass the limit of {PATTERN_PARTS:,} parts.",
+            "Use `*` or `+`, and check the size with `length`.",
+        )
 
 
 def search(pattern: str, text: str, ignore_case: bool = False) -> Any:
