@@ -17,17 +17,21 @@ def add_suite_arguments(parser: argparse.ArgumentParser) -> None:
         help="suite files or folders (default: every *.eval.yml below here)",
     )
     add("-j", "--jobs", type=positive, metavar="N", help="trials to run at once")
-    add(
+    add_var_argument(parser)
+    add("--case", action="append", default=[], metavar="GLOB", help="only cases with this id")
+    add("--tag", action="append", default=[], help="only cases with this tag")
+    add("--layer", action="append", default=[], help="only cases in this layer")
+
+
+def add_var_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "--var",
-        type=assignment,
+        type=_assignment,
         action="append",
         default=[],
         metavar="NAME=VALUE",
         help="set a var",
     )
-    add("--case", action="append", default=[], metavar="GLOB", help="only cases with this id")
-    add("--tag", action="append", default=[], help="only cases with this tag")
-    add("--layer", action="append", default=[], help="only cases in this layer")
 
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
@@ -86,7 +90,7 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def assignment(text: str) -> tuple[str, str]:
+def _assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not (name and equals):
         raise argparse.ArgumentTypeError("write it as NAME=VALUE")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from hardgate.analysis.wording import count
 from hardgate.app.options import Options
 from hardgate.app.shrink import Request, Shrinking, shrink
-from hardgate.cli.options import assignment, positive
+from hardgate.cli.options import add_var_argument, positive
 from hardgate.model import codec
 from hardgate.model.values import to_json
 from hardgate.report.plain import plain, visible
@@ -29,14 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--loose", action="store_true", help="the same check must fail, but on any wrong value")
     add("--id", metavar="ID", help="of the new case (default: the old one, with -shrunk)")
     add("--append", metavar="FILE", help="add it to this YAML, JSON or JSON Lines file")
-    add(
-        "--var",
-        type=assignment,
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="set a var",
-    )
+    add_var_argument(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:

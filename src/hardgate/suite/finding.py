@@ -8,7 +8,7 @@ from hardgate.model.errors import InputError
 from hardgate.model.values import as_text
 from hardgate.system.formats.documents import load_document
 
-SUFFIXES = (".eval.yml", ".eval.yaml", ".eval.json")
+SUFFIXES = (".eval.yml", ".eval.yaml")
 _NEVER_SEARCHED = frozenset({".git", ".hardgate", "node_modules", "__pycache__"})
 
 ListFiles = Callable[[Path], Iterable[Path]]
