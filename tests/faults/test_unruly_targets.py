@@ -147,3 +147,13 @@ def test_a_machine_out_of_file_handles_is_not_the_targets_failure(quick):
     assert outcome.reasons == {"needs_review"}
     assert "fail" not in statuses(outcome).values()
     assert "lower `-j`" in outcome.stdout
+
+
+def test_an_output_too_hard_to_search_for_secrets_is_masked_whole(quick, monkeypatch):
+    monkeypatch.setattr("hardgate.grading.patterns.PATTERN_SECONDS", 0.2)
+    scripts(quick, hard="printf %080d1 0")
+    with (quick.root / "a.eval.yml").open("a") as file:
+        file.write("never_print: [{matches: '^(0|00)+$'}]\n")
+    outcome = quick.run()
+    assert outcome.reasons == {"needs_review"}
+    assert outcome.cases["hard"]["output"]["stdout"] == "***"

@@ -53,13 +53,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return code
     except KeyboardInterrupt:
-        return _interrupted()
+        return _interrupted(as_json="--json" in words)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return COULD_NOT_RUN
     except Exception as fault:
         if type(fault).__name__ == "StoppedError":
-            return _interrupted()
+            return _interrupted(as_json="--json" in words)
         if os.environ.get("HARDGATE_DEBUG") and not isinstance(fault, InputError):
             raise
         with suppress(OSError):
@@ -97,8 +97,9 @@ def _overview() -> str:
     )
 
 
-def _interrupted() -> int:
-    print("hardgate: interrupted.", file=sys.stderr)
+def _interrupted(*, as_json: bool) -> int:
+    with suppress(OSError):
+        _report([Mistake("interrupted", "It was interrupted.", "Run it again.")], as_json=as_json)
     return INTERRUPTED
 
 
