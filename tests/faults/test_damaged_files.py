@@ -86,6 +86,13 @@ def test_the_site_names_a_truncated_run_and_shows_the_others(checked, bad):
     assert "Skipped another: This run is damaged" in outcome.stderr
 
 
+def test_a_run_without_its_metrics_still_gets_a_row(checked, bad):
+    summary = json.loads((bad / "report.json").read_bytes())
+    del summary["suites"][0]["metrics"]
+    (bad / "report.json").write_text(json.dumps(summary))
+    assert checked.hardgate("compare", "../good", "../bad", "../good", "--json").code == 0
+
+
 def places(value):
     if isinstance(value, dict | list):
         for key in list(value) if isinstance(value, dict) else range(len(value)):

@@ -138,7 +138,7 @@ def test_a_journal_that_was_cut_or_zeroed_loses_only_that_part(scene):
     scene.interrupted(signal.SIGTERM)
     journal = scene.project.root / "out/unfinished.jsonl"
     header, first, second = journal.read_bytes().splitlines(keepends=True)
-    for rest in (second[:-1], second[:40], bytes(99) + b"\n", b'["a","b","c"]\t[]\n'):
+    for rest in (second[:-1], second[:40], b"7\t{}\n", bytes(99) + b"\n", b'["a","b","c"]\t[]\n'):
         journal.write_bytes(header + first + rest)
         (scene.state / "calls").unlink()
         assert scene.project.run("--resume", "out").code == 0

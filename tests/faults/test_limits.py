@@ -175,3 +175,29 @@ def test_files_past_a_limit(project):
 def test_too_many_cases(project):
     project.write("many.jsonl", '{"expected":1}\n' * (limits.CASES + 1))
     assert "limit of 1,000,000" in refusals(project, [suite(cases="many.jsonl")])[0]["message"]
+
+
+def test_plain_names_and_endless_files_are_bounded_too(project):
+    names = suite(target={"command": ["echo", "{{ x }}" * 5000]}, vars={"x": "x" * 10**6})
+    errors = refusals(project, [names, suite(target={"command": ["{{ read('/dev/zero') }}"]})])
+    assert "limit of 10,485,760" in said_of(errors, "0.eval.yml")
+    assert "not a regular file" in said_of(errors, "1.eval.yml")
+
+
+def test_patterns_in_schemas_and_paths_are_bounded_too(quick, monkeypatch):
+    monkeypatch.setattr("hardgate.grading.patterns.PATTERN_SECONDS", 0.2)
+    closed = {"additionalProperties": False, "patternProperties": {"^a": {"type": "string"}}}
+    checks = [
+        {"schema": closed | {"patternProperties": {"^(a|aa)+$": {}}}},
+        {"at": f"$[?match(@, '{PATTERNS[1]}')]", "exists": True},
+        {"schema": closed},
+        {"schema": closed | {"patternProperties": {"^b": {}}}},
+        {"schema": closed | {"patternProperties": {"^a": {"type": "number"}}}},
+    ]
+    assert quick.printing({"a" * 80 + "b": "a"}, checks) == [
+        "error",
+        "error",
+        "pass",
+        "fail",
+        "fail",
+    ]

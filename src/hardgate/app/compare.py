@@ -10,7 +10,7 @@ from hardgate.analysis.wording import count
 from hardgate.app.deciding_stored import decide_stored
 from hardgate.app.writing import Finished
 from hardgate.model.errors import Mistakes
-from hardgate.model.report import Reason, ReasonCode, Report, SuiteBaseline, SuiteReport
+from hardgate.model.report import Metric, Reason, ReasonCode, Report, SuiteBaseline, SuiteReport
 from hardgate.model.result import JUDGED, CaseReport
 from hardgate.model.values import Json
 from hardgate.store.runs import Run, open_run
@@ -53,7 +53,7 @@ def table_row(run: Run) -> Json:
                 "version": suite.version,
                 "valid": sum(suite.counts.get(status, 0) for status in JUDGED),
                 **suite.counts,
-                "pass_rate": suite.metrics["pass_rate"].value,
+                "pass_rate": suite.metrics.get("pass_rate", Metric(value=None)).value,
             }
             for suite in report.suites
         ],

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from hardgate.grading.patterns import UnjudgedError
+from hardgate.grading.patterns import UnjudgedError, refuse_oversized
 from hardgate.model.errors import refuse
 from hardgate.model.limits import PATTERN_SECONDS
 from hardgate.model.values import Json, to_json
@@ -103,6 +103,7 @@ def _environment() -> Any:
         def __call__(self, value: object, pattern: object) -> bool:
             if not isinstance(value, str) or not isinstance(pattern, str):
                 return False
+            refuse_oversized(pattern)
             compiled = self.check_cache(pattern)
             return bool(compiled and getattr(compiled, self.method)(value, timeout=PATTERN_SECONDS))
 

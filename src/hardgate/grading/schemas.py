@@ -38,6 +38,21 @@ def _build(schema: Json) -> Any:
         if isinstance(instance, str) and not patterns.search(pattern, instance):
             yield jsonschema.ValidationError(f"{instance!r} does not match {pattern!r}")
 
+    def timed_keys(validator: Any, parts: Json, instance: Json, _: Json) -> Iterator[Any]:
+        for pattern, part in parts.items() if isinstance(instance, dict) else ():
+            for key in (key for key in instance if patterns.search(pattern, key)):
+                yield from validator.descend(instance[key], part, path=key, schema_path=pattern)
+
+    def timed_rest(validator: Any, rest: Json, instance: Json, parent: Json) -> Any:
+        if isinstance(instance, dict) and (known := parent.get("patternProperties")):
+            instance = {
+                key: value
+                for key, value in instance.items()
+                if not any(patterns.search(pattern, key) for pattern in known)
+            }
+            parent = {"properties": parent.get("properties", {})}
+        return kind.VALIDATORS["additionalProperties"](validator, rest, instance, parent)
+
     try:
         kind: Any = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
         kind.check_schema(schema)
@@ -52,7 +67,12 @@ def _build(schema: Json) -> Any:
                 "Copy that part under `$defs`, and refer to it as `#/$defs/NAME`.",
             )
     extend: Any = jsonschema.validators.extend
-    return extend(kind, {"pattern": timed_pattern})(schema, registry=referencing.Registry())
+    timed = {
+        "pattern": timed_pattern,
+        "patternProperties": timed_keys,
+        "additionalProperties": timed_rest,
+    }
+    return extend(kind, timed)(schema, registry=referencing.Registry())
 
 
 def _references(schema: Json) -> Iterator[str]:

@@ -34,6 +34,8 @@ class Journal:
         self._size = 0
         try:
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if not os.fstat(self._file).st_nlink:  # Its last owner ended just now, and removed it.
+                raise BlockingIOError
         except BlockingIOError:
             os.close(self._file)
             message = "Another run is writing to this folder."
@@ -47,7 +49,7 @@ class Journal:
 
     def recover(self) -> None:
         """Reads what an earlier process finished. A line that it left half written is dropped."""
-        with self._path.open("rb") as lines, suppress(ValueError):
+        with self._path.open("rb") as lines, suppress(ValueError, TypeError):
             self._size = len(next(lines))
             for line in lines:
                 name, _, stored = line.partition(b"\t")

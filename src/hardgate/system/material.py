@@ -44,6 +44,9 @@ class Material:
 
     def _digest(self, name: str) -> str:
         path = self.locate(name)
+        if not (path.is_file() or path.is_dir()):
+            message = f"`{self.shown(name)}` is not a regular file."
+            raise refuse("unreadable_file", message, "Name a file or a folder.")
         try:
             if not path.is_dir():
                 return _file_digest(path)

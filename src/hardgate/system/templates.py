@@ -8,6 +8,7 @@ from typing import NamedTuple
 from hardgate.model.errors import InputError, Place, refuse, suggestion
 from hardgate.model.located import place_of
 from hardgate.model.values import Json, as_text
+from hardgate.system.template_budget import allow
 
 Scope = Mapping[str, Json]
 _PLAIN_NAME = re.compile(r"\{\{ *(?!(?:[Tt]rue|[Ff]alse|[Nn]one|not|self) *\})([^\W\d]\w*) *\}\}")
@@ -83,8 +84,8 @@ def _compile_text(text: str) -> Template:
             raise undefined(next(n for n in names if callable(scope[n])), {})
         if literals == ["", ""]:
             return values[0]
-        return literals[0] + "".join(
-            as_text(v) + t for v, t in zip(values, literals[1:], strict=True)
-        )
+        texts = list(map(as_text, values))
+        allow(sum(map(len, texts)))
+        return literals[0] + "".join(v + t for v, t in zip(texts, literals[1:], strict=True))
 
     return Template(render, frozenset(names))
