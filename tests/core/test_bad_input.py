@@ -23,6 +23,7 @@ MISTAKES = [
         {"cases": [{"id": 1, "expected": 1}, {"id": "1", "expected": 1}]},
         "already used at a.eval.yml:",
     ),
+    ({"cases": [{"id": "a", "expected": 1, "hard_gate": True}]}, "`hard_gate` is no key"),
     ({"cases": [{"id": "a", "expected": {}}]}, "names no field"),
     ({"cases": [{"id": "a", "expected": 1, "use": ["x"]}]}, "no preset"),
     ({"cases": [{"id": "a", "expected": 1, "files": {"../x": ""}}]}, "outside"),

@@ -87,11 +87,14 @@ def _failure(evidence: Evidence, case: CaseReport, newly_labelled: bool) -> Iter
 
 def _unjudged(evidence: Evidence, case: CaseReport, every_case: bool) -> Iterator[Finding]:
     result, message, remedy = case.result, None, ""
+    passed_before = case.baseline is not None and case.baseline.status == "pass"
     pending = [c for c in result.unmet if c.status == "pending" and (c.gate or case.gate)]
     if result.status == "error":
         message = f"It could not be judged: {why(result)}"
         remedy = "Mend that cause, which is not the code under test, and run again."
-    elif result.status == "invalid" and (case.gate or (every_case and _failed(case, result))):
+    elif result.status == "invalid" and (
+        case.gate or ((every_case or passed_before) and _failed(case, result))
+    ):
         what = "is a hard gate" if case.gate else "also failed its checks"
         message = f"It is invalid, and {what}. {result.message or ''}"
         remedy = "Keep scoring material out of the target's reach, and run again."
@@ -109,8 +112,8 @@ def _difference(evidence: Evidence, case: CaseReport, before: Result) -> Iterato
     if case.change in (None, "same", "flaky") or lost_gates(case) or status == "error":
         return
     if case.confirmation and case.confirmation.outcome == "unsettled":
-        message = "It went from pass to fail, and the re-runs ended before that was settled."
-        remedy = "Raise `budget`, or run again."
+        message = "It went from pass to fail, and no re-runs have settled whether by chance."
+        remedy = "Re-runs need `check`, a target that is not `recorded`, and room in `budget`."
         yield Finding(evidence.case_reason("needs_review", case, message, remedy), about)
     elif case.change == "regressed" or evidence.policy.explain == "differences":
         what = "its output changed" if before.status == status else f"{before.status} → {status}"

@@ -35,11 +35,17 @@ Judge = Callable[[Evidence], list[Finding]]
 def rule_on_edits(evidence: Evidence, edits: Sequence[Edit], judge: Judge) -> list[Edit]:
     """`judge` gives all the findings for some evidence."""
     base = evidence.suite.baseline
-    if base is None or base.policy is None or not (edits or base.cases):
+    if base is None or base.policy is None:
         return list(edits)
+    edits = [edit for edit in edits if edit.kind != EFFECT]
+    dropped = (
+        [] if any(edit.kind == "trials" for edit in edits) else list(_dropped_trials(evidence))
+    )
+    if not (edits or base.cases):
+        return dropped
     old = {case.id: case for case in base.cases}
     now = {case.id: case for case in evidence.cases}
-    edits = [_rule_on_label(edit, evidence, old, now) for edit in edits if edit.kind != EFFECT]
+    edits = [_rule_on_label(edit, evidence, old, now) for edit in edits]
     kept = {id_: case for id_, case in now.items() if case.edit != "added"}
     as_before = evidence._replace(
         cases=list((kept | old).values()), policy=base.policy, earlier=None
@@ -47,7 +53,21 @@ def rule_on_edits(evidence: Evidence, edits: Sequence[Edit], judge: Judge) -> li
     standing = set() if evidence.policy.advisory else {finding.about for finding in judge(evidence)}
     vanished = [f for f in judge(as_before) if f.about not in standing and f.about != ("missing",)]
     ruled = [_with_hidden(e, evidence, vanished, old, now) if e.weakening else e for e in edits]
-    return [*ruled, *_effects(evidence, edits, old, now, vanished, judge)]
+    return [*ruled, *dropped, *_effects(evidence, edits, old, now, vanished, judge)]
+
+
+def _dropped_trials(evidence: Evidence) -> Iterator[Edit]:
+    """In a recorded file the rows say how many trials there are."""
+    if evidence.suite.kind != "recorded" or evidence.report.command == "compare":
+        return
+    for case in evidence.cases:
+        before, now = case.baseline, case.result
+        if before and 0 < now.trial_count < before.trial_count:
+            message = (
+                f"`{case.id}` has {now.trial_count} recorded trials, and had {before.trial_count}."
+            )
+            edit = _effect(evidence, message, "", case, [case.id, "trials", now.trial_count])
+            yield replace(edit, hides_failure=None, hidden=None)
 
 
 def _rule_on_label(

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from hardgate.analysis import groups, metrics, statistics
 from hardgate.analysis.figures import exact, show, show_change
-from hardgate.analysis.findings import ASK, INHERITED, Evidence, Finding
+from hardgate.analysis.findings import ASK, INHERITED, Evidence, Finding, has_floor
 from hardgate.analysis.metric_names import parse_name, unit
 from hardgate.analysis.wording import count
 from hardgate.model.policy import Policy, Threshold
@@ -122,6 +122,14 @@ class _Rule:
         if after is None:
             message = f"{self.name} was not measured, so its `{self.threshold.bound}` cannot hold."
             yield self._finding(message, "Make the target report it, or mend the metric's path.")
+        elif self._cannot_fall(before, after):
+            message = f"{self.name} is 0 on both sides, so `max_drop` alone can tell nothing."
+            remedy = "See why every case fails (is a secret missing?), or add a `min`."
+            item = self.evidence.item(message, *self.about, "zero")
+            yield Finding(
+                self.evidence.reason("not_comparable", message, remedy, self.threshold.line, item),
+                self.about,
+            )
         elif before is not None and self._too_far(before, after):
             moved, limit = after - before, self.threshold.limit
             allowed = show_change(limit, self.unit).lstrip("+")
@@ -141,6 +149,12 @@ class _Rule:
                     self.evidence.reason("needs_review", message, remedy, self.threshold.line),
                     self.about,
                 )
+
+    def _cannot_fall(self, before: Fraction | None, after: Fraction) -> bool:
+        only_floor = not has_floor(self.evidence.policy.thresholds, comparable=False)
+        whole = has_floor([self.threshold], comparable=True) and not self.threshold.per
+        nothing_passes = all(case.result.status != "pass" for case in self.cases)
+        return only_floor and whole and nothing_passes and before == after == 0
 
     def _too_far(self, before: Fraction, after: Fraction | None) -> bool:
         if after is None:

@@ -1,5 +1,6 @@
 """`accept`: runs the check, and writes a record of what it wants explained."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -36,7 +37,7 @@ def accept(options: Options, reason: str, request: str | None, log: TextIO) -> A
         raise refuse(
             "usage", "`--reason` is empty.", "Say why the change is right, for its reviewer."
         )
-    finished = gate(options, log)
+    finished = gate(replace(options, accepting=True), log)
     if finished.signal:
         raise StoppedError
     reasons = finished.run.report.reasons

@@ -59,8 +59,30 @@ class Against:
             elif not plan.problem:
                 plan.comparison = Comparison(edits=(suite_edit(plan.suite, removed=False),))
         notes = () if revision else ("There is no earlier commit, so every suite is new.",)
-        removals = tuple(self._removal(earlier, draft) for earlier in self._gone)
+        removals = (
+            *(self._removal(earlier, draft) for earlier in self._gone),
+            *self._overturned_reviews(),
+        )
         return replace(draft, baseline=revision, records=records, edits=removals, notes=notes)
+
+    def _overturned_reviews(self) -> Iterator[Edit]:
+        """Both sides are graded by today's verdicts, so only this can show one being undone."""
+        if not (self._tree and (self._tree.root / ".hardgate/reviews").is_dir()):
+            return
+        from hardgate.judges.reviews import overturned
+
+        for review, file in overturned(self._tree.root, self._session.workspace.root):
+            yield Edit(
+                suite=review.suite,
+                kind="review",
+                message=f"A recorded `fail` verdict on `{review.case}` was changed or removed.",
+                weakening=True,
+                cases=(review.case,),
+                label="expected_change",
+                file=file,
+                line=1,
+                digest=digest([review.suite, "review", review.digest])[:16],
+            )
 
     def _stored_runs(self, draft: Report) -> list[Run]:
         repository, commit = (

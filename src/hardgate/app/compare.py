@@ -11,7 +11,7 @@ from hardgate.app.deciding_stored import decide_stored
 from hardgate.app.writing import Finished
 from hardgate.model.errors import Mistakes
 from hardgate.model.report import Metric, Reason, ReasonCode, Report, SuiteBaseline, SuiteReport
-from hardgate.model.result import JUDGED, CaseReport
+from hardgate.model.result import JUDGED, UNSETTLED, CaseReport
 from hardgate.model.values import Json
 from hardgate.store.runs import Run, open_run
 
@@ -67,13 +67,25 @@ def _decide(
     before, after = baseline.report, candidate.report
     earlier = {suite.name: suite for suite in before.suites}
     digests = {(case.suite, case.id): case.digest for case in baseline.cases()}
+    noisy = {suite.name for suite in after.suites if suite.policy.noisy}
+    passed = {
+        (c.suite, c.id) for c in (baseline.cases() if noisy else ()) if c.result.status == "pass"
+    }
     now = {(case.suite, case.id) for case in candidate.cases()}
 
     def marked(case: CaseReport) -> CaseReport:
         known = digests.get((case.suite, case.id))
+        flipped = (
+            case.suite in noisy and case.result.status == "fail" and (case.suite, case.id) in passed
+        )
         edit: Json = "added" if known is None else "edited" if known != case.digest else None
         return replace(
-            case, baseline=None, edit=edit, classification=None, confirmation=None, request=None
+            case,
+            baseline=None,
+            edit=edit,
+            classification=None,
+            confirmation=UNSETTLED if flipped else None,
+            request=None,
         )
 
     draft = replace(

@@ -12,7 +12,7 @@ from hardgate.app.reuse import case_digester, is_steady
 from hardgate.app.session import Session
 from hardgate.model.codec import ShapeError
 from hardgate.model.errors import InputError
-from hardgate.model.result import CaseReport, Confirmation, Result
+from hardgate.model.result import UNSETTLED, CaseReport, Confirmation, Result
 from hardgate.model.suite import Case, Suite
 from hardgate.report.progress import Progress
 from hardgate.runner.bench import Bench, Twin
@@ -103,10 +103,7 @@ class Execution:
             settled = confirm(
                 suite, sides, noisy_suites=noisy_suites, jobs=jobs, processes=processes
             )
-        unsettled = Confirmation(
-            outcome="unsettled", pairs=0, baseline_passes=0, candidate_passes=0
-        )
-        self.confirmations = {case.id: settled.get(case.id, unsettled) for case in flips}
+        self.confirmations = {case.id: settled.get(case.id, UNSETTLED) for case in flips}
 
     def _rerun_gated(self, bench: Bench, case: Case, number: int) -> Result:
         """A hard gate that fails in any trial has failed, in a re-run too."""
@@ -214,7 +211,11 @@ class Execution:
         digests = {name: widen(case.digest) for name, case in cases.items()}
         # What a damaged run still gave is sound, and the rest is run.
         with suppress(InputError, ShapeError, KeyError, TypeError):
-            for name, result, stored in plan.stored.results(digests, masker):
+            # A recorded file may not be there to read again.
+            source = (
+                plan.stored._replace(passed=True) if plan.suite.kind == "recorded" else plan.stored
+            )
+            for name, result, stored in source.results(digests, masker):
                 self._journal.add(self.key("baseline", cases[name]), result, stored)
                 plan.reused += 1
 

@@ -96,7 +96,9 @@ def _decide(
     )
     _mark_changed_artifacts(executions, journal, folder)
     cases = [case for execution in executions for case in describe_cases(execution, masker)]
-    conclusion = conclude(draft, cases, here=session.workspace.here)
+    conclusion = conclude(
+        draft, cases, here=session.workspace.here if draft.origin.event == "local" else ""
+    )
     return write_outputs(folder, conclusion, journal.case_lines(conclusion.cases))
 
 

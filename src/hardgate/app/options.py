@@ -20,6 +20,7 @@ class Options:
     selection: Selection = field(default_factory=Selection)
     vary: tuple[str, ...] = ()
     reuse: bool = True
+    accepting: bool = False
     regrade: str | None = None
     failed: str | None = None
     resume: str | None = None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from hardgate.analysis.metric_names import parse_name
 from hardgate.analysis.ratchet.compare import Comparison, compare_suites
+from hardgate.analysis.wording import some
 from hardgate.app.baseline_suites import BaselineTree, Earlier
 from hardgate.app.loading import Loaded
 from hardgate.app.reuse import Stored, find_stored
@@ -17,7 +18,7 @@ from hardgate.model.suite import Case, Suite
 from hardgate.runner.own_code import NotOwnCodeError
 from hardgate.runner.selection import select
 from hardgate.store.runs import Run
-from hardgate.suite.loader import load_suite
+from hardgate.suite.loader import is_junit, load_suite
 
 
 @dataclass(kw_only=True)
@@ -45,6 +46,7 @@ def with_found_cases(session: Session, suite: Suite, variables: Mapping[str, str
     recorded = session.recording(suite).cases
     if suite.finds_cases:
         suite = load_suite(suite.path, suite.root, variables, found=list(recorded.values()))
+    _refuse_unread_rows(suite, recorded)
     fewest = suite.trials or min(
         (recorded[c.id].trials for c in suite.cases if c.id in recorded), default=1
     )
@@ -55,6 +57,35 @@ def with_found_cases(session: Session, suite: Suite, variables: Mapping[str, str
             )
             raise refuse("bad_metric", message, "Record more, or lower k.", suite.place("target"))
     return suite
+
+
+def _refuse_unread_rows(suite: Suite, recorded: Mapping[str, RecordedCase]) -> None:
+    """A row that no case reads could be the one that fails."""
+    ids, junit = {case.id for case in suite.cases}, is_junit(suite)
+    if junit and (unlisted := [name for name in recorded if name not in ids]):
+        message = f"The report has tests that `cases` does not list: {some(unlisted, 3)}."
+        raise refuse(
+            "unread_rows",
+            message,
+            "Drop `cases`, and gate a test with `overrides`.",
+            suite.place("cases"),
+        )
+    if junit and (suite.trials or 1) > 1:
+        raise refuse(
+            "bad_value",
+            "A JUnit report holds one trial of each test.",
+            "Remove `trials`.",
+            suite.place("trials"),
+        )
+    if more := [
+        case.id
+        for case in recorded.values()
+        if case.id in ids and case.trials > (suite.trials or case.trials)
+    ]:
+        message = (
+            f"More trials were recorded than the {suite.trials} of `trials`, for {some(more, 3)}."
+        )
+        raise refuse("unread_rows", message, "Raise `trials`, or remove it.", suite.place("trials"))
 
 
 def plan_alone(loaded: Loaded, selection: Selection) -> Plan:
@@ -123,10 +154,10 @@ def _found_before(plan: Plan, old: Suite, session: Session) -> list[RecordedCase
     return list(session.recording(old).cases.values())
 
 
-def refuse_idle_overrides(plan: Plan) -> None:
+def refuse_idle_overrides(plan: Plan, *, strict: bool) -> None:
     """A misspelt id would leave a hard gate unset. One whose case was just removed is the
-    ratchet's."""
-    before = plan.old.written.get("overrides", {}) if plan.old else {}
+    ratchet's, but `strict` refuses it too: once merged, it would stop every run."""
+    before = plan.old.written.get("overrides", {}) if plan.old and not strict else {}
     worked = before.keys() - (plan.old.idle_overrides.keys() if plan.old else set())
     if idle := [mistake for key, mistake in plan.suite.idle_overrides.items() if key not in worked]:
         raise InputError(idle)

@@ -1,6 +1,6 @@
 """All that is settled before a case runs: the two sides, their edits, and the selection."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -69,7 +69,7 @@ def prepare(options: Options, session: Session, loaded: Sequence[Loaded]) -> Pre
     if against:
         draft = against.complete(draft, plans)
     for plan in plans:
-        refuse_idle_overrides(plan)
+        refuse_idle_overrides(plan, strict=options.accepting)
     _refuse_idle_filters(
         selection,
         [
@@ -90,7 +90,10 @@ def prepare(options: Options, session: Session, loaded: Sequence[Loaded]) -> Pre
     ]
     if selection.shard:
         draft = replace(
-            draft, selection=replace(selection, split=_keep_shard(plans, selection.shard, session))
+            draft,
+            selection=replace(
+                selection, split=_keep_shard(plans, selection.shard, _last_times(session, draft))
+            ),
         )
     return Prepared(draft, plans, regraded)
 
@@ -152,9 +155,9 @@ def _keep_failures(plans: Sequence[Plan], run: Run, session: Session) -> None:
         ]
 
 
-def _keep_shard(plans: Sequence[Plan], shard: tuple[int, int], session: Session) -> str:
+def _keep_shard(plans: Sequence[Plan], shard: tuple[int, int], seconds: Mapping[Key, float]) -> str:
     keys = [(plan.suite.name, case.id) for plan in plans for case in plan.cases]
-    dealt, split = deal(keys, shard[1], _last_times(session))
+    dealt, split = deal(keys, shard[1], seconds)
     for plan in plans:
         name = plan.suite.name
         plan.cases = [case for case in plan.cases if dealt[name, case.id] == shard[0]]
@@ -164,12 +167,15 @@ def _keep_shard(plans: Sequence[Plan], shard: tuple[int, int], session: Session)
     return split
 
 
-def _last_times(session: Session) -> dict[Key, float]:
+def _last_times(session: Session, draft: Report) -> dict[Key, float]:
+    """Each job of a workflow fetches the history at its own time, so there only what was in it
+    before the commit counts."""
     from hardgate.store.history import latest_run
 
     repository = session.workspace.repository
     try:
-        run = latest_run(repository) if repository else None
+        before = None if draft.origin.event == "local" else draft.candidate.committed_at or ""
+        run = latest_run(repository, before) if repository else None
         return (
             {(case.suite, case.id): sum(case.result.durations) for case in run.cases()}
             if run
@@ -189,6 +195,16 @@ def _notes(draft: Report, plans: Sequence[Plan], regraded: Run | None) -> list[s
         waiting = len(plan.suite.cases) - len(plan.cases)
         if waiting and not is_filtered(draft.selection):
             notes.append(f"{plan.suite.name}: {count(waiting, 'on-demand case')} did not run.")
+        if (
+            plan.cases
+            and plan.suite.off_limits
+            and plan.suite.kind == "command"
+            and "trace" not in plan.suite.target
+        ):
+            notes.append(
+                f"{plan.suite.name}: with no `target.trace`, `off_limits` sees only what an "
+                "answer cites."
+            )
         if draft.selection.shard and plan.suite.repair_rounds:
             notes.append(
                 f"{plan.suite.name}: repair rounds wait for this shard's first round, and "

@@ -12,6 +12,7 @@ from hardgate.runner.bench import Bench
 from hardgate.runner.grader import file_subjects
 from hardgate.store.journal import Journal
 from hardgate.store.runs import Run
+from hardgate.system.masking import MASK
 
 
 def failed_cases(run: Run) -> set[tuple[str, str]]:
@@ -61,6 +62,9 @@ def _regraded(bench: Bench, case: Case, attempt: Attempt, message: str | None) -
         for c in attempt.checks
         if c.gate == PRIVACY_GATE and c.status == "fail" and c.predicate == "never_print"
     }
+    if not leaks and bench.masker.secrets and MASK in seen.stdout + seen.stderr:
+        masked = "its stored output is masked, so only a fresh run can judge it"
+        return replace(result, status="error", message=masked, score=0, gates={}, trial_passes=0)
     if any(check.key in leaks for check in result.checks):
         checks = tuple(leaks.get(check.key, check) for check in result.checks)
         gates = {**result.gates, PRIVACY_GATE: False}

@@ -40,9 +40,16 @@ class Stored(NamedTuple):
     run: Run
     suite: str
     """Its name in that run."""
+    passed: bool = False
+    """The suite passed there."""
 
     def _documents(self) -> Iterator[dict[str, Json]]:
         return (case for case in self.run.case_documents() if case.get("suite") == self.suite)
+
+    def _is_sound(self, case: Mapping[str, Json]) -> bool:
+        """A failure from an outage must not pass for the baseline's own, and excuse a real one."""
+        usual = self.passed and not case.get("crashed")
+        return case.get("status") == "pass" or (case.get("status") == "fail" and usual)
 
     def found(self) -> list[RecordedCase]:
         return [
@@ -57,10 +64,7 @@ class Stored(NamedTuple):
     ) -> Iterator[tuple[str, Result, bytes | None]]:
         """Of the cases whose digest is the one wanted: the id, the result, and its JSON."""
         for case in self._documents():
-            if digests.get(case.get("id", "")) != case.get("digest") or case.get("status") not in (
-                "pass",
-                "fail",
-            ):
+            if digests.get(case.get("id", "")) != case.get("digest") or not self._is_sound(case):
                 continue
             whole = {name: case[name] for name in _RESULT_FIELDS if name in case}
             if masker.secrets:
@@ -102,5 +106,5 @@ def find_stored(runs: Sequence[Run], old: Suite, name: str) -> Stored | None:
         for suite in run.report.suites:
             alike = digest([suite.conditions, suite.judge]) == digest([old.conditions, old.judge])
             if suite.name == name and alike and sum(suite.counts.values()) == suite.selected:
-                return Stored(run, name)
+                return Stored(run, name, suite.verdict == "pass")
     return None

@@ -85,7 +85,9 @@ class Session:
             self.set_up(code)
             call = self._redirected(Calls(code, code).recording_call())
             try:
-                self._recordings[code.path] = open_recording(call, self.processes)
+                self._recordings[code.path] = open_recording(
+                    call, self.processes, as_cases=code.finds_cases
+                )
             except InputError as error:
                 cut = " Its last lines" if code.store == "status" else "\0"
                 found = (m._replace(remedy=m.remedy.partition(cut)[0]) for m in error.mistakes)

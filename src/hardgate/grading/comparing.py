@@ -1,5 +1,7 @@
 """Equality and containment of JSON values. `true` is not `1`; `1` is `1.0`."""
 
+from fnmatch import fnmatchcase
+
 from hardgate.grading.subjects import Subject
 from hardgate.model.values import Json, as_text
 
@@ -67,13 +69,26 @@ def contains(subject: Subject, wanted: Json, ignore_case: bool) -> bool | None:
 
 def is_item(subject: Subject, item: Json, wanted: Json, ignore_case: bool) -> bool:
     """A command is matched by any part of it; a tool call by its name, a request by its path, and
-    either by some of its fields."""
+    either by some of its fields; a file by its path, a folder that ends in `/`, or a glob."""
     if subject.kind == "commands":
         return bool(contains(Subject(item), wanted, ignore_case))
+    if subject.kind == "paths" and isinstance(wanted, str):
+        path, pattern = _folded(item, ignore_case), _folded(wanted, ignore_case)
+        inside = pattern.endswith("/") and path.startswith(pattern)
+        return path == pattern or inside or ("*" in pattern and fnmatchcase(path, pattern))
     if subject.kind in ("tools", "requests"):
         key = "name" if subject.kind == "tools" else "path"
         return has_fields(item, {key: wanted} if isinstance(wanted, str) else wanted, ignore_case)
     return same(item, wanted, ignore_case)
+
+
+def by_name(subject: Subject, argument: Json) -> Subject:
+    """Held against plain names, tool calls stand for their names."""
+    wanted = argument if isinstance(argument, list) else [argument]
+    if subject.kind != "tools" or not all(isinstance(name, str) for name in wanted):
+        return subject
+    calls = subject.value
+    return Subject([call["name"] for call in calls] if isinstance(calls, list) else calls["name"])
 
 
 def in_order(subject: Subject, wanted: list[Json], ignore_case: bool) -> bool | None:

@@ -34,7 +34,7 @@ class _Context(NamedTuple):
     ask: Ask
     at: str = "output"
     """The subject of a check that names none."""
-    item: tuple[str, Json] | None = None
+    item: tuple[str, Subject] | None = None
     """Inside `each`: the place and value that `$` reads."""
 
 
@@ -80,7 +80,7 @@ def _find(check: Check, context: _Context) -> Finding:
             found = [_find(branch, inner) for branch in check.branches]
             return _all(found, base) if check.predicate == "all_of" else _any(found, base)
         if context.item and at.startswith("$"):
-            subject = query(at, context.item[1])
+            subject = context.item[1] if at == "$" else query(at, context.item[1].value)
         else:
             subject = context.subjects.at(at)
         # That an output which is not JSON lacks some field proves nothing.
@@ -101,6 +101,8 @@ def _test(check: Check, subject: Subject, base: Finding) -> Finding:
     assert predicate.test
     if predicate.negated and subject.kind == "unfounded":
         return base._replace(actual=MISSING)
+    if check.predicate not in ("type", "schema"):
+        subject = comparing.by_name(subject, check.argument)
     held = predicate.test(subject, check.argument, check.ignore_case)
     if held is None:
         unfit = f"`{check.predicate}` does not apply to this {type_name(subject.data)}"
@@ -124,13 +126,12 @@ def _implied(check: Check, subjects: Subjects, base: Finding) -> Finding:
     if check.predicate == implied.TEST_PASSED:
         said = subjects.observation.stderr.strip().partition("\n")[0]
         held = text == check.argument
-        return base._replace(
-            status="pass" if held else "fail",
-            predicate="equals",
-            at="test",
-            actual=text,
-            message=said or None,
+        message = (
+            None
+            if held
+            else f"the test {'failed' if text == 'failed' else 'broke'}: {said}".rstrip(": ")
         )
+        return Finding("pass" if held else "fail", "test", message=message)
     if check.predicate == implied.CLAIM:
         held = not texts.claims_in(text, [check.argument])
     else:
@@ -154,7 +155,13 @@ def _each(check: Check, subject: Subject, context: _Context, base: Finding) -> F
         return base._replace(actual=items, message="`each` needs a list with at least one item")
     found = []
     for index, item in enumerate(items):
-        inner = context._replace(at="$", item=(f"{base.at}[{index}]", item))
+        inner = context._replace(
+            at="$",
+            item=(
+                f"{base.at}[{index}]",
+                Subject(item, "tools" if subject.kind == "tools" else "value"),
+            ),
+        )
         found += [_find(branch, inner) for branch in check.branches]
     return _all(found, base)
 

@@ -33,7 +33,7 @@ def grade(
     pairs = [(c, found) for c in checks if (found := evaluate(c, subjects, ask, case.layer))]
     crash = _crash(observation, [check for check, _ in pairs])
     results = [_after_fault(found, observation) for _, found in pairs]
-    if crash:
+    if crash and (observation.fault or not observation.text.strip()):
         results = _without_held_gates(results, checks, case)
     try:
         ranked = tuple(

@@ -61,7 +61,10 @@ def _matches(subject: Subject, pattern: Json, ignore_case: bool) -> bool | None:
     return any(patterns.search(as_text(pattern), as_text(c), ignore_case) for c in candidates)
 
 
-def _one_of(subject: Subject, options: Json, ignore_case: bool) -> bool:
+def _one_of(subject: Subject, options: Json, ignore_case: bool) -> bool | None:
+    # A whole list is none of some names, so `not_one_of` would hold whatever the list held.
+    if isinstance(subject.value, list) and not any(isinstance(o, list) for o in options):
+        return None
     return any(comparing.equals(subject, option, ignore_case) for option in options)
 
 

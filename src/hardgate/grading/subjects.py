@@ -16,9 +16,9 @@ FILE = "file:"
 
 class Subject(NamedTuple):
     value: Json
-    kind: Literal["value", "stream", "matches", "unfounded", "commands", "tools", "requests"] = (
-        "value"
-    )
+    kind: Literal[
+        "value", "stream", "matches", "unfounded", "commands", "tools", "requests", "paths"
+    ] = "value"
     """A `stream` is text, trimmed or read as JSON as the predicate needs. `matches` is the list
     that a JSONPath gave, and `unfounded` such a list whose parent does not exist."""
     absence: str | None = None
@@ -41,6 +41,10 @@ def _present(value: Json) -> Subject:
     if value is None:
         return Subject(MISSING)
     return Subject(list(value) if isinstance(value, tuple) else value)
+
+
+def _paths(paths: tuple[str, ...] | None) -> Subject:
+    return _present(paths)._replace(kind="paths")
 
 
 def _last_line(text: str) -> Subject:
@@ -90,9 +94,10 @@ SUBJECTS: dict[str, SubjectKind] = {
     "duration": SubjectKind(
         "Seconds taken.", lambda seen: _present(seen.duration if seen.timed else None)
     ),
-    "files": SubjectKind("The paths of all files in `tmp`.", lambda seen: _present(seen.files)),
+    "files": SubjectKind("The paths of all files in `tmp`.", lambda seen: _paths(seen.files)),
     "files.changed": SubjectKind(
-        "Files in `tmp` that were made, changed or removed.", lambda s: _present(s.changed_files)
+        "Files in `tmp` that were made, changed or removed.",
+        lambda seen: _paths(seen.changed_files),
     ),
     "status": SubjectKind("The HTTP status.", lambda seen: _present(seen.status)),
     "tokens": SubjectKind("Tokens used.", lambda seen: _present(seen.tokens)),
@@ -104,7 +109,7 @@ SUBJECTS: dict[str, SubjectKind] = {
     "trace.commands": SubjectKind(
         "Shell commands.", lambda seen: Subject(list(_trace(seen).commands), "commands")
     ),
-    "trace.reads": SubjectKind("Files read.", lambda seen: _present(_trace(seen).reads)),
+    "trace.reads": SubjectKind("Files read.", lambda seen: _paths(_trace(seen).reads)),
     "trace.skills": SubjectKind("Skills used.", lambda seen: _present(_trace(seen).skills)),
     "artifact.text": SubjectKind("The frozen answer, untrimmed.", _of_artifact("text")),
     "artifact.name": SubjectKind("What `artifact.name` captured.", _of_artifact("name")),

@@ -23,6 +23,8 @@ def combine(trials: Sequence[Result], min_passes: int | None) -> Result:
         deciding,
         status=status,
         score=None if status == "skipped" else _mean(scores) if all(gates.values()) else 0,
+        message=deciding.message
+        or (f"it needs {min_passes} passes" if status == "fail" != deciding.status else None),
         checks=(*(lost_gates.pop(c.key, c) for c in deciding.checks), *lost_gates.values()),
         gates=gates,
         dimensions=_means([trial.dimensions for trial in trials]),

@@ -1,6 +1,7 @@
 """People's verdicts: one committed file for each, named by a digest of what was judged."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -54,6 +55,18 @@ def find_review(root: Path, suite: str, key: str) -> Review | None:
             Place(shown_path(path, root)),
         ) from None
     return review
+
+
+def overturned(baseline_root: Path, root: Path) -> Iterator[tuple[Review, str]]:
+    """The baseline's `fail` verdicts that the candidate no longer holds, each with its file."""
+    for path in sorted((baseline_root / REVIEWS_FOLDER).glob("*/*.json")):
+        try:
+            before = codec.load(Review, json.loads(path.read_bytes()))
+        except (OSError, ValueError, RecursionError):
+            continue
+        now = find_review(root, before.suite, before.digest) if before.verdict == "fail" else before
+        if now is None or now.verdict != before.verdict:
+            yield before, shown_path(path, baseline_root)
 
 
 def save_review(root: Path, review: Review) -> Path:

@@ -132,6 +132,10 @@ class Confirmation:
     candidate_passes: int
 
 
+UNSETTLED = Confirmation(outcome="unsettled", pairs=0, baseline_passes=0, candidate_passes=0)
+"""A flip that was never run again."""
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class CaseReport:
     suite: str

@@ -94,7 +94,10 @@ def _json(answer: str) -> str | None:
     for block in fenced_blocks(answer):
         if block.language == "json":
             return block.text if is_json(block.text) else None
-    return max(json_pieces(answer), key=len, default=None)
+    # Prose may quote the format before it answers, and cite `[1]` after.
+    pieces = list(json_pieces(answer))
+    objects = [piece for piece in pieces if "{" in piece]
+    return objects[-1] if objects else max(pieces, key=len, default=None)
 
 
 def _captured(pattern: str, text: str) -> str | None:

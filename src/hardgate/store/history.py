@@ -1,7 +1,9 @@
 """Reads the history branch: `runs/COMMIT/ID/` holds a run's two files, gzipped."""
 
+import calendar
 import gzip
 import io
+import time
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -19,6 +21,8 @@ from hardgate.system.files import safe_name
 
 BRANCH = "hardgate-history"
 SUMMARY_FILE, CASES_FILE = f"{SUMMARY}.gz", f"{CASES}.gz"
+_MOMENT = "%Y-%m-%dT%H:%M:%SZ"
+_PUBLISHING_SECONDS = 900
 _RUNS = "runs"
 _FETCH_ATTEMPTS = 3
 
@@ -119,10 +123,27 @@ def runs_of_commit(repository: Repository, commit: str) -> list[Run]:
     return [r for r in runs if r.report.candidate.commit == commit and can_be_baseline(r.report)]
 
 
-def latest_run(repository: Repository) -> Run | None:
-    """The newest whole run of the default branch that still has its cases."""
-    runs = _newest_first(repository, _RUNS)
+def latest_run(repository: Repository, before: str | None = None) -> Run | None:
+    """The newest whole run of the default branch that still has its cases, of those that ended
+    before a time."""
+    runs = (
+        run
+        for run in _newest_first(repository, _RUNS)
+        if before is None or _ended_by(run.report, before)
+    )
     return next((r for r in runs if r.report.origin.mainline and not r.report.partial), None)
+
+
+def _ended_by(report: Report, moment: str) -> bool:
+    """With time to spare for its job to have published it."""
+    try:
+        started = calendar.timegm(time.strptime(report.started_at, _MOMENT))
+        return (
+            time.strftime(_MOMENT, time.gmtime(started + report.duration + _PUBLISHING_SECONDS))
+            < moment
+        )
+    except (ValueError, OverflowError, OSError):
+        return False
 
 
 def open_runs(repository: Repository, filed: list[Filed]) -> Iterator[Run | InputError]:

@@ -64,7 +64,7 @@ def load_suite(
         finds_cases=suite.finds_cases or instead is not None,
     )
     builder = CaseBuilder(suite, settings, preview, shared, checks, mistakes)
-    builder.junit = _is_junit(suite)
+    builder.junit = is_junit(suite)
     written = instead or _rows(suite, settings, material, found, mistakes)
     overrides = rows.Overrides(settings)
     cases = builder.build_all(islice(written, CASES + 1), overrides)
@@ -248,7 +248,7 @@ def _rendered_once(suite: Suite, settings: Settings, preview: Preview, mistakes:
     )
 
 
-def _is_junit(suite: Suite) -> bool:
+def is_junit(suite: Suite) -> bool:
     if suite.kind != "recorded":
         return False
     from hardgate.system.formats.recorded_kinds import recorded_format

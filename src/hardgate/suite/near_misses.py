@@ -5,6 +5,11 @@ from functools import lru_cache
 from hardgate.suite.schema import CASE
 
 _SHORT = 5
+_GUESSES = {
+    **dict.fromkeys(("hard_gate", "hardgate", "gated", "must_pass", "critical"), "gate"),
+    **dict.fromkeys(("known_failure", "xfail"), "known_miss"),
+    **dict.fromkeys(("assert", "assertions"), "checks"),
+}
 
 
 @lru_cache(maxsize=4096)
@@ -13,6 +18,8 @@ def misspelt_key(key: str, others: tuple[str, ...] = ()) -> str | None:
     if key in others:
         return None
     word = key.strip().lower().replace("-", "_").replace(" ", "_")
+    if word in _GUESSES:
+        return _GUESSES[word]
     return next((reserved for reserved in (*CASE, *others) if _is_near(word, reserved)), None)
 
 

@@ -1,5 +1,6 @@
 """A suite file's top-level keys, checked against the schema one by one."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from hardgate.model.located import place_of
 from hardgate.model.values import Json, WrittenFloat, as_text, to_json
 from hardgate.suite import schema
 
+_WORD = re.compile(r"(?:\{\{.*?\}\}|\S)+")
 _ONLY_FOR = {
     "trace": ("command",),
     "stdin": ("command",),
@@ -87,7 +89,9 @@ def read_target(settings: Settings) -> tuple[str, Mapping[str, Json]]:
         raise refuse("bad_target", missing or message, remedy, settings.place("target"))
     kind, place = kinds[0], place_of(target, kinds[0], settings.place("target"))
     if kind == "command" and isinstance(target[kind], str) and not target[kind].startswith("{{"):
-        remedy = f"Write `{to_json(target[kind].split())}`, or `[sh, -c, ...]` to use a shell."
+        remedy = (
+            f"Write `{to_json(_WORD.findall(target[kind]))}`, or `[sh, -c, ...]` to use a shell."
+        )
         raise refuse("bad_target", "`command` must be a list: no shell splits it.", remedy, place)
     for key in (
         key for key in target if kind in schema.KINDS and kind not in _ONLY_FOR.get(key, (kind,))

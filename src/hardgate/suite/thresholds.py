@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from hardgate.analysis import metric_names
+from hardgate.analysis.findings import has_floor
 from hardgate.grading.subjects import validate_subject
 from hardgate.model.errors import Mistakes, Place, refuse, suggestion
 from hardgate.model.located import place_of
@@ -35,12 +36,15 @@ def read_policy(settings: Settings, has: Measurable, mistakes: Mistakes) -> Poli
     for subject in diff_on:
         with mistakes.catching(settings.place("diff_on")):
             validate_subject(subject)
-    if settings.get("noisy") and "thresholds" not in settings.written:
-        message = "A noisy suite needs a threshold, since some of its cases will fail by chance."
+    before = mistakes.seen
+    thresholds = tuple(_thresholds(settings, has, mistakes))
+    sound = mistakes.seen == before and "thresholds" not in settings.broken
+    if settings.get("noisy") and sound and not has_floor(thresholds, comparable=True):
+        message = "A noisy suite needs a threshold on its cases, since some will fail by chance."
         remedy = "Add `thresholds: {pass_rate: 0.8}`."
         mistakes.add("bad_threshold", message, remedy, settings.place("noisy"))
     return Policy(
-        thresholds=tuple(_thresholds(settings, has, mistakes)),
+        thresholds=thresholds,
         requires=Requires(
             min_cases=int(requires.get("min_cases", 0)),
             scenarios=labels(requires.get("scenarios", ())),

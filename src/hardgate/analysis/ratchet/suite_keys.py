@@ -85,10 +85,34 @@ def _target(notes: Notes) -> None:
     elif old.kind == new.kind == "recorded" and _command(old) and not _command(new):
         notes.weaker("target", "The recorded file is no longer made by a `command`.", new.target)
     else:
+        _measuring(notes)
         for key in {**old.target, **new.target}:
             before, after = old.target.get(key), new.target.get(key)
             if digest(before) != digest(after):
                 notes.free("target", f"`target.{key}` changed: {notes.change(before, after)}.")
+
+
+def _measuring(notes: Notes) -> None:
+    """The parts of `target` that say how results are read or measured, and not what is run."""
+    old, new = notes.old, notes.new
+    watched = [("recorded", key) for key in ("fields", "at", "sheet") if old.kind == new.kind]
+    if any(threshold.metric.startswith("cost") for threshold in old.policy.thresholds):
+        same_model = old.target.get("model", {}).get("name") == new.target.get("model", {}).get(
+            "name"
+        )
+        watched += [("model", "prices")] * same_model
+    for kind, key in watched:
+        before, after = (suite.target.get(kind, {}).get(key) for suite in (old, new))
+        if digest(before) != digest(after):
+            notes.weaker(
+                "target",
+                f"`target.{kind}.{key}` changed: {notes.change(before, after)}.",
+                [key, after],
+            )
+    if old.off_limits and "trace" in old.target and "trace" not in new.target:
+        notes.weaker(
+            "target", "`target.trace` was removed, so `off_limits` sees no reads.", "trace"
+        )
 
 
 def _command(suite: Suite) -> Json:

@@ -12,14 +12,17 @@ from hardgate.system.formats.recorded_kinds import recorded_format
 from hardgate.system.formats.source import Source
 from hardgate.system.processes import Processes
 from hardgate.targets.recorded.junit_tests import RecordedTests
-from hardgate.targets.recorded.making import made_afresh
+from hardgate.targets.recorded.making import command_failed, made_afresh
 from hardgate.targets.recorded.outputs import RecordedOutputs
 
 __all__ = ["open_recording"]
 
 
-def open_recording(call: Call, processes: Processes) -> Recording:
-    """Runs the command, if any, and reads the whole file. Raises InputError where it cannot."""
+def open_recording(call: Call, processes: Processes, *, as_cases: bool = False) -> Recording:
+    """Runs the command, if any, and reads the whole file. Raises InputError where it cannot.
+
+    `as_cases`: the file's rows will be the suite's cases, so nothing else would miss one.
+    """
     settings = call.settings["recorded"]
     if not isinstance(settings, Mapping):
         settings = {"file": settings}
@@ -34,4 +37,13 @@ def open_recording(call: Call, processes: Processes) -> Recording:
     with made_afresh(source, call, processes) as run:
         if kind == "junit":
             return RecordedTests(source, run)
-        return RecordedOutputs(source, kind, settings.get("fields") or {}, call.cwd)
+        if as_cases and run and run.exit_code:
+            problem = f"exited with {run.exit_code}, so the file may lack cases"
+            raise command_failed(source, run, problem, "Have it exit 0, or list the `cases`.")
+        outputs = RecordedOutputs(source, kind, settings.get("fields") or {}, call.cwd)
+        if as_cases and outputs.has_answers:
+            message = "The rows hold `expected`, which counts only in a case file."
+            raise source.refuse(
+                message, "Name this file under `cases` too, or copy the answers to one."
+            )
+        return outputs

@@ -36,6 +36,7 @@ class RecordedOutputs:
         for role, column in list(self._columns.items()):
             if all(column not in row.fields and self._value(row, role) is None for row in rows):
                 self._do_without(role, rows[0], named=role in fields)
+        self.has_answers = "output" in self._columns and "expected" in rows[0].fields
         self._rows: dict[str, list[Row]] = {}
         for row in rows:
             self._rows.setdefault(self._id(row), []).append(row)
