@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hardgate.analysis.ratchet.compare import Comparison, suite_edit
+from hardgate.analysis.ratchet.compare import suite_edit
 from hardgate.analysis.wording import some, why
 from hardgate.app.baseline_suites import Earlier, open_baseline
 from hardgate.app.execution import failures_of_removed
 from hardgate.app.loading import Loaded, missing_paths
 from hardgate.app.options import Options
-from hardgate.app.planning import Plan, add_baseline
+from hardgate.app.plan_baseline import add_baseline
+from hardgate.app.planning import Plan
 from hardgate.app.reuse import usable_runs
 from hardgate.app.session import Session
-from hardgate.model.changes import Edit
+from hardgate.model.changes import Comparison, Edit
 from hardgate.model.report import Report
 from hardgate.model.suite import Suite
 from hardgate.model.values import digest

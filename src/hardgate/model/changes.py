@@ -1,7 +1,7 @@
 """Edits to a suite, and the records that accept them."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Label = Literal["fixture_update", "expected_change"]
 
@@ -30,6 +30,17 @@ class Edit:
     file: str | None = None
     line: int | None = None
     digest: str = ""
+
+
+class Comparison(NamedTuple):
+    """What differs between two versions of a suite."""
+
+    edits: tuple[Edit, ...] = ()
+    added: frozenset[str] = frozenset()
+    edited: frozenset[str] = frozenset()
+    own_run: frozenset[str] = frozenset()
+    """Of the edited and removed cases, those whose earlier version needs a call of its own. The
+    others are graded both ways on one observation."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

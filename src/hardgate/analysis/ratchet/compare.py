@@ -1,24 +1,14 @@
 """Finds every edit between the baseline's suite and the candidate's."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from hardgate.analysis.ratchet import case_keys
 from hardgate.analysis.ratchet.notes import NEEDS_OWN_RUN, Notes
 from hardgate.analysis.ratchet.suite_keys import rule_on_suite
 from hardgate.analysis.wording import count
-from hardgate.model.changes import Edit
+from hardgate.model.changes import Comparison, Edit
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import digest
-
-
-class Comparison(NamedTuple):
-    edits: tuple[Edit, ...] = ()
-    added: frozenset[str] = frozenset()
-    edited: frozenset[str] = frozenset()
-    own_run: frozenset[str] = frozenset()
-    """Of the edited and removed cases, those whose earlier version needs a call of its own. The
-    others are graded both ways on one observation."""
 
 
 def compare_suites(old: Suite, new: Suite, mask: Callable[[str], str] = str) -> Comparison:
