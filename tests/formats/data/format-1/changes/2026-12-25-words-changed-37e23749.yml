@@ -1,5 +1,5 @@
 format: 1
-id: "c73b817e"
+id: "37e23749"
 reason: "Words changed: 已改"
 request: "https://example.test/pull/7"
 items:
