@@ -6,7 +6,7 @@ branding:
 
 inputs:
   suites:
-    description: Suite files or folders, one a line. By default, every *.eval.yml below the working directory.
+    description: Suite files, folders or globs, one a line. By default, every *.eval.yml below the working directory.
     default: ""
   base:
     description: The branch, tag or commit to compare with. By default, the event decides.

@@ -12,7 +12,7 @@ WORKFLOW = ".github/workflows/hardgate.yml"
 
 def test_the_starter_passes_fits_its_schema_and_is_never_overwritten(project):
     started = project.hardgate("init")
-    assert "/.hardgate/changes/ @" in started.stdout
+    assert "/.hardgate/ @" in started.stdout
     assert project.run().suite["counts"]["pass"] == 4
     suite = project.root / "evals/starter.eval.yml"
     schema = suite.parent / suite.read_text().split("\n")[0].partition("$schema=")[2]
@@ -24,7 +24,14 @@ def test_the_starter_passes_fits_its_schema_and_is_never_overwritten(project):
     again = project.hardgate("init", "--json", "--owner", "@o/team").report
     assert again["written"] == [".github/CODEOWNERS"]
     assert {path.read_text() for path in files} == {"mine"}
-    assert "/.hardgate/changes/ @o/team\n" in (project.root / again["written"][0]).read_text()
+    assert "/.hardgate/ @o/team\n" in (project.root / again["written"][0]).read_text()
+
+
+def test_options_that_a_kept_workflow_ignores_are_called_out(project):
+    project.write(WORKFLOW, "uses: YOUR_ORG/hardgate@COMMIT")
+    steps = project.hardgate("init", "--json", "--shards=3", "--action=a/b@c").report["next"]
+    assert steps[0].startswith(f"--action and --shards changed nothing in {WORKFLOW}")
+    assert any("replace `YOUR_ORG/hardgate@COMMIT`" in step for step in steps)
 
 
 def test_a_project_with_suites_gets_the_workflow_at_its_root_for_its_own_branch(project):

@@ -1,12 +1,17 @@
-"""The first two steps on a private repository: all that needs the token is fetched beforehand."""
+"""The action's steps, one by one and without act."""
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 import yaml
 
-from support.github import TOKEN, GitHub
+from hardgate.app.action.suite_patterns import expand_patterns
+from hardgate.model.errors import InputError
+from hardgate.store.git import find_repository
+from hardgate.store.runs import open_run
+from support.github import API, TOKEN, GitHub
 from support.project import REPOSITORY, Project
 from support.servers import Server
 
@@ -85,3 +90,80 @@ def test_the_baseline_runs_in_a_step_with_no_token(origin, tmp_path, event, base
     outputs = outputs_in(tmp_path / "outputs")
     assert json.loads(outputs.get("reasons", "[]")) == ["regression_detected"], checked
     assert f"Baseline: {good[:10]}" in checked.stdout
+
+
+def take_steps(project, folder, steps, event, payload, github=None, **inputs):
+    """Of the action, for the commit that is checked out. Gives their outputs and their log."""
+    temporary = Project(folder)
+    payload = payload | {"repository": {"default_branch": "main"}}
+    env = DEFAULTS | {f"HARDGATE_INPUT_{name.upper()}": value for name, value in inputs.items()}
+    with Server(github or GitHub(bare=str(project.root / ".git"))) as server:
+        env |= {
+            "GITHUB_EVENT_NAME": event,
+            "GITHUB_EVENT_PATH": str(temporary.write("event.json", json.dumps(payload))),
+            "GITHUB_REF": f"refs/heads/{project.git('branch', '--show-current')}",
+            "GITHUB_REPOSITORY": "o/r",
+            "GITHUB_SERVER_URL": server.url,
+            "GITHUB_API_URL": server.url + API,
+            "GITHUB_OUTPUT": str(folder / "outputs"),
+            "GITHUB_STEP_SUMMARY": str(folder / "summary"),
+            "RUNNER_TEMP": str(folder),
+            "HARDGATE_TOKEN": TOKEN,
+        }
+        assert project.hardgate("github", "prepare", env=env).code == 0
+        job = outputs_in(folder / "outputs")["folder"]
+        log = "".join(project.hardgate("github", step, job, env=env).stdout for step in steps)
+    return outputs_in(folder / "outputs"), log
+
+
+ECHO = {"target": {"command": ["echo", "a"]}, "cases": [{"id": "a", "expected": "a"}]}
+
+
+def test_a_mistake_in_the_first_step_replaces_the_green_comment(project, tmp_path_factory):
+    project.write("a.eval.yml", ECHO)
+    base = project.commit()
+    project.git("checkout", "-q", "-b", "side")
+    head = project.commit("More")
+    pull = {"number": 7, "base": {"ref": "main", "sha": base}, "head": {"sha": head}}
+    github = GitHub(bare=str(project.root / ".git"))
+    for inputs, verdict, told in (
+        ({}, "pass", "Hardgate: pass"),
+        ({"base": "nope"}, "error", "Give the input `base`"),
+        ({"comment": "yes"}, "error", "The input `comment` cannot be"),
+    ):
+        arguments = ("check", "report"), "pull_request", {"pull_request": pull}, github
+        outputs, _ = take_steps(project, tmp_path_factory.mktemp("job"), *arguments, **inputs)
+        (comment,) = github.comments
+        assert (outputs["verdict"], told in comment["body"]) == (verdict, True), comment
+
+
+def test_a_glob_misses_a_deleted_suite_and_a_changed_checkout_is_named(project, tmp_path_factory):
+    for name in ("evals/a", "evals/gone", "evals/deep/unasked"):
+        project.write(f"{name}.eval.yml", ECHO)
+    project.write("package lock", "old")
+    before = project.commit()
+    project.git("rm", "-q", "evals/gone.eval.yml")
+    project.commit()
+    project.write("package lock", "new")
+    arguments = ("check", "publish"), "push", {"before": before}
+    job = tmp_path_factory.mktemp("job")
+    outputs, log = take_steps(project, job, *arguments, suites="evals/*.eval.yml", site="false")
+    report = open_run(Path(outputs["report-path"])).report
+    assert [suite.name for suite in report.suites] == ["a"]
+    assert [(each.code, each.suite) for each in report.reasons] == [("suite_weakened", "gone")]
+    assert "no baseline::The checkout differs from its commit: `package lock`." in log
+
+
+def test_what_globs_match(project):
+    for name in ("a", "api/b", "api/deep/c", "[odd]/d"):
+        project.write(f"{name}.eval.yml", ECHO)
+    project.commit()
+
+    def expand(*lines, folder="."):
+        return expand_patterns(lines, project.root / folder, find_repository(project.root), None)
+
+    assert expand("*.yml", "[odd]", "plain") == ("a.eval.yml", "[odd]", "plain")
+    assert expand("api/**/?.eval.yml") == ("api/b.eval.yml", "api/deep/c.eval.yml")
+    assert expand("*", "../ap*", folder="[odd]") == ("d.eval.yml", "../api")
+    with pytest.raises(InputError, match="matches no suite"):
+        expand("*.yml", "web/*")

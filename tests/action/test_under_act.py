@@ -89,7 +89,9 @@ def test_a_push_then_a_blocked_pull_request_then_its_fix(hosted, project):
     assert "Hardgate: block" in comment["body"]
     assert "stolen-card" in comment["body"]
     page = comment["body"].split("[See the diff](https://o.pages.test/r/")[1].split(")")[0]
-    assert "stolen-card" in hosted.origin.git("show", f"gh-pages:{page}")
+    shown = hosted.origin.git("show", f"gh-pages:{page}")
+    assert "stolen-card" in shown
+    assert "<h1>Sort tickets anew</h1>" in shown
     assert list(hosted.artifacts.glob("hardgate-site-*/index.html"))
     traces = (hosted.artifacts / "traces").read_text()
     assert traces.splitlines()[-1] == "ModuleNotFoundError: No module named 'hardgate'"

@@ -17,8 +17,8 @@ from support.project import REPOSITORY, Project
 
 ACTION = "example/hardgate@v0"
 _SHIPPED = ("action.yml", "fork-comment", "requirements", "scripts", "site", "src")
-# Each of act's jobs has a new RUNNER_TEMP. With this first step only one of them installs.
-_SHARE_INSTALL = {"run": 'ln -s "$SHARED_INSTALL" "$RUNNER_TEMP/hardgate"'}
+# Each of act's jobs has a new RUNNER_TEMP. With this first step it finds the packages installed.
+_SHARE_INSTALL = {"run": 'cp -a "$SHARED_INSTALL" "$RUNNER_TEMP/hardgate"'}
 
 
 class Runner:
@@ -30,7 +30,7 @@ class Runner:
         if not (all(programs) and self.wheels):
             lacking("running the action needs act, ip, unshare and HARDGATE_WHEELS; see .ci/run")
         self.action, self.install, self.bin = folder / "action", folder / "install", folder / "bin"
-        for path in (self.action, self.install, self.bin):
+        for path in (self.action, self.bin):
             path.mkdir()
         for program in programs:
             (self.bin / Path(program).name).symlink_to(program)
@@ -38,6 +38,25 @@ class Runner:
         for name in _SHIPPED:
             copy = shutil.copytree if (REPOSITORY / name).is_dir() else shutil.copy
             copy(REPOSITORY / name, self.action / name)
+        self._install_once(folder)
+
+    def _install_once(self, folder):
+        """Jobs share the packages and no more. Each needs an environment of its own, as that
+        points to the job's copy of the action, which act removes and writes again as it goes."""
+        env = {
+            "PATH": f"{self.bin}:/usr/bin:/bin",
+            "HOME": str(folder),
+            "RUNNER_TEMP": str(folder),
+            "GITHUB_OUTPUT": os.devnull,
+            "PIP_NO_INDEX": "1",
+            "PIP_FIND_LINKS": self.wheels,
+        }
+        subprocess.run(["bash", self.action / "scripts/action-install"], env=env, check=True)
+        (folder / "hardgate").rename(self.install)
+        (packages,) = self.install.glob("venv/lib/python3*/site-packages")
+        shared = packages.rename(folder / "packages")
+        packages.mkdir()
+        (packages / "shared.pth").write_text(f"{shared}\n")
 
     def stand_ins(self):
         yield f"--local-repository={ACTION}={self.action}"
@@ -100,6 +119,7 @@ class Hosted:
         git("push", "-qf", str(self.origin.root), "main", f"{merge}:refs/pull/7/merge")
         pull = {
             "number": 7,
+            "title": "Sort tickets anew",
             "base": {"ref": "main", "sha": git("rev-parse", "main")},
             "head": {"ref": branch, "sha": head, "repo": {"full_name": source}},
         }

@@ -16,7 +16,7 @@ from hardgate.suite.schema import suite_schema
 
 _SCHEMA = ".hardgate/suite.schema.json"
 _SUITE_SUFFIXES = (".eval.yml", ".eval.yaml")
-_OWNED = ("/.hardgate/changes/", "/.github/")
+_OWNED = ("/.hardgate/", "/.github/")
 _CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _OWNER = re.compile(r"@[\w.-]+(/[\w.-]+)?|[\w.+-]+@[\w.-]+", re.ASCII)
 
@@ -35,6 +35,7 @@ def init(
     folder = folder.resolve()
     repository = find_repository(next(p for p in (folder, *folder.parents) if p.is_dir()))
     root = repository.root if repository else folder
+    asked = [flag for flag, given in (("--action", action), ("--shards", shards)) if given]
     action = action or _own_action() or UNKNOWN_ACTION
     workflows = starter_workflows(
         action, branch=_default_branch(repository), shards=shards, fork_comments=fork_comments
@@ -51,9 +52,16 @@ def init(
     started = Started([], [], ["Run `hardgate run`."])
     for path, text in wanted.items():
         (started.written if _create(path, text) else started.kept).append(os.path.relpath(path))
-    if action == UNKNOWN_ACTION and any(".github/workflows" in name for name in started.written):
+    gate = root / ".github/workflows/hardgate.yml"
+    if asked and os.path.relpath(gate) in started.kept and not _holds(gate, wanted[gate]):
+        started.next.insert(
+            0,
+            f"{' and '.join(asked)} changed nothing in {os.path.relpath(gate)}, which was there "
+            "already. Remove it and run this again.",
+        )
+    if any(_holds(gate.with_name(name), UNKNOWN_ACTION) for name in workflows):
         started.next.append(
-            f"In the workflow, replace `{action}` with the repository and commit of Hardgate."
+            f"In the workflow, replace `{UNKNOWN_ACTION}` with Hardgate's repository and commit."
         )
     started.next.append("Commit and push, then make the job `hardgate` a required check.")
     started.next.append("For the report site, choose the branch gh-pages under Settings > Pages.")
@@ -93,6 +101,13 @@ def _create(path: Path, text: str) -> bool:
             Place(os.path.relpath(path)),
         ) from None
     return True
+
+
+def _holds(path: Path, text: str) -> bool:
+    try:
+        return text.encode() in path.read_bytes()
+    except OSError:
+        return False
 
 
 def _default_branch(repository: Repository | None) -> str:

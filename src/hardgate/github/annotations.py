@@ -53,5 +53,7 @@ def run_annotations(report: Report, cases: Sequence[CaseReport]) -> Iterator[str
 
 def mistake_annotations(mistakes: Sequence[Mistake]) -> Iterator[str]:
     for mistake in mistakes[:_MOST_ERRORS]:
-        message = f"{mistake.message} {mistake.remedy}"
+        # The log shows an annotation without its file, and a missing file has no page to show it.
+        where = f"{mistake.place}: " if mistake.place.file else ""
+        message = f"{where}{mistake.message} {mistake.remedy}"
         yield annotation("error", "Hardgate could not run", message, mistake.place)

@@ -20,6 +20,7 @@ class Event:
     """None for a tag or a pull request."""
     default_branch: str | None
     pull_request: int | None
+    title: str | None
     head_commit: str | None
     base_branch: str | None
     base_commit: str | None
@@ -47,6 +48,7 @@ class Event:
             event=self.name,
             mainline=self.on_default_branch and self.commit in (None, commit),
             pull_request=self.pull_request,
+            title=self.title,
             head_commit=self.head_commit,
             request=f"{home}/{page}" if home and page else None,
             run_url=f"{home}/actions/runs/{self.run_id}" if home and self.run_id else None,
@@ -83,6 +85,7 @@ def read_event(env: Mapping[str, str]) -> Event | None:
         # A schedule always runs on the default branch, and its payload may not name it.
         default_branch=default_branch or (branch if name == "schedule" else None),
         pull_request=number if type(number) is int and name.startswith("pull_request") else None,
+        title=_text(payload, "pull_request", "title") or env.get("GITHUB_HEAD_REF") or None,
         head_commit=_commit(_text(payload, "pull_request", "head", "sha")),
         base_branch=_text(payload, "pull_request", "base", "ref") or env.get("GITHUB_BASE_REF"),
         base_commit=_commit(

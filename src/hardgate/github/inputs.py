@@ -58,6 +58,11 @@ class Inputs:
 
 
 def read_inputs(environment: Mapping[str, str]) -> Inputs:
+    _check(_given(environment))
+    return unchecked_inputs(environment)
+
+
+def _given(environment: Mapping[str, str]) -> dict[str, str]:
     """A composite action's inputs are no variables until action.yml maps them to these."""
     given = {
         name.removeprefix(_PREFIX).lower().replace("_", "-"): value.strip()
@@ -66,7 +71,12 @@ def read_inputs(environment: Mapping[str, str]) -> Inputs:
     }
     for name in _CHOICES:
         given[name] = given[name].lower()
-    _check(given)
+    return given
+
+
+def unchecked_inputs(environment: Mapping[str, str]) -> Inputs:
+    """Good enough to report a mistake in them, and for nothing else."""
+    given = _given(environment)
     return Inputs(
         suites=_lines(given["suites"]),
         base=given["base"],
@@ -77,7 +87,7 @@ def read_inputs(environment: Mapping[str, str]) -> Inputs:
         shard=given["shard"],
         join=given["join"] == "true",
         reuse=given["reuse"] == "true",
-        comment=given["comment"] == "true",
+        comment=given["comment"] != "false",
         history=given["history"] == "true",
         site=given["site"],
         site_language=given["site-language"],

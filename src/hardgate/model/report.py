@@ -183,6 +183,8 @@ class Origin:
     mainline: bool = False
     """The commit is on the default branch, and this is no pull request or merge queue run."""
     pull_request: int | None = None
+    title: str | None = None
+    """A pull request's title. Its merge commit's subject is only two hashes."""
     head_commit: str | None = None
     """A pull request's own head; the candidate is its merge commit."""
     request: str | None = None

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 from hardgate.app.action.job import KEY, Job, downloaded_runs, read_mistakes, write_mistakes
 from hardgate.github.inputs import Inputs
 from hardgate.github.runner_files import set_outputs
-from hardgate.model.errors import InputError, refuse
+from hardgate.model.errors import InputError, Mistake, refuse
 from hardgate.report.terminal import render_terminal
 from hardgate.store.runs import open_run
 from hardgate.system.files import write_whole
@@ -24,13 +25,25 @@ def check(job: Job) -> None:
     except InputError as error:
         shutil.rmtree(job.run, ignore_errors=True)
         job.run.mkdir()
-        write_mistakes(job.run, error.mistakes)
+        write_mistakes(job.run, [_in_terms_of_inputs(mistake) for mistake in error.mistakes])
         outputs = {"verdict": "error"}
     write_whole(job.run / KEY, job.inputs.key)
     set_outputs(os.environ, outputs)
 
 
+def _in_terms_of_inputs(mistake: Mistake) -> Mistake:
+    """Whoever writes a workflow has never seen the command's flags."""
+
+    def reworded(text: str) -> str:
+        text = re.sub(r"`--var ([^`]+)`", r"`\1` in the input `vars`", text)
+        return re.sub(r"(?<=\w )`--(base|label|jobs|shard)`", r"the input `\1`", text)
+
+    return mistake._replace(message=reworded(mistake.message), remedy=reworded(mistake.remedy))
+
+
 def _decide(job: Job) -> dict[str, str]:
+    if mistakes := read_mistakes(job.folder):
+        raise InputError(mistakes)
     if job.inputs.join:
         ended = job.hardgate("join", f"--out={job.run}", "--", *_shards(job))
     else:

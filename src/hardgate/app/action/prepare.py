@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from hardgate.app.action.job import Job
+from hardgate.app.action.job import Job, write_mistakes
+from hardgate.app.action.suite_patterns import expand_patterns
 from hardgate.app.baseline_commit import choose_baseline
 from hardgate.github.annotations import mistake_annotations
 from hardgate.github.event import read_event
-from hardgate.github.inputs import Inputs, read_inputs
+from hardgate.github.inputs import Inputs, read_inputs, unchecked_inputs
 from hardgate.github.runner_files import add_summary, set_outputs
 from hardgate.model.errors import InputError, refuse
 from hardgate.report.markdown import render_mistakes
@@ -21,18 +22,19 @@ from hardgate.store.history import fetch_history
 
 def prepare() -> None:
     try:
-        job = _prepared_job()
+        _refuse_unfit_event()
     except InputError as error:
         print(*mistake_annotations(error.mistakes), sep="\n")
         add_summary(os.environ, render_mistakes(error.mistakes))
         raise
+    job = _prepared_job(Path(os.environ["RUNNER_TEMP"]))
     shards = f"{job.inputs.shard_prefix}*" if job.inputs.join else ""
     set_outputs(
         os.environ, {"folder": job.folder, "artifact": job.inputs.artifact, "shards": shards}
     )
 
 
-def _prepared_job() -> Job:
+def _refuse_unfit_event() -> None:
     event = read_event(os.environ)
     if event is None:
         raise refuse(
@@ -41,12 +43,21 @@ def _prepared_job() -> Job:
             "Elsewhere, run `hardgate check`.",
         )
     event.refuse_if_unsafe()
-    inputs = read_inputs(os.environ)
-    repository = _repository(Path(inputs.working_directory))
-    if not inputs.join:
-        inputs = _fetch_baseline(repository, inputs)
-        fetch_history(repository)
-    return Job.create(Path(os.environ["RUNNER_TEMP"]), inputs)
+
+
+def _prepared_job(parent: Path) -> Job:
+    """A mistake is handed on, so that the later steps replace an earlier push's comment."""
+    try:
+        inputs = read_inputs(os.environ)
+        repository = _repository(Path(inputs.working_directory))
+        if not inputs.join:
+            inputs = _fetch_baseline(repository, inputs)
+            fetch_history(repository)
+    except InputError as error:
+        job = Job.create(parent, unchecked_inputs(os.environ))
+        write_mistakes(job.folder, error.mistakes)
+        return job
+    return Job.create(parent, inputs)
 
 
 def _repository(folder: Path) -> Repository:
@@ -69,11 +80,14 @@ def _repository(folder: Path) -> Repository:
 def _fetch_baseline(repository: Repository, inputs: Inputs) -> Inputs:
     """A baseline that cannot be had is the run's to report, as `not_comparable`."""
     baseline = choose_baseline(repository, inputs.base or None)
+    commit = baseline.commit if baseline and not baseline.problem else None
+    folder = Path(inputs.working_directory)
+    inputs = replace(inputs, suites=expand_patterns(inputs.suites, folder, repository, commit))
     ancestry = Ancestry(repository)
     if ancestry.remote is None:
         return inputs
-    if baseline and baseline.commit and not baseline.problem and _fetches_lazily(repository):
-        with suppress(CheckoutError), checked_out(repository, baseline.commit):
+    if commit and _fetches_lazily(repository):
+        with suppress(CheckoutError), checked_out(repository, commit):
             pass
     # A fetched branch leaves a ref behind. A tag does not, so its name would need the token again.
     names = (inputs.base, ancestry.remote.tracking_ref(inputs.base))

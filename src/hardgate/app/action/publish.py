@@ -13,6 +13,8 @@ from hardgate.store.git import find_repository
 from hardgate.store.pages import publish_folder
 from hardgate.store.runs import open_run
 
+_FILES_NAMED = 5
+
 
 def publish(job: Job) -> None:
     if job.inputs.shard or read_mistakes(job.run):
@@ -22,6 +24,7 @@ def publish(job: Job) -> None:
         print("A fork's run is not added to the history.")
     elif job.inputs.history:
         _add_to_history(job)
+        _warn_if_no_baseline(job)
     site = job.folder / "site"
     if job.inputs.site != "false" and _build_site(job, site):
         artifact = f"hardgate-site-{job.inputs.key}"
@@ -37,6 +40,23 @@ def _add_to_history(job: Job) -> None:
         warn("Hardgate kept no history of this run", f"{_cause(ended)} {remedy}")
     else:
         print("The run is in the history.")
+
+
+def _warn_if_no_baseline(job: Job) -> None:
+    report = open_run(job.run).report
+    if not (report.origin.mainline and report.candidate.dirty):
+        return
+    repository = find_repository(Path(job.inputs.working_directory))
+    assert repository, "the first step found it"
+    status = repository.ask("status", "--porcelain", "-z", "--no-renames", "-unormal") or ""
+    files = [f"`{entry[3:]}`" for entry in status.split("\0") if entry]
+    named = ", ".join(files[:_FILES_NAMED]) + (", …" if len(files) > _FILES_NAMED else "")
+    warn(
+        "This run is no baseline",
+        f"The checkout differs from its commit: {named or 'a file was changed'}. So the site and "
+        "its badges stay at an older commit, and no pull request reuses these results. Have git "
+        "ignore what earlier steps write, or stop them changing it (`npm ci`, not `npm install`).",
+    )
 
 
 def _build_site(job: Job, site: Path) -> bool:
@@ -56,10 +76,11 @@ def _cause(ended: Ended) -> str:
 def _send_to_pages(job: Job, site: Path) -> None:
     inputs, api = job.inputs, Api.of_job(os.environ)
     if not (inputs.pages_if_private or is_public(os.environ, api)):
+        shown = "id and result" if inputs.site == "results-only" else "input and output"
         warn(
             "Hardgate did not publish the site",
             "This repository is not known to be public, and its Pages site would show every "
-            "case's input and output to anyone. Set `pages-if-private: true` to publish all the "
+            f"case's {shown} to anyone. Set `pages-if-private: true` to publish all the "
             "same, or `pages: false`. The site is among this run's artifacts.",
         )
     elif inputs.pages == "artifact":
