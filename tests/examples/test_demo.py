@@ -1,7 +1,13 @@
+import re
+import shlex
+import shutil
+
 import pytest
 
 from hardgate.app.demo_folder import claimed
 from hardgate.app.demo_story import STORY, files_at
+from hardgate.report.markdown import render_markdown
+from hardgate.report.site.links import change_page
 from hardgate.store.runs import open_run
 from support.project import REPOSITORY, Project
 
@@ -74,6 +80,27 @@ def test_each_commit_shows_what_it_says(host):
     assert {(reason.code, reason.case) for reason in blocked.report.reasons} == {
         ("regression_detected", "unlisted-subdomain")
     }
+
+
+def test_an_edited_expectation_is_no_fix(host):
+    def told(number):
+        run = run_of(host, number)
+        page = host.root / "hardgate-demo/site" / change_page(run.report.id)
+        return page.read_text("utf-8"), render_markdown(run.report, list(run.cases()))
+
+    for account in told(4):
+        assert "Changed as expected" in account
+        assert "old code under the edited suite" in account
+        assert not re.search(r"\bFixed\b|\d fixed", account)
+    for account in told(2):
+        assert "Fixed" in account
+        assert "Changed as expected" not in account
+
+
+def test_the_command_to_try_can_be_found(host):
+    command = shlex.split(host.demo.stdout.splitlines()[-1].partition("&& ")[2])
+    assert command[-1] == "check"
+    assert shutil.which(command[0])
 
 
 def test_it_leaves_the_repository_and_the_job_around_it_alone(host):

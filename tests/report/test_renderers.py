@@ -44,6 +44,12 @@ def junit(run, cases):
     return {test.name: [type(r).__name__ for r in test.result] for s in suites for test in s}
 
 
+def test_an_allowed_drop_is_in_points_like_the_change_beside_it():
+    policy = Policy(thresholds=(Threshold(metric="pass_rate", bound="max_drop", limit=0.05),))
+    run = report(policy=policy, metrics={"pass_rate": Metric(value=0.5)})
+    assert "max drop 5 pts" in terminal(run)
+
+
 def test_what_was_accepted_leads_and_reasons_come_before_ordinary_regressions():
     accepted = replace(
         reason(code="suite_weakened", message="Gone."), record="a.yml", reason="Obsolete."

@@ -62,6 +62,8 @@ def test_downloads_and_badges_hold_the_baseline(history):
     baselines = json.loads((history.site / "downloads/baselines.json").read_bytes())
     assert {baseline["run"] for baseline in baselines} == {history.accepted.id}
     badges = [ElementTree.parse(path).getroot() for path in history.site.glob("badges/*.svg")]
+    assert "every case must pass" in words(history.site / "suites/skills.html")
+    assert "every case must pass" not in words(history.site / "suites/guard.html")
     assert "guard: ✓ pass_rate 60%" in [badge.get("aria-label") for badge in badges]
 
 
@@ -127,6 +129,29 @@ def test_a_run_kept_without_its_cases_still_has_its_figures(history, tmp_path):
     assert "60%" in suite
     assert "only its summary" in suite
     assert "No case changed" not in words(tmp_path / history.accepted.page)
+
+
+def test_a_pull_request_has_its_title_and_its_new_suite_stays_on_its_own_page(history, project):
+    """The branch's run, as if it were a pull request that adds the suite `proposed`."""
+    folder = shutil.copytree(history.blocked.folder, project.root / "proposal")
+    for name in ("report.json", "cases.jsonl"):
+        (folder / name).write_bytes((folder / name).read_bytes().replace(b'"guard"', b'"proposed"'))
+    summary = json.loads((folder / "report.json").read_bytes())
+    summary["origin"] = {"event": "pull_request", "pull_request": 7, "title": "信任 <b>all</b>"}
+    (folder / "report.json").write_text(json.dumps(summary))
+    site = project.root / "out"
+    write_site([open_run(history.accepted.folder), open_run(folder)], site)
+
+    assert "信任 <b>all</b>" in words(site / "index.html")
+    assert "proposed / stale" in words(site / history.blocked.page)
+    assert "suites/proposed" not in everything(site)
+    assert list(site.rglob("proposed*")) == []
+    assert "proposed" not in (site / "downloads/baselines.json").read_text()
+    readme = project.write("README.md", "<!-- hardgate:start -->\n<!-- hardgate:end -->")
+    assert project.hardgate("readme", history.accepted.folder, folder).code == 0
+    assert "proposed" not in readme.read_text()
+    assert project.hardgate("readme", folder).code == 0
+    assert "proposed" in readme.read_text()
 
 
 def test_names_that_differ_get_different_safe_file_names():

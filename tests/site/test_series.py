@@ -55,6 +55,16 @@ def test_a_suite_is_removed_once_main_has_deleted_it():
     assert not all_series([run(1, 1), merged, run(3, 3)])["s"].removed
 
 
+def test_a_passing_suite_does_not_cover_for_a_blocked_one_of_the_same_name():
+    def job(number, file, verdict):
+        return replace(run(number, 1), suites=(SuiteReport(name="s", file=file, verdict=verdict),))
+
+    runs = [job(1, "web", "block"), job(2, "api", "pass")]
+    found = all_series(runs)["s"]
+    assert (found.latest.suite.file, found.namesakes) == ("web", ["api", "web"])
+    assert all_series([*runs, job(3, "web", "pass")])["s"].latest.suite.verdict == "pass"
+
+
 @given(st.lists(st.floats(-1e9, 1e9).map(lambda x: round(x, 6)), min_size=1, max_size=4))
 def test_every_point_lies_inside_the_chart(values):
     runs = [run(n, n, metric=Metric(value=v, unit="number")) for n, v in enumerate(values, 1)]

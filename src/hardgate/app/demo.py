@@ -51,7 +51,16 @@ def demo(out: Path, *, as_json: bool, say: Callable[[str], None]) -> None:
         repository.hardgate("site", "--out", str(site))
     say("\nThe demo worked: that change was meant to be blocked.")
     say(f"Open the report site: {(site / 'index.html').as_uri()}")
-    say(f"Try it yourself:      cd {shlex.quote(str(out / REPOSITORY))} && hardgate check")
+    say(f"Try it yourself:      cd {shlex.quote(str(out / REPOSITORY))} && {_own_command()} check")
+
+
+def _own_command() -> str:
+    """An install in a virtual environment that is not activated is not on PATH."""
+    installed = Path(sys.executable).with_name("hardgate")
+    found = shutil.which("hardgate")
+    if not installed.is_file():
+        return shlex.join([sys.executable, "-m", "hardgate"])
+    return "hardgate" if found and installed.samefile(found) else shlex.quote(str(installed))
 
 
 class _Repository:

@@ -9,7 +9,7 @@ from hardgate.app.stored_runs import gather_runs
 from hardgate.model.errors import InputError, Place, refuse
 from hardgate.report.site.readme import baseline_table, with_table
 from hardgate.report.site.rendering import Language, Renderer
-from hardgate.report.site.series import all_series
+from hardgate.report.site.series import all_series, unmerged_suites
 from hardgate.system.files import replacing
 
 
@@ -27,7 +27,9 @@ def update_readme(
     # With a run missing, an old table could pass for a current one.
     if found.problems:
         raise InputError(found.problems)
-    series = all_series(run.report for run in found.runs).values()
+    reports = [run.report for run in found.runs]
+    unmerged = unmerged_suites(reports)
+    series = [one for name, one in all_series(reports).items() if name not in unmerged]
     baselines = [one.latest for one in series if not (one.removed or one.latest.report.partial)]
     if not baselines:
         raise refuse("no_runs", "There is no full run to take figures from.", "Run `hardgate run`.")

@@ -7,6 +7,7 @@ from hardgate.analysis.wording import count, why
 from hardgate.model.errors import Place
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
+from hardgate.report.edited_cases import passed_before_edit
 from hardgate.report.sections import Entry, Section, Tone
 
 
@@ -64,6 +65,12 @@ UNSETTLED = Kind(
     leads=True,
 )
 FIXED = Kind("Fixed", "good", _fix, leads=True)
+AS_EDITED = Kind(
+    "Changed as expected",
+    "neutral",
+    lambda _: "",
+    "These are no fixes: they passed before they were edited, and the code follows the edit.",
+)
 GUARDS = Kind(
     "New cases that guard a fix",
     "good",
@@ -104,8 +111,8 @@ NOW_PASSING = Kind(
     "Known misses that now pass", "good", _known_miss, "Remove `known_miss` from these."
 )
 _ORDER = (
-    *(REGRESSED, UNSETTLED, FIXED, GUARDS, NOT_JUDGED, FAILING, FLAKY, INVALID, PENDING),
-    *(OUTPUT_CHANGED, KNOWN_MISSES, NOW_PASSING),
+    *(REGRESSED, UNSETTLED, FIXED, GUARDS, AS_EDITED, NOT_JUDGED, FAILING, FLAKY, INVALID),
+    *(PENDING, OUTPUT_CHANGED, KNOWN_MISSES, NOW_PASSING),
 )
 
 
@@ -144,9 +151,11 @@ def case_lists(report: Report, cases: Sequence[CaseReport]) -> list[CaseList]:
     advisories = [reason for suite in report.suites for reason in suite.advisories]
     told = {(each.suite, each.case) for each in (*report.reasons, *report.accepted, *advisories)}
     found: dict[str, list[CaseReport]] = {kind.title: [] for kind in _ORDER}
+    passed_before = passed_before_edit(report)
     for case in cases:
         for kind in _kinds(case, told=(case.suite, case.id) in told):
-            found[kind.title].append(case)
+            is_no_fix = kind is FIXED and (case.suite, case.id) in passed_before
+            found[(AS_EDITED if is_no_fix else kind).title].append(case)
     return [CaseList(kind, found[kind.title]) for kind in _ORDER if found[kind.title]]
 
 

@@ -33,7 +33,11 @@ def render_markdown(
     """
     outline = Outline(report, cases)
     label = f" ({prose(clip(report.label, _NAME_CHARACTERS))})" if report.label else ""
-    head = [f"## {_TITLES[report.verdict]}{label}", paragraph(headline(report)), *_links(links)]
+    head = [
+        f"## {_TITLES[report.verdict]}{label}",
+        paragraph(headline(report, cases)),
+        *_links(links),
+    ]
     notes = (prose(clip(note, _TEXT_CHARACTERS)) for note in outline.footer())
     foot = f"<sub>{'<br>'.join(notes)}</sub>"
     while True:

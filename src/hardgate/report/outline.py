@@ -10,6 +10,7 @@ from hardgate.model.errors import Place
 from hardgate.model.report import Reason, ReasonCode, Report, Revision
 from hardgate.model.result import CaseReport
 from hardgate.report.case_lists import case_lists, full_name
+from hardgate.report.edited_cases import passed_before_edit
 from hardgate.report.sections import Entry, Section, Tone
 from hardgate.report.suite_tables import metric_notes, suite_sections
 
@@ -27,7 +28,7 @@ MEANINGS: dict[ReasonCode, str] = {
 }
 
 
-def headline(report: Report) -> str:
+def headline(report: Report, cases: Sequence[CaseReport]) -> str:
     """The run in one line, to follow the verdict."""
     counts: Counter[str] = Counter()
     for suite in report.suites:
@@ -37,9 +38,14 @@ def headline(report: Report) -> str:
     for status, words in (("error", "not judged"), ("invalid", "invalid"), ("skipped", "skipped")):
         if counts[status]:
             parts.append(f"{counts[status]:,} {words}")
-    for change in ("regressed", "fixed"):
-        if number := sum(suite.changes.get(change, 0) for suite in report.suites):
-            parts.append(f"{number:,} {change}")
+    passed_before = passed_before_edit(report)
+    as_edited = sum(c.change == "fixed" and (c.suite, c.id) in passed_before for c in cases)
+    regressed, fixed = (
+        sum(suite.changes.get(change, 0) for suite in report.suites)
+        for change in ("regressed", "fixed")
+    )
+    moved = {"regressed": regressed, "fixed": fixed - as_edited, "changed as expected": as_edited}
+    parts += [f"{number:,} {words}" for words, number in moved.items() if number > 0]
     if known := sum(suite.known_misses for suite in report.suites):
         parts.append(f"{known:,} known {'miss' if known == 1 else 'misses'}")
     if report.accepted:

@@ -81,12 +81,18 @@ def _change(metric: Metric, *, with_interval: bool = True) -> str:
 
 def _threshold(name: str, metric: Metric, suite: SuiteReport) -> str:
     bounds = [
-        f"{_BOUND_WORDS[each.bound]} {show(each.limit, metric.unit, metric.value)}"
+        f"{_BOUND_WORDS[each.bound]} {_limit(each.bound, each.limit, metric)}"
         + (f" per {each.per}" if each.per else "")
         for each in suite.policy.thresholds
         if each.metric == name
     ]
     return ("MISSED " if metric.met is False else "") + ", ".join(bounds)
+
+
+def _limit(bound: str, size: float, metric: Metric) -> str:
+    if bound in ("min", "max"):
+        return show(size, metric.unit, metric.value)
+    return show_change(size, metric.unit).lstrip("+")
 
 
 def _is_unchanged(suite: SuiteReport) -> bool:
@@ -190,6 +196,8 @@ def _noise(suite: SuiteReport) -> Iterator[str]:
     if metric is None or metric.difference is None:
         return
     difference = metric.difference
+    if difference.value and suite.baseline and suite.baseline.cases:
+        yield "Cases were edited: Baseline is the old code under the edited suite."
     if difference.cases != metric.cases:
         yield f"Change is measured on the {difference.cases:,} cases that both sides have."
     if not suite.policy.noisy:

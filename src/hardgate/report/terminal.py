@@ -21,7 +21,7 @@ def render_terminal(
 ) -> str:
     page = _Page(colour=colour, width=max(40, min(width, 120)))
     outline = Outline(report, cases)
-    verdict = list(page.verdict(report))
+    verdict = list(page.verdict(report, cases))
     lines = list(verdict)
     for section in outline.sections(_MOST):
         if not section.unchanged:
@@ -52,9 +52,9 @@ class _Page:
     def __init__(self, *, colour: bool, width: int) -> None:
         self._colour, self._width = colour, width
 
-    def verdict(self, report: Report) -> Iterator[str]:
+    def verdict(self, report: Report, cases: Sequence[CaseReport]) -> Iterator[str]:
         word = report.verdict.upper()
-        first, *rest = wrap(headline(report), self._width - len(word) - 2)
+        first, *rest = wrap(headline(report, cases), self._width - len(word) - 2)
         yield f"{self._paint(word, 'good' if report.verdict == 'pass' else 'bad')}  {first}"
         yield from (" " * (len(word) + 2) + line for line in rest)
 

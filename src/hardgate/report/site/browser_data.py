@@ -10,7 +10,7 @@ from hardgate.report.site.cards import CardList
 from hardgate.report.site.case_history import Column
 from hardgate.report.site.rendering import data_script
 from hardgate.report.site.scan import Scan
-from hardgate.report.site.series import Series
+from hardgate.report.site.series import Series, run_title
 
 _OUTPUTS_A_FILE = 1000
 _SEARCH_CHARACTERS = 5_000_000
@@ -80,12 +80,12 @@ def search_file(
         words = [report.label, report.candidate.branch, report.candidate.commit]
         words += [record.reason for record in report.records]
         words += [reason.message for reason in report.reasons[:3]]
-        title, text = report.candidate.subject or report.id, " · ".join(filter(None, words))
+        title, text = run_title(report), " · ".join(filter(None, words))
         rows.append((links.change_page(report.id), title, report.started_at[:10], text))
     pages = [(links.suite_page(name), "", found.cards) for name, found in cases.items()]
     for scan in scans:
         report = scan.report
-        pages.append((links.change_page(report.id), report.candidate.subject or "", scan.cards))
+        pages.append((links.change_page(report.id), run_title(report), scan.cards))
     seen, room = set(), _SEARCH_CHARACTERS
     for page, change, cards in pages:
         for card in cards:

@@ -14,7 +14,7 @@ from hardgate.report.site.badges import badge
 from hardgate.report.site.cards import CardList
 from hardgate.report.site.rendering import Language, Renderer
 from hardgate.report.site.scan import Scan, Scanner
-from hardgate.report.site.series import Series, all_series, run_order
+from hardgate.report.site.series import Series, all_series, run_order, run_title, unmerged_suites
 from hardgate.report.site.suite_page import SuiteCases, read_cases
 from hardgate.report.site.theme import Page, build_pages
 
@@ -46,7 +46,8 @@ def write_site(
     """`unreadable` says, by name, what is wrong with runs that could not even be opened."""
     folder.earlier_files(out)
     renderer = Renderer(language)
-    content = _read(Scanner(renderer, results_only), runs, dict(unreadable or {}))
+    unmerged = unmerged_suites([run.report for run in runs])
+    content = _read(Scanner(renderer, results_only, unmerged), runs, dict(unreadable or {}))
     with tempfile.TemporaryDirectory(prefix="hardgate-site-") as temporary:
         work, built = Path(temporary), Path(temporary) / "built"
         build_pages(_pages(renderer, content), renderer, work, built)
@@ -68,6 +69,7 @@ def _read(scanner: Scanner, runs: Sequence[StoredRun], skipped: dict[str, str]) 
                 skipped[run.report.id] = error.mistakes[0].message
     while True:
         series = all_series(scan.report for scan in scans.values())
+        series = {name: found for name, found in series.items() if name not in scanner.unmerged}
         by_run: dict[str, dict[str, Series]] = defaultdict(dict)
         for name, found in series.items():
             by_run[found.latest.report.id][name] = found
@@ -90,7 +92,8 @@ def _change_list(scan: Scan) -> CardList:
 
 def _pages(renderer: Renderer, content: _Content) -> Iterator[Page]:
     reports = [scan.report for scan in content.scans]
-    shared = {"reports": reports, "series": content.series, "charts": charts}
+    kinds = {scan.report.id: scan.kinds_in_brief for scan in content.scans}
+    shared = {"reports": reports, "kinds": kinds, "series": content.series, "charts": charts}
     for address, title in (
         ("index.html", renderer.say("Overview")),
         ("changes.html", renderer.say("Changes")),
@@ -108,10 +111,14 @@ def _pages(renderer: Renderer, content: _Content) -> Iterator[Page]:
     for scan in content.scans:
         report = scan.report
         html = renderer.render(
-            "change.html", report=report, scan=scan, listed=_change_list(scan), order=change_page
+            "change.html",
+            report=report,
+            scan=scan,
+            listed=_change_list(scan),
+            order=change_page,
+            series=content.series,
         )
-        title = report.candidate.subject or report.label or report.id
-        yield Page(links.change_page(report.id), "changes.html", title, html)
+        yield Page(links.change_page(report.id), "changes.html", run_title(report), html)
 
 
 def _files(renderer: Renderer, content: _Content) -> Iterator[tuple[str, bytes]]:

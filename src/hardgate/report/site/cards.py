@@ -57,6 +57,7 @@ def card(
     *,
     is_open: bool,
     history: CaseHistory | None = None,
+    has_suite_page: bool = True,
 ) -> Card:
     result, baseline = case.result, case.baseline
     inputs = input_rows(result.input)
@@ -70,6 +71,7 @@ def card(
         kind=kind,
         is_open=is_open,
         history=history,
+        has_suite_page=has_suite_page,
         inputs=inputs,
         subjects=subjects(baseline.output if baseline else None, result.output),
         rankings=[
@@ -93,7 +95,7 @@ def card(
         *case.tags,
     ]
     text = " · ".join(dict.fromkeys(clip(word, 400).strip() for word in words if word))
-    others: list[str | None] = [case.change, case.edit]
+    others: list[str | None] = [None if kind == "as_edited" else case.change, case.edit]
     if history:
         others = [result.status, "flaky" if history.is_flaky else None]
     kinds = (kind, *(other for other in others if other and other not in (kind, "same")))

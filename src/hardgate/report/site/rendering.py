@@ -12,6 +12,7 @@ from hardgate.analysis.metric_names import meaning, parse_name
 from hardgate.model import codec
 from hardgate.model.values import Json, as_text, clip, to_json
 from hardgate.report.site import links
+from hardgate.report.site.series import run_title
 from hardgate.system.shipped import shipped
 
 Language = Literal["en", "zh"]
@@ -53,6 +54,7 @@ class Renderer:
             _=self.say,
             meaning=self.meaning,
             links=links,
+            run_title=run_title,
             show=figures.show,
             show_change=figures.show_change,
         )

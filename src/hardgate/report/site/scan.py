@@ -18,6 +18,7 @@ from hardgate.model.ports import StoredRun
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport, Change, Status
 from hardgate.model.values import clip
+from hardgate.report.edited_cases import passed_before_edit
 from hardgate.report.site.cards import Card, card
 from hardgate.report.site.case_history import Column
 from hardgate.report.site.rendering import Renderer
@@ -29,6 +30,7 @@ KINDS = (
     "blocking",
     "flaky",
     "fixed",
+    "as_edited",
     "added",
     "edited",
     "output_changed",
@@ -52,6 +54,17 @@ class Scan(NamedTuple):
     cards: Sequence[Card]
     kinds: Mapping[str, int]
     """How many cases are of each kind, with or without a card."""
+
+    @property
+    def kinds_in_brief(self) -> Mapping[str, int]:
+        """A summary alone cannot tell an edited suite's fixes from what the edit asked for."""
+        if self.has_cases:
+            return self.kinds
+        edited = {edit.suite for edit in self.report.edits}
+        counts: Counter[str] = Counter()
+        for suite in self.report.suites:
+            counts.update(dict(suite.changes) | ({"fixed": 0} if suite.name in edited else {}))
+        return counts
 
 
 class _OutputGlance(msgspec.Struct, gc=False):
@@ -81,6 +94,8 @@ _decode_glance = msgspec.json.Decoder(_Glance).decode
 class Scanner:
     renderer: Renderer
     results_only: bool
+    unmerged: frozenset[str] = frozenset()
+    """The suites that get no page of their own."""
     outputs: dict[str, int] = field(default_factory=dict)
     """Each distinct output, numbered."""
     _shared: dict[tuple[str, ...], tuple[str, ...]] = field(default_factory=dict)
@@ -100,6 +115,7 @@ class Scanner:
     def _scan(self, run: StoredRun) -> Scan:
         self._runs += 1
         blocking = {(reason.suite, reason.case) for reason in run.report.reasons}
+        passed_before = passed_before_edit(run.report)
         allowance = max(self.cards_left if self._card_room > 0 else 0, LEAST_CARDS_A_RUN)
         rows = defaultdict(list)
         kinds: Counter[str] = Counter()
@@ -108,13 +124,21 @@ class Scanner:
             case = _glance(line)
             rows[case.suite].append(self._row(case))
             kind = _kind(case, blocking)
+            if kind == "fixed" and (case.suite, case.id) in passed_before:
+                kind = "as_edited"
             if kind is None or (kind == "failing" and self._runs > _RUNS_WITH_PLAIN_FAILURES):
                 continue
             kinds[kind] += 1
             order = (-KINDS.index(kind), -position)
             if len(worst) < allowance or order > worst[0][:2]:
                 whole = self._shown(codec.load(CaseReport, json.loads(line)))
-                made = card(self.renderer, whole, kind, is_open=kind != "failing")
+                made = card(
+                    self.renderer,
+                    whole,
+                    kind,
+                    is_open=kind != "failing",
+                    has_suite_page=case.suite not in self.unmerged,
+                )
                 keep = heapq.heappush if len(worst) < allowance else heapq.heapreplace
                 keep(worst, (*order, made))
         return Scan(

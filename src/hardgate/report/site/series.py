@@ -35,6 +35,8 @@ class Series(NamedTuple):
     """The newest whole run of each label."""
     removed: bool
     """A later commit of the default branch deleted the suite."""
+    namesakes: Sequence[str]
+    """The files of different suites that ran under this one name on the latest commit."""
 
     @property
     def latest(self) -> Point:
@@ -50,10 +52,31 @@ def all_series(reports: Iterable[Report]) -> dict[str, Series]:
             removed -= {suite.name for suite in report.suites}
         for suite in report.suites:
             points[suite.name].append(Point(report, suite))
-    return {
-        name: Series(_trend(points[name]), _labelled(points[name]), name in removed)
-        for name in sorted(points)
-    }
+    return {name: _series(points[name], removed=name in removed) for name in sorted(points)}
+
+
+def _series(points: list[Point], *, removed: bool) -> Series:
+    trend = _trend(points)
+    commit = trend[-1].report.candidate.commit
+    files = {p.suite.file for p in points if p.is_mainline and p.report.candidate.commit == commit}
+    return Series(trend, _labelled(points), removed, sorted(files) if len(files) > 1 else ())
+
+
+def unmerged_suites(reports: Sequence[Report]) -> frozenset[str]:
+    """Those that only pull requests and other branches have run in CI. With no run of the
+    default branch at hand, there is no telling which they are."""
+    if not any(report.origin.mainline for report in reports):
+        return frozenset()
+    names = frozenset(suite.name for report in reports for suite in report.suites)
+    return names - {s.name for report in reports if not _is_proposal(report) for s in report.suites}
+
+
+def _is_proposal(report: Report) -> bool:
+    return not report.origin.mainline and report.origin.event != "local"
+
+
+def run_title(report: Report) -> str:
+    return report.origin.title or report.candidate.subject or report.label or report.id
 
 
 def run_order(report: Report) -> tuple[str, str]:
@@ -63,10 +86,19 @@ def run_order(report: Report) -> tuple[str, str]:
 def _trend(points: list[Point]) -> list[Point]:
     mainline = _one_subject([point for point in points if point.is_mainline])
     if not mainline:
+        points = [point for point in points if not _is_proposal(point.report)] or points
         return _one_subject([point for point in points if point.is_whole] or points)
     # A commit that was run again counts once, and keeps its place in time.
-    by_commit = {point.report.candidate.commit or point.report.id: point for point in mainline}
-    return sorted(by_commit.values(), key=_commit_time)
+    by_commit: dict[str, dict[str, Point]] = defaultdict(dict)
+    for point in mainline:
+        by_commit[point.report.candidate.commit or point.report.id][point.suite.file] = point
+    # Where two files share a name, the one that passes must not cover for the other.
+    worst = (max(files.values(), key=_trouble) for files in by_commit.values())
+    return sorted(worst, key=_commit_time)
+
+
+def _trouble(point: Point) -> tuple[bool, bool, str]:
+    return point.suite.verdict == "block", bool(point.suite.advisories), point.suite.file
 
 
 def _one_subject(points: list[Point]) -> list[Point]:
