@@ -4,9 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from hardgate.model.errors import StoppedError
 from hardgate.model.observation import Artifact, Observation
 from hardgate.runner.verify import verify
-from hardgate.system.processes import Processes, StoppedError
+from hardgate.system.processes import Processes
 
 
 @pytest.fixture

@@ -206,6 +206,14 @@ def test_files_presets_overrides_and_fixtures(quick):
     assert case["input"]["argv"][-1] == "<root>/data/greeting.txt"
 
 
+def test_chinese_file_names_in_a_locale_without_utf8(project):
+    cases = [{"id": "你好", "files": {"名字.txt": "世界"}, "expected": "世界"}]
+    target = {"command": ["cat", "名字.txt"], "cwd": "{{ tmp }}"}
+    project.write("套件.eval.yml", {"target": target, "artifact": {}, "cases": cases})
+    done = project.run(env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"})
+    assert (done.code, done.suite["name"]) == (0, "套件")
+
+
 def test_layers_say_which_part_broke(quick):
     checks = [{"contains": "a", "layer": "script"}, {"contains": "b", "layer": "answer"}]
     quick.suite(checks=checks, cases=[{"say": "a"}, {"say": "ab"}])

@@ -6,7 +6,7 @@ from email.utils import formatdate
 
 import pytest
 
-from hardgate.system.processes import StoppedError
+from hardgate.model.errors import StoppedError
 from hardgate.system.waiting import retry_after_seconds
 
 NOW = {"Retry-After": "0"}

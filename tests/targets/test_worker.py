@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hardgate.system.processes import StoppedError
+from hardgate.model.errors import StoppedError
 
 WORKER = """
     import json, os, signal, subprocess, sys, time

@@ -7,10 +7,9 @@ from typing import NamedTuple, TextIO
 from hardgate.app.gate import gate
 from hardgate.app.loading import open_workspace
 from hardgate.app.options import Options
-from hardgate.model.errors import refuse
+from hardgate.model.errors import StoppedError, refuse
 from hardgate.model.report import Reason
 from hardgate.store.records import CHANGES_FOLDER, write_record
-from hardgate.system.processes import StoppedError
 
 _WHY_NOT = {
     "regression_detected": "A hard-gate regression can never be accepted.",

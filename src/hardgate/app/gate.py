@@ -16,11 +16,11 @@ from hardgate.app.options import Options
 from hardgate.app.preparing import Prepared, prepare
 from hardgate.app.session import Session, open_session
 from hardgate.app.writing import Finished, write_outputs
+from hardgate.model.errors import StoppedError
 from hardgate.model.report import Reason, Report
 from hardgate.report.progress import Progress
 from hardgate.store import run_folders
 from hardgate.store.journal import Journal
-from hardgate.system.processes import StoppedError
 
 
 def gate(options: Options, log: TextIO) -> Finished:

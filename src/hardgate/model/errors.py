@@ -41,6 +41,10 @@ class InputError(Exception):
         return InputError(m if m.place.file else m._replace(place=place) for m in self.mistakes)
 
 
+class StoppedError(Exception):
+    """The run was interrupted, so this trial has no result."""
+
+
 def refuse(code: str, message: str, remedy: str, place: Place = NOWHERE) -> InputError:
     """The error for one mistake. Message and remedy are whole sentences."""
     return InputError([Mistake(code, message, remedy, place)])

@@ -5,7 +5,8 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from hardgate.system.processes import Processes, StoppedError
+from hardgate.model.errors import StoppedError
+from hardgate.system.processes import Processes
 
 Job = TypeVar("Job")
 _FEWEST_BY_DEFAULT, _MOST_BY_DEFAULT = 4, 16

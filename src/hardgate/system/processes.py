@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from hardgate.model.errors import StoppedError
 from hardgate.model.limits import DEFAULT_STREAM_BYTES
 from hardgate.model.observation import Fault, Observation
 
@@ -22,10 +23,6 @@ _EXIT_POLL_SECONDS = 0.01
 _DRAIN_SECONDS = 0.2
 
 Process = subprocess.Popen[bytes]
-
-
-class StoppedError(Exception):
-    """The run was interrupted, so this trial has no result."""
 
 
 class NotStartedError(Exception):

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
-from hardgate.system.processes import StoppedError
+from hardgate.model.errors import StoppedError
 
 T = TypeVar("T")
 

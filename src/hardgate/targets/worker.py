@@ -39,7 +39,7 @@ class WorkerTarget:
         try:
             channel = Channel(launch, self._processes)
         except NotStartedError as error:
-            return Observation(fault="not_started", error=str(error))
+            return Observation(fault=error.fault, error=str(error))
         seen = self.wait_until_loaded(channel, call) or self._ask(channel, request, call)
         assert seen
         return replace(seen, stderr=leftovers + seen.stderr) if leftovers else seen
