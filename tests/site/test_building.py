@@ -82,7 +82,7 @@ def test_damaged_runs_are_named_and_one_run_alone_fills_the_static_pages(history
     outcome = project.hardgate("site", "--out", "out", "--json")
 
     assert (outcome.code, outcome.report["runs"]) == (0, 1)
-    for name in ("first/report.json", history.second.id, history.third.id):
+    for name in ("first/report.json", "second/cases.jsonl", "third/cases.jsonl"):
         assert name in outcome.stderr
         assert name in words(project.root / "out/index.html")
     suite = words(project.root / "out/suites/guard.html")

@@ -170,3 +170,12 @@ def test_a_served_site_works_in_chinese_and_ends_on_ctrl_c(page, history):
         finally:
             server.send_signal(signal.SIGINT)
     assert server.returncode == 0
+
+
+def test_a_phone_can_skip_the_metrics(history, page):
+    page.goto((history.site / history.blocked.page).as_uri())
+    skip = page.get_by_text("Skip to the cases")
+    expect(skip).to_be_hidden()
+    page.set_viewport_size({"width": 390, "height": 700})
+    skip.click()
+    expect(page.locator("#cases")).to_be_in_viewport()

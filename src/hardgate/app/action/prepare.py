@@ -56,6 +56,9 @@ def _prepared_job(parent: Path) -> Job:
     except InputError as error:
         job = Job.create(parent, unchecked_inputs(os.environ))
         write_mistakes(job.folder, error.mistakes)
+        if job.inputs.shard:
+            # No later step of a shard puts them in the log.
+            print(*mistake_annotations(error.mistakes), sep="\n")
         return job
     return Job.create(parent, inputs)
 

@@ -66,7 +66,7 @@ def _read(scanner: Scanner, runs: Sequence[StoredRun], skipped: dict[str, str]) 
             try:
                 scans[run.report.id] = scanner.scan(run)
             except InputError as error:
-                skipped[run.report.id] = error.mistakes[0].message
+                skipped |= _damage(run.report.id, error)
     while True:
         series = all_series(scan.report for scan in scans.values())
         series = {name: found for name, found in series.items() if name not in scanner.unmerged}
@@ -79,11 +79,17 @@ def _read(scanner: Scanner, runs: Sequence[StoredRun], skipped: dict[str, str]) 
                 cases |= read_cases(scanner.renderer, baselines, scans[run_id], scans)
             except InputError as error:
                 # Baselines are read more closely than the rest. The run before takes its place.
-                skipped[run_id] = error.mistakes[0].message
+                skipped |= _damage(run_id, error)
                 del scans[run_id]
                 break
         else:
             return _Content(list(scans.values()), series, cases, list(scanner.outputs), skipped)
+
+
+def _damage(run_id: str, error: InputError) -> dict[str, str]:
+    """By file, like the runs that could not be opened."""
+    first = error.mistakes[0]
+    return {str(first.place) or run_id: first.message}
 
 
 def _change_list(scan: Scan) -> CardList:

@@ -8,12 +8,13 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from functools import partial
+from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 
 from hardgate.model import codec
-from hardgate.model.errors import refuse
+from hardgate.model.errors import Place, refuse
 from hardgate.model.ports import StoredRun
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport, Change, Status
@@ -24,6 +25,7 @@ from hardgate.report.site.case_history import Column
 from hardgate.report.site.rendering import Renderer
 from hardgate.report.site.results_only import public_case, public_report
 
+T = TypeVar("T")
 KINDS = (
     "gate",
     "regressed",
@@ -106,13 +108,6 @@ class Scanner:
 
     def scan(self, run: StoredRun) -> Scan:
         """Raises InputError where the run is damaged."""
-        try:
-            return self._scan(run)
-        except (ValueError, RecursionError, msgspec.ValidationError) as error:
-            message = f"This run is damaged: a case cannot be read ({error})."
-            raise refuse("damaged_run", message, "Run it or download it again.") from None
-
-    def _scan(self, run: StoredRun) -> Scan:
         self._runs += 1
         blocking = {(reason.suite, reason.case) for reason in run.report.reasons}
         passed_before = passed_before_edit(run.report)
@@ -120,8 +115,8 @@ class Scanner:
         rows = defaultdict(list)
         kinds: Counter[str] = Counter()
         worst: list[tuple[int, int, Card]] = []
-        for position, (_, line) in enumerate(run.case_lines()):
-            case = _glance(line)
+        for position, (place, line) in enumerate(run.case_lines()):
+            case = _read(_glance, line, place)
             rows[case.suite].append(self._row(case))
             kind = _kind(case, blocking)
             if kind == "fixed" and (case.suite, case.id) in passed_before:
@@ -131,14 +126,7 @@ class Scanner:
             kinds[kind] += 1
             order = (-KINDS.index(kind), -position)
             if len(worst) < allowance or order > worst[0][:2]:
-                whole = self._shown(codec.load(CaseReport, json.loads(line)))
-                made = card(
-                    self.renderer,
-                    whole,
-                    kind,
-                    is_open=kind != "failing",
-                    has_suite_page=case.suite not in self.unmerged,
-                )
+                made = _read(partial(self._card, kind), line, place)
                 keep = heapq.heappush if len(worst) < allowance else heapq.heapreplace
                 keep(worst, (*order, made))
         return Scan(
@@ -149,6 +137,11 @@ class Scanner:
             self._afford([entry[2] for entry in sorted(worst, reverse=True)]),
             {kind: kinds[kind] for kind in KINDS if kinds[kind]},
         )
+
+    def _card(self, kind: str, line: bytes) -> Card:
+        case = self._shown(codec.load(CaseReport, json.loads(line)))
+        has_page = case.suite not in self.unmerged
+        return card(self.renderer, case, kind, is_open=kind != "failing", has_suite_page=has_page)
 
     def _shown(self, case: CaseReport) -> CaseReport:
         return public_case(case) if self.results_only else case
@@ -182,6 +175,14 @@ class Scanner:
             self._card_room -= len(made.html) + len(made.text)
         self.cards_left -= len(kept)
         return kept
+
+
+def _read(decode: Callable[[bytes], T], line: bytes, place: Place) -> T:
+    try:
+        return decode(line)
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        message = f"This run is damaged: a case cannot be read ({error})."
+        raise refuse("damaged_run", message, "Run it or download it again.", place) from None
 
 
 def _glance(line: bytes) -> _Glance:
