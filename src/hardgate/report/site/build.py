@@ -87,9 +87,9 @@ def _read(scanner: Scanner, runs: Sequence[StoredRun], skipped: dict[str, str]) 
 
 
 def _damage(run_id: str, error: InputError) -> dict[str, str]:
-    """By file, like the runs that could not be opened."""
+    """An id alone does not say which folder to mend."""
     first = error.mistakes[0]
-    return {str(first.place) or run_id: first.message}
+    return {run_id: f"{first.message} See {first.place}." if first.place.file else first.message}
 
 
 def _change_list(scan: Scan) -> CardList:
