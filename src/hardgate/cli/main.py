@@ -42,7 +42,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if argv is None and sys.getfilesystemencoding() != "utf-8":
+    if argv is None and sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
         # File names hold users' text, and Python fixes their encoding as it starts.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     words = list(sys.argv[1:] if argv is None else argv)
@@ -61,8 +61,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return COULD_NOT_RUN
     except Exception as fault:
-        if type(fault).__name__ == "StoppedError":
-            return _interrupted(as_json="--json" in words)
         if os.environ.get("HARDGATE_DEBUG") and not isinstance(fault, InputError):
             raise
         with suppress(OSError):
