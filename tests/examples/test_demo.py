@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from hardgate.app.demo_folder import claimed
-from hardgate.app.demo_story import STORY, files_at
+from hardgate.app.demo.folder import claimed
+from hardgate.app.demo.story import STORY, files_at
 from hardgate.report.markdown import render_markdown
 from hardgate.report.site.links import change_page
 from hardgate.store.runs import open_run

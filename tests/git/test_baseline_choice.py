@@ -1,6 +1,6 @@
 import pytest
 
-from hardgate.app.baseline_commit import choose_baseline, find_origin
+from hardgate.app.gating.baseline_commit import choose_baseline, find_origin
 from hardgate.model.errors import InputError
 from hardgate.model.report import Origin
 from support.project import Project

@@ -7,9 +7,9 @@ from typing import TextIO
 from hardgate.analysis import metrics
 from hardgate.analysis.spoiling import BORROWED
 from hardgate.analysis.wording import why
+from hardgate.app.gating.preparing import prepare
 from hardgate.app.loading import load_suites, open_workspace
 from hardgate.app.options import Options
-from hardgate.app.preparing import prepare
 from hardgate.app.session import Session, open_session
 from hardgate.model.errors import refuse
 from hardgate.model.suite import Case, Suite

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TextIO
 
 from hardgate.analysis.conclusion import conclude
-from hardgate.app import resuming
-from hardgate.app.describing import describe_cases, describe_suite, masked_edit
-from hardgate.app.execution import Execution
+from hardgate.app.gating import resuming
+from hardgate.app.gating.describing import describe_cases, describe_suite, masked_edit
+from hardgate.app.gating.execution import Execution
+from hardgate.app.gating.preparing import Prepared, prepare
 from hardgate.app.loading import load_suites, open_workspace
 from hardgate.app.options import Options
-from hardgate.app.preparing import Prepared, prepare
 from hardgate.app.session import Session, open_session
 from hardgate.app.writing import Finished, write_outputs
 from hardgate.model.errors import StoppedError
@@ -61,7 +61,7 @@ def _execute(
     prepared: Prepared, executions: Sequence[Execution], session: Session, journal: Journal
 ) -> None:
     if prepared.to_regrade:
-        from hardgate.app.regrading import regrade
+        from hardgate.app.gating.regrading import regrade
 
         for execution in executions:
             regrade(prepared.to_regrade, execution, session, journal)

@@ -5,7 +5,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from hardgate.app.demo import demo
+from hardgate.app.demo.play import demo
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hardgate.app.action.job import Job, write_mistakes
 from hardgate.app.action.suite_patterns import expand_patterns
-from hardgate.app.baseline_commit import choose_baseline
+from hardgate.app.gating.baseline_commit import choose_baseline
 from hardgate.github.annotations import mistake_annotations
 from hardgate.github.event import read_event
 from hardgate.github.inputs import Inputs, read_inputs, unchecked_inputs

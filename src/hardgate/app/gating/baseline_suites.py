@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from hardgate.app.baseline_commit import choose_baseline
+from hardgate.app.gating.baseline_commit import choose_baseline
 from hardgate.app.loading import Loaded, Workspace, missing_paths
 from hardgate.app.session import Session
 from hardgate.model.errors import InputError, refuse

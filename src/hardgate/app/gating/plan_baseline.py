@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hardgate.analysis.ratchet.compare import compare_suites
-from hardgate.app.baseline_suites import BaselineTree, Earlier
-from hardgate.app.planning import Plan
-from hardgate.app.reuse import find_stored
+from hardgate.app.gating.baseline_suites import BaselineTree, Earlier
+from hardgate.app.gating.planning import Plan
+from hardgate.app.gating.reuse import find_stored
 from hardgate.app.session import Session
 from hardgate.grading.checks import parts
 from hardgate.model.errors import InputError

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from hardgate.analysis.groups import coverage
 from hardgate.analysis.suite_rules import coverage_gaps
 from hardgate.analysis.wording import count
-from hardgate.app.baseline_commit import find_origin
+from hardgate.app.gating.baseline_commit import find_origin
+from hardgate.app.gating.planning import Plan, plan_alone, refuse_idle_overrides, with_found_cases
+from hardgate.app.gating.reuse import platform
 from hardgate.app.loading import Loaded, masker_for, missing_paths, no_suites
 from hardgate.app.options import Options
-from hardgate.app.planning import Plan, plan_alone, refuse_idle_overrides, with_found_cases
-from hardgate.app.reuse import platform
 from hardgate.app.session import Session
 from hardgate.model.errors import InputError, Mistakes, refuse, suggestion
 from hardgate.model.report import Report, Revision, Selection
@@ -21,7 +21,7 @@ from hardgate.store.run_folders import new_run
 from hardgate.store.runs import Run, open_run
 
 if TYPE_CHECKING:
-    from hardgate.app.against import Against
+    from hardgate.app.gating.against import Against
 
 
 class Prepared(NamedTuple):
@@ -57,7 +57,7 @@ def prepare(options: Options, session: Session, loaded: Sequence[Loaded]) -> Pre
     )
     against: Against | None = None
     if options.against_baseline:
-        from hardgate.app import against as baseline
+        from hardgate.app.gating import against as baseline
 
         against = baseline.Against(session, options, loaded)
     session.masker = masker_for(
@@ -127,7 +127,7 @@ def _always_judged(plan: Plan) -> bool:
 def _ready(loaded: Loaded, options: Options, session: Session, regraded: Run | None) -> Loaded:
     suite, named = loaded
     if regraded and suite.finds_cases:
-        from hardgate.app.reuse import Stored
+        from hardgate.app.gating.reuse import Stored
         from hardgate.suite.loader import load_suite
 
         found = Stored(regraded, suite.name).found()
@@ -146,7 +146,7 @@ def _ready(loaded: Loaded, options: Options, session: Session, regraded: Run | N
 
 
 def _keep_failures(plans: Sequence[Plan], run: Run, session: Session) -> None:
-    from hardgate.app.regrading import failed_cases
+    from hardgate.app.gating.regrading import failed_cases
 
     failed, name = failed_cases(run), session.masker.name
     for plan in plans:

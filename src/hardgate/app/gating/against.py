@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from hardgate.analysis.ratchet.compare import suite_edit
 from hardgate.analysis.wording import some, why
-from hardgate.app.baseline_suites import Earlier, open_baseline
-from hardgate.app.execution import failures_of_removed
+from hardgate.app.gating.baseline_suites import Earlier, open_baseline
+from hardgate.app.gating.execution import failures_of_removed
+from hardgate.app.gating.plan_baseline import add_baseline
+from hardgate.app.gating.planning import Plan
+from hardgate.app.gating.reuse import usable_runs
 from hardgate.app.loading import Loaded, missing_paths
 from hardgate.app.options import Options
-from hardgate.app.plan_baseline import add_baseline
-from hardgate.app.planning import Plan
-from hardgate.app.reuse import usable_runs
 from hardgate.app.session import Session
 from hardgate.model.changes import Comparison, Edit
 from hardgate.model.report import Report

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from hardgate.app.execution import Execution
-from hardgate.app.reuse import case_digester
+from hardgate.app.gating.execution import Execution
+from hardgate.app.gating.reuse import case_digester
 from hardgate.app.session import Session
 from hardgate.grading.trials import as_attempt, combine
 from hardgate.model.result import Attempt, Result

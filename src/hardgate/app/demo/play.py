@@ -8,8 +8,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from hardgate.app.demo_folder import REPOSITORY, SITE, claimed
-from hardgate.app.demo_story import STORY, Step, files_at
+from hardgate.app.demo.folder import REPOSITORY, SITE, claimed
+from hardgate.app.demo.story import STORY, Step, files_at
 from hardgate.model.errors import refuse
 from hardgate.model.values import clip
 from hardgate.store.runs import RUNS_FOLDER

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from hardgate.analysis.metric_names import parse_name
 from hardgate.analysis.wording import some
+from hardgate.app.gating.reuse import Stored
 from hardgate.app.loading import Loaded
-from hardgate.app.reuse import Stored
 from hardgate.app.session import Session
 from hardgate.model.changes import Comparison
 from hardgate.model.errors import InputError, refuse

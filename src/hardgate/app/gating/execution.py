@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from hardgate.analysis.case_rules import lost_gates
-from hardgate.app.planning import Plan
-from hardgate.app.reuse import case_digester, is_steady
+from hardgate.app.gating.planning import Plan
+from hardgate.app.gating.reuse import case_digester, is_steady
 from hardgate.app.session import Session
 from hardgate.model.codec import ShapeError
 from hardgate.model.errors import InputError

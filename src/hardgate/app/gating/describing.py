@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Literal
 
 from hardgate.analysis.groups import coverage
-from hardgate.app.execution import Execution
-from hardgate.app.planning import Plan
-from hardgate.app.reuse import case_digester
+from hardgate.app.gating.execution import Execution
+from hardgate.app.gating.planning import Plan
+from hardgate.app.gating.reuse import case_digester
 from hardgate.model.changes import Edit
 from hardgate.model.report import Dimension, Metric, SuiteBaseline, SuiteReport
 from hardgate.model.result import CaseReport, Result
