@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -9,10 +10,11 @@ import yaml
 
 from hardgate.app.action.suite_patterns import expand_patterns
 from hardgate.model.errors import InputError
+from hardgate.report.site.links import change_page
 from hardgate.store.git import find_repository
 from hardgate.store.runs import open_run
 from support.github import API, TOKEN, GitHub
-from support.project import REPOSITORY, Project
+from support.project import HARDGATE, REPOSITORY, Project
 from support.servers import Server
 
 DEFAULTS = {
@@ -167,3 +169,25 @@ def test_what_globs_match(project):
     assert expand("*", "../ap*", folder="[odd]") == ("d.eval.yml", "../api")
     with pytest.raises(InputError, match="matches no suite"):
         expand("*.yml", "web/*")
+
+
+def test_a_run_published_while_the_site_was_built_keeps_its_page(project, tmp_path_factory):
+    project.write("a.eval.yml", ECHO)
+    project.commit()
+    elsewhere = Project(tmp_path_factory.mktemp("elsewhere"))
+    elsewhere.git("clone", "-q", "--bare", str(project.root), "origin.git")
+    origin, other = Project(elsewhere.root / "origin.git"), Project(elsewhere.root / "other")
+    elsewhere.git("clone", "-q", "origin.git", "other")
+    project.git("remote", "add", "origin", str(origin.root))
+    other_run = other.hardgate("run", "--json", "--out", "../run").report["id"]
+    publish = shlex.join([*HARDGATE, "publish", "../run"])
+    hook = f'grep -q gh-pages || exit 0\nunset GIT_DIR; cd "{other.root}" && {publish}'
+    origin.write("hooks/post-receive", f"#!/bin/sh\n{hook}\n").chmod(0o755)
+
+    inputs = {"pages": "branch", "pages_if_private": "true"}
+    job = tmp_path_factory.mktemp("job")
+    outputs, log = take_steps(project, job, ("check", "publish"), "schedule", {}, **inputs)
+
+    files = origin.git("ls-tree", "-r", "--name-only", "gh-pages").splitlines()
+    for run in (open_run(Path(outputs["report-path"])).report.id, other_run):
+        assert f"hardgate/{change_page(run)}" in files, log

@@ -87,6 +87,18 @@ def fetch_history(repository: Repository, remote: str | None = None) -> bool:
         return False
 
 
+def history_has_moved(repository: Repository) -> bool:
+    """Whether the remote's branch differs from the one last fetched, as far as it will say."""
+    remote = find_remote(repository)
+    if remote is None:
+        return False
+    try:
+        tip = remote.look_up(f"refs/heads/{BRANCH}")
+    except GitError:
+        return False
+    return tip != repository.ask("rev-parse", "--verify", "--quiet", remote.tracking_ref(BRANCH))
+
+
 def read_history(
     repository: Repository, *, remote: str | None = None, fetch: bool = False
 ) -> History:

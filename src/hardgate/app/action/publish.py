@@ -9,11 +9,13 @@ from hardgate.github.repository import is_fork, is_public, pages_address, reques
 from hardgate.github.runner_files import set_outputs
 from hardgate.model.errors import InputError
 from hardgate.report.site.links import change_page
-from hardgate.store.git import find_repository
+from hardgate.store.git import Repository, find_repository
+from hardgate.store.history import history_has_moved
 from hardgate.store.pages import publish_folder
 from hardgate.store.runs import open_run
 
 _FILES_NAMED = 5
+_MOST_REBUILDS = 2
 
 
 def publish(job: Job) -> None:
@@ -33,6 +35,12 @@ def publish(job: Job) -> None:
             _send_to_pages(job, site)
 
 
+def _repository(job: Job) -> Repository:
+    repository = find_repository(Path(job.inputs.working_directory))
+    assert repository, "the first step found it"
+    return repository
+
+
 def _add_to_history(job: Job) -> None:
     ended = job.hardgate("publish", str(job.run))
     if ended.code:
@@ -46,9 +54,7 @@ def _warn_if_no_baseline(job: Job) -> None:
     report = open_run(job.run).report
     if not (report.origin.mainline and report.candidate.dirty):
         return
-    repository = find_repository(Path(job.inputs.working_directory))
-    assert repository, "the first step found it"
-    status = repository.ask("status", "--porcelain", "-z", "--no-renames", "-unormal") or ""
+    status = _repository(job).ask("status", "--porcelain", "-z", "--no-renames", "-unormal") or ""
     files = [f"`{entry[3:]}`" for entry in status.split("\0") if entry]
     named = ", ".join(files[:_FILES_NAMED]) + (", …" if len(files) > _FILES_NAMED else "")
     warn(
@@ -91,11 +97,14 @@ def _send_to_pages(job: Job, site: Path) -> None:
 
 
 def _push(job: Job, site: Path) -> bool:
-    inputs = job.inputs
-    repository = find_repository(Path(inputs.working_directory))
-    assert repository, "the first step found it"
+    inputs, repository = job.inputs, _repository(job)
     try:
-        publish_folder(repository, site, branch=inputs.pages_branch, folder=inputs.pages_folder)
+        for rebuilds in range(_MOST_REBUILDS + 1):
+            publish_folder(repository, site, branch=inputs.pages_branch, folder=inputs.pages_folder)
+            # A job that published while ours built may just have lost its page to our push.
+            stale = rebuilds < _MOST_REBUILDS and history_has_moved(repository)
+            if not (stale and _build_site(job, site)):
+                break
     except InputError as error:
         warn("Hardgate did not publish the site", str(error))
         return False
