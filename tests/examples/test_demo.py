@@ -9,7 +9,7 @@ from hardgate.app.demo.story import STORY, files_at
 from hardgate.report.markdown import render_markdown
 from hardgate.report.site.links import change_page
 from hardgate.store.runs import open_run
-from support.project import REPOSITORY, Project
+from support.project import REPOSITORY, Project, user_environment
 
 AWKWARD_GIT = """
     [commit]
@@ -82,6 +82,12 @@ def test_each_commit_shows_what_it_says(host):
     }
 
 
+def test_its_labelled_runs_stand_side_by_side(host):
+    page = (host.root / "hardgate-demo/site/compare.html").read_text("utf-8")
+    assert "careful agent" in page
+    assert "hasty agent" in page
+
+
 def test_an_edited_expectation_is_no_fix(host):
     def told(number):
         run = run_of(host, number)
@@ -100,7 +106,7 @@ def test_an_edited_expectation_is_no_fix(host):
 def test_the_command_to_try_can_be_found(host):
     command = shlex.split(host.demo.stdout.splitlines()[-1].partition("&& ")[2])
     assert command[-1] == "check"
-    assert shutil.which(command[0])
+    assert shutil.which(command[0], path=user_environment()["PATH"])
 
 
 def test_it_leaves_the_repository_and_the_job_around_it_alone(host):

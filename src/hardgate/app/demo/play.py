@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hardgate.app.demo.folder import REPOSITORY, SITE, claimed
-from hardgate.app.demo.story import STORY, Step, files_at
+from hardgate.app.demo.story import STORY, Contender, Step, files_at
 from hardgate.model.errors import refuse
 from hardgate.model.values import clip
 from hardgate.store.runs import RUNS_FOLDER
@@ -43,11 +43,13 @@ def demo(out: Path, *, as_json: bool, say: Callable[[str], None]) -> None:
         width = max(len(step.subject) for step in passing)
         for position, step in enumerate(passing):
             repository.commit(step, files_at(position))
+            for contender in step.contenders:
+                repository.run(contender)
             repository.check(position)
             say(f"  PASS  {step.subject:{width}}  {step.shows}")
         repository.commit(blocked, files_at(len(passing)))
         say(f'\nThe last one, "{blocked.subject}", {blocked.shows}:\n\n$ hardgate check')
-        repository.check(len(passing), *["--json"] * as_json, code=_BLOCKED)
+        repository.check(len(passing), *["--json"] * as_json, blocked=True)
         repository.hardgate("site", "--out", str(site))
     say("\nThe demo worked: that change was meant to be blocked.")
     say(f"Open the report site: {(site / 'index.html').as_uri()}")
@@ -85,26 +87,32 @@ class _Repository:
         self._git("add", "--all")
         self._git("commit", "--message", step.subject)
 
-    def check(self, position: int, *flags: str, code: int = 0) -> None:
+    def check(self, position: int, *flags: str, blocked: bool = False) -> None:
         """Checks HEAD and publishes the run. Only a block is printed."""
         run = f"{RUNS_FOLDER}/demo-{position + 1}"
-        self.hardgate("check", "--out", run, *flags, code=code)
+        self.hardgate("check", "--out", run, *flags, code=_BLOCKED * blocked, shown=blocked)
         self.hardgate("publish", run)
 
-    def hardgate(self, *arguments: str, code: int = 0) -> None:
-        self._run([sys.executable, "-m", "hardgate", *arguments], code)
+    def run(self, contender: Contender) -> None:
+        run = f"{RUNS_FOLDER}/{contender.label.replace(' ', '-')}"
+        flags = ("--label", contender.label, "--var", contender.var, "--out", run)
+        self.hardgate("run", contender.folder, *flags, code=0 if contender.passes else _BLOCKED)
+        self.hardgate("publish", run)
+
+    def hardgate(self, *arguments: str, code: int = 0, shown: bool = False) -> None:
+        self._run([sys.executable, "-m", "hardgate", *arguments], code, shown=shown)
 
     def _git(self, *arguments: str) -> None:
         self._run(["git", *arguments], 0)
 
-    def _run(self, argv: list[str], code: int) -> None:
+    def _run(self, argv: list[str], code: int, *, shown: bool = False) -> None:
         """Any exit code but `code` stops the demo."""
         done = subprocess.run(
             argv,
             cwd=self._root,
             env=self._environment,
             stdin=subprocess.DEVNULL,
-            stdout=None if code == _BLOCKED else subprocess.PIPE,
+            stdout=None if shown else subprocess.PIPE,
             stderr=subprocess.PIPE,
         )
         if done.returncode != code:

@@ -15,7 +15,10 @@ _FIRST_FILES = (
     "recommender/catalog.json",
     "recommender/requests.jsonl",
 )
-_SKILL_FILES = (
+_AGENT_FILES = (
+    "codegen/*.py",
+    "codegen/*.yml",
+    "codegen/docs/*.md",
     "source-checker/agent.py",
     "source-checker/skill.eval.yml",
     "source-checker/skill/**/*.md",
@@ -30,6 +33,15 @@ class Swap(NamedTuple):
     text: str
 
 
+class Contender(NamedTuple):
+    """A labelled run of one folder's suites, to set beside others."""
+
+    folder: str
+    label: str
+    var: str
+    passes: bool
+
+
 class Step(NamedTuple):
     subject: str
     shows: str
@@ -41,6 +53,7 @@ class Step(NamedTuple):
     accept: str | None = None
     """The reason for its change record."""
     branch: str | None = None
+    contenders: tuple[Contender, ...] = ()
 
 
 STORY = (
@@ -77,7 +90,15 @@ STORY = (
         ),
         accept="A revoked host needs no second opinion, so its next step is now DO_NOT_DOWNLOAD.",
     ),
-    Step("Offer the checker as an agent skill", "a suite with traces", adds=_SKILL_FILES),
+    Step(
+        "Add an agent skill and a coding agent",
+        "traces, repair rounds and two labelled runs",
+        adds=_AGENT_FILES,
+        contenders=(
+            Contender("codegen", "careful agent", "manner=careful", passes=True),
+            Contender("codegen", "hasty agent", "manner=hasty", passes=False),
+        ),
+    ),
     Step(
         "Trust subdomains of official hosts",
         "meets its threshold but loses a hard gate",
