@@ -108,6 +108,15 @@ def test_regrading_does_not_judge_a_masked_output(quick):
     }
 
 
+def test_regrading_masks_the_reason_for_a_skip(quick):
+    case = {"id": "a", "say": "x", "expected": "x"}
+    quick.suite(never_print=["hunter2"], cases=[case, case | {"id": "b", "skip": "needs hunter2"}])
+    quick.run("--out", "first")
+    again = quick.run("--regrade", "first", "--out", "second")
+    assert again.cases["b"]["message"] == "needs ***"
+    assert not any(b"hunter2" in file.read_bytes() for file in (quick.root / "second").iterdir())
+
+
 def test_prose_that_quotes_the_format_is_not_the_answer(quick):
     said = 'The format is {"ok": true, "why": "..."}. My answer: {"ok": false} [1]'
     quick.suite(artifact={"extract": "json"}, cases=[{"say": said, "expected": {"ok": True}}])

@@ -45,6 +45,12 @@ class Execution:
             else self._journal.brief(self.key(side, case))
         )
 
+    def record_skips(self, side: Side, cases: Sequence[Case]) -> None:
+        for case in cases:
+            if case.skip and not self._journal.brief(self.key(side, case)):
+                skipped = Result(status="skipped", message=self._session.masker.text(case.skip))
+                self._journal.add(self.key(side, case), skipped)
+
     def run_candidate(self) -> None:
         suite, old = self.plan.suite, self.plan.old
         self._run("candidate", suite, suite, self.plan.cases)
@@ -138,10 +144,7 @@ class Execution:
 
     def _run(self, side: Side, suite: Suite, code: Suite, cases: Sequence[Case]) -> None:
         journal = self._journal
-        for case in cases:
-            if case.skip and not journal.brief(self.key(side, case)):
-                skipped = Result(status="skipped", message=self._session.masker.text(case.skip))
-                journal.add(self.key(side, case), skipped)
+        self.record_skips(side, cases)
 
         def run_case(bench: Bench, case: Case) -> str:
             result, twin = bench.run(

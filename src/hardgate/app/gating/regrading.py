@@ -26,11 +26,7 @@ def regrade(run: Run, execution: Execution, session: Session, journal: Journal) 
     suite = execution.plan.suite
     bench, widen = session.idle_bench(suite), case_digester(suite, session.masker)
     cases = {session.masker.name(case.id): case for case in execution.plan.cases}
-    for case in execution.plan.cases:
-        if case.skip:
-            journal.add(
-                execution.key("candidate", case), Result(status="skipped", message=case.skip)
-            )
+    execution.record_skips("candidate", execution.plan.cases)
     for stored in run.cases():
         session.processes.raise_if_stopped()
         found = cases.get(stored.id) if stored.suite == execution.name else None
