@@ -66,18 +66,17 @@ def _decide(
     baseline = runs[0]
     before, after = baseline.report, candidate.report
     earlier = {suite.name: suite for suite in before.suites}
-    digests = {(case.suite, case.id): case.digest for case in baseline.cases()}
     noisy = {suite.name for suite in after.suites if suite.policy.noisy}
-    passed = {
-        (c.suite, c.id) for c in (baseline.cases() if noisy else ()) if c.result.status == "pass"
-    }
+    digests, may_flip = {}, set()
+    for case in baseline.cases():
+        digests[case.suite, case.id] = case.digest
+        if case.suite in noisy and case.result.status == "pass":
+            may_flip.add((case.suite, case.id))
     now = {(case.suite, case.id) for case in candidate.cases()}
 
     def marked(case: CaseReport) -> CaseReport:
         known = digests.get((case.suite, case.id))
-        flipped = (
-            case.suite in noisy and case.result.status == "fail" and (case.suite, case.id) in passed
-        )
+        flipped = case.result.status == "fail" and (case.suite, case.id) in may_flip
         edit: Json = "added" if known is None else "edited" if known != case.digest else None
         return replace(
             case,

@@ -19,6 +19,7 @@ from hardgate.runner.bench import Bench
 from hardgate.runner.calls import Calls
 from hardgate.runner.grader import Grader
 from hardgate.runner.pool import default_jobs
+from hardgate.system.environment import inherited
 from hardgate.system.masking import Masker
 from hardgate.system.processes import Processes
 from hardgate.system.scope import ROOT
@@ -146,7 +147,7 @@ class Session:
         def opened() -> Judge:
             from hardgate.judges.panel import open_judge
 
-            env = Calls(suite, suite).inherited
+            env = inherited(suite.target.get("pass_env", ()))
             # A model's key is read by name from here; scripts get only what a target gets.
             if suite.judge and "command" not in suite.judge:
                 name = (

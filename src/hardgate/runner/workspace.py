@@ -29,16 +29,16 @@ def files_to_copy(code: Suite) -> dict[str, Path]:
 
     found: dict[str, Path] = {}
     for pattern in code.target.get("copy", ()):
-        before = len(found)
         for base in (code.folder, code.root):
-            for name in glob.glob(pattern, root_dir=base, recursive=True):
+            names = glob.glob(pattern, root_dir=base, recursive=True)
+            for name in names:
                 path = Path(os.path.normpath(base / name))
                 inside = base if path.is_relative_to(base) else code.root
                 files = [path] if path.is_file() else filter(Path.is_file, path.rglob("*"))
                 found.update(
                     (str(f.relative_to(inside)), f) for f in files if f.is_relative_to(inside)
                 )
-            if len(found) > before or glob.glob(pattern, root_dir=base, recursive=True):
+            if names:
                 break
         else:
             message = f"`copy` names `{pattern}`, which matches no file."
