@@ -154,7 +154,7 @@ CASE: dict[str, Json] = {
         "Makes the whole case a hard gate. `true` names it after the case.", MODIFIERS["gate"]
     ),
     "skip": _doc("`true`, or the reason.", {"type": ["boolean", "string"]}),
-    "on_demand": _doc("Runs only when a filter names it.", FLAG),
+    "on_demand": _doc("Runs only when a filter, or the path of its suite, names it.", FLAG),
     "known_miss": _doc(
         "Why it is known to fail: a reason, or `{reason, plan}`.",
         _either(TEXT, _mapping(("reason",), reason=TEXT, plan=TEXT), {"enum": [False]}),
