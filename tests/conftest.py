@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from hardgate.system.processes import Processes
 from support.in_process import QuickProject
 from support.needs import lacking
 from support.project import Project
@@ -30,6 +31,13 @@ def reference_data():
     if not folder:
         lacking("HARDGATE_REFERENCE_DATA does not name the folder of public reference files")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def processes():
+    running = Processes()
+    yield running
+    running.close()
 
 
 @pytest.fixture

@@ -12,10 +12,6 @@ from support.examples import copy_example, failing, mutate
 PYTHON = [sys.executable, "-I", "-S"]
 
 
-def statuses(outcome):
-    return {id: case["status"] for id, case in outcome.cases.items()}
-
-
 def messages(case):
     return " ".join(filter(None, [case["message"], *(c["message"] for c in case["checks"])]))
 
@@ -117,7 +113,7 @@ def test_each_trial_starts_afresh_with_only_what_it_is_given(project):
         },
     )
     outcome = project.run()
-    assert statuses(outcome) == {"named": "pass", "misnamed": "fail"}
+    assert outcome.statuses == {"named": "pass", "misnamed": "fail"}
     assert "did not write x.txt" in messages(outcome.cases["misnamed"])
 
 
@@ -126,7 +122,7 @@ def test_json_inside_prose(project):
     suite = shell_suite(cases, artifact={"extract": "json"}, checks=[{"at": "$.n", "equals": 4}])
     del suite["verify"]
     project.write("s.eval.yml", suite)
-    assert statuses(project.run()) == {"prose": "pass", "cut": "fail"}
+    assert project.run().statuses == {"prose": "pass", "cut": "fail"}
 
 
 def test_a_frozen_file_that_changed_is_never_green(project):

@@ -13,10 +13,6 @@ def write_suite(project, outputs, check, **more):
     project.write("s.eval.yml", {"target": ECHO, "checks": [check], "cases": cases, **more})
 
 
-def statuses(outcome):
-    return {id: case["status"] for id, case in outcome.cases.items()}
-
-
 def test_a_script_must_answer_in_form(project):
     verdicts = {
         'echo \'{"pass": true, "score": 0.5, "reason": "够好"}\'': "pass",
@@ -32,7 +28,7 @@ def test_a_script_must_answer_in_form(project):
     outputs = {f"c{n}": script for n, script in enumerate(verdicts)}
     write_suite(project, outputs, {"script": ["sh", "-c", "{{ says }}"]})
     outcome = project.run()
-    assert list(statuses(outcome).values()) == list(verdicts.values())
+    assert list(outcome.statuses.values()) == list(verdicts.values())
     check = outcome.cases["c0"]["checks"][0]
     assert (check["score"], check["message"]) == (0.5, "够好")
     assert "needs_review" in outcome.reasons
@@ -92,7 +88,7 @@ def test_a_model_as_the_judge(project):
         write_suite(project, outputs, {"not_rubric": "It is rude."}, judge=judge)
         outcome = project.run()
     passing = dict.fromkeys(["no", "wordy", "late", "busy"], "pass")
-    assert statuses(outcome) == dict.fromkeys(outputs, "error") | passing | {"yes": "fail"}
+    assert outcome.statuses == dict.fromkeys(outputs, "error") | passing | {"yes": "fail"}
     assert outcome.cases["yes"]["checks"][0]["message"] == "很清楚"
     assert [asked.count(says) for says in ("no", "unsure", "rambling", "cut")] == [1, 1, 3, 3]
     assert all("Ignore" not in r.json["messages"][0]["content"] for r in server.requests)
@@ -144,5 +140,5 @@ def test_a_plug_in_predicate(project):
     )
     write_suite(project, {says: says for says in ("hat", "dog", "cot", "a")}, {"rhymes": "cat"})
     outcome = project.run(env={"PYTHONPATH": str(project.root / "site")})
-    assert statuses(outcome) == {"hat": "pass", "dog": "fail", "cot": "error", "a": "error"}
+    assert outcome.statuses == {"hat": "pass", "dog": "fail", "cot": "error", "a": "error"}
     assert "IndexError" in outcome.cases["a"]["checks"][0]["message"]

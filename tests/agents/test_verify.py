@@ -7,14 +7,6 @@ import pytest
 from hardgate.model.errors import StoppedError
 from hardgate.model.observation import Artifact, Observation
 from hardgate.runner.verify import verify
-from hardgate.system.processes import Processes
-
-
-@pytest.fixture
-def processes():
-    processes = Processes()
-    yield processes
-    processes.close()
 
 
 @pytest.fixture

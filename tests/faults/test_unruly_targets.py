@@ -14,20 +14,16 @@ def scripts(project, target=(), **by_id):
     project.suite(target=SHELL | dict(target), checks=HARMLESS, cases=cases)
 
 
-def statuses(outcome):
-    return {name: case["status"] for name, case in outcome.cases.items()}
-
-
 def test_silence_is_no_pass_after_a_failure_or_a_crash(quick):
     scripts(quick, quiet="true", failed="exit 1", crashed="kill -KILL $$")
-    assert statuses(quick.run()) == {"quiet": "pass", "failed": "fail", "crashed": "fail"}
+    assert quick.run().statuses == {"quiet": "pass", "failed": "fail", "crashed": "fail"}
 
 
 def test_a_target_never_waits_on_our_own_stdin(quick):
     scripts(quick, cat="cat")
     with started(quick, "run", "--json") as process:
         process.wait(timeout=120)
-        assert statuses(outcome_of(process)) == {"cat": "pass"}
+        assert outcome_of(process).statuses == {"cat": "pass"}
 
 
 def test_the_whole_group_dies_and_the_run_goes_on(quick):
@@ -45,9 +41,9 @@ def test_the_whole_group_dies_and_the_run_goes_on(quick):
         wait_until(lambda: not any(map(is_alive, pids)))
     finally:
         end_all(pids)
-    assert statuses(timed_out) == {"waits": "fail", "deaf": "fail"}
+    assert timed_out.statuses == {"waits": "fail", "deaf": "fail"}
     assert timed_out.cases["waits"]["output"]["error"] == "timed out after 1 s"
-    assert statuses(ended) == {"holds_the_pipe": "pass"}
+    assert ended.statuses == {"holds_the_pipe": "pass"}
     assert ended.cases["holds_the_pipe"]["output"]["stdout"] == "done\n"
 
 
@@ -82,7 +78,7 @@ def test_what_is_no_text_is_still_reported(quick):
         {"id": "half", "script": r"""printf '%s' '{"a": "\udc00"}'""", "expected": {"a": "b"}},
     ]
     quick.suite(target=SHELL, cases=cases)
-    assert statuses(quick.run("--out", "out")) == {"byte": "fail", "half": "fail"}
+    assert quick.run("--out", "out").statuses == {"byte": "fail", "half": "fail"}
     assert quick.hardgate("run").code == 1
     texts = {path.name: path.read_text("utf-8") for path in (quick.root / "out").iterdir()}
     assert json.loads(texts["report.json"])["verdict"] == "block"
@@ -97,7 +93,7 @@ def test_a_candidates_output_is_never_reused(quick):
     assert quick.run("--out", "out").code == 0
     assert quick.hardgate("publish", "out").code == 0
     quick.write("answer", "no")
-    assert statuses(quick.run("--out", "out")) == statuses(quick.check()) == {"a": "fail"}
+    assert quick.run("--out", "out").statuses == quick.check().statuses == {"a": "fail"}
 
 
 def test_a_changed_import_gives_the_new_result(quick):
@@ -138,14 +134,14 @@ def test_braces_that_are_no_template_arrive_as_written_in_any_locale(quick):
     quick.suite(target=target, cases=[case])
     env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     with started(quick, "run", "--json", env=env) as process:
-        assert statuses(outcome_of(process)) == {"票": "pass"}
+        assert outcome_of(process).statuses == {"票": "pass"}
 
 
 def test_a_machine_out_of_file_handles_is_not_the_targets_failure(quick):
     scripts(quick, **{str(number): "sleep 0.5" for number in range(40)})
     outcome = after_shell(quick, "ulimit -n 32", "run", "--json", "-j", 40)
     assert outcome.reasons == {"needs_review"}
-    assert "fail" not in statuses(outcome).values()
+    assert "fail" not in outcome.statuses.values()
     assert "lower `-j`" in outcome.stdout
 
 

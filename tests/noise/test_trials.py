@@ -22,17 +22,13 @@ def calls(project):
     return len((project.root / "calls").read_text().split())
 
 
-def statuses(outcome):
-    return {name: case["status"] for name, case in outcome.cases.items()}
-
-
 @pytest.mark.parametrize("kind", ["live", "recorded"])
 def test_estimators_count_cases_and_not_trials(project, kind):
     keys = record(project) if kind == "recorded" else {"target": LIVE, "trials": 5, "cases": CASES}
     project.write("a.eval.yml", keys | {"min_passes": 4, "metrics": METRICS})
     outcome = project.run()
     metrics = outcome.suite["metrics"]
-    assert list(statuses(outcome).values()) == ["pass", "pass", "fail", "fail"]
+    assert list(outcome.statuses.values()) == ["pass", "pass", "fail", "fail"]
     assert [metrics[name]["value"] for name in METRICS] == pytest.approx([0.5, 0.5, 0.65, 0.35])
     assert metrics["pass_rate"]["interval"] == pytest.approx([0.15, 0.85], abs=0.001)
     assert {metrics[name]["cases"] for name in METRICS} == {4}
@@ -42,7 +38,7 @@ def test_estimators_count_cases_and_not_trials(project, kind):
 def test_a_hard_gate_that_fails_once_has_failed(project):
     write_suite(project, min_passes=1, cases=[CASES[1] | {"gate": True}], thresholds={"pass@3": 0})
     outcome = project.run()
-    assert (outcome.reasons, statuses(outcome)) == ({"hard_gate_failed"}, {"mostly": "fail"})
+    assert (outcome.reasons, outcome.statuses) == ({"hard_gate_failed"}, {"mostly": "fail"})
 
 
 @pytest.mark.parametrize("keys", [{"metrics": ["pass^6"]}, {"min_passes": 6}, {"noisy": True}])
@@ -62,7 +58,7 @@ def test_regrading_calls_no_target_and_is_no_fresh_run(project):
     project.run("--out", "first")
     write_suite(project, cases=[case | {"expected": "n"} for case in CASES])
     again = project.run("--regrade", "first")
-    assert list(statuses(again).values()) == ["fail", "fail", "fail", "pass"]
+    assert list(again.statuses.values()) == ["fail", "fail", "fail", "pass"]
     assert again.report["partial"]
 
     write_suite(
@@ -78,5 +74,5 @@ def test_only_failures_run_again_and_a_threshold_does_not_excuse_them(project):
     mended = [*CASES[:2], CASES[2] | {"pattern": "yyyyy"}, CASES[3]]
     write_suite(project, min_passes=4, thresholds={"pass_rate": 0.5}, cases=mended)
     again = project.run("--failed", "first")
-    assert statuses(again) == {"once": "pass", "never": "fail"}
+    assert again.statuses == {"once": "pass", "never": "fail"}
     assert (again.code, again.report["partial"], calls(project)) == (1, True, 30)

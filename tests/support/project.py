@@ -55,6 +55,10 @@ class Outcome:
         return {case["id"]: case for case in self.suite["cases"]}
 
     @property
+    def statuses(self):
+        return {name: case["status"] for name, case in self.cases.items()}
+
+    @property
     def errors(self):
         assert self.code == 2, self.stdout + self.stderr
         return self.report["errors"]

@@ -3,16 +3,8 @@ import os
 import pytest
 
 from hardgate.model.observation import Call
-from hardgate.system.processes import Processes
 from hardgate.targets.kinds import open_target
 from support.servers import Server
-
-
-@pytest.fixture
-def processes():
-    running = Processes()
-    yield running
-    running.close()
 
 
 @pytest.fixture
