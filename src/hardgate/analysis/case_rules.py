@@ -2,7 +2,14 @@
 
 from collections.abc import Iterator
 
-from hardgate.analysis.findings import ASK, INHERITED, Evidence, Finding, has_floor
+from hardgate.analysis.findings import (
+    ASK,
+    INHERITED,
+    KEEP_OUT_OF_REACH,
+    Evidence,
+    Finding,
+    has_floor,
+)
 from hardgate.analysis.wording import describe_failure, why
 from hardgate.model.result import CaseReport, CheckResult, Result
 
@@ -97,7 +104,7 @@ def _unjudged(evidence: Evidence, case: CaseReport, every_case: bool) -> Iterato
     ):
         what = "is a hard gate" if case.gate else "also failed its checks"
         message = f"It is invalid, and {what}. {result.message or ''}"
-        remedy = "Keep scoring material out of the target's reach, and run again."
+        remedy = KEEP_OUT_OF_REACH
     elif pending:
         message = f"A hard gate has no verdict: {describe_failure(pending[0])}"
         remedy = "Record one with `hardgate review`."

@@ -6,7 +6,7 @@ from functools import lru_cache
 from hardgate.model.report import Unit
 
 _DIGITS: dict[Unit, int] = {"rate": 1, "fraction": 3, "score": 1, "seconds": 3, "number": 4}
-_FULL: dict[Unit, float] = {"rate": 1, "fraction": 1, "score": 100}
+FULL_MARKS: dict[Unit, int] = {"rate": 1, "fraction": 1, "score": 100}
 
 
 @lru_cache(maxsize=4096)
@@ -21,7 +21,7 @@ def show(value: float | None, unit: Unit, *apart_from: float | None) -> str:
     if value is None:
         return "n/a"
     scale = 100 if unit == "rate" else 1
-    marks = (0, _FULL.get(unit), *apart_from)
+    marks = (0, FULL_MARKS.get(unit), *apart_from)
     others = [mark for mark in marks if mark is not None and mark != value]
     digits = _DIGITS[unit]
     while digits < 12 and any(

@@ -8,9 +8,8 @@ from fractions import Fraction
 from hardgate.analysis import statistics
 from hardgate.analysis.figures import exact
 from hardgate.analysis.metric_names import MetricName, parse_name
+from hardgate.grading.trials import SUMMED
 from hardgate.model.result import JUDGED, Ranked, Result
-
-_TOTALS = ("tokens", "cost")
 
 
 def case_value(metric: str, result: Result) -> float | None:
@@ -53,16 +52,16 @@ def value(metric: str, results: Sequence[Result]) -> Fraction | None:
     if not name.kind and not any(metric in result.values for result in judged):
         return None
     values = case_values(metric, judged)
-    if name.kind.startswith(_TOTALS):
+    if name.kind.startswith(SUMMED):
         # A total that leaves out some answers would pass any ceiling.
         answered = [r for r in judged if r.status != "error" and not r.crashed]
         if any(case_value(metric, result) is None for result in answered):
             return None
-    return total(values) if name.kind in _TOTALS and values else mean(values)
+    return total(values) if name.kind in SUMMED and values else mean(values)
 
 
 def is_mean(metric: str) -> bool:
-    return parse_name(metric).kind not in (*_TOTALS, "latency_p")
+    return parse_name(metric).kind not in (*SUMMED, "latency_p")
 
 
 def total(values: Iterable[float]) -> Fraction:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from hardgate.analysis.figures import exact, show
-from hardgate.analysis.findings import ASK, Evidence, Finding
+from hardgate.analysis.findings import ASK, KEEP_OUT_OF_REACH, Evidence, Finding
 from hardgate.analysis.wording import count, some, why
 from hardgate.grading.comparing import same
 from hardgate.model.policy import Requires
@@ -85,7 +85,7 @@ def _completeness(evidence: Evidence) -> Iterator[Finding]:
             f"{invalid} of {judged + invalid} cases are invalid, over the "
             f"{show(limit, 'rate')} allowed."
         )
-        remedy = "Keep scoring material out of the target's reach, and run again."
+        remedy = KEEP_OUT_OF_REACH
         yield Finding(evidence.reason("needs_review", message, remedy), ("max_invalid",))
     # A suite that the filters leave empty is here only for its edits or requirements.
     if statuses and not judged:

@@ -6,14 +6,13 @@ from dataclasses import replace
 from fractions import Fraction
 
 from hardgate.analysis import groups, metrics, statistics
-from hardgate.analysis.figures import exact, show
+from hardgate.analysis.figures import FULL_MARKS, exact, show
 from hardgate.analysis.metric_names import unit
+from hardgate.grading.trials import SUMMED
 from hardgate.model.policy import Threshold
-from hardgate.model.report import UNCATEGORISED, Group, Metric, SuiteReport, Unit
+from hardgate.model.report import UNCATEGORISED, Group, Metric, SuiteReport
 from hardgate.model.result import STATUSES, CaseReport
 
-_SPANS: dict[Unit, float] = {"rate": 1, "fraction": 1, "score": 100}
-_USAGE = ("tokens", "cost")
 _LATENCY = ("latency_p50", "latency_p95")
 _REMOTE_KINDS = ("http", "model")
 
@@ -21,7 +20,7 @@ _REMOTE_KINDS = ("http", "model")
 def summarise(suite: SuiteReport, cases: Sequence[CaseReport]) -> SuiteReport:
     """The keys of `suite.metrics` and `suite.dimensions` say what to work out."""
     names = [*suite.metrics]
-    names += [name for name in _USAGE if any(name in case.result.values for case in cases)]
+    names += [name for name in SUMMED if any(name in case.result.values for case in cases)]
     names += _LATENCY if suite.kind in _REMOTE_KINDS else ()
     names = list(dict.fromkeys(names or ["pass_rate", "score"]))
     whole = _group(cases, names, suite.policy.thresholds, None)
@@ -77,7 +76,7 @@ def _metric(
     ceiling = min(
         (t.limit for t in thresholds if (t.metric, t.bound) == (name, "max")), default=None
     )
-    span, averaged = _SPANS.get(unit(name)), value is not None and metrics.is_mean(name)
+    span, averaged = FULL_MARKS.get(unit(name)), value is not None and metrics.is_mean(name)
     difference = None
     if compare and averaged and before is not None:
         both = ((c.baseline, c.result) for c in groups.pairs(cases) if c.baseline)

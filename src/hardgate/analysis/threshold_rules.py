@@ -6,7 +6,14 @@ from fractions import Fraction
 
 from hardgate.analysis import groups, metrics, statistics
 from hardgate.analysis.figures import exact, show, show_change
-from hardgate.analysis.findings import ASK, INHERITED, Evidence, Finding, has_floor
+from hardgate.analysis.findings import (
+    ASK,
+    INHERITED,
+    KEEP_OUT_OF_REACH,
+    Evidence,
+    Finding,
+    has_floor,
+)
 from hardgate.analysis.metric_names import parse_name, unit
 from hardgate.analysis.wording import count
 from hardgate.model.policy import Policy, Threshold
@@ -109,7 +116,7 @@ class _Rule:
             value = metrics.value(self.metric, results)
             if value is not None and self._shortfall(value, self.threshold.limit) > 0:
                 message = f"{self.name} holds only by leaving out {count(escaped, 'invalid case')}."
-                remedy = "Keep scoring material out of the target's reach, and run again."
+                remedy = KEEP_OUT_OF_REACH
                 reason = self.evidence.reason("needs_review", message, remedy, self.threshold.line)
                 yield Finding(reason, self.about)
 

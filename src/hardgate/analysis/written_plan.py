@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
-from hardgate.model.values import Json, is_number
+from hardgate.model.values import Json, field_at, is_number
 
 READY = "ready_for_benchmark"
 _SHARED_CONDITIONS = (
@@ -126,9 +126,7 @@ def _unsound_gates(required: list[Name], records: list[Record]) -> Finding | Non
 
 
 def _at(value: object, path: str) -> Json:
-    for key in path.split("."):
-        value = value.get(key) if isinstance(value, Mapping) else None
-    return value
+    return field_at(value, *path.split("."))
 
 
 def _name(value: Json) -> Name | None:

@@ -12,10 +12,10 @@ from hardgate.github.starter_workflows import UNKNOWN_ACTION, action_at, starter
 from hardgate.model.errors import Place, refuse
 from hardgate.store.ancestry import Ancestry
 from hardgate.store.git import Repository, find_repository
+from hardgate.suite.finding import SUFFIXES
 from hardgate.suite.schema import suite_schema
 
 _SCHEMA = ".hardgate/suite.schema.json"
-_SUITE_SUFFIXES = (".eval.yml", ".eval.yaml")
 _OWNED = ("/.hardgate/", "/.github/")
 _CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _OWNER = re.compile(r"@[\w.-]+(/[\w.-]+)?|[\w.+-]+@[\w.-]+", re.ASCII)
@@ -76,7 +76,7 @@ def init(
 def _starter_suite(folder: Path, root: Path, repository: Repository | None) -> dict[Path, str]:
     """Nothing for a project that has suites of its own."""
     suite, program = folder / "evals/starter.eval.yml", folder / "evals/starter_program.py"
-    if repository and any(path != suite for path in repository.list_files(root, _SUITE_SUFFIXES)):
+    if repository and any(path != suite for path in repository.list_files(root, SUFFIXES)):
         return {}
     starter = resources.files("hardgate.app") / "starter"
     text = (starter / "suite.yml").read_text("utf-8")

@@ -1,14 +1,13 @@
 """`hardgate site`: finds the stored runs and builds the report site from them."""
 
 import gc
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from hardgate.app.stored_runs import gather_runs
 from hardgate.model.errors import Place, refuse
 from hardgate.report.site.build import BuiltSite, write_site
 from hardgate.report.site.rendering import Language
-from hardgate.report.site.server import serve
 
 
 def build_site(
@@ -43,7 +42,3 @@ def build_site(
     finally:
         gc.unfreeze()
     return built._replace(skipped=unfetched + built.skipped)
-
-
-def serve_site(out: Path, port: int, announce: Callable[[str], None]) -> None:
-    serve(out, port, announce)

@@ -58,6 +58,12 @@ def add_baseline_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_history_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--remote", metavar="NAME", help="the remote that holds the history (default: origin)")
+    add("--no-fetch", action="store_true", help="use the history as it was last fetched")
+
+
 def options_from(arguments: argparse.Namespace, *, against_baseline: bool = False) -> Options:
     given = vars(arguments)
     texts = {

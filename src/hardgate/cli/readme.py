@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from hardgate.app.readme import update_readme
+from hardgate.cli.options import add_history_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,8 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--file", type=Path, default=Path("README.md"), help="the file (default: README.md)")
     add("--check", action="store_true", help="write nothing; exit 1 if the table is out of date")
     add("--language", choices=("en", "zh"), default="en", help="of the headings (default: en)")
-    add("--remote", metavar="NAME", help="the remote that holds the history (default: origin)")
-    add("--no-fetch", action="store_true", help="use the history as it was last fetched")
+    add_history_arguments(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:

@@ -7,8 +7,10 @@ import tempfile
 from pathlib import Path
 
 from hardgate.analysis.wording import count
-from hardgate.app.site import build_site, serve_site
+from hardgate.app.site import build_site
+from hardgate.cli.options import add_history_arguments
 from hardgate.model.errors import refuse
+from hardgate.report.site.server import serve
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,8 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--language", choices=("en", "zh"), default="en", help="of the labels (default: en)")
     add("--results-only", action="store_true", help="leave all inputs and outputs off the site")
     add("--with-history", action="store_true", help="add the history to the named runs")
-    add("--remote", metavar="NAME", help="the remote that holds the history (default: origin)")
-    add("--no-fetch", action="store_true", help="use the history as it was last fetched")
+    add_history_arguments(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -70,7 +71,7 @@ def _build(arguments: argparse.Namespace, out: Path) -> int:
         sys.stdout.flush()
 
     if arguments.serve:
-        serve_site(out, arguments.port, announce)
+        serve(out, arguments.port, announce)
     else:
         announce()
     return 0

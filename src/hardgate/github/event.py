@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hardgate.model.errors import Place, refuse
 from hardgate.model.report import Origin
-from hardgate.model.values import Json
+from hardgate.model.values import Json, field_at
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -75,7 +75,7 @@ def read_event(env: Mapping[str, str]) -> Event | None:
     ref = env.get("GITHUB_REF") or _text(payload, "ref") or ""
     branch = ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
     default_branch = _text(payload, "repository", "default_branch")
-    number = _at(payload, "pull_request", "number") or _at(payload, "number")
+    number = field_at(payload, "pull_request", "number") or field_at(payload, "number")
     server, slug = env.get("GITHUB_SERVER_URL"), env.get("GITHUB_REPOSITORY")
     attempt, workspace = env.get("GITHUB_RUN_ATTEMPT", ""), env.get("GITHUB_WORKSPACE")
     return Event(
@@ -93,7 +93,7 @@ def read_event(env: Mapping[str, str]) -> Event | None:
             or _text(payload, "merge_group", "base_sha")
             or (_text(payload, "before") if name == "push" else None)
         ),
-        forced=_at(payload, "forced") is True,
+        forced=field_at(payload, "forced") is True,
         workspace=Path(workspace).resolve() if workspace else None,
         repository_url=f"{server.rstrip('/')}/{slug}" if server and slug else None,
         run_id=env.get("GITHUB_RUN_ID") or None,
@@ -115,14 +115,8 @@ def _payload(path: str | None) -> Json:
         ) from None
 
 
-def _at(value: Json, *keys: str) -> Json:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def _text(payload: Json, *keys: str) -> str | None:
-    value = _at(payload, *keys)
+    value = field_at(payload, *keys)
     return value if isinstance(value, str) and value else None
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 from hardgate.github.api import Api, ApiError
-from hardgate.model.values import Json
+from hardgate.model.values import Json, field_at
 
 
 def event_field(environment: Mapping[str, str], *keys: str) -> Json:
     """None where the event's payload lacks it."""
     try:
-        return _at(json.loads(Path(environment["GITHUB_EVENT_PATH"]).read_bytes()), *keys)
+        return field_at(json.loads(Path(environment["GITHUB_EVENT_PATH"]).read_bytes()), *keys)
     except (KeyError, OSError, ValueError):
         return None
 
@@ -22,7 +22,7 @@ def is_fork(environment: Mapping[str, str]) -> bool:
     head = event_field(environment, "pull_request", "head")
     if not isinstance(head, dict) or "repo" not in head:
         return False
-    return bool(_at(head, "repo", "full_name") != environment.get("GITHUB_REPOSITORY"))
+    return bool(field_at(head, "repo", "full_name") != environment.get("GITHUB_REPOSITORY"))
 
 
 def is_public(environment: Mapping[str, str], api: Api) -> bool:
@@ -42,8 +42,10 @@ def pages_address(api: Api, branch: str, folder: str) -> str | None:
         if error.status == 404:
             return None
         raise
-    served, inside = _as_prefix(_at(pages, "source", "path") or "/"), _as_prefix(folder)
-    from_branch = pages.get("build_type") != "workflow" and _at(pages, "source", "branch") == branch
+    served, inside = _as_prefix(field_at(pages, "source", "path") or "/"), _as_prefix(folder)
+    from_branch = (
+        pages.get("build_type") != "workflow" and field_at(pages, "source", "branch") == branch
+    )
     if not (from_branch and inside.startswith(served) and pages.get("html_url")):
         return None
     return f"{pages['html_url'].rstrip('/')}/{quote(inside.removeprefix(served))}"
@@ -59,21 +61,15 @@ def pull_requests_of(api: Api, workflow_run: Json) -> list[int]:
 
     The event lists none for a fork, and a number in the fork's artifact could be anyone's.
     """
-    source = _at(workflow_run, "head_repository", "full_name") or ""
-    head = quote(f"{source.partition('/')[0]}:{_at(workflow_run, 'head_branch')}", safe="")
+    source = field_at(workflow_run, "head_repository", "full_name") or ""
+    head = quote(f"{source.partition('/')[0]}:{field_at(workflow_run, 'head_branch')}", safe="")
     return [
         pull["number"]
         for pull in api.each(f"{api.repository}/pulls?state=open&head={head}")
-        if _at(pull, "head", "sha") == _at(workflow_run, "head_sha")
-        and _at(pull, "head", "repo", "full_name") == source
+        if field_at(pull, "head", "sha") == field_at(workflow_run, "head_sha")
+        and field_at(pull, "head", "repo", "full_name") == source
     ]
 
 
 def _as_prefix(folder: str) -> str:
     return "".join(f"{part}/" for part in folder.split("/") if part not in ("", "."))
-
-
-def _at(value: Json, *keys: str) -> Json:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value

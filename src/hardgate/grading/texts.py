@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from hardgate.grading import patterns
 from hardgate.model.limits import NESTING
 from hardgate.model.suite import Secret
-from hardgate.model.values import Json
+from hardgate.model.values import Json, nests_deeper
 
 MISSING: Json = object()
 ESCAPE = re.compile(r'\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]')
@@ -34,25 +34,8 @@ def parse_json(text: str) -> Json:
         value = _decode(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError):
         return MISSING
-    return MISSING if text.count("[") + text.count("{") > NESTING and _too_deep(value) else value
-
-
-def _too_deep(value: Json) -> bool:
-    level = [value]
-    for _ in range(NESTING):
-        level = (
-            [
-                child
-                for node in level
-                for child in (node.values() if isinstance(node, dict) else node)
-                if isinstance(child, dict | list)
-            ]
-            if isinstance(value, dict | list)
-            else []
-        )
-        if not level:
-            return False
-    return True
+    too_deep = text.count("[") + text.count("{") > NESTING and nests_deeper(value, NESTING)
+    return MISSING if too_deep else value
 
 
 def unescape_one(match: re.Match[str]) -> str:

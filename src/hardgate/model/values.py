@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from typing import Any, Self, TypeAlias
 
 Json: TypeAlias = Any
@@ -72,6 +73,28 @@ def type_name(value: Json) -> str:
     if isinstance(value, str):
         return "string"
     return "object" if isinstance(value, dict) else "array"
+
+
+def field_at(value: Json, *keys: str) -> Json:
+    """None where a key is missing, or what should hold it is no mapping."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value
+
+
+def nests_deeper(value: Json, limit: int) -> bool:
+    """Whether it has more levels of lists and mappings than that."""
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(limit):
+        level = [
+            item
+            for outer in level
+            for item in (outer.values() if isinstance(outer, dict) else outer)
+            if isinstance(item, (dict, list))
+        ]
+        if not level:
+            return False
+    return True
 
 
 def digest(value: Json) -> str:

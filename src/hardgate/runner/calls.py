@@ -127,13 +127,7 @@ class Calls:
         args: list[str],
         stdin: Json,
     ) -> Call:
-        whole = (
-            {**self.inherited, **{name: as_text(value) for name, value in env.items()}}
-            if env
-            else self.inherited
-        )
-        if None in env.values():
-            whole = {name: value for name, value in whole.items() if env.get(name, "") is not None}
+        whole = environment.overlaid(self.inherited, env) if env else self.inherited
         return Call(
             case_id=case_id,
             trial=trial,

@@ -25,7 +25,7 @@ def in_environment(path: str, root: str) -> bool:
     return False
 
 
-def _within(path: str, folder: str) -> bool:
+def within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder + os.sep)
 
 
@@ -49,9 +49,9 @@ class BaselineFinder:
         if os.path.islink(real):
             real = os.path.realpath(real)
         for copy, own in self.copies.items():
-            if _within(real, copy):
+            if within(real, copy):
                 return own + real[len(copy) :]
-        if not _within(real, self.candidate) or any(_within(real, f) for f in self.apart):
+        if not within(real, self.candidate) or any(within(real, f) for f in self.apart):
             return None
         if in_environment(real, self.candidate):
             return None

@@ -7,7 +7,7 @@ import tempfile
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from hardgate.runner.import_hook import in_environment
+from hardgate.runner.import_hook import in_environment, within
 
 _LONGEST_PATH = 4096
 _CODE_SUFFIXES = (
@@ -42,7 +42,7 @@ class TwoTrees:
             real = os.path.realpath(path)
         except ValueError:
             return None
-        if not _within(real, self.candidate) or any(_within(real, f) for f in self.apart):
+        if not within(real, self.candidate) or any(within(real, f) for f in self.apart):
             return None
         return None if in_environment(real, self.candidate) else real[len(self.candidate) + 1 :]
 
@@ -50,7 +50,7 @@ class TwoTrees:
         return os.path.join(self.baseline, source) if source else self.baseline
 
     def in_baseline(self, path: str) -> bool:
-        return _within(os.path.normpath(path), self.baseline)
+        return within(os.path.normpath(path), self.baseline)
 
     def differs(self, file: Path) -> bool:
         """Whether the change edited or removed a file of the baseline's tree."""
@@ -86,7 +86,3 @@ class TwoTrees:
             ["git", *arguments], cwd=self.candidate, stdin=subprocess.DEVNULL, capture_output=True
         )
         return done.stdout
-
-
-def _within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder + os.sep)

@@ -1,6 +1,5 @@
 """Runs the frozen answer in a folder of its own, apart from the agent."""
 
-import fcntl
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -11,9 +10,8 @@ from pathlib import Path
 from hardgate.model.limits import DEFAULT_TIMEOUT
 from hardgate.model.observation import Observation
 from hardgate.model.values import Json, as_text, digest
+from hardgate.system.environment import overlaid
 from hardgate.system.processes import Processes, encode
-
-_LOCK_POLL_SECONDS = 0.01
 
 
 def verify(
@@ -91,8 +89,7 @@ class _Bench:
         return item if first and "/" not in item and not os.access(beside, os.X_OK) else str(beside)
 
     def _start(self, argv: list[str], processes: Processes, least: float = 0) -> Observation:
-        merged = {**self.env, **(self.settings.get("env") or {})}
-        env = {name: as_text(value) for name, value in merged.items() if value is not None}
+        env = overlaid(self.env, self.settings.get("env") or {})
         timeout = max(least, float(self.settings.get("timeout") or DEFAULT_TIMEOUT))
         return processes.run(argv, cwd=self.folder, env=env, timeout=timeout)
 
@@ -129,20 +126,10 @@ def _locked(name: Json, processes: Processes) -> Iterator[None]:
     except FileExistsError:
         descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW)
     try:
-        while not _acquired(descriptor):
-            processes.stopped.wait(_LOCK_POLL_SECONDS)
-            processes.raise_if_stopped()
+        processes.wait_for_lock(descriptor)
         yield
     finally:
         os.close(descriptor)
-
-
-def _acquired(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def _normalised(outcome: Observation, folder: str) -> Observation:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from hardgate.store.git import GitError, Repository, find_repository, run_git, split_paths
 from hardgate.store.remote import find_remote, git_credentials
+from hardgate.system.formats.text import LFS_POINTER
 
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _SUBMODULE_MODE = "160000"
 _PLAIN_INDEX = ("core.splitIndex", "index.sparse", "core.fsmonitor", "core.untrackedCache")
 
@@ -96,7 +96,7 @@ def _is_pointer(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(len(_LFS_POINTER)) == _LFS_POINTER
+        return file.read(len(LFS_POINTER)) == LFS_POINTER
 
 
 def _submodules(repository: Repository) -> dict[str, str]:

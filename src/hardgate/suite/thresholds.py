@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from hardgate.analysis import metric_names
+from hardgate.analysis.figures import FULL_MARKS
 from hardgate.analysis.findings import has_floor
 from hardgate.grading.subjects import validate_subject
 from hardgate.model.errors import Mistakes, Place, refuse, suggestion
@@ -116,7 +117,7 @@ def _bounds(metric: str, written: Json, place: Place) -> Iterator[Threshold]:
 
 
 def _limit(value: Json, unit: Unit, name: str) -> float:
-    top = {"rate": 1, "fraction": 1, "score": 100}.get(unit)
+    top = FULL_MARKS.get(unit)
     remedy = 'Write a rate as `0.8` or `"80%"`.' if top == 1 else "Write a number."
     if isinstance(value, str):
         try:

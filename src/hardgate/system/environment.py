@@ -3,9 +3,11 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from functools import cache
+
+from hardgate.model.values import Json, as_text
 
 PASSED = (
     *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "TMPDIR", "TZ", "CI", "XDG_*_HOME"),
@@ -24,6 +26,11 @@ _SHORTEST_NAMED_SECRET, _SHORTEST_SECRET = 4, 8
 def inherited(pass_env: Iterable[str]) -> dict[str, str]:
     # Python trusts a cached module whose source has the same size and second, and litters trees.
     return {"PYTHONDONTWRITEBYTECODE": "1", **_matching((*PASSED, *pass_env))}
+
+
+def overlaid(env: Mapping[str, str], own: Mapping[str, Json]) -> dict[str, str]:
+    """With a suite's `env` on top, in which `null` unsets a variable."""
+    return {name: as_text(value) for name, value in {**env, **own}.items() if value is not None}
 
 
 @cache

@@ -1,6 +1,7 @@
 """Runs other programs with bounded time and output, and leaves none of them behind."""
 
 import errno
+import fcntl
 import os
 import select
 import signal
@@ -14,13 +15,14 @@ from typing import IO
 
 from hardgate.model.errors import StoppedError
 from hardgate.model.limits import DEFAULT_STREAM_BYTES
-from hardgate.model.observation import Fault, Observation
+from hardgate.model.observation import Call, Fault, Observation
 
 _MARK = "HARDGATE_RUN"
 _EXHAUSTED = (errno.EMFILE, errno.ENFILE, errno.EAGAIN, errno.ENOMEM)
 _CHUNK = 65536
 _EXIT_POLL_SECONDS = 0.01
 _DRAIN_SECONDS = 0.2
+_LOCK_POLL_SECONDS = 0.01
 
 Process = subprocess.Popen[bytes]
 
@@ -133,6 +135,24 @@ class Processes:
             fault=fault,
             duration=round(time.monotonic() - started, 4),
         )
+
+    def run_call(self, call: Call) -> Observation:
+        return self.run(
+            call.argv,
+            cwd=call.cwd,
+            env=call.env,
+            timeout=call.timeout,
+            stdin=call.stdin,
+            max_output=call.max_output,
+        )
+
+    def wait_for_lock(self, descriptor: int) -> None:
+        """Takes the file's `flock`, unless the run is stopped first."""
+        while True:
+            with suppress(BlockingIOError):
+                return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            self.stopped.wait(_LOCK_POLL_SECONDS)
+            self.raise_if_stopped()
 
     def raise_if_stopped(self) -> None:
         if self.stopped.is_set():

@@ -9,14 +9,7 @@ class CommandTarget:
         self._processes = processes
 
     def observe(self, call: Call) -> Observation:
-        observation = self._processes.run(
-            call.argv,
-            cwd=call.cwd,
-            env=call.env,
-            timeout=call.timeout,
-            stdin=call.stdin,
-            max_output=call.max_output,
-        )
+        observation = self._processes.run_call(call)
         trace_format = call.settings.get("trace")
         if not trace_format or observation.fault:
             return observation

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from hardgate.model.report import Metric, Unit
+from hardgate.analysis.figures import FULL_MARKS
+from hardgate.model.report import Metric
 from hardgate.report.site.series import Point
-
-_CEILINGS: dict[Unit, float] = {"rate": 1, "fraction": 1, "score": 100}
 
 
 class Frame(NamedTuple):
@@ -111,7 +110,7 @@ def _ticks(metrics: Sequence[Metric]) -> list[float]:
     low, high = min(values), max(values)
     if high - low <= abs(high) * 1e-6:
         margin = abs(high) / 10 or 0.1
-        ceiling = _CEILINGS.get(metrics[0].unit, math.inf)
+        ceiling = FULL_MARKS.get(metrics[0].unit, math.inf)
         low, high = low - margin if low else 0, max(high, min(high + margin, ceiling))
     power = 10.0 ** math.floor(math.log10((high - low) / 4))
     step = next(power * size for size in (1, 2, 2.5, 5, 10) if power * size * 4.01 >= high - low)

@@ -8,7 +8,7 @@ from itertools import islice
 from hardgate.model import limits
 from hardgate.model.errors import InputError, Mistake, Place, refuse
 from hardgate.model.located import LocatedDict, LocatedList
-from hardgate.model.values import Json
+from hardgate.model.values import Json, nests_deeper
 from hardgate.system.formats.scalars import (
     MOST_MISTAKES,
     collector_paused,
@@ -54,7 +54,7 @@ def parse_json(text: str, shown: str) -> Json:
             value = json.loads(text, object_pairs_hook=located, parse_float=decimal)
     except (ValueError, RecursionError) as error:
         raise _refusal(error, text, 0, shown) from None
-    if _is_too_deep(value):
+    if nests_deeper(value, limits.NESTING):
         raise too_deep(Place(shown))
     if isinstance(value, list):
         value = LocatedList(value)
@@ -71,7 +71,7 @@ def parse_json_lines(text: str, shown: str) -> Iterator[tuple[Json, Place]]:
             value, end = _decode_at(text, start)
         except (ValueError, RecursionError) as error:
             raise _refusal(error, text, start, shown, Place(shown, line)) from None
-        if end - start > 2 * limits.NESTING and _is_too_deep(value):
+        if end - start > 2 * limits.NESTING and nests_deeper(value, limits.NESTING):
             raise too_deep(Place(shown, line))
         yield value, Place(shown, line)
         counted, start = start, _after_gap(text, end)
@@ -88,7 +88,7 @@ def parse_if_json(text: str, place: Place) -> Json:
         return None
     if end < len(text):
         return None
-    if _is_too_deep(value):
+    if nests_deeper(value, limits.NESTING):
         raise too_deep(place)
     return value
 
@@ -108,20 +108,6 @@ def _lines_of_objects(text: str) -> Iterator[int]:
             unclosed.append(line)
         else:
             yield unclosed.pop()
-
-
-def _is_too_deep(value: Json) -> bool:
-    level = [value] if isinstance(value, dict | list) else []
-    for _ in range(limits.NESTING):
-        level = [
-            item
-            for outer in level
-            for item in (outer.values() if isinstance(outer, dict) else outer)
-            if isinstance(item, (dict, list))
-        ]
-        if not level:
-            return False
-    return True
 
 
 def _refusal(

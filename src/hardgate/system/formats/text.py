@@ -8,7 +8,7 @@ from hardgate.model import limits
 from hardgate.model.errors import InputError, Place, refuse
 
 _GZIP = b"\x1f\x8b"
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 # UTF-32 first: its little-endian mark starts with that of UTF-16.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -45,7 +45,7 @@ def read_bytes(path: Path, shown: str) -> bytes:
     except OSError as error:
         message = f"The file cannot be read: {error.strerror}."
         raise refuse("unreadable_file", message, "Check its permissions.", place) from None
-    if content.startswith(_LFS_POINTER):
+    if content.startswith(LFS_POINTER):
         raise refuse(
             "unreadable_file",
             "This is a Git LFS pointer and not the file itself.",

@@ -1,9 +1,8 @@
 """Runs the command that makes a recorded file, so that an older file cannot pass for its work."""
 
-import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hardgate.model.errors import InputError, refuse
@@ -12,7 +11,6 @@ from hardgate.system.files import safe_name
 from hardgate.system.formats.source import Source
 from hardgate.system.processes import Processes
 
-_LOCK_POLL_SECONDS = 0.05
 _LAST_LINES = 10
 
 
@@ -24,14 +22,7 @@ def made_afresh(source: Source, call: Call, processes: Processes) -> Iterator[Ob
         return
     with _alone_in(call.cwd, processes):
         with _set_aside(source):
-            run = processes.run(
-                call.argv,
-                cwd=call.cwd,
-                env=call.env,
-                timeout=call.timeout,
-                stdin=call.stdin,
-                max_output=call.max_output,
-            )
+            run = processes.run_call(call)
             if run.fault:
                 remedy = "Raise the target's `timeout`." if run.fault == "timeout" else "Mend it."
                 raise command_failed(source, run, f"did not finish: {run.error}", remedy)
@@ -84,17 +75,8 @@ def _alone_in(folder: Path, processes: Processes) -> Iterator[None]:
         message = f"The folder `{folder.name}` cannot be opened: {error.strerror}."
         raise refuse("not_recorded", message, "Check the target's `cwd`.") from None
     try:
-        while _is_taken(descriptor):
-            processes.stopped.wait(_LOCK_POLL_SECONDS)
-            processes.raise_if_stopped()
+        with suppress(OSError):  # A file system with no locks.
+            processes.wait_for_lock(descriptor)
         yield
     finally:
         os.close(descriptor)
-
-
-def _is_taken(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)  # Other errors: a file system with no locks.
-    return False

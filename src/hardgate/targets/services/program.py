@@ -12,6 +12,7 @@ from pathlib import Path
 
 from hardgate.model.errors import InputError, refuse
 from hardgate.model.values import Json, as_text
+from hardgate.system.environment import overlaid
 from hardgate.system.processes import NotStartedError, Process, Processes, signal_name
 from hardgate.targets.services.address import HOST
 
@@ -32,8 +33,7 @@ class Program:
     ) -> None:
         self.port = port
         self._name, self._spec, self._folder, self._processes = name, spec, folder, processes
-        merged = {**env, **(spec.get("env") or {})}
-        self._env = {key: as_text(value) for key, value in merged.items() if value is not None}
+        self._env = overlaid(env, spec.get("env") or {})
         self._process: Process | None = None
         self._lock = threading.Lock()
 
