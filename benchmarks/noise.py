@@ -11,8 +11,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from hardgate.analysis.conclusion import conclude
-from hardgate.analysis.sequential import confirm_flips
+from hardgate.decision.conclusion import conclude
+from hardgate.decision.sequential import confirm_flips
 from hardgate.model.policy import Policy, Threshold
 from hardgate.model.report import Coverage, Report, Revision, SuiteBaseline, SuiteReport
 from hardgate.model.result import CaseReport, Result

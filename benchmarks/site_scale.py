@@ -1,4 +1,4 @@
-"""How the report site scales, against a plain ten-page Material site built on the same machine.
+"""How the report site scales, against a plain ten-page SuiteFiles site built on the same machine.
 
     python benchmarks/site_scale.py [--runs 500] [--cases 1000] [--big-change 10000]
 
@@ -22,7 +22,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
-from hardgate.analysis.figures import show
+from hardgate.decision.figures import show
 from hardgate.model import codec
 from hardgate.model.observation import Observation
 from hardgate.model.report import Metric, Origin, Report, Revision, SuiteReport

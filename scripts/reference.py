@@ -5,8 +5,8 @@ import importlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from hardgate.analysis import metric_names
-from hardgate.cli.main import COMMANDS
+from hardgate.commands.main import COMMANDS
+from hardgate.decision import metric_names
 from hardgate.grading.checks import MODIFIERS
 from hardgate.grading.predicates import PREDICATES
 from hardgate.grading.subjects import SUBJECTS
@@ -38,7 +38,7 @@ def keys(heading: str, described: dict) -> str:
 
 def command(name: str) -> str:
     parser = argparse.ArgumentParser(add_help=False)
-    importlib.import_module(f"hardgate.cli.{name}").add_arguments(parser)
+    importlib.import_module(f"hardgate.commands.{name}").add_arguments(parser)
     rows = []
     for action in parser._actions:
         value = "" if action.nargs == 0 else action.metavar or action.dest.upper()

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from hardgate.system.processes import Processes
+from hardgate.clients.processes import Processes
 from support.in_process import QuickProject
 from support.needs import lacking
 from support.project import Project

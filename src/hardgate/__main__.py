@@ -1,3 +1,3 @@
-from hardgate.cli.main import main
+from hardgate.commands.main import main
 
 raise SystemExit(main())

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from hardgate.analysis.written_plan import assess_plan
-from hardgate.app import compare as comparing
-from hardgate.app.gate import gate
-from hardgate.app.options import Options
+from hardgate.commands import compare_work as comparing
+from hardgate.decision.written_plan import assess_plan
+from hardgate.engine.options import Options
 from hardgate.model.errors import InputError
 from hardgate.model.report import Selection
 from hardgate.model.values import as_text
+from hardgate.pipeline import gate
 from hardgate.store.runs import Run, open_run, whole_document
 
 __all__ = ["InputError", "Report", "assess_plan", "check", "compare", "load_report", "run"]

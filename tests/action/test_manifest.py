@@ -7,7 +7,7 @@ import yaml
 
 from hardgate.github.annotations import annotation
 from hardgate.github.inputs import read_inputs
-from hardgate.model.errors import InputError, Place
+from hardgate.model.errors import InputError, Location
 from support.project import REPOSITORY
 
 MANIFESTS = [REPOSITORY / "action.yml", REPOSITORY / "fork-comment/action.yml"]
@@ -80,7 +80,9 @@ def test_jobs_and_matrix_legs_have_keys_of_their_own_that_outlast_a_push():
 
 
 def test_an_annotation_is_one_command_whatever_it_says():
-    line = annotation("error", "a::b,c", "100%\r\n::add-mask::x ##[error]\x1b", Place("a,b.yml", 3))
+    line = annotation(
+        "error", "a::b,c", "100%\r\n::add-mask::x ##[error]\x1b", Location("a,b.yml", 3)
+    )
     assert line == (
         "::error file=a%2Cb.yml,line=3,title=a%3A%3Ab%2Cc::100%25%0D%0A::add-mask::x ##\\[error]�"
     )

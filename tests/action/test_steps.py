@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from hardgate.app.action.suite_patterns import expand_patterns
+from hardgate.action.suite_patterns import expand_patterns
 from hardgate.model.errors import InputError
 from hardgate.report.site.links import change_page
 from hardgate.store.git import find_repository

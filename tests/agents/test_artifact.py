@@ -2,8 +2,8 @@ import hashlib
 
 import pytest
 
+from hardgate.agents.artifact import changed_artifacts, freeze
 from hardgate.model.observation import Observation
-from hardgate.runner.artifact import changed_artifacts, freeze
 
 
 @pytest.fixture

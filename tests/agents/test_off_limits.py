@@ -1,7 +1,7 @@
 import pytest
 
+from hardgate.agents.off_limits import evidence
 from hardgate.model.observation import Observation, ToolCall, Trace
-from hardgate.runner.off_limits import evidence
 
 PATTERNS = ["results/**", "answers.json", "答案/*.md"]
 

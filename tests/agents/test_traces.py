@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hardgate.agents.traces import FORMATS, TraceError, read_trace, with_trace
 from hardgate.model.observation import Observation, ToolCall, Trace
-from hardgate.targets.traces import FORMATS, TraceError, read_trace, with_trace
 
 CWD = Path("/agent/home")
 RESULT = {"type": "result", "subtype": "success", "is_error": False, "result": "完成"}

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from hardgate.agents.verify import verify
 from hardgate.model.errors import StoppedError
 from hardgate.model.observation import Artifact, Observation
-from hardgate.runner.verify import verify
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
+from hardgate.formats.rows import read_rows
 from hardgate.model.errors import InputError
-from hardgate.system.formats.rows import read_rows
 
 
 @pytest.fixture

@@ -12,14 +12,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hardgate.formats.json_files import parse_json
+from hardgate.formats.junit import read_junit
+from hardgate.formats.rows import FORMATS, read_rows
+from hardgate.formats.source import Source
+from hardgate.formats.trec import read_run
+from hardgate.formats.yaml_files import dump_yaml, parse_yaml
 from hardgate.model.errors import InputError
 from hardgate.model.values import as_text, digest
-from hardgate.system.formats.json_files import parse_json
-from hardgate.system.formats.junit import read_junit
-from hardgate.system.formats.rows import FORMATS, read_rows
-from hardgate.system.formats.source import Source
-from hardgate.system.formats.trec import read_run
-from hardgate.system.formats.yaml_files import dump_yaml, parse_yaml
 
 ROUNDS = int(os.environ.get("HARDGATE_FUZZ_ROUNDS", "400"))
 SAMPLES = {

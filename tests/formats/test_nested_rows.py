@@ -1,7 +1,7 @@
 import pytest
 
+from hardgate.formats.documents import load_document
 from hardgate.model.values import as_text
-from hardgate.system.formats.documents import load_document
 
 
 @pytest.mark.parametrize(

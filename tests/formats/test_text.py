@@ -3,9 +3,9 @@ import os
 
 import pytest
 
+from hardgate.formats.text import decode, read_text
 from hardgate.model import limits
 from hardgate.model.errors import InputError
-from hardgate.system.formats.text import decode, read_text
 
 SIMPLIFIED = "id,prompt\na,请帮我把这个视频剪成三段，然后加上字幕\n"
 TRADITIONAL = "id,prompt\na,請問這個網站是不是官方的售票網站，可以幫我確認嗎\n"

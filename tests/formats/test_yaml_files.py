@@ -2,10 +2,10 @@ import math
 
 import pytest
 
-from hardgate.model.errors import InputError, Place
+from hardgate.formats.yaml_files import dump_yaml, parse_yaml
+from hardgate.model.errors import InputError, Location
 from hardgate.model.located import place_of
 from hardgate.model.values import as_text
-from hardgate.system.formats.yaml_files import dump_yaml, parse_yaml
 
 
 def mistakes(text):
@@ -37,8 +37,8 @@ def test_words_tags_and_keys():
 
 def test_keys_and_items_know_their_lines():
     read = parse_yaml("# about\na: 1\nb:\n  - x\n\n  - y\n", "f")
-    assert place_of(read, "b", Place()) == Place("f", 3)
-    assert place_of(read["b"], 1, Place()) == Place("f", 6)
+    assert place_of(read, "b", Location()) == Location("f", 3)
+    assert place_of(read["b"], 1, Location()) == Location("f", 6)
 
 
 def test_own_keys_win_over_merged_ones_and_the_first_merge_over_the_next():

@@ -4,9 +4,9 @@ import copy
 
 import pytest
 
-from hardgate.model.errors import Mistake, Place
+from hardgate.model.errors import Diagnostic, Location
 from hardgate.report.comment import Context, render_comment, render_failure
-from hardgate.report.outline import MEANINGS
+from hardgate.report.layout import MEANINGS
 from hardgate.store.runs import open_run
 from support.markdown import Shown
 
@@ -146,7 +146,9 @@ def test_an_output_stays_text_in_the_opening(comment):
 
 
 def test_a_run_that_could_not_start_opens_with_its_first_mistake():
-    mistakes = [Mistake("x", f"Wrong {n}.", "Fix it.", Place("a.eval.yml", n)) for n in (1, 2)]
+    mistakes = [
+        Diagnostic("x", f"Wrong {n}.", "Fix it.", Location("a.eval.yml", n)) for n in (1, 2)
+    ]
     in_sight, folded = render_failure(mistakes, CONTEXT, most=5).split("<details>")
     assert "has not passed. Wrong 1. (`a.eval.yml:1`)\n\n**Next:** Fix it." in in_sight
     assert "Wrong 2." in folded

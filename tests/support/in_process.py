@@ -6,7 +6,7 @@ import os
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from unittest.mock import patch
 
-from hardgate.cli.main import main
+from hardgate.commands.main import main
 from support.project import Outcome, Project, user_environment
 
 

@@ -6,8 +6,8 @@ from email.utils import formatdate
 
 import pytest
 
+from hardgate.clients.waiting import retry_after_seconds
 from hardgate.model.errors import StoppedError
-from hardgate.system.waiting import retry_after_seconds
 
 NOW = {"Retry-After": "0"}
 

@@ -5,8 +5,8 @@ import tomllib
 
 import pytest
 
+from hardgate.clients import plugins
 from hardgate.model.errors import InputError
-from hardgate.system import plugins
 from support.project import REPOSITORY
 
 PLUGIN = """

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Literal
 
-from hardgate.analysis.wording import why
-from hardgate.model.errors import NOWHERE, Mistake, Place
+from hardgate.decision.failure_messages import why
+from hardgate.model.errors import NOWHERE, Diagnostic, Location
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
 from hardgate.model.values import clip
@@ -22,7 +22,7 @@ _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-def annotation(level: Level, title: str, message: str, place: Place = NOWHERE) -> str:
+def annotation(level: Level, title: str, message: str, place: Location = NOWHERE) -> str:
     properties = {"file": place.file, "line": place.file and place.line, "title": clip(title, 200)}
     listed = ",".join(f"{k}={str(v).translate(_IN_PROPERTY)}" for k, v in properties.items() if v)
     line = f"::{level} {listed}::{clip(message, _CHARACTERS).translate(_IN_MESSAGE)}"
@@ -36,7 +36,7 @@ def run_annotations(report: Report, cases: Sequence[CaseReport]) -> Iterator[str
             "error",
             f"{reason.code}: {reason.case or reason.suite or 'this change'}",
             "\n".join(filter(None, (reason.message, reason.next, rerun))),
-            Place(reason.file, reason.line),
+            Location(reason.file, reason.line),
         )
     told = {(reason.suite, reason.case) for reason in (*report.reasons, *report.accepted)}
     failing = (
@@ -48,11 +48,11 @@ def run_annotations(report: Report, cases: Sequence[CaseReport]) -> Iterator[str
     )
     for case in islice(failing, _MOST_WARNINGS):
         title = f"{'Regressed' if case.change == 'regressed' else 'Did not pass'}: {case.id}"
-        yield annotation("warning", title, why(case.result), Place(case.file, case.line))
+        yield annotation("warning", title, why(case.result), Location(case.file, case.line))
 
 
-def mistake_annotations(mistakes: Sequence[Mistake]) -> Iterator[str]:
-    for mistake in mistakes[:_MOST_ERRORS]:
+def mistake_annotations(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
+    for mistake in diagnostics[:_MOST_ERRORS]:
         # The log shows an annotation without its file, and a missing file has no page to show it.
         where = f"{mistake.place}: " if mistake.place.file else ""
         message = f"{where}{mistake.message} {mistake.remedy}"

@@ -14,6 +14,7 @@ from urllib import request
 from urllib.error import URLError
 from urllib.parse import urljoin
 
+from hardgate.model.errors import MessageError
 from hardgate.model.values import Json, clip
 from hardgate.model.version import VERSION
 
@@ -25,7 +26,7 @@ _NEXT_PAGE = re.compile(r'<([^>]+)>;\s*rel="next"')
 _MOVED = (301, 302, 307, 308)
 
 
-class ApiError(Exception):
+class ApiError(MessageError):
     """`status` is None where the request was not answered, or hit a rate limit."""
 
     def __init__(self, message: str, status: int | None = None) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from hardgate.model.errors import Place, refuse
+from hardgate.model.errors import Location, refuse
 from hardgate.model.report import Origin
 from hardgate.model.values import Json, field_at
 
@@ -124,7 +124,7 @@ def _payload(path: str | None) -> Json:
             "bad_event",
             f"The workflow's event cannot be read: {error}.",
             "Point GITHUB_EVENT_PATH to the event's JSON, or unset GITHUB_EVENT_NAME.",
-            Place(path),
+            Location(path),
         ) from None
 
 

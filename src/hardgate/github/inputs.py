@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from hardgate.model.errors import Mistakes, suggestion
+from hardgate.model.errors import Diagnostics, suggestion
 from hardgate.model.values import digest
 
 _PREFIX = "HARDGATE_INPUT_"
@@ -105,10 +105,10 @@ def unchecked_inputs(environment: Mapping[str, str]) -> Inputs:
 
 
 def _check(given: Mapping[str, str]) -> None:
-    mistakes = Mistakes()
+    diagnostics = Diagnostics()
 
     def add(message: str, remedy: str) -> None:
-        mistakes.add("bad_action_input", message, remedy)
+        diagnostics.add("bad_action_input", message, remedy)
 
     for name, choices in _CHOICES.items():
         if given[name] not in choices:
@@ -127,7 +127,7 @@ def _check(given: Mapping[str, str]) -> None:
         add("`pages` publishes the site, but `site` is false.", "Remove one of the two.")
     if given["site-url"] and not given["site-url"].startswith(("https://", "http://")):
         add("The input `site-url` is no web address.", "Begin it with https://.")
-    mistakes.raise_any()
+    diagnostics.raise_any()
 
 
 def _lines(text: str) -> tuple[str, ...]:

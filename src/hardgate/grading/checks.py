@@ -7,11 +7,11 @@ from typing import NamedTuple
 from hardgate.grading.patterns import compile_pattern
 from hardgate.grading.predicates import COMPOUND, PREDICATES
 from hardgate.grading.schemas import compile_schema
-from hardgate.grading.shapes import misfits
 from hardgate.grading.subjects import validate_subject
-from hardgate.model.errors import InputError, Mistake, Place, refuse, suggestion
+from hardgate.model.errors import Diagnostic, InputError, Location, refuse, suggestion
 from hardgate.model.located import place_of
 from hardgate.model.suite import Check
+from hardgate.model.validation import validate
 from hardgate.model.values import Json, as_text, digest, type_name
 
 _NAME = {"type": ["string", "number"], "minLength": 1}
@@ -44,14 +44,14 @@ class Outside(NamedTuple):
     is_plugin: Callable[[str], bool]
 
 
-def build_check(written: Json, place: Place, outside: Outside, *, branch: bool = False) -> Check:
+def build_check(written: Json, place: Location, outside: Outside, *, branch: bool = False) -> Check:
     place = place_of(written, None, place)
     predicate = find_predicate(written, place, outside, branch=branch)
     schemas = {key: MODIFIERS[key] for key in written if key in MODIFIERS}
     schemas |= {key: PREDICATES[key].argument for key in written if key in PREDICATES}
-    mistakes = [m for key, s in schemas.items() for m in misfits(written[key], s, key, place)]
-    if mistakes:
-        raise InputError(mistakes)
+    diagnostics = [m for key, s in schemas.items() for m in validate(written[key], s, key, place)]
+    if diagnostics:
+        raise InputError(diagnostics)
     if "at" in written:
         validate_subject(written["at"])
     argument, branches, material = _argument(predicate, written, place, outside)
@@ -74,7 +74,9 @@ def build_check(written: Json, place: Place, outside: Outside, *, branch: bool =
     return replace(check, gate=named, key=key_of(check, material, top=not branch))
 
 
-def find_predicate(written: Json, place: Place, outside: Outside, *, branch: bool = False) -> str:
+def find_predicate(
+    written: Json, place: Location, outside: Outside, *, branch: bool = False
+) -> str:
     """Also refuses unknown keys. It reads no value, so it works before rendering."""
     if not isinstance(written, dict):
         message = f"A check must be a mapping, but this is {type_name(written)}."
@@ -93,16 +95,16 @@ def find_predicate(written: Json, place: Place, outside: Outside, *, branch: boo
     return str(found[0])
 
 
-def _unknown_key(key: str, place: Place) -> Mistake:
+def _unknown_key(key: str, place: Location) -> Diagnostic:
     if key in MODIFIERS:
         message = f"`{key}` has no meaning inside another check."
-        return Mistake("unknown_key", message, "Move it to the outer check.", place)
+        return Diagnostic("unknown_key", message, "Move it to the outer check.", place)
     remedy = suggestion(key, [*PREDICATES, *MODIFIERS])
-    return Mistake("unknown_key", f"`{key}` is no predicate or modifier.", remedy, place)
+    return Diagnostic("unknown_key", f"`{key}` is no predicate or modifier.", remedy, place)
 
 
 def _argument(
-    predicate: str, written: Json, place: Place, outside: Outside
+    predicate: str, written: Json, place: Location, outside: Outside
 ) -> tuple[Json, tuple[Check, ...], list[str]]:
     if predicate not in written:
         argument = [{"min": written["min"]}, {"max": written["max"]}]

@@ -19,7 +19,7 @@ Ask = Callable[[Check, Json], Answer]
 """Puts a check and its subject's value to a judge."""
 
 
-class Finding(NamedTuple):
+class Evaluation(NamedTuple):
     status: Literal["pass", "fail", "error", "pending"]
     at: str = "output"
     predicate: str = ""
@@ -68,10 +68,10 @@ def evaluate(check: Check, subjects: Subjects, ask: Ask, layer: str | None) -> C
     )
 
 
-def _find(check: Check, context: _Context) -> Finding:
+def _find(check: Check, context: _Context) -> Evaluation:
     at = check.at or context.at
     shown = context.item[0] + at[1:] if context.item and at.startswith("$") else at
-    base = Finding("fail", shown, check.predicate, check.argument)
+    base = Evaluation("fail", shown, check.predicate, check.argument)
     try:
         if check.predicate in implied.PREDICATES:
             return _implied(check, context.subjects, base)
@@ -96,7 +96,7 @@ def _find(check: Check, context: _Context) -> Finding:
         return base._replace(status="error", message=str(error))
 
 
-def _test(check: Check, subject: Subject, base: Finding) -> Finding:
+def _test(check: Check, subject: Subject, base: Evaluation) -> Evaluation:
     predicate = PREDICATES[check.predicate]
     assert predicate.test
     if predicate.negated and subject.kind == "unfounded":
@@ -117,7 +117,7 @@ def _test(check: Check, subject: Subject, base: Finding) -> Finding:
     return base._replace(actual=subject.trimmed, message=message)
 
 
-def _implied(check: Check, subjects: Subjects, base: Finding) -> Finding:
+def _implied(check: Check, subjects: Subjects, base: Evaluation) -> Evaluation:
     text = subjects.observation.text
     if check.predicate == implied.NEVER_PRINT:
         stream = implied.leaking_stream(subjects, check.argument)
@@ -134,7 +134,7 @@ def _implied(check: Check, subjects: Subjects, base: Finding) -> Finding:
             if held
             else f"the test {'failed' if text == 'failed' else 'broke'}: {said}".rstrip(": ")
         )
-        return Finding("pass" if held else "fail", "test", message=message)
+        return Evaluation("pass" if held else "fail", "test", message=message)
     if check.predicate == implied.CLAIM:
         held = not texts.claims_in(text, [check.argument])
     else:
@@ -145,14 +145,14 @@ def _implied(check: Check, subjects: Subjects, base: Finding) -> Finding:
     return base._replace(status="pass" if held else "fail", actual=text.strip())
 
 
-def _judged(answer: Answer, subject: Subject, base: Finding) -> Finding:
+def _judged(answer: Answer, subject: Subject, base: Evaluation) -> Evaluation:
     base = base._replace(actual=subject.trimmed, message=answer.reason, answer=answer)
     if answer.held is None:
         return base._replace(status="pending" if answer.pending else "error")
     return base._replace(status="pass" if answer.held else "fail")
 
 
-def _each(check: Check, subject: Subject, context: _Context, base: Finding) -> Finding:
+def _each(check: Check, subject: Subject, context: _Context, base: Evaluation) -> Evaluation:
     items = subject.data
     if not isinstance(items, list) or not items:
         return base._replace(actual=items, message="`each` needs a list with at least one item")
@@ -169,12 +169,12 @@ def _each(check: Check, subject: Subject, context: _Context, base: Finding) -> F
     return _all(found, base)
 
 
-def _all(found: Sequence[Finding], base: Finding) -> Finding:
+def _all(found: Sequence[Evaluation], base: Evaluation) -> Evaluation:
     worst = _first(found, "fail", "error", "pending")
     return worst or base._replace(status="pass")
 
 
-def _any(found: Sequence[Finding], base: Finding) -> Finding:
+def _any(found: Sequence[Evaluation], base: Evaluation) -> Evaluation:
     if _first(found, "pass"):
         return base._replace(status="pass")
     return _first(found, "error", "pending") or base._replace(
@@ -182,5 +182,5 @@ def _any(found: Sequence[Finding], base: Finding) -> Finding:
     )
 
 
-def _first(found: Sequence[Finding], *statuses: str) -> Finding | None:
+def _first(found: Sequence[Evaluation], *statuses: str) -> Evaluation | None:
     return next((one for status in statuses for one in found if one.status == status), None)

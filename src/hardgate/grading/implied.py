@@ -2,7 +2,7 @@
 
 from hardgate.grading import comparing, texts
 from hardgate.grading.subjects import Subjects
-from hardgate.model.errors import Place
+from hardgate.model.errors import Location
 from hardgate.model.suite import CLAIMS_GATE, PRIVACY_GATE, Check, Secret
 from hardgate.model.values import Json, as_text, digest
 
@@ -14,7 +14,7 @@ JUNIT_CHECK = Check(
 )
 
 
-def expected_check(expected: Json, place: Place) -> Check:
+def expected_check(expected: Json, place: Location) -> Check:
     argument: Json
     if isinstance(expected, dict):
         at, predicate, argument = "$", "has_fields", expected
@@ -25,7 +25,7 @@ def expected_check(expected: Json, place: Place) -> Check:
     return Check(at=at, predicate=predicate, argument=argument, name=EXPECTED, place=place, key=key)
 
 
-def claim_check(claim: str, place: Place) -> Check:
+def claim_check(claim: str, place: Location) -> Check:
     """Weighs nothing, so that listing more claims never lifts a score."""
     key = digest([CLAIM, texts.fold(claim)])
     return Check(
@@ -45,7 +45,7 @@ def secret_key(secret: Secret) -> str:
     return f"{NEVER_PRINT}-{digest(secret)[:4]}"
 
 
-def privacy_check(secret: Secret, number: int, place: Place) -> Check:
+def privacy_check(secret: Secret, number: int, place: Location) -> Check:
     return Check(
         at="output",
         predicate=NEVER_PRINT,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from hardgate.model.errors import refuse
+from hardgate.model.errors import MessageError, refuse
 from hardgate.model.limits import PATTERN_PARTS, PATTERN_SECONDS
 from hardgate.model.values import clip
 
@@ -16,7 +16,7 @@ _PART = re.compile(
 )
 
 
-class UnjudgedError(Exception):
+class UnjudgedError(MessageError):
     """A check could not be decided either way."""
 
 

@@ -6,9 +6,9 @@ from importlib import import_module
 from pathlib import Path
 from threading import Lock
 
+from hardgate.clients.processes import Processes
 from hardgate.model.ports import Answer, Judge, Question
 from hardgate.model.suite import Suite
-from hardgate.system.processes import Processes
 
 _MODULES = {
     "script": "script",

@@ -1,9 +1,9 @@
 """A predicate that an installed package provides."""
 
+from hardgate.clients.plugins import load_plugin
 from hardgate.judges.panel import Setting
 from hardgate.judges.verdicts import read_verdict
 from hardgate.model.ports import Answer, Judge, Question
-from hardgate.system.plugins import load_plugin
 
 
 def judge(setting: Setting) -> Judge:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from hardgate.clients.files import safe_name, shown_path, write_whole
 from hardgate.model import codec
-from hardgate.model.errors import Place, refuse
+from hardgate.model.errors import Location, refuse
 from hardgate.model.ports import Question
 from hardgate.model.values import digest
-from hardgate.system.files import safe_name, shown_path, write_whole
 
 REVIEWS_FOLDER = ".hardgate/reviews"
 
@@ -52,7 +52,7 @@ def find_review(root: Path, suite: str, key: str) -> Review | None:
             "damaged_review",
             f"This verdict cannot be read: {error}.",
             "Delete the file, and record it again with `hardgate review`.",
-            Place(shown_path(path, root)),
+            Location(shown_path(path, root)),
         ) from None
     return review
 
@@ -73,12 +73,12 @@ def save_review(root: Path, review: Review) -> Path:
     path = review_path(root, review.suite, review.digest)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, json.dumps(codec.shallow(review), ensure_ascii=False, indent=2) + "\n")
+        write_whole(path, json.dumps(codec.fields_of(review), ensure_ascii=False, indent=2) + "\n")
     except OSError as error:
         raise refuse(
             "unwritable",
             f"The verdict cannot be saved: {error.strerror}.",
             "Make the folder writable.",
-            Place(shown_path(path, root)),
+            Location(shown_path(path, root)),
         ) from None
     return path

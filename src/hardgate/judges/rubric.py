@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from threading import Lock
 
+from hardgate.formats.fences import fenced_blocks, is_json, json_pieces
 from hardgate.judges.panel import Setting
 from hardgate.judges.reviews import review_digest
 from hardgate.judges.verdicts import trouble
@@ -13,7 +14,6 @@ from hardgate.model import codec
 from hardgate.model.limits import DEFAULT_TIMEOUT
 from hardgate.model.ports import Answer, Judge, Question
 from hardgate.model.values import Json, as_text, digest, to_json
-from hardgate.system.fences import fenced_blocks, is_json, json_pieces
 
 ATTEMPTS = 3
 INSTRUCTIONS = (
@@ -101,7 +101,7 @@ class _Rubric:
         return done.stdout
 
     def _from_model(self, document: dict[str, Json]) -> str:
-        from hardgate.system.chat import ProviderUnavailableError, ask
+        from hardgate.clients.chat import ProviderUnavailableError, ask
 
         messages = [
             {"role": "system", "content": INSTRUCTIONS},

@@ -40,8 +40,9 @@ def _request(question: Question) -> str:
     request = {
         "case": {**case.fields, **case.given, **case.answers, **labels}
         | {"id": case.id, "tags": case.tags},
-        "observation": codec.shallow(observation) | {"output": observation.text},
+        "observation": codec.to_document(observation, lambda message: message.english)
+        | {"output": observation.text},
         "subject": question.subject,
         "tmp": question.tmp,
     }
-    return json.dumps(request, default=codec.shallow) + "\n"
+    return json.dumps(request) + "\n"

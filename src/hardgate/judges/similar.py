@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from rapidfuzz.distance import Levenshtein
 
-from hardgate.analysis.figures import exact, show
+from hardgate.decision.figures import exact, show
 from hardgate.judges.panel import Setting
 from hardgate.model.ports import Answer, Judge, Question
 from hardgate.model.values import as_text

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from hardgate.messages import Message
+
 Label = Literal["fixture_update", "expected_change"]
 
 
@@ -13,7 +15,7 @@ class Edit:
     suite: str
     kind: str
     """The suite or case key that changed, or `suite`, `case`, `file` or `effect`."""
-    message: str
+    message: Message
     weakening: bool
     cases: tuple[str, ...] = ()
     """The cases that it touches. Empty for an edit of the whole suite."""
@@ -21,7 +23,7 @@ class Edit:
     """For an edit of a threshold."""
     hides_failure: bool | None = None
     """None where that was not measured."""
-    hidden: str | None = None
+    hidden: Message | None = None
     """What would block, or fail, without the edit."""
     hidden_count: int = 0
     """How many failures that is."""
@@ -50,7 +52,7 @@ class Item:
     digest: str
     label: Label
     suite: str | None
-    what: str
+    what: Message
     size: float | None = None
     """How far a metric may move or miss. For an edit, how many failures it may hide."""
 

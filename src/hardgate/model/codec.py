@@ -1,178 +1,111 @@
-"""Turns the stored dataclasses into JSON and back, and describes them as JSON Schema."""
+"""The JSON form of the stored values. msgspec does the work, but for what is our own.
 
-import collections.abc
+A case's result is stored beside its id. A message is stored as its text, and a record's `messages`
+holds the data of each, by a digest of that text, so that it can be shown in another language.
+"""
+
 import dataclasses
 import json
-import types
-import typing
-from collections.abc import Callable
-from functools import cache
-from operator import attrgetter
-from typing import Any, Literal, TypeVar, get_args, get_origin
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
-from hardgate.model.values import Json, type_name
+import msgspec
+
+from hardgate.messages import Message
+from hardgate.messages.message import restored
+from hardgate.model.report import Report, SuiteReport
+from hardgate.model.result import CaseReport
+from hardgate.model.values import Json, as_text, digest, field_at, unbroken
 
 T = TypeVar("T")
-_SCALARS = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
-_UNIONS = (types.UnionType, typing.Union)
+_MESSAGES = "messages"
 
 
 class ShapeError(ValueError):
-    """Stored JSON does not have the shape of its dataclass."""
-
-
-@cache
-def _layout(kind: type) -> tuple[list[str], Callable[[Any], Any], list[str]]:
-    fields = dataclasses.fields(kind)
-    names = [field.name for field in fields]
-    inline = [field.name for field in fields if field.metadata.get("inline")]
-    return names, attrgetter(*names), inline
+    """Stored JSON does not have the shape of its type."""
 
 
 def fields_of(item: Any) -> dict[str, Any]:
     """A dataclass's own fields by name, with their values as they are."""
-    kind: type = type(item)
-    names, values, _ = _layout(kind)
-    return dict(zip(names, values(item), strict=True))
+    return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
 
 
-def shallow(item: Any) -> dict[str, Any]:
-    """The same as it is stored: an inline field gives way to its own fields."""
-    kind: type = type(item)
-    names, values, inline = _layout(kind)
-    found = dict(zip(names, values(item)))  # noqa: B905
-    for name in inline:
-        found.update(shallow(found.pop(name)))
-    return found
+def to_document(item: Any, render: Callable[[Message], str] = str) -> Json:
+    def builtin(value: object) -> Json:
+        if isinstance(value, Message):
+            return render(value)
+        if isinstance(value, float) and not math.isfinite(value):
+            return as_text(value)
+        # Numbers that keep their spelling, and text with a type of its own.
+        return next(kind(value) for kind in (str, int, float) if isinstance(value, kind))
 
-
-_encode = json.JSONEncoder(
-    ensure_ascii=False, check_circular=False, default=shallow, separators=(",", ":")
-).encode
+    document = msgspec.to_builtins(item, enc_hook=builtin)
+    for case in _cases_in(type(item), document):
+        case.update(case.pop("result"))
+    return document
 
 
 def dump(item: Any) -> bytes:
-    """One line of UTF-8 JSON. A lone surrogate is written as its JSON escape."""
-    line = _encode(item)
-    if not line.isascii():
-        # Other programs split lines at these too.
-        for character in "\x85\u2028\u2029":
-            line = line.replace(character, f"\\u{ord(character):04x}")
-    return line.encode("utf-8", "backslashreplace")
+    """One line of UTF-8 JSON."""
+    return _encode(to_document(item))
 
 
-def to_document(item: Any) -> Json:
-    return json.loads(_encode(item))
+def dump_record(item: Any) -> bytes:
+    """The same with its `messages`, for what `load` will read."""
+    messages: dict[str, Json] = {}
+
+    def render(message: Message) -> str:
+        messages[_key(text := str(message))] = message.to_data()
+        return text
+
+    document = to_document(item, render)
+    return _encode(document | {_MESSAGES: to_document(messages)} if messages else document)
 
 
 def load(kind: type[T], document: Json) -> T:
     """Unknown keys are ignored, and missing ones take their defaults."""
-    return typing.cast(T, _loader(typing.cast(Any, kind))(document))
 
+    def message(_: type, text: Json) -> Message:
+        if not isinstance(text, str):
+            raise TypeError("Expected `str`")
+        records = (document, field_at(document, "baseline"))
+        found = (field_at(record, _MESSAGES, _key(text)) for record in records)
+        return restored(text, next(filter(None, found), None))
 
-def _expect(value: Json, kinds: tuple[type, ...]) -> Json:
-    if type(value) not in kinds:
-        raise ShapeError(f"expected {kinds[0].__name__}, found {type_name(value)}")
-    return value
-
-
-@cache
-def _loader(hint: Any) -> Callable[[Json], Any]:
-    origin, arguments = get_origin(hint), get_args(hint)
-    if hint is Any:
-        return lambda value: value
-    if hint in _SCALARS:
-        kinds = (float, int) if hint is float else (hint,)
-        return lambda value: value if type(value) in kinds else _expect(value, kinds)
-    if origin is Literal:
-        return lambda value: _one_of(value, arguments)
-    if origin in _UNIONS:
-        present = _loader(arguments[0])
-        return lambda value: None if value is None else present(value)
-    if origin is tuple:
-        return _tuple_loader(arguments)
-    if origin is collections.abc.Mapping:
-        entry = _loader(arguments[1])
-        return lambda value: {key: entry(item) for key, item in _expect(value, (dict,)).items()}
-    return lambda value: _load_dataclass(hint, _expect(value, (dict,)))
-
-
-def _one_of(value: Json, allowed: tuple[Any, ...]) -> Json:
-    if value not in allowed:
-        raise ShapeError(f"expected one of {', '.join(allowed)}")
-    return value
-
-
-def _tuple_loader(arguments: tuple[Any, ...]) -> Callable[[Json], tuple[Any, ...]]:
-    if arguments[-1] is ...:
-        entry = _loader(arguments[0])
-        return lambda value: tuple(map(entry, _expect(value, (list,))))
-    entries = [_loader(argument) for argument in arguments]
-
-    def load_fixed(value: Json) -> tuple[Any, ...]:
-        if len(_expect(value, (list,))) != len(entries):
-            raise ShapeError(f"expected {len(entries)} items")
-        return tuple(entry(item) for entry, item in zip(entries, value, strict=True))
-
-    return load_fixed
-
-
-@cache
-def _field_loaders(kind: type) -> list[tuple[str, bool, Callable[[Json], Any]]]:
-    hints = typing.get_type_hints(kind)
-    return [
-        (field.name, bool(field.metadata.get("inline")), _loader(hints[field.name]))
-        for field in dataclasses.fields(kind)
-    ]
-
-
-def _load_dataclass(kind: type, document: dict[str, Json]) -> Any:
-    values = {}
-    name = ""
+    cases = list(_cases_in(kind, document))
+    for case in cases:
+        case["result"] = dict(case)
     try:
-        for name, inline, loader in _field_loaders(kind):
-            if inline:
-                values[name] = loader(document)
-            elif name in document:
-                values[name] = loader(document[name])
-    except ShapeError as error:
-        raise ShapeError(f"{name}: {error}") from None
+        return msgspec.convert(document, kind, dec_hook=message)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise ShapeError(str(error)) from None
+    finally:
+        for case in cases:
+            del case["result"]
+
+
+def _key(text: str) -> str:
+    return digest(text)[:12]
+
+
+def _cases_in(kind: type, document: Json) -> Iterator[dict[str, Json]]:
+    if kind is CaseReport and isinstance(document, dict):
+        yield document
+    elif kind in (Report, SuiteReport):
+        inner, path = (
+            (SuiteReport, ["suites"]) if kind is Report else (CaseReport, ["baseline", "cases"])
+        )
+        if isinstance(items := field_at(document, *path), list | tuple):
+            for item in items:
+                yield from _cases_in(inner, item)
+
+
+def _encode(document: Json) -> bytes:
     try:
-        return kind(**values)
-    except TypeError as error:
-        raise ShapeError(f"a field is missing ({error})") from None
-
-
-def schema_of(hint: Any, definitions: dict[str, Json]) -> Json:
-    """The JSON Schema of a type. Dataclasses are added to `definitions`, for `$defs`."""
-    origin, arguments = get_origin(hint), get_args(hint)
-    if hint is Any:
-        return {}
-    if hint in _SCALARS:
-        return {"type": _SCALARS[hint]}
-    if origin is Literal:
-        return {"enum": list(arguments)}
-    if origin in _UNIONS:
-        return {"anyOf": [schema_of(argument, definitions) for argument in arguments]}
-    if origin is tuple and arguments[-1] is ...:
-        return {"type": "array", "items": schema_of(arguments[0], definitions)}
-    if origin is tuple:
-        items = [schema_of(argument, definitions) for argument in arguments]
-        return {"type": "array", "prefixItems": items, "minItems": len(items), "items": False}
-    if origin is collections.abc.Mapping:
-        return {"type": "object", "additionalProperties": schema_of(arguments[1], definitions)}
-    if hint.__name__ not in definitions:
-        definitions[hint.__name__] = {}
-        definitions[hint.__name__] = _object_schema(hint, definitions)
-    return {"$ref": f"#/$defs/{hint.__name__}"}
-
-
-def _object_schema(kind: type, definitions: dict[str, Json]) -> Json:
-    hints = typing.get_type_hints(kind)
-    properties: dict[str, Json] = {}
-    for field in dataclasses.fields(kind):
-        if field.metadata.get("inline"):
-            properties.update(_object_schema(hints[field.name], definitions)["properties"])
-        else:
-            properties[field.name] = schema_of(hints[field.name], definitions)
-    return {"type": "object", "properties": properties, "required": list(properties)}
+        line = msgspec.json.encode(document)
+    except UnicodeEncodeError:
+        # Half a surrogate pair, which a target may print, can only be written as an escape.
+        finite = json.loads(json.dumps(document), parse_constant=lambda _: None)
+        line = json.dumps(finite, separators=(",", ":")).encode()
+    return unbroken(line)

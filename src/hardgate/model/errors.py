@@ -1,11 +1,14 @@
-"""Mistakes in what users gave us: each has a place and a remedy."""
+"""Mistakes in what users gave us: each diagnostic has a place and a remedy."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from typing import NamedTuple
 
+from hardgate.messages import Message, Name
 
-class Place(NamedTuple):
+
+class Location(NamedTuple):
     """A file, relative to the repository's root where it is inside, and a line from 1."""
 
     file: str | None = None
@@ -15,14 +18,31 @@ class Place(NamedTuple):
         return f"{self.file}:{self.line}" if self.line else self.file or ""
 
 
-NOWHERE = Place()
+NOWHERE = Location()
+
+
+class Diagnostic(NamedTuple):
+    code: str
+    message: Message
+    remedy: Message
+    place: Location = NOWHERE
+
+    @property
+    def whole(self) -> Message:
+        """Its place, message and remedy, to quote in another message."""
+        said = Message("common.diagnostic", message=self.message, remedy=self.remedy)
+        if not self.place.file:
+            return said
+        return Message("common.placed", place=Name(self.place), message=said)
 
 
 class Mistake(NamedTuple):
+    """A diagnostic as the Python API gives it, with its messages rendered."""
+
     code: str
     message: str
     remedy: str
-    place: Place = NOWHERE
+    place: Location = NOWHERE
 
     def __str__(self) -> str:
         where = f"{self.place}: " if self.place.file else ""
@@ -32,69 +52,99 @@ class Mistake(NamedTuple):
 class InputError(Exception):
     """Hardgate could not run. `mistakes` lists every cause that was found."""
 
-    def __init__(self, mistakes: Iterable[Mistake]) -> None:
-        self.mistakes = tuple(mistakes)
-        super().__init__("\n".join(map(str, self.mistakes)))
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = tuple(diagnostics)
+        super().__init__(self.diagnostics)
 
-    def at(self, place: Place) -> "InputError":
-        """The same, with this place for the mistakes that do not know their own."""
-        return InputError(m if m.place.file else m._replace(place=place) for m in self.mistakes)
+    @property
+    def mistakes(self) -> tuple[Mistake, ...]:
+        return tuple(
+            Mistake(code, str(message), str(remedy), place)
+            for code, message, remedy, place in self.diagnostics
+        )
+
+    @property
+    def message(self) -> Message:
+        """All of its diagnostics, to quote in another message."""
+        return Message("common.lines", lines=[each.whole for each in self.diagnostics])
+
+    def at(self, place: Location) -> "InputError":
+        """The same, with this place for the diagnostics that do not know their own."""
+        return InputError(d if d.place.file else d._replace(place=place) for d in self.diagnostics)
+
+    def __str__(self) -> str:
+        return str(self.message)
 
 
 class ProgramError(InputError):
     """A user's program failed. What it printed is kept out of the message, so that it is shown
     only by code that can mask it and knows the suite's `store`."""
 
-    def __init__(self, mistake: Mistake, printed: str) -> None:
-        super().__init__([mistake])
+    def __init__(self, diagnostic: Diagnostic, printed: str) -> None:
+        super().__init__([diagnostic])
         self.printed = printed
+
+
+class MessageError(Exception):
+    """The base of an error that its caller turns into a result or a diagnostic."""
+
+    def __init__(self, message: Message) -> None:
+        super().__init__(message)
+        self.message = message
 
 
 class StoppedError(Exception):
     """The run was interrupted, so this trial has no result."""
 
 
-def refuse(code: str, message: str, remedy: str, place: Place = NOWHERE) -> InputError:
-    """The error for one mistake. Message and remedy are whole sentences."""
-    return InputError([Mistake(code, message, remedy, place)])
+def diagnose(
+    code: str, message: Message, remedy: Message | None = None, place: Location = NOWHERE
+) -> Diagnostic:
+    """The remedy is by default the one that the catalogue gives beside the message."""
+    return Diagnostic(code, message, remedy or message.remedy, place)
 
 
-class Mistakes:
-    """Gathers mistakes, so that users see all of them at once and each only once."""
+def refuse(
+    code: str, message: Message, remedy: Message | None = None, place: Location = NOWHERE
+) -> InputError:
+    return InputError([diagnose(code, message, remedy, place)])
+
+
+class Diagnostics:
+    """Gathers diagnostics, so that users see all of them at once and each only once."""
 
     def __init__(self) -> None:
-        self._found: dict[Mistake, None] = {}
+        self._found: dict[Diagnostic, None] = {}
         self.seen = 0
 
-    def add(self, code: str, message: str, remedy: str, place: Place = NOWHERE) -> None:
-        self.extend([Mistake(code, message, remedy, place)])
+    def add(
+        self, code: str, message: Message, remedy: Message | None = None, place: Location = NOWHERE
+    ) -> None:
+        self.extend([diagnose(code, message, remedy, place)])
 
-    def extend(self, mistakes: Iterable[Mistake], place: Place = NOWHERE) -> None:
-        """`place` stands in for mistakes that do not know their own."""
-        for mistake in mistakes:
+    def extend(self, diagnostics: Iterable[Diagnostic], place: Location = NOWHERE) -> None:
+        """`place` stands in for diagnostics that do not know their own."""
+        for found in diagnostics:
             self.seen += 1
-            self._found[mistake if mistake.place.file else mistake._replace(place=place)] = None
+            self._found[found if found.place.file else found._replace(place=place)] = None
 
     @contextmanager
-    def catching(self, place: Place = NOWHERE) -> Iterator[None]:
+    def catching(self, place: Location = NOWHERE) -> Iterator[None]:
         try:
             yield
         except InputError as error:
-            self.extend(error.mistakes, place)
+            self.extend(error.diagnostics, place)
 
     def raise_any(self) -> None:
         if self._found:
             raise InputError(
-                sorted(self._found, key=lambda m: (m.place.file or "", m.place.line or 0))
+                sorted(self._found, key=lambda d: (d.place.file or "", d.place.line or 0))
             )
 
 
-def suggestion(word: str, known: Iterable[str], otherwise: str = "") -> str:
+def suggestion(word: str, known: Iterable[str], otherwise: Message | None = None) -> Message:
     """A remedy for an unknown name: the nearest known one, else the whole list."""
-    from difflib import get_close_matches
-
     names = sorted(known)
-    close = get_close_matches(word.lower(), names, n=1, cutoff=0.7)
-    if close:
-        return f"Did you mean `{close[0]}`?"
-    return otherwise or f"Use one of: {', '.join(names[:40])}."
+    if close := get_close_matches(word.lower(), names, n=1, cutoff=0.7):
+        return Message("common.did_you_mean", name=Name(close[0]))
+    return otherwise or Message("common.use_one_of", names=[Name(name) for name in names[:40]])

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from hardgate.model.errors import NOWHERE, Place
+from hardgate.model.errors import NOWHERE, Location
 from hardgate.model.values import Json
 
 
 class Located:
-    place: Place = NOWHERE
+    place: Location = NOWHERE
     lines: Mapping[str | int, int] = MappingProxyType({})
     """The line of each key or index, where the reader knows it."""
 
@@ -26,13 +26,13 @@ class Row(NamedTuple):
     """One record of a case file or of recorded outputs."""
 
     fields: dict[str, Json]
-    place: Place
+    place: Location
 
 
-def place_of(container: Json, key: str | int | None, fallback: Place) -> Place:
+def place_of(container: Json, key: str | int | None, fallback: Location) -> Location:
     """Where `container[key]` was written, or the container itself when `key` is None."""
     if not isinstance(container, Located) or container.place.file is None:
         return fallback
     if key is None or key not in container.lines:
         return container.place
-    return Place(container.place.file, container.lines[key])
+    return Location(container.place.file, container.lines[key])

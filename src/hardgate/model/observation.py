@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from hardgate.messages import Message
 from hardgate.model.limits import DEFAULT_STREAM_BYTES, DEFAULT_TIMEOUT
 from hardgate.model.values import Json
 
@@ -71,7 +72,7 @@ class Observation:
     stdout: str = ""
     """For targets that are no process, the answer as text."""
     stderr: str = ""
-    error: str | None = None
+    error: Message | None = None
     """The fault in words."""
     fault: Fault | None = None
     duration: float = 0.0

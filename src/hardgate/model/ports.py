@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
-from hardgate.model.errors import Place
+from hardgate.messages import Message
+from hardgate.model.errors import Location
 from hardgate.model.observation import Call, Observation
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
@@ -69,7 +70,7 @@ class Question(NamedTuple):
 class Answer(NamedTuple):
     held: bool | None
     """None: it could not be judged, or is pending."""
-    reason: str | None = None
+    reason: Message | None = None
     score: float | None = None
     pending: bool = False
     review: str | None = None
@@ -91,5 +92,5 @@ class StoredRun(Protocol):
     def cases(self) -> Iterable[CaseReport]:
         """Streamed, suite by suite. Raises InputError where the run is damaged."""
 
-    def case_lines(self) -> Iterable[tuple[Place, bytes]]:
+    def case_lines(self) -> Iterable[tuple[Location, bytes]]:
         """The same, unparsed."""

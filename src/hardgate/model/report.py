@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from hardgate.messages import Message
 from hardgate.model.changes import ChangeRecord, Edit, Item
 from hardgate.model.policy import Policy
 from hardgate.model.result import CaseReport
@@ -34,9 +35,9 @@ class Reason:
     code: ReasonCode
     suite: str | None
     case: str | None = None
-    message: str
+    message: Message
     """Complete by itself: it holds expected and actual, where there are any."""
-    next: str
+    next: Message
     file: str | None = None
     line: int | None = None
     rerun: str | None = None
@@ -110,7 +111,7 @@ class SuiteBaseline:
 
     state: Literal["ran", "reused", "new", "unavailable"]
     """`new`: the baseline has no such suite. `reused`: some or all results were stored ones."""
-    problem: str | None = None
+    problem: Message | None = None
     """Why it is unavailable."""
     reused_run: str | None = None
     reused_cases: int = 0
@@ -169,9 +170,9 @@ class Revision:
     branch: str | None = None
     subject: str | None = None
     committed_at: str | None = None
-    chosen_as: str | None = None
+    chosen_as: Message | None = None
     """For a baseline: "the merge base with main"."""
-    problem: str | None = None
+    problem: Message | None = None
     """For a baseline: why it could not be had."""
 
 
@@ -215,7 +216,7 @@ class Report:
     partial: bool = False
     reasons: tuple[Reason, ...] = ()
     accepted: tuple[Reason, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Message, ...] = ()
     """Things worth saying that do not block."""
     id: str
     """Sorts by time, and is safe as a file name."""

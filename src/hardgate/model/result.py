@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from hardgate.messages import Message
 from hardgate.model.observation import Observation
 from hardgate.model.policy import KnownMiss
 from hardgate.model.values import Json
@@ -28,7 +29,7 @@ class CheckResult:
     """Kept where it did not pass. Long values are cut."""
     missing: bool = False
     """The subject was not there, so `actual` means nothing."""
-    message: str | None = None
+    message: Message | None = None
     """Why, where expected and actual do not say it; a judge's reason."""
     score: float | None = None
     review: str | None = None
@@ -87,7 +88,7 @@ class Result:
 
     status: Status
     score: float | None = None
-    message: str | None = None
+    message: Message | None = None
     """Why it was skipped or invalid."""
     input: Input | None = None
     output: Observation | None = None
@@ -140,7 +141,7 @@ UNSETTLED = Confirmation(outcome="unsettled", pairs=0, baseline_passes=0, candid
 class CaseReport:
     suite: str
     id: str
-    result: Result = field(metadata={"inline": True})
+    result: Result
     """In JSON its fields stand beside `id`."""
     baseline: Result | None = None
     """The same case on the baseline's code."""

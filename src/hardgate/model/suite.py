@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from hardgate.model.errors import NOWHERE, Mistake, Place
+from hardgate.model.errors import NOWHERE, Diagnostic, Location
 from hardgate.model.policy import KnownMiss, Policy
 from hardgate.model.values import Json
 
@@ -29,7 +29,7 @@ class Check:
     weight: float = 1
     layer: str | None = None
     name: str | None = None
-    place: Place = NOWHERE
+    place: Location = NOWHERE
     key: str = ""
     """A digest of what it demands, whatever its gate, weight or name."""
     shared: str | None = None
@@ -41,7 +41,7 @@ class Check:
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Case:
     id: str
-    place: Place
+    place: Location
     fields: Mapping[str, Json]
     """The user's own data in this case, without the suite's vars."""
     category: str | None = None
@@ -81,7 +81,7 @@ class Ranking(NamedTuple):
     match: Literal["id", "label", "keyword", "word"] = "id"
     fields: tuple[str, ...] = ()
     catalog: frozenset[str] | None = None
-    place: Place = NOWHERE
+    place: Location = NOWHERE
 
 
 class Secret(NamedTuple):
@@ -108,7 +108,7 @@ class Suite:
     limitations: tuple[str, ...] = ()
     version: str = ""
     vars: Mapping[str, Json] = field(default_factory=dict)
-    unset_vars: tuple[Mistake, ...] = ()
+    unset_vars: tuple[Diagnostic, ...] = ()
     """An on-demand suite needs its vars only when it is to run."""
     kind: str = "command"
     target: Mapping[str, Json] = field(default_factory=dict)
@@ -149,12 +149,12 @@ class Suite:
     """A glob or a folder of fixtures could hold other files on another commit."""
     borrow: Callable[[Path], Path] | None = None
     """Where else to find a data file that its tree lacks."""
-    idle_overrides: Mapping[str, Mistake] = field(default_factory=dict)
+    idle_overrides: Mapping[str, Diagnostic] = field(default_factory=dict)
     """Overrides that match none of the cases found."""
 
     @property
     def folder(self) -> Path:
         return self.path.parent
 
-    def place(self, key: str) -> Place:
-        return Place(self.file, self.lines.get(key, 1))
+    def place(self, key: str) -> Location:
+        return Location(self.file, self.lines.get(key, 1))

@@ -49,6 +49,19 @@ def to_json(value: Json) -> str:
     return _encode(value)
 
 
+def json_line(value: Json) -> bytes:
+    """For a program to read. Half a surrogate pair is written as its escape."""
+    line = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return unbroken(line.encode("utf-8", "backslashreplace"))
+
+
+def unbroken(line: bytes) -> bytes:
+    """JSON without the characters at which other programs split lines."""
+    for character in () if line.isascii() else "\x85\u2028\u2029":
+        line = line.replace(character.encode(), b"\\u%04x" % ord(character))
+    return line
+
+
 def as_text(value: Json) -> str:
     """A string as it is; anything else as it was written, or as JSON."""
     if isinstance(value, str):

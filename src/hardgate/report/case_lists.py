@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from hardgate.analysis.wording import count, why
-from hardgate.model.errors import Place
+from hardgate.decision.failure_messages import count, why
+from hardgate.model.errors import Location
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
 from hardgate.report.edited_cases import passed_before_edit
@@ -136,7 +136,7 @@ class CaseList(NamedTuple):
         return Entry(
             name=full_name(case.suite, case.id, several_suites),
             text=self.kind.describe(case),
-            place=Place(case.file, case.line),
+            place=Location(case.file, case.line),
             details=(("Run again", _reruns(case)), ("Plan", miss.plan if miss else None)),
         )
 

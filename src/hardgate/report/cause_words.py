@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hardgate.analysis.case_rules import lost_gates
-from hardgate.analysis.findings import INHERITED, Finding
-from hardgate.analysis.suite_rules import baseline_problem
-from hardgate.analysis.threshold_rules import common_cause
-from hardgate.analysis.wording import count, some
+from hardgate.decision.case_rules import lost_gates
+from hardgate.decision.failure_messages import count, some
+from hardgate.decision.findings import INHERITED, Finding
+from hardgate.decision.suite_rules import baseline_problem
+from hardgate.decision.threshold_rules import common_cause
 from hardgate.model.changes import Edit
-from hardgate.model.errors import NOWHERE, Place
+from hardgate.model.errors import NOWHERE, Location
 from hardgate.model.report import Reason, Report
 from hardgate.model.result import CaseReport
 from hardgate.model.values import clip
@@ -26,7 +26,7 @@ class Cause(NamedTuple):
     """One sentence, to follow "Blocked:". It has no capital and no full stop."""
     next: str
     details: tuple[str, ...] = ()
-    place: Place = NOWHERE
+    place: Location = NOWHERE
     rerun: str | None = None
     inherited: bool = False
     """The baseline has this fault too."""
@@ -50,7 +50,7 @@ class CauseWords:
             statement + why,
             remedy,
             details,
-            Place(reason.file, reason.line),
+            Location(reason.file, reason.line),
             reason.rerun if cases[0].result.status == "fail" else None,
             inherited=reason.next == INHERITED,
             may_lack_secret=cases[0].result.status == "error",
@@ -66,7 +66,7 @@ class CauseWords:
             f"{self.failing(culprits)}{why}, so {who} a threshold",
             f"Fix the code so that {'it passes' if len(culprits) == 1 else 'they pass'}.",
             (*details, *figures),
-            Place(reason.file, reason.line),
+            Location(reason.file, reason.line),
         )
 
     def of_suite(self, finding: Finding) -> Cause:
@@ -93,7 +93,7 @@ class CauseWords:
                 own = [case for case in self._cases if case.suite == reason.suite]
                 detail = baseline_problem(self._report, self._suites[reason.suite], own) or detail
                 remedy = f"Fix {baseline} first. If this change is that fix, {_ACCEPT}."
-        place, inherited = Place(reason.file, reason.line), reason.next == INHERITED
+        place, inherited = Location(reason.file, reason.line), reason.next == INHERITED
         return Cause(statement, remedy, (detail,), place, inherited=inherited)
 
     def of_edit(self, reason: Reason, edit: Edit | None) -> Cause:
@@ -109,7 +109,7 @@ class CauseWords:
             )
             remedy = f"Make them run again. If they were removed on purpose, {_ACCEPT}."
             details = tuple(f"`{_name(name)}` is missing." for name in edit.cases)
-        return Cause(statement, remedy, details, Place(reason.file, reason.line))
+        return Cause(statement, remedy, details, Location(reason.file, reason.line))
 
     def failing(self, cases: Sequence[CaseReport], subject: str | None = None) -> str:
         """Such as "2 cases passed on main and fail here"."""

@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from hardgate.analysis import groups
-from hardgate.analysis.conclusion import findings_on_suites
-from hardgate.analysis.findings import Finding
-from hardgate.analysis.metric_names import parse_name
+from hardgate.decision import groups
+from hardgate.decision.conclusion import findings_on_suites
+from hardgate.decision.findings import Finding
+from hardgate.decision.metric_names import parse_name
 from hardgate.model.report import Reason, Report
 from hardgate.model.result import CaseReport, Result
 from hardgate.report.cause_words import Cause, CauseWords

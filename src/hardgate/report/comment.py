@@ -4,16 +4,16 @@ everything else folded away."""
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from hardgate.analysis.wording import count
-from hardgate.model.errors import Mistake
+from hardgate.decision.failure_messages import count
+from hardgate.model.errors import Diagnostic
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
 from hardgate.model.values import clip
 from hardgate.report.cause_words import Cause, CauseWords
 from hardgate.report.causes import Causes
-from hardgate.report.markdown import place_link, render_markdown, render_mistakes
+from hardgate.report.layout import tally
+from hardgate.report.markdown import place_link, render_diagnostics, render_markdown
 from hardgate.report.markdown_text import code, link, paragraph, prose
-from hardgate.report.outline import tally
 
 _CHARACTERS = 600
 _MOST_CAUSES = 4
@@ -53,9 +53,9 @@ def render_comment(
     return _joined(*lead, _FOLD.format(details), foot)
 
 
-def render_failure(mistakes: Sequence[Mistake], context: Context, *, most: int) -> str:
+def render_failure(diagnostics: Sequence[Diagnostic], context: Context, *, most: int) -> str:
     """Where Hardgate could not run."""
-    first, *others = mistakes
+    first, *others = diagnostics
     place = f" ({place_link(first.place, context.source_url)})" if first.place.file else ""
     opening = "⚠️ **Hardgate could not run,** so this change has not passed."
     blocks = [
@@ -64,7 +64,7 @@ def render_failure(mistakes: Sequence[Mistake], context: Context, *, most: int) 
     ]
     if others:
         blocks.append(f"… and {count(len(others), 'more problem')}.")
-        blocks.append(_FOLD.format(render_mistakes(others, most=most)))
+        blocks.append(_FOLD.format(render_diagnostics(others, most=most)))
     return _joined(*blocks, _foot(context, None))
 
 

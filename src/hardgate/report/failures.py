@@ -2,7 +2,13 @@
 
 from collections.abc import Sequence
 
-from hardgate.analysis.wording import describe_failure, differences, first_unmet, shown_value, why
+from hardgate.decision.failure_messages import (
+    describe_failure,
+    differences,
+    first_unmet,
+    shown_value,
+    why,
+)
 from hardgate.grading.predicates import RUBRICS
 from hardgate.grading.texts import MISSING
 from hardgate.model.result import CheckResult, Result

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from hardgate.analysis.wording import why
+from hardgate.decision.failure_messages import why
 from hardgate.model.report import Reason, Report
 from hardgate.model.result import CaseReport
 from hardgate.report.plain import tagless

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
-from hardgate.model.errors import Mistake, Place
+from hardgate.model.errors import Diagnostic, Location
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
 from hardgate.model.values import clip
+from hardgate.report.layout import Outline, headline
 from hardgate.report.markdown_text import cell, code, link, paragraph, prose
-from hardgate.report.outline import Outline, headline
 from hardgate.report.plain import tagless
 from hardgate.report.sections import Entry, Section, Table
 
@@ -45,15 +45,15 @@ def render_markdown(
         most = max(1, most // 2)
 
 
-def render_mistakes(mistakes: Sequence[Mistake], *, most: int) -> str:
-    shown = mistakes[:most]
+def render_diagnostics(diagnostics: Sequence[Diagnostic], *, most: int) -> str:
+    shown = diagnostics[:most]
     section = Section(
         title="What to fix",
         entries=[
             Entry(text=each.message, place=each.place, details=(("Next", each.remedy),))
             for each in shown
         ],
-        omitted=len(mistakes) - len(shown),
+        omitted=len(diagnostics) - len(shown),
     )
     return _joined(["\n".join(_section(section, None))])
 
@@ -110,7 +110,7 @@ def _entry(entry: Entry, source_url: str | None) -> str:
     return "- " + "<br>".join(lines)
 
 
-def place_link(place: Place, source_url: str | None) -> str:
+def place_link(place: Location, source_url: str | None) -> str:
     label = code(clip(str(place), _TEXT_CHARACTERS))
     file = place.file or ""
     if source_url is None or file.startswith("/") or ".." in file.split("/"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hardgate.analysis.figures import show
+from hardgate.decision.figures import show
 from hardgate.model.report import Metric, Report, SuiteReport
 from hardgate.report.plain import plain
 from hardgate.report.sections import Table

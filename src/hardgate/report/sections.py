@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from hardgate.model.errors import NOWHERE, Place
+from hardgate.model.errors import NOWHERE, Location
 
 Tone = Literal["bad", "warning", "good", "neutral"]
 
@@ -12,7 +12,7 @@ class Entry(NamedTuple):
     text: str
     name: str = ""
     """The case or suite that it is about."""
-    place: Place = NOWHERE
+    place: Location = NOWHERE
     details: tuple[tuple[str, str | None], ...] = ()
     """Labelled lines. One without text is left out."""
     rerun: str | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from hardgate.analysis.figures import show, show_change
+from hardgate.decision.figures import show, show_change
 from hardgate.model.report import UNCATEGORISED, Group, Metric, SuiteReport
 from hardgate.report.sections import Section, Table
 

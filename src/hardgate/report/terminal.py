@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
 from hardgate.model.values import clip
-from hardgate.report.outline import Outline, headline
+from hardgate.report.layout import Outline, headline
 from hardgate.report.plain import columns, pad, plain, shorten, wrap
 from hardgate.report.sections import Entry, Section, Table
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from hardgate.model.errors import Place, refuse
+from hardgate.model.errors import Location, MessageError, refuse
 from hardgate.model.report import Revision
 
 # Git sets these for hooks. Left in place, they would aim every command at the user's index.
@@ -27,7 +27,7 @@ _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
 _SECONDS = 900
 
 
-class GitError(OSError):
+class GitError(MessageError, OSError):
     """A git command failed. The message is git's own, on one line."""
 
 
@@ -155,7 +155,7 @@ class Repository:
                 "git_failed",
                 f"`git {arguments[0]}` failed: {error}.",
                 "Fix the repository, or clone it again.",
-                Place(str(self.root)),
+                Location(str(self.root)),
             ) from None
 
 
@@ -177,7 +177,7 @@ def find_repository(folder: Path) -> Repository | None:
             "git_failed",
             "Git does not trust this repository, because another user owns it.",
             "If you trust it, run `git config --global --add safe.directory FOLDER` on its root.",
-            Place(str(folder)),
+            Location(str(folder)),
         ) from None
     root, own, common = ((folder / line).resolve() for line in os.fsdecode(found).split("\n")[:3])
     return Repository(root=root, git_folder=own, common_folder=common)

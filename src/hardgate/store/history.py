@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import IO, NamedTuple
 
-from hardgate.model.errors import InputError, Mistake, Place, refuse
+from hardgate.clients.files import safe_name
+from hardgate.model.errors import Diagnostic, InputError, Location, refuse
 from hardgate.model.limits import FILE_BYTES
 from hardgate.model.report import Report
 from hardgate.store.branch import Entry, list_entries, read_blobs
 from hardgate.store.git import GitError, Repository
 from hardgate.store.remote import Remote, find_remote, is_commit_id
 from hardgate.store.runs import CASES, SUMMARY, Run, parse_summary
-from hardgate.system.files import safe_name
 
 BRANCH = "hardgate-history"
 SUMMARY_FILE, CASES_FILE = f"{SUMMARY}.gz", f"{CASES}.gz"
@@ -31,7 +31,7 @@ _FETCH_ATTEMPTS = 3
 class History:
     runs: list[Run]
     """Oldest first."""
-    damaged: list[Mistake]
+    damaged: list[Diagnostic]
 
 
 class Filed(NamedTuple):
@@ -109,19 +109,19 @@ def read_history(
             _fetch(found)
     except GitError as error:
         message = f"The history could not be fetched, so newer runs may be missing: {error}."
-        damaged.append(Mistake("not_fetched", message, "Check the remote.", Place(BRANCH)))
+        damaged.append(Diagnostic("not_fetched", message, "Check the remote.", Location(BRANCH)))
     try:
         for run in open_runs(repository, _filed_here(repository, found, _RUNS)):
             if isinstance(run, Run):
                 runs.append(run)
             else:
-                damaged.extend(run.mistakes)
+                damaged.extend(run.diagnostics)
     except GitError as error:
         raise refuse(
             "damaged_history",
             f"The history cannot be read: {error}.",
             "Fetch the branch again.",
-            Place(BRANCH),
+            Location(BRANCH),
         ) from None
     runs.sort(key=lambda run: (run.report.started_at, run.report.id))
     return History(runs=runs, damaged=damaged)
@@ -231,5 +231,5 @@ def _unzip(blob: bytes, where: str) -> bytes:
             "damaged_run",
             f"This run is damaged: its summary cannot be unzipped ({error}).",
             "Delete its folder from the branch.",
-            Place(f"{where}/{SUMMARY_FILE}"),
+            Location(f"{where}/{SUMMARY_FILE}"),
         ) from None

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from hardgate.model.errors import InputError, Place, refuse
+from hardgate.model.errors import InputError, Location, refuse
 from hardgate.store.branch import (
     Entry,
     Update,
@@ -78,7 +78,9 @@ def _prefix(folder: str) -> str:
 def _site_files(repository: Repository, source: Path, prefix: str) -> dict[str, Entry]:
     paths = sorted(path for path in source.rglob("*") if path.is_file() and not path.is_symlink())
     if not paths:
-        raise refuse("no_site", "This holds no site.", "Run `hardgate site`.", Place(str(source)))
+        raise refuse(
+            "no_site", "This holds no site.", "Run `hardgate site`.", Location(str(source))
+        )
     names = (prefix + path.relative_to(source).as_posix() for path in paths)
     files = dict(zip(names, store_files(repository, paths), strict=True))
     return {prefix + _NO_JEKYLL: store_text(repository, "")} | files

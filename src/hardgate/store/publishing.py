@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hardgate.model import codec
-from hardgate.model.errors import Place, refuse
+from hardgate.model.errors import Location, refuse
 from hardgate.model.limits import MEGABYTE
 from hardgate.store.branch import Entry, Update, store_files, store_text, update_branch
 from hardgate.store.git import Repository
@@ -88,7 +88,7 @@ def publish_run(
 def _store(repository: Repository, run: Run, limits: Retention) -> dict[str, Entry]:
     with tempfile.TemporaryDirectory(prefix="hardgate-") as scratch:
         summary, cases = Path(scratch, SUMMARY_FILE), Path(scratch, CASES_FILE)
-        _zip(summary, [codec.dump(run.report)])
+        _zip(summary, [codec.dump_record(run.report)])
         for _ in run.cases():  # Raises where the run is damaged.
             pass
         _zip(cases, (line for _, line in run.case_lines()))
@@ -111,7 +111,7 @@ def _already_there(repository: Repository, files: dict[str, Entry], run: Run) ->
                 "run_id_taken",
                 f"The history holds a different run with the id {run.report.id}.",
                 "Publish runs as Hardgate wrote them; a new run gets a new id.",
-                Place(run.where),
+                Location(run.where),
             )
         return isinstance(stored, Run)
     return False

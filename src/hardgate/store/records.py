@@ -7,13 +7,13 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from hardgate.grading.shapes import misfits
+from hardgate.clients.files import write_whole
+from hardgate.formats.documents import load_document
 from hardgate.model.changes import ChangeRecord, Item
-from hardgate.model.errors import InputError, Mistakes, Place, refuse
+from hardgate.model.errors import Diagnostics, InputError, Location, refuse
+from hardgate.model.validation import validate
 from hardgate.model.values import Json, as_text, to_json
 from hardgate.model.version import FORMAT
-from hardgate.system.files import write_whole
-from hardgate.system.formats.documents import load_document
 
 CHANGES_FOLDER = ".hardgate/changes"
 _TEXT = {"type": ["string", "number"], "minLength": 1}
@@ -46,12 +46,12 @@ def new_records(root: Path, baseline_root: Path | None) -> tuple[ChangeRecord, .
     names = {path.name for path in earlier}
     fresh = [path for path in _files(root) if path.name not in names]
     spent = {_id_of(path) for path in earlier} if fresh else set()
-    records, mistakes = [], Mistakes()
+    records, diagnostics = [], Diagnostics()
     for path in fresh:
-        with mistakes.catching():
+        with diagnostics.catching():
             if _id_of(path) not in spent - {None}:
                 records.append(_read(path))
-    mistakes.raise_any()
+    diagnostics.raise_any()
     return tuple(records)
 
 
@@ -92,7 +92,7 @@ def _id_of(path: Path) -> str | None:
 
 
 def _read(path: Path) -> ChangeRecord:
-    place = Place(f"{CHANGES_FOLDER}/{path.name}", 1)
+    place = Location(f"{CHANGES_FOLDER}/{path.name}", 1)
     document: Json = load_document(path, f"{CHANGES_FOLDER}/{path.name}")
     if (
         isinstance(document, dict)
@@ -103,7 +103,7 @@ def _read(path: Path) -> ChangeRecord:
             "future_format", "A newer Hardgate wrote this record.", "Upgrade Hardgate.", place
         )
     remedy = "Delete the record, and run `hardgate accept` again."
-    if found := list(misfits(document, _RECORD, "record", place)):
+    if found := list(validate(document, _RECORD, "record", place)):
         raise InputError(mistake._replace(code="bad_record", remedy=remedy) for mistake in found)
     if not as_text(document["reason"]).strip():
         raise refuse("bad_record", "The record gives no reason.", remedy, place)

@@ -5,12 +5,12 @@ import shutil
 import time
 from pathlib import Path
 
-from hardgate.model.errors import Place, refuse
-from hardgate.store.journal import JOURNAL
+from hardgate.clients.files import UNFINISHED
+from hardgate.model.errors import Location, refuse
 from hardgate.store.runs import CASES, RUNS_FOLDER, SUMMARY
-from hardgate.system.files import UNFINISHED
 
 MARKDOWN, JUNIT, ARTIFACTS = "report.md", "junit.xml", "artifacts"
+JOURNAL = "unfinished.jsonl"
 _FILES = (SUMMARY, CASES, MARKDOWN, JUNIT)
 
 
@@ -34,14 +34,14 @@ def make_folder(out: Path | None, root: Path, run_id: str) -> Path:
     except OSError as error:
         message = f"The run's folder cannot be written: {error.strerror}."
         raise refuse(
-            "unwritable", message, "Name another with `--out`.", Place(str(folder))
+            "unwritable", message, "Name another with `--out`.", Location(str(folder))
         ) from None
     foreign = sorted(present & {*_FILES, ARTIFACTS})
     if foreign and JOURNAL not in present and not _holds_a_run(folder):
         message = (
             f"This folder holds `{foreign[0]}`, which is not from a run and would be replaced."
         )
-        raise refuse("not_a_run", message, "Name a new folder with `--out`.", Place(str(folder)))
+        raise refuse("not_a_run", message, "Name a new folder with `--out`.", Location(str(folder)))
     return folder
 
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from hardgate.clients.files import replacing
 from hardgate.model import codec
-from hardgate.model.errors import InputError, Place, refuse
+from hardgate.model.errors import InputError, Location, refuse
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
 from hardgate.model.values import Json
 from hardgate.model.version import FORMAT
 from hardgate.store.soundness import case_flaw, summary_flaw
-from hardgate.system.files import replacing
 
 SUMMARY = "report.json"
 CASES = "cases.jsonl"
@@ -52,29 +52,29 @@ class Run:
             try:
                 case = codec.load(CaseReport, document)
             except codec.ShapeError as error:
-                raise _damaged(str(error), Place(f"{self.where}/{CASES}", number)) from None
+                raise _damaged(str(error), Location(f"{self.where}/{CASES}", number)) from None
             flaw = case_flaw(case)
             if not left.get(case.suite, {}).get(case.result.status) or case.id in seen[case.suite]:
                 flaw = "its cases are not those that its summary counts"
             if flaw:
-                raise _damaged(flaw, Place(f"{self.where}/{CASES}", number))
+                raise _damaged(flaw, Location(f"{self.where}/{CASES}", number))
             left[case.suite][case.result.status] -= 1
             seen[case.suite].add(case.id)
             yield case
 
-    def case_lines(self) -> Iterator[tuple[Place, bytes]]:
+    def case_lines(self) -> Iterator[tuple[Location, bytes]]:
         if self.open_cases is None:
             return
         file, number = f"{self.where}/{CASES}", 0
         try:
             with self.open_cases() as lines:
                 for number, line in enumerate(lines, 1):
-                    yield Place(file, number), line.rstrip()
+                    yield Location(file, number), line.rstrip()
         except (OSError, EOFError, zlib.error) as error:
-            raise _damaged(f"its cases cannot be read ({error})", Place(file)) from None
+            raise _damaged(f"its cases cannot be read ({error})", Location(file)) from None
         counted = sum(sum(suite.counts.values()) for suite in self.report.suites)
         if number != counted:
-            raise _damaged(f"it holds {number} of its {counted} cases", Place(file))
+            raise _damaged(f"it holds {number} of its {counted} cases", Location(file))
 
 
 def open_run(path: Path) -> Run:
@@ -87,14 +87,14 @@ def open_run(path: Path) -> Run:
             "not_a_run",
             f"This is no finished run: it has no readable {SUMMARY}.",
             "Name the folder that `hardgate run` or `hardgate check` printed.",
-            Place(str(path)),
+            Location(str(path)),
         ) from None
     report = parse_summary(summary, str(folder))
     return Run(report=report, where=str(folder), open_cases=lambda: (folder / CASES).open("rb"))
 
 
 def parse_summary(summary: bytes, where: str) -> Report:
-    place = Place(f"{where}/{SUMMARY}")
+    place = Location(f"{where}/{SUMMARY}")
     try:
         document = json.loads(summary)
     except (ValueError, RecursionError):
@@ -124,13 +124,13 @@ def write_run(folder: Path, report: Report, case_lines: Iterable[bytes]) -> Run:
         for line in case_lines:
             file.write(line + b"\n")
     with replacing(folder / SUMMARY) as file:
-        file.write(codec.dump(report) + b"\n")
+        file.write(codec.dump_record(report) + b"\n")
     return Run(report=report, where=str(folder), open_cases=lambda: (folder / CASES).open("rb"))
 
 
 def whole_document(run: Run, **more: object) -> Iterator[bytes]:
     """The pieces of one JSON document: the summary, with each suite's cases inside it."""
-    summary = codec.shallow(run.report) | more
+    summary = codec.fields_of(run.report) | more
     del summary["suites"]
     yield codec.dump(summary)[:-1] + b',"suites":['
     lines = run.case_lines()
@@ -143,7 +143,7 @@ def whole_document(run: Run, **more: object) -> Iterator[bytes]:
     yield b"]}\n"
 
 
-def _damaged(cause: str, place: Place) -> InputError:
+def _damaged(cause: str, place: Location) -> InputError:
     return refuse(
         "damaged_run", f"This run is damaged: {cause}.", "Run it or download it again.", place
     )

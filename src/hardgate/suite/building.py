@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 
-from hardgate.analysis.wording import some
+from hardgate.decision.failure_messages import some
 from hardgate.grading import implied
 from hardgate.grading.checks import parts
 from hardgate.grading.predicates import RUBRICS
 from hardgate.grading.subjects import SUBJECTS
-from hardgate.model.errors import InputError, Mistake, Mistakes, Place, refuse, suggestion
+from hardgate.model.errors import Diagnostic, Diagnostics, InputError, Location, refuse, suggestion
 from hardgate.model.located import Row, place_of
 from hardgate.model.suite import Case, Check, Suite
 from hardgate.model.values import Json, digest
@@ -17,9 +17,9 @@ from hardgate.suite.preview import Preview
 from hardgate.suite.rankings import relevant_grades
 from hardgate.suite.rows import Overrides, with_presets
 from hardgate.suite.settings import Settings
-from hardgate.system import scope as names
-from hardgate.system.scope import CheckTemplate
-from hardgate.system.templates import Scope, Template
+from hardgate.templates import context as names
+from hardgate.templates.compiler import Scope, Template
+from hardgate.templates.context import CheckTemplate
 
 _ARTIFACT = {"text": "<artifact>", "name": "<name>", "file": "<file>"}
 
@@ -32,16 +32,16 @@ class CaseBuilder:
         preview: Preview,
         shared: Mapping[str, Template],
         checks: list[CheckTemplate],
-        mistakes: Mistakes,
+        diagnostics: Diagnostics,
     ) -> None:
         """`shared` holds the suite's `target`, `routes`, `artifact` and `verify`, where sound."""
         self._suite, self._settings, self._preview = suite, settings, preview
-        self._shared, self._mistakes = shared, mistakes
+        self._shared, self._diagnostics = shared, diagnostics
         self._checks = [(template, digest(template.written)) for template in checks]
-        self._sound = not mistakes.seen
+        self._sound = not diagnostics.seen
         self._suite_files = dict(preview.files)
-        self._by_case: dict[Mistake, list[str]] = {}
-        self._suspects: dict[str, list[Place]] = {}
+        self._by_case: dict[Diagnostic, list[str]] = {}
+        self._suspects: dict[str, list[Location]] = {}
         self._vetted: set[tuple[str, str | None, bool]] = set()
         self._privacy = [
             implied.privacy_check(secret, number, suite.place("never_print"))
@@ -53,10 +53,10 @@ class CaseBuilder:
         self.junit = False
 
     def build_all(self, rows: Iterable[Row], overrides: Overrides) -> tuple[Case, ...]:
-        built, places = [], dict[str, Place]()
+        built, places = [], dict[str, Location]()
         presets = self._settings.get("presets", {})
         for row in rows:
-            with self._mistakes.catching(row.place):
+            with self._diagnostics.catching(row.place):
                 written = with_presets(row.fields, presets)
                 case_id = cases.identify(written, self._suite.hidden)
                 if case_id in places:
@@ -67,14 +67,14 @@ class CaseBuilder:
         self._report_gathered()
         return tuple(built)
 
-    def _build(self, written: Mapping[str, Json], case_id: str, place: Place) -> Case | None:
+    def _build(self, written: Mapping[str, Json], case_id: str, place: Location) -> Case | None:
         suite, preview = self._suite, self._preview
         case = cases.read_case(written, case_id, place, suite)
         suspects = [key for key in case.fields if misspelt_key(key, self._names)]
         for key in suspects:
             self._suspects.setdefault(key, []).append(place_of(written, key, place))
         preview.files = dict(self._suite_files)
-        errors: list[Mistake] = []
+        errors: list[Diagnostic] = []
         scope = {**preview.built_in, **names.visible_data(case, suite.vars, suite.hidden)}
         given = self._given(case, scope, errors)
         scope = {"artifact": _ARTIFACT, **names.with_answers(scope, case, suite.vars)}
@@ -88,7 +88,7 @@ class CaseBuilder:
                 own = ranking.relevant in written
                 errors += error.at(
                     place_of(written, ranking.relevant, place) if own else ranking.place
-                ).mistakes
+                ).diagnostics
         for mistake in errors:
             self._by_case.setdefault(mistake, []).append(case_id)
         misspelt = any(key not in preview.used_names | suite.hidden for key in suspects)
@@ -98,7 +98,9 @@ class CaseBuilder:
         found = {"checks": checks, "relevant": tuple(relevant), "material": preview.files}
         return None if errors else cases.finished(case, suite, self._grading, given, **found)
 
-    def _given(self, case: Case, scope: dict[str, Json], errors: list[Mistake]) -> dict[str, str]:
+    def _given(
+        self, case: Case, scope: dict[str, Json], errors: list[Diagnostic]
+    ) -> dict[str, str]:
         """Renders all that goes to the target."""
         given = {key: digest(case.given[key]) for key in ("stdin", "files") if key in case.given}
         for key in ("args", "env", "routes", "target"):
@@ -112,11 +114,11 @@ class CaseBuilder:
                 if key in self._shared:
                     self._shared[key].render(scope)
             except InputError as error:
-                errors += error.mistakes
+                errors += error.diagnostics
         return given
 
     def _graded_parts(
-        self, case: Case, scope: Scope, given: dict[str, str], errors: list[Mistake]
+        self, case: Case, scope: Scope, given: dict[str, str], errors: list[Diagnostic]
     ) -> None:
         try:
             if "artifact" in self._shared:
@@ -134,24 +136,24 @@ class CaseBuilder:
                     self._preview.files.update(self._preview.material.named_in(words))
                 given["verify"] = self._preview.meaning(own or self._suite.verify, template, scope)
         except InputError as error:
-            errors += error.mistakes
+            errors += error.diagnostics
 
     def _case_checks(
-        self, case: Case, written: Mapping[str, Json], scope: Scope, errors: list[Mistake]
+        self, case: Case, written: Mapping[str, Json], scope: Scope, errors: list[Diagnostic]
     ) -> tuple[Check, ...]:
         templates: list[tuple[CheckTemplate, str | None]] = [*self._checks]
         for own in written.get("checks") or ():
             try:
                 templates.append((self._preview.check_template(own, case.place), None))
             except InputError as error:
-                errors += error.mistakes
+                errors += error.diagnostics
         checks = [implied.JUNIT_CHECK] * self.junit
         for template, shared in templates:
             try:
                 if check := self._preview.check(template, scope, shared):
                     checks.append(self._vet(check, case))
             except InputError as error:
-                errors += error.mistakes
+                errors += error.diagnostics
         checks += cases.answer_checks(case, written)
         _refuse_lone_rubrics(checks, case)
         return (*checks, *self._privacy)
@@ -185,7 +187,7 @@ class CaseBuilder:
         for mistake, ids in self._by_case.items():
             where = f" In case{'s' * (len(ids) > 1)} {some(ids, 3)}."
             told = mistake._replace(message=mistake.message + where)
-            self._mistakes.extend([told], Place(self._suite.file, 1))
+            self._diagnostics.extend([told], Location(self._suite.file, 1))
         for key, places in self._suspects.items():
             if key not in self._preview.used_names | self._suite.hidden:
                 message = f"`{key}` is no key of a case, and no template uses it."
@@ -193,20 +195,20 @@ class CaseBuilder:
                     f"Did you mean `{misspelt_key(key, self._names)}`? Else rename it, "
                     "or drop it from a case file with `fields`."
                 )
-                self._mistakes.extend(
-                    Mistake("unknown_key", message, remedy, p) for p in places[:20]
+                self._diagnostics.extend(
+                    Diagnostic("unknown_key", message, remedy, p) for p in places[:20]
                 )
 
 
 def grading_digest(suite: Suite) -> str:
-    rankings = [ranking._replace(catalog=None, place=Place()) for ranking in suite.rankings]
+    rankings = [ranking._replace(catalog=None, place=Location()) for ranking in suite.rankings]
     runs = [suite.trials or 1, suite.min_passes or suite.trials or 1, suite.repair_rounds]
     seen = [suite.artifact, suite.services, sorted(suite.off_limits), sorted(suite.hidden)]
     kept = [suite.store, suite.policy.diff_on, suite.measures, suite.dimensions]
     return digest([rankings[:1], sorted(rankings[1:]), runs, seen, kept])
 
 
-def _repeated(case_id: str, named: bool, first: Place) -> InputError:
+def _repeated(case_id: str, named: bool, first: Location) -> InputError:
     if named:
         message = f"The id `{case_id}` is already used at {first}."
         return refuse("repeated_id", message, "Give each case an id of its own.")

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from hardgate.grading import implied
-from hardgate.grading.shapes import misfits
 from hardgate.grading.texts import fold
-from hardgate.model.errors import InputError, Place, refuse
+from hardgate.model.errors import InputError, Location, refuse
 from hardgate.model.located import place_of
 from hardgate.model.policy import KnownMiss
 from hardgate.model.suite import Case, Check, Suite
+from hardgate.model.validation import validate
 from hardgate.model.values import Json, as_text, digest
 from hardgate.suite import schema
 from hardgate.suite.settings import labels
@@ -28,7 +28,7 @@ def identify(written: Mapping[str, Json], hidden: frozenset[str]) -> str:
     return digest({key: value for key, value in inputs.items() if key not in hidden})[:12]
 
 
-def read_case(written: Mapping[str, Json], case_id: str, place: Place, suite: Suite) -> Case:
+def read_case(written: Mapping[str, Json], case_id: str, place: Location, suite: Suite) -> Case:
     """Without its checks and digests, which need its templates rendered."""
     # Exported files write an empty cell as null or "". Only for these two can that be meant.
     reserved = {
@@ -36,13 +36,13 @@ def read_case(written: Mapping[str, Json], case_id: str, place: Place, suite: Su
         for key, value in written.items()
         if key in schema.CASE and (key in ("expected", "stdin") or value not in (None, ""))
     }
-    mistakes = [
+    diagnostics = [
         mistake
         for key, value in reserved.items()
-        for mistake in misfits(value, schema.CASE[key], key, place_of(written, key, place))
+        for mistake in validate(value, schema.CASE[key], key, place_of(written, key, place))
     ]
-    if mistakes:
-        raise InputError(mistakes)
+    if diagnostics:
+        raise InputError(diagnostics)
     fields = {key: value for key, value in written.items() if key not in schema.CASE}
     given = {key: reserved[key] for key in _GIVEN if reserved.get(key) is not None}
     if suite.services and (routes := _take_routes(fields, suite, place)):
@@ -139,7 +139,7 @@ def _known_miss(written: Json) -> KnownMiss | None:
     return KnownMiss(reason=written) if written else None
 
 
-def _take_routes(fields: dict[str, Json], suite: Suite, place: Place) -> dict[str, Json]:
+def _take_routes(fields: dict[str, Json], suite: Suite, place: Location) -> dict[str, Json]:
     """`routes: [...]` for the only mock, else `routes: {NAME: [...]}` or `services.NAME.routes`."""
     mocks = [name for name, service in suite.services.items() if "routes" in service]
     routes = fields.pop("routes", {}) if mocks and "routes" not in suite.used_names else {}
@@ -152,13 +152,13 @@ def _take_routes(fields: dict[str, Json], suite: Suite, place: Place) -> dict[st
         remedy = f"Write `routes: {{NAME: [...]}}`, with one of: {', '.join(mocks)}."
         raise refuse("bad_value", "The case's routes name no mock service.", remedy, place)
     if found := [
-        m for own in routes.values() for m in misfits(own, schema.ROUTES, "routes", place)
+        m for own in routes.values() for m in validate(own, schema.ROUTES, "routes", place)
     ]:
         raise InputError(found)
     return routes
 
 
-def _refuse_unusable(given: Mapping[str, Json], suite: Suite, place: Place) -> None:
+def _refuse_unusable(given: Mapping[str, Json], suite: Suite, place: Location) -> None:
     args = given.get("args")
     if isinstance(args, str) and " " in args.strip() and "{{" not in args:
         remedy = "Write a list, like `[--flag, value]`."

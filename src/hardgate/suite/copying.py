@@ -6,15 +6,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from hardgate.model.errors import InputError, Mistakes, Place, refuse
+from hardgate.formats.documents import load_document
+from hardgate.formats.json_files import parse_json
+from hardgate.formats.yaml_files import dump_yaml, parse_yaml
+from hardgate.model.errors import Diagnostics, InputError, Location, refuse
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, digest, to_json
 from hardgate.suite import cases, rows
 from hardgate.suite.settings import read_settings
-from hardgate.system.formats.documents import load_document
-from hardgate.system.formats.json_files import parse_json
-from hardgate.system.formats.yaml_files import dump_yaml, parse_yaml
-from hardgate.system.material import Material
+from hardgate.templates.suite_files import SuiteFiles
 
 _NOT_COPIED = ("id", "known_miss", "skip")
 _PASTE = "Name a YAML, JSON or JSON Lines file of cases, or leave out `--append` and paste it."
@@ -23,12 +23,12 @@ _BOM = "\ufeff"
 
 def written_copy(suite: Suite, case: Case, new_id: str) -> dict[str, Json]:
     """With what `overrides` adds under its old id, and without any excuse for failing."""
-    mistakes = Mistakes()
-    settings = read_settings(load_document(suite.path, suite.file), suite.file, mistakes)
+    diagnostics = Diagnostics()
+    settings = read_settings(load_document(suite.path, suite.file), suite.file, diagnostics)
     presets = settings.get("presets", {})
     written: Mapping[str, Json] = next(
         row.fields
-        for row in rows.gather(settings, Material(suite.folder, suite.root), mistakes)
+        for row in rows.gather(settings, SuiteFiles(suite.folder, suite.root), diagnostics)
         if cases.identify(rows.with_presets(row.fields, presets), suite.hidden) == case.id
     )
     if new_id != case.id and (override := settings.get("overrides", {}).get(case.id)):
@@ -41,12 +41,12 @@ def with_case_added(path: Path, shown: str, case: Mapping[str, Json]) -> str:
     suffix = path.suffix.lower()
     if suffix not in (".yml", ".yaml", ".json", ".jsonl", ".ndjson"):
         raise refuse(
-            "cannot_append", "A case cannot be added to this format.", _PASTE, Place(shown)
+            "cannot_append", "A case cannot be added to this format.", _PASTE, Location(shown)
         )
     try:
         whole = path.read_bytes().decode("utf-8") if path.exists() else ""
     except UnicodeDecodeError:
-        raise refuse("cannot_append", "This file is not UTF-8.", _PASTE, Place(shown)) from None
+        raise refuse("cannot_append", "This file is not UTF-8.", _PASTE, Location(shown)) from None
     mark, text = _BOM * whole.startswith(_BOM), whole.removeprefix(_BOM)
     newline = "\r\n" if "\r\n" in text else "\n"
     text += newline if text and not text.endswith("\n") else ""
@@ -60,7 +60,7 @@ def with_case_added(path: Path, shown: str, case: Mapping[str, Json]) -> str:
             if digest(parse(edited, shown)) == digest(wanted):
                 return mark + edited
     message = "This file has no list of cases that one can be added to."
-    raise refuse("cannot_append", message, _PASTE, Place(shown))
+    raise refuse("cannot_append", message, _PASTE, Location(shown))
 
 
 def _with_case(document: Json, case: Mapping[str, Json]) -> Json:

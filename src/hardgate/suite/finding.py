@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from hardgate.formats.documents import load_document
 from hardgate.model.errors import InputError
 from hardgate.model.values import as_text
-from hardgate.system.formats.documents import load_document
 
 SUFFIXES = (".eval.yml", ".eval.yaml")
 _NEVER_SEARCHED = frozenset({".git", ".hardgate", "node_modules", "__pycache__"})

@@ -5,9 +5,11 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from hardgate.clients.files import shown_path
+from hardgate.formats.documents import load_document
 from hardgate.grading.patterns import compile_pattern
 from hardgate.grading.subjects import validate_subject
-from hardgate.model.errors import Mistakes
+from hardgate.model.errors import Diagnostics
 from hardgate.model.limits import CASES
 from hardgate.model.located import Row, place_of
 from hardgate.model.ports import RecordedCase
@@ -27,11 +29,9 @@ from hardgate.suite.settings import (
     unset_vars,
 )
 from hardgate.suite.thresholds import Measurable, read_metrics, read_policy
-from hardgate.system.files import shown_path
-from hardgate.system.formats.documents import load_document
-from hardgate.system.material import Borrow, Material
-from hardgate.system.scope import CheckTemplate
-from hardgate.system.templates import Template, compile_value
+from hardgate.templates.compiler import Template, compile_value
+from hardgate.templates.context import CheckTemplate
+from hardgate.templates.suite_files import Borrow, SuiteFiles
 
 _ONCE = ("setup", "recorded", "pass_env")
 """Keys of `target` that are rendered for the suite, not for a case."""
@@ -48,13 +48,13 @@ def load_suite(
 ) -> Suite:
     """`variables` come from --var. `found` are the cases of a recorded file, for a suite that has
     none of its own. `instead` replaces the suite's cases."""
-    mistakes, file = Mistakes(), shown_path(path, root)
-    settings = read_settings(load_document(path, file), file, mistakes)
-    material = Material(path.parent, root, borrow)
-    suite = _outline(settings, path, material, variables, mistakes)
+    diagnostics, file = Diagnostics(), shown_path(path, root)
+    settings = read_settings(load_document(path, file), file, diagnostics)
+    material = SuiteFiles(path.parent, root, borrow)
+    suite = _outline(settings, path, material, variables, diagnostics)
     preview = Preview(material, suite.services, suite.hidden)
-    shared, checks = _compile(suite, settings, preview, mistakes)
-    suite = _rendered_once(suite, settings, preview, mistakes)
+    shared, checks = _compile(suite, settings, preview, diagnostics)
+    suite = _rendered_once(suite, settings, preview, diagnostics)
     suite = replace(
         suite,
         target_names=frozenset().union(
@@ -63,16 +63,16 @@ def load_suite(
         used_names=frozenset(preview.used_names),
         finds_cases=suite.finds_cases or instead is not None,
     )
-    builder = CaseBuilder(suite, settings, preview, shared, checks, mistakes)
+    builder = CaseBuilder(suite, settings, preview, shared, checks, diagnostics)
     builder.junit = is_junit(suite)
-    written = instead or _rows(suite, settings, material, found, mistakes)
+    written = instead or _rows(suite, settings, material, found, diagnostics)
     overrides = rows.Overrides(settings)
     cases = builder.build_all(islice(written, CASES + 1), overrides)
-    idle = {} if mistakes.seen else overrides.unused([case.id for case in cases])
+    idle = {} if diagnostics.seen else overrides.unused([case.id for case in cases])
     if not suite.finds_cases:
-        mistakes.extend(idle.values())
-    _refuse_count(cases, suite, settings, mistakes)
-    mistakes.raise_any()
+        diagnostics.extend(idle.values())
+    _refuse_count(cases, suite, settings, diagnostics)
+    diagnostics.raise_any()
     suite = replace(
         suite,
         cases=cases,
@@ -86,13 +86,17 @@ def load_suite(
 
 
 def _outline(
-    settings: Settings, path: Path, material: Material, given: Mapping[str, str], mistakes: Mistakes
+    settings: Settings,
+    path: Path,
+    material: SuiteFiles,
+    given: Mapping[str, str],
+    diagnostics: Diagnostics,
 ) -> Suite:
     kind = "command"
     target: Mapping[str, Json] = {}
-    with mistakes.catching():
+    with diagnostics.catching():
         kind, target = read_target(settings)
-    rankings = read_rankings(settings, material, mistakes)
+    rankings = read_rankings(settings, material, diagnostics)
     trials = int(settings.get("trials", 0)) or None
     has = Measurable(
         rankings=rankings,
@@ -101,7 +105,7 @@ def _outline(
         trials=trials or (None if kind == "recorded" else 1),
         repairs=bool(settings.get("repair", {}).get("rounds")),
     )
-    policy = read_policy(settings, has, mistakes)
+    policy = read_policy(settings, has, diagnostics)
     suite = Suite(
         name=as_text(settings.get("name", default_name(path))),
         path=path,
@@ -128,7 +132,7 @@ def _outline(
         dimensions=has.dimensions,
         rankings=rankings,
         measures=has.measures,
-        metrics=read_metrics(settings, has, policy, mistakes),
+        metrics=read_metrics(settings, has, policy, diagnostics),
         policy=policy,
         trials=trials,
         min_passes=int(settings.get("min_passes", 0)) or None,
@@ -139,8 +143,8 @@ def _outline(
         finds_cases=kind == "recorded" and "cases" not in settings.written,
     )
     if not suite.on_demand:
-        mistakes.extend(suite.unset_vars)
-    _refuse_contradictions(suite, has, mistakes)
+        diagnostics.extend(suite.unset_vars)
+    _refuse_contradictions(suite, has, diagnostics)
     return suite
 
 
@@ -150,7 +154,7 @@ def _secret(written: Json) -> Secret:
     )
 
 
-def _refuse_contradictions(suite: Suite, has: Measurable, mistakes: Mistakes) -> None:
+def _refuse_contradictions(suite: Suite, has: Measurable, diagnostics: Diagnostics) -> None:
     patterns = [("never_print", secret.text) for secret in suite.never_print if secret.is_pattern]
     patterns += (
         [("artifact", suite.artifact["name"])]
@@ -158,27 +162,29 @@ def _refuse_contradictions(suite: Suite, has: Measurable, mistakes: Mistakes) ->
         else []
     )
     for key, pattern in patterns:
-        with mistakes.catching(suite.place(key)):
+        with diagnostics.catching(suite.place(key)):
             compile_pattern(pattern)
     for at in suite.measures.values():
-        with mistakes.catching(suite.place("measures")):
+        with diagnostics.catching(suite.place("measures")):
             validate_subject(at)
     if has.trials and (suite.min_passes or 0) > has.trials:
         message = f"`min_passes` is more than the {has.trials} that `trials` gives."
-        mistakes.add("bad_value", message, "Raise `trials`.", suite.place("min_passes"))
+        diagnostics.add("bad_value", message, "Raise `trials`.", suite.place("min_passes"))
     if suite.store == "status" and suite.measures:
         message = "`measures` are values from the output, and `store: status` keeps none."
-        mistakes.add("bad_value", message, "Use a `min` or `max` check.", suite.place("measures"))
+        diagnostics.add(
+            "bad_value", message, "Use a `min` or `max` check.", suite.place("measures")
+        )
     if suite.dimensions and not any(suite.dimensions.values()):
         message = "Every dimension weighs 0."
-        mistakes.add("bad_value", message, "Give one a weight.", suite.place("dimensions"))
+        diagnostics.add("bad_value", message, "Give one a weight.", suite.place("dimensions"))
     if suite.judge is not None and ("command" in suite.judge) == ("name" in suite.judge):
         remedy = "Give it a model's `provider` and `name`, or a `command`."
-        mistakes.add("bad_value", "`judge` must name one judge.", remedy, suite.place("judge"))
+        diagnostics.add("bad_value", "`judge` must name one judge.", remedy, suite.place("judge"))
     for name, service in suite.services.items():
         if ("command" in service) == ("routes" in service):
             remedy = "Give it a `command`, or `routes` for the built-in mock."
-            mistakes.add(
+            diagnostics.add(
                 "bad_value",
                 f"The service `{name}` is of no one kind.",
                 remedy,
@@ -187,7 +193,7 @@ def _refuse_contradictions(suite: Suite, has: Measurable, mistakes: Mistakes) ->
 
 
 def _compile(
-    suite: Suite, settings: Settings, preview: Preview, mistakes: Mistakes
+    suite: Suite, settings: Settings, preview: Preview, diagnostics: Diagnostics
 ) -> tuple[dict[str, Template], list[CheckTemplate]]:
     routes = [service["routes"] for service in suite.services.values() if "routes" in service]
     parts = {
@@ -198,7 +204,7 @@ def _compile(
     }
     shared, checks = {}, []
     for key, written in parts.items():
-        with mistakes.catching():
+        with diagnostics.catching():
             if written:
                 place = suite.place(key.replace("routes", "services"))
                 shared[key] = preview.compile(
@@ -206,28 +212,30 @@ def _compile(
                 )
     written = settings.get("checks", [])
     for index, check in enumerate(written):
-        with mistakes.catching():
+        with diagnostics.catching():
             checks.append(
                 preview.check_template(check, place_of(written, index, suite.place("checks")))
             )
     return shared, checks
 
 
-def _rendered_once(suite: Suite, settings: Settings, preview: Preview, mistakes: Mistakes) -> Suite:
+def _rendered_once(
+    suite: Suite, settings: Settings, preview: Preview, diagnostics: Diagnostics
+) -> Suite:
     """Renders what does not depend on a case. The files that it names belong to every case."""
     scope = {**preview.built_in, **suite.vars}
     rendered = {}
     for key in ("conditions", "judge"):
-        with mistakes.catching():
+        with diagnostics.catching():
             template = preview.compile(settings.get(key), suite.place(key))
             rendered[key] = template.render(scope)
     for key in _ONCE:
-        with mistakes.catching():
+        with diagnostics.catching():
             place = place_of(suite.target, key, suite.place("target"))
             compile_value(suite.target.get(key), place).render(scope)
     commands = [(rendered.get("judge") or {}).get("command", [])]
     for service in suite.services.values():
-        with mistakes.catching():
+        with diagnostics.catching():
             started = {key: value for key, value in service.items() if key != "routes"}
             settings_ = preview.compile(started, suite.place("services")).render(
                 {**scope, "port": 1}
@@ -251,7 +259,7 @@ def _rendered_once(suite: Suite, settings: Settings, preview: Preview, mistakes:
 def is_junit(suite: Suite) -> bool:
     if suite.kind != "recorded":
         return False
-    from hardgate.system.formats.recorded_kinds import recorded_format
+    from hardgate.formats.recorded_kinds import recorded_format
 
     return recorded_format(suite.target["recorded"]) == "junit"
 
@@ -259,12 +267,12 @@ def is_junit(suite: Suite) -> bool:
 def _rows(
     suite: Suite,
     settings: Settings,
-    material: Material,
+    material: SuiteFiles,
     found: Sequence[RecordedCase] | None,
-    mistakes: Mistakes,
+    diagnostics: Diagnostics,
 ) -> Iterable[Row]:
     if not suite.finds_cases:
-        return rows.gather(settings, material, mistakes)
+        return rows.gather(settings, material, diagnostics)
     place = suite.place("target")
     return [
         Row({"id": case.id, "category": case.category, "skip": case.skipped}, place)
@@ -273,18 +281,18 @@ def _rows(
 
 
 def _refuse_count(
-    cases: Sequence[Case], suite: Suite, settings: Settings, mistakes: Mistakes
+    cases: Sequence[Case], suite: Suite, settings: Settings, diagnostics: Diagnostics
 ) -> None:
     if len(cases) > CASES:
         message = f"The suite passes the limit of {CASES:,} cases."
-        mistakes.add("limit", message, "Split it into several.", suite.place("cases"))
+        diagnostics.add("limit", message, "Split it into several.", suite.place("cases"))
     elif (
         not suite.finds_cases
         and not settings.written.get("cases")
         and settings.broken <= {"target"}
     ):
         message = f"The suite `{suite.name}` has no cases."
-        mistakes.add("empty_suite", message, "List some under `cases`.", suite.place("cases"))
+        diagnostics.add("empty_suite", message, "List some under `cases`.", suite.place("cases"))
 
 
 def _version(suite: Suite, defaults: Mapping[str, Json]) -> str:

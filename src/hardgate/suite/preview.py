@@ -5,20 +5,20 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from hardgate.grading.checks import find_predicate
-from hardgate.model.errors import InputError, Place, refuse
+from hardgate.model.errors import InputError, Location, refuse
 from hardgate.model.located import place_of
 from hardgate.model.suite import Check
 from hardgate.model.values import Json, as_text, digest
-from hardgate.system import scope as names
-from hardgate.system.material import Material
-from hardgate.system.scope import CheckTemplate
-from hardgate.system.templates import Scope, Template, compile_value
+from hardgate.templates import context as names
+from hardgate.templates.compiler import Scope, Template, compile_value
+from hardgate.templates.context import CheckTemplate
+from hardgate.templates.suite_files import SuiteFiles
 
 _NO_DEMAND = ("gate", "dimension", "weight", "layer", "name")
 
 
 class Preview:
-    def __init__(self, material: Material, services: Mapping[str, Json], hidden: frozenset[str]):
+    def __init__(self, material: SuiteFiles, services: Mapping[str, Json], hidden: frozenset[str]):
         self.material, self.hidden = material, hidden | names.ANSWERS
         self.outside = names.outside_of(material)
         self.used_names: set[str] = set()
@@ -47,7 +47,7 @@ class Preview:
         self._use(path)
         return self.material.text(as_text(path))
 
-    def compile(self, value: Json, place: Place, *, for_target: bool = False) -> Template:
+    def compile(self, value: Json, place: Location, *, for_target: bool = False) -> Template:
         template = compile_value(value, place)
         self.used_names |= template.names
         if for_target and (peeked := template.names & self.hidden):
@@ -63,7 +63,7 @@ class Preview:
         rendered = template.render(scope)
         return digest(written if template.names & names.PER_TRIAL else rendered)
 
-    def check_template(self, written: Json, place: Place) -> CheckTemplate:
+    def check_template(self, written: Json, place: Location) -> CheckTemplate:
         find_predicate(written, place_of(written, None, place), self.outside)
         template = CheckTemplate(written, place)
         self.used_names |= template.names

@@ -6,18 +6,18 @@ from collections.abc import Mapping
 
 from hardgate.grading.jsonpath import select
 from hardgate.grading.subjects import validate_subject
-from hardgate.model.errors import Mistakes, refuse, suggestion
+from hardgate.model.errors import Diagnostics, refuse, suggestion
 from hardgate.model.located import place_of
 from hardgate.model.suite import Ranking
 from hardgate.model.values import Json, is_number
 from hardgate.suite.settings import Settings, labels
-from hardgate.system.material import Material
+from hardgate.templates.suite_files import SuiteFiles
 
 _SEPARATOR = re.compile(r"[,;|\n，；、]")
 
 
 def read_rankings(
-    settings: Settings, material: Material, mistakes: Mistakes
+    settings: Settings, material: SuiteFiles, diagnostics: Diagnostics
 ) -> tuple[Ranking, ...]:
     written = settings.get("ranking", [])
     entries = written if isinstance(written, list) else [written]
@@ -27,10 +27,10 @@ def read_rankings(
         name, catalog = entry.get("name", ""), None
         if len(entries) > 1 and (not name or any(name == other.name for other in rankings)):
             message = "Each of several rankings needs a name of its own."
-            mistakes.add("bad_ranking", message, "Add or change its `name`.", place)
-        with mistakes.catching(place_of(entry, "results", place)):
+            diagnostics.add("bad_ranking", message, "Add or change its `name`.", place)
+        with diagnostics.catching(place_of(entry, "results", place)):
             validate_subject(entry["results"])
-        with mistakes.catching(place_of(entry, "catalog", place)):
+        with diagnostics.catching(place_of(entry, "catalog", place)):
             catalog = _catalog(entry["catalog"], material) if "catalog" in entry else None
         how, fields = entry.get("match", "id"), tuple(entry.get("fields", ()))
         results, relevant, k = entry["results"], entry["relevant"], int(entry["k"])
@@ -38,7 +38,7 @@ def read_rankings(
     return tuple(rankings)
 
 
-def _catalog(written: Json, material: Material) -> frozenset[str]:
+def _catalog(written: Json, material: SuiteFiles) -> frozenset[str]:
     if isinstance(written, list):
         return frozenset(labels(written))
     source = written if isinstance(written, dict) else {"file": written}

@@ -5,28 +5,28 @@ import os
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 
-from hardgate.grading.shapes import misfits
-from hardgate.model.errors import InputError, Mistake, Mistakes, Place, refuse, suggestion
+from hardgate.formats.rows import read_rows
+from hardgate.model.errors import Diagnostic, Diagnostics, InputError, Location, refuse, suggestion
 from hardgate.model.located import LocatedDict, Row, place_of
+from hardgate.model.validation import validate
 from hardgate.model.values import Json, as_text
 from hardgate.suite import schema
 from hardgate.suite.settings import Settings, labels
-from hardgate.system.formats.rows import read_rows
-from hardgate.system.material import Material
+from hardgate.templates.suite_files import SuiteFiles
 
 
-def gather(settings: Settings, material: Material, mistakes: Mistakes) -> Iterator[Row]:
+def gather(settings: Settings, material: SuiteFiles, diagnostics: Diagnostics) -> Iterator[Row]:
     written = settings.get("cases", [])
     entries = written if isinstance(written, list) else [written]
     for index, entry in enumerate(entries):
         place = place_of(written, index, settings.place("cases"))
-        with mistakes.catching(place):
+        with diagnostics.catching(place):
             if isinstance(entry, str):
-                yield from _from_files({"file": entry}, material, mistakes, place)
+                yield from _from_files({"file": entry}, material, diagnostics, place)
             elif _names_a_file(entry):
-                if found := list(misfits(entry, schema.CASE_FILE, "cases", place)):
+                if found := list(validate(entry, schema.CASE_FILE, "cases", place)):
                     raise InputError(found)
-                yield from _from_files(entry, material, mistakes, place)
+                yield from _from_files(entry, material, diagnostics, place)
             else:
                 yield Row(entry, place_of(entry, None, place))
 
@@ -39,7 +39,7 @@ def _names_a_file(entry: Mapping[str, Json]) -> bool:
 
 
 def _from_files(
-    source: Mapping[str, Json], material: Material, mistakes: Mistakes, place: Place
+    source: Mapping[str, Json], material: SuiteFiles, diagnostics: Diagnostics, place: Location
 ) -> Iterator[Row]:
     names = [source["file"]]
     if glob.has_magic(names[0]) and not material.is_file(names[0]):
@@ -51,7 +51,7 @@ def _from_files(
         raise refuse("missing_file", message, "Give its path from the suite file's folder.")
     options: Json = {key: as_text(source[key]) for key in source if key not in ("file", "fields")}
     for name in names:
-        with mistakes.catching(place):
+        with diagnostics.catching(place):
             rows = read_rows(material.locate(name), material.shown(name), **options)
             yield from _renamed(rows, source["fields"]) if source.get("fields") else rows
 
@@ -128,9 +128,9 @@ class Overrides:
                 case = merge(case, with_presets(self._written[key], self._presets))
         return case
 
-    def unused(self, ids: list[str]) -> dict[str, Mistake]:
+    def unused(self, ids: list[str]) -> dict[str, Diagnostic]:
         return {
-            key: Mistake(
+            key: Diagnostic(
                 "unknown_case",
                 f"The override `{key}` matches no case.",
                 suggestion(key, ids[:5000], "Fix the id, or remove the override."),

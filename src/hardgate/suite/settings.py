@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from hardgate.grading.shapes import misfits
 from hardgate.grading.texts import MISSING, parse_json
-from hardgate.model.errors import Mistake, Mistakes, Place, refuse, suggestion
+from hardgate.model.errors import Diagnostic, Diagnostics, Location, refuse, suggestion
 from hardgate.model.located import place_of
+from hardgate.model.validation import validate
 from hardgate.model.values import Json, WrittenFloat, as_text, to_json
 from hardgate.suite import schema
 
@@ -30,8 +30,8 @@ class Settings(NamedTuple):
     def get(self, key: str, default: Json = None) -> Json:
         return default if key in self.broken else self.written.get(key, default)
 
-    def place(self, key: str) -> Place:
-        return place_of(self.written, key, Place(self.file, 1))
+    def place(self, key: str) -> Location:
+        return place_of(self.written, key, Location(self.file, 1))
 
 
 def labels(written: Json) -> tuple[str, ...]:
@@ -39,23 +39,23 @@ def labels(written: Json) -> tuple[str, ...]:
     return tuple(map(as_text, written if isinstance(written, list | tuple) else [written]))
 
 
-def read_settings(document: Json, file: str, mistakes: Mistakes) -> Settings:
+def read_settings(document: Json, file: str, diagnostics: Diagnostics) -> Settings:
     if not isinstance(document, dict):
         message = "This is no suite: a suite is a mapping with a `target` and `cases`."
         raise refuse(
-            "bad_suite", message, "`hardgate init` writes one to start from.", Place(file, 1)
+            "bad_suite", message, "`hardgate init` writes one to start from.", Location(file, 1)
         )
     broken = set()
     for key, value in document.items():
-        place, before = place_of(document, key, Place(file, 1)), mistakes.seen
+        place, before = place_of(document, key, Location(file, 1)), diagnostics.seen
         if key in schema.SUITE:
             shape = _target_schema(value) if key == "target" else schema.SUITE[key]
-            mistakes.extend(misfits(value, shape, key, place))
+            diagnostics.extend(validate(value, shape, key, place))
         elif not key.startswith("x-"):
             inside = "Move it under `target`." if key in schema.TARGET else ""
             remedy = inside or suggestion(key, schema.SUITE)
-            mistakes.add("unknown_key", f"`{key}` is no key of a suite.", remedy, place)
-        if mistakes.seen > before:
+            diagnostics.add("unknown_key", f"`{key}` is no key of a suite.", remedy, place)
+        if diagnostics.seen > before:
             broken.add(key)
     return Settings(document, file, frozenset(broken))
 
@@ -66,7 +66,7 @@ def _plugin_kinds(target: Json) -> list[str]:
     )
     if not unknown:
         return []
-    from hardgate.system.plugins import plugin_names
+    from hardgate.clients.plugins import plugin_names
 
     return [key for key in unknown if key in plugin_names("targets")]
 
@@ -119,11 +119,11 @@ def read_vars(settings: Settings, given: Mapping[str, str]) -> dict[str, Json]:
     return variables
 
 
-def unset_vars(settings: Settings, given: Mapping[str, str]) -> Iterator[Mistake]:
+def unset_vars(settings: Settings, given: Mapping[str, str]) -> Iterator[Diagnostic]:
     written = settings.get("vars", {})
     for name in (name for name in written if written[name] is None and name not in given):
         place = place_of(written, name, settings.place("vars"))
-        yield Mistake(
+        yield Diagnostic(
             "missing_var", f"`{name}` has no value.", f"Pass `--var {name}=VALUE`.", place
         )
 

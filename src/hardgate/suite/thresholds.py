@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from hardgate.analysis import metric_names
-from hardgate.analysis.figures import FULL_MARKS
-from hardgate.analysis.findings import has_floor
+from hardgate.decision import metric_names
+from hardgate.decision.figures import FULL_MARKS
+from hardgate.decision.findings import has_floor
 from hardgate.grading.subjects import validate_subject
-from hardgate.model.errors import Mistakes, Place, refuse, suggestion
+from hardgate.model.errors import Diagnostics, Location, refuse, suggestion
 from hardgate.model.located import place_of
 from hardgate.model.policy import BOUNDS, DEFAULT_DIFF_ON, Policy, Requires, Threshold
 from hardgate.model.report import Unit
@@ -28,22 +28,22 @@ class Measurable(NamedTuple):
     repairs: bool
 
 
-def read_policy(settings: Settings, has: Measurable, mistakes: Mistakes) -> Policy:
+def read_policy(settings: Settings, has: Measurable, diagnostics: Diagnostics) -> Policy:
     requires = settings.get("requires", {})
     max_invalid = Policy().max_invalid
-    with mistakes.catching(settings.place("max_invalid")):
+    with diagnostics.catching(settings.place("max_invalid")):
         max_invalid = _limit(settings.get("max_invalid", max_invalid), "rate", "max_invalid")
     diff_on = labels(settings.get("diff_on", DEFAULT_DIFF_ON))
     for subject in diff_on:
-        with mistakes.catching(settings.place("diff_on")):
+        with diagnostics.catching(settings.place("diff_on")):
             validate_subject(subject)
-    before = mistakes.seen
-    thresholds = tuple(_thresholds(settings, has, mistakes))
-    sound = mistakes.seen == before and "thresholds" not in settings.broken
+    before = diagnostics.seen
+    thresholds = tuple(_thresholds(settings, has, diagnostics))
+    sound = diagnostics.seen == before and "thresholds" not in settings.broken
     if settings.get("noisy") and sound and not has_floor(thresholds, comparable=True):
         message = "A noisy suite needs a threshold on its cases, since some will fail by chance."
         remedy = "Add `thresholds: {pass_rate: 0.8}`."
-        mistakes.add("bad_threshold", message, remedy, settings.place("noisy"))
+        diagnostics.add("bad_threshold", message, remedy, settings.place("noisy"))
     return Policy(
         thresholds=thresholds,
         requires=Requires(
@@ -63,17 +63,17 @@ def read_policy(settings: Settings, has: Measurable, mistakes: Mistakes) -> Poli
 
 
 def read_metrics(
-    settings: Settings, has: Measurable, policy: Policy, mistakes: Mistakes
+    settings: Settings, has: Measurable, policy: Policy, diagnostics: Diagnostics
 ) -> tuple[str, ...]:
     """All that the report shows, the headline first."""
     listed = []
     for name in settings.get("metrics", ()):
-        with mistakes.catching(settings.place("metrics")):
+        with diagnostics.catching(settings.place("metrics")):
             listed.append(_known_metric(name, has))
     for name in has.measures:
         if metric_names.parse_name(name).kind:
             message = f"The measure `{name}` has the name of a built-in metric."
-            mistakes.add("bad_metric", message, "Rename it.", settings.place("measures"))
+            diagnostics.add("bad_metric", message, "Rename it.", settings.place("measures"))
     bounded = [threshold.metric for threshold in policy.thresholds]
     hits = [f"{r.name}.hit@{r.k}".lstrip(".") for r in has.rankings]
     first = [name for name in bounded if metric_names.parse_name(name).judges_cases] or hits
@@ -83,18 +83,20 @@ def read_metrics(
     return tuple(dict.fromkeys(names))
 
 
-def _thresholds(settings: Settings, has: Measurable, mistakes: Mistakes) -> Iterator[Threshold]:
+def _thresholds(
+    settings: Settings, has: Measurable, diagnostics: Diagnostics
+) -> Iterator[Threshold]:
     written = settings.get("thresholds", {})
     for metric, entry in written.items():
         place = place_of(written, metric, settings.place("thresholds"))
-        with mistakes.catching(place):
+        with diagnostics.catching(place):
             if "ranking" not in settings.broken:
                 _known_metric(metric, has)
             for bounds in (entry or [{}]) if isinstance(entry, list) else [entry]:
                 yield from _bounds(metric, bounds, place)
 
 
-def _bounds(metric: str, written: Json, place: Place) -> Iterator[Threshold]:
+def _bounds(metric: str, written: Json, place: Location) -> Iterator[Threshold]:
     bounds = written if isinstance(written, dict) else {"min": written}
     names: list[Any] = [bound for bound in BOUNDS if bound in bounds]
     if not names:

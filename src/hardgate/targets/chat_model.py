@@ -4,10 +4,10 @@ import os
 from collections import ChainMap
 from collections.abc import Mapping
 
+from hardgate.clients.chat import ChatMessage, ProviderUnavailableError, ask
+from hardgate.clients.processes import Processes
 from hardgate.model.observation import Call, Observation, Trace
 from hardgate.model.values import Json, as_text
-from hardgate.system.chat import Message, ProviderUnavailableError, ask
-from hardgate.system.processes import Processes
 from hardgate.targets.replies import bounded
 
 _CUT_SHORT = "a token limit or a filter cut the answer short"
@@ -47,7 +47,7 @@ class ModelTarget:
         """Clients are shared with the judge, and last as long as the program."""
 
 
-def _messages(settings: Mapping[str, Json]) -> list[Message]:
+def _messages(settings: Mapping[str, Json]) -> list[ChatMessage]:
     prompt, system = settings["prompt"], settings.get("system")
     turns = prompt if _is_conversation(prompt) else [{"role": "user", "content": as_text(prompt)}]
     return [{"role": "system", "content": as_text(system)}, *turns] if system else list(turns)

@@ -1,7 +1,7 @@
 """A fresh process for every trial."""
 
+from hardgate.clients.processes import Processes
 from hardgate.model.observation import Call, Observation
-from hardgate.system.processes import Processes
 
 
 class CommandTarget:
@@ -13,7 +13,7 @@ class CommandTarget:
         trace_format = call.settings.get("trace")
         if not trace_format or observation.fault:
             return observation
-        from hardgate.targets.traces import with_trace
+        from hardgate.agents.traces import with_trace
 
         return with_trace(observation, trace_format, call.cwd)
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 
-from hardgate.model.codec import dump
+from hardgate.clients.http import Failure, RequestError, Response, request
+from hardgate.clients.processes import Processes, encode
+from hardgate.clients.waiting import DEFAULT_RETRIES, Backoff, GaveUpError, TransientError
 from hardgate.model.observation import Call, Fault, Observation
-from hardgate.model.values import Json, as_text
-from hardgate.system.http import Failure, RequestError, Response, request
-from hardgate.system.processes import Processes, encode
-from hardgate.system.waiting import DEFAULT_RETRIES, Backoff, GaveUpError, TransientError
+from hardgate.model.values import Json, as_text, json_line
 from hardgate.targets.replies import over_limit
 
 _FAULTS: dict[Failure, Fault] = {
@@ -76,7 +75,7 @@ class HttpTarget:
 
 
 def _content(body: Json) -> bytes:
-    return encode(body) if isinstance(body, str) else dump(body)
+    return encode(body) if isinstance(body, str) else json_line(body)
 
 
 def _headers(written: Mapping[str, Json], env: Mapping[str, str]) -> dict[str, str]:

@@ -2,8 +2,8 @@
 
 from importlib import import_module
 
+from hardgate.clients.processes import Processes
 from hardgate.model.ports import Target
-from hardgate.system.processes import Processes
 
 _BUILT_IN = {
     "command": ("hardgate.targets.command", "CommandTarget"),

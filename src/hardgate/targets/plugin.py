@@ -5,11 +5,11 @@ import json
 import time
 from collections.abc import Coroutine
 
+from hardgate.clients.plugins import load_plugin
+from hardgate.clients.processes import Processes
+from hardgate.clients.waiting import OverdueError, within
 from hardgate.model.observation import Call, Observation
 from hardgate.model.values import Json
-from hardgate.system.plugins import load_plugin
-from hardgate.system.processes import Processes
-from hardgate.system.waiting import OverdueError, within
 from hardgate.targets.python.host import as_failure, as_line, as_reply
 from hardgate.targets.replies import bounded, observation_of
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from hardgate.clients.processes import encode
+from hardgate.clients.usage import UsageError, read_usage
 from hardgate.model.observation import Call, Observation
 from hardgate.model.values import Json, as_text, to_json
-from hardgate.system.processes import encode
-from hardgate.system.usage import UsageError, read_usage
 
 
 def observation_of(
@@ -65,7 +65,7 @@ def _with_usage(observation: Observation, written: Json) -> Observation:
 
 
 def _with_trace(observation: Observation, written: Json, call: Call) -> Observation:
-    from hardgate.targets.traces import TraceError, read_trace
+    from hardgate.agents.traces import TraceError, read_trace
 
     try:
         return replace(observation, trace=read_trace(written, call.cwd))

@@ -6,11 +6,10 @@ import time
 from dataclasses import replace
 from typing import NoReturn
 
-from hardgate.model.codec import dump
+from hardgate.clients.processes import NotStartedError, Processes
+from hardgate.clients.worker_process import Launch, WorkerError, WorkerProcess
 from hardgate.model.observation import Call, Observation
-from hardgate.model.values import Json, as_text
-from hardgate.system.processes import NotStartedError, Processes
-from hardgate.targets.channel import Channel, ChannelError, Launch
+from hardgate.model.values import Json, as_text, json_line
 from hardgate.targets.replies import has_error, observation_of
 
 _GOODBYE_SECONDS = 1.0
@@ -22,12 +21,12 @@ class WorkerTarget:
 
     def __init__(self, processes: Processes) -> None:
         self._processes = processes
-        self._idle: list[Channel] = []
+        self._idle: list[WorkerProcess] = []
         self._lock = threading.Lock()
 
     def observe(self, call: Call) -> Observation:
         launch = self.launch_for(call)
-        request = dump({"id": call.case_id, "input": call.settings.get("input")}) + b"\n"
+        request = json_line({"id": call.case_id, "input": call.settings.get("input")}) + b"\n"
         leftovers = ""
         if channel := self._take(launch):
             if channel.is_in_step(call.max_output) and (seen := self._ask(channel, request, call)):
@@ -37,7 +36,7 @@ class WorkerTarget:
             leftovers = channel.stdout.decode("utf-8", "replace") + channel.take_stderr()
             channel.close()
         try:
-            channel = Channel(launch, self._processes)
+            channel = WorkerProcess(launch, self._processes)
         except NotStartedError as error:
             return Observation(fault=error.fault, error=str(error))
         seen = self.wait_until_loaded(channel, call) or self._ask(channel, request, call)
@@ -57,14 +56,14 @@ class WorkerTarget:
     def launch_for(self, call: Call) -> Launch:
         return Launch(call.argv, call.cwd, call.env)
 
-    def wait_until_loaded(self, channel: Channel, call: Call) -> Observation | None:
+    def wait_until_loaded(self, channel: WorkerProcess, call: Call) -> Observation | None:
         """Gives the fault of a new worker that did not load. A plain one sends no sign."""
         return None
 
-    def time_allowed(self, channel: Channel, call: Call) -> float:
+    def time_allowed(self, channel: WorkerProcess, call: Call) -> float:
         return call.timeout + (0 if channel.answered else float(call.settings.get("startup", 0)))
 
-    def fail(self, channel: Channel, error: ChannelError, started: float) -> Observation:
+    def fail(self, channel: WorkerProcess, error: WorkerError, started: float) -> Observation:
         duration = round(time.monotonic() - started, 4)
         channel.close()
         self._processes.raise_if_stopped()
@@ -76,7 +75,7 @@ class WorkerTarget:
             duration=duration,
         )
 
-    def _take(self, launch: Launch) -> Channel | None:
+    def _take(self, launch: Launch) -> WorkerProcess | None:
         with self._lock:
             for index, channel in enumerate(self._idle):
                 if channel.launch == launch:
@@ -86,7 +85,7 @@ class WorkerTarget:
             unwanted.close()
         return None
 
-    def _ask(self, channel: Channel, request: bytes, call: Call) -> Observation | None:
+    def _ask(self, channel: WorkerProcess, request: bytes, call: Call) -> Observation | None:
         """None where a used worker broke before it had read the request."""
         started = time.monotonic()
         try:
@@ -94,7 +93,7 @@ class WorkerTarget:
             duration = time.monotonic() - started
             channel.drain(call.max_output)
             reply = _read_reply(line, channel, call.case_id)
-        except ChannelError as error:
+        except WorkerError as error:
             if channel.answered and channel.left_request_unread():
                 return None
             return self.fail(channel, error, started)
@@ -112,7 +111,7 @@ def _no_constant(name: str) -> NoReturn:
 _decode = json.JSONDecoder(parse_constant=_no_constant).decode
 
 
-def _read_reply(line: bytes, channel: Channel, case_id: str) -> dict[str, Json]:
+def _read_reply(line: bytes, channel: WorkerProcess, case_id: str) -> dict[str, Json]:
     try:
         reply = _decode(line.decode("utf-8", "replace").removeprefix("\ufeff"))
     except (ValueError, RecursionError):
@@ -127,4 +126,4 @@ def _read_reply(line: bytes, channel: Channel, case_id: str) -> dict[str, Json]:
         else:
             return reply
     channel.stdout[:0] = line + b"\n"
-    raise ChannelError("crash", problem)
+    raise WorkerError("crash", problem)

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from hardgate.analysis.figures import show
+from hardgate.decision.figures import show
 from hardgate.model.report import SuiteReport
 from hardgate.model.values import clip
 from hardgate.report.site.rendering import Renderer, visible

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from hardgate.analysis.figures import show
+from hardgate.decision.figures import show
 from hardgate.model.report import Report, SuiteReport
 from hardgate.model.values import Json, digest
 from hardgate.report.site import links
 from hardgate.report.site.cards import CardList
 from hardgate.report.site.case_history import Column
 from hardgate.report.site.rendering import data_script
-from hardgate.report.site.scan import Scan
+from hardgate.report.site.run_index import Scan
 from hardgate.report.site.series import Series, run_title
 
 _OUTPUTS_A_FILE = 1000

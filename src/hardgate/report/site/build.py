@@ -13,7 +13,7 @@ from hardgate.report.site import browser_data, change_page, charts, downloads, f
 from hardgate.report.site.badges import badge
 from hardgate.report.site.cards import CardList
 from hardgate.report.site.rendering import Language, Renderer
-from hardgate.report.site.scan import Scan, Scanner
+from hardgate.report.site.run_index import Scan, Scanner
 from hardgate.report.site.series import Series, all_series, run_order, run_title, unmerged_suites
 from hardgate.report.site.suite_page import SuiteCases, read_cases
 from hardgate.report.site.theme import Page, build_pages
@@ -91,7 +91,7 @@ def _read(scanner: Scanner, runs: Sequence[StoredRun], skipped: dict[str, str]) 
 
 def _damage(run_id: str, error: InputError) -> dict[str, str]:
     """An id alone does not say which folder to fix."""
-    first = error.mistakes[0]
+    first = error.diagnostics[0]
     return {run_id: f"{first.message} See {first.place}." if first.place.file else first.message}
 
 

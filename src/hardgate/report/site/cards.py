@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hardgate.analysis.diffs import rank_moves
 from hardgate.model.result import CaseReport
 from hardgate.model.values import clip
+from hardgate.report.diffs import rank_moves
 from hardgate.report.site import links
 from hardgate.report.site.case_history import CaseHistory
 from hardgate.report.site.comparisons import input_rows, subjects

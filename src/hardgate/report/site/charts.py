@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from hardgate.analysis.figures import FULL_MARKS
+from hardgate.decision.figures import FULL_MARKS
 from hardgate.model.report import Metric
 from hardgate.report.site.series import Point
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from hardgate.analysis.diffs import Stretch, field_diff, word_diff
 from hardgate.model.observation import Observation, Trace
 from hardgate.model.result import Input
 from hardgate.model.values import Json, as_text, clip, to_json
+from hardgate.report.diffs import Stretch, field_diff, word_diff
 
 SHOWN_CHARACTERS = 4000
 _CONTEXT = 160

@@ -5,8 +5,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from hardgate.model.errors import InputError, Place, refuse
-from hardgate.system.files import write_whole
+from hardgate.clients.files import write_whole
+from hardgate.model.errors import InputError, Location, refuse
 
 # No leading dot: an uploaded artifact loses such files.
 MANIFEST = "hardgate-site.json"
@@ -45,4 +45,4 @@ def install(built: Path, out: Path) -> None:
 
 def _not_ours(out: Path, message: str) -> InputError:
     remedy = "Give --out a new or empty folder; nothing here was touched."
-    return refuse("out_not_empty", message, remedy, Place(str(out)))
+    return refuse("out_not_empty", message, remedy, Location(str(out)))

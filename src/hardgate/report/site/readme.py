@@ -6,8 +6,8 @@ It holds no commit, date or timing, so it goes stale only when a result changes.
 import re
 from collections.abc import Iterator, Sequence
 
-from hardgate.analysis.figures import show
-from hardgate.model.errors import Place, refuse
+from hardgate.decision.figures import show
+from hardgate.model.errors import Location, refuse
 from hardgate.report.site.rendering import Renderer, visible
 from hardgate.report.site.series import Point
 
@@ -49,7 +49,7 @@ def with_table(text: str, table: Sequence[str], file: str) -> str:
             "no_markers",
             "This file needs exactly one marked block for the table.",
             f"Put a line `{START}` and then a line `{END}` where the table belongs.",
-            Place(file, markers[-1][0] + 1 if markers else None),
+            Location(file, markers[-1][0] + 1 if markers else None),
         )
     (start, _), (end, _) = markers
     ending = "\r" if lines[start].endswith("\r") else ""

@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 import jinja2
 
-from hardgate.analysis import figures
-from hardgate.analysis.metric_names import meaning, parse_name
+from hardgate.clients.shipped import shipped
+from hardgate.decision import figures
+from hardgate.decision.metric_names import meaning, parse_name
 from hardgate.model import codec
 from hardgate.model.values import Json, as_text, clip, to_json
 from hardgate.report.site import links
 from hardgate.report.site.series import run_title
-from hardgate.system.shipped import shipped
 
 Language = Literal["en", "zh"]
 # Controls, marks that reorder the text around them, and what UTF-8 or YAML cannot hold.

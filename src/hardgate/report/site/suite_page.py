@@ -11,7 +11,7 @@ from hardgate.report.site.cards import Card, CardList, card
 from hardgate.report.site.case_history import CaseHistory, Histories
 from hardgate.report.site.comparisons import input_rows
 from hardgate.report.site.rendering import Renderer
-from hardgate.report.site.scan import MOST_CARDS, Scan
+from hardgate.report.site.run_index import MOST_CARDS, Scan
 from hardgate.report.site.series import Series
 
 _KINDS = ("fail", "error", "invalid", "known_miss", "flaky", "pass", "skipped")

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from hardgate.clients.shipped import shipped
 from hardgate.report.site.rendering import Renderer, visible
-from hardgate.system.shipped import shipped
 
 
 class Page(NamedTuple):

@@ -4,10 +4,10 @@ import json
 import time
 from pathlib import Path
 
+from hardgate.clients.processes import Processes
+from hardgate.clients.worker_process import Launch, WorkerError, WorkerProcess
 from hardgate.model.observation import Call, Observation
 from hardgate.model.values import as_text
-from hardgate.system.processes import Processes
-from hardgate.targets.channel import Channel, ChannelError, Launch
 from hardgate.targets.worker import WorkerTarget
 
 _HOST = str(Path(__file__).with_name("host.py"))
@@ -30,24 +30,24 @@ class PythonTarget(WorkerTarget):
         argv = (*call.argv, _HOST, as_text(call.settings["python"]), str(call.root))
         return Launch(argv, call.cwd, call.env)
 
-    def time_allowed(self, channel: Channel, call: Call) -> float:
+    def time_allowed(self, channel: WorkerProcess, call: Call) -> float:
         return call.timeout
 
-    def wait_until_loaded(self, channel: Channel, call: Call) -> Observation | None:
+    def wait_until_loaded(self, channel: WorkerProcess, call: Call) -> Observation | None:
         """Loading has a limit of its own, and is no part of a case's duration."""
         started = time.monotonic()
         try:
             _await_greeting(channel, call)
-        except ChannelError as error:
+        except WorkerError as error:
             message = f"could not load `{call.settings['python']}`: {error}"
-            observation = self.fail(channel, ChannelError("not_started", message), started)
+            observation = self.fail(channel, WorkerError("not_started", message), started)
             self._broken = channel.launch, observation
             return observation
         self._loaded_once = True
         return None
 
 
-def _await_greeting(channel: Channel, call: Call) -> None:
+def _await_greeting(channel: WorkerProcess, call: Call) -> None:
     deadline = time.monotonic() + float(call.settings.get("startup", _STARTUP_SECONDS))
     while True:
         line = channel.exchange(b"", round(deadline - time.monotonic(), 1), call.max_output)
@@ -57,4 +57,4 @@ def _await_greeting(channel: Channel, call: Call) -> None:
         channel.stderr += line + b"\n"
     channel.drain(call.max_output)
     if problem := json.loads(line).get("error"):
-        raise ChannelError("not_started", problem)
+        raise WorkerError("not_started", problem)

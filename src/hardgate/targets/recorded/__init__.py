@@ -4,13 +4,13 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from hardgate.clients.files import shown_path
+from hardgate.clients.processes import Processes
+from hardgate.formats.recorded_kinds import recorded_format
+from hardgate.formats.source import Source
 from hardgate.model.observation import Call
 from hardgate.model.ports import Recording
 from hardgate.model.values import Json, as_text
-from hardgate.system.files import shown_path
-from hardgate.system.formats.recorded_kinds import recorded_format
-from hardgate.system.formats.source import Source
-from hardgate.system.processes import Processes
 from hardgate.targets.recorded.junit_tests import RecordedTests
 from hardgate.targets.recorded.making import command_failed, made_afresh
 from hardgate.targets.recorded.outputs import RecordedOutputs

@@ -1,9 +1,9 @@
 """A JUnit report as a target: each test is a case, and its output is its result."""
 
+from hardgate.formats.junit import read_junit
+from hardgate.formats.source import Source
 from hardgate.model.observation import Call, Observation
 from hardgate.model.ports import RecordedCase
-from hardgate.system.formats.junit import read_junit
-from hardgate.system.formats.source import Source
 from hardgate.targets.recorded.making import command_failed
 
 

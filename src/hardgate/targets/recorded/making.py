@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from hardgate.model.errors import InputError, Mistake, ProgramError, refuse
+from hardgate.clients.files import safe_name
+from hardgate.clients.processes import Processes
+from hardgate.formats.source import Source
+from hardgate.model.errors import Diagnostic, InputError, ProgramError, refuse
 from hardgate.model.observation import Call, Observation
-from hardgate.system.files import safe_name
-from hardgate.system.formats.source import Source
-from hardgate.system.processes import Processes
 
 
 @contextmanager
@@ -31,7 +31,9 @@ def made_afresh(source: Source, call: Call, processes: Processes) -> Iterator[Ob
 
 
 def command_failed(source: Source, run: Observation, problem: str, remedy: str) -> InputError:
-    mistake = Mistake("not_recorded", f"The `recorded` command {problem}.", remedy, source.place())
+    mistake = Diagnostic(
+        "not_recorded", f"The `recorded` command {problem}.", remedy, source.place()
+    )
     return ProgramError(mistake, run.stderr if run.stderr.strip() else run.stdout)
 
 

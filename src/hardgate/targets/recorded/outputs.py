@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from hardgate.model.errors import Place, refuse, suggestion
+from hardgate.formats.cells import column_name
+from hardgate.formats.rows import read_rows
+from hardgate.formats.source import Source
+from hardgate.formats.trec import read_run
+from hardgate.model.errors import Location, refuse, suggestion
 from hardgate.model.located import Row
 from hardgate.model.observation import Call, Observation
 from hardgate.model.ports import RecordedCase
 from hardgate.model.values import Json, as_text, clip, is_number
-from hardgate.system.formats.cells import column_name
-from hardgate.system.formats.rows import read_rows
-from hardgate.system.formats.source import Source
-from hardgate.system.formats.trec import read_run
 
 _USUAL_COLUMNS = {
     "id": "id",
@@ -121,8 +121,8 @@ class RecordedOutputs:
         message = f"This row has no text or number in `{self._columns['id']}`."
         raise refuse("bad_rows", message, "Give each row the id of its case.", row.place)
 
-    def _with_trace(self, seen: Observation, trace: Json, place: Place) -> Observation:
-        from hardgate.targets.traces import TraceError, read_trace
+    def _with_trace(self, seen: Observation, trace: Json, place: Location) -> Observation:
+        from hardgate.agents.traces import TraceError, read_trace
 
         try:
             return replace(seen, trace=read_trace(trace, self._cwd))

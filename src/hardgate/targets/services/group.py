@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from hardgate.clients.processes import Processes
 from hardgate.model.ports import Lease, Services
 from hardgate.model.values import Json
-from hardgate.system.processes import Processes
 from hardgate.targets.services.address import address_of, listen, port_of
 from hardgate.targets.services.mock import Mocks
 from hardgate.targets.services.program import Program

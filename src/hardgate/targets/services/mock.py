@@ -12,9 +12,9 @@ from http import HTTPStatus
 from http.client import HTTPException, HTTPMessage, parse_headers
 from io import BufferedReader
 
+from hardgate.clients.processes import encode
 from hardgate.model.limits import DEFAULT_STREAM_BYTES
 from hardgate.model.values import Json
-from hardgate.system.processes import encode
 from hardgate.targets.services.address import address_of, listen, port_of
 from hardgate.targets.services.routes import NOT_FOUND, Route, read_route, split_target
 

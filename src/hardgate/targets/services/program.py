@@ -10,10 +10,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from hardgate.model.errors import Mistake, ProgramError
+from hardgate.clients.environment import overlaid
+from hardgate.clients.processes import NotStartedError, Process, Processes, signal_name
+from hardgate.model.errors import Diagnostic, ProgramError
 from hardgate.model.values import Json, as_text
-from hardgate.system.environment import overlaid
-from hardgate.system.processes import NotStartedError, Process, Processes, signal_name
 from hardgate.targets.services.address import HOST
 
 _READY_SECONDS = 30.0
@@ -94,7 +94,7 @@ class Program:
             except OSError:
                 return False
             return True
-        from hardgate.system.http import RequestError, request
+        from hardgate.clients.http import RequestError, request
 
         url = f"http://{HOST}:{self.port}/{as_text(path).removeprefix('/')}"
         try:
@@ -105,7 +105,7 @@ class Program:
 
     def _down(self, problem: str, remedy: str, printed: str = "") -> ProgramError:
         message = f"The service `{self._name}` {problem}"
-        return ProgramError(Mistake("service_failed", message, remedy), printed)
+        return ProgramError(Diagnostic("service_failed", message, remedy), printed)
 
 
 class _Log:

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
-from hardgate.model.codec import dump
+from hardgate.clients.processes import encode
 from hardgate.model.errors import refuse
-from hardgate.model.values import Json, as_text
-from hardgate.system.processes import encode
+from hardgate.model.values import Json, as_text, json_line
 
 _KEYS = ("path", "method", "status", "headers", "body", "delay")
 _FRAMING = ("content-length", "transfer-encoding", "connection")
@@ -67,7 +66,7 @@ def read_route(service: str, written: Json) -> Route:
         method=as_text(method).upper() if method else None,
         status=status,
         headers=_headers(written.get("headers") or {}, body),
-        body=encode(body) if isinstance(body, str) else dump(body),
+        body=encode(body) if isinstance(body, str) else json_line(body),
         delay=delay,
     )
 

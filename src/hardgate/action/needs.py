@@ -1,0 +1,92 @@
+"""What the selected suites need of a job: vendors' SDKs, plug-ins and secrets."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from hardgate.action.installer import Installer
+from hardgate.action.job import Job
+from hardgate.action.plugins import install_plugins
+from hardgate.clients.chat import PROVIDERS
+from hardgate.clients.environment import emptied
+from hardgate.clients.files import shown_path
+from hardgate.engine.load import Workspace, open_workspace
+from hardgate.formats.documents import load_document
+from hardgate.formats.text import decode
+from hardgate.formats.yaml_files import parse_yaml
+from hardgate.github.repository import missing_secrets_advice
+from hardgate.model.errors import Diagnostics, InputError, Location
+from hardgate.model.values import Json, field_at
+from hardgate.store.branch import list_entries, read_blobs
+from hardgate.store.git import GitError, Repository
+from hardgate.suite.finding import SUFFIXES, find_suites
+
+
+def provide(job: Job, installer: Installer | None) -> None:
+    """Raises InputError for what the job cannot have."""
+    workspace = open_workspace(job.inputs.working_directory, job.inputs.suites)
+    suites = _selected_suites(workspace)
+    _refuse_withheld_secrets(suites)
+    if installer is None or workspace.repository is None:
+        return
+    earlier = (
+        _baseline_suites(workspace.repository, job.baseline, workspace.paths)
+        if job.baseline
+        else ()
+    )
+    installer.install_locked(*_providers([*suites.values(), *earlier]))
+    if job.inputs.plugins:
+        install_plugins(installer, job.inputs.plugins, workspace.folder, workspace.repository)
+
+
+def _selected_suites(workspace: Workspace) -> dict[str, Json]:
+    """Each one's settings as written, by its file. One that cannot be read is the run's to
+    report."""
+    suites = {}
+    for path, named in find_suites(workspace.paths, workspace.list_suites).items():
+        file = shown_path(path, workspace.root)
+        with suppress(InputError):
+            suite = load_document(path, file)
+            if named or not field_at(suite, "on_demand"):
+                suites[file] = suite
+    return suites
+
+
+def _baseline_suites(repository: Repository, commit: str, paths: Sequence[Path]) -> Iterator[Json]:
+    """Those among the selected paths, and those that the change moved, perhaps into them."""
+
+    def may_run(path: Path) -> bool:
+        selected = any(map(path.is_relative_to, paths))
+        is_suite = path.name.endswith(SUFFIXES)
+        return path in paths or (is_suite and (selected or not path.exists()))
+
+    with suppress(GitError):
+        entries = list_entries(repository, commit, sizes=False)
+        wanted = {name: entry for name, entry in entries.items() if may_run(repository.root / name)}
+        for name, content in zip(wanted, read_blobs(repository, wanted.values()), strict=True):
+            with suppress(InputError):
+                yield parse_yaml(decode(content, name), name)
+
+
+def _providers(suites: Sequence[Json]) -> list[str]:
+    """Of the suites' model targets and model judges."""
+    models = [
+        field_at(suite, *keys) for suite in suites for keys in (("target", "model"), ("judge",))
+    ]
+    named = [m.get("provider", "openai") for m in models if isinstance(m, dict) and "name" in m]
+    return [provider for provider in PROVIDERS if provider in named]
+
+
+def _refuse_withheld_secrets(suites: Mapping[str, Json]) -> None:
+    """Without its secret a program may fall back or skip its tests, alike on both sides."""
+    advice, diagnostics = missing_secrets_advice(os.environ), Diagnostics()
+    for file, suite in suites.items():
+        names = field_at(suite, "target", "pass_env")
+        if advice and isinstance(names, list) and not field_at(suite, "advisory"):
+            # A workflow sets a variable to the empty string where its secret is withheld.
+            for name in emptied([*map(str, names)]):
+                message = f"The suite's `pass_env` names `{name}`, which is empty in this job."
+                remedy = f"{advice} If it is optional, leave it unset instead of empty."
+                diagnostics.add("missing_secret", message, remedy, Location(file))
+    diagnostics.raise_any()

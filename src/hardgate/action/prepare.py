@@ -1,0 +1,112 @@
+"""Checks the inputs and fetches all that needs the token, so that the run itself needs none."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from hardgate.action.job import Job, comments_of, write_diagnostics
+from hardgate.action.ownership import trust_checkout
+from hardgate.action.suite_patterns import expand_patterns
+from hardgate.baseline.checkout import CheckoutError, checked_out
+from hardgate.baseline.commit import choose_baseline
+from hardgate.github.annotations import mistake_annotations
+from hardgate.github.api import ApiError
+from hardgate.github.event import Event, read_event
+from hardgate.github.inputs import Inputs, read_inputs, unchecked_inputs
+from hardgate.github.runner_files import add_summary, set_outputs
+from hardgate.model.errors import InputError, refuse
+from hardgate.report.comment import Context, render_failure
+from hardgate.store.ancestry import Ancestry
+from hardgate.store.git import Repository, find_repository
+from hardgate.store.history import fetch_history
+
+
+def prepare() -> None:
+    try:
+        event = _fit_event()
+    except InputError as error:
+        print(*mistake_annotations(error.diagnostics), sep="\n")
+        add_summary(os.environ, render_failure(error.diagnostics, Context(), most=1))
+        raise
+    job = _prepared_job(Path(os.environ["RUNNER_TEMP"]), event)
+    if comments := comments_of(job, event):
+        # The last step reports what is wrong with the API.
+        with suppress(ApiError):
+            comments.withdraw(job.inputs.key)
+    shards = f"{job.inputs.shard_prefix}*" if job.inputs.join else ""
+    outputs = {"folder": job.folder, "artifact": job.inputs.artifact, "shards": shards}
+    set_outputs(os.environ, outputs | {"retention-days": job.inputs.retention_days})
+
+
+def _fit_event() -> Event:
+    event = read_event(os.environ)
+    if event is None:
+        raise refuse(
+            "not_in_actions",
+            "`hardgate github` is for the steps of the action.",
+            "Elsewhere, run `hardgate check`.",
+        )
+    event.refuse_if_unsafe()
+    return event
+
+
+def _prepared_job(parent: Path, event: Event) -> Job:
+    """A mistake is handed on, so that the later steps replace an earlier push's comment."""
+    try:
+        inputs = read_inputs(os.environ)
+        trust_checkout(Path(inputs.working_directory), event.workspace)
+        repository, baseline = _repository(Path(inputs.working_directory)), None
+        if not inputs.join:
+            inputs, baseline = _fetch_baseline(repository, inputs)
+            fetch_history(repository)
+    except InputError as error:
+        job = Job.create(parent, unchecked_inputs(os.environ))
+        write_diagnostics(job.folder, error.diagnostics)
+        if job.inputs.shard:
+            # No later step of a shard puts them in the log.
+            print(*mistake_annotations(error.diagnostics), sep="\n")
+        return job
+    return Job.create(parent, inputs, baseline)
+
+
+def _repository(folder: Path) -> Repository:
+    if not folder.is_dir():
+        raise refuse(
+            "bad_action_input",
+            f"The working directory `{folder}` does not exist.",
+            "Name a folder of the checkout in `working-directory`.",
+        )
+    repository = find_repository(folder)
+    if repository is None:
+        raise refuse(
+            "not_a_repository",
+            "There is no git checkout here.",
+            "Put actions/checkout before this step. In a container, install git before that.",
+        )
+    return repository
+
+
+def _fetch_baseline(repository: Repository, inputs: Inputs) -> tuple[Inputs, str | None]:
+    """A baseline that cannot be had is the run's to report, as `not_comparable`."""
+    baseline = choose_baseline(repository, inputs.base or None)
+    commit = baseline.commit if baseline and not baseline.problem else None
+    folder = Path(inputs.working_directory)
+    inputs = replace(inputs, suites=expand_patterns(inputs.suites, folder, repository, commit))
+    ancestry = Ancestry(repository)
+    if ancestry.remote is None:
+        return inputs, commit
+    if commit and _fetches_lazily(repository):
+        with suppress(CheckoutError), checked_out(repository, commit):
+            pass
+    # A fetched branch leaves a ref behind. A tag does not, so its name would need the token again.
+    names = (inputs.base, ancestry.remote.tracking_ref(inputs.base))
+    if inputs.base and not any(map(repository.resolve, names)):
+        inputs = replace(inputs, base=ancestry.find(inputs.base) or inputs.base)
+    return inputs, commit
+
+
+def _fetches_lazily(repository: Repository) -> bool:
+    """Submodules, LFS files and a partial clone's contents arrive only with a checkout."""
+    partial = repository.ask("config", "--get-regexp", r"^remote\..*\.promisor$")
+    return bool(partial or repository.ask("ls-files", "--", ".gitmodules", "*.gitattributes"))

@@ -1,0 +1,1 @@
+"""What an agent did and made: its trace, the files it opened, and its artifact."""

@@ -1,0 +1,114 @@
+"""The paths that an agent's commands and tools point at, leaving out what they only write."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from hardgate.agents import tools
+from hardgate.agents.shell import Step, steps
+from hardgate.model.observation import ToolCall, Trace
+
+Reach = Literal["named", "all", "filtered"]
+"""The path itself; or the text of all, or of some, of the files below it."""
+
+_PATH = re.compile(r"[\w./*?~-]+")
+_BLIND = frozenset({"echo", "printf", "mkdir", "touch", "rm", "tee", "apply_patch"})
+_LISTERS = frozenset({"ls", "tree", "du", "cp", "tar", "zip"})
+_SEARCHERS = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "ack"})
+_INCLUDES = ("-g", "--glob", "--iglob", "--include")
+_EXCLUDES = ("--exclude", "--exclude-dir", "--ignore", "-I", "-T", "--type-not")
+_FILTERS = (*_INCLUDES, "--exclude", "--ignore", "-t", "-T", "--type")
+_SEARCH_VALUES = (
+    *(*_INCLUDES, "--exclude", "--exclude-dir", "--ignore", "-t", "-T", "--type", "--type-not"),
+    *("-e", "--regexp", "-A", "-B", "-C", "-m", "--max-count", "--max-depth"),
+)
+_WRITING_TOOLS = frozenset({"write", "writefile", "createfile"})
+_SEARCHING_TOOLS = frozenset({"grep", "grepfiles", "grepsearch", "searchfilecontent"})
+
+
+class Visit(NamedTuple):
+    path: str
+    by: str
+    """The command or the tool."""
+    reach: Reach = "named"
+
+
+def visits(trace: Trace) -> Iterator[Visit]:
+    folders = {}
+    for call in trace.tools:
+        commands = tools.commands_of(call.name, call.arguments)
+        folders.update(dict.fromkeys(commands, tools.folder_of(call.arguments) or ""))
+        if not commands:
+            yield from _tool_visits(call)
+    for command in trace.commands:
+        for step in steps(command, folders.get(command, "")):
+            yield from (Visit(step.path(file), command) for file in step.inputs)
+            for word, reach in _step_paths(step):
+                yield Visit(step.path(word), command, reach)
+
+
+def _tool_visits(call: ToolCall) -> Iterator[Visit]:
+    name, paths = tools.plain_name(call.name), tools.paths_of(call.arguments)
+    if name in _WRITING_TOOLS:
+        return
+    globs = tools.strings(call.arguments, "pattern" if name == "glob" else "glob", "include")
+    reach: Reach = "named"
+    if name in _SEARCHING_TOOLS:
+        reach = "filtered" if globs or tools.strings(call.arguments, "type") else "all"
+    for path in paths or ["."]:
+        yield Visit(path, call.name, reach)
+        for pattern in filter(_names_a_place, globs):
+            yield Visit(posixpath.join(path, pattern.removeprefix("**/")), call.name)
+
+
+def _names_a_place(pattern: str) -> bool:
+    """`results/*` does; `**/*.json` and `!results/*` do not."""
+    return not pattern.removeprefix("**/").startswith(("!", "*"))
+
+
+def _step_paths(step: Step) -> Iterator[tuple[str, Reach]]:
+    if step.words[:2] == ["git", "grep"]:
+        step.words[:2] = ["rg"]
+    if step.program in _SEARCHERS:
+        yield from _searched(step)
+    elif step.program == "find":
+        yield from ((path, "named") for path in _found(step.words[1:]))
+    elif step.program in _LISTERS:
+        yield from ((word, "named") for word in step.operands(_EXCLUDES) if _names_a_place(word))
+    elif step.program not in _BLIND and step.words[:2] != ["git", "commit"]:
+        # Any program may open a path in its arguments, or in the script that it is fed.
+        script = "" if step.program == "cat" else step.document
+        words = _PATH.findall(" ".join([*step.operands(_EXCLUDES), script]))
+        yield from ((word, "named") for word in words if "/" in word or "." in word)
+
+
+def _searched(step: Step) -> Iterator[tuple[str, Reach]]:
+    options = [word for word in step.words if word.startswith("-")]
+    paths = step.operands(_SEARCH_VALUES)
+    if not {"-e", "--regexp", "--files"} & set(options):
+        paths = paths[1:]
+    recursive = "grep" not in step.program or any(
+        re.match(r"-[a-zA-Z]*[rR]|--recursive", option) for option in options
+    )
+    reach: Reach = "named"
+    if recursive and "--files" not in options and (paths or step.joined_by != "|"):
+        reach = "filtered" if any(option.startswith(_FILTERS) for option in options) else "all"
+    yield from ((path, reach) for path in paths or ["."])
+    for option, value in pairwise(step.words):
+        if option in _INCLUDES and _names_a_place(value):
+            yield value, "named"
+
+
+def _found(words: list[str]) -> Iterator[str]:
+    """Where `find` starts, and the names that it looks for."""
+    for word in words:
+        if word.startswith(("-", "!", "(")):
+            break
+        yield word
+    for index, word in enumerate(words[:-1]):
+        excluded = {"!", "-not"} & set(words[max(index - 1, 0) : index]) or "-prune" in words
+        value = words[index + 1].removeprefix("*/")
+        if word in ("-name", "-iname", "-path") and not excluded and _names_a_place(value):
+            yield value

@@ -1,0 +1,101 @@
+"""Works out the commands, reads and skills from an agent's calls of tools."""
+
+import glob
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from hardgate.agents import tools
+from hardgate.agents.shell import Step, steps
+from hardgate.agents.traces.transcript import Transcript, Use
+from hardgate.model.observation import ToolCall, Trace
+
+_READERS = {
+    "cat": (),
+    "tac": (),
+    "less": (),
+    "more": (),
+    "bat": ("-r", "--line-range", "-l", "--language", "--style"),
+    "head": ("-n", "-c", "--lines", "--bytes"),
+    "tail": ("-n", "-c", "--lines", "--bytes"),
+    "nl": ("-b", "-n", "-s", "-v", "-w", "-i"),
+    "sed": ("-e", "-f", "--expression"),
+    "awk": ("-F", "-v", "-f"),
+    "jq": ("-f", "--indent"),
+}
+"""Programs that print a file, and their options that take a value."""
+_SCRIPT_FIRST = ("sed", "awk", "jq")
+_REFUSAL = re.compile(r"^.{0,500}(?:No such file|Permission denied|Is a directory).*", re.M | re.I)
+
+
+def trace_of(transcript: Transcript, cwd: Path) -> Trace:
+    homes = [home for home in (transcript.cwd, str(cwd), os.path.realpath(cwd)) if home]
+    commands: list[str] = []
+    reads: list[str] = []
+    skills: list[str] = []
+    folder = ""
+    for use in transcript.uses:
+        paths = []
+        for command in tools.commands_of(use.name, use.arguments):
+            commands.append(command)
+            *parts, end = steps(command, tools.folder_of(use.arguments) or folder)
+            paths += [found for path in _shell_reads(parts, use) for found in _expanded(path, cwd)]
+            if use.keeps_folder and not use.failed:
+                # Claude Code goes back to its own folder after a `cd` out of it.
+                left = _relative(end.folder, homes)
+                folder = "" if left.startswith(("/", "..", "~")) else left
+        if not use.failed:
+            if tools.is_reader(use.name, use.arguments):
+                paths += tools.paths_of(use.arguments)
+            elif tools.plain_name(use.name) in ("skill", "useskill", "loadskill", "activateskill"):
+                skills += tools.strings(use.arguments, "skill", "name", "command")[:1]
+        reads += [_relative(path, homes) for path in paths]
+        skills += [path.split("/")[-2] for path in paths if re.search(r"[^/.]/SKILL\.md$", path)]
+    return Trace(
+        tools=tuple(ToolCall(name=use.name, arguments=use.arguments) for use in transcript.uses),
+        commands=tuple(commands),
+        reads=tuple(reads),
+        skills=tuple(dict.fromkeys(skills)),
+    )
+
+
+def _shell_reads(parts: list[Step], use: Use) -> Iterator[str]:
+    """Leaves out a read that plainly did not happen."""
+    refusals = "\n".join(_REFUSAL.findall(use.output))
+    passed_over_after = None
+    for step in parts:
+        if step.joined_by == passed_over_after:
+            continue
+        files = _files(step)
+        refused = [f for f in files if re.search(rf"(^|[\s'‘]){re.escape(f)}['’:\s]", refusals)]
+        if use.failed and not refused and len(parts) == 1:
+            return
+        passed_over_after = "&&" if refused else "||" if files and not use.failed else None
+        yield from (step.path(file) for file in files if file not in refused)
+
+
+def _files(step: Step) -> list[str]:
+    files = []
+    edits = step.program == "sed" and any(w.startswith(("-i", "--in-place")) for w in step.words)
+    if step.program in _READERS and not edits:
+        files = step.operands(_READERS[step.program])
+        if step.program in _SCRIPT_FIRST and not {"-e", "-f", "--expression"} & set(step.words):
+            # Each `--arg` of jq takes a name and a value.
+            files = files[1 + 2 * sum(word in ("--arg", "--argjson") for word in step.words) :]
+    named = [*files, *step.inputs]
+    return [f for f in named if "$" not in step.path(f) and not f.startswith("/dev/")]
+
+
+def _expanded(path: str, cwd: Path) -> list[str]:
+    return (sorted(glob.glob(path, root_dir=cwd)) if re.search(r"[*?]", path) else []) or [path]
+
+
+def _relative(path: str, homes: list[str]) -> str:
+    """From the agent's folder. An absolute path outside it stays as it is."""
+    path = posixpath.normpath(path)
+    for home in homes:
+        if f"{path}/".startswith(f"{home.rstrip('/')}/"):
+            return posixpath.relpath(path, home)
+    return path

@@ -1,0 +1,114 @@
+"""Decodes a trace, and hands it to the parser of its format."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from hardgate.agents.traces import claude_code, codex, messages
+from hardgate.agents.traces.activity import trace_of
+from hardgate.agents.traces.transcript import Event, TraceError, Transcript, mappings
+from hardgate.model import codec
+from hardgate.model.observation import Observation, Trace
+from hardgate.model.values import Json
+
+
+class Format(NamedTuple):
+    recognises: Callable[[Event], bool]
+    parse: Callable[[list[Event]], Transcript]
+    remedy: str
+
+
+FORMATS = {
+    "claude-code": Format(
+        claude_code.recognises,
+        claude_code.parse,
+        "run `claude -p` with `--output-format stream-json --verbose`",
+    ),
+    "codex": Format(codex.recognises, codex.parse, "run `codex exec` with `--json`"),
+    "openai": Format(messages.recognises, messages.parse, "print the messages as JSON"),
+}
+_LISTS = frozenset({"tools", "commands", "reads", "skills"})
+
+
+def with_trace(observation: Observation, format: str, cwd: Path) -> Observation:
+    """Reads stdout as a trace, whose final message becomes the answer."""
+    chosen = FORMATS[format]
+    try:
+        events = _events(observation.stdout)
+        if not any(map(chosen.recognises, events)):
+            other = _detect(events)
+            remedy = f"it looks like `trace: {other}`" if other else chosen.remedy
+            raise TraceError(f"the output holds no {format} trace; {remedy}")
+    except TraceError as error:
+        # An agent that timed out, or died before its first event, has failed like any program.
+        if observation.fault or (observation.exit_code and "{" not in observation.stdout):
+            return observation
+        return replace(observation, fault="unavailable", error=str(error))
+    transcript = chosen.parse(events)
+    return replace(
+        observation,
+        trace=trace_of(transcript, cwd),
+        answer=transcript.answer,
+        structured=False,
+        tokens=observation.tokens if transcript.tokens is None else transcript.tokens,
+        cost=observation.cost if transcript.cost is None else transcript.cost,
+        fault=observation.fault or transcript.fault,
+        error=observation.error or transcript.problem,
+    )
+
+
+def read_trace(value: Json, cwd: Path) -> Trace:
+    """A trace that came beside the answer: text, events, messages, or the four lists themselves."""
+    if value in ([], "[]"):
+        return Trace()
+    events = _events(value) if isinstance(value, str) else _listed(value)
+    if len(events) == 1 and events[0] and events[0].keys() <= _LISTS:
+        return _given_lists(events[0], cwd)
+    format = _detect(events)
+    if format is None:
+        raise TraceError(f"the trace is in none of the known formats ({', '.join(FORMATS)})")
+    transcript = FORMATS[format].parse(events)
+    # Messages have no closing event, and here the answer is given apart from them.
+    if transcript.fault == "unavailable" and format != "openai":
+        raise TraceError(transcript.problem)
+    return trace_of(transcript, cwd)
+
+
+def _given_lists(lists: Event, cwd: Path) -> Trace:
+    if isinstance(calls := lists.get("tools"), list):
+        lists = lists | {"tools": [{"name": c} if isinstance(c, str) else c for c in calls]}
+    try:
+        given = codec.load(Trace, lists)
+    except codec.ShapeError as error:
+        raise TraceError(f"the trace is malformed: {error}") from None
+    implied = trace_of(messages.parse(lists.get("tools", [])), cwd)
+    return replace(implied, **{name: getattr(given, name) for name in lists})
+
+
+def _detect(events: list[Event]) -> str | None:
+    counts = {name: sum(map(format.recognises, events)) for name, format in FORMATS.items()}
+    likeliest = max(counts, key=counts.__getitem__)
+    return likeliest if counts[likeliest] else None
+
+
+def _listed(value: Json) -> list[Event]:
+    return mappings(value if isinstance(value, list) else [value])
+
+
+def _events(text: str) -> list[Event]:
+    """One JSON document, or one a line. Other lines are chatter, but a broken event is a loss."""
+    text = text.removeprefix("\ufeff")
+    try:
+        return _listed(json.loads(text, parse_constant=str))
+    except (ValueError, RecursionError):
+        events = []
+    for number, line in enumerate(text.split("\n"), 1):
+        line = line.strip()
+        if line in ("{", "[") or line.startswith(('{"', '{ "', "[{")):
+            try:
+                events += _listed(json.loads(line, parse_constant=str))
+            except (ValueError, RecursionError):
+                raise TraceError(f"the trace is cut off or damaged at line {number}") from None
+    return events

@@ -1,0 +1,141 @@
+"""Runs the frozen answer in a folder of its own, apart from the agent."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hardgate.clients.environment import overlaid
+from hardgate.clients.processes import Processes, encode
+from hardgate.model.limits import DEFAULT_TIMEOUT
+from hardgate.model.observation import Observation
+from hardgate.model.values import Json, as_text, digest
+
+
+def verify(
+    observation: Observation,
+    *,
+    render: Callable[[Path, Path | None], Mapping[str, Json]],
+    suite_folder: Path,
+    env: Mapping[str, str],
+    processes: Processes,
+) -> Observation:
+    with tempfile.TemporaryDirectory(prefix="hardgate-verify-", ignore_cleanup_errors=True) as name:
+        folder, artifact = Path(name).resolve(), observation.artifact
+        settings = render(folder, folder / artifact.file if artifact else None)
+        try:
+            for file, text in (settings.get("files") or {}).items():
+                _write(folder, file, as_text(text))
+            if artifact and artifact.file not in (settings.get("files") or {}):
+                _write(folder, artifact.file, artifact.text)
+            chosen = artifact.file if artifact and artifact.name else None
+            bench = _Verification(settings, folder, suite_folder, env, chosen)
+            with _locked(settings.get("lock"), processes):
+                outcome = bench.run(processes)
+        except (OSError, ValueError) as error:
+            outcome = Observation(fault="unavailable", error=f"`verify` cannot start: {error}")
+    return replace(observation, verify=_normalised(outcome, str(folder)))
+
+
+@dataclass(frozen=True, slots=True)
+class _Verification:
+    settings: Mapping[str, Json]
+    folder: Path
+    suite_folder: Path
+    env: Mapping[str, str]
+    chosen: str | None
+    """The artifact's file, where the answer had a say in its name."""
+
+    def run(self, processes: Processes) -> Observation:
+        # Resolved first, so that the answer cannot swap a script for a file of its own.
+        before, command, after = map(self._commands, ("before", "command", "after"))
+        # `after` must outlive an interruption, which ends all of the run's own processes.
+        cleaners = Processes()
+        cleaners.mark = processes.mark
+        processes.raise_if_stopped()
+        try:
+            failures = (self._failure("before", argv, processes) for argv in before)
+            outcome = next(filter(None, failures), None) or self._start(command[0], processes)
+        finally:
+            unclean = [self._failure("after", argv, cleaners) for argv in after]
+        if outcome.fault == "not_started":
+            error = f"`verify` cannot start: {outcome.error}"
+            return replace(outcome, fault="unavailable", error=error)
+        if outcome.exit_code == 0 and (failure := next(filter(None, unclean), None)):
+            return replace(outcome, fault="unavailable", error=failure.error)
+        return outcome
+
+    def _commands(self, key: str) -> list[list[str]]:
+        given = self.settings.get(key) or []
+        commands = given if all(isinstance(item, list) for item in given) else [given]
+        return [
+            [self._resolved(as_text(item), first=index == 0) for index, item in enumerate(argv)]
+            for argv in commands
+            if argv
+        ]
+
+    def _resolved(self, item: str, *, first: bool) -> str:
+        """A file beside the suite, unless this folder has its own: the answer may share a name."""
+        beside = self.suite_folder / item
+        if os.path.normpath(item) == self.chosen and os.path.isfile(beside):
+            raise ValueError(
+                f"{item} names both the answer and a file beside the suite; "
+                "write `{{ artifact.file }}` for the one or `{{ fixture(...) }}` for the other"
+            )
+        if os.path.lexists(self.folder / item) or not os.path.isfile(beside):
+            return item
+        return item if first and "/" not in item and not os.access(beside, os.X_OK) else str(beside)
+
+    def _start(self, argv: list[str], processes: Processes, least: float = 0) -> Observation:
+        env = overlaid(self.env, self.settings.get("env") or {})
+        timeout = max(least, float(self.settings.get("timeout") or DEFAULT_TIMEOUT))
+        return processes.run(argv, cwd=self.folder, env=env, timeout=timeout)
+
+    def _failure(self, key: str, argv: list[str], processes: Processes) -> Observation | None:
+        # A tight limit is meant for the answer, and must not cut the cleaning short.
+        done = self._start(argv, processes, least=DEFAULT_TIMEOUT)
+        if done.exit_code == 0:
+            return None
+        cause = done.error or f"exited with {done.exit_code}: {done.stderr.strip()}"
+        return replace(done, fault="unavailable", error=f"`verify.{key}` failed: {cause}")
+
+
+def _write(folder: Path, name: str, text: str) -> None:
+    path = (folder / name).resolve()
+    if not path.is_relative_to(folder):
+        raise ValueError(f"{name} lies outside the folder of `verify`")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(encode(text))
+    if text.startswith("#!"):
+        path.chmod(0o755)
+
+
+@contextmanager
+def _locked(name: Json, processes: Processes) -> Iterator[None]:
+    """Each holder opens the file anew, so `flock` parts threads as it does processes."""
+    if name is None or name is False:
+        yield
+        return
+    # Not TMPDIR, which may differ between two jobs that share a machine.
+    home = "/tmp" if os.access("/tmp", os.W_OK) else tempfile.gettempdir()
+    path = f"{home}/hardgate-{digest(as_text(name))}.lock"
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_CREAT | os.O_EXCL, 0o444)
+    except FileExistsError:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW)
+    try:
+        processes.wait_for_lock(descriptor)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _normalised(outcome: Observation, folder: str) -> Observation:
+    return replace(
+        outcome,
+        stdout=outcome.stdout.replace(folder, "<verify>"),
+        stderr=outcome.stderr.replace(folder, "<verify>"),
+        error=outcome.error and outcome.error.replace(folder, "<verify>"),
+    )

@@ -1,1 +1,0 @@
-"""One module a command: wires the other packages together."""

@@ -1,0 +1,96 @@
+"""Finds edits to plug-ins that were installed from a folder or a wheel of the repository.
+
+Both sides run the installed version, so no result can show what such an edit changed.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from hardgate.baseline.imports import imported_files
+from hardgate.clients.plugins import PluginKind, PluginSource, plugin_source
+from hardgate.grading import implied
+from hardgate.grading.checks import parts
+from hardgate.grading.predicates import PREDICATES
+from hardgate.model.changes import Edit
+from hardgate.model.suite import Suite
+from hardgate.model.values import digest
+from hardgate.store.branch import list_entries
+from hardgate.store.git import Repository
+from hardgate.suite.schema import TARGET
+
+_BUILT_IN = PREDICATES.keys() | implied.PREDICATES
+_PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py")
+_NOT_CODE = re.compile(
+    r"(^|/)(tests?|docs|build|[^/]+\.egg-info)/|(^|/)(test_[^/]+|conftest\.py)$|\.(md|rst|pyc)$"
+)
+"""A plug-in's manual and tests, and what building it leaves behind."""
+
+
+def plugin_edits(old: Suite, new: Suite, before: Repository, now: Repository) -> Iterator[Edit]:
+    for (kind, name), cases in _plugins_of(old).items():
+        source = plugin_source(kind, name)
+        if source is None or not source.path.is_relative_to(now.root) or now.ignores(source.path):
+            continue
+        changed = _changed(_files(source, new, now), before, now)
+        repointed = _declares(now, name, source) and not _declares(before, name, source)
+        if changed or repointed:
+            yield Edit(
+                suite=new.name,
+                kind="plugin",
+                message=f"The plug-in `{name}` was edited, and both sides run its new version.",
+                weakening=True,
+                cases=tuple(cases),
+                label="expected_change",
+                file=min(changed, default=new.file),
+                line=1,
+                digest=digest([new.name, "plugin", name, source.entry, changed])[:16],
+            )
+
+
+def _plugins_of(suite: Suite) -> dict[tuple[PluginKind, str], list[str]]:
+    """With the ids of the cases that use each."""
+    used: dict[tuple[PluginKind, str], list[str]] = {}
+    if suite.kind not in TARGET:
+        used["targets", suite.kind] = [case.id for case in suite.cases]
+    for case in suite.cases:
+        names = {part.predicate for check in case.checks for part in parts(check)}
+        for name in sorted(names - _BUILT_IN):
+            used.setdefault(("predicates", name), []).append(case.id)
+    return used
+
+
+def _files(source: PluginSource, suite: Suite, repository: Repository) -> list[Path]:
+    if source.path.is_file():
+        return [source.path]
+    files = [
+        path
+        for path in repository.list_files(source.path)
+        if path.name not in _PACKAGING
+        and not _NOT_CODE.search(path.relative_to(source.path).as_posix())
+    ]
+    if not suite.path.is_relative_to(source.path):
+        return files
+    # The package is the project itself. What the plug-in does not import is the code under test.
+    return imported_files(source.entry.partition(":")[0], files)
+
+
+def _changed(files: list[Path], before: Repository, now: Repository) -> dict[str, str]:
+    """The content's id, for each file that is edited or new. One that only moved is neither."""
+    names = [path.relative_to(now.root).as_posix() for path in files]
+    if not names:
+        return {}
+    ids = now.git("hash-object", "--", *names).decode().split()
+    earlier = {name: each.id for name, each in list_entries(before, "HEAD", sizes=False).items()}
+    moved = {blob for name, blob in earlier.items() if not (now.root / name).exists()}
+    return {
+        name: blob
+        for name, blob in zip(names, ids, strict=True)
+        if blob != earlier.get(name) and (name in earlier or blob not in moved)
+    }
+
+
+def _declares(tree: Repository, name: str, source: PluginSource) -> bool:
+    """Whether a package there gives the name to the function that has it now."""
+    found = tree.ask("grep", "-hF", "-e", source.entry, "--", *(f"*{each}" for each in _PACKAGING))
+    return bool(re.search(rf"\b{re.escape(name)}\W+{re.escape(source.entry)}\b", found or ""))

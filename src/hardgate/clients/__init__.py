@@ -1,0 +1,1 @@
+"""Processes, files, HTTP, chat models and installed plug-ins."""

@@ -1,0 +1,228 @@
+"""Asks a chat model, through its vendor's SDK."""
+
+import json
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from hardgate.clients.usage import read_usage
+from hardgate.clients.waiting import (
+    DEFAULT_RETRIES,
+    Backoff,
+    GaveUpError,
+    OverdueError,
+    TransientError,
+    within,
+)
+from hardgate.model.observation import ToolCall
+from hardgate.model.values import Json, as_text
+
+ChatMessage = dict[str, Json]
+
+_ANTHROPIC_MAX_TOKENS = 4096
+_PASSING_STATUSES = (408, 409, 429)
+_opening = threading.Lock()
+_backoffs: defaultdict[tuple[str, str], Backoff] = defaultdict(Backoff)
+
+
+class ProviderUnavailableError(Exception):
+    """No answer could be had. This says nothing of the code under test."""
+
+
+class Reply(NamedTuple):
+    text: str
+    tokens: int | None = None
+    cost: float | None = None
+    cut_short: bool = False
+    """A token limit or a filter ended it."""
+    tool_calls: tuple[ToolCall, ...] = ()
+    duration: float = 0.0
+    """Of the request that was answered, without the waits before it."""
+
+
+class _Provider(NamedTuple):
+    client: str
+    key_variable: str
+    url_variable: str
+    send: Callable[[Any, str, list[ChatMessage], dict[str, Json], float], Any]
+    read: Callable[[Json], Reply]
+
+
+def _send_openai(
+    client: Any, name: str, messages: list[ChatMessage], params: dict[str, Json], timeout: float
+) -> Any:
+    return client.chat.completions.with_raw_response.create(
+        model=name, messages=messages, extra_body=params, timeout=timeout
+    )
+
+
+def _read_openai(body: Json) -> Reply:
+    choice = body["choices"][0]
+    message = choice["message"]
+    if choice.get("finish_reason") == "error" or not message:
+        raise ValueError
+    content = message.get("content") or message.get("refusal") or ""
+    functions = [call["function"] for call in message.get("tool_calls") or ()]
+    return Reply(
+        content if isinstance(content, str) else _text_of(content),
+        cut_short=choice.get("finish_reason") in ("length", "content_filter"),
+        tool_calls=tuple(
+            ToolCall(name=str(function["name"]), arguments=_arguments(function.get("arguments")))
+            for function in functions
+        ),
+    )
+
+
+def _send_anthropic(
+    client: Any, name: str, messages: list[ChatMessage], params: dict[str, Json], timeout: float
+) -> Any:
+    system = [as_text(message["content"]) for message in messages if message["role"] == "system"]
+    return client.messages.with_raw_response.create(
+        model=name,
+        messages=[message for message in messages if message["role"] != "system"],
+        max_tokens=params.get("max_tokens", _ANTHROPIC_MAX_TOKENS),
+        extra_body={"system": "\n\n".join(system), **params} if system else params,
+        timeout=timeout,
+    )
+
+
+def _read_anthropic(body: Json) -> Reply:
+    blocks = body["content"]
+    unfinished = ("max_tokens", "model_context_window_exceeded", "pause_turn", "refusal")
+    return Reply(
+        _text_of(blocks),
+        cut_short=body.get("stop_reason") in unfinished,
+        tool_calls=tuple(
+            ToolCall(name=str(block["name"]), arguments=block.get("input"))
+            for block in blocks
+            if block["type"] in ("tool_use", "server_tool_use")
+        ),
+    )
+
+
+PROVIDERS = {
+    "openai": _Provider("OpenAI", "OPENAI_API_KEY", "OPENAI_BASE_URL", _send_openai, _read_openai),
+    "anthropic": _Provider(
+        "Anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", _send_anthropic, _read_anthropic
+    ),
+}
+"""By the name of the SDK's package."""
+
+
+def ask(
+    settings: Mapping[str, Json],
+    messages: list[ChatMessage],
+    *,
+    env: Mapping[str, str],
+    timeout: float,
+    stopped: threading.Event,
+) -> Reply:
+    """`settings` has `provider` and `name`, and may have `base_url`, `api_key_env`, `params`,
+    `prices` and `retries`. The key is read from `env`. `timeout` is for each attempt."""
+    vendor = as_text(settings.get("provider", "openai"))
+    if vendor not in PROVIDERS:
+        raise ProviderUnavailableError(f"`{vendor}` is no provider; use {' or '.join(PROVIDERS)}")
+    provider = PROVIDERS[vendor]
+    url = as_text(settings.get("base_url") or env.get(provider.url_variable, ""))
+    key = _key(settings.get("api_key_env"), provider, env, own_server=bool(url))
+    with _opening:
+        sdk, client = _connect(vendor, url, key)
+    name, params = as_text(settings["name"]), dict(settings.get("params") or {})
+
+    def attempt() -> Reply:
+        started = time.monotonic()
+        try:
+            response = within(
+                timeout, stopped, lambda: provider.send(client, name, messages, params, timeout)
+            )
+        except (OverdueError, sdk.APITimeoutError):
+            raise ProviderUnavailableError(f"the model gave no answer in {timeout:g} s") from None
+        except sdk.APIConnectionError as error:
+            raise TransientError(f"the model was not reached: {error.__cause__ or error}") from None
+        except sdk.APIStatusError as error:
+            raise _refusal(error.response, key) from None
+        except (sdk.APIError, ValueError, TypeError) as error:
+            raise ProviderUnavailableError(f"the request could not be made: {error}") from None
+        reply = _read(provider, response.http_response.text, settings.get("prices"))
+        return reply._replace(duration=round(time.monotonic() - started, 4))
+
+    retries = settings.get("retries", DEFAULT_RETRIES)
+    try:
+        return _backoffs[url, name].retrying(attempt, retries, stopped)
+    except GaveUpError as error:
+        raise ProviderUnavailableError(str(error)) from None
+
+
+def _key(named: str | None, provider: _Provider, env: Mapping[str, str], own_server: bool) -> str:
+    variable = named or provider.key_variable
+    key = env.get(variable, "").strip()
+    if not key and (named or not own_server):
+        raise ProviderUnavailableError(f"{variable} is not set; give it the provider's API key")
+    if not (key.isascii() and key.isprintable()):
+        raise ProviderUnavailableError(f"{variable} holds characters that no API key has")
+    # Local servers want no key, but without one the SDKs look for other credentials.
+    return key or "no-key-needed"
+
+
+@cache
+def _connect(vendor: str, url: str, key: str) -> tuple[Any, Any]:
+    if url and not url.startswith(("http://", "https://")):
+        raise ProviderUnavailableError("`base_url` must begin with http:// or https://")
+    try:
+        sdk = import_module(vendor)
+    except ImportError:
+        raise ProviderUnavailableError(
+            f"the `{vendor}` package is not installed; install Hardgate with its `llm` extra"
+        ) from None
+    try:
+        # The SDKs' own retries sleep through Ctrl-C and count towards latency.
+        client = getattr(sdk, PROVIDERS[vendor].client)(
+            api_key=key, base_url=url or None, max_retries=0
+        )
+        # Resources are imported on first use, which must not count towards latency either.
+        _ = (client.chat.completions if vendor == "openai" else client.messages).with_raw_response
+    except Exception as error:
+        raise ProviderUnavailableError(f"the {vendor} client could not start: {error}") from None
+    return sdk, client
+
+
+def _refusal(response: Any, key: str) -> Exception:
+    status = response.status_code
+    message = f"the model's provider answered {status}: {_excerpt(response.text.replace(key, '*'))}"
+    if status in _PASSING_STATUSES or status >= 500:
+        return TransientError(message, response.headers.get("retry-after"))
+    return ProviderUnavailableError(message)
+
+
+def _read(provider: _Provider, text: str, prices: Mapping[str, float] | None) -> Reply:
+    try:
+        body = json.loads(text)
+        reply = provider.read(body)
+        usage = read_usage(body.get("usage"), prices)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise TransientError(f"the provider's reply is no chat message: {_excerpt(text)}") from None
+    return reply._replace(tokens=usage.tokens, cost=usage.cost)
+
+
+def _text_of(blocks: Json) -> str:
+    if not isinstance(blocks, list):
+        raise TypeError
+    return "".join(block["text"] for block in blocks if block["type"] == "text")
+
+
+def _arguments(written: Json) -> Json:
+    """Models do not always write valid JSON. Checks then see the text."""
+    try:
+        return json.loads(written)
+    except (ValueError, TypeError):
+        return written
+
+
+def _excerpt(text: str) -> str:
+    """Cut between words, as masking would not know the first half of a secret."""
+    words = " ".join(text.split())
+    return words if len(words) <= 400 else words[:400].rpartition(" ")[0] + " …"

@@ -1,0 +1,141 @@
+"""One HTTP request, with bounded time and size."""
+
+import email.message
+import threading
+import time
+from collections.abc import Mapping
+from functools import cache
+from typing import Literal, NamedTuple
+from urllib.parse import unquote
+from urllib.request import getproxies_environment, proxy_bypass
+
+import urllib3
+from urllib3 import exceptions
+
+from hardgate.clients.processes import encode
+from hardgate.clients.waiting import OverdueError, within
+from hardgate.model.limits import DEFAULT_STREAM_BYTES
+
+_CHUNK = 65536
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+
+Failure = Literal["malformed", "unreachable", "timeout", "dropped"]
+
+
+class RequestError(Exception):
+    """There was no whole response. After `malformed` and `unreachable`, nothing was sent."""
+
+    def __init__(self, failure: Failure, message: str) -> None:
+        super().__init__(message)
+        self.failure = failure
+
+
+class Response(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    """Blind to case."""
+    body: bytes
+    over_limit: bool
+    duration: float
+
+    @property
+    def text(self) -> str:
+        """In the charset that the server names, else UTF-8."""
+        header = email.message.Message()
+        header["content-type"] = self.headers.get("content-type", "")
+        try:
+            text = self.body.decode(header.get_content_charset("utf-8"), "replace")
+        except (LookupError, ValueError):
+            text = self.body.decode("utf-8", "replace")
+        return text.removeprefix("\ufeff")
+
+
+def request(
+    method: str,
+    url: str,
+    *,
+    headers: Mapping[str, str] | None = None,
+    body: bytes | None = None,
+    timeout: float,
+    stopped: threading.Event,
+    max_bytes: int = DEFAULT_STREAM_BYTES,
+) -> Response:
+    """Follows no redirect and repeats nothing. Any status is a response."""
+
+    def exchange() -> Response:
+        started = time.monotonic()
+        # A server may close a kept connection just as we use it, which looks like a crash.
+        with _new_pool(url) as pool:
+            response = pool.urlopen(
+                method,
+                url,
+                body=body,
+                headers={name: _on_the_wire(value) for name, value in (headers or {}).items()},
+                timeout=timeout,
+                retries=False,
+                redirect=False,
+                preload_content=False,
+            )
+            with response:
+                content = _read(response, started + timeout, max_bytes)
+        duration = round(time.monotonic() - started, 4)
+        over_limit = len(content) > max_bytes
+        return Response(
+            response.status, response.headers, content[:max_bytes], over_limit, duration
+        )
+
+    try:
+        return within(timeout, stopped, exchange)
+    except (exceptions.ConnectTimeoutError, exceptions.SSLError, exceptions.ProxyError) as error:
+        raise RequestError("unreachable", f"could not connect: {_cause(error)}") from None
+    except (OverdueError, exceptions.TimeoutError):
+        raise RequestError("timeout", f"timed out after {timeout:g} s") from None
+    except ValueError as error:
+        raise RequestError("malformed", f"the request is malformed: {error}") from None
+    except (exceptions.HTTPError, OSError) as error:
+        raise RequestError("dropped", f"the response broke off: {_cause(error)}") from None
+
+
+def _new_pool(url: str) -> urllib3.PoolManager:
+    address = urllib3.util.parse_url(url)
+    if address.scheme not in ("http", "https") or not address.host:
+        raise ValueError("the URL must begin with http:// or https:// and a host")
+    proxy = None if address.host in _LOOPBACK else _proxy(address.scheme, address.host)
+    if proxy is None:
+        return urllib3.PoolManager()
+    login = urllib3.util.parse_url(proxy).auth
+    headers = urllib3.make_headers(proxy_basic_auth=unquote(login)) if login else None
+    return urllib3.ProxyManager(proxy, proxy_headers=headers)
+
+
+@cache
+def _proxy(scheme: str, host: str) -> str | None:
+    proxy = getproxies_environment().get(scheme)
+    if not proxy or proxy_bypass(host):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _on_the_wire(value: str) -> str:
+    """http.client writes Latin-1, so this sends UTF-8."""
+    if "\n" in value or "\r" in value:
+        raise ValueError("a header holds a line break")
+    return encode(value).decode("latin-1")
+
+
+def _read(response: urllib3.BaseHTTPResponse, deadline: float, limit: int) -> bytes:
+    content = bytearray()
+    while len(content) <= limit and (chunk := response.read1(_CHUNK, decode_content=True)):
+        if time.monotonic() > deadline:
+            raise OverdueError
+        content += chunk
+    return bytes(content)
+
+
+def _cause(error: BaseException) -> str:
+    """urllib3's own words hold the addresses of objects, which differ in every run."""
+    while inner := error.__cause__ or next(
+        (argument for argument in error.args if isinstance(argument, BaseException)), None
+    ):
+        error = inner
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__

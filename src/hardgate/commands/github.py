@@ -1,0 +1,37 @@
+"""Run one step of the GitHub Action. action.yml calls this; you need not."""
+
+import argparse
+from pathlib import Path
+
+from hardgate.action.check import check
+from hardgate.action.fork_comment import fork_comment
+from hardgate.action.job import Job
+from hardgate.action.prepare import prepare
+from hardgate.action.publish import publish
+from hardgate.action.report import report
+from hardgate.model.errors import refuse
+
+_JOB_STEPS = {"check": check, "publish": publish, "report": report}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("step", choices=["prepare", *_JOB_STEPS, "fork-comment"])
+    parser.add_argument(
+        "folder", nargs="?", type=Path, help="what `prepare` made, or the fork's artifacts"
+    )
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    if arguments.step == "prepare":
+        prepare()
+    elif arguments.folder is None or not arguments.folder.is_dir():
+        raise refuse(
+            "not_in_actions",
+            f"The step `{arguments.step}` needs the folder that the step before it made.",
+            "Outside the action, run `hardgate check`.",
+        )
+    elif arguments.step == "fork-comment":
+        fork_comment(arguments.folder)
+    else:
+        _JOB_STEPS[arguments.step](Job.open(arguments.folder))
+    return 0

@@ -1,0 +1,69 @@
+"""The runs that a report is made from: those named, else the history, else the local ones."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from hardgate.model.errors import Diagnostic, Diagnostics, InputError
+from hardgate.model.ports import StoredRun
+from hardgate.store.git import find_repository
+from hardgate.store.history import read_history
+from hardgate.store.runs import CASES, RUNS_FOLDER, SUMMARY, open_run
+
+
+class Gathered(NamedTuple):
+    runs: list[StoredRun]
+    problems: list[Diagnostic]
+    """Damaged runs, which are left out, and a fetch that failed."""
+
+
+def gather_runs(
+    named: Sequence[Path],
+    folder: Path | None = None,
+    *,
+    with_history: bool = False,
+    fetch: bool = True,
+    remote: str | None = None,
+) -> Gathered:
+    found = _open(run_folders(named))
+    if named and not found.runs:
+        raise InputError(found.problems)
+    if named and not with_history:
+        return found
+    folder = folder or Path.cwd()
+    repository = find_repository(folder)
+    if repository:
+        history = read_history(repository, remote=remote, fetch=fetch)
+        found = Gathered([*found.runs, *history.runs], found.problems + history.damaged)
+    if found.runs:
+        return found
+    local = _open(_runs_inside((repository.root if repository else folder) / RUNS_FOLDER))
+    return Gathered(local.runs, found.problems + local.problems)
+
+
+def run_folders(named: Sequence[Path]) -> list[Path]:
+    """A path that was never a run is a slip of the hand, and no damage to pass over."""
+    folders, diagnostics = [], Diagnostics()
+    for path in named:
+        is_run = (path / SUMMARY).exists() or (path / CASES).exists()
+        inside = [path] if is_run else _runs_inside(path)
+        if not inside:
+            with diagnostics.catching():
+                open_run(path)
+        folders += inside or [path]
+    diagnostics.raise_any()
+    return folders
+
+
+def _runs_inside(folder: Path) -> list[Path]:
+    return sorted(summary.parent for summary in folder.glob(f"*/{SUMMARY}"))
+
+
+def _open(folders: Iterable[Path]) -> Gathered:
+    found = Gathered([], [])
+    for folder in folders:
+        try:
+            found.runs.append(open_run(folder))
+        except InputError as error:
+            found.problems.extend(error.diagnostics)
+    return found

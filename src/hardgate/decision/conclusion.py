@@ -1,0 +1,195 @@
+"""The decision: one pure function from results to the verdict and all of its reasons."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple, get_args
+
+from hardgate.decision.case_rules import case_findings, lost_gates
+from hardgate.decision.edit_impact import rule_on_edits
+from hardgate.decision.findings import ASK_TO_RECORD, Evidence, Finding
+from hardgate.decision.suite_rules import baseline_problem, suite_findings
+from hardgate.decision.summary import summarise
+from hardgate.decision.threshold_rules import threshold_findings
+from hardgate.model.changes import ChangeRecord, Edit, Item
+from hardgate.model.report import Reason, ReasonCode, Report, SuiteReport
+from hardgate.model.result import CaseReport, Change, Classification
+from hardgate.model.values import clip, digest
+
+_ORDER = {code: rank for rank, code in enumerate(get_args(ReasonCode))}
+_CLASSES: dict[Change | None, Classification] = {"regressed": "regression", "fixed": "fix"}
+
+
+class Conclusion(NamedTuple):
+    report: Report
+    cases: list[CaseReport]
+    """Suite by suite, each marked with its change."""
+
+
+def conclude(draft: Report, cases: Iterable[CaseReport], *, here: str = "") -> Conclusion:
+    """`draft` holds what is known without results: each suite's policy, coverage, baseline and
+    metric names, the edits and the records. Its `reasons` are kept; its verdict is not read."""
+    by_suite: dict[str, list[CaseReport]] = {suite.name: [] for suite in draft.suites}
+    for case in cases:
+        by_suite[case.suite].append(_marked(case))
+    reasons = [*draft.reasons, *_baseline_reasons(draft)]
+    edits = [edit for edit in draft.edits if edit.suite not in by_suite]
+    advisories = {}
+    for suite in draft.suites:
+        own = [edit for edit in draft.edits if edit.suite == suite.name]
+        found, ruled = _judge_suite(draft, suite, by_suite[suite.name], own, here)
+        edits += ruled
+        if suite.policy.advisory:
+            advisories[suite.name] = tuple(found)
+        else:
+            reasons += found
+    reasons += [_weakening(edit) for edit in edits if edit.weakening]
+    reasons = [_with_record(reason, draft.records) for reason in reasons]
+    reasons.sort(key=lambda reason: _ORDER[reason.code])
+    blocking = tuple(reason for reason in reasons if not reason.record)
+    accepted = tuple(reason for reason in reasons if reason.record)
+    requests = {r.item.digest: r.request for r in accepted if r.item}
+    own_request = draft.origin.request or draft.candidate.commit
+    edits = [replace(edit, request=requests.get(edit.digest) or own_request) for edit in edits]
+    marked, suites = [], []
+    for suite in draft.suites:
+        own_cases = _classified(by_suite[suite.name], suite.name, edits, accepted, own_request)
+        marked += own_cases
+        blocked = any(reason.suite in (None, suite.name) for reason in blocking)
+        suite = replace(
+            suite, verdict="block" if blocked else "pass", advisories=advisories.get(suite.name, ())
+        )
+        suites.append(summarise(suite, own_cases))
+    report = replace(
+        draft,
+        verdict="block" if blocking else "pass",
+        reasons=blocking,
+        accepted=accepted,
+        edits=tuple(edits),
+        suites=tuple(suites),
+    )
+    return Conclusion(report, marked)
+
+
+def change_of(case: CaseReport) -> Change | None:
+    before, now = case.baseline, case.result
+    if before is None or "skipped" in (before.status, now.status):
+        return None
+    if lost_gates(case):
+        return "regressed"
+    if (before.status, now.status) == ("pass", "fail"):
+        return (
+            "flaky" if case.confirmation and case.confirmation.outcome == "flaky" else "regressed"
+        )
+    if (before.status, now.status) == ("fail", "pass"):
+        return "fixed"
+    unchanged = (before.status, before.output_digest) == (now.status, now.output_digest)
+    return "same" if unchanged else "output_changed"
+
+
+def _marked(case: CaseReport) -> CaseReport:
+    change = change_of(case)
+    return case if change == case.change else replace(case, change=change)
+
+
+def findings_on_suites(report: Report, cases: Sequence[CaseReport]) -> Iterator[Finding]:
+    """What each suite's thresholds and other rules for the whole suite find in these results."""
+    for suite in report.suites:
+        own = [_marked(case) for case in cases if case.suite == suite.name]
+        evidence = _evidence(report, suite, own, "")
+        yield from (*threshold_findings(evidence), *suite_findings(evidence))
+
+
+def _evidence(draft: Report, suite: SuiteReport, cases: list[CaseReport], here: str) -> Evidence:
+    base = suite.baseline
+    if base and base.cases:
+        suite = replace(suite, baseline=replace(base, cases=tuple(map(_marked, base.cases))))
+    ran = base is not None and base.state in ("ran", "reused")
+    comparable = ran and not baseline_problem(draft, suite, cases)
+    earlier = base.policy if base else None
+    return Evidence(draft, suite, cases, suite.policy, earlier, comparable, here)
+
+
+def _judge_suite(
+    draft: Report, suite: SuiteReport, cases: list[CaseReport], edits: list[Edit], here: str
+) -> tuple[list[Reason], list[Edit]]:
+    evidence = _evidence(draft, suite, cases, here)
+    labelled = frozenset(id_ for edit in edits if edit.kind == "known_miss" for id_ in edit.cases)
+
+    def judge(given: Evidence) -> list[Finding]:
+        return [*case_findings(given, labelled), *threshold_findings(given), *suite_findings(given)]
+
+    return [finding.reason for finding in judge(evidence)], rule_on_edits(evidence, edits, judge)
+
+
+def _baseline_reasons(draft: Report) -> list[Reason]:
+    baseline = draft.baseline
+    if baseline is None or not baseline.problem:
+        return []
+    item = None
+    if baseline.commit:
+        # Nothing shows which records that commit has, so this one names it, and lapses with it.
+        key = digest(["baseline", baseline.commit])[:16]
+        item = Item(digest=key, label="expected_change", suite=None, what="there is no baseline")
+    message = f"The baseline could not be had. {baseline.problem}"
+    remedy = "Fetch it, or name another with `--base`."
+    return [Reason(code="not_comparable", suite=None, message=message, next=remedy, item=item)]
+
+
+def _weakening(edit: Edit) -> Reason:
+    effect = {
+        True: f"It hides a failure. {edit.hidden}",
+        False: "It hides no failure today.",
+        None: "Whether it hides a failure was not measured.",
+    }[edit.hides_failure]
+    what = clip(edit.message, 200) + (" It hides a failure." if edit.hides_failure else "")
+    # A record covers an edit only while that hides no more than it did.
+    size = max(edit.hidden_count, 1) if edit.hides_failure else None
+    return Reason(
+        code="suite_weakened",
+        suite=edit.suite,
+        case=edit.cases[0] if len(edit.cases) == 1 else None,
+        message=f"{edit.message} {effect}",
+        next=f"Undo the edit or, if it is intended, {ASK_TO_RECORD}",
+        file=edit.file,
+        line=edit.line,
+        hides_failure=edit.hides_failure,
+        item=Item(digest=edit.digest, label=edit.label, suite=edit.suite, what=what, size=size),
+    )
+
+
+def _with_record(reason: Reason, records: Sequence[ChangeRecord]) -> Reason:
+    wanted = reason.item
+    for record in records if wanted else ():
+        for item in record.items:
+            if wanted and item.digest == wanted.digest and (wanted.size or 0) <= (item.size or 0):
+                return replace(
+                    reason, record=record.file, reason=record.reason, request=record.request
+                )
+    return reason
+
+
+def _classified(
+    cases: list[CaseReport],
+    suite: str,
+    edits: Sequence[Edit],
+    accepted: Sequence[Reason],
+    request: str | None,
+) -> list[CaseReport]:
+    edited = {id_: e for e in edits if e.suite == suite and e.weakening for id_ in e.cases}
+    explained: Mapping[str | None, Reason] = {
+        r.case: r for r in accepted if r.suite == suite and r.code == "unexplained_difference"
+    }
+
+    def classify(case: CaseReport) -> CaseReport:
+        if reason := explained.get(case.id):
+            return replace(
+                case, classification="expected_change", request=reason.request or request
+            )
+        if (edit := edited.get(case.id)) and case.change != "regressed":
+            return replace(case, classification=edit.label, request=edit.request)
+        if case.change in (None, "same") and not case.edit:
+            return case
+        free_edit: Classification | None = "fixture_update" if case.edit else None
+        return replace(case, classification=_CLASSES.get(case.change, free_edit), request=request)
+
+    return list(map(classify, cases))

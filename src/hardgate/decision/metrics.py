@@ -1,0 +1,111 @@
+"""Works out a metric over results, exactly. Ranking metrics follow trec_eval."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from hardgate.decision import statistics
+from hardgate.decision.figures import exact
+from hardgate.decision.metric_names import MetricName, parse_name
+from hardgate.grading.trials import SUMMED
+from hardgate.model.result import JUDGED, Ranked, Result
+
+
+def case_value(metric: str, result: Result) -> float | None:
+    """What one judged case adds to the metric. None where it has no part in it."""
+    name = parse_name(metric)
+    match name.kind:
+        case "pass_rate":
+            return float(result.status == "pass")
+        case "score":
+            return result.score or 0.0
+        case "score.":
+            return result.dimensions.get(name.part)
+        case "repaired_pass_rate":
+            return float(result.status == "pass" or bool(result.repair_pass))
+        case "pass@" | "pass^":
+            return _over_trials(name, result)
+        case "tokens" | "cost" | "tokens_per_case" | "cost_per_case":
+            return result.values.get(name.kind.removesuffix("_per_case"))
+        case "latency_p":
+            return None
+        case "":
+            return result.values.get(metric, 0.0)
+    ranking = name.part or (result.ranked[0].name if result.ranked else "")
+    trials = [_ranking_value(name, ranked) for ranked in result.ranked if ranked.name == ranking]
+    return trials[0] if len(trials) == 1 else float(mean(trials) or 0)
+
+
+def case_values(metric: str, results: Iterable[Result]) -> list[float]:
+    values = (case_value(metric, result) for result in results if result.status in JUDGED)
+    return [value for value in values if value is not None]
+
+
+def value(metric: str, results: Sequence[Result]) -> Fraction | None:
+    """None where it was not measured."""
+    name = parse_name(metric)
+    judged = [result for result in results if result.status in JUDGED]
+    if name.kind == "latency_p":
+        durations = [duration for result in judged for duration in result.durations]
+        return exact(statistics.percentile(durations, min(name.k or 0, 100))) if durations else None
+    if not name.kind and not any(metric in result.values for result in judged):
+        return None
+    values = case_values(metric, judged)
+    if name.kind.startswith(SUMMED):
+        # A total that leaves out some answers would pass any ceiling.
+        answered = [r for r in judged if r.status != "error" and not r.crashed]
+        if any(case_value(metric, result) is None for result in answered):
+            return None
+    return total(values) if name.kind in SUMMED and values else mean(values)
+
+
+def is_mean(metric: str) -> bool:
+    return parse_name(metric).kind not in (*SUMMED, "latency_p")
+
+
+def total(values: Iterable[float]) -> Fraction:
+    return sum((exact(one) * times for one, times in Counter(values).items()), Fraction(0))
+
+
+def mean(values: Sequence[float]) -> Fraction | None:
+    return total(values) / len(values) if values else None
+
+
+def paired(metric: str, pairs: Iterable[tuple[Result, Result]]) -> tuple[list[float], list[float]]:
+    """The values of the cases that have one on both sides: before, and after."""
+    both = [(case_value(metric, before), case_value(metric, after)) for before, after in pairs]
+    kept = [(before, after) for before, after in both if before is not None and after is not None]
+    return [before for before, _ in kept], [after for _, after in kept]
+
+
+def _over_trials(name: MetricName, result: Result) -> float:
+    k = name.k or 1
+    if k > result.trial_count:
+        return 0.0
+    estimate = statistics.pass_at_k if name.kind == "pass@" else statistics.pass_power_k
+    return float(estimate(result.trial_count, result.trial_passes, k))
+
+
+def _ranking_value(name: MetricName, ranked: Ranked) -> float:
+    k = name.k
+    hits = [(rank, grade) for rank, grade in ranked.hits if k is None or rank <= k]
+    if not hits:
+        return 0.0
+    match name.kind.rstrip("@"):
+        case "hit":
+            return 1.0
+        case "mrr":
+            return 1 / hits[0][0]
+        case "precision":
+            return len(hits) / (k or 1)
+        case "recall":
+            return len(hits) / len(ranked.grades)
+        case "map":
+            precisions = (Fraction(found, rank) for found, (rank, _) in enumerate(hits, 1))
+            return float(sum(precisions) / len(ranked.grades))
+    return _gain(hits) / _gain(enumerate(ranked.grades[:k], 1))
+
+
+def _gain(hits: Iterable[tuple[int, float]]) -> float:
+    return math.fsum(grade / math.log2(rank + 1) for rank, grade in hits)

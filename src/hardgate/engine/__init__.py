@@ -1,0 +1,1 @@
+"""Plans the jobs of a run, and executes them into the journal."""

@@ -1,0 +1,122 @@
+"""Puts spoiled answers through a suite's whole grading, `artifact` and `verify` included."""
+
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from hardgate.decision import mutations
+from hardgate.decision.mutations import Spoiling
+from hardgate.engine.trial import TrialRunner
+from hardgate.model.observation import Call, Observation
+from hardgate.model.ports import Target
+from hardgate.model.result import Result
+from hardgate.model.suite import Case
+from hardgate.model.values import digest
+
+_LENDERS = 20
+"""How many different outputs are kept, to be given to other cases."""
+
+
+@dataclass(kw_only=True, slots=True)
+class Probe:
+    """What is known of one case so far."""
+
+    case: Case
+    result: Result
+    idle: Result
+    """On a target that does nothing."""
+    trial: int
+    ending: Observation
+    """Without its output, which may be large."""
+    output_digest: str
+    survives: list[str] = field(default_factory=list)
+    caught: bool = False
+    unjudged: bool = False
+    """A spoiled answer neither passed nor failed."""
+
+
+@dataclass(slots=True)
+class _Listener:
+    """Keeps the answer as it came: a result holds it masked, which checks would not accept."""
+
+    target: Target
+    heard: Observation = field(default_factory=Observation)
+
+    def observe(self, call: Call) -> Observation:
+        self.heard = self.target.observe(call)
+        return self.heard
+
+    def close(self) -> None:
+        self.target.close()
+
+
+@dataclass(frozen=True, slots=True)
+class _Replay:
+    answer: Observation
+
+    def observe(self, call: Call) -> Observation:
+        return self.answer
+
+    def close(self) -> None:
+        """It holds nothing open."""
+
+
+class Auditor:
+    """First `probe` every case, then `lend` to each the outputs that were gathered."""
+
+    def __init__(self, bench: TrialRunner) -> None:
+        self._bench, self._lock = bench, threading.Lock()
+        self._lenders: dict[str, Observation] = {}
+
+    def probe(self, case: Case) -> Probe:
+        """Calls the target until one of the case's trials passes."""
+        listener = _Listener(self._bench.target)
+        listening = replace(self._bench, target=listener)
+        for trial in range(self._bench.trial_count(case)):
+            result = listening.trial(case, trial).result
+            if result.status == "pass":
+                break
+        seen = listener.heard
+        probe = Probe(
+            case=case,
+            result=result.brief(),
+            idle=self._grade(case, trial, mutations.idle(seen)),
+            trial=trial,
+            ending=mutations.emptied(seen),
+            output_digest=digest(seen.text.strip()),
+        )
+        if seen.text.strip() and not result.crashed:
+            self._keep(probe.output_digest, seen)
+        if result.status == "pass":
+            self._try(probe, mutations.own_spoilings(seen, case.checks))
+        return probe
+
+    def lend(self, probe: Probe) -> None:
+        others = (seen for key, seen in sorted(self._lenders.items()) if key != probe.output_digest)
+        if not self._try(probe, (mutations.borrowed(probe.ending, other) for other in others)):
+            probe.survives = [name for name in probe.survives if name != mutations.BORROWED]
+
+    def _try(self, probe: Probe, spoilings: Iterable[Spoiling]) -> bool:
+        """Whether it passes them all. Stops at the first that it fails."""
+        judged = True
+        for name, answer in spoilings:
+            idle = answer == mutations.idle(probe.ending)
+            result = probe.idle if idle else self._grade(probe.case, probe.trial, answer)
+            if result.status == "fail":
+                probe.caught = True
+                return False
+            if result.status != "pass" or result.unmet:
+                probe.unjudged, judged = True, False
+            elif name not in probe.survives:
+                probe.survives.append(name)
+        return judged
+
+    def _grade(self, case: Case, trial: int, answer: Observation) -> Result:
+        return replace(self._bench, target=_Replay(answer)).trial(case, trial).result.brief()
+
+    def _keep(self, key: str, seen: Observation) -> None:
+        """The lowest digests stay: a sample that does not depend on which case ended first."""
+        with self._lock:
+            self._lenders[key] = seen
+            if len(self._lenders) > _LENDERS:
+                del self._lenders[max(self._lenders)]

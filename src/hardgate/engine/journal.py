@@ -1,0 +1,118 @@
+"""A run in progress: each result is appended as it comes, so memory stays flat and a killed run
+can be finished."""
+
+import fcntl
+import json
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from hardgate.model import codec
+from hardgate.model.errors import Location, refuse
+from hardgate.model.result import CaseReport, Result
+from hardgate.model.values import Json
+from hardgate.store.run_folders import JOURNAL
+
+Side = Literal["candidate", "baseline", "earlier", "earlier_baseline"]
+"""The `earlier` sides hold the baseline's version of a case, on each tree's code."""
+Key = tuple[Side, str, str]
+"""With the suite's name and the case's id."""
+_encode_key = json.JSONEncoder().encode
+
+
+class Journal:
+    def __init__(self, folder: Path) -> None:
+        """Takes the folder for this process, until `close`."""
+        self._path = folder / JOURNAL
+        self._file = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)
+        self._lock = threading.Lock()
+        self._spans: dict[Key, tuple[int, int]] = {}
+        self._briefs: dict[Key, Result] = {}
+        self._size = 0
+        try:
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if not os.fstat(self._file).st_nlink:  # Its last owner ended just now, and removed it.
+                raise BlockingIOError
+        except BlockingIOError:
+            os.close(self._file)
+            message = "Another run is writing to this folder."
+            raise refuse(
+                "busy", message, "Give each run its own `--out`.", Location(str(folder))
+            ) from None
+
+    def begin(self, header: Json) -> None:
+        os.ftruncate(self._file, 0)
+        self._append(codec.dump(header) + b"\n")
+
+    def recover(self) -> None:
+        """Reads what an earlier process finished. A line that it left half written is dropped."""
+        with self._path.open("rb") as lines, suppress(ValueError, TypeError):
+            self._size = len(next(lines))
+            for line in lines:
+                name, _, stored = line.partition(b"\t")
+                if not stored.endswith(b"\n"):
+                    break
+                side, suite, case = json.loads(name)
+                self._briefs[side, suite, case] = codec.load(Result, json.loads(stored)).brief()
+                self._spans[side, suite, case] = (self._size + len(name) + 1, len(stored) - 1)
+                self._size += len(line)
+        os.ftruncate(self._file, self._size)
+
+    def add(self, key: Key, result: Result, stored: bytes | None = None) -> None:
+        """A later result replaces an earlier one. `stored` is its JSON, where that is at hand."""
+        stored = stored or codec.dump_record(result)
+        name = _encode_key(key).encode() + b"\t"
+        brief = result.brief()
+        with self._lock:
+            self._spans[key] = (self._size + len(name), len(stored))
+            self._append(b"".join((name, stored, b"\n")))
+            self._briefs[key] = brief
+
+    def brief(self, key: Key) -> Result | None:
+        return self._briefs.get(key)
+
+    def whole(self, key: Key) -> Result:
+        return codec.load(Result, json.loads(self._read(key)))
+
+    def case_lines(self, cases: list[CaseReport]) -> Iterator[bytes]:
+        """Each case with its whole results, which are spliced in unparsed."""
+        for case in cases:
+            head = codec.fields_of(case)
+            del head["result"], head["baseline"]
+            before = self._read(("baseline", case.suite, case.id)) if case.baseline else b"null"
+            result = self._read(("candidate", case.suite, case.id))
+            yield b"".join(
+                (codec.dump(head)[:-1], b",", result[1:-1], b',"baseline":', before, b"}")
+            )
+
+    def close(self, *, finished: bool) -> None:
+        if finished:
+            self._path.unlink(missing_ok=True)
+        os.close(self._file)
+
+    def _read(self, key: Key) -> bytes:
+        start, size = self._spans[key]
+        return os.pread(self._file, size, start)
+
+    def _append(self, content: bytes) -> None:
+        view = memoryview(content)
+        while view:
+            written = os.pwrite(self._file, view, self._size)
+            self._size, view = self._size + written, view[written:]
+
+
+def read_header(folder: Path) -> Json:
+    try:
+        with (folder / JOURNAL).open("rb") as lines:
+            header = json.loads(lines.readline())
+        if isinstance(header, dict):
+            return header
+    except (OSError, ValueError):
+        pass
+    message = "There is no unfinished run here."
+    raise refuse(
+        "nothing_to_resume", message, "Start a new one, without `--resume`.", Location(str(folder))
+    )

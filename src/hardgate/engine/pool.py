@@ -1,0 +1,55 @@
+"""Does jobs on a few threads, in order, and stops them all at the first fault."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from hardgate.clients.processes import Processes
+from hardgate.model.errors import StoppedError
+
+Job = TypeVar("Job")
+_FEWEST_BY_DEFAULT, _MOST_BY_DEFAULT = 4, 16
+_WAKE_SECONDS = 0.1
+_GRACE_SECONDS = 10.0
+
+
+def default_jobs() -> int:
+    """Targets often wait on something else, so even a small machine runs a few."""
+    return min(max(os.cpu_count() or 1, _FEWEST_BY_DEFAULT), _MOST_BY_DEFAULT)
+
+
+def do_all(
+    jobs: Sequence[Job], work: Callable[[Job], None], threads: int, processes: Processes
+) -> None:
+    """Raises StoppedError where the run was interrupted, or the first exception of a job."""
+    waiting, faults = iter(jobs), list[BaseException]()
+
+    def serve() -> None:
+        try:
+            for job in waiting:
+                processes.raise_if_stopped()
+                work(job)
+        except StoppedError:
+            pass
+        except BaseException as fault:
+            faults.append(fault)
+            processes.stop()
+
+    workers = [threading.Thread(target=serve, daemon=True) for _ in range(min(threads, len(jobs)))]
+    try:
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            while worker.is_alive() and not processes.stopped.is_set():
+                worker.join(_WAKE_SECONDS)
+    except BaseException:
+        processes.stop()
+        raise
+    finally:
+        # A stopped trial still cleans up; one stuck in a request is left behind.
+        for worker in filter(threading.Thread.is_alive, workers):
+            worker.join(_GRACE_SECONDS / len(workers))
+    if faults:
+        raise faults[0]
+    processes.raise_if_stopped()

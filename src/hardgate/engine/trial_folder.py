@@ -1,0 +1,107 @@
+"""A trial's `tmp` folder: what is put in it, and what the target made of it."""
+
+import hashlib
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from hardgate.clients.processes import encode
+from hardgate.model.errors import refuse
+from hardgate.model.observation import Observation
+from hardgate.model.suite import Suite
+from hardgate.model.values import Json, as_text
+
+
+@contextmanager
+def fresh_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="hardgate-", ignore_cleanup_errors=True) as name:
+        yield Path(os.path.realpath(name))
+
+
+def files_to_copy(code: Suite) -> dict[str, Path]:
+    """What `copy` names, from the suite's folder in the tree under test, else from its root."""
+    import glob
+
+    found: dict[str, Path] = {}
+    for pattern in code.target.get("copy", ()):
+        for base in (code.folder, code.root):
+            names = glob.glob(pattern, root_dir=base, recursive=True)
+            for name in names:
+                path = Path(os.path.normpath(base / name))
+                inside = base if path.is_relative_to(base) else code.root
+                files = [path] if path.is_file() else filter(Path.is_file, path.rglob("*"))
+                found.update(
+                    (str(f.relative_to(inside)), f) for f in files if f.is_relative_to(inside)
+                )
+            if names:
+                break
+        else:
+            message = f"`copy` names `{pattern}`, which matches no file."
+            raise refuse(
+                "missing_file",
+                message,
+                "Give its path from the suite file's folder.",
+                code.place("target"),
+            )
+    return found
+
+
+def fill(folder: Path, copies: Mapping[str, Path], files: Mapping[str, Json]) -> None:
+    for name, source in copies.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, folder / name)
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(encode("" if content is None else as_text(content)))
+
+
+def snapshot(folder: Path) -> dict[str, str]:
+    """A fingerprint of each file. Links and pipes are listed and never followed."""
+    found = {}
+    for parent, folders, files in os.walk(folder):
+        for name in (*files, *(name for name in folders if os.path.islink(Path(parent, name)))):
+            path = Path(parent, name)
+            found[path.relative_to(folder).as_posix()] = _fingerprint(path)
+    return found
+
+
+def _fingerprint(path: Path) -> str:
+    try:
+        if not stat.S_ISREG(path.lstat().st_mode):
+            return os.readlink(path)
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return "unreadable"
+
+
+def with_files(
+    seen: Observation,
+    folder: Path,
+    before: Mapping[str, str] | None,
+    names: Iterable[str],
+    limit: int,
+) -> Observation:
+    """`before` is None where no check looks at the list of files."""
+    texts = {}
+    for name in names:
+        if os.path.isfile(folder / name) and os.access(folder / name, os.R_OK):
+            with (folder / name).open("rb") as file:
+                content = file.read(limit + 1)
+            if len(content) > limit:
+                return replace(
+                    seen, fault="overflow", error=f"`{name}` passes the limit of {limit:,} bytes"
+                )
+            texts[name] = content.decode("utf-8-sig", "replace")
+    if before is None:
+        return replace(seen, file_texts=texts)
+    after = snapshot(folder)
+    changed = (name for name in {*before, *after} if before.get(name) != after.get(name))
+    return replace(
+        seen, files=tuple(sorted(after)), changed_files=tuple(sorted(changed)), file_texts=texts
+    )

@@ -1,0 +1,101 @@
+"""CSV and TSV, with whatever separator the program that saved them chose."""
+
+import csv
+import io
+import re
+from contextlib import suppress
+from itertools import islice
+
+from hardgate.formats.source import Source
+from hardgate.formats.tables import (
+    HEADER_WITHIN,
+    Line,
+    header_index,
+    rows_of_table,
+    with_content,
+)
+from hardgate.model import limits
+from hardgate.model.errors import InputError
+from hardgate.model.located import Row
+
+_SEPARATORS = ",\t;|，"
+_DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n)', re.IGNORECASE)
+_SAMPLE_CHARACTERS = limits.MEGABYTE
+
+
+def read_csv(source: Source) -> list[Row]:
+    return _read(source, ",")
+
+
+def read_tsv(source: Source) -> list[Row]:
+    return _read(source, "\t")
+
+
+def _read(source: Source, usual: str) -> list[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
+    text = source.text().removesuffix("\x1a")
+    if text.lstrip().startswith("```"):
+        raise source.refuse("The table is inside a Markdown fence.", "Remove the ``` lines.", 1)
+    declared = _DECLARED.match(text)
+    if declared and declared[1] in _SEPARATORS:
+        text, separator = text[declared.end() :], declared[1]
+    else:
+        separator = max((usual, *_SEPARATORS), key=lambda each: _fit(text, each))
+    return rows_of_table(_lines(text, separator, source), source)
+
+
+def _first_lines(text: str, separator: str) -> list[Line]:
+    """From the header on, read leniently."""
+    reader = csv.reader(io.StringIO(text[:_SAMPLE_CHARACTERS]), delimiter=separator)
+    lines: list[Line] = []
+    with suppress(csv.Error):
+        numbered = (Line(number, cells) for number, cells in enumerate(reader, 1))
+        lines.extend(islice(with_content(numbered), HEADER_WITHIN))
+    return lines[header_index(lines) :] if lines else []
+
+
+def _fit(text: str, separator: str) -> tuple[bool, float, int, int]:
+    """How much the text looks like a table under this separator."""
+    lines = _first_lines(text, separator)
+    if not lines or len(lines[0].cells) < 2:
+        return False, 0, 0, 0
+    header = lines[0]
+    alike = sum(len(line.cells) == len(header.cells) for line in lines) / len(lines)
+    if not header.names_reserved_key and header.number > 1 and (alike < 1 or separator in "|，"):
+        return False, 0, 0, 0  # One column of prose, with punctuation in it.
+    return header.names_reserved_key, alike, -header.number, len(header.cells)
+
+
+def _lines(text: str, separator: str, source: Source) -> list[Line]:
+    first_lines = _first_lines(text, separator)
+    names = first_lines[0].cells if first_lines else []
+    # Spaces are data, unless the header shows that they were typed for the eye.
+    spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
+    aligned = spaced and any(name.endswith(" ") for name in names[:-1])
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, skipinitialspace=spaced, strict=True
+    )
+    lines, number = [], 1
+    try:
+        for cells in reader:
+            lines.append(Line(number, [cell.rstrip(" ") for cell in cells] if aligned else cells))
+            number = reader.line_num + 1
+    except csv.Error:
+        if separator == "\t" and (unquoted := _split_at_tabs(text)):
+            return unquoted
+        raise _bad_quotes(source, number) from None
+    return lines
+
+
+def _split_at_tabs(text: str) -> list[Line] | None:
+    """Many programs write TSV with no quoting at all. Then every line has all the columns."""
+    lines = [Line(n, line.split("\t")) for n, line in enumerate(text.split("\n"), 1) if line]
+    return lines if len({len(line.cells) for line in lines}) == 1 else None
+
+
+def _bad_quotes(source: Source, line: int) -> InputError:
+    return source.refuse(
+        "A quoted cell in this row is not closed, or has text after its closing quote.",
+        'Inside a quoted cell, write each double quote twice ("").',
+        line,
+    )

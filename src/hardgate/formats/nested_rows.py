@@ -1,0 +1,67 @@
+"""The rows of YAML, JSON and JSON Lines files."""
+
+from collections.abc import Iterator
+
+from hardgate.formats.json_files import parse_json, parse_json_lines
+from hardgate.formats.source import Source
+from hardgate.model.errors import Location
+from hardgate.model.located import Row, place_of
+from hardgate.model.values import Json, as_text, clip, to_json
+
+
+def read_yaml(source: Source) -> Iterator[Row]:
+    from hardgate.formats.yaml_files import parse_yaml
+
+    return _rows_of(parse_yaml(source.text(), source.shown), source)
+
+
+def read_json(source: Source) -> Iterator[Row]:
+    return _rows_of(parse_json(source.text(), source.shown), source)
+
+
+def read_jsonl(source: Source) -> Iterator[Row]:
+    for value, place in parse_json_lines(source.text(), source.shown):
+        if source.at is None:
+            yield _row(value, place, source, "If the file is one JSON list, set `format: json`.")
+        else:
+            yield from (_row(item, place, source) for item in _selected(value, source, place.line))
+
+
+def _rows_of(document: Json, source: Source) -> Iterator[Row]:
+    items = _listed(document, source) if source.at is None else _selected(document, source)
+    for index, item in enumerate(items):
+        place = place_of(item, None, place_of(items, index, source.place()))
+        yield _row(item, place, source)
+
+
+def _selected(document: Json, source: Source, line: int | None = None) -> list[Json]:
+    from hardgate.grading.jsonpath import select
+
+    matches: list[Json] = select(source.at or "$", document)
+    if not matches:
+        raise source.refuse(f"`at: {source.at}` matches nothing.", _where(document), line)
+    return matches[0] if len(matches) == 1 and isinstance(matches[0], list) else matches
+
+
+def _listed(document: Json, source: Source) -> list[Json]:
+    items = document.get("cases") if isinstance(document, dict) else document
+    if document is not None and not isinstance(items, list):
+        raise source.refuse("The file is no list, and has no list `cases`.", _where(document), 1)
+    return items or []
+
+
+def _where(document: Json) -> str:
+    for key, value in document.items() if isinstance(document, dict) else ():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            path = f"$.{key}" if key.isidentifier() else f"$[{to_json(key)}]"
+            return f"Say where the rows are beside `file:`, perhaps `at: {path}`."
+    return "Write a list of mappings, or say where it is with a JSONPath in `at:`."
+
+
+def _row(
+    value: Json, place: Location, source: Source, remedy: str = "Give each of its values a name."
+) -> Row:
+    if not isinstance(value, dict):
+        message = f"A row must be a mapping, but this is `{clip(as_text(value), 60)}`."
+        raise source.refuse(message, remedy, place.line)
+    return Row(value, place)

@@ -1,0 +1,127 @@
+"""A grid of text, from CSV or a workbook, as rows under its header."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from hardgate.formats.cells import RESERVED, cell_value, column_name
+from hardgate.formats.scalars import MOST_DIAGNOSTICS
+from hardgate.formats.source import Source
+from hardgate.model import limits
+from hardgate.model.errors import Diagnostics, Location
+from hardgate.model.located import Row
+from hardgate.model.values import Json, clip, is_number
+
+HEADER_WITHIN = 20
+_TOTALS = frozenset({"total", "totals", "grand total", "合计", "总计", "合計", "總計"})
+_FIELD_NAME = re.compile(r"[a-z_][a-z0-9_]*")
+
+
+class Line(NamedTuple):
+    number: int
+    cells: Sequence[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell.strip()]
+
+    @property
+    def names_reserved_key(self) -> bool:
+        return any(column_name(cell) in RESERVED for cell in self.cells if len(cell) < 40)
+
+
+def with_content(lines: Iterable[Line]) -> Iterator[Line]:
+    return (line for line in lines if any(map(str.strip, line.cells)))
+
+
+def header_index(first_lines: Sequence[Line]) -> int:
+    """Titles may stand above the header. They are narrower than it."""
+    widest = 0
+    for index, line in enumerate(first_lines):
+        width = len(line.filled)
+        if width > widest and line.names_reserved_key:
+            return index
+        if not line.cells[0].startswith("# "):
+            widest = max(widest, width)
+    if _FIELD_NAME.fullmatch(first_lines[0].cells[0].strip()):
+        return 0
+    for index, line in enumerate(first_lines[:-1]):
+        if len(line.filled) > 1 and not line.cells[0].startswith("# "):
+            return index
+    return 0
+
+
+def rows_of_table(lines: Iterable[Line], source: Source) -> list[Row]:
+    lines = with_content(lines)
+    first_lines = list(islice(lines, HEADER_WITHIN))
+    if not first_lines:
+        return []
+    start = header_index(first_lines)
+    header = first_lines[start]
+    names, titles = _names(header, source), header.filled
+    diagnostics, rows = Diagnostics(), []
+    for line in chain(first_lines[start + 1 :], lines):
+        # Joined files and printed pages repeat the header.
+        if len(titles) > 1 and _repeats(line, titles):
+            continue
+        with diagnostics.catching():
+            place = source.place(line.number)
+            rows.append(Row(_fields(line, names, place, source), place))
+        if diagnostics.seen >= MOST_DIAGNOSTICS or len(rows) > limits.CASES:
+            break
+    diagnostics.raise_any()
+    if len(rows) > 2 and _is_total(rows[-1], rows[:-1]):
+        message = "The last row is the sum of the others, not a case."
+        raise source.refuse(message, "Remove it, or give it another name.", rows[-1].place.line)
+    return rows
+
+
+def _is_total(last: Row, others: list[Row]) -> bool:
+    label = next(iter(last.fields.values()), None)
+    if not isinstance(label, str) or label.strip(" :：").lower() not in _TOTALS:
+        return False
+    for name, total in last.fields.items():
+        amounts = (row.fields[name] for row in others if _is_amount(row.fields.get(name)))
+        if _is_amount(total) and math.isclose(total, sum(amounts)):
+            return True
+    return False
+
+
+def _is_amount(value: Json) -> bool:
+    return is_number(value) and abs(value) < 1e100
+
+
+def _repeats(line: Line, titles: list[str]) -> bool:
+    return titles[1] in line.cells and [cell.lstrip("\ufeff") for cell in line.filled] == titles
+
+
+def _names(header: Line, source: Source) -> list[str]:
+    names = [column_name(cell) for cell in header.cells]
+    first_column: dict[str, int] = {}
+    for column, name in enumerate(names, 1):
+        if name and first_column.setdefault(name, column) != column:
+            message = f"Columns {first_column[name]} and {column} are both `{clip(name, 60)}`."
+            remedy = "Start the table with a header row that names each column once."
+            raise source.refuse(message, remedy, header.number)
+    return names
+
+
+def _fields(line: Line, names: list[str], place: Location, source: Source) -> dict[str, Json]:
+    fields: dict[str, Json] = {}
+    for column, text in enumerate(line.cells):
+        name = names[column] if column < len(names) else ""
+        if name in source.verbatim:
+            fields[name] = text
+        elif name:
+            if (value := cell_value(text, name, place)) is not None:
+                fields[name] = value
+        # pandas and R write row numbers under an empty name.
+        elif text.strip() and not (column == 0 and text.isdigit()):
+            raise source.refuse(
+                f"Column {column + 1} holds `{clip(text, 60)}` but has no name in the header.",
+                "Name the column, or put double quotes around a cell that holds the separator.",
+                line.number,
+            )
+    return fields

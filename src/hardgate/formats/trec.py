@@ -1,0 +1,82 @@
+"""TREC's two files: judgments (qrels), and the documents that a system ranked (a run)."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hardgate.formats.source import Source
+from hardgate.model.located import Row
+from hardgate.model.values import clip
+
+_BEIR_HEADER = ["query-id", "corpus-id", "score"]
+
+
+class _Entry(NamedTuple):
+    number: float
+    line: int
+
+
+def read_qrels(source: Source) -> Iterator[Row]:
+    """A row a query: `id`, and `relevant` with the grade of each judged document."""
+    queries: dict[str, dict[str, _Entry]] = {}
+    width = 0
+    for line, words in _lines(source):
+        width = width or (3 if len(words) == 3 else 4)
+        if len(words) != width:
+            raise _wrong_width(source, line, words, "query, 0, document and grade")
+        if words != _BEIR_HEADER:
+            entry = _Entry(_number(words[-1], "grade", source, line), line)
+            first = queries.setdefault(words[0], {}).setdefault(words[-2], entry)
+            if first.number != entry.number:
+                raise _repeated(source, words[-2], first, entry)
+    for query, entries in queries.items():
+        grades = {document: entry.number for document, entry in entries.items()}
+        yield Row({"id": query, "relevant": grades}, source.place(_first_line(entries)))
+
+
+def read_run(source: Source) -> Iterator[Row]:
+    """A row a query: `id`, and `output`. Like trec_eval, it ignores the column of ranks."""
+    queries: dict[str, dict[str, _Entry]] = {}
+    for line, words in _lines(source):
+        if len(words) < 6:
+            raise _wrong_width(source, line, words, "query, Q0, document, rank, score and tag")
+        entry = _Entry(_number(words[4], "score", source, line), line)
+        first = queries.setdefault(words[0], {}).setdefault(words[2], entry)
+        if first is not entry:
+            raise _repeated(source, words[2], first, entry)
+    for query, entries in queries.items():
+        ranked = sorted(((entry.number, name) for name, entry in entries.items()), reverse=True)
+        output = [document for _, document in ranked]
+        yield Row({"id": query, "output": output}, source.place(_first_line(entries)))
+
+
+def _lines(source: Source) -> Iterator[tuple[int, list[str]]]:
+    for number, line in enumerate(source.text().split("\n"), 1):
+        words = line.lstrip("\ufeff").split()
+        if words and not words[0].startswith("#"):
+            yield number, words
+
+
+def _first_line(entries: dict[str, _Entry]) -> int:
+    return next(iter(entries.values())).line
+
+
+def _number(word: str, what: str, source: Source, line: int) -> float:
+    try:
+        number = float(word)
+    except ValueError:
+        number = math.nan
+    if math.isnan(number) or (what == "grade" and math.isinf(number)):
+        message = f"The {what} `{clip(word, 40)}` is not a number."
+        raise source.refuse(message, "Check the order of the columns; there is no header.", line)
+    return int(number) if number.is_integer() else number
+
+
+def _wrong_width(source: Source, line: int, words: list[str], columns: str) -> Exception:
+    remedy = f"Write {columns}, with white space between them and none inside."
+    return source.refuse(f"This line has {len(words)} columns.", remedy, line)
+
+
+def _repeated(source: Source, document: str, first: _Entry, again: _Entry) -> Exception:
+    message = f"This query has `{clip(document, 60)}` at {source.place(first.line)} too."
+    return source.refuse(message, "Keep one of the two lines.", again.line)

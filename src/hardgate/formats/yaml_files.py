@@ -1,0 +1,287 @@
+"""YAML as JSON values that know their lines.
+
+Values are built from the parser's events with a stack of our own: PyYAML's C composer recurses,
+and deep nesting would crash the interpreter before any limit could be checked.
+"""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import yaml
+
+from hardgate.formats.scalars import (
+    MOST_DIAGNOSTICS,
+    collector_paused,
+    decimal,
+    integer,
+    repeated_key,
+    too_deep,
+)
+from hardgate.model import limits
+from hardgate.model.errors import Diagnostics, InputError, Location, refuse
+from hardgate.model.located import LocatedDict, LocatedList
+from hardgate.model.values import Json, Written, clip
+
+_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_TAG = "tag:yaml.org,2002:"
+_TEXT_TAGS = {"!", f"{_TAG}str", f"{_TAG}timestamp"}
+_VALUE_TAGS = {_TAG + name for name in ("int", "float", "bool", "null", "map", "seq")}
+_WORDS: dict[str, Json] = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+    **dict.fromkeys((".nan", ".NaN", ".NAN"), math.nan),
+    **dict.fromkeys((".inf", ".Inf", ".INF", "+.inf", "+.Inf", "+.INF"), math.inf),
+    **dict.fromkeys(("-.inf", "-.Inf", "-.INF"), -math.inf),
+}
+_NUMBER = re.compile(
+    r"(?P<integer>[-+]?(?:0|[1-9][0-9]*)|0x[0-9a-fA-F]+|0o[0-7]+)"
+    r"|[-+]?(?:\.[0-9]+|(?:0|[1-9][0-9]*)(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
+)
+_CHARACTERS_A_VALUE = 100
+"""Long text counts as several values, or aliases could multiply it without bound."""
+_FALSE_COLON = re.compile(r"[ \-]*+\w+(：|:[^ \r])")
+_QUOTE_TEMPLATE = 'Put quotes around a value that holds a template: "{{ name }}".'
+
+
+def parse_yaml(text: str, shown: str) -> Json:
+    """The one document in `text`, or None where there is none."""
+    builder = _Builder(shown)
+    try:
+        with collector_paused():
+            builder.read(_Parser(text).get_event)
+    except (yaml.YAMLError, UnicodeError) as error:
+        builder.diagnostics.extend(_syntax_error(error, text, shown).diagnostics)
+    except InputError as error:
+        builder.diagnostics.extend(error.diagnostics)
+    builder.diagnostics.raise_any()
+    return builder.documents[0] if builder.documents else None
+
+
+def dump_yaml(value: Json) -> str:
+    """Block-style YAML that `parse_yaml` reads back as the same value."""
+    return yaml.dump(value, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=100)
+
+
+def _plain_value(text: str) -> Json:
+    if text in _WORDS:
+        return _WORDS[text]
+    number = _NUMBER.fullmatch(text)
+    if not number:
+        return text
+    return integer(text) if number["integer"] else decimal(text)
+
+
+class _Anchored(NamedTuple):
+    value: Json
+    size: int
+    height: int
+
+
+@dataclass(slots=True)
+class _Open:
+    """A list or mapping whose end has not been read."""
+
+    value: Any
+    line: int = 1
+    anchor: str | None = None
+    size_before: int = 0
+    height: int = 1
+    key: str | None = None
+    merging: bool = False
+    wants_key: bool = False
+    lines: dict[str | int, int] = field(default_factory=dict)
+    merged: list[LocatedDict] = field(default_factory=list)
+
+
+class _Builder:
+    def __init__(self, shown: str) -> None:
+        self.diagnostics = Diagnostics()
+        self.documents: list[Json] = []
+        self._shown = shown
+        self._stack = [_Open(self.documents)]
+        self._anchors: dict[str, _Anchored] = {}
+        self._size = self._aliased = 0
+
+    def read(self, next_event: Callable[[], Any]) -> None:
+        handlers: dict[type, Callable[[Any, int], None]] = {
+            yaml.ScalarEvent: self._scalar,
+            yaml.AliasEvent: self._alias,
+            yaml.MappingStartEvent: self._open,
+            yaml.SequenceStartEvent: self._open,
+            yaml.MappingEndEvent: self._close,
+            yaml.SequenceEndEvent: self._close,
+        }
+        while event := next_event():
+            if handler := handlers.get(type(event)):
+                handler(event, event.start_mark.line + 1)
+
+    def _scalar(self, event: Any, line: int) -> None:
+        text = value = event.value
+        size = 1 + len(text) // _CHARACTERS_A_VALUE
+        self._size += size
+        if self._stack[-1].wants_key:
+            self._key(text, line, merging=text == "<<" and not event.style)
+        else:
+            if self._is_typed(event.tag, line) if event.tag else not event.style:
+                value = _plain_value(text)
+            self._add(value, line)
+        if event.anchor:
+            self._anchors[event.anchor] = _Anchored(value, size, 0)
+
+    def _is_typed(self, tag: str, line: int) -> bool:
+        if tag not in _TEXT_TAGS and tag not in _VALUE_TAGS:
+            message = f"The YAML tag `{clip(tag.replace(_TAG, '!!'), 80)}` is not supported."
+            raise self._bad(message, "Put quotes around text that starts with `!`.", line)
+        return tag in _VALUE_TAGS
+
+    def _alias(self, event: Any, line: int) -> None:
+        if event.anchor not in self._anchors:
+            if any(outer.anchor == event.anchor for outer in self._stack):
+                raise self._bad(f"`*{event.anchor}` holds itself.", "Remove the alias.", line)
+            remedy = "Define it first, or put quotes around text that starts with `*`."
+            raise self._bad(f"No anchor `&{event.anchor}` comes before this alias.", remedy, line)
+        value, size, height = self._anchors[event.anchor]
+        self._size += size
+        self._aliased += size
+        if self._aliased > limits.ALIAS_VALUES:
+            message = f"Aliases add more than the limit of {limits.ALIAS_VALUES:,} values."
+            remedy = "Share settings through `presets` or `vars`."
+            raise refuse("over_limit", message, remedy, Location(self._shown, line))
+        if len(self._stack) - 1 + height > limits.NESTING:
+            raise too_deep(Location(self._shown, line))
+        if not self._stack[-1].wants_key:
+            self._add(value, line, height)
+        elif isinstance(value, str):
+            self._key(value, line, merging=False)
+        else:
+            raise self._bad("This key is not text.", "Write the key out.", line)
+
+    def _open(self, event: Any, line: int) -> None:
+        is_mapping = type(event) is yaml.MappingStartEvent
+        if self._stack[-1].wants_key:
+            raise self._bad("YAML reads a list or mapping as a key here.", _QUOTE_TEMPLATE, line)
+        if len(self._stack) > limits.NESTING:
+            raise too_deep(Location(self._shown, line))
+        if event.tag:
+            self._is_typed(event.tag, line)
+        self._anchors.pop(event.anchor, None)
+        value = LocatedDict() if is_mapping else LocatedList()
+        self._stack.append(_Open(value, line, event.anchor, self._size, wants_key=is_mapping))
+        self._size += 1
+
+    def _close(self, _event: Any, _line: int) -> None:
+        done = self._stack.pop()
+        for source in done.merged:
+            for key, value in source.items():
+                done.value.setdefault(key, value)
+                done.lines.setdefault(key, source.lines[key])
+        done.value.place, done.value.lines = Location(self._shown, done.line), done.lines
+        if done.anchor:
+            size = self._size - done.size_before
+            self._anchors[done.anchor] = _Anchored(done.value, size, done.height)
+        self._add(done.value, done.line, done.height)
+
+    def _key(self, key: str, line: int, *, merging: bool) -> None:
+        top = self._stack[-1]
+        top.key, top.merging, top.wants_key = key, merging, False
+        if key in top.lines:
+            self.diagnostics.extend(
+                [repeated_key(key, top.lines[key], Location(self._shown, line))]
+            )
+            if self.diagnostics.seen >= MOST_DIAGNOSTICS:
+                self.diagnostics.raise_any()
+        elif not merging:
+            top.lines[key] = line
+
+    def _add(self, value: Json, line: int, height: int = 0) -> None:
+        top = self._stack[-1]
+        if height >= top.height:
+            top.height = height + 1
+        if top.key is not None:
+            top.wants_key = True
+            if not top.merging:
+                top.value[top.key] = value
+                return
+            sources = value if isinstance(value, list) else [value]
+            if not all(isinstance(source, dict) for source in sources):
+                raise self._bad("`<<` merges mappings only.", "Write `<<: *name`.", line)
+            top.merged += sources
+        elif top.value is not self.documents:
+            top.lines[len(top.value)] = line
+            top.value.append(value)
+        elif value is not None:
+            if self.documents:
+                raise self._bad("A second YAML document starts here.", "Remove the `---`.", line)
+            self.documents.append(value)
+
+    def _bad(self, message: str, remedy: str, line: int) -> InputError:
+        return refuse("bad_yaml", message, remedy, Location(self._shown, line))
+
+
+def _syntax_error(error: Exception, text: str, shown: str) -> InputError:
+    if not isinstance(error, yaml.MarkedYAMLError) or not error.problem_mark:
+        found = yaml.reader.Reader.NON_PRINTABLE.search(text)
+        return refuse(
+            "bad_yaml",
+            f"YAML does not allow the character {found[0]!a}." if found else "This is not YAML.",
+            "Remove it, or write it as an escape inside double quotes.",
+            Location(shown, text.count("\n", 0, found.start() if found else 0) + 1),
+        )
+    if "nesting depth" in (error.problem or ""):  # Some builds of libyaml have their own limit.
+        return too_deep(Location(shown, error.problem_mark.line + 1))
+    lines = text.rstrip("\r\n").split("\n")
+    number = min(error.problem_mark.line + 1, len(lines))
+    problem = error.problem
+    if error.context and error.context_mark:
+        problem = f"{problem} {error.context} that starts on line {error.context_mark.line + 1}"
+        if "simple key" in error.context:
+            number = min(error.context_mark.line + 1, number)
+    remedy = _remedy(lines[number - 1], problem or "")
+    if any(_FALSE_COLON.match(line) for line in lines[max(number - 2, 0) : number]):
+        remedy = "End each key, here and on the line above, with an ASCII colon and a plain space."
+    return refuse(
+        "bad_yaml", f"This is not valid YAML: {problem}.", remedy, Location(shown, number)
+    )
+
+
+def _remedy(line: str, problem: str) -> str:
+    indent = line[: len(line) - len(line.lstrip())]
+    if indent.strip(" \r"):
+        return "Indent with plain spaces: this line has a tab or a wide space."
+    if line.startswith("```"):
+        return "Remove the Markdown fence around the file."
+    if "escape" in problem or "hexdecimal" in problem:
+        return "Use single quotes around text that holds a backslash."
+    if re.search(r"\{[{%]", re.sub(r""""[^"]*"|'[^']*'""", "", line)):
+        return _QUOTE_TEMPLATE
+    return "Check the indentation and brackets, and put quotes around text that holds `: ` or `[`."
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Json) -> bool:
+        return True
+
+    def represent_data(self, data: Json) -> yaml.Node:
+        if isinstance(data, str):
+            return self._represent_text(str(data))
+        if isinstance(data, dict):
+            return self.represent_dict(data)
+        if isinstance(data, list | tuple):
+            return self.represent_list(data)
+        if isinstance(data, Written):
+            # Under the tag that PyYAML would infer, the spelling is emitted bare.
+            tag = self.resolve(yaml.ScalarNode, data.text, (True, False))  # type: ignore[no-untyped-call]
+            return self.represent_scalar(tag, data.text)
+        return super().represent_data(data)
+
+    def _represent_text(self, text: str) -> yaml.Node:
+        style = None
+        if _plain_value(text) is not text or re.search("[\x85\u2028\u2029]", text):
+            style = '"'
+        elif "\n" in text:
+            style = "|"
+        return self.represent_scalar(f"{_TAG}str", text, style)

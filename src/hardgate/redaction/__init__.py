@@ -1,0 +1,1 @@
+"""Decides what of users' text may be stored or shown."""

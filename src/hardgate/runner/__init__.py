@@ -1,1 +1,0 @@
-"""Schedules cases, trials and repair rounds."""

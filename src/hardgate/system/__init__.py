@@ -1,1 +1,0 @@
-"""Processes, files, HTTP, templates and masking."""

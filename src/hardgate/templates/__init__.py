@@ -1,0 +1,1 @@
+"""Jinja for suites, and the names that templates can read."""

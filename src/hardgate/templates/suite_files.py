@@ -1,0 +1,84 @@
+"""A suite's data files: fixtures, schemas, catalogues and scripts. Their content is its meaning."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from hardgate.clients.files import shown_path
+from hardgate.model.errors import refuse
+from hardgate.model.values import Json, as_text, digest
+
+Borrow = Callable[[Path], Path]
+"""Says where else to find a file that is missing, such as a data set that git ignores."""
+
+
+class SuiteFiles:
+    def __init__(self, folder: Path, root: Path, borrow: Borrow | None = None) -> None:
+        self.folder, self.root, self._borrow = folder, root, borrow
+        self.files_read: set[Path] = set()
+        self.reads_folders = False
+        self.locate = cache(self._locate)
+        self.digest = cache(self._digest)
+        self.text = cache(self._text)
+        self.document = cache(self._document)
+        self.is_file = cache(self._is_file)
+
+    def shown(self, name: str) -> str:
+        return shown_path(self.folder / name, self.root)
+
+    def _locate(self, name: str) -> Path:
+        path = Path(os.path.normpath(self.folder / name))
+        if self._borrow and not os.path.exists(path):
+            path = self._borrow(path)
+        if not name or not os.path.exists(path):
+            message = f"There is no file `{self.shown(name)}`."
+            raise refuse("missing_file", message, "Give its path from the suite file's folder.")
+        self.files_read.add(path)
+        return path
+
+    def _is_file(self, name: str) -> bool:
+        """Programs named by an absolute path, such as an interpreter, are no material."""
+        return not os.path.isabs(name) and os.path.isfile(os.path.join(self.folder, name))
+
+    def _digest(self, name: str) -> str:
+        path = self.locate(name)
+        if not (path.is_file() or path.is_dir()):
+            message = f"`{self.shown(name)}` is not a regular file."
+            raise refuse("unreadable_file", message, "Name a file or a folder.")
+        try:
+            if not path.is_dir():
+                return _file_digest(path)
+            self.reads_folders = True
+            files = sorted(p for p in path.rglob("*") if p.is_file() and not _is_litter(p))
+            self.files_read.update(files)
+            return digest(
+                [(file.relative_to(path).as_posix(), _file_digest(file)) for file in files]
+            )
+        except OSError as error:
+            message = f"`{self.shown(name)}` cannot be read: {error.strerror}."
+            raise refuse("unreadable_file", message, "Fix its permissions.") from None
+
+    def _text(self, name: str) -> str:
+        from hardgate.formats.text import read_text
+
+        return read_text(self.locate(name), self.shown(name))
+
+    def _document(self, name: str) -> Json:
+        from hardgate.formats.documents import load_document
+
+        return load_document(self.locate(name), self.shown(name))
+
+    def named_in(self, argv: list[Json]) -> dict[str, str]:
+        """The digest of each item of a command that is a file beside the suite."""
+        return {name: self.digest(name) for name in map(as_text, argv) if self.is_file(name)}
+
+
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:20]
+
+
+def _is_litter(path: Path) -> bool:
+    return path.name == ".DS_Store" or "__pycache__" in path.parts

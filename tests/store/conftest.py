@@ -1,0 +1,1 @@
+from support.plain_environment import plain_environment  # noqa: F401
