@@ -7,10 +7,11 @@ from dataclasses import replace
 
 from hardgate.grading import comparing, implied, patterns, texts
 from hardgate.grading.subjects import SUBJECTS, Subject
+from hardgate.messages import Message
 from hardgate.model.errors import InputError
 from hardgate.model.observation import Observation
 from hardgate.model.result import CheckResult
-from hardgate.model.values import Json, as_text, clip, to_json
+from hardgate.model.values import Json, as_text, to_json
 
 FOUND = "found in "
 SHOWN_WHOLE = 120
@@ -37,13 +38,13 @@ def with_context(check: CheckResult, seen: Observation) -> CheckResult:
         for ignore_case in (False, True):
             for wanted in check.expected if check.predicate.endswith("_any") else [check.expected]:
                 for context in _contexts(check, wanted, ignore_case, seen):
-                    return replace(check, message=FOUND + context)
+                    return replace(check, message=context)
     return check
 
 
 def _contexts(
     check: CheckResult, wanted: Json, ignore_case: bool, seen: Observation
-) -> Iterator[str]:
+) -> Iterator[Message]:
     actual, word = check.actual, as_text(wanted)
     if check.predicate == implied.CLAIM:
         for spelling in texts.spellings(actual):
@@ -62,10 +63,10 @@ def _contexts(
             elif comparing.same(item, wanted, ignore_case) or comparing.is_item(
                 Subject(actual, kind), item, wanted, ignore_case
             ):
-                yield f"the item {clip(to_json(item), SHOWN_WHOLE)}"
+                yield Message("grading.found_item", item=to_json(item))
 
 
-def _literal(text: str, word: str, fold: Callable[[str], str]) -> Iterator[str]:
+def _literal(text: str, word: str, fold: Callable[[str], str]) -> Iterator[Message]:
     """Folding changes lengths, so the match's ends are found by bisection."""
     word = fold(word)
     if word in fold(text):
@@ -74,6 +75,7 @@ def _literal(text: str, word: str, fold: Callable[[str], str]) -> Iterator[str]:
         yield _excerpt(text, end - size, end)
 
 
-def _excerpt(text: str, start: int, end: int) -> str:
+def _excerpt(text: str, start: int, end: int) -> Message:
     first, last = max(start - _AROUND, 0), min(end, start + _LONGEST_MATCH) + _AROUND
-    return to_json("…" * (first > 0) + text[first:last] + "…" * (last < len(text)))
+    excerpt = "…" * (first > 0) + text[first:last] + "…" * (last < len(text))
+    return Message("grading.found_in", excerpt=to_json(excerpt))

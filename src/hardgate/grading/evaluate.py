@@ -10,6 +10,7 @@ from hardgate.grading.predicates import PREDICATES, length_of
 from hardgate.grading.schemas import violation
 from hardgate.grading.subjects import Subject, Subjects, query
 from hardgate.grading.texts import MISSING
+from hardgate.messages import Keyword, Message, verbatim
 from hardgate.model.ports import Answer
 from hardgate.model.result import CheckResult
 from hardgate.model.suite import Check
@@ -25,7 +26,7 @@ class Evaluation(NamedTuple):
     predicate: str = ""
     expected: Json = None
     actual: Json = None
-    message: str | None = None
+    message: Message | None = None
     answer: Answer | None = None
 
 
@@ -93,7 +94,7 @@ def _find(check: Check, context: _Context) -> Evaluation:
             return _test(check, subject, base)
         return _judged(context.ask(check, subject.value), subject, base)
     except UnjudgedError as error:
-        return base._replace(status="error", message=str(error))
+        return base._replace(status="error", message=error.message)
 
 
 def _test(check: Check, subject: Subject, base: Evaluation) -> Evaluation:
@@ -105,7 +106,8 @@ def _test(check: Check, subject: Subject, base: Evaluation) -> Evaluation:
         subject = comparing.by_name(subject, check.argument)
     held = predicate.test(subject, check.argument, check.ignore_case)
     if held is None:
-        unfit = f"`{check.predicate}` does not apply to this {type_name(subject.data)}"
+        kind = Keyword(type_name(subject.data))
+        unfit = Message("grading.wrong_type", predicate=Keyword(check.predicate), type=kind)
         return base._replace(actual=subject.trimmed, message=unfit)
     if held != predicate.negated:
         return base._replace(status="pass")
@@ -113,36 +115,25 @@ def _test(check: Check, subject: Subject, base: Evaluation) -> Evaluation:
         return base._replace(actual=comparing.named_part(subject.data, check.argument))
     if check.predicate == "length":
         return base._replace(actual=length_of(subject))
-    message = violation(check.argument, subject.data) if check.predicate == "schema" else None
-    return base._replace(actual=subject.trimmed, message=message)
+    broken = violation(check.argument, subject.data) if check.predicate == "schema" else None
+    return base._replace(actual=subject.trimmed, message=verbatim(broken) if broken else None)
 
 
 def _implied(check: Check, subjects: Subjects, base: Evaluation) -> Evaluation:
-    text = subjects.observation.text
+    seen = subjects.observation
     if check.predicate == implied.NEVER_PRINT:
-        stream = implied.leaking_stream(subjects, check.argument)
-        message = stream and f"{stream} holds text that must never be printed ({check.name})"
-        return base._replace(status="fail" if stream else "pass", expected=None, message=message)
+        leak = implied.leak(check, seen)
+        return base._replace(status="fail" if leak else "pass", expected=None, message=leak)
     if check.predicate == implied.TEST_PASSED:
-        said, *more = subjects.observation.stderr.strip().split("\n")
-        # pytest gives the cause only at the end of the traceback.
-        if said == "collection failure" and more:
-            said += f", {more[-1].removeprefix('E ').strip()}"
-        held = text == check.argument
-        message = (
-            None
-            if held
-            else f"the test {'failed' if text == 'failed' else 'broke'}: {said}".rstrip(": ")
-        )
-        return Evaluation("pass" if held else "fail", "test", message=message)
+        if seen.text == check.argument:
+            return Evaluation("pass", "test")
+        return Evaluation("fail", "test", message=implied.test_failure(seen))
     if check.predicate == implied.CLAIM:
-        held = not texts.claims_in(text, [check.argument])
+        held = not texts.holds_claim(seen.text, check.argument)
     else:
-        held, base = (
-            implied.is_expected(subjects, check.argument),
-            base._replace(predicate="equals"),
-        )
-    return base._replace(status="pass" if held else "fail", actual=text.strip())
+        held = implied.is_expected(subjects, check.argument)
+        base = base._replace(predicate="equals")
+    return base._replace(status="pass" if held else "fail", actual=seen.text.strip())
 
 
 def _judged(answer: Answer, subject: Subject, base: Evaluation) -> Evaluation:
@@ -155,16 +146,11 @@ def _judged(answer: Answer, subject: Subject, base: Evaluation) -> Evaluation:
 def _each(check: Check, subject: Subject, context: _Context, base: Evaluation) -> Evaluation:
     items = subject.data
     if not isinstance(items, list) or not items:
-        return base._replace(actual=items, message="`each` needs a list with at least one item")
+        return base._replace(actual=items, message=Message("grading.each_needs_items"))
+    kind: Literal["tools", "value"] = "tools" if subject.kind == "tools" else "value"
     found = []
     for index, item in enumerate(items):
-        inner = context._replace(
-            at="$",
-            item=(
-                f"{base.at}[{index}]",
-                Subject(item, "tools" if subject.kind == "tools" else "value"),
-            ),
-        )
+        inner = context._replace(at="$", item=(f"{base.at}[{index}]", Subject(item, kind)))
         found += [_find(branch, inner) for branch in check.branches]
     return _all(found, base)
 

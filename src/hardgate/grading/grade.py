@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache
 
 from hardgate.grading import implied, rankings
 from hardgate.grading.checks import label, parts
 from hardgate.grading.evaluate import Ask, evaluate
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.subjects import Subjects
+from hardgate.messages import Keyword, Message, verbatim
 from hardgate.model.observation import Observation
 from hardgate.model.ports import Answer
 from hardgate.model.result import CheckResult, Result, Status
@@ -44,17 +44,17 @@ def grade(
         )
         values = _values(suite.measures, subjects, crashed=bool(crash))
     except UnjudgedError as error:
-        return _unjudged(case, checks, subjects, str(error))
+        return _unjudged(case, checks, subjects, error.message)
     if ranked:
         results.append(rankings.hit_check(suite.rankings[0], ranked[0], case.layer))
-    broken = crash or (verified and _verify_failure(verified))
+    broken = crash or _verify_failure(verified)
     if broken:
         of_verify = (
             r.layer for r in results if not crash and r.layer and r.at.startswith("verify.")
         )
         results.insert(0, replace(_ran("fail", broken, case), layer=next(of_verify, case.layer)))
     elif not results:
-        results.append(_ran("error", "no check applied: each one's `when` was false", case))
+        results.append(_ran("error", Message("grading.no_check_applied"), case))
     status = _status(results)
     gates = _gates(case, results)
     score, dimensions = _score(suite.dimensions, results, status)
@@ -66,7 +66,7 @@ def grade(
     return Result(
         status=status,
         score=None if status == "skipped" else 0 if broken or False in gates.values() else score,
-        message="It awaits `hardgate review`." if status == "skipped" else None,
+        message=Message("grading.awaits_review") if status == "skipped" else None,
         checks=tuple(results),
         gates=gates,
         dimensions=dimensions,
@@ -84,16 +84,18 @@ def grade(
 
 
 def _nothing_to_judge(check: Check, subject: Json) -> Answer:
-    return Answer(False, "the target gave no answer to judge")
+    return Answer(False, Message("grading.nothing_to_judge"))
 
 
-def _ran(status: Json, message: str | None, case: Case) -> CheckResult:
+def _ran(status: Json, message: Message | None, case: Case) -> CheckResult:
     return CheckResult(
         name=RAN, status=status, message=message, weight=0, layer=case.layer, key=RAN
     )
 
 
-def _unjudged(case: Case, checks: Sequence[Check], subjects: Subjects, why: str | None) -> Result:
+def _unjudged(
+    case: Case, checks: Sequence[Check], subjects: Subjects, why: Message | None
+) -> Result:
     """A leak counts even where nothing else can be judged."""
     privacy = (c for c in checks if c.predicate == implied.NEVER_PRINT)
     found = (evaluate(check, subjects, _nothing_to_judge, case.layer) for check in privacy)
@@ -109,13 +111,16 @@ def _unjudged(case: Case, checks: Sequence[Check], subjects: Subjects, why: str 
     )
 
 
-def _crash(observation: Observation, checks: Sequence[Check]) -> str | None:
-    if observation.fault:
-        return observation.error or observation.fault
-    if observation.exit_code and not _looks_at("exit_code", checks):
-        return f"exited with code {observation.exit_code}{_last_words(observation)}"
-    if (observation.status or 200) not in _HTTP_SUCCESS and not _looks_at("status", checks):
-        return f"answered with HTTP status {observation.status}"
+def _crash(seen: Observation, checks: Sequence[Check]) -> Message | None:
+    """`checks` may ask for an exit code or a status, which is then no crash."""
+    if seen.fault:
+        return seen.error or verbatim(Keyword(seen.fault))
+    if seen.exit_code and not _looks_at("exit_code", checks):
+        exited = Message("grading.exited", code=seen.exit_code)
+        cause = _last_words(seen.stderr)
+        return Message("grading.with_cause", message=exited, cause=cause) if cause else exited
+    if seen.status and seen.status not in _HTTP_SUCCESS and not _looks_at("status", checks):
+        return Message("grading.http_status", status=seen.status)
     return None
 
 
@@ -123,27 +128,23 @@ def _looks_at(subject: str, checks: Sequence[Check]) -> bool:
     return any(part.at == subject for check in checks for part in parts(check, conditions=False))
 
 
-def _verify_failure(verified: Observation) -> str | None:
-    if verified.fault:
-        return f"verify {verified.error}"
-    if verified.exit_code:
-        return f"verify exited with code {verified.exit_code}{_last_words(verified)}"
-    return None
+def _verify_failure(verified: Observation | None) -> Message | None:
+    problem = _crash(verified, ()) if verified else None
+    return Message("grading.verify_failed", problem=problem) if problem else None
 
 
-def _last_words(observation: Observation) -> str:
+def _last_words(stderr: str) -> str:
     """Whole, since cutting it here could leave half a secret unmasked."""
-    before, _, line = observation.stderr.rstrip().rpartition("\n")
+    before, _, line = stderr.rstrip().rpartition("\n")
     # Node ends a crash with its version, below the error and its stack.
     if line.startswith("Node.js v") and (errors := _NODE_ERROR.findall(before)):
         line = errors[-1]
-    line = line.strip()
-    return f": {line}" if line else ""
+    return line.strip()
 
 
 def _after_fault(found: CheckResult, observation: Observation) -> CheckResult:
     if observation.fault == "overflow" and found.gate and found.status == "pass":
-        return replace(found, status="fail", message="the output passed its limit, unread")
+        return replace(found, status="fail", message=Message("grading.unread"))
     if observation.fault and found.status == "error":
         return replace(found, status="fail")
     return found
@@ -160,7 +161,7 @@ def _without_held_gates(
     kept = [r for r in results if r.status == "fail" or (r.key, r.gate) not in gated]
     for result in kept:
         gated.pop((result.key, result.gate), None)
-    unfinished = _ran("fail", "the target gave no finished answer to check", case)
+    unfinished = _ran("fail", Message("grading.unfinished"), case)
     return kept + [
         replace(
             unfinished,
@@ -210,29 +211,21 @@ def _score(
     dimensions: Mapping[str, float], results: Sequence[CheckResult], status: Status
 ) -> tuple[float, dict[str, float]]:
     default = next(iter(dimensions), "")
-    weighed = tuple(
-        (result.dimension or default, result.weight, result.status == "pass")
-        for result in results
-        if result.weight and result.status != "pending"
-    )
-    score, shares = _weighted_score(tuple(dimensions.items()), weighed)
-    return 100 * (status == "pass") if score is None else score, shares
-
-
-@lru_cache(maxsize=4096)
-def _weighted_score(
-    dimensions: tuple[tuple[str, float], ...], checks: tuple[tuple[str, float, bool], ...]
-) -> tuple[float | None, dict[str, float]]:
+    weighed = [result for result in results if result.weight and result.status != "pending"]
     earned = possible = Fraction(0)
     shares = {}
-    for name, importance in dimensions or (("", 1),):
-        own = [(Fraction(repr(weight)), held) for owner, weight, held in checks if owner == name]
-        if own:
-            share = 100 * sum((w for w, held in own if held), Fraction(0)) / sum(w for w, _ in own)
+    for name, importance in (dimensions or {"": 1}).items():
+        if own := [result for result in weighed if (result.dimension or default) == name]:
+            share = 100 * _weight([r for r in own if r.status == "pass"]) / _weight(own)
             earned += share * Fraction(repr(importance))
             possible += Fraction(repr(importance))
             shares[name] = float(share)
-    return float(earned / possible) if possible else None, shares if dimensions else {}
+    score = float(earned / possible) if possible else 100 * (status == "pass")
+    return score, shares if dimensions else {}
+
+
+def _weight(results: Sequence[CheckResult]) -> Fraction:
+    return sum((Fraction(repr(result.weight)) for result in results), Fraction(0))
 
 
 def _values(measures: Mapping[str, str], subjects: Subjects, *, crashed: bool) -> dict[str, float]:

@@ -2,7 +2,9 @@
 
 from hardgate.grading import comparing, texts
 from hardgate.grading.subjects import Subjects
+from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import Location
+from hardgate.model.observation import Observation
 from hardgate.model.suite import CLAIMS_GATE, PRIVACY_GATE, Check, Secret
 from hardgate.model.values import Json, as_text, digest
 
@@ -65,9 +67,21 @@ def is_expected(subjects: Subjects, expected: Json) -> bool:
     return bool(text.replace("\r\n", "\n") == expected.replace("\r\n", "\n"))
 
 
-def leaking_stream(subjects: Subjects, secret: Secret) -> str | None:
-    seen = subjects.observation
-    streams = {"stdout": seen.stdout, "stderr": seen.stderr, "the answer": seen.answer}
-    return next(
-        (n for n, text in streams.items() if text and texts.holds_secret(text, secret)), None
-    )
+def leak(check: Check, seen: Observation) -> Message | None:
+    name = Name(check.name)
+    for stream, text in (("stdout", seen.stdout), ("stderr", seen.stderr)):
+        if texts.holds_secret(text, check.argument):
+            return Message("grading.leak", stream=Keyword(stream), check=name)
+    if seen.answer and texts.holds_secret(seen.answer, check.argument):
+        return Message("grading.leak_in_answer", check=name)
+    return None
+
+
+def test_failure(seen: Observation) -> Message:
+    said, *more = seen.stderr.strip().split("\n")
+    # pytest gives the cause only at the end of the traceback.
+    if said == "collection failure" and more:
+        said += f", {more[-1].removeprefix('E ').strip()}"
+    ending = Message("grading.test_failed" if seen.text == "failed" else "grading.test_broke")
+    cause = said.rstrip(": ")
+    return Message("grading.with_cause", message=ending, cause=cause) if cause else ending

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeVar
 
+from hardgate.messages import Message
 from hardgate.model.errors import MessageError, refuse
 from hardgate.model.limits import PATTERN_PARTS, PATTERN_SECONDS
-from hardgate.model.values import clip
 
 Found = TypeVar("Found")
 _defeats: set[tuple[Any, int]] = set()
@@ -28,20 +28,14 @@ def compile_pattern(pattern: str, ignore_case: bool = False) -> Any:
     try:
         return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
     except (regex.error, RecursionError, OverflowError, ValueError) as error:
-        raise refuse(
-            "bad_pattern",
-            f"`{pattern}` is no regular expression: {error}.",
-            "Fix it, or use `contains` for plain text.",
-        ) from None
+        message = Message("grading.bad_pattern", pattern=pattern, error=str(error))
+        raise refuse("bad_pattern", message) from None
 
 
 def refuse_oversized(pattern: str) -> None:
     if _parts(pattern) > PATTERN_PARTS:
-        raise refuse(
-            "limit",
-            f"The repeats in `{clip(pattern, 80)}` pass the limit of {PATTERN_PARTS:,} parts.",
-            "Use `*` or `+`, and check the size with `length`.",
-        )
+        message = Message("grading.oversized_pattern", pattern=pattern, limit=PATTERN_PARTS)
+        raise refuse("limit", message)
 
 
 def search(pattern: str, text: str, ignore_case: bool = False) -> Any:
@@ -59,13 +53,12 @@ def spans(pattern: str, text: str) -> list[tuple[int, int]]:
 
 def _timed(compiled: Any, text: str, work: Callable[[], Found]) -> Found:
     """One output is searched again for each field that is masked, so a defeat is remembered."""
-    if _defeats and (compiled, hash(text)) in _defeats:
-        raise _too_slow()
-    try:
-        return work()
-    except (TimeoutError, MemoryError):
-        _defeats.add((compiled, hash(text)))
-        raise _too_slow() from None
+    if not _defeats or (compiled, hash(text)) not in _defeats:
+        try:
+            return work()
+        except (TimeoutError, MemoryError):
+            _defeats.add((compiled, hash(text)))
+    raise UnjudgedError(Message("grading.slow_pattern", seconds=PATTERN_SECONDS))
 
 
 def _parts(pattern: str) -> int:
@@ -85,7 +78,3 @@ def _parts(pattern: str) -> int:
         if size > PATTERN_PARTS:
             break
     return size + sum(outer)
-
-
-def _too_slow() -> UnjudgedError:
-    return UnjudgedError(f"the pattern passed the limit of {PATTERN_SECONDS:g} s; simplify it")

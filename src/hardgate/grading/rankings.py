@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 
 from hardgate.grading.subjects import Subjects
+from hardgate.messages import Message, Name
 from hardgate.model.result import CheckResult, Ranked
 from hardgate.model.suite import Ranking
 from hardgate.model.values import Json, as_text, digest
@@ -56,10 +57,12 @@ def hit_check(ranking: Ranking, ranked: Ranked, layer: str | None) -> CheckResul
     )
 
 
-def _shortfall(ranking: Ranking, ranked: Ranked) -> str | None:
+def _shortfall(ranking: Ranking, ranked: Ranked) -> Message | None:
     if ranked.hits:
-        return f"the first relevant result is at rank {ranked.hits[0][0]}"
-    return None if any(ranked.returned) else f"`{ranking.results}` gave no results"
+        return Message("grading.first_relevant", rank=ranked.hits[0][0])
+    if any(ranked.returned):
+        return None
+    return Message("grading.no_results", subject=Name(ranking.results))
 
 
 def _results(ranking: Ranking, subjects: Subjects) -> list[Json]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from hardgate.grading import patterns
 from hardgate.grading.patterns import UnjudgedError
+from hardgate.messages import Message
 from hardgate.model.errors import refuse
 from hardgate.model.values import Json, digest
 
@@ -19,14 +20,14 @@ def compile_schema(schema: Json) -> Any:
 
 
 def violation(schema: Json, value: Json) -> str | None:
-    """Where and why the value breaks the schema, or None."""
+    """Where and why the value breaks the schema, in the library's words, which quote it."""
     from jsonschema.exceptions import best_match
     from referencing.exceptions import Unresolvable
 
     try:
         error = best_match(compile_schema(schema).iter_errors(value))
     except (Unresolvable, RecursionError) as problem:
-        raise UnjudgedError(f"a `$ref` of the schema cannot be followed: {problem}") from None
+        raise UnjudgedError(Message("grading.broken_ref", error=str(problem))) from None
     return None if error is None else f"{error.json_path}: {error.message}"
 
 
@@ -57,15 +58,11 @@ def _build(schema: Json) -> Any:
         kind: Any = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
         kind.check_schema(schema)
     except (jsonschema.SchemaError, TypeError, AttributeError) as error:
-        cause = getattr(error, "message", error)
-        raise refuse("bad_schema", f"This is no JSON Schema: {cause}.", "Fix it.") from None
+        cause = str(getattr(error, "message", error))
+        raise refuse("bad_schema", Message("grading.bad_schema", error=cause)) from None
     for reference in _references(schema):
         if not reference.startswith("#"):
-            raise refuse(
-                "bad_schema",
-                f"The schema refers to `{reference}`, and Hardgate fetches nothing.",
-                "Copy that part under `$defs`, and refer to it as `#/$defs/NAME`.",
-            )
+            raise refuse("bad_schema", Message("grading.remote_ref", reference=reference))
     extend: Any = jsonschema.validators.extend
     timed = {
         "pattern": timed_pattern,

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from hardgate.grading.jsonpath import compile_path
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.texts import MISSING, parse_json
+from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import refuse, suggestion
 from hardgate.model.observation import Observation, Trace
 from hardgate.model.values import Json
@@ -21,7 +22,7 @@ class Subject(NamedTuple):
     ] = "value"
     """A `stream` is text, trimmed or read as JSON as the predicate needs. `matches` is the list
     that a JSONPath gave, and `unfounded` such a list whose parent does not exist."""
-    absence: str | None = None
+    absence: Message | None = None
     """Why the value is MISSING."""
 
     @property
@@ -49,7 +50,9 @@ def _paths(paths: tuple[str, ...] | None) -> Subject:
 
 def _last_line(text: str) -> Subject:
     line = text.rstrip().rpartition("\n")[2].strip()
-    return Subject(line, "stream") if line else Subject(MISSING, absence="nothing was printed")
+    if not line:
+        return Subject(MISSING, absence=Message("grading.nothing_printed"))
+    return Subject(line, "stream")
 
 
 def _output(seen: Observation) -> Subject:
@@ -60,7 +63,7 @@ def _output(seen: Observation) -> Subject:
 
 def _trace(seen: Observation) -> Trace:
     if seen.trace is None:
-        raise UnjudgedError("there is no trace; set `target.trace`, or return one with the output")
+        raise UnjudgedError(Message("grading.no_trace"))
     return seen.trace
 
 
@@ -82,6 +85,7 @@ def _of_artifact(name: str) -> Reader:
 
 class SubjectKind(NamedTuple):
     meaning: str
+    """For the reference page, which is in English."""
     read: Reader
 
 
@@ -127,19 +131,16 @@ def validate_subject(at: str) -> None:
     elif at.startswith(FILE):
         path = at.removeprefix(FILE)
         if not path or path.startswith("/") or ".." in path.split("/"):
-            raise refuse(
-                "bad_subject",
-                f"`{at}` names no file inside the trial's `tmp` folder.",
-                "Give a relative path, such as `file:out/result.json`.",
-            )
+            raise refuse("bad_subject", Message("grading.file_outside", at=Name(at)))
     elif at not in SUBJECTS:
-        hint = f"For a field of JSON output write `$.{at}`; else use one of: {', '.join(SUBJECTS)}."
-        raise refuse("bad_subject", f"`{at}` is no subject.", suggestion(at, SUBJECTS, hint))
+        known = [Keyword(name) for name in SUBJECTS]
+        message = Message("grading.unknown_subject", at=Name(at), subjects=known)
+        raise refuse("bad_subject", message, suggestion(at, SUBJECTS, message.remedy))
 
 
 def query(path: str, document: Json) -> Subject:
     if document is MISSING:
-        return Subject(MISSING, absence="the output is not JSON")
+        return Subject(MISSING, absence=Message("grading.not_json"))
     compiled = compile_path(path)
     found = compiled.select(document)
     if compiled.singular:
@@ -165,6 +166,6 @@ class Subjects:
         if name.startswith(FILE):
             text = (self.observation.file_texts or {}).get(name.removeprefix(FILE))
             if text is None:
-                return Subject(MISSING, absence="there is no such file")
+                return Subject(MISSING, absence=Message("grading.no_file"))
             return Subject(text, "stream")
         return SUBJECTS[name].read(self.observation)

@@ -4,7 +4,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from hardgate.grading import patterns
 from hardgate.model.limits import NESTING
@@ -59,9 +59,8 @@ def fold(text: str) -> str:
     return _INVISIBLE.sub("", unicodedata.normalize("NFKC", text).casefold())
 
 
-def claims_in(text: str, claims: Iterable[str]) -> list[str]:
-    folded = [fold(spelling) for spelling in spellings(text)]
-    return [claim for claim in claims if any(fold(claim) in spelling for spelling in folded)]
+def holds_claim(text: str, claim: str) -> bool:
+    return any(fold(claim) in fold(spelling) for spelling in spellings(text))
 
 
 def secret_spans(secret: Secret, text: str) -> list[tuple[int, int]]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from hardgate.messages import Message
 from hardgate.model.result import Attempt, Result, Status
 from hardgate.model.values import digest
 
@@ -13,24 +14,26 @@ SUMMED = ("tokens", "cost")
 def combine(trials: Sequence[Result], min_passes: int | None) -> Result:
     if len(trials) == 1 and (min_passes or 1) == 1:
         return trials[0]
+    needed = min_passes or len(trials)
     passes = sum(trial.status == "pass" for trial in trials)
     gates = _gates(trials)
-    status = _status(trials, passes >= (min_passes or len(trials)) and all(gates.values()))
+    status = _status(trials, passes >= needed and all(gates.values()))
     deciding = min(trials, key=lambda t: (t.status != status, all(t.gates.values())))
     lost_gates = {c.key: c for t in trials for c in t.unmet if c.gate and c.status != "pending"}
     scores = [trial.score or 0 for trial in trials]
+    too_few = (
+        Message("grading.needs_passes", n=needed) if status == "fail" != deciding.status else None
+    )
     return replace(
         deciding,
         status=status,
         score=None if status == "skipped" else _mean(scores) if all(gates.values()) else 0,
-        message=deciding.message
-        or (f"it needs {min_passes} passes" if status == "fail" != deciding.status else None),
+        message=deciding.message or too_few,
         checks=(*(lost_gates.pop(c.key, c) for c in deciding.checks), *lost_gates.values()),
         gates=gates,
         dimensions=_means([trial.dimensions for trial in trials]),
         layers={
-            name: sum(not t.layers.get(name, True) for t in trials)
-            <= len(trials) - (min_passes or len(trials))
+            name: sum(not t.layers.get(name, True) for t in trials) <= len(trials) - needed
             for trial in trials
             for name in trial.layers
         },
