@@ -1,11 +1,10 @@
 """Writes docs/reference.md from the tables that the program itself reads."""
 
-import argparse
-import importlib
 from collections.abc import Iterable
 from pathlib import Path
 
 from hardgate.commands.main import COMMANDS
+from hardgate.commands.parsing import CommandParser
 from hardgate.decision import metric_names
 from hardgate.grading.checks import MODIFIERS
 from hardgate.grading.predicates import PREDICATES
@@ -37,13 +36,13 @@ def keys(heading: str, described: dict) -> str:
 
 
 def command(name: str) -> str:
-    parser = argparse.ArgumentParser(add_help=False)
-    importlib.import_module(f"hardgate.commands.{name}").add_arguments(parser)
-    rows = []
-    for action in parser._actions:
-        value = "" if action.nargs == 0 else action.metavar or action.dest.upper()
-        rows.append((f"{', '.join(action.option_strings)} {value}".strip(), action.help or ""))
-    return table(f"### hardgate {name}\n\n{COMMANDS[name]}", rows)
+    parser, rows = CommandParser(name), []
+    for action in parser.described():
+        if action.dest not in ("json", "language", "help"):
+            value = "" if action.nargs == 0 else action.metavar or action.dest.upper()
+            meaning = action.help % {"default": action.default}
+            rows.append((f"{', '.join(action.option_strings)} {value}".strip(), meaning))
+    return table(f"### hardgate {name}\n\n{parser.description}", rows)
 
 
 def page() -> str:
@@ -62,7 +61,7 @@ def page() -> str:
             "named ranking.",
             ((name, kind.meaning.format(k="K")) for name, kind in metrics),
         ),
-        "## Commands\n\nEach also takes `--json` and `--help`.\n",
+        "## Commands\n\nEach also takes `--json`, `--language en|zh` and `--help`.\n",
         *(command(name) for name in COMMANDS if name != "github"),
     ]
     return "\n".join(sections)

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--max-size",
         type=_size,
-        default=DEFAULT_MAX_BYTES,
+        default=f"{DEFAULT_MAX_BYTES // MEGABYTE}MB",
         metavar="SIZE",
         help=f"of the branch, such as 500KB (default: {DEFAULT_MAX_BYTES // MEGABYTE}MB)",
     )

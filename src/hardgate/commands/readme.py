@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hardgate.commands.options import add_history_arguments
 from hardgate.commands.readme_work import update_readme
+from hardgate.messages import current_language
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--file", type=Path, default=Path("README.md"), help="the file (default: README.md)")
     add("--check", action="store_true", help="write nothing; exit 1 if the table is out of date")
-    add("--language", choices=("en", "zh"), default="en", help="of the headings (default: en)")
     add_history_arguments(parser)
 
 
@@ -28,7 +28,7 @@ def execute(arguments: argparse.Namespace) -> int:
         arguments.runs,
         arguments.file,
         write=not arguments.check,
-        language=arguments.language,
+        language=current_language(),
         fetch=not arguments.no_fetch,
         remote=arguments.remote,
     )

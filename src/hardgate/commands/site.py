@@ -9,6 +9,7 @@ from pathlib import Path
 from hardgate.commands.options import add_history_arguments
 from hardgate.commands.site_work import build_site
 from hardgate.decision.failure_messages import count
+from hardgate.messages import current_language
 from hardgate.model.errors import refuse
 from hardgate.report.site.server import serve
 
@@ -25,7 +26,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, metavar="DIR", help="a new or empty folder, or an earlier site")
     add("--serve", action="store_true", help="show the site on this machine until Ctrl-C")
     add("--port", type=int, default=8000, help="for --serve (default: 8000; 0 picks a free one)")
-    add("--language", choices=("en", "zh"), default="en", help="of the labels (default: en)")
     add("--results-only", action="store_true", help="leave all inputs and outputs off the site")
     add("--with-history", action="store_true", help="add the history to the named runs")
     add_history_arguments(parser)
@@ -45,7 +45,7 @@ def _build(arguments: argparse.Namespace, out: Path) -> int:
     built = build_site(
         arguments.runs,
         out,
-        language=arguments.language,
+        language=current_language(),
         results_only=arguments.results_only,
         with_history=arguments.with_history,
         fetch=not arguments.no_fetch,

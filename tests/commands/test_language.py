@@ -1,0 +1,93 @@
+"""`--language` and HARDGATE_LANGUAGE, for every command."""
+
+import re
+
+import pytest
+
+from hardgate.commands.main import COMMANDS
+from hardgate.commands.parsing import CommandParser
+from hardgate.messages.catalogue import whole_catalogue
+from support.in_process import QuickProject
+
+CHINESE = {"HARDGATE_LANGUAGE": "zh"}
+
+
+@pytest.fixture
+def quick(tmp_path):
+    return QuickProject(tmp_path)
+
+
+def is_chinese(text):
+    return bool(re.search("[一-鿿]", text))
+
+
+@pytest.mark.parametrize(
+    ("line", "env", "wanted"),
+    [
+        ("run --nonsense", {}, False),
+        ("run --nonsense", {"HARDGATE_LANGUAGE": ""}, False),
+        ("run --nonsense", CHINESE, True),
+        ("run --nonsense --language zh", {}, True),
+        ("--language=zh run --nonsense", {}, True),
+        ("run --nonsense --language en", CHINESE, False),
+        ("--language zh nonsense", {}, True),
+    ],
+)
+def test_the_flag_wins_over_the_variable_and_that_over_english(quick, line, env, wanted):
+    done = quick.hardgate(*line.split(), "--json", env=env)
+    [error] = done.errors
+    assert (done.code, error["code"]) == (2, "usage")
+    assert is_chinese(done.stderr) == is_chinese(error["message"]) == wanted
+
+
+@pytest.mark.parametrize(
+    ("flags", "env", "source"),
+    [(["--language=fr"], {}, "--language"), ([], {"HARDGATE_LANGUAGE": "fr"}, "HARDGATE_LANGUAGE")],
+)
+def test_an_unknown_language_is_a_usage_error(quick, flags, env, source):
+    [error] = quick.hardgate("schema", "--json", *flags, env=env).errors
+    assert error["code"] == "usage"
+    assert source in error["message"]
+    assert "`zh`" in error["remedy"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "run --nonsense",
+        "run --out",
+        "run --no-setup=1",
+        "run --regrade a --failed b",
+        "run --language",
+        "join",
+        "site --port x",
+        "schema x",
+    ],
+)
+def test_the_parsers_own_errors_are_translated(quick, line):
+    done = quick.hardgate(*line.split(), env=CHINESE)
+    assert done.code == 2
+    assert not re.search("argument|invalid|expected", done.stderr, re.IGNORECASE)
+
+
+def test_help_is_translated(project):
+    for words in (["--help"], ["check", "--help"]):
+        done = project.hardgate(*words, "--language", "zh")
+        assert (done.code, done.stdout[:3]) == (0, "用法：")
+        assert not re.search("options|positional|the ", done.stdout)
+
+
+def test_each_argument_has_its_help_and_no_help_is_spare():
+    used = set()
+    for name in COMMANDS:
+        parser = CommandParser(name)
+        used |= {action.help for action in parser.described()} | {parser.description}
+        assert parser.format_help()
+    sections = tuple(f"help.{name}." for name in (*COMMANDS, "shared"))
+    assert used == {text for key, text in whole_catalogue("en").items() if key.startswith(sections)}
+
+
+def test_a_target_sees_neither_the_flag_nor_the_variable(quick):
+    target = {"command": ["sh", "-c", "echo ${HARDGATE_LANGUAGE-unset}"]}
+    quick.suite(target=target, cases=[{"id": "a", "expected": "unset"}])
+    assert quick.hardgate("run", "--language", "zh", env=CHINESE).code == 0
