@@ -53,7 +53,7 @@ def team(project, monkeypatch):
 def test_a_branch_is_compared_with_where_it_left_the_default_branch(team, project):
     baseline = chosen(project)
     assert (baseline.commit, baseline.subject) == (team.fork, "fork")
-    assert baseline.chosen_as == "the merge base with main"
+    assert str(baseline.chosen_as) == "the merge base with main"
     assert chosen(project, "HEAD~1").commit == team.regression
     assert chosen(project, "origin/main").commit == team.fork
     assert not find_origin(repository_of(project)).mainline
@@ -107,10 +107,10 @@ def test_an_unusual_default_branch_is_found_or_asked_for(project):
     project.git("branch", "-m", "主線")
     assert chosen(project).commit == first
     project.git("checkout", "-qb", "other")
-    assert "--base" in chosen(project).problem
+    assert "--base" in str(chosen(project).problem)
     project.git("checkout", "-q", "--orphan", "unrelated")
     project.commit()
-    assert "shares no history" in chosen(project, "主線").problem
+    assert "shares no history" in str(chosen(project, "主線").problem)
 
 
 def test_a_shallow_clone_outside_actions_fetches_what_it_lacks(team):
@@ -124,7 +124,7 @@ def test_a_shallow_boundary_is_not_a_first_commit(team):
     job.git("remote", "set-url", "origin", str(job.root / "gone"))
     baseline = chosen(job)
     assert baseline.commit == team.fork
-    assert "fetch-depth: 0" in baseline.problem
+    assert "fetch-depth: 0" in str(baseline.problem)
 
 
 def test_a_full_clone_stays_full(team):

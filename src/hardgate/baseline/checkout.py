@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from hardgate.formats.text import LFS_POINTER
+from hardgate.messages import Message, Name
 from hardgate.model.errors import MessageError
 from hardgate.store.git import GitError, Repository, find_repository, run_git, split_paths
 from hardgate.store.remote import find_remote, git_credentials
@@ -29,7 +30,9 @@ def checked_out(repository: Repository, commit: str) -> Iterator[Repository]:
             scratch = Path(stack.enter_context(folder)).resolve()
             copy = _copy(repository, commit, scratch / (repository.root.name or "root"))
         except OSError as error:
-            raise CheckoutError(f"{commit[:12]} could not be checked out: {error}") from None
+            cause = error.message if isinstance(error, GitError) else str(error)
+            failed = Message("baseline.checkout.failed", commit=Name(commit[:12]), cause=cause)
+            raise CheckoutError(failed) from None
         yield copy
 
 
@@ -37,20 +40,21 @@ def _copy(source: Repository, commit: str, root: Path) -> Repository:
     if not source.resolve(commit):
         remote = find_remote(source)
         if remote is None:
-            raise GitError(f"{source.root.name} lacks the commit {commit[:12]}, and has no remote")
+            names = {"repository": Name(source.root.name), "commit": Name(commit[:12])}
+            raise GitError(Message("baseline.checkout.no_commit", **names))
         remote.fetch_commit(commit)
-    copy = _borrowing_repository(source, commit, root)
+    copy = _init_with_alternates(source, commit, root)
     large_files = _real_large_files(source)
     _write_files(source, copy, commit, large_files=bool(large_files))
     for name in large_files:
         if _is_pointer(root / name):
-            raise GitError(f"{name} is only a Git LFS pointer there; run `git lfs install`")
+            raise GitError(Message("baseline.checkout.lfs_pointer", file=Name(name)))
     if (root / ".gitmodules").exists():
         _copy_submodules(source, copy)
     return copy
 
 
-def _borrowing_repository(source: Repository, commit: str, root: Path) -> Repository:
+def _init_with_alternates(source: Repository, commit: str, root: Path) -> Repository:
     root.mkdir(parents=True, exist_ok=True)
     formats = {
         "GIT_DEFAULT_HASH": "sha1" if len(commit) == 40 else "sha256",

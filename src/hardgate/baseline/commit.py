@@ -5,13 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from hardgate.github.event import Event, read_event
+from hardgate.messages import Message, Name
 from hardgate.model.errors import refuse
 from hardgate.model.report import Origin, Revision
 from hardgate.store.ancestry import Ancestry
 from hardgate.store.git import GitError, Repository
-
-_FETCH_IT = "Check out with `fetch-depth: 0`, or run `git fetch --unshallow`."
-_NAME_IT = "Name the baseline with `--base REF`."
 
 
 def find_origin(repository: Repository | None) -> Origin:
@@ -34,10 +32,10 @@ def choose_baseline(
     head = repository.resolve("HEAD")
     if head is None:
         return None
-    choice = _Choice(ancestry, head, suite_files)
+    selector = _Selector(ancestry, head, suite_files)
     if base and named:
-        return choice.merge_base([named], base)
-    return choice.for_event(event) if event else choice.default_branch(None, fresh=False)
+        return selector.merge_base([named], Name(base))
+    return selector.for_event(event) if event else selector.default_branch(None, fresh=False)
 
 
 def _workflow_event(repository: Repository | None) -> Event | None:
@@ -59,20 +57,16 @@ def _workflow_event(repository: Repository | None) -> Event | None:
 
 
 def _named_commit(ancestry: Ancestry, name: str) -> str:
-    cause = ""
     try:
         if commit := ancestry.find(name):
             return commit
+        message = Message("baseline.unknown_ref", name=Name(name))
     except GitError as error:
-        cause = f", and it could not be fetched: {error}"
-    raise refuse(
-        "unknown_ref",
-        f"This repository has no branch, tag or commit `{name}`{cause}.",
-        "Give `--base` a name that `git log` knows, such as `origin/main`.",
-    )
+        message = Message("baseline.unfetched_ref", name=Name(name), cause=error.message)
+    raise refuse("unknown_ref", message)
 
 
-class _Choice:
+class _Selector:
     def __init__(self, ancestry: Ancestry, head: str, suite_files: frozenset[Path]) -> None:
         self._ancestry, self._head, self._suite_files = ancestry, head, suite_files
         self._repository = ancestry.repository
@@ -81,7 +75,7 @@ class _Choice:
         if event.is_pull_request:
             return self._for_pull_request(event)
         if event.name == "merge_group" and event.base_commit:
-            return self._exactly(event.base_commit, "the base of the merge group")
+            return self._revision(event.base_commit, Message("baseline.chosen_as.merge_group_base"))
         if event.name == "push" and event.default_branch is None:
             event = replace(event, default_branch=self._guess_default_branch())
         if event.name == "push" and event.on_default_branch:
@@ -92,35 +86,31 @@ class _Choice:
 
     def _for_pull_request(self, event: Event) -> Revision | None:
         parents = self._repository.parents(self._head)
-        target = event.base_branch or "the base branch"
+        branch = event.base_branch
+        target = Name(branch) if branch else Message("baseline.base_branch")
         # The pull request's own head may be a merge too, with its last push as first parent.
         is_test_merge = (
             len(parents) == 2
             and self._head != event.head_commit
             and (parents[1] == event.head_commit or self._head == event.commit)
         )
-        merged_into = f"the tip of {target} that was merged into"
+        merged_into = Message("baseline.chosen_as.merged_tip", branch=target)
         if is_test_merge and not event.may_be_retargeted:
-            return self._exactly(parents[0], merged_into)
+            return self._revision(parents[0], merged_into)
         try:
-            tips = self._ancestry.branch_tips(target, fresh=True) if event.base_branch else []
+            tips = self._ancestry.branch_tips(branch, fresh=True) if branch else []
         except GitError:
             tips = []
         if is_test_merge:
-            merged = self._exactly(parents[0], merged_into)
+            merged = self._revision(parents[0], merged_into)
             if not merged.problem and self._is_stale_merge(event, parents[0], tips):
-                raise refuse(
-                    "stale_merge",
-                    f"GitHub has not merged this pull request with {target} yet, as its base "
-                    "branch changed.",
-                    "Push a commit, or choose Update branch, so that it does.",
-                )
+                raise refuse("stale_merge", Message("baseline.stale_merge", branch=target))
             return merged
         if tips:
             return self.merge_base(tips[:1], target)
         if event.base_commit is None:
-            return Revision(problem=f"The pull request's base could not be fetched. {_NAME_IT}")
-        base = self._exactly(event.base_commit, "the pull request's base")
+            return Revision(problem=Message("baseline.problem.unfetched_base"))
+        base = self._revision(event.base_commit, Message("baseline.chosen_as.pull_request_base"))
         return base if base.problem else self.merge_base([event.base_commit], target)
 
     def _is_stale_merge(self, event: Event, parent: str, tips: list[str]) -> bool:
@@ -138,11 +128,12 @@ class _Choice:
 
     def _for_mainline_push(self, event: Event) -> Revision | None:
         if event.base_commit in (None, self._head):
-            return self._first_parent("the parent of the pushed commit")
+            return self._first_parent(Message("baseline.chosen_as.pushed_parent"))
         assert event.base_commit
-        before = self._exactly(event.base_commit, f"{event.branch} before this push")
+        chosen_as = Message("baseline.chosen_as.before_push", branch=Name(event.branch))
+        before = self._revision(event.base_commit, chosen_as)
         if before.problem and event.forced:
-            parent = self._first_parent("the parent commit, as the force push left no earlier tip")
+            parent = self._first_parent(Message("baseline.chosen_as.forced_parent"))
             return parent or before
         return before
 
@@ -157,27 +148,28 @@ class _Choice:
             branch = branch or self._ancestry.default_branch(may_ask_remote=True)
             tips = self._ancestry.branch_tips(branch, fresh=fresh) if branch else []
         except GitError as error:
-            return Revision(problem=f"The default branch could not be fetched: {error}. {_NAME_IT}")
+            problem = Message("baseline.problem.unfetched_default_branch", cause=error.message)
+            return Revision(problem=problem)
         if not branch or not tips:
-            return Revision(problem=f"The default branch was not found. {_NAME_IT}")
-        return self.merge_base(tips, branch)
+            return Revision(problem=Message("baseline.problem.no_default_branch"))
+        return self.merge_base(tips, Name(branch))
 
-    def merge_base(self, tips: list[str], name: str) -> Revision | None:
-        chosen_as = f"the merge base with {name}"
+    def merge_base(self, tips: list[str], name: Name | Message) -> Revision | None:
+        chosen_as = Message("baseline.chosen_as.merge_base", name=name)
         try:
             base = self._ancestry.merge_base(self._head, tips)
         except GitError as error:
-            problem = f"The merge base with {name} could not be found: {error}. {_FETCH_IT}"
+            problem = Message("baseline.problem.no_merge_base", name=name, cause=error.message)
             return Revision(chosen_as=chosen_as, problem=problem)
         if base is None:
-            problem = f"This commit shares no history with {name}. {_NAME_IT}"
+            problem = Message("baseline.problem.unrelated", name=name)
             return Revision(chosen_as=chosen_as, problem=problem)
-        return self._before_head() if base == self._head else self._exactly(base, chosen_as)
+        return self._before_head() if base == self._head else self._revision(base, chosen_as)
 
     def _before_head(self) -> Revision | None:
         if self._repository.has_edits(self._suite_files) or self._is_new_work():
-            return self._exactly(self._head, "the last commit, without your edits")
-        return self._first_parent("the parent commit")
+            return self._revision(self._head, Message("baseline.chosen_as.last_commit"))
+        return self._first_parent(Message("baseline.chosen_as.parent"))
 
     def _is_new_work(self) -> bool:
         """Any untracked file is an edit where `HEAD` itself is not what needs judging: on a side
@@ -187,14 +179,16 @@ class _Choice:
         settled = aside or not self._repository.parents(self._head)
         return bool(settled) and self._repository.has_untracked()
 
-    def _first_parent(self, chosen_as: str) -> Revision | None:
+    def _first_parent(self, chosen_as: Message) -> Revision | None:
         parents = self._repository.parents(self._head)
-        return self._exactly(parents[0], chosen_as) if parents else None
+        return self._revision(parents[0], chosen_as) if parents else None
 
-    def _exactly(self, commit: str, chosen_as: str) -> Revision:
+    def _revision(self, commit: str, chosen_as: Message) -> Revision:
         try:
             self._ancestry.obtain(commit)
         except GitError as error:
-            problem = f"The commit {commit[:12]} could not be fetched: {error}. {_FETCH_IT}"
+            problem = Message(
+                "baseline.problem.unfetched_commit", commit=Name(commit[:12]), cause=error.message
+            )
             return Revision(commit=commit, chosen_as=chosen_as, problem=problem)
         return replace(self._repository.describe(commit), chosen_as=chosen_as)

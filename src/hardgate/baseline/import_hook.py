@@ -1,7 +1,7 @@
 """Leads imports of the candidate's code to the baseline's tree.
 
 A copy of this file runs as `sitecustomize` in the target's own interpreter. So it works on old
-Pythons, and imports nothing that Python has not loaded by then.
+Pythons, imports nothing that Python has not loaded by then, and has no message catalogue.
 """
 
 import os
@@ -33,11 +33,11 @@ class BaselineFinder:
     """Asks the other finders, and moves what they find among the candidate's sources."""
 
     def __init__(
-        self, candidate: str, baseline: str, apart: "Sequence[str]", copies: "dict[str, str]"
+        self, candidate: str, baseline: str, excluded: "Sequence[str]", copies: "dict[str, str]"
     ) -> None:
         self.candidate, self.baseline, self.copies = candidate, baseline, copies
         prefix = os.path.realpath(sys.base_prefix)
-        self.apart = [*apart, *([prefix] if prefix.startswith(candidate + os.sep) else [])]
+        self.excluded = [*excluded, *([prefix] if prefix.startswith(candidate + os.sep) else [])]
         self._real_folders: dict[str, str] = {}
         self._searching: set[str] = set()
 
@@ -51,7 +51,7 @@ class BaselineFinder:
         for copy, own in self.copies.items():
             if within(real, copy):
                 return own + real[len(copy) :]
-        if not within(real, self.candidate) or any(within(real, f) for f in self.apart):
+        if not within(real, self.candidate) or any(within(real, f) for f in self.excluded):
             return None
         if in_environment(real, self.candidate):
             return None
@@ -95,9 +95,9 @@ class BaselineFinder:
 
 
 def install(
-    candidate: str, baseline: str, apart: "Sequence[str]", copies: "dict[str, str]"
+    candidate: str, baseline: str, excluded: "Sequence[str]", copies: "dict[str, str]"
 ) -> None:
-    finder = BaselineFinder(candidate, baseline, apart, copies)
+    finder = BaselineFinder(candidate, baseline, excluded, copies)
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if entry != here]
     for index, entry in enumerate(sys.path):

@@ -22,7 +22,7 @@ class SharedInstall(NamedTuple):
     """It installs code of the tree that it runs in."""
     listings: tuple[Path, ...]
     """Its requirements and constraints files."""
-    alone: bool
+    standalone: bool
     """The command does nothing else, as a shell line might."""
 
 
@@ -31,11 +31,11 @@ def shared_install(call: Call) -> SharedInstall | None:
     argv = call.argv
     if not any("pip" in argument for argument in argv[:3]):
         return None
-    command, alone = " ".join(argv), "install" in argv
+    command, standalone = " ".join(argv), "install" in argv
     found = _INSTALL.search(command)
     if not found or _ELSEWHERE.search(command):
         return None
-    if not alone and re.search(r"venv|virtualenv|activate", command):
+    if not standalone and re.search(r"venv|virtualenv|activate", command):
         return None
     if os.path.basename(argv[0]) == "uv" and _uv_finds_own_environment(call):
         return None
@@ -46,7 +46,7 @@ def shared_install(call: Call) -> SharedInstall | None:
             wanted += "\n" + re.sub("#.*", "", os.fsdecode(listing.read_bytes()))
     wanted = _LINKS.sub("", _LISTING.sub("", wanted))
     of_project = bool(_LOCAL_PROJECT.search(wanted)) or str(call.root) in wanted
-    return SharedInstall(of_project, listings, alone)
+    return SharedInstall(of_project, listings, standalone)
 
 
 def _uv_finds_own_environment(call: Call) -> bool:

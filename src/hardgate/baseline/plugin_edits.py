@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hardgate.baseline.imports import imported_files
+from hardgate.baseline.path_mapper import PACKAGING_FILES
 from hardgate.clients.plugins import PluginKind, PluginSource, plugin_source
 from hardgate.grading import implied
 from hardgate.grading.checks import parts
 from hardgate.grading.predicates import PREDICATES
+from hardgate.messages import Message, Name
 from hardgate.model.changes import Edit
 from hardgate.model.suite import Suite
 from hardgate.model.values import digest
@@ -20,7 +22,6 @@ from hardgate.store.git import Repository
 from hardgate.suite.schema import TARGET
 
 _BUILT_IN = PREDICATES.keys() | implied.PREDICATES
-_PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py")
 _NOT_CODE = re.compile(
     r"(^|/)(tests?|docs|build|[^/]+\.egg-info)/|(^|/)(test_[^/]+|conftest\.py)$|\.(md|rst|pyc)$"
 )
@@ -38,7 +39,7 @@ def plugin_edits(old: Suite, new: Suite, before: Repository, now: Repository) ->
             yield Edit(
                 suite=new.name,
                 kind="plugin",
-                message=f"The plug-in `{name}` was edited, and both sides run its new version.",
+                message=Message("baseline.plugin_edited", name=Name(name)),
                 weakening=True,
                 cases=tuple(cases),
                 label="expected_change",
@@ -66,7 +67,7 @@ def _files(source: PluginSource, suite: Suite, repository: Repository) -> list[P
     files = [
         path
         for path in repository.list_files(source.path)
-        if path.name not in _PACKAGING
+        if path.name not in PACKAGING_FILES
         and not _NOT_CODE.search(path.relative_to(source.path).as_posix())
     ]
     if not suite.path.is_relative_to(source.path):
@@ -92,5 +93,6 @@ def _changed(files: list[Path], before: Repository, now: Repository) -> dict[str
 
 def _declares(tree: Repository, name: str, source: PluginSource) -> bool:
     """Whether a package there gives the name to the function that has it now."""
-    found = tree.ask("grep", "-hF", "-e", source.entry, "--", *(f"*{each}" for each in _PACKAGING))
+    globs = (f"*{each}" for each in PACKAGING_FILES)
+    found = tree.ask("grep", "-hF", "-e", source.entry, "--", *globs)
     return bool(re.search(rf"\b{re.escape(name)}\W+{re.escape(source.entry)}\b", found or ""))

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from hardgate.baseline import import_hook
-from hardgate.baseline.two_trees import TwoTrees
+from hardgate.baseline.path_mapper import PathMapper
 from hardgate.model.limits import DEFAULT_TIMEOUT
 from hardgate.model.values import digest
 
@@ -32,8 +32,8 @@ class Installs(NamedTuple):
 
 
 class PythonInstalls:
-    def __init__(self, trees: TwoTrees, scratch: Path) -> None:
-        self._trees, self._scratch = trees, scratch
+    def __init__(self, mapper: PathMapper, scratch: Path) -> None:
+        self._mapper, self._scratch = mapper, scratch
         self._lock = threading.Lock()
         self._known: dict[tuple[tuple[Path, int], ...], Installs] = {}
         self._site_folders = lru_cache(maxsize=256)(_site_folders)
@@ -58,7 +58,7 @@ class PythonInstalls:
                 reach = True
                 if not editable:
                     copies |= self._copied_modules(record, source)
-        needed = reach or self._trees.has_python_project
+        needed = reach or self._mapper.has_python_project
         return Installs(reach, self._write_hook(copies) if needed else None)
 
     def _points_into_candidate(self, folder: Path) -> bool:
@@ -66,8 +66,8 @@ class PythonInstalls:
             with suppress(OSError):
                 text = os.fsdecode(file.read_bytes())
                 lines = [os.path.join(folder, line) for line in text.splitlines() if line.strip()]
-                paths = [*self._trees.mention.findall(text), *filter(os.path.isdir, lines)]
-                if any(self._trees.source(path) is not None for path in paths):
+                paths = [*self._mapper.path_pattern.findall(text), *filter(os.path.isdir, lines)]
+                if any(self._mapper.source(path) is not None for path in paths):
                     return True
         return False
 
@@ -77,12 +77,12 @@ class PythonInstalls:
             with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
                 origin = json.loads(note.read_bytes())
                 address = urlsplit(origin["url"])
-                source = self._trees.source(unquote(address.path))
+                source = self._mapper.source(unquote(address.path))
                 if address.scheme != "file" or source is None:
                     continue
                 if "dir_info" in origin:
                     yield note.with_name("RECORD"), source, bool(origin["dir_info"].get("editable"))
-                elif self._trees.is_ignored(source) and Path(source).parent.name == "dist":
+                elif self._mapper.is_ignored(source) and Path(source).parent.name == "dist":
                     yield note.with_name("RECORD"), os.path.dirname(os.path.dirname(source)), False
 
     def _copied_modules(self, record: Path, source: str) -> dict[str, str]:
@@ -92,7 +92,7 @@ class PythonInstalls:
         except OSError:
             return {}
         modules = {file for file in files if file.endswith((".py", ".so")) and file[0] != "."}
-        project, site = Path(self._trees.on_baseline(source)), record.parent.parent.resolve()
+        project, site = Path(self._mapper.on_baseline(source)), record.parent.parent.resolve()
         places = {}
         for name in {_outermost_package(module, modules) for module in modules}:
             choices = [project / layout / name for layout in _LAYOUTS]
@@ -100,8 +100,13 @@ class PythonInstalls:
         return places
 
     def _write_hook(self, copies: Mapping[str, str]) -> str:
-        trees = self._trees
-        settings = (trees.candidate, trees.baseline, trees.apart, dict(sorted(copies.items())))
+        mapper = self._mapper
+        settings = (
+            mapper.candidate,
+            mapper.baseline,
+            mapper.excluded,
+            dict(sorted(copies.items())),
+        )
         folder = self._scratch / f"python-{digest(settings)}"
         if not folder.exists():
             folder.mkdir(parents=True)

@@ -2,13 +2,14 @@
 
 import os
 import re
-import subprocess
 import tempfile
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 from hardgate.baseline.import_hook import in_environment, within
+from hardgate.store.git import find_repository
 
+PACKAGING_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 _LONGEST_PATH = 4096
 _CODE_SUFFIXES = (
     *(".py", ".pyz", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php", ".pl", ".sh"),
@@ -16,21 +17,22 @@ _CODE_SUFFIXES = (
 )
 
 
-class TwoTrees:
+class PathMapper:
     def __init__(self, candidate: Path, baseline: Path, scratch: Path) -> None:
         self.candidate, self.baseline = os.path.realpath(candidate), os.path.realpath(baseline)
         folders = (baseline, scratch, Path(tempfile.gettempdir()), candidate / ".hardgate/runs")
-        self.apart = tuple(
+        self.excluded = tuple(
             real
             for real in map(os.path.realpath, folders)
             if real.startswith(self.candidate + os.sep)
         )
         """Folders inside the candidate's tree that are none of its sources."""
         spellings = "|".join(map(re.escape, {self.candidate, str(candidate)}))
-        self.mention = re.compile(
+        self.path_pattern = re.compile(
             rf"(?<![\w.\-])(?:{spellings})(?:/[^\s:;,'\"`|&<>()]*|(?![\w.\-]))"
         )
         """Finds a path into the candidate's tree within a longer text."""
+        self._repository = find_repository(candidate)
         self.source = lru_cache(maxsize=4096)(self._source)
         self.is_ignored = lru_cache(maxsize=4096)(self._is_ignored)
 
@@ -42,7 +44,7 @@ class TwoTrees:
             real = os.path.realpath(path)
         except ValueError:
             return None
-        if not within(real, self.candidate) or any(within(real, f) for f in self.apart):
+        if not within(real, self.candidate) or any(within(real, f) for f in self.excluded):
             return None
         return None if in_environment(real, self.candidate) else real[len(self.candidate) + 1 :]
 
@@ -59,9 +61,6 @@ class TwoTrees:
         theirs = Path(self.candidate + os.path.normpath(file)[len(self.baseline) :])
         return not theirs.is_file() or theirs.read_bytes() != file.read_bytes()
 
-    def names_file(self, text: str) -> bool:
-        return os.path.isabs(text) and os.path.exists(text)
-
     def borrowed(self, path: str) -> str | None:
         """The candidate's `.venv` or `node_modules` serves a baseline that has none."""
         if not self.in_baseline(path) or os.path.exists(path):
@@ -74,15 +73,9 @@ class TwoTrees:
         return os.path.isfile(path) and (path.endswith(_CODE_SUFFIXES) or os.access(path, os.X_OK))
 
     def _is_ignored(self, source: str) -> bool:
-        return bool(self._git("check-ignore", "--", os.path.join(self.candidate, source)))
+        return bool(self._repository and self._repository.ignores(Path(self.candidate, source)))
 
     @cached_property
     def has_python_project(self) -> bool:
-        names = ("pyproject.toml", "setup.py", "setup.cfg")
-        return bool(self._git("ls-files", "--", *(f":(glob)**/{name}" for name in names)))
-
-    def _git(self, *arguments: str) -> bytes:
-        done = subprocess.run(
-            ["git", *arguments], cwd=self.candidate, stdin=subprocess.DEVNULL, capture_output=True
-        )
-        return done.stdout
+        globs = (f":(glob)**/{name}" for name in PACKAGING_FILES)
+        return bool(self._repository and self._repository.ask("ls-files", "--", *globs))
