@@ -168,7 +168,7 @@ def test_a_damaged_run_hides_no_other(project, origin, make_run):
     assert [mistake.code for mistake in history.damaged] == ["damaged_run", "future_format"]
     assert [run.report.id for run in history.runs] == ["run-002", "run-003", "run-004"]
     with pytest.raises(InputError, match="damaged"):
-        list(history.runs[0].case_documents())
+        list(history.runs[0].cases())
 
 
 def test_what_cannot_be_published_says_why(project, origin, make_run):

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 
+from hardgate.messages import Message
 from hardgate.store.git import GitError, Repository
 from hardgate.store.remote import find_remote, is_commit_id
 
@@ -91,7 +92,7 @@ class Ancestry:
         if self.remote:
             self.remote.fetch_commit(commit)
         elif not self.repository.resolve(commit):
-            raise GitError("this clone lacks it, and has no remote")
+            raise GitError(Message("store.git.no_remote"))
         return commit
 
     def merge_base(self, head: str, tips: list[str]) -> str | None:
@@ -103,7 +104,7 @@ class Ancestry:
             self.remote.deepen(hiding, commits)
             base, hiding = self._visible_merge_base(head, tips)
         if hiding:
-            raise GitError("this clone is too shallow to show it")
+            raise GitError(Message("store.git.too_shallow"))
         return base
 
     def _visible_merge_base(self, head: str, tips: list[str]) -> tuple[str | None, frozenset[str]]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from hardgate.messages import Message, Name
 from hardgate.store.git import GitError, Repository, split_paths
 from hardgate.store.remote import Remote, git_credentials
 
@@ -65,7 +66,7 @@ def read_blobs(repository: Repository, entries: Iterable[Entry]) -> list[bytes]:
         start = stream.index(b"\n", at) + 1
         size = stream[at:start].split()[-1]
         if not size.isdigit():
-            raise GitError(f"the object {blob} is missing")
+            raise GitError(Message("store.git.missing_object", object=Name(blob)))
         blobs.append(stream[start : start + int(size)])
         at = start + int(size) + 1
     return blobs
@@ -157,5 +158,5 @@ def _move(
         return
     ref = f"refs/heads/{branch}"
     if f"branch {ref}" in (repository.ask("worktree", "list", "--porcelain") or "").split("\n"):
-        raise GitError(f"{branch} is checked out")
+        raise GitError(Message("store.git.checked_out", branch=Name(branch)))
     repository.git("-c", "core.logAllRefUpdates=false", "update-ref", ref, commit, tip or "")

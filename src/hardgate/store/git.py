@@ -5,9 +5,10 @@ import re
 import subprocess
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hardgate.messages import Keyword, Message
 from hardgate.model.errors import Location, MessageError, refuse
 from hardgate.model.report import Revision
 
@@ -28,7 +29,7 @@ _SECONDS = 900
 
 
 class GitError(MessageError, OSError):
-    """A git command failed. The message is git's own, on one line."""
+    """A git command failed. The message is a clause on one line, in git's words if it had any."""
 
 
 def run_git(
@@ -45,18 +46,19 @@ def run_git(
             timeout=_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        raise GitError(f"git did not finish in {_SECONDS} s") from None
+        raise GitError(Message("store.git.timed_out", seconds=_SECONDS)) from None
     except (OSError, ValueError) as error:
-        raise GitError(f"git could not be started: {error}") from None
+        raise GitError(Message("store.git.not_started", cause=str(error))) from None
     if done.returncode:
-        raise GitError(_complaint(done.stderr) or f"git exited with {done.returncode}")
+        raise GitError(_complaint(done.stderr, done.returncode))
     return done.stdout
 
 
-def _complaint(stderr: bytes) -> str:
+def _complaint(stderr: bytes, code: int) -> Message:
     lines = stderr.decode("utf-8", "replace").splitlines()
     text = " ".join(line.removeprefix("fatal: ") for line in lines if not line.startswith("hint:"))
-    return re.sub(r"://[^/@\s]+@", "://", " ".join(text.split())).rstrip(".")[:500]
+    text = re.sub(r"://[^/@\s]+@", "://", " ".join(text.split())).rstrip(".")
+    return Message("store.git.said", text=text) if text else Message("store.git.exited", code=code)
 
 
 def split_paths(listing: bytes) -> list[str]:
@@ -91,13 +93,8 @@ class Repository:
         headers = dict(line[2:].split(" ", 1) for line in lines if line.startswith("# "))
         commit, branch = headers["branch.oid"], headers["branch.head"]
         described = Revision() if commit == "(initial)" else self.describe(commit)
-        return Revision(
-            commit=described.commit,
-            subject=described.subject,
-            committed_at=described.committed_at,
-            branch=None if branch == "(detached)" else branch,
-            dirty=len(lines) > len(headers),
-        )
+        branch_name = None if branch == "(detached)" else branch
+        return replace(described, branch=branch_name, dirty=len(lines) > len(headers))
 
     def describe(self, commit: str) -> Revision:
         shown = self._read("rev-list", "-1", "--encoding=UTF-8", "--format=%ct %s", commit, "--")
@@ -107,8 +104,9 @@ class Repository:
 
     def list_files(self, folder: Path, suffixes: tuple[str, ...] = ("",)) -> list[Path]:
         """The files below a folder that exist and are not ignored, tracked or not."""
+        pathspec = f":(literal){folder}"
         listing = self._read(
-            "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", _literal(folder)
+            "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", pathspec
         )
         names = sorted({name for name in split_paths(listing) if name.endswith(suffixes)})
         return [path for name in names if (path := self.root / name).is_file()]
@@ -151,16 +149,10 @@ class Repository:
         try:
             return self.git(*arguments)
         except GitError as error:
-            raise refuse(
-                "git_failed",
-                f"`git {arguments[0]}` failed: {error}.",
-                "Fix the repository, or clone it again.",
-                Location(str(self.root)),
-            ) from None
-
-
-def _literal(path: Path) -> str:
-    return f":(literal){path}"
+            message = Message(
+                "store.git_failed", command=Keyword(arguments[0]), cause=error.message
+            )
+            raise refuse("git_failed", message, place=Location(str(self.root))) from None
 
 
 def find_repository(folder: Path) -> Repository | None:
@@ -171,13 +163,10 @@ def find_repository(folder: Path) -> Repository | None:
     try:
         found = run_git(folder, "rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir")
     except GitError as error:
-        if "safe.directory" not in str(error):
+        if "safe.directory" not in str(error.message.arguments.get("text")):
             return None
         raise refuse(
-            "git_failed",
-            "Git does not trust this repository, because another user owns it.",
-            "If you trust it, run `git config --global --add safe.directory FOLDER` on its root.",
-            Location(str(folder)),
+            "git_failed", Message("store.untrusted"), place=Location(str(folder))
         ) from None
     root, own, common = ((folder / line).resolve() for line in os.fsdecode(found).split("\n")[:3])
     return Repository(root=root, git_folder=own, common_folder=common)

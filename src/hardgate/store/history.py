@@ -11,7 +11,8 @@ from functools import partial
 from typing import IO, NamedTuple
 
 from hardgate.clients.files import safe_name
-from hardgate.model.errors import Diagnostic, InputError, Location, refuse
+from hardgate.messages import Message
+from hardgate.model.errors import Diagnostic, InputError, Location, diagnose, refuse
 from hardgate.model.limits import FILE_BYTES
 from hardgate.model.report import Report
 from hardgate.store.branch import Entry, list_entries, read_blobs
@@ -108,8 +109,8 @@ def read_history(
         if fetch and found:
             _fetch(found)
     except GitError as error:
-        message = f"The history could not be fetched, so newer runs may be missing: {error}."
-        damaged.append(Diagnostic("not_fetched", message, "Check the remote.", Location(BRANCH)))
+        message = Message("store.not_fetched", cause=error.message)
+        damaged.append(diagnose("not_fetched", message, place=Location(BRANCH)))
     try:
         for run in open_runs(repository, _filed_here(repository, found, _RUNS)):
             if isinstance(run, Run):
@@ -117,12 +118,8 @@ def read_history(
             else:
                 damaged.extend(run.diagnostics)
     except GitError as error:
-        raise refuse(
-            "damaged_history",
-            f"The history cannot be read: {error}.",
-            "Fetch the branch again.",
-            Location(BRANCH),
-        ) from None
+        message = Message("store.damaged_history", cause=error.message)
+        raise refuse("damaged_history", message, place=Location(BRANCH)) from None
     runs.sort(key=lambda run: (run.report.started_at, run.report.id))
     return History(runs=runs, damaged=damaged)
 
@@ -218,18 +215,12 @@ def _open_cases(repository: Repository, entry: Entry) -> IO[bytes]:
 
 
 def _unzip(blob: bytes, where: str) -> bytes:
+    cause: Message | str = Message("store.flaw.too_large", limit=FILE_BYTES)
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(blob)) as file:
-            pieces = bytearray()
-            while piece := file.read(1 << 16):
-                pieces += piece
-                if len(pieces) > FILE_BYTES:
-                    raise OSError(f"it is over the limit of {FILE_BYTES:,} bytes")
-            return bytes(pieces)
+            if len(summary := file.read(FILE_BYTES + 1)) <= FILE_BYTES:
+                return summary
     except (OSError, EOFError, zlib.error) as error:
-        raise refuse(
-            "damaged_run",
-            f"This run is damaged: its summary cannot be unzipped ({error}).",
-            "Delete its folder from the branch.",
-            Location(f"{where}/{SUMMARY_FILE}"),
-        ) from None
+        cause = str(error)
+    place = Location(f"{where}/{SUMMARY_FILE}")
+    raise refuse("damaged_run", Message("store.not_unzipped", cause=cause), place=place)

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError, Location, refuse
 from hardgate.store.branch import (
     Entry,
@@ -35,10 +36,10 @@ def publish_folder(
     `options` notes how the site was built."""
     prefix = _prefix(folder)
     if branch == BRANCH or repository.ask("check-ref-format", f"refs/heads/{branch}") is None:
-        raise refuse("bad_branch", f"`{branch}` cannot hold the site.", "Use `gh-pages`.")
+        raise refuse("bad_branch", Message("store.bad_branch", branch=Name(branch)))
     found = find_remote(repository, remote)
     if found is None:
-        raise refuse("unknown_remote", f"There is no remote `{remote}`.", "Add it, or name one.")
+        raise refuse("unknown_remote", Message("store.unknown_remote", remote=Name(remote)))
     try:
         site = _site_files(repository, source, prefix)
         site[prefix + _MARK] = store_text(repository, options)
@@ -48,11 +49,8 @@ def publish_folder(
 
         return update_branch(repository, found, branch, replace_folder).changed
     except GitError as error:
-        raise refuse(
-            "not_published",
-            f"The site could not be pushed to {branch}: {error}.",
-            "In a workflow, give the job `contents: write`.",
-        ) from None
+        message = Message("store.site_not_pushed", branch=Name(branch), cause=error.message)
+        raise refuse("not_published", message) from None
 
 
 def published_files(repository: Repository, *, branch: str, folder: str, options: str) -> set[str]:
@@ -71,16 +69,14 @@ def published_files(repository: Repository, *, branch: str, folder: str, options
 def _prefix(folder: str) -> str:
     parts = PurePosixPath(folder.strip("/")).parts
     if any(part.lower() in ("..", ".git") for part in parts):
-        raise refuse("bad_folder", f"`{folder}` is no folder of a branch.", "Use one like `evals`.")
+        raise refuse("bad_folder", Message("store.bad_folder", folder=Name(folder)))
     return "".join(f"{part}/" for part in parts)
 
 
 def _site_files(repository: Repository, source: Path, prefix: str) -> dict[str, Entry]:
     paths = sorted(path for path in source.rglob("*") if path.is_file() and not path.is_symlink())
     if not paths:
-        raise refuse(
-            "no_site", "This holds no site.", "Run `hardgate site`.", Location(str(source))
-        )
+        raise refuse("no_site", Message("store.no_site"), place=Location(str(source)))
     names = (prefix + path.relative_to(source).as_posix() for path in paths)
     files = dict(zip(names, store_files(repository, paths), strict=True))
     return {prefix + _NO_JEKYLL: store_text(repository, "")} | files
@@ -90,12 +86,8 @@ def _with_site(files: dict[str, Entry], site: dict[str, Entry], prefix: str) -> 
     replaced = {path for path in files if path.startswith(prefix) and path not in _PAGES_SETTINGS}
     in_the_way = [path for path in files if prefix.startswith(f"{path}/")]
     if in_the_way or (replaced and prefix + _MARK not in files):
-        raise refuse(
-            "folder_in_use",
-            f"The branch has files that Hardgate did not write, such as "
-            f"`{min(in_the_way or replaced)}`, where the site would go.",
-            "Name a folder of its own for the site.",
-        )
+        example = Name(min(in_the_way or replaced))
+        raise refuse("folder_in_use", Message("store.folder_in_use", file=example))
     others = {path: entry for path, entry in files.items() if path not in replaced}
     # At the root, this file would switch off Jekyll for the user's own pages too.
     uses_jekyll = any(path.endswith((".md", "_config.yml")) for path in others)

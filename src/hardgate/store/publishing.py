@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from hardgate.messages import Message, Name, using_language
 from hardgate.model import codec
 from hardgate.model.errors import Location, refuse
 from hardgate.model.limits import MEGABYTE
@@ -24,11 +25,6 @@ from hardgate.store.retention import Retention, choose_kept
 from hardgate.store.runs import Run
 
 _LARGEST_FILE = 95 * MEGABYTE  # GitHub refuses a push that holds a file over 100 MB.
-_CANNOT_DROP = (
-    f"Old runs cannot be dropped, because the remote refuses force pushes to {BRANCH}. They stay "
-    "in the branch's earlier commits, so the repository keeps growing. Exempt that branch from "
-    "the rule that blocks force pushes."
-)
 _README = """# Hardgate history
 
 `hardgate publish` writes this branch: one folder a run, under `runs/COMMIT/`. It replaces the
@@ -49,7 +45,7 @@ class Publication:
     runs_with_cases: int
     size: int
     """Of all runs, in bytes."""
-    warning: str | None = None
+    warning: Message | None = None
 
 
 def publish_run(
@@ -81,14 +77,15 @@ def publish_run(
         runs=len(filed),
         runs_with_cases=sum(each.cases is not None for each in filed),
         size=sum(each.summary.size + (each.cases.size if each.cases else 0) for each in filed),
-        warning=_CANNOT_DROP if updated.past_kept else None,
+        warning=Message("store.cannot_drop", branch=Name(BRANCH)) if updated.past_kept else None,
     )
 
 
 def _store(repository: Repository, run: Run, limits: Retention) -> dict[str, Entry]:
     with tempfile.TemporaryDirectory(prefix="hardgate-") as scratch:
         summary, cases = Path(scratch, SUMMARY_FILE), Path(scratch, CASES_FILE)
-        _zip(summary, [codec.dump_record(run.report)])
+        with using_language("en"):  # The branch is shared, whoever publishes to it.
+            _zip(summary, [codec.dump_record(run.report)])
         for _ in run.cases():  # Raises where the run is damaged.
             pass
         _zip(cases, (line for _, line in run.case_lines()))
@@ -107,12 +104,8 @@ def _already_there(repository: Repository, files: dict[str, Entry], run: Run) ->
     namesakes = [filed for filed in filed_runs(files) if filed.folder == folder_of(run.report)]
     for stored in open_runs(repository, namesakes):
         if isinstance(stored, Run) and stored.report != run.report:
-            raise refuse(
-                "run_id_taken",
-                f"The history holds a different run with the id {run.report.id}.",
-                "Publish runs as Hardgate wrote them; a new run gets a new id.",
-                Location(run.where),
-            )
+            message = Message("store.run_id_taken", run=Name(run.report.id))
+            raise refuse("run_id_taken", message, place=Location(run.where))
         return isinstance(stored, Run)
     return False
 

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from hardgate.clients.files import write_whole
 from hardgate.formats.documents import load_document
+from hardgate.messages import Message, verbatim
 from hardgate.model.changes import ChangeRecord, Item
 from hardgate.model.errors import Diagnostics, InputError, Location, refuse
 from hardgate.model.validation import validate
-from hardgate.model.values import Json, as_text, to_json
+from hardgate.model.values import Json, as_text, field_at, to_json
 from hardgate.model.version import FORMAT
 
 CHANGES_FOLDER = ".hardgate/changes"
@@ -65,14 +66,14 @@ def write_record(root: Path, reason: str, request: str | None, items: Sequence[I
         size = "" if item.size is None else f", size: {item.size!r}"
         suite = f"suite: {_quoted(item.suite)}, " if item.suite else ""
         facts = f'label: {item.label}{size}, digest: "{item.digest}"'
-        lines.append(f"  - {{{suite}what: {_quoted(item.what)}, {facts}}}")
+        lines.append(f"  - {{{suite}what: {_quoted(str(item.what))}, {facts}}}")
     path = root / CHANGES_FOLDER / f"{'-'.join(filter(None, (day, words, identity)))}.yml"
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, "\n".join(lines) + "\n")
     return path
 
 
-def _quoted(text: str | None) -> str:
+def _quoted(text: str) -> str:
     """JSON is YAML, once the characters that YAML forbids or folds are escaped too."""
     unsafe = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
     quoted = re.sub("[\ud800-\udfff]", "\ufffd", to_json(text))
@@ -94,25 +95,20 @@ def _id_of(path: Path) -> str | None:
 def _read(path: Path) -> ChangeRecord:
     place = Location(f"{CHANGES_FOLDER}/{path.name}", 1)
     document: Json = load_document(path, f"{CHANGES_FOLDER}/{path.name}")
-    if (
-        isinstance(document, dict)
-        and isinstance(document.get("format"), int)
-        and document["format"] > FORMAT
-    ):
-        raise refuse(
-            "future_format", "A newer Hardgate wrote this record.", "Upgrade Hardgate.", place
-        )
-    remedy = "Delete the record, and run `hardgate accept` again."
+    version = field_at(document, "format")
+    if isinstance(version, int) and version > FORMAT:
+        raise refuse("future_format", Message("store.future_record"), place=place)
+    remedy = Message("store.accept_again")
     if found := list(validate(document, _RECORD, "record", place)):
-        raise InputError(mistake._replace(code="bad_record", remedy=remedy) for mistake in found)
+        raise InputError(each._replace(code="bad_record", remedy=remedy) for each in found)
     if not as_text(document["reason"]).strip():
-        raise refuse("bad_record", "The record gives no reason.", remedy, place)
+        raise refuse("bad_record", Message("store.no_reason"), remedy, place)
     items = (
         Item(
             digest=as_text(item["digest"]),
             label=item["label"],
             suite=as_text(item["suite"]) if "suite" in item else None,
-            what=as_text(item["what"]),
+            what=verbatim(as_text(item["what"])),
             size=float(item["size"]) if "size" in item else None,
         )
         for item in document["items"]

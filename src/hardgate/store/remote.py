@@ -3,10 +3,12 @@
 import fcntl
 import os
 import re
+from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from hardgate.messages import Message, Name
 from hardgate.store.git import GitError, Repository
 
 TOKEN_VARIABLE = "HARDGATE_TOKEN"
@@ -30,8 +32,6 @@ def git_credentials(repository: Repository, env: Mapping[str, str]) -> dict[str,
     headers = repository.ask("config", "--get-urlmatch", "http.extraheader", f"{server}/")
     if "authorization:" in (headers or "").lower():
         return {}
-    from base64 import b64encode
-
     secret = b64encode(os.fsencode(f"x-access-token:{token}")).decode()
     count = int(env.get("GIT_CONFIG_COUNT") or 0)
     return {
@@ -72,7 +72,7 @@ class Remote:
                 options.append("--depth=1")
             self._git(*_FETCH, *options, "--", self.name, commit)
         if not self.repository.resolve(commit):
-            raise GitError(f"{commit} is no commit")
+            raise GitError(Message("store.git.no_commit", commit=Name(commit)))
 
     def fetch_branch(self, branch: str, *, whole: bool = False) -> str | None:
         """The tip, which the remote-tracking ref then names. None where there is no such branch."""

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from hardgate.clients.files import UNFINISHED
+from hardgate.messages import Message, Name
 from hardgate.model.errors import Location, refuse
 from hardgate.store.runs import CASES, RUNS_FOLDER, SUMMARY
 
@@ -32,16 +33,12 @@ def make_folder(out: Path | None, root: Path, run_id: str) -> Path:
         if ignoring and not (ignoring / ".gitignore").exists():
             (ignoring / ".gitignore").write_bytes(b"*\n")
     except OSError as error:
-        message = f"The run's folder cannot be written: {error.strerror}."
-        raise refuse(
-            "unwritable", message, "Name another with `--out`.", Location(str(folder))
-        ) from None
+        message = Message("store.unwritable", cause=str(error.strerror))
+        raise refuse("unwritable", message, place=Location(str(folder))) from None
     foreign = sorted(present & {*_FILES, ARTIFACTS})
     if foreign and JOURNAL not in present and not _holds_a_run(folder):
-        message = (
-            f"This folder holds `{foreign[0]}`, which is not from a run and would be replaced."
-        )
-        raise refuse("not_a_run", message, "Name a new folder with `--out`.", Location(str(folder)))
+        message = Message("store.foreign_file", file=Name(foreign[0]))
+        raise refuse("not_a_run", message, place=Location(str(folder)))
     return folder
 
 

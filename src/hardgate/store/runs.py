@@ -5,17 +5,19 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from hardgate.clients.files import replacing
+from hardgate.messages import Message, Name
 from hardgate.model import codec
-from hardgate.model.errors import InputError, Location, refuse
+from hardgate.model.errors import InputError, Location, MessageError, refuse
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
-from hardgate.model.values import Json
+from hardgate.model.values import Json, field_at
 from hardgate.model.version import FORMAT
 from hardgate.store.soundness import case_flaw, summary_flaw
 
+T = TypeVar("T")
 SUMMARY = "report.json"
 CASES = "cases.jsonl"
 RUNS_FOLDER = ".hardgate/runs"
@@ -35,29 +37,19 @@ class Run:
         return self.open_cases is not None
 
     def case_documents(self) -> Iterator[dict[str, Json]]:
-        for place, line in self.case_lines():
-            try:
-                document = json.loads(line)
-            except (ValueError, RecursionError):
-                raise _damaged("a case is not JSON", place) from None
-            if not isinstance(document, dict):
-                raise _damaged("a case is not a JSON object", place)
-            yield document
+        return (_case_document(line, place) for place, line in self.case_lines())
 
     def cases(self) -> Iterator[CaseReport]:
         """Raises InputError, at the latest after the last, unless they are the summary's."""
         left = {suite.name: dict(suite.counts) for suite in self.report.suites}
         seen: dict[str, set[str]] = {name: set() for name in left}
-        for number, document in enumerate(self.case_documents(), 1):
-            try:
-                case = codec.load(CaseReport, document)
-            except codec.ShapeError as error:
-                raise _damaged(str(error), Location(f"{self.where}/{CASES}", number)) from None
+        for place, line in self.case_lines():
+            case = _load(CaseReport, _case_document(line, place), place)
             flaw = case_flaw(case)
             if not left.get(case.suite, {}).get(case.result.status) or case.id in seen[case.suite]:
-                flaw = "its cases are not those that its summary counts"
+                flaw = Message("store.flaw.other_cases")
             if flaw:
-                raise _damaged(flaw, Location(f"{self.where}/{CASES}", number))
+                raise _damaged(flaw, place)
             left[case.suite][case.result.status] -= 1
             seen[case.suite].add(case.id)
             yield case
@@ -71,10 +63,13 @@ class Run:
                 for number, line in enumerate(lines, 1):
                     yield Location(file, number), line.rstrip()
         except (OSError, EOFError, zlib.error) as error:
-            raise _damaged(f"its cases cannot be read ({error})", Location(file)) from None
+            cause = error.message if isinstance(error, MessageError) else str(error)
+            flaw = Message("store.flaw.cases_unreadable", cause=cause)
+            raise _damaged(flaw, Location(file)) from None
         counted = sum(sum(suite.counts.values()) for suite in self.report.suites)
         if number != counted:
-            raise _damaged(f"it holds {number} of its {counted} cases", Location(file))
+            flaw = Message("store.flaw.cases_missing", found=number, counted=counted)
+            raise _damaged(flaw, Location(file))
 
 
 def open_run(path: Path) -> Run:
@@ -83,12 +78,8 @@ def open_run(path: Path) -> Run:
     try:
         summary = (folder / SUMMARY).read_bytes()
     except OSError:
-        raise refuse(
-            "not_a_run",
-            f"This is no finished run: it has no readable {SUMMARY}.",
-            "Name the folder that `hardgate run` or `hardgate check` printed.",
-            Location(str(path)),
-        ) from None
+        message = Message("store.not_a_run", file=Name(SUMMARY))
+        raise refuse("not_a_run", message, place=Location(str(path))) from None
     report = parse_summary(summary, str(folder))
     return Run(report=report, where=str(folder), open_cases=lambda: (folder / CASES).open("rb"))
 
@@ -98,21 +89,14 @@ def parse_summary(summary: bytes, where: str) -> Report:
     try:
         document = json.loads(summary)
     except (ValueError, RecursionError):
-        raise _damaged("its summary is not JSON", place) from None
-    found = document.get("format") if isinstance(document, dict) else None
+        raise _damaged(Message("store.flaw.summary_not_json"), place) from None
+    found = field_at(document, "format")
     if type(found) is not int or found < 1:
-        raise _damaged("its summary has no format number", place)
+        raise _damaged(Message("store.flaw.no_format"), place)
     if found > FORMAT:
-        raise refuse(
-            "future_format",
-            f"This run has format {found}; this version of Hardgate reads up to {FORMAT}.",
-            "Upgrade Hardgate.",
-            place,
-        )
-    try:
-        report = codec.load(Report, document)
-    except codec.ShapeError as error:
-        raise _damaged(str(error), place) from None
+        message = Message("store.future_run", found=found, known=FORMAT)
+        raise refuse("future_format", message, place=place)
+    report = _load(Report, document, place)
     if flaw := summary_flaw(report):
         raise _damaged(flaw, place)
     return report
@@ -143,7 +127,22 @@ def whole_document(run: Run, **more: object) -> Iterator[bytes]:
     yield b"]}\n"
 
 
-def _damaged(cause: str, place: Location) -> InputError:
-    return refuse(
-        "damaged_run", f"This run is damaged: {cause}.", "Run it or download it again.", place
-    )
+def _case_document(line: bytes, place: Location) -> dict[str, Json]:
+    try:
+        document = json.loads(line)
+    except (ValueError, RecursionError):
+        raise _damaged(Message("store.flaw.case_not_json"), place) from None
+    if not isinstance(document, dict):
+        raise _damaged(Message("store.flaw.case_not_object"), place)
+    return document
+
+
+def _load(kind: type[T], document: Json, place: Location) -> T:
+    try:
+        return codec.load(kind, document)
+    except codec.ShapeError as error:
+        raise _damaged(str(error), place) from None
+
+
+def _damaged(cause: Message | str, place: Location) -> InputError:
+    return refuse("damaged_run", Message("store.damaged_run", cause=cause), place=place)

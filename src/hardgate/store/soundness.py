@@ -2,32 +2,32 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from typing import get_args
 
+from hardgate.messages import Message
 from hardgate.model.report import Group, Metric, Report, SuiteReport
-from hardgate.model.result import CaseReport, Ranked, Result, Status
+from hardgate.model.result import STATUSES, CaseReport, Ranked, Result
 
 _LARGEST = sys.float_info.max
 
 
-def summary_flaw(report: Report) -> str | None:
+def summary_flaw(report: Report) -> Message | None:
     if (report.verdict == "block") != bool(report.reasons):
-        return "its verdict and its reasons disagree"
+        return Message("store.flaw.verdict")
     if len({suite.name for suite in report.suites}) < len(report.suites):
-        return "it holds a suite twice"
+        return Message("store.flaw.suite_twice")
     shard = report.selection.shard
     if shard and not 1 <= shard[0] <= shard[1] <= 1_000_000:
-        return "its shard is out of range"
+        return Message("store.flaw.shard")
     return next(filter(None, map(_suite_flaw, report.suites)), None)
 
 
-def case_flaw(case: CaseReport) -> str | None:
+def case_flaw(case: CaseReport) -> Message | None:
     if _is_sound(case.result) and (case.baseline is None or _is_sound(case.baseline)):
         return None
-    return "a case holds a figure that is out of range"
+    return Message("store.flaw.case_figure")
 
 
-def _suite_flaw(suite: SuiteReport) -> str | None:
+def _suite_flaw(suite: SuiteReport) -> Message | None:
     groups: list[SuiteReport | Group] = [
         suite,
         *suite.categories.values(),
@@ -36,12 +36,12 @@ def _suite_flaw(suite: SuiteReport) -> str | None:
     ]
     for group in groups:
         counts = group.counts
-        if counts.keys() - get_args(Status) or not all(0 <= n < 2**53 for n in counts.values()):
-            return "a suite's counts are out of range"
+        if counts.keys() - STATUSES or not all(0 <= n < 2**53 for n in counts.values()):
+            return Message("store.flaw.counts")
         if not _in_range(n for metric in group.metrics.values() for n in _figures(metric)):
-            return "a metric is out of range"
+            return Message("store.flaw.metric")
     if not _in_range(threshold.limit for threshold in suite.policy.thresholds):
-        return "a threshold is out of range"
+        return Message("store.flaw.threshold")
     earlier = suite.baseline.cases if suite.baseline else ()
     return next(filter(None, map(case_flaw, earlier)), None)
 
