@@ -66,7 +66,7 @@ def test_the_file_is_named_after_the_first_top_level_declaration(frozen):
 def test_an_answer_with_no_name_fails_and_is_kept(frozen, tmp_path):
     found = frozen("Sorry.", "{name}.py", extract="code", name=r"^def (\w+)")
     assert (found.fault, (tmp_path / found.artifact.path).read_text()) == ("crash", "Sorry.")
-    assert "`name` pattern" in found.error
+    assert "`name` pattern" in str(found.error)
 
 
 def test_no_name_escapes_or_overwrites(frozen, tmp_path):
@@ -103,4 +103,4 @@ def test_a_file_that_the_agent_wrote(frozen, project, tmp_path):
     )
     assert (good.artifact.text, good.artifact.file) == ("class Main {}", "Main.java")
     assert (misnamed.fault, link.fault) == ("crash", "crash")
-    assert "did not write main.java; its folder holds Link.java, Main.java" in misnamed.error
+    assert "did not write main.java; its folder holds Link.java, Main.java" in str(misnamed.error)

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hardgate.agents.traces import FORMATS, TraceError, read_trace, with_trace
+from hardgate.messages import verbatim
 from hardgate.model.observation import Observation, ToolCall, Trace
 
 CWD = Path("/agent/home")
@@ -224,12 +225,12 @@ def test_openai_shapes(text):
 def test_a_trace_that_is_not_whole(format, text, fault, words):
     found = seen(text, format)
     assert found.fault == fault
-    assert words in found.error
+    assert words in str(found.error)
 
 
 def test_an_agents_own_failure_is_not_blamed_on_the_trace():
-    late = seen(lines(ran("cat a.md")), "codex", fault="timeout", error="timed out")
-    assert (late.fault, late.error, late.trace.reads) == ("timeout", "timed out", ("a.md",))
+    late = seen(lines(ran("cat a.md")), "codex", fault="timeout", error=verbatim("timed out"))
+    assert (late.fault, str(late.error), late.trace.reads) == ("timeout", "timed out", ("a.md",))
     dead = seen("", "codex", exit_code=1)
     assert (dead.fault, dead.exit_code) == (None, 1)
 

@@ -45,7 +45,7 @@ def test_a_script_beside_the_suite_is_found_but_never_stands_in_for_the_answer(v
 
 def test_an_answer_cannot_name_itself_after_the_script_that_checks_it(verified, project):
     project.write("answer.sh", "exit 1")
-    assert "names both" in verified(name="answer", command=["sh", "answer.sh"]).error
+    assert "names both" in str(verified(name="answer", command=["sh", "answer.sh"]).error)
 
 
 @pytest.mark.parametrize(
@@ -64,8 +64,8 @@ def test_after_always_runs(verified, project, settings, fault, code):
 
 
 def test_a_pass_that_left_a_mess_or_a_file_outside_is_not_judged(verified):
-    assert "`verify.after` failed" in verified(after=["false"]).error
-    assert "outside" in verified(files={"../escaped": ""}).error
+    assert "`verify.after` failed" in str(verified(after=["false"]).error)
+    assert "outside" in str(verified(files={"../escaped": ""}).error)
 
 
 def test_after_runs_on_an_interruption_and_those_waiting_start_nothing(

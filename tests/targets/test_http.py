@@ -49,7 +49,10 @@ def test_rate_limits(send, server):
     server.answer_in_turn((429, b"", NOW), (429, b"", NOW), (200, b"ok"), (429, b"", NOW))
     assert (send().stdout, len(server.requests)) == ("ok", 3)
     seen = send()
-    assert (seen.fault, seen.error) == ("unavailable", "the server answered 429 (tried 4 times)")
+    assert (seen.fault, str(seen.error)) == (
+        "unavailable",
+        "the server answered 429 (tried 4 times)",
+    )
     assert send(retries=0).status == 429
 
 
@@ -61,7 +64,7 @@ def test_retry_after_is_waited_for(send, server, processes, monkeypatch):
     assert pauses[0] == 7
     assert 0.75 <= pauses[1] <= 1
     server.answer_in_turn((429, b"", {"Retry-After": "3600"}))
-    assert "a wait of 3600 s" in send().error
+    assert "a wait of 3600 s" in str(send().error)
     assert len(pauses) == 2
 
 
@@ -123,7 +126,7 @@ def test_a_server_that_is_not_there_is_unavailable(send):
         not_listening.bind(("127.0.0.1", 0))
         seen = send(url=f"http://127.0.0.1:{not_listening.getsockname()[1]}", retries=0)
     assert seen.fault == "unavailable"
-    assert seen.error == "could not connect: Connection refused (tried once)"
+    assert str(seen.error) == "could not connect: Connection refused (tried once)"
 
 
 @pytest.mark.parametrize(
@@ -136,7 +139,7 @@ def test_a_malformed_request_is_not_sent(send, server, settings):
 def test_a_header_from_the_environment(send, server):
     server.answer_in_turn((200, b""))
     headers = {"Authorization": {"env": "TOKEN", "prefix": "Bearer "}}
-    assert "`pass_env`" in send(headers=headers).error
+    assert "`pass_env`" in str(send(headers=headers).error)
     send({"env": {"TOKEN": "abc\n"}}, headers=headers)
     assert [request.headers["authorization"] for request in server.requests] == ["Bearer abc"]
 

@@ -80,7 +80,7 @@ def test_a_passing_outage_is_outlasted_and_a_lasting_one_is_unavailable(ask, ser
     assert (ask(provider).stdout, len(server.requests)) == ("ok", 3)
     seen = ask(provider, retries=1)
     assert (seen.fault, len(server.requests)) == ("unavailable", 5)
-    assert "429" in seen.error
+    assert "429" in str(seen.error)
 
 
 @both
@@ -88,8 +88,8 @@ def test_a_bad_key_is_not_retried_or_repeated(ask, server, provider):
     server.answer_in_turn((401, {"error": {"message": f"Bad key: {provider}-secret"}}))
     seen = ask(provider)
     assert (seen.fault, len(server.requests)) == ("unavailable", 1)
-    assert "Bad key" in seen.error
-    assert "secret" not in seen.error
+    assert "Bad key" in str(seen.error)
+    assert "secret" not in str(seen.error)
 
 
 @both
@@ -99,10 +99,10 @@ def test_what_is_no_answer_is_never_an_empty_one(ask, server, provider):
         server.answer_in_turn((200, body))
         assert ask(provider, retries=0).fault == "unavailable", body
     server.answer = lambda request: None
-    assert "not reached" in ask(provider, retries=0).error
+    assert "not reached" in str(ask(provider, retries=0).error)
     server.answer = server.hang
     seen = ask(provider, timeout=0.1)
-    assert (seen.fault, seen.error) == ("unavailable", "the model gave no answer in 0.1 s")
+    assert (seen.fault, str(seen.error)) == ("unavailable", "the model gave no answer in 0.1 s")
 
 
 @pytest.mark.parametrize(("provider", "why"), [("openai", "length"), ("anthropic", "max_tokens")])
@@ -123,7 +123,7 @@ def test_keys(ask, server, monkeypatch):
     server.answer_in_turn((200, openai_reply("ok")))
     monkeypatch.delenv("OPENAI_API_KEY")
     assert ask().stdout == "ok"
-    assert ask(api_key_env="OWN_KEY").error.startswith("OWN_KEY is not set")
+    assert str(ask(api_key_env="OWN_KEY").error).startswith("OWN_KEY is not set")
     monkeypatch.setenv("OWN_KEY", "own\n")
     ask(api_key_env="OWN_KEY")
     assert server.requests[-1].headers["authorization"] == "Bearer own"
@@ -131,4 +131,4 @@ def test_keys(ask, server, monkeypatch):
 
 def test_a_missing_sdk_names_the_extra(ask, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
-    assert "`llm` extra" in ask().error
+    assert "`llm` extra" in str(ask().error)

@@ -61,7 +61,7 @@ def test_exceptions_fail_a_case_and_the_module_loads_once(call, project):
         "1": (None, None),
     }
     seen = {code: call(code) for code in expected}
-    assert {code: (it.fault, it.error) for code, it in seen.items()} == expected
+    assert {code: (it.fault, it.error and str(it.error)) for code, it in seen.items()} == expected
     assert 'app.py", line' in seen["1 / 0"].stderr
     assert "host.py" not in seen["1 / 0"].stderr
     assert call("float('nan')").fault == "crash"
@@ -118,12 +118,12 @@ def test_where_modules_are_found(call, project, reference, found):
 def test_a_function_that_does_not_load_is_tried_once(call, project, reference, words):
     for seen in (call(None, reference), call(None, reference)):
         assert seen.fault == "not_started"
-        assert words in seen.error
+        assert words in str(seen.error)
     loads = project.root / "loads"
     assert not loads.exists() or loads.read_text() == "x"
 
 
 def test_loading_has_its_own_limit(call, project):
     project.write("slow.py", "import time; time.sleep(1.2); f = str")
-    assert "timed out" in call(1, "slow:f", startup=0.2, env={"PATH": os.defpath}).error
+    assert "timed out" in str(call(1, "slow:f", startup=0.2, env={"PATH": os.defpath}).error)
     assert call(1, "slow:f", timeout=1).stdout == "1"

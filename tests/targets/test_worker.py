@@ -104,7 +104,7 @@ def test_a_broken_worker_costs_one_case(ask, given, fault, words):
     first = pid(ask())
     broken = ask(given, timeout=0.5 if fault == "timeout" else 60, max_output=100_000)
     assert broken.fault == fault
-    assert words in broken.error
+    assert words in str(broken.error)
     after = ask("next")
     assert json.loads(after.stdout)["input"] == "next"
     assert pid(after) != first
@@ -145,7 +145,7 @@ def test_stderr_belongs_to_its_case_and_blank_lines_are_free(ask):
 def test_a_reported_error_keeps_the_worker(ask, reply, fault, error):
     first, seen = pid(ask()), ask({"reply": reply})
     assert seen.fault == fault
-    assert seen.error.startswith(error)
+    assert str(seen.error).startswith(error)
     assert pid(ask()) == first
 
 
@@ -194,7 +194,7 @@ def test_a_worker_that_never_reads_a_long_request_times_out(observe):
 
 def test_a_missing_worker_is_named(observe):
     seen = observe("worker", {}, argv=("./nothing",))
-    assert (seen.fault, seen.error) == ("not_started", "`./nothing` was not found")
+    assert (seen.fault, str(seen.error)) == ("not_started", "`./nothing` was not found")
 
 
 def test_an_interrupted_case_has_no_result(ask, processes):

@@ -9,7 +9,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from hardgate.clients.usage import read_usage
+from hardgate.clients.usage import UsageError, read_usage
 from hardgate.clients.waiting import (
     DEFAULT_RETRIES,
     Backoff,
@@ -18,18 +18,20 @@ from hardgate.clients.waiting import (
     TransientError,
     within,
 )
+from hardgate.messages import Keyword, Message, Name
+from hardgate.model.errors import MessageError
 from hardgate.model.observation import ToolCall
 from hardgate.model.values import Json, as_text
 
 ChatMessage = dict[str, Json]
 
 _ANTHROPIC_MAX_TOKENS = 4096
-_PASSING_STATUSES = (408, 409, 429)
-_opening = threading.Lock()
+_TRANSIENT_STATUSES = (408, 409, 429)
+_connect_lock = threading.Lock()
 _backoffs: defaultdict[tuple[str, str], Backoff] = defaultdict(Backoff)
 
 
-class ProviderUnavailableError(Exception):
+class ProviderUnavailableError(MessageError):
     """No answer could be had. This says nothing of the code under test."""
 
 
@@ -125,11 +127,12 @@ def ask(
     `prices` and `retries`. The key is read from `env`. `timeout` is for each attempt."""
     vendor = as_text(settings.get("provider", "openai"))
     if vendor not in PROVIDERS:
-        raise ProviderUnavailableError(f"`{vendor}` is no provider; use {' or '.join(PROVIDERS)}")
+        known = [Keyword(name) for name in PROVIDERS]
+        raise ProviderUnavailableError(Message("clients.chat.unknown", name=vendor, known=known))
     provider = PROVIDERS[vendor]
     url = as_text(settings.get("base_url") or env.get(provider.url_variable, ""))
     key = _key(settings.get("api_key_env"), provider, env, own_server=bool(url))
-    with _opening:
+    with _connect_lock:
         sdk, client = _connect(vendor, url, key)
     name, params = as_text(settings["name"]), dict(settings.get("params") or {})
 
@@ -140,13 +143,16 @@ def ask(
                 timeout, stopped, lambda: provider.send(client, name, messages, params, timeout)
             )
         except (OverdueError, sdk.APITimeoutError):
-            raise ProviderUnavailableError(f"the model gave no answer in {timeout:g} s") from None
+            message = Message("clients.chat.timed_out", seconds=timeout)
+            raise ProviderUnavailableError(message) from None
         except sdk.APIConnectionError as error:
-            raise TransientError(f"the model was not reached: {error.__cause__ or error}") from None
+            message = Message("clients.chat.unreachable", cause=str(error.__cause__ or error))
+            raise TransientError(message) from None
         except sdk.APIStatusError as error:
-            raise _refusal(error.response, key) from None
+            raise _status_error(error.response, key) from None
         except (sdk.APIError, ValueError, TypeError) as error:
-            raise ProviderUnavailableError(f"the request could not be made: {error}") from None
+            message = Message("clients.chat.malformed", cause=str(error))
+            raise ProviderUnavailableError(message) from None
         reply = _read(provider, response.http_response.text, settings.get("prices"))
         return reply._replace(duration=round(time.monotonic() - started, 4))
 
@@ -154,16 +160,16 @@ def ask(
     try:
         return _backoffs[url, name].retrying(attempt, retries, stopped)
     except GaveUpError as error:
-        raise ProviderUnavailableError(str(error)) from None
+        raise ProviderUnavailableError(error.message) from None
 
 
 def _key(named: str | None, provider: _Provider, env: Mapping[str, str], own_server: bool) -> str:
     variable = named or provider.key_variable
     key = env.get(variable, "").strip()
     if not key and (named or not own_server):
-        raise ProviderUnavailableError(f"{variable} is not set; give it the provider's API key")
+        raise ProviderUnavailableError(Message("clients.chat.no_key", variable=Name(variable)))
     if not (key.isascii() and key.isprintable()):
-        raise ProviderUnavailableError(f"{variable} holds characters that no API key has")
+        raise ProviderUnavailableError(Message("clients.chat.bad_key", variable=Name(variable)))
     # Local servers want no key, but without one the SDKs look for other credentials.
     return key or "no-key-needed"
 
@@ -171,13 +177,12 @@ def _key(named: str | None, provider: _Provider, env: Mapping[str, str], own_ser
 @cache
 def _connect(vendor: str, url: str, key: str) -> tuple[Any, Any]:
     if url and not url.startswith(("http://", "https://")):
-        raise ProviderUnavailableError("`base_url` must begin with http:// or https://")
+        raise ProviderUnavailableError(Message("clients.chat.bad_url"))
     try:
         sdk = import_module(vendor)
     except ImportError:
-        raise ProviderUnavailableError(
-            f"the `{vendor}` package is not installed; install Hardgate with its `llm` extra"
-        ) from None
+        message = Message("clients.chat.no_sdk", vendor=Keyword(vendor))
+        raise ProviderUnavailableError(message) from None
     try:
         # The SDKs' own retries sleep through Ctrl-C and count towards latency.
         client = getattr(sdk, PROVIDERS[vendor].client)(
@@ -186,14 +191,15 @@ def _connect(vendor: str, url: str, key: str) -> tuple[Any, Any]:
         # Resources are imported on first use, which must not count towards latency either.
         _ = (client.chat.completions if vendor == "openai" else client.messages).with_raw_response
     except Exception as error:
-        raise ProviderUnavailableError(f"the {vendor} client could not start: {error}") from None
+        message = Message("clients.chat.no_client", vendor=Keyword(vendor), cause=str(error))
+        raise ProviderUnavailableError(message) from None
     return sdk, client
 
 
-def _refusal(response: Any, key: str) -> Exception:
-    status = response.status_code
-    message = f"the model's provider answered {status}: {_excerpt(response.text.replace(key, '*'))}"
-    if status in _PASSING_STATUSES or status >= 500:
+def _status_error(response: Any, key: str) -> Exception:
+    status, reply = response.status_code, " ".join(response.text.replace(key, "*").split())
+    message = Message("clients.chat.refused", status=status, reply=reply)
+    if status in _TRANSIENT_STATUSES or status >= 500:
         return TransientError(message, response.headers.get("retry-after"))
     return ProviderUnavailableError(message)
 
@@ -203,8 +209,9 @@ def _read(provider: _Provider, text: str, prices: Mapping[str, float] | None) ->
         body = json.loads(text)
         reply = provider.read(body)
         usage = read_usage(body.get("usage"), prices)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise TransientError(f"the provider's reply is no chat message: {_excerpt(text)}") from None
+    except (UsageError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        message = Message("clients.chat.bad_reply", reply=" ".join(text.split()))
+        raise TransientError(message) from None
     return reply._replace(tokens=usage.tokens, cost=usage.cost)
 
 
@@ -220,9 +227,3 @@ def _arguments(written: Json) -> Json:
         return json.loads(written)
     except (ValueError, TypeError):
         return written
-
-
-def _excerpt(text: str) -> str:
-    """Cut between words, as masking would not know the first half of a secret."""
-    words = " ".join(text.split())
-    return words if len(words) <= 400 else words[:400].rpartition(" ")[0] + " …"

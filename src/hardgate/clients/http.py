@@ -13,7 +13,9 @@ import urllib3
 from urllib3 import exceptions
 
 from hardgate.clients.processes import encode
-from hardgate.clients.waiting import OverdueError, within
+from hardgate.clients.waiting import OverdueError, timed_out, within
+from hardgate.messages import Message
+from hardgate.model.errors import MessageError
 from hardgate.model.limits import DEFAULT_STREAM_BYTES
 
 _CHUNK = 65536
@@ -22,10 +24,10 @@ _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 Failure = Literal["malformed", "unreachable", "timeout", "dropped"]
 
 
-class RequestError(Exception):
+class RequestError(MessageError):
     """There was no whole response. After `malformed` and `unreachable`, nothing was sent."""
 
-    def __init__(self, failure: Failure, message: str) -> None:
+    def __init__(self, failure: Failure, message: Message) -> None:
         super().__init__(message)
         self.failure = failure
 
@@ -70,7 +72,7 @@ def request(
                 method,
                 url,
                 body=body,
-                headers={name: _on_the_wire(value) for name, value in (headers or {}).items()},
+                headers={name: _header_value(value) for name, value in (headers or {}).items()},
                 timeout=timeout,
                 retries=False,
                 redirect=False,
@@ -87,19 +89,25 @@ def request(
     try:
         return within(timeout, stopped, exchange)
     except (exceptions.ConnectTimeoutError, exceptions.SSLError, exceptions.ProxyError) as error:
-        raise RequestError("unreachable", f"could not connect: {_cause(error)}") from None
+        message = Message("clients.http.unreachable", cause=_cause(error))
+        raise RequestError("unreachable", message) from None
     except (OverdueError, exceptions.TimeoutError):
-        raise RequestError("timeout", f"timed out after {timeout:g} s") from None
+        raise RequestError("timeout", timed_out(timeout)) from None
     except ValueError as error:
-        raise RequestError("malformed", f"the request is malformed: {error}") from None
+        raise _malformed(str(error)) from None
     except (exceptions.HTTPError, OSError) as error:
-        raise RequestError("dropped", f"the response broke off: {_cause(error)}") from None
+        message = Message("clients.http.dropped", cause=_cause(error))
+        raise RequestError("dropped", message) from None
+
+
+def _malformed(cause: Message | str) -> RequestError:
+    return RequestError("malformed", Message("clients.http.malformed", cause=cause))
 
 
 def _new_pool(url: str) -> urllib3.PoolManager:
     address = urllib3.util.parse_url(url)
     if address.scheme not in ("http", "https") or not address.host:
-        raise ValueError("the URL must begin with http:// or https:// and a host")
+        raise _malformed(Message("clients.http.bad_url"))
     proxy = None if address.host in _LOOPBACK else _proxy(address.scheme, address.host)
     if proxy is None:
         return urllib3.PoolManager()
@@ -116,10 +124,10 @@ def _proxy(scheme: str, host: str) -> str | None:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def _on_the_wire(value: str) -> str:
+def _header_value(value: str) -> str:
     """http.client writes Latin-1, so this sends UTF-8."""
     if "\n" in value or "\r" in value:
-        raise ValueError("a header holds a line break")
+        raise _malformed(Message("clients.http.bad_header"))
     return encode(value).decode("latin-1")
 
 

@@ -3,14 +3,13 @@
 import json
 from collections.abc import Callable
 from functools import cache
+from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import refuse
-
-if TYPE_CHECKING:
-    from importlib.metadata import EntryPoints
 
 PluginKind = Literal["targets", "predicates"]
 
@@ -23,9 +22,7 @@ class PluginSource(NamedTuple):
 
 
 @cache
-def _entry_points(kind: PluginKind) -> "EntryPoints":
-    from importlib.metadata import entry_points
-
+def _entry_points(kind: PluginKind) -> EntryPoints:
     return entry_points(group=f"hardgate.{kind}")
 
 
@@ -47,31 +44,19 @@ def plugin_source(kind: PluginKind, name: str) -> PluginSource | None:
 @cache
 def load_plugin(kind: PluginKind, name: str) -> Callable[..., Any]:
     found = {entry.value: entry for entry in _entry_points(kind).select(name=name)}
+    named = {"name": Name(name), "kind": Keyword(kind), "entries": [Name(e) for e in sorted(found)]}
     if not found:
-        raise refuse(
-            "plugin_missing",
-            f"No installed package adds `{name}` to hardgate.{kind}.",
-            "Install its package in the environment that Hardgate runs in.",
-        )
+        raise refuse("plugin_missing", Message("clients.plugin.missing", **named))
     if len(found) > 1:
-        raise refuse(
-            "plugin_ambiguous",
-            f"Several packages add `{name}` to hardgate.{kind}: {', '.join(sorted(found))}.",
-            "Uninstall all but one.",
-        )
+        raise refuse("plugin_ambiguous", Message("clients.plugin.ambiguous", **named))
     [entry] = found.values()
     try:
         plugin: Callable[..., Any] = entry.load()
     except (Exception, SystemExit) as error:
-        raise refuse(
-            "plugin_broken",
-            f"The plug-in `{name}` ({entry.value}) did not load: {type(error).__name__}: {error}.",
-            "Fix or reinstall its package.",
-        ) from None
-    if not callable(plugin):
-        raise refuse(
-            "plugin_broken",
-            f"The plug-in `{name}` ({entry.value}) is not a function.",
-            "Write its entry point as `module:function`.",
+        message = Message(
+            "clients.plugin.broken", **named, cause=f"{type(error).__name__}: {error}"
         )
+        raise refuse("plugin_broken", message) from None
+    if not callable(plugin):
+        raise refuse("plugin_broken", Message("clients.plugin.no_function", **named))
     return plugin

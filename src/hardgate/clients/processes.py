@@ -3,7 +3,6 @@
 import errno
 import fcntl
 import os
-import select
 import signal
 import subprocess
 import threading
@@ -13,30 +12,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from hardgate.model.errors import MessageError, StoppedError
+from hardgate.clients.pipes import Pipes, Process, ProcessError
+from hardgate.clients.waiting import timed_out
+from hardgate.messages import Keyword, Message
+from hardgate.model.errors import StoppedError
 from hardgate.model.limits import DEFAULT_STREAM_BYTES
-from hardgate.model.observation import Call, Fault, Observation
+from hardgate.model.observation import Call, Observation
+from hardgate.model.values import Json, json_line
 
 _MARK = "HARDGATE_RUN"
 _EXHAUSTED = (errno.EMFILE, errno.ENFILE, errno.EAGAIN, errno.ENOMEM)
-_CHUNK = 65536
-_EXIT_POLL_SECONDS = 0.01
 _DRAIN_SECONDS = 0.2
 _LOCK_POLL_SECONDS = 0.01
-
-Process = subprocess.Popen[bytes]
-
-
-class NotStartedError(MessageError):
-    """A program could not be started. The message says why, and what to do."""
-
-    fault: Fault = "not_started"
-
-
-class _ExhaustedError(NotStartedError):
-    """The machine is at fault, so the case is not judged."""
-
-    fault = "unavailable"
 
 
 class Processes:
@@ -76,9 +63,10 @@ class Processes:
             )
         except (OSError, ValueError) as error:
             if isinstance(error, OSError) and error.errno in _EXHAUSTED:
-                message = f"the system could start no process ({error.strerror}); lower `-j`"
-                raise _ExhaustedError(message) from None
-            raise NotStartedError(_why_not_started(error, argv, cwd)) from None
+                # The machine is at fault, so the case is not judged.
+                message = Message("clients.process.exhausted", cause=str(error.strerror))
+                raise ProcessError("unavailable", message) from None
+            raise ProcessError("not_started", _why_not_started(error, argv, cwd)) from None
         self._running.add(process)
         if self.stopped.is_set():
             self.kill(process)
@@ -111,28 +99,29 @@ class Processes:
             process = self.start(
                 argv, cwd=cwd, env=env, stdin=subprocess.PIPE if stdin else subprocess.DEVNULL
             )
-        except NotStartedError as error:
-            return Observation(fault=error.fault, error=str(error))
+        except ProcessError as error:
+            return Observation(fault=error.fault, error=error.message)
+        failure = None
         try:
-            exchange = _Exchange(process, encode(stdin or ""), max_output)
-            fault = exchange.until(started + timeout)
+            pipes = Pipes(process)
+            pipes.send(encode(stdin or ""), then_close=True)
+            if not pipes.wait_for_exit(started + timeout, max_output):
+                raise ProcessError("timeout", timed_out(timeout))
+            # A child may hold the pipes for ever; a filter such as `tee` needs a moment.
+            pipes.read_to_end(_DRAIN_SECONDS, max_output)
+            if process.returncode < 0:
+                raise crashed(process.returncode)
+        except ProcessError as error:
+            failure = error
         finally:
             self.kill(process)
         self.raise_if_stopped()
-        code: int | None = process.returncode
-        problem = None
-        if fault == "timeout":
-            code, problem = None, f"timed out after {timeout:g} s"
-        elif fault == "overflow":
-            code, problem = None, f"printed more than the limit of {max_output:,} bytes"
-        elif process.returncode < 0:
-            code, fault, problem = None, "crash", f"crashed ({signal_name(-process.returncode)})"
         return Observation(
-            exit_code=code,
-            stdout=exchange.stdout.decode("utf-8", "replace"),
-            stderr=exchange.stderr.decode("utf-8", "replace"),
-            error=problem,
-            fault=fault,
+            exit_code=None if failure else process.returncode,
+            stdout=pipes.stdout.decode("utf-8", "replace"),
+            stderr=pipes.stderr.decode("utf-8", "replace"),
+            error=failure.message if failure else None,
+            fault=failure.fault if failure else None,
             duration=round(time.monotonic() - started, 4),
         )
 
@@ -180,76 +169,6 @@ class Processes:
                         os.kill(int(entry), signal.SIGKILL)
 
 
-class _Exchange:
-    """Feeds a process and reads its two streams on one thread."""
-
-    def __init__(self, process: Process, stdin: bytes, limit: int) -> None:
-        assert process.stdout and process.stderr
-        self.stdout, self.stderr = bytearray(), bytearray()
-        self._process, self._unsent, self._limit = process, memoryview(stdin), limit
-        self._open = {process.stdout.fileno(): self.stdout, process.stderr.fileno(): self.stderr}
-        self._poll = select.poll()
-        for descriptor in self._open:
-            self._poll.register(descriptor, select.POLLIN)
-        if process.stdin:
-            os.set_blocking(process.stdin.fileno(), False)
-            self._poll.register(process.stdin, select.POLLOUT)
-
-    def until(self, deadline: float) -> Fault | None:
-        exited = False
-        while self._open:
-            remaining = deadline - time.monotonic()
-            if remaining <= 0:
-                return None if exited else "timeout"
-            events = self._poll.poll(min(remaining, _EXIT_POLL_SECONDS) * 1000)
-            for descriptor, _ in events:
-                if descriptor not in self._open:
-                    self._feed()
-                elif not self._read(descriptor):
-                    return "overflow"
-            if not exited and self._open and self._process.poll() is not None:
-                # A child may hold the pipes for ever; a filter such as `tee` needs a moment.
-                exited, deadline = True, time.monotonic() + _DRAIN_SECONDS
-        return None if exited or self._wait(deadline) else "timeout"
-
-    def _read(self, descriptor: int) -> bool:
-        chunk, stream = os.read(descriptor, _CHUNK), self._open[descriptor]
-        if not chunk:
-            self._poll.unregister(descriptor)
-            del self._open[descriptor]
-        stream += chunk
-        if len(stream) <= self._limit:
-            return True
-        del stream[self._limit :]
-        return False
-
-    def _feed(self) -> None:
-        pipe = self._process.stdin
-        assert pipe
-        try:
-            self._unsent = self._unsent[os.write(pipe.fileno(), self._unsent[:_CHUNK]) :]
-        except BlockingIOError:
-            return
-        except BrokenPipeError:
-            self._unsent = self._unsent[:0]
-        if not self._unsent:
-            self._poll.unregister(pipe)
-            pipe.close()
-
-    def _wait(self, deadline: float) -> bool:
-        pause = 0.00005
-        while self._process.poll() is None:
-            if time.monotonic() >= deadline:
-                return False
-            if self._unsent:
-                for _ in self._poll.poll(_EXIT_POLL_SECONDS * 1000):
-                    self._feed()
-            else:
-                time.sleep(pause)
-                pause = min(pause * 2, _EXIT_POLL_SECONDS)
-        return True
-
-
 def encode(text: str) -> bytes:
     """UTF-8 whatever the locale; bytes that the system gave us go back as they came."""
     try:
@@ -258,11 +177,21 @@ def encode(text: str) -> bytes:
         return text.encode("utf-8", "backslashreplace")
 
 
-def signal_name(number: int) -> str:
+def encode_body(body: Json) -> bytes:
+    """Text as it is, and any other value as JSON."""
+    return encode(body) if isinstance(body, str) else json_line(body)
+
+
+def signal_name(number: int) -> Keyword | Message:
     try:
-        return signal.Signals(number).name
+        return Keyword(signal.Signals(number).name)
     except ValueError:
-        return f"signal {number}"
+        return Message("clients.process.signal", number=number)
+
+
+def crashed(code: int) -> ProcessError:
+    """`code` is the negative return code of a process that a signal ended."""
+    return ProcessError("crash", Message("clients.process.crashed", signal=signal_name(-code)))
 
 
 def _kill_group(process: Process) -> None:
@@ -270,16 +199,17 @@ def _kill_group(process: Process) -> None:
         os.killpg(process.pid, signal.SIGKILL)
 
 
-def _why_not_started(error: OSError | ValueError, argv: Sequence[str], cwd: Path) -> str:
+def _why_not_started(error: OSError | ValueError, argv: Sequence[str], cwd: Path) -> Message:
     if isinstance(error, ValueError):
-        return "an argument or variable holds a NUL character; pass that text through `stdin`"
+        return Message("clients.process.nul")
     if error.errno == errno.E2BIG:
-        return "the arguments are too long for this system; pass long text through `stdin`"
+        return Message("clients.process.too_long")
     if not cwd.is_dir():
-        return f"the folder {cwd} does not exist"
+        return Message("clients.process.no_folder", folder=str(cwd))
+    if error.errno == errno.ENOENT and " " in argv[0]:
+        return Message("clients.process.not_split", program=argv[0])
     if error.errno == errno.ENOENT:
-        hint = "; write each argument as an item of the list" if " " in argv[0] else ""
-        return f"`{argv[0]}` was not found{hint}"
+        return Message("clients.process.not_found", program=argv[0])
     if error.errno == errno.EACCES:
-        return f"`{argv[0]}` is not executable; run `chmod +x` on it, or name its interpreter"
-    return f"`{argv[0]}` could not be started: {error.strerror}"
+        return Message("clients.process.not_executable", program=argv[0])
+    return Message("clients.process.not_started", program=argv[0], cause=str(error.strerror))

@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from hardgate.messages import Keyword, Message
+from hardgate.model.errors import MessageError
 from hardgate.model.values import Json, is_number
 
 # Anthropic counts cached input apart; OpenAI's `prompt_tokens` includes it.
 _CACHED = ("cache_creation_input_tokens", "cache_read_input_tokens")
 
 
-class UsageError(ValueError):
+class UsageError(MessageError):
     pass
 
 
@@ -25,7 +27,7 @@ def read_usage(usage: Json, prices: Mapping[str, float] | None = None) -> Usage:
     if usage is None:
         return Usage()
     if not isinstance(usage, dict):
-        raise UsageError("`usage` is not an object")
+        raise UsageError(Message("clients.usage.no_object"))
     sent = _amount(usage, "prompt_tokens")
     if sent is None and (sent := _amount(usage, "input_tokens")) is not None:
         sent += sum(_amount(usage, name) or 0 for name in _CACHED)
@@ -46,6 +48,6 @@ def _amount(usage: Mapping[str, Json], *names: str) -> float | None:
         if value is None:
             continue
         if not is_number(value) or not 0 <= value < 1e18:
-            raise UsageError(f"`usage.{name}` is not a number from 0")
+            raise UsageError(Message("clients.usage.no_number", key=Keyword(name)))
         return value
     return None

@@ -6,9 +6,11 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from email.utils import mktime_tz, parsedate_tz
 from typing import TypeVar
 
-from hardgate.model.errors import StoppedError
+from hardgate.messages import Message
+from hardgate.model.errors import MessageError, StoppedError
 
 T = TypeVar("T")
 
@@ -23,16 +25,20 @@ class OverdueError(Exception):
     """A call did not return in time."""
 
 
-class TransientError(Exception):
+class TransientError(MessageError):
     """An attempt failed in a way that may pass. `retry_after` is the server's header."""
 
-    def __init__(self, message: str, retry_after: str | None = None) -> None:
+    def __init__(self, message: Message, retry_after: str | None = None) -> None:
         super().__init__(message)
         self.pause = retry_after_seconds(retry_after)
 
 
-class GaveUpError(Exception):
+class GaveUpError(MessageError):
     """Every attempt failed. The message says how."""
+
+
+def timed_out(seconds: float) -> Message:
+    return Message("clients.timed_out", seconds=seconds)
 
 
 def within(timeout: float, stopped: threading.Event, work: Callable[[], T]) -> T:
@@ -63,25 +69,25 @@ class Backoff:
     """Retries for one server. In an outage they cease, so that a long suite still ends soon."""
 
     def __init__(self) -> None:
-        self._lost_in_a_row = 0
+        self._failures_in_a_row = 0
 
     def retrying(self, attempt: Callable[[], T], retries: int, stopped: threading.Event) -> T:
-        if self._lost_in_a_row >= _OUTAGE_CALLS:
+        if self._failures_in_a_row >= _OUTAGE_CALLS:
             retries = 0
-        made = 0
+        attempts = 0
         while True:
-            made += 1
+            attempts += 1
             try:
                 result = attempt()
             except TransientError as error:
-                pause = _own_pause(made) if error.pause is None else error.pause
-                if made > retries or pause > LONGEST_PAUSE:
-                    self._lost_in_a_row += 1
-                    raise GaveUpError(f"{error} ({_why_stopped(made, pause)})") from None
+                pause = _exponential_pause(attempts) if error.pause is None else error.pause
+                if attempts > retries or pause > LONGEST_PAUSE:
+                    self._failures_in_a_row += 1
+                    raise GaveUpError(_gave_up(error.message, attempts, pause)) from None
                 if stopped.wait(pause):
                     raise StoppedError from None
             else:
-                self._lost_in_a_row = 0
+                self._failures_in_a_row = 0
                 return result
 
 
@@ -92,8 +98,6 @@ def retry_after_seconds(header: str | None) -> float | None:
     try:
         seconds = float(header)
     except ValueError:
-        from email.utils import mktime_tz, parsedate_tz
-
         try:
             date = parsedate_tz(header)
             return max(0.0, mktime_tz(date) - time.time()) if date else None
@@ -102,12 +106,14 @@ def retry_after_seconds(header: str | None) -> float | None:
     return None if math.isnan(seconds) or seconds < 0 else seconds
 
 
-def _own_pause(attempts: int) -> float:
+def _exponential_pause(attempts: int) -> float:
     doubled = min(_FIRST_PAUSE * 2.0 ** min(attempts - 1, 10), LONGEST_PAUSE)
     return doubled * random.uniform(0.75, 1)
 
 
-def _why_stopped(attempts: int, pause: float) -> str:
+def _gave_up(cause: Message, attempts: int, pause: float) -> Message:
     if pause > LONGEST_PAUSE:
-        return f"it asks for a wait of {pause:.0f} s, over the limit of {LONGEST_PAUSE:g} s"
-    return "tried once" if attempts == 1 else f"tried {attempts} times"
+        return Message("clients.retry.long_wait", cause=cause, pause=pause, limit=LONGEST_PAUSE)
+    if attempts == 1:
+        return Message("clients.retry.once", cause=cause)
+    return Message("clients.retry.often", cause=cause, n=attempts)

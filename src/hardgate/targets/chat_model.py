@@ -6,11 +6,13 @@ from collections.abc import Mapping
 
 from hardgate.clients.chat import ChatMessage, ProviderUnavailableError, ask
 from hardgate.clients.processes import Processes
+from hardgate.messages import Message
 from hardgate.model.observation import Call, Observation, Trace
 from hardgate.model.values import Json, as_text
 from hardgate.targets.replies import bounded
 
-_CUT_SHORT = "a token limit or a filter cut the answer short"
+_CUT_SHORT = "a token limit or a filter cut the answer short\n"
+"""Checks read stderr, so this is never translated."""
 
 
 class ModelTarget:
@@ -28,14 +30,14 @@ class ModelTarget:
                 stopped=self._stopped,
             )
         except ProviderUnavailableError as error:
-            return Observation(fault="unavailable", error=str(error))
+            return Observation(fault="unavailable", error=error.message)
         # An answer that never began would pass every negated check.
         unanswered = reply.cut_short and not reply.text.strip() and not reply.tool_calls
         observation = Observation(
             stdout=reply.text,
-            stderr=f"{_CUT_SHORT}\n" if reply.cut_short else "",
+            stderr=_CUT_SHORT if reply.cut_short else "",
             fault="unavailable" if unanswered else None,
-            error=f"{_CUT_SHORT} before it began; see `params`" if unanswered else None,
+            error=Message("targets.model.cut_short") if unanswered else None,
             duration=reply.duration,
             tokens=reply.tokens,
             cost=reply.cost,

@@ -1,5 +1,6 @@
 """A fresh process for every trial."""
 
+from hardgate.agents.traces import with_trace
 from hardgate.clients.processes import Processes
 from hardgate.model.observation import Call, Observation
 
@@ -13,8 +14,6 @@ class CommandTarget:
         trace_format = call.settings.get("trace")
         if not trace_format or observation.fault:
             return observation
-        from hardgate.agents.traces import with_trace
-
         return with_trace(observation, trace_format, call.cwd)
 
     def close(self) -> None:

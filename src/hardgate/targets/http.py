@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 
 from hardgate.clients.http import Failure, RequestError, Response, request
-from hardgate.clients.processes import Processes, encode
+from hardgate.clients.processes import Processes, encode_body
 from hardgate.clients.waiting import DEFAULT_RETRIES, Backoff, GaveUpError, TransientError
+from hardgate.messages import Message, Name
+from hardgate.model.errors import MessageError
 from hardgate.model.observation import Call, Fault, Observation
-from hardgate.model.values import Json, as_text, json_line
+from hardgate.model.values import Json, as_text
 from hardgate.targets.replies import over_limit
 
 _FAULTS: dict[Failure, Fault] = {
@@ -16,7 +18,7 @@ _FAULTS: dict[Failure, Fault] = {
 }
 
 
-class _MissingSecretError(Exception):
+class _MissingSecretError(MessageError):
     pass
 
 
@@ -31,12 +33,12 @@ class HttpTarget:
                 lambda: self._send(call, waits=retries > 0), retries, self._processes.stopped
             )
         except (GaveUpError, _MissingSecretError) as error:
-            return Observation(fault="unavailable", error=str(error))
+            return Observation(fault="unavailable", error=error.message)
         except RequestError as error:
             # Ctrl-C ends the services too, which breaks their connections.
             self._processes.raise_if_stopped()
             duration = call.timeout if error.failure == "timeout" else 0.0
-            return Observation(fault=_FAULTS[error.failure], error=str(error), duration=duration)
+            return Observation(fault=_FAULTS[error.failure], error=error.message, duration=duration)
         return Observation(
             stdout=response.text,
             status=response.status,
@@ -60,22 +62,20 @@ class HttpTarget:
                 as_text(settings.get("method") or ("GET" if body is None else "POST")).upper(),
                 as_text(settings["url"]),
                 headers=headers,
-                body=None if body is None else _content(body),
+                body=None if body is None else encode_body(body),
                 timeout=call.timeout,
                 stopped=self._processes.stopped,
                 max_bytes=call.max_output,
             )
         except RequestError as error:
             if error.failure == "unreachable":
-                raise TransientError(str(error)) from None
+                raise TransientError(error.message) from None
             raise
         if response.status == 429 and waits:
-            raise TransientError("the server answered 429", response.headers.get("retry-after"))
+            raise TransientError(
+                Message("targets.http.rate_limited"), response.headers.get("retry-after")
+            )
         return response
-
-
-def _content(body: Json) -> bytes:
-    return encode(body) if isinstance(body, str) else json_line(body)
 
 
 def _headers(written: Mapping[str, Json], env: Mapping[str, str]) -> dict[str, str]:
@@ -83,10 +83,10 @@ def _headers(written: Mapping[str, Json], env: Mapping[str, str]) -> dict[str, s
     headers = {}
     for name, value in written.items():
         if isinstance(value, dict) and "env" in value:
-            secret = env.get(as_text(value["env"]), "").strip()
-            if not secret:
+            variable = Name(as_text(value["env"]))
+            if not (secret := env.get(variable, "").strip()):
                 raise _MissingSecretError(
-                    f"the header {name} needs {value['env']}; set it, and list it in `pass_env`"
+                    Message("targets.http.no_secret", header=Name(name), variable=variable)
                 )
             headers[name] = as_text(value.get("prefix", "")) + secret
         elif value is not None:

@@ -7,7 +7,7 @@ from collections.abc import Coroutine
 
 from hardgate.clients.plugins import load_plugin
 from hardgate.clients.processes import Processes
-from hardgate.clients.waiting import OverdueError, within
+from hardgate.clients.waiting import OverdueError, timed_out, within
 from hardgate.model.observation import Call, Observation
 from hardgate.model.values import Json
 from hardgate.targets.python.host import as_failure, as_line, as_reply
@@ -26,8 +26,9 @@ class PluginTarget:
         try:
             reply = within(call.timeout, self._stopped, lambda: self._reply(call))
         except OverdueError:
-            message = f"timed out after {call.timeout:g} s"
-            return Observation(fault="timeout", error=message, duration=call.timeout)
+            return Observation(
+                fault="timeout", error=timed_out(call.timeout), duration=call.timeout
+            )
         observation = observation_of(reply, call, duration=time.monotonic() - started)
         return bounded(observation, call.max_output)
 

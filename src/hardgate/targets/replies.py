@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from hardgate.agents.traces import TraceError, read_trace
 from hardgate.clients.processes import encode
 from hardgate.clients.usage import UsageError, read_usage
+from hardgate.messages import Message, verbatim
 from hardgate.model.observation import Call, Observation
 from hardgate.model.values import Json, as_text, to_json
 
@@ -25,7 +27,7 @@ def observation_of(
         return replace(
             observation,
             fault="unavailable" if reply.get("unavailable") is True else "crash",
-            error=as_text(reply["error"]),
+            error=verbatim(as_text(reply["error"])),
         )
     if reply.get("usage") is not None:
         observation = _with_usage(observation, reply["usage"])
@@ -52,22 +54,21 @@ def bounded(observation: Observation, limit: int) -> Observation:
     )
 
 
-def over_limit(limit: int) -> str:
-    return f"answered with more than the limit of {limit:,} bytes"
+def over_limit(limit: int) -> Message:
+    return Message("targets.overflow", limit=limit)
 
 
 def _with_usage(observation: Observation, written: Json) -> Observation:
     try:
         usage = read_usage(written)
     except UsageError as error:
-        return replace(observation, fault="unavailable", error=str(error))
+        return replace(observation, fault="unavailable", error=error.message)
     return replace(observation, tokens=usage.tokens, cost=usage.cost)
 
 
 def _with_trace(observation: Observation, written: Json, call: Call) -> Observation:
-    from hardgate.agents.traces import TraceError, read_trace
-
     try:
         return replace(observation, trace=read_trace(written, call.cwd))
     except TraceError as error:
-        return replace(observation, fault="unavailable", error=f"`trace` is unreadable: {error}")
+        message = Message("targets.bad_trace", cause=error.message)
+        return replace(observation, fault="unavailable", error=message)

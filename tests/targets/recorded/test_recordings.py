@@ -52,7 +52,7 @@ def test_a_repeated_id_is_a_further_trial(record):
     assert (observe("1").stdout, observe("1").structured) == ("x", False)
     assert (observe("1", 1).stdout, observe("1", 1).structured) == ('{"k": "中"}', True)
     assert {observe(*asked).fault for asked in [("1", 2), ("b",), ("c",)]} == {"not_started"}
-    assert observe("b").error == "the row at o.jsonl:2 has no output"
+    assert str(observe("b").error) == "the row at o.jsonl:2 has no output"
 
 
 def test_null_outputs_are_no_outputs(record):

@@ -10,6 +10,7 @@ from hardgate.agents.traces.transcript import (
     text_of,
     total,
 )
+from hardgate.messages import Keyword, Message
 from hardgate.model.values import as_text, to_json
 
 _USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -35,12 +36,9 @@ def parse(events: list[Event]) -> Transcript:
         elif kind == "result":
             result = event
     if result is None:
-        transcript.stop("the trace is cut off: it does not end in a `result` event")
+        transcript.stop(Message("agents.trace.no_result"))
     elif not spoke and (amount(result.get("num_turns")) or 0) > 1:
-        transcript.stop(
-            "the trace holds the result but not the turns; "
-            "run claude with `--output-format stream-json --verbose`"
-        )
+        transcript.stop(Message("agents.trace.no_turns"))
     else:
         _result(result, transcript)
     return transcript
@@ -73,7 +71,7 @@ def _result(result: Event, transcript: Transcript) -> None:
         transcript.answer = result["result"]
     subtype = as_text(result.get("subtype", ""))
     if subtype.startswith("error_max_"):
-        transcript.stop(f"the agent reached its limit before it answered ({subtype})", "crash")
+        transcript.stop(Message("agents.trace.limit", subtype=subtype), "crash")
     elif result.get("is_error") is True or subtype.startswith("error"):
         cause = as_text(result.get("result") or result.get("errors") or subtype)
-        transcript.stop(f"Claude Code ended in an error: {cause}")
+        transcript.stop(Message("agents.trace.failed", agent=Keyword("Claude Code"), cause=cause))

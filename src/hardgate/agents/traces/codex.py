@@ -1,6 +1,7 @@
 """The events of `codex exec --json`."""
 
 from hardgate.agents.traces.transcript import Event, Transcript, Use, mapping, text_of, total
+from hardgate.messages import Keyword, Message
 from hardgate.model.values import as_text
 
 _ARGUMENTS = {
@@ -11,7 +12,6 @@ _ARGUMENTS = {
     "mcp_tool_call": (),
 }
 """The items that are calls of a tool, and their fields that are its arguments."""
-_CUT_OFF = "the trace is cut off: it does not end in a `turn.completed` event"
 
 
 def recognises(event: Event) -> bool:
@@ -21,20 +21,21 @@ def recognises(event: Event) -> bool:
 def parse(events: list[Event]) -> Transcript:
     transcript = Transcript()
     usages = []
-    problem: str | None = _CUT_OFF
+    cut_off = Message("agents.trace.no_turn_completed")
+    problem: Message | None = cut_off
     for event in events:
         kind = event.get("type")
         if kind in ("item.started", "item.completed"):
             _item(mapping(event.get("item")), kind == "item.completed", transcript)
         elif kind == "turn.started":
-            problem = _CUT_OFF
+            problem = cut_off
         elif kind == "turn.completed":
             usages.append(mapping(event.get("usage")))
             problem = None
         elif kind == "turn.failed" or (kind == "error" and problem):
             # An `error` also announces a reconnection, after which the turn may complete.
             cause = mapping(event.get("error")).get("message") or event.get("message")
-            problem = f"Codex ended in an error: {as_text(cause)}"
+            problem = Message("agents.trace.failed", agent=Keyword("Codex"), cause=as_text(cause))
     # Cached tokens are a part of `input_tokens`.
     transcript.tokens = total(usages, "input_tokens", "output_tokens")
     if problem:

@@ -12,6 +12,7 @@ from hardgate.agents.traces.transcript import (
     text_of,
     total,
 )
+from hardgate.messages import Message
 from hardgate.model.values import Json, as_text
 
 _ENVELOPES = ("messages", "choices", "output")
@@ -38,7 +39,7 @@ def parse(events: list[Event]) -> Transcript:
     parts = ("input_tokens", "output_tokens", "prompt_tokens", "completion_tokens")
     transcript.tokens = total(usages, "total_tokens") or total(usages, *parts)
     if not answered:
-        transcript.stop("the trace is cut off: it does not end in a whole answer of the assistant")
+        transcript.stop(Message("agents.trace.no_answer"))
     return transcript
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hardgate.agents.traces import claude_code, codex, messages
 from hardgate.agents.traces.activity import trace_of
 from hardgate.agents.traces.transcript import Event, TraceError, Transcript, mappings
+from hardgate.messages import Keyword, Message
 from hardgate.model import codec
 from hardgate.model.observation import Observation, Trace
 from hardgate.model.values import Json
@@ -18,16 +19,13 @@ class Format(NamedTuple):
     recognises: Callable[[Event], bool]
     parse: Callable[[list[Event]], Transcript]
     remedy: str
+    """The id of the message that says how to get such a trace."""
 
 
 FORMATS = {
-    "claude-code": Format(
-        claude_code.recognises,
-        claude_code.parse,
-        "run `claude -p` with `--output-format stream-json --verbose`",
-    ),
-    "codex": Format(codex.recognises, codex.parse, "run `codex exec` with `--json`"),
-    "openai": Format(messages.recognises, messages.parse, "print the messages as JSON"),
+    "claude-code": Format(claude_code.recognises, claude_code.parse, "agents.trace.run_claude"),
+    "codex": Format(codex.recognises, codex.parse, "agents.trace.run_codex"),
+    "openai": Format(messages.recognises, messages.parse, "agents.trace.print_messages"),
 }
 _LISTS = frozenset({"tools", "commands", "reads", "skills"})
 
@@ -38,14 +36,15 @@ def with_trace(observation: Observation, format: str, cwd: Path) -> Observation:
     try:
         events = _events(observation.stdout)
         if not any(map(chosen.recognises, events)):
-            other = _detect(events)
-            remedy = f"it looks like `trace: {other}`" if other else chosen.remedy
-            raise TraceError(f"the output holds no {format} trace; {remedy}")
+            remedy = Message(chosen.remedy)
+            if other := _detect(events):
+                remedy = Message("agents.trace.looks_like", format=Keyword(other))
+            raise TraceError(Message("agents.trace.missing", format=Keyword(format), remedy=remedy))
     except TraceError as error:
         # An agent that timed out, or died before its first event, has failed like any program.
         if observation.fault or (observation.exit_code and "{" not in observation.stdout):
             return observation
-        return replace(observation, fault="unavailable", error=str(error))
+        return replace(observation, fault="unavailable", error=error.message)
     transcript = chosen.parse(events)
     return replace(
         observation,
@@ -68,10 +67,10 @@ def read_trace(value: Json, cwd: Path) -> Trace:
         return _given_lists(events[0], cwd)
     format = _detect(events)
     if format is None:
-        raise TraceError(f"the trace is in none of the known formats ({', '.join(FORMATS)})")
+        raise TraceError(Message("agents.trace.unknown", known=[Keyword(f) for f in FORMATS]))
     transcript = FORMATS[format].parse(events)
     # Messages have no closing event, and here the answer is given apart from them.
-    if transcript.fault == "unavailable" and format != "openai":
+    if transcript.problem and transcript.fault == "unavailable" and format != "openai":
         raise TraceError(transcript.problem)
     return trace_of(transcript, cwd)
 
@@ -82,7 +81,7 @@ def _given_lists(lists: Event, cwd: Path) -> Trace:
     try:
         given = codec.load(Trace, lists)
     except codec.ShapeError as error:
-        raise TraceError(f"the trace is malformed: {error}") from None
+        raise TraceError(Message("agents.trace.malformed", cause=str(error))) from None
     implied = trace_of(messages.parse(lists.get("tools", [])), cwd)
     return replace(implied, **{name: getattr(given, name) for name in lists})
 
@@ -110,5 +109,5 @@ def _events(text: str) -> list[Event]:
             try:
                 events += _listed(json.loads(line, parse_constant=str))
             except (ValueError, RecursionError):
-                raise TraceError(f"the trace is cut off or damaged at line {number}") from None
+                raise TraceError(Message("agents.trace.damaged", line=number)) from None
     return events

@@ -3,13 +3,15 @@
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
+from hardgate.messages import Message
+from hardgate.model.errors import MessageError
 from hardgate.model.observation import Fault
 from hardgate.model.values import Json, is_number
 
 Event = dict[str, Json]
 
 
-class TraceError(ValueError):
+class TraceError(MessageError):
     """A trace is missing, damaged or cut off. The message says which."""
 
 
@@ -34,7 +36,7 @@ class Transcript:
     tokens: int | None = None
     cost: float | None = None
     fault: Fault | None = None
-    problem: str | None = None
+    problem: Message | None = None
     waiting: defaultdict[str, deque[Use]] = field(default_factory=lambda: defaultdict(deque))
 
     def begin(self, call_id: Json, use: Use) -> None:
@@ -47,7 +49,7 @@ class Transcript:
             use = calls.popleft()
             use.output, use.failed = text_of(output), failed
 
-    def stop(self, problem: str, fault: Fault = "unavailable") -> None:
+    def stop(self, problem: Message, fault: Fault = "unavailable") -> None:
         self.problem, self.fault = problem, fault
 
 

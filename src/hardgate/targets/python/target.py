@@ -4,8 +4,10 @@ import json
 import time
 from pathlib import Path
 
+from hardgate.clients.pipes import ProcessError
 from hardgate.clients.processes import Processes
-from hardgate.clients.worker_process import Launch, WorkerError, WorkerProcess
+from hardgate.clients.worker_process import Launch, WorkerProcess
+from hardgate.messages import Message, Name, verbatim
 from hardgate.model.observation import Call, Observation
 from hardgate.model.values import as_text
 from hardgate.targets.worker import WorkerTarget
@@ -30,31 +32,32 @@ class PythonTarget(WorkerTarget):
         argv = (*call.argv, _HOST, as_text(call.settings["python"]), str(call.root))
         return Launch(argv, call.cwd, call.env)
 
-    def time_allowed(self, channel: WorkerProcess, call: Call) -> float:
+    def timeout_for(self, worker: WorkerProcess, call: Call) -> float:
         return call.timeout
 
-    def wait_until_loaded(self, channel: WorkerProcess, call: Call) -> Observation | None:
+    def wait_until_loaded(self, worker: WorkerProcess, call: Call) -> Observation | None:
         """Loading has a limit of its own, and is no part of a case's duration."""
         started = time.monotonic()
         try:
-            _await_greeting(channel, call)
-        except WorkerError as error:
-            message = f"could not load `{call.settings['python']}`: {error}"
-            observation = self.fail(channel, WorkerError("not_started", message), started)
-            self._broken = channel.launch, observation
+            _await_handshake(worker, call)
+        except ProcessError as error:
+            function = Name(as_text(call.settings["python"]))
+            message = Message("targets.python.not_loaded", function=function, cause=error.message)
+            observation = self.fail(worker, ProcessError("not_started", message), started)
+            self._broken = worker.launch, observation
             return observation
         self._loaded_once = True
         return None
 
 
-def _await_greeting(channel: WorkerProcess, call: Call) -> None:
+def _await_handshake(worker: WorkerProcess, call: Call) -> None:
     deadline = time.monotonic() + float(call.settings.get("startup", _STARTUP_SECONDS))
     while True:
-        line = channel.exchange(b"", round(deadline - time.monotonic(), 1), call.max_output)
+        line = worker.exchange(b"", round(deadline - time.monotonic(), 1), call.max_output)
         if line.startswith(b'{"loaded":'):
             break
         # A launcher or `sitecustomize` may print before the host takes stdout over.
-        channel.stderr += line + b"\n"
-    channel.drain(call.max_output)
+        worker.stderr += line + b"\n"
+    worker.drain(call.max_output)
     if problem := json.loads(line).get("error"):
-        raise WorkerError("not_started", problem)
+        raise ProcessError("not_started", verbatim(problem))

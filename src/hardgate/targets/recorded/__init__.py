@@ -8,11 +8,13 @@ from hardgate.clients.files import shown_path
 from hardgate.clients.processes import Processes
 from hardgate.formats.recorded_kinds import recorded_format
 from hardgate.formats.source import Source
+from hardgate.messages import Message
+from hardgate.model.errors import refuse
 from hardgate.model.observation import Call
 from hardgate.model.ports import Recording
 from hardgate.model.values import Json, as_text
+from hardgate.targets.recorded.command import command_failed, regenerated
 from hardgate.targets.recorded.junit_tests import RecordedTests
-from hardgate.targets.recorded.making import command_failed, made_afresh
 from hardgate.targets.recorded.outputs import RecordedOutputs
 
 __all__ = ["open_recording"]
@@ -34,16 +36,13 @@ def open_recording(call: Call, processes: Processes, *, as_cases: bool = False) 
         if settings.get(key) is not None
     }
     source = Source(path, shown_path(path, call.root), **options)
-    with made_afresh(source, call, processes) as run:
+    with regenerated(source, call, processes) as run:
         if kind == "junit":
             return RecordedTests(source, run)
         if as_cases and run and run.exit_code:
-            problem = f"exited with {run.exit_code}, so the file may lack cases"
-            raise command_failed(source, run, problem, "Have it exit 0, or list the `cases`.")
+            message = Message("targets.recorded.may_lack_cases", code=run.exit_code)
+            raise command_failed(source, run, message)
         outputs = RecordedOutputs(source, kind, settings.get("fields") or {}, call.cwd)
         if as_cases and outputs.has_answers:
-            message = "The rows hold `expected`, which counts only in a case file."
-            raise source.refuse(
-                message, "Name this file under `cases` too, or copy the answers to one."
-            )
+            raise refuse("bad_rows", Message("targets.recorded.has_answers"), place=source.place())
         return outputs

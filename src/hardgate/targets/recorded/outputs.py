@@ -5,17 +5,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from hardgate.agents.traces import TraceError, read_trace
 from hardgate.formats.cells import column_name
 from hardgate.formats.rows import read_rows
 from hardgate.formats.source import Source
 from hardgate.formats.trec import read_run
+from hardgate.messages import Keyword, Message, Name, some
 from hardgate.model.errors import Location, refuse, suggestion
 from hardgate.model.located import Row
 from hardgate.model.observation import Call, Observation
 from hardgate.model.ports import RecordedCase
-from hardgate.model.values import Json, as_text, clip, is_number
+from hardgate.model.values import Json, as_text, is_number
 
-_USUAL_COLUMNS = {
+_DEFAULT_COLUMNS = {
     "id": "id",
     "output": "output",
     "trace": "trace",
@@ -30,12 +32,12 @@ _TABLES = ("csv", "tsv", "xlsx")
 
 class RecordedOutputs:
     def __init__(self, source: Source, kind: str, fields: Mapping[str, Json], cwd: Path) -> None:
-        self._shown, self._cwd = source.shown, cwd
+        self._file, self._cwd = Name(source.shown), cwd
         self._columns = _columns(fields, kind)
         rows = self._read(source, kind)
         for role, column in list(self._columns.items()):
             if all(column not in row.fields and self._value(row, role) is None for row in rows):
-                self._do_without(role, rows[0], named=role in fields)
+                self._drop_column(role, rows[0], named=role in fields)
         self.has_answers = "output" in self._columns and "expected" in rows[0].fields
         self._rows: dict[str, list[Row]] = {}
         for row in rows:
@@ -48,19 +50,23 @@ class RecordedOutputs:
     def observe(self, call: Call) -> Observation:
         rows = self._rows.get(call.case_id, [])
         if call.trial >= len(rows):
-            missing = f"trial {call.trial + 1} of this id" if rows else "this id"
-            return Observation(fault="not_started", error=f"{self._shown} has no row for {missing}")
+            key = "targets.recorded.no_trial" if rows else "targets.recorded.no_row"
+            message = Message(key, file=self._file, trial=call.trial + 1)
+            return Observation(fault="not_started", error=message)
         row = rows[call.trial]
         output = self._value(row, "output") if "output" in self._columns else row.fields
         if output is None:
-            return Observation(fault="not_started", error=f"the row at {row.place} has no output")
+            message = Message("targets.recorded.no_output", place=Name(row.place))
+            return Observation(fault="not_started", error=message)
         amounts = {}
         for role in ("duration", "tokens", "cost"):
             if role in self._columns:
                 amounts[role] = amount = self._value(row, role)
                 if not (is_number(amount) and 0 <= amount < math.inf):
-                    problem = f"the {role} at {row.place} is not a number from 0 up"
-                    return Observation(fault="unavailable", error=problem)
+                    message = Message(
+                        "targets.recorded.bad_amount", role=Keyword(role), place=Name(row.place)
+                    )
+                    return Observation(fault="unavailable", error=message)
         seen = Observation(
             stdout=as_text(output),
             structured=not isinstance(output, str),
@@ -86,20 +92,21 @@ class RecordedOutputs:
             )
         if rows := list(read_run(source)):
             return rows
-        raise refuse("empty_file", "The run has no lines.", "Make it again.", source.place())
+        raise refuse("empty_file", Message("targets.recorded.empty_run"), place=source.place())
 
-    def _do_without(self, role: str, first: Row, *, named: bool) -> None:
+    def _drop_column(self, role: str, first: Row, *, named: bool) -> None:
         """No row has the column of `role`."""
         column = self._columns[role]
         near = [name for name in first.fields if name.strip().lower() == column.lower()]
         if named or role == "id" or (near and role == "output"):
-            found, known = near[0] if near else "NAME", clip(", ".join(first.fields), 200)
-            raise refuse(
-                "unknown_field",
-                f"No row has the field `{column}`; the first has {known}.",
-                f"Name the right one, as in `fields: {{{role}: {found}}}`.",
-                first.place,
+            message = Message(
+                "targets.recorded.no_field",
+                column=Name(column),
+                known=some(map(Name, first.fields), 20),
+                role=Keyword(role),
+                example=Name(near[0] if near else "NAME"),
             )
+            raise refuse("unknown_field", message, place=first.place)
         del self._columns[role]
 
     def _value(self, row: Row, role: str) -> Json:
@@ -118,27 +125,26 @@ class RecordedOutputs:
     def _id(self, row: Row) -> str:
         if name := self._label(row, "id"):
             return name
-        message = f"This row has no text or number in `{self._columns['id']}`."
-        raise refuse("bad_rows", message, "Give each row the id of its case.", row.place)
+        message = Message("targets.recorded.no_id", column=Name(self._columns["id"]))
+        raise refuse("bad_rows", message, place=row.place)
 
     def _with_trace(self, seen: Observation, trace: Json, place: Location) -> Observation:
-        from hardgate.agents.traces import TraceError, read_trace
-
         try:
             return replace(seen, trace=read_trace(trace, self._cwd))
         except TraceError as error:
-            return replace(seen, fault="unavailable", error=f"the trace at {place}: {error}")
+            message = Message("targets.recorded.bad_trace", place=Name(place), cause=error.message)
+            return replace(seen, fault="unavailable", error=message)
 
 
 def _columns(fields: Mapping[str, Json], kind: str) -> dict[str, str]:
     """The column or JSONPath for each role. A null in `fields` does without that role."""
     for role in fields:
-        if role not in _USUAL_COLUMNS:
-            message = f"`{role}` is not a field of a recorded row."
-            raise refuse("unknown_key", message, suggestion(role, _USUAL_COLUMNS))
-    named = {**_USUAL_COLUMNS, **fields}
+        if role not in _DEFAULT_COLUMNS:
+            message = Message("targets.recorded.unknown_role", role=Name(role))
+            raise refuse("unknown_key", message, suggestion(role, _DEFAULT_COLUMNS))
+    named = {**_DEFAULT_COLUMNS, **fields}
     if named["id"] is None:
-        raise refuse("bad_value", "Recorded rows need an `id`.", "Name its column in `fields`.")
+        raise refuse("bad_value", Message("targets.recorded.needs_id"))
     columns = {role: as_text(column) for role, column in named.items() if column is not None}
     if kind in _TABLES:
         return {role: column_name(column) for role, column in columns.items()}

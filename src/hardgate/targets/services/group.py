@@ -32,7 +32,7 @@ def open_services(
                 names = {"port": port, "services": _addresses(programs)}
                 program = Program(name, render(spec, names), port, folder, env, processes)
                 on_failure.callback(program.stop)
-                program.keep_running()
+                program.ensure_running()
                 programs[name] = program
         on_failure.pop_all()
     return _Group(programs, [name for name in specs if name not in programs])
@@ -49,7 +49,7 @@ class _Group:
     @contextmanager
     def lease(self) -> Iterator[Lease]:
         for program in self._programs.values():
-            program.keep_running()
+            program.ensure_running()
         mocks = Mocks(self._mock_names) if self._mock_names else None
         try:
             yield _Lease(_addresses(self._programs), mocks)

@@ -8,8 +8,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from http import HTTPStatus
-from http.client import HTTPException, HTTPMessage, parse_headers
+from http.client import HTTPException, HTTPMessage, parse_headers, responses
 from io import BufferedReader
 
 from hardgate.clients.processes import encode
@@ -20,16 +19,15 @@ from hardgate.targets.services.routes import NOT_FOUND, Route, read_route, split
 
 _CHUNK = 65536
 _SETTLE_SECONDS = 0.5
-_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
-class _Visit:
+class _Exchange:
     """One connection, which carries one request."""
 
     def __init__(self, service: str, connection: socket.socket) -> None:
         self.service, self.connection = service, connection
         self.request: dict[str, Json] | None = None
-        self.heard = threading.Event()
+        self.received = threading.Event()
 
 
 class Mocks:
@@ -37,10 +35,10 @@ class Mocks:
         self._listeners = {name: listen() for name in names}
         self.addresses = {name: address_of(port_of(it)) for name, it in self._listeners.items()}
         self._routes: Mapping[str, Sequence[Route]] = {}
-        self._visits: list[_Visit] = []
-        self._body_allowance = DEFAULT_STREAM_BYTES
+        self._exchanges: list[_Exchange] = []
+        self._body_bytes_left = DEFAULT_STREAM_BYTES
         self._accepting, self._closed = threading.Lock(), threading.Event()
-        self._woken, self._wake = os.pipe()
+        self._wakeup_reader, self._wakeup_writer = os.pipe()
         for listener in self._listeners.values():
             listener.setblocking(False)
         self._watcher = threading.Thread(target=self._watch, daemon=True)
@@ -54,25 +52,25 @@ class Mocks:
     def requests(self) -> tuple[Json, ...]:
         """Includes a request whose sender did not wait for the answer."""
         self._accept_waiting()
-        visits, deadline = tuple(self._visits), time.monotonic() + _SETTLE_SECONDS
-        for visit in visits:
-            visit.heard.wait(deadline - time.monotonic())
-        return tuple(dict(visit.request) for visit in visits if visit.request)
+        exchanges, deadline = tuple(self._exchanges), time.monotonic() + _SETTLE_SECONDS
+        for exchange in exchanges:
+            exchange.received.wait(deadline - time.monotonic())
+        return tuple(dict(exchange.request) for exchange in exchanges if exchange.request)
 
     def close(self) -> None:
         self._closed.set()
-        os.close(self._wake)
+        os.close(self._wakeup_writer)
         self._watcher.join()
-        os.close(self._woken)
+        os.close(self._wakeup_reader)
         for listener in self._listeners.values():
             listener.close()
-        for visit in self._visits:
+        for exchange in self._exchanges:
             with suppress(OSError):
-                visit.connection.shutdown(socket.SHUT_RDWR)
+                exchange.connection.shutdown(socket.SHUT_RDWR)
 
     def _watch(self) -> None:
         poll = select.poll()
-        poll.register(self._woken, select.POLLIN)
+        poll.register(self._wakeup_reader, select.POLLIN)
         for listener in self._listeners.values():
             poll.register(listener, select.POLLIN)
         while poll.poll() and not self._closed.is_set():
@@ -83,27 +81,27 @@ class Mocks:
             for name, listener in self._listeners.items():
                 with suppress(OSError):
                     while not self._closed.is_set():
-                        visit = _Visit(name, listener.accept()[0])
-                        self._visits.append(visit)
-                        threading.Thread(target=self._attend, args=(visit,), daemon=True).start()
+                        exchange = _Exchange(name, listener.accept()[0])
+                        self._exchanges.append(exchange)
+                        threading.Thread(target=self._handle, args=(exchange,), daemon=True).start()
 
-    def _attend(self, visit: _Visit) -> None:
-        with visit.connection as connection, suppress(OSError, ValueError, HTTPException):
+    def _handle(self, exchange: _Exchange) -> None:
+        with exchange.connection as connection, suppress(OSError, ValueError, HTTPException):
             try:
                 connection.setblocking(True)
                 with connection.makefile("rb") as stream:
-                    method, route = self._hear(visit, stream)
+                    method, route = self._read_request(exchange, stream)
             finally:
-                visit.heard.set()
+                exchange.received.set()
             if not (route.delay and self._closed.wait(route.delay)):
                 connection.sendall(_response(route, method))
 
-    def _hear(self, visit: _Visit, stream: BufferedReader) -> tuple[str, Route]:
+    def _read_request(self, exchange: _Exchange, stream: BufferedReader) -> tuple[str, Route]:
         method, target, *_ = stream.readline(_CHUNK).decode("utf-8", "replace").split()
         path, query = split_target(target)
         # Noted at once, so that a request which breaks off still counts.
-        visit.request = request = {
-            "service": visit.service,
+        exchange.request = request = {
+            "service": exchange.service,
             "method": method,
             "path": path,
             "query": _grouped(query),
@@ -115,17 +113,17 @@ class Mocks:
             name.lower(): _header_text(headers.get_all(name, [])) for name in headers
         }
         if headers.get("expect", "").lower() == "100-continue":
-            visit.connection.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
-        self._note_body(request, _body(stream, headers))
-        routes = self._routes.get(visit.service, ())
+            exchange.connection.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
+        self._record_body(request, _body(stream, headers))
+        routes = self._routes.get(exchange.service, ())
         return method, next((r for r in routes if r.matches(method, path, query)), NOT_FOUND)
 
-    def _note_body(self, request: dict[str, Json], chunks: Iterator[bytes]) -> None:
+    def _record_body(self, request: dict[str, Json], chunks: Iterator[bytes]) -> None:
         body = bytearray()
         try:
             for chunk in chunks:
-                kept = chunk[: max(self._body_allowance, 0)]
-                self._body_allowance -= len(kept)
+                kept = chunk[: max(self._body_bytes_left, 0)]
+                self._body_bytes_left -= len(kept)
                 body += kept
                 if len(kept) < len(chunk):
                     request["truncated"] = True
@@ -167,7 +165,7 @@ def _next_bytes(stream: BufferedReader, size: int) -> Iterator[bytes]:
 def _response(route: Route, method: str) -> bytes:
     body = b"" if route.status in (204, 304) else route.body
     lines = [
-        f"HTTP/1.1 {route.status} {_PHRASES.get(route.status, '')}",
+        f"HTTP/1.1 {route.status} {responses.get(route.status, '')}",
         *(f"{name}: {value}" for name, value in route.headers),
         f"Content-Length: {len(body)}",
         "Connection: close",

@@ -11,13 +11,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from hardgate.clients.environment import overlaid
-from hardgate.clients.processes import NotStartedError, Process, Processes, signal_name
-from hardgate.model.errors import Diagnostic, ProgramError
+from hardgate.clients.pipes import Process, ProcessError
+from hardgate.clients.processes import Processes, signal_name
+from hardgate.messages import Keyword, Message, Name
+from hardgate.model.errors import ProgramError, diagnose
 from hardgate.model.values import Json, as_text
 from hardgate.targets.services.address import HOST
 
 _READY_SECONDS = 30.0
-_GOODBYE_SECONDS = 2.0
+_SHUTDOWN_SECONDS = 2.0
 _LOG_BYTES = 256 * 1024
 """Far more than is shown, so that masking sees the whole of a secret in the last lines."""
 
@@ -33,12 +35,13 @@ class Program:
         processes: Processes,
     ) -> None:
         self.port = port
-        self._name, self._spec, self._folder, self._processes = name, spec, folder, processes
+        self._name, self._spec, self._folder = Name(name), spec, folder
+        self._processes = processes
         self._env = overlaid(env, spec.get("env") or {})
         self._process: Process | None = None
         self._lock = threading.Lock()
 
-    def keep_running(self) -> None:
+    def ensure_running(self) -> None:
         """Starts it, again if it has died, so that a crash costs only the trials under way."""
         with self._lock:
             if self._process is None or self._process.poll() is not None:
@@ -52,7 +55,7 @@ class Program:
             return
         with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
             os.killpg(process.pid, signal.SIGTERM)
-            process.wait(_GOODBYE_SECONDS)
+            process.wait(_SHUTDOWN_SECONDS)
         self._processes.kill(process)
 
     def _start(self) -> None:
@@ -62,13 +65,14 @@ class Program:
                 [as_text(argument) for argument in self._spec["command"]],
                 cwd=self._folder / as_text(self._spec.get("cwd", ".")),
                 env=self._env,
-                stdout=log.inlet,
-                stderr=log.inlet,
+                stdout=log.write_end,
+                stderr=log.write_end,
             )
-        except NotStartedError as error:
-            raise self._down(f"did not start: {error}.", "Fix its `command`.") from None
+        except ProcessError as error:
+            message = Message("targets.service.not_started", name=self._name, cause=error.message)
+            raise _failed(message) from None
         finally:
-            os.close(log.inlet)
+            os.close(log.write_end)
         timeout = float(self._spec.get("timeout", _READY_SECONDS))
         deadline, pause = time.monotonic() + timeout, 0.005
         while not self._is_ready(max(deadline - time.monotonic(), 0.1)):
@@ -76,13 +80,20 @@ class Program:
             self._processes.raise_if_stopped()
             if code is not None:
                 self.stop()
-                how = f"exit code {code}" if code >= 0 else signal_name(-code)
-                remedy = "It must stay in the foreground and listen on {{ port }}."
-                raise self._down(f"ended ({how}) before it was ready.", remedy, log.tail())
+                exited = Message("targets.service.exit_code", code=code)
+                how = exited if code >= 0 else signal_name(-code)
+                raise _failed(
+                    Message("targets.service.ended", name=self._name, how=how), log.tail()
+                )
             if time.monotonic() >= deadline:
                 self.stop()
-                remedy = f"Make it listen on {HOST} at {{{{ port }}}}, or raise its `timeout`."
-                raise self._down(f"was not ready after {timeout:g} s.", remedy, log.tail())
+                message = Message(
+                    "targets.service.not_ready",
+                    name=self._name,
+                    seconds=timeout,
+                    host=Keyword(HOST),
+                )
+                raise _failed(message, log.tail())
             self._processes.stopped.wait(pause)
             pause = min(pause * 1.5, 0.1)
 
@@ -103,29 +114,29 @@ class Program:
             return False
         return response.status < 400
 
-    def _down(self, problem: str, remedy: str, printed: str = "") -> ProgramError:
-        message = f"The service `{self._name}` {problem}"
-        return ProgramError(Diagnostic("service_failed", message, remedy), printed)
+
+def _failed(message: Message, printed: str = "") -> ProgramError:
+    return ProgramError(diagnose("service_failed", message), printed)
 
 
 class _Log:
     """Keeps the end of what a program prints, in memory only."""
 
     def __init__(self) -> None:
-        outlet, self.inlet = os.pipe()
-        self._end = b""
-        self._reader = threading.Thread(target=self._read, args=(outlet,), daemon=True)
+        read_end, self.write_end = os.pipe()
+        self._tail = b""
+        self._reader = threading.Thread(target=self._read, args=(read_end,), daemon=True)
         self._reader.start()
 
     def tail(self) -> str:
         self._reader.join(0.5)
-        end = self._end
+        end = self._tail
         if len(end) == _LOG_BYTES:
             # Whole lines only, as masking would not know the second half of a secret.
             end = end.partition(b"\n")[2]
         return end.decode("utf-8", "replace")
 
-    def _read(self, outlet: int) -> None:
-        while chunk := os.read(outlet, 65536):
-            self._end = (self._end + chunk)[-_LOG_BYTES:]
-        os.close(outlet)
+    def _read(self, read_end: int) -> None:
+        while chunk := os.read(read_end, 65536):
+            self._tail = (self._tail + chunk)[-_LOG_BYTES:]
+        os.close(read_end)

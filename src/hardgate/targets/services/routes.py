@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
-from hardgate.clients.processes import encode
+from hardgate.clients.processes import encode_body
+from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import refuse
-from hardgate.model.values import Json, as_text, json_line
+from hardgate.model.values import Json, as_text
 
 _KEYS = ("path", "method", "status", "headers", "body", "delay")
 _FRAMING = ("content-length", "transfer-encoding", "connection")
@@ -43,10 +44,9 @@ def read_route(service: str, written: Json) -> Route:
         and written.keys() <= set(_KEYS)
         and isinstance(written.get("headers", {}), dict)
     ):
+        keys = [Keyword(key) for key in _KEYS]
         raise refuse(
-            "invalid_route",
-            f"A route of the service `{service}` is malformed.",
-            f"Write a mapping with no keys but: {', '.join(_KEYS)}.",
+            "invalid_route", Message("targets.route.malformed", name=Name(service), keys=keys)
         )
     path, query = split_target("/" + as_text(written.get("path", "*")).removeprefix("/"))
     body, method = written.get("body", ""), written.get("method")
@@ -55,18 +55,15 @@ def read_route(service: str, written: Json) -> Route:
         if not (200 <= status <= 599 and 0 <= delay <= 86400):
             raise ValueError
     except (ValueError, TypeError, OverflowError):
-        raise refuse(
-            "invalid_route",
-            f"The route {path} of the service `{service}` has a bad `status` or `delay`.",
-            "Give a status from 200 to 599, and a delay in seconds.",
-        ) from None
+        message = Message("targets.route.bad_number", name=Name(service), path=path)
+        raise refuse("invalid_route", message) from None
     return Route(
         path=re.compile(".*".join(map(re.escape, path.split("*"))), re.DOTALL),
         query=frozenset(query),
         method=as_text(method).upper() if method else None,
         status=status,
         headers=_headers(written.get("headers") or {}, body),
-        body=encode(body) if isinstance(body, str) else json_line(body),
+        body=encode_body(body),
         delay=delay,
     )
 
