@@ -1,24 +1,21 @@
 """`manual`: the verdict that a person recorded for exactly this output."""
 
-from functools import partial
+from pathlib import Path
 
-from hardgate.judges.panel import Setting
 from hardgate.judges.reviews import find_review, review_digest
+from hardgate.judges.verdicts import reason_of
+from hardgate.messages import Message
 from hardgate.model.errors import InputError
-from hardgate.model.ports import Answer, Judge, Question
+from hardgate.model.ports import Answer, Question
+from hardgate.model.suite import Suite
 
 
-def judge(setting: Setting) -> Judge:
-    return partial(_answer, setting)
-
-
-def _answer(setting: Setting, question: Question) -> Answer:
+def answer(suite: Suite, root: Path, question: Question) -> Answer:
     key = review_digest(question)
     try:
-        review = find_review(setting.root, setting.suite.name, key)
+        review = find_review(root, suite.name, key)
     except InputError as error:
-        return Answer(None, str(error), review=key)
+        return Answer(None, error.message, review=key)
     if review is None:
-        reason = "No one has judged this output yet. Run `hardgate review`."
-        return Answer(None, reason, pending=True, review=key)
-    return Answer(review.verdict == "pass", review.reason, review=key)
+        return Answer(None, Message("judges.not_reviewed"), pending=True, review=key)
+    return Answer(review.verdict == "pass", reason_of(review.reason), review=key)

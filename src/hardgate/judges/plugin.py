@@ -1,19 +1,18 @@
 """A predicate that an installed package provides."""
 
 from hardgate.clients.plugins import load_plugin
-from hardgate.judges.panel import Setting
 from hardgate.judges.verdicts import read_verdict
-from hardgate.model.ports import Answer, Judge, Question
+from hardgate.messages import Message, Name
+from hardgate.model.errors import InputError
+from hardgate.model.ports import Answer, Question
 
 
-def judge(setting: Setting) -> Judge:
-    return _answer
-
-
-def _answer(question: Question) -> Answer:
-    speaker = f"The plug-in `{question.predicate}`"
+def answer(question: Question) -> Answer:
+    judge = Message("judges.plugin", name=Name(question.predicate))
     try:
         verdict = load_plugin("predicates", question.predicate)(question.subject, question.argument)
-        return Answer(verdict) if isinstance(verdict, bool) else read_verdict(verdict, speaker)
+        return Answer(verdict) if isinstance(verdict, bool) else read_verdict(verdict, judge)
     except (Exception, SystemExit) as error:
-        return Answer(None, f"{speaker} raised {type(error).__name__}: {error}")
+        kind = Name(type(error).__name__)
+        cause = error.message if isinstance(error, InputError) else str(error)
+        return Answer(None, Message("judges.plugin_raised", judge=judge, type=kind, error=cause))

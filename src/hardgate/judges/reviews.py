@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from hardgate.clients.files import safe_name, shown_path, write_whole
+from hardgate.messages import Message
 from hardgate.model import codec
 from hardgate.model.errors import Location, refuse
 from hardgate.model.ports import Question
@@ -41,20 +42,16 @@ def review_path(root: Path, suite: str, key: str) -> Path:
 
 def find_review(root: Path, suite: str, key: str) -> Review | None:
     path = review_path(root, suite, key)
+    problem: Message | str = Message("judges.other_output")
     try:
-        review = codec.load(Review, json.loads(path.read_bytes()))
-        if review.digest != key:
-            raise ValueError("it was recorded for another output")
+        if (review := codec.load(Review, json.loads(path.read_bytes()))).digest == key:
+            return review
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (OSError, ValueError, RecursionError) as error:
-        raise refuse(
-            "damaged_review",
-            f"This verdict cannot be read: {error}.",
-            "Delete the file, and record it again with `hardgate review`.",
-            Location(shown_path(path, root)),
-        ) from None
-    return review
+        problem = str(error)
+    message = Message("judges.damaged_review", problem=problem)
+    raise refuse("damaged_review", message, place=Location(shown_path(path, root)))
 
 
 def overturned(baseline_root: Path, root: Path) -> Iterator[tuple[Review, str]]:
@@ -75,10 +72,6 @@ def save_review(root: Path, review: Review) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, json.dumps(codec.fields_of(review), ensure_ascii=False, indent=2) + "\n")
     except OSError as error:
-        raise refuse(
-            "unwritable",
-            f"The verdict cannot be saved: {error.strerror}.",
-            "Make the folder writable.",
-            Location(shown_path(path, root)),
-        ) from None
+        message = Message("judges.unwritable_review", problem=str(error.strerror))
+        raise refuse("unwritable", message, place=Location(shown_path(path, root))) from None
     return path

@@ -3,16 +3,20 @@
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from threading import Lock
 
+from hardgate.clients.chat import ProviderUnavailableError, ask
+from hardgate.clients.processes import Processes
 from hardgate.formats.fences import fenced_blocks, is_json, json_pieces
-from hardgate.judges.panel import Setting
 from hardgate.judges.reviews import review_digest
-from hardgate.judges.verdicts import trouble
+from hardgate.judges.verdicts import reason_of, trouble
+from hardgate.messages import Keyword, Message
 from hardgate.model import codec
+from hardgate.model.errors import MessageError
 from hardgate.model.limits import DEFAULT_TIMEOUT
-from hardgate.model.ports import Answer, Judge, Question
+from hardgate.model.ports import Answer, Question
+from hardgate.model.suite import Suite
 from hardgate.model.values import Json, as_text, digest, to_json
 
 ATTEMPTS = 3
@@ -30,24 +34,24 @@ _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _VERDICT_KEY = re.compile(r"""\b(pass|verdict)\\*["']?\s*:""", re.IGNORECASE)
 
 
-class _NoVerdictError(Exception):
+class _NoVerdictError(MessageError):
     """This reply settles nothing, but the next one may."""
 
 
-class _JudgeDownError(Exception):
+class _JudgeDownError(MessageError):
     """Asking again would not help."""
 
 
-def judge(setting: Setting) -> Judge:
-    return _Rubric(setting).answer
-
-
-class _Rubric:
-    def __init__(self, setting: Setting) -> None:
-        self._setting, self._judge = setting, setting.suite.judge or {}
-        self._timeout = float(self._judge.get("timeout") or DEFAULT_TIMEOUT)
+class RubricJudge:
+    def __init__(self, suite: Suite, env: Mapping[str, str], processes: Processes) -> None:
+        self._folder, self._env, self._processes = suite.folder, env, processes
+        self._judge = suite.judge or {}
         self._verdicts: dict[str, Answer] = {}
         self._turns: dict[str, Lock] = {}
+
+    @property
+    def _timeout(self) -> float:
+        return float(self._judge.get("timeout") or DEFAULT_TIMEOUT)
 
     def answer(self, question: Question) -> Answer:
         document = {"criterion": question.argument, "output": question.subject}
@@ -66,16 +70,15 @@ class _Rubric:
                 try:
                     self._verdicts[key] = self._ask(document, tidy)
                 except _JudgeDownError as error:
-                    return Answer(None, str(error))
+                    return Answer(None, error.message)
             return self._verdicts[key]
 
     def _ask(self, document: dict[str, Json], tidy: Callable[[str], str]) -> Answer:
         if not self._judge:
-            raise _JudgeDownError("The suite has no `judge` to put this rubric to.")
+            raise _JudgeDownError(Message("judges.no_judge"))
         is_command = "command" in self._judge
         # A judge that quotes a verdict planted in the output must not seem to give it.
         planted = bool(_VERDICT_KEY.search(to_json(document)))
-        problem = ""
         for _ in range(ATTEMPTS):
             try:
                 reply = (
@@ -83,49 +86,43 @@ class _Rubric:
                 )
                 return _verdict(reply, in_prose=not planted)
             except _NoVerdictError as error:
-                problem = str(error)
-        raise _JudgeDownError(f"The judge gave no verdict in {ATTEMPTS} attempts: {problem}")
+                problem = error.message
+        raise _JudgeDownError(Message("judges.no_verdict", attempts=ATTEMPTS, problem=problem))
 
     def _from_command(self, document: dict[str, Json], tidy: Callable[[str], str]) -> str:
-        done = self._setting.processes.run(
+        done = self._processes.run(
             [as_text(item) for item in self._judge["command"]],
-            cwd=self._setting.suite.folder,
-            env=self._setting.env,
+            cwd=self._folder,
+            env=self._env,
             timeout=self._timeout,
             stdin=to_json({"instructions": INSTRUCTIONS, **document}) + "\n",
         )
-        if done.fault in ("not_started", "timeout"):
-            raise _JudgeDownError(f"The judge is unavailable: {done.error}")
         if problem := trouble(done, tidy):
-            raise _NoVerdictError(f"it {problem}")
+            if done.fault in ("not_started", "timeout"):
+                raise _JudgeDownError(Message("judges.unavailable", problem=problem))
+            raise _NoVerdictError(Message("judges.command_failed", problem=problem))
         return done.stdout
 
     def _from_model(self, document: dict[str, Json]) -> str:
-        from hardgate.clients.chat import ProviderUnavailableError, ask
-
         messages = [
             {"role": "system", "content": INSTRUCTIONS},
             {"role": "user", "content": to_json(document)},
         ]
-        processes = self._setting.processes
+        stopped = self._processes.stopped
         try:
+            # The environment that scripts get never holds the key.
             reply = ask(
-                self._judge,
-                messages,
-                # Not the setting's, which is handed to scripts and so never holds the key.
-                env=os.environ,
-                timeout=self._timeout,
-                stopped=processes.stopped,
+                self._judge, messages, env=os.environ, timeout=self._timeout, stopped=stopped
             )
         except ProviderUnavailableError as error:
-            processes.raise_if_stopped()
-            raise _JudgeDownError(f"The judge is unavailable: {error}") from None
+            self._processes.raise_if_stopped()
+            raise _JudgeDownError(Message("judges.unavailable", problem=str(error))) from None
         if reply.cut_short:
             # OpenAI's reasoning models refuse `max_tokens`, so it is named only where it is in use.
             params, provider = self._judge.get("params") or {}, self._judge.get("provider")
             in_use = provider == "anthropic" or "max_tokens" in params
             limit = "max_tokens" if in_use else "max_completion_tokens"
-            raise _NoVerdictError(f"its reply was cut short; raise `{limit}` in its `params`")
+            raise _NoVerdictError(Message("judges.cut_short", limit=Keyword(limit)))
         return reply.text
 
 
@@ -133,12 +130,15 @@ def _verdict(reply: str, *, in_prose: bool) -> Answer:
     reply = _THINKING.sub("", reply).strip()
     found = _verdict_objects(reply, in_prose) or [{"pass": reply.rstrip(".")}]
     said = {as_text(one[key]).lower() for one in found for key in ("pass", "verdict") if key in one}
-    reason = as_text(found[-1].get("reason") or "") or None
+    reason = reason_of(found[-1].get("reason") or None)
     if said and said <= {"unknown", "null"}:
-        return Answer(None, "The judge could not tell" + (f": {reason}" if reason else "."))
+        unsure = Message("judges.unsure_because", reason=reason) if reason else None
+        return Answer(None, unsure or Message("judges.unsure"))
     verdicts = {_WORDS.get(word) for word in said}
     if len(verdicts) != 1 or None in verdicts:
-        raise _NoVerdictError(f"it replied {reply or 'nothing'}")
+        raise _NoVerdictError(
+            Message("judges.replied" if reply else "judges.no_reply", reply=reply)
+        )
     return Answer(verdicts.pop(), reason)
 
 

@@ -1,36 +1,32 @@
 """`script`: the user's own program grades the case."""
 
 import json
-from functools import partial
+from collections.abc import Mapping
 
-from hardgate.judges.panel import Setting
+from hardgate.clients.processes import Processes
 from hardgate.judges.verdicts import FORM, read_verdict, trouble
+from hardgate.messages import Message
 from hardgate.model import codec
 from hardgate.model.limits import DEFAULT_TIMEOUT
-from hardgate.model.ports import Answer, Judge, Question
-from hardgate.model.values import as_text, clip
+from hardgate.model.ports import Answer, Question
+from hardgate.model.suite import Suite
+from hardgate.model.values import as_text
 
 
-def judge(setting: Setting) -> Judge:
-    return partial(_answer, setting)
-
-
-def _answer(setting: Setting, question: Question) -> Answer:
-    done = setting.processes.run(
-        [as_text(item) for item in question.argument],
-        cwd=setting.suite.folder,
-        env=setting.env,
-        timeout=DEFAULT_TIMEOUT,
-        stdin=_request(question),
-    )
+def answer(
+    suite: Suite, env: Mapping[str, str], processes: Processes, question: Question
+) -> Answer:
+    argv, request = [as_text(item) for item in question.argument], _request(question)
+    done = processes.run(argv, cwd=suite.folder, env=env, timeout=DEFAULT_TIMEOUT, stdin=request)
     if problem := trouble(done, question.tidy):
-        return Answer(None, f"The check script failed: {problem}")
+        return Answer(None, Message("judges.script_failed", problem=problem))
     try:
         verdict = json.loads(done.stdout)
     except (ValueError, RecursionError):
-        printed = clip(question.tidy(done.stdout).strip(), 200) or "nothing"
-        return Answer(None, f"The check script must print only {FORM}, but printed {printed}")
-    return read_verdict(verdict, "The check script")
+        if printed := question.tidy(done.stdout).strip():
+            return Answer(None, Message("judges.script_printed", form=FORM, printed=printed))
+        return Answer(None, Message("judges.script_silent", form=FORM))
+    return read_verdict(verdict, Message("judges.script"))
 
 
 def _request(question: Question) -> str:

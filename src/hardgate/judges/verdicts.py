@@ -3,26 +3,32 @@
 import sys
 from collections.abc import Callable
 
+from hardgate.messages import Message, verbatim
 from hardgate.model.observation import Observation
 from hardgate.model.ports import Answer
 from hardgate.model.values import Json, as_text, is_number
 
-FORM = '{"pass": true or false, "score": a number, "reason": "why"}'
+FORM = Message("judges.form")
 
 
-def read_verdict(verdict: Json, speaker: str) -> Answer:
+def read_verdict(verdict: Json, judge: Message) -> Answer:
     """Only `pass` is needed. Anything out of form is no verdict at all."""
     if not isinstance(verdict, dict) or not isinstance(verdict.get("pass"), bool):
-        return Answer(None, f"{speaker} must answer {FORM}, with `pass` a boolean.")
-    score, reason = verdict.get("score"), verdict.get("reason")
+        return Answer(None, Message("judges.out_of_form", judge=judge, form=FORM))
+    score = verdict.get("score")
     if score is not None and not (is_number(score) and abs(score) <= sys.float_info.max):
-        return Answer(None, f"{speaker} gave a score that is no finite number.")
-    return Answer(verdict["pass"], None if reason is None else as_text(reason), score)
+        return Answer(None, Message("judges.bad_score", judge=judge))
+    return Answer(verdict["pass"], reason_of(verdict.get("reason")), score)
 
 
-def trouble(done: Observation, tidy: Callable[[str], str]) -> str | None:
+def reason_of(given: Json) -> Message | None:
+    return None if given in (None, "") else verbatim(as_text(given))
+
+
+def trouble(done: Observation, tidy: Callable[[str], str]) -> Message | None:
     """Why a judging program's output does not count."""
-    if done.fault or done.exit_code == 0:
+    if done.fault or not done.exit_code:
         return done.error
-    last = tidy(done.stderr).strip().rpartition("\n")[2]
-    return f"exited with {done.exit_code}" + (f": {last}" if last else "")
+    if last := tidy(done.stderr).strip().rpartition("\n")[2]:
+        return Message("judges.exited_saying", code=done.exit_code, line=last)
+    return Message("judges.exited", code=done.exit_code)
