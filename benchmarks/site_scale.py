@@ -1,4 +1,4 @@
-"""How the report site scales, against a plain ten-page SuiteFiles site built on the same machine.
+"""How the report site scales, against a plain ten-page Material site built on the same machine.
 
     python benchmarks/site_scale.py [--runs 500] [--cases 1000] [--big-change 10000]
 
@@ -74,7 +74,7 @@ def case_line(case: int, before: Result, after: Result) -> bytes:
         change=change,
         digest=digest(case),
     )
-    return codec.dump(report)
+    return codec.dump_record(report)
 
 
 def write_history(folder: Path, runs: int, cases: int, changed_share: float) -> str:

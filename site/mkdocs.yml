@@ -8,21 +8,22 @@ theme:
   font: false
   favicon: assets/mark.svg
   # The Action unpacks only the theme's icons that are named here.
+  # A toggle's `name` is an id below `site.nav.theme` in the catalogues.
   palette:
     - media: "(prefers-color-scheme)"
       primary: custom
       accent: custom
-      toggle: {icon: material/circle-half-full, name: "Theme: system / 跟随系统"}
+      toggle: {icon: material/circle-half-full, name: system}
     - media: "(prefers-color-scheme: light)"
       scheme: default
       primary: custom
       accent: custom
-      toggle: {icon: material/weather-sunny, name: "Theme: light / 浅色"}
+      toggle: {icon: material/weather-sunny, name: light}
     - media: "(prefers-color-scheme: dark)"
       scheme: slate
       primary: custom
       accent: custom
-      toggle: {icon: material/weather-night, name: "Theme: dark / 深色"}
+      toggle: {icon: material/weather-night, name: dark}
 # Without a short nav every page lists every other, and the site grows quadratically.
 nav:
   - index.md

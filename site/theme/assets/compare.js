@@ -114,7 +114,7 @@ document.querySelectorAll("#picker").forEach((form) => {
       .filter(([name]) => before.yardstick[name][0] !== after.yardstick[name][0])
       .map(([name, label]) => {
         const [old, now] = [before, after].map((suite) => element("code", {}, JSON.stringify(suite.yardstick[name][1])));
-        return element("li", {}, `${label}: `, old, " → ", now);
+        return element("li", {}, words.differs.replace("{label}", label), old, " → ", now);
       });
     if (partial) differences.push(element("li", {}, words.partial));
     if (!differences.length) return "";

@@ -44,7 +44,7 @@ class Run:
         left = {suite.name: dict(suite.counts) for suite in self.report.suites}
         seen: dict[str, set[str]] = {name: set() for name in left}
         for place, line in self.case_lines():
-            case = _load(CaseReport, _case_document(line, place), place)
+            case = parse_case(CaseReport, line, place)
             flaw = case_flaw(case)
             if not left.get(case.suite, {}).get(case.result.status) or case.id in seen[case.suite]:
                 flaw = Message("store.flaw.other_cases")
@@ -100,6 +100,11 @@ def parse_summary(summary: bytes, where: str) -> Report:
     if flaw := summary_flaw(report):
         raise _damaged(flaw, place)
     return report
+
+
+def parse_case(kind: type[T], line: bytes, place: Location) -> T:
+    """`kind` is CaseReport, or a type with some of its fields."""
+    return _load(kind, _case_document(line, place), place)
 
 
 def write_run(folder: Path, report: Report, case_lines: Iterable[bytes]) -> Run:

@@ -5,18 +5,15 @@ import html
 import json
 import re
 import shutil
-import tomllib
 from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 
-from hardgate.decision.metric_names import KINDS
 from hardgate.report.site import links, run_index
 from hardgate.report.site.build import write_site
 from hardgate.report.site.rendering import Renderer
 from hardgate.store.runs import open_run
-from support.project import REPOSITORY
 
 
 def everything(site):
@@ -116,8 +113,8 @@ def test_bad_arguments_are_refused_and_touch_nothing(project, arguments, code):
 
 
 def test_a_spent_budget_keeps_the_worst_cases_and_counts_the_rest(history):
-    scanner = run_index.Scanner(Renderer("en"), results_only=False, cards_left=0)
-    found = scanner.scan(open_run(history.blocked.folder))
+    index = run_index.RunIndex(Renderer("en"), results_only=False, cards_left=0)
+    found = index.add(open_run(history.blocked.folder))
     assert [card.id for card in found.cards[:2]] == ["stale", "leak"]
     assert len(found.cards) == run_index.LEAST_CARDS_A_RUN
     assert found.kinds == {"gate": 2, "output_changed": 163}
@@ -160,17 +157,3 @@ def test_names_that_differ_get_different_safe_file_names():
     assert len(slugs) == len(names)
     assert all(re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", slug) for slug in slugs)
     assert links.web_address("javascript:alert(1)") is None
-
-
-def test_every_label_is_translated_with_the_same_values():
-    sources = [
-        *REPOSITORY.glob("site/templates/*"),
-        *REPOSITORY.glob("src/hardgate/report/site/*.py"),
-    ]
-    text = "".join(path.read_text() for path in sources)
-    chinese = tomllib.loads((REPOSITORY / "site/labels/zh.toml").read_text())
-    assert set(re.findall(r'\b(?:_|say)\("([^"]+)"', text)) == set(chinese["labels"])
-    assert set(chinese["metrics"]) == {*KINDS, ""}
-    for english, translated in chinese["labels"].items():
-        values = set(re.findall(r"{\w+}", english)) - {"{s}", "{es}"}
-        assert set(re.findall(r"{\w+}", translated)) == values

@@ -163,9 +163,9 @@ def test_a_served_site_works_in_chinese_and_ends_on_ctrl_c(page, history):
     ) as server:
         try:
             page.goto(json.loads(server.stdout.readline())["url"] + history.blocked.page)
-            expect(page.locator(".verdict h2")).to_have_text("已拦截")
+            expect(page.locator(".verdict h2")).to_have_text("已阻止")
             expect(page.locator("html")).to_have_attribute("lang", "zh")
-            page.click(".tabs >> text=已知 MISS")
+            page.click(".tabs >> text=已知未通过")
             expect(page.locator("table.misses", has_text="计划")).to_contain_text("镜像未登记")
         finally:
             server.send_signal(signal.SIGINT)

@@ -10,7 +10,7 @@ from hardgate.report.site.rendering import Renderer, visible
 
 def badge(renderer: Renderer, suite: SuiteReport) -> bytes:
     metric = suite.metrics.get(suite.headline)
-    figure = (metric.shown or show(metric.value, metric.unit)) if metric else "n/a"
+    figure = (metric.shown or show(metric.value, metric.unit)) if metric else show(None, "rate")
     # An advisory suite does not block, but its badge must not look healthy either.
     is_sound = suite.verdict == "pass" and not suite.advisories
     left = visible(clip(suite.name, 40))

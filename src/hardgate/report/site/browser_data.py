@@ -8,25 +8,25 @@ from hardgate.model.values import Json, digest
 from hardgate.report.site import links
 from hardgate.report.site.cards import CardList
 from hardgate.report.site.case_history import Column
-from hardgate.report.site.rendering import data_script
-from hardgate.report.site.run_index import Scan
+from hardgate.report.site.rendering import Renderer, data_script
+from hardgate.report.site.run_index import IndexedRun
 from hardgate.report.site.series import Series, run_title
 
 _OUTPUTS_A_FILE = 1000
 _SEARCH_CHARACTERS = 5_000_000
 
 
-def picker_files(scans: Sequence[Scan], outputs: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+def picker_files(runs: Sequence[IndexedRun], outputs: Sequence[str]) -> Iterator[tuple[str, bytes]]:
     """Lists of ids and outputs are each written once, however many runs have them."""
     lists: dict[int, int] = {}
-    for scan in scans:
-        report = scan.report
-        for column in scan.columns.values():
+    for run in runs:
+        report = run.report
+        for column in run.columns.values():
             for shared in (column.ids, column.digests):
                 if id(shared) not in lists:
                     lists[id(shared)] = len(lists)
                     yield _file(f"lists/{lists[id(shared)]}", shared)
-        suites = [_suite(report, s, scan.columns.get(s.name), lists) for s in report.suites]
+        suites = [_suite(report, s, run.columns.get(s.name), lists) for s in report.suites]
         run = {"partial": report.partial, "outputsAFile": _OUTPUTS_A_FILE, "suites": suites}
         yield _file(f"runs/{links.slug(report.id)}", run)
     for number, start in enumerate(range(0, len(outputs), _OUTPUTS_A_FILE)):
@@ -67,7 +67,10 @@ def _suite(
 
 
 def search_file(
-    series: Mapping[str, Series], cases: Mapping[str, CardList], scans: Sequence[Scan]
+    renderer: Renderer,
+    series: Mapping[str, Series],
+    cases: Mapping[str, CardList],
+    runs: Sequence[IndexedRun],
 ) -> tuple[str, bytes]:
     """Rows of address, title, place and text. A case is listed again only with other text."""
     rows = []
@@ -75,17 +78,15 @@ def search_file(
         suite = found.latest.suite
         about = " ".join([suite.description, *suite.limitations, *suite.categories])
         rows.append((links.suite_page(name), name, "", about))
-    for scan in scans:
-        report = scan.report
+    for run in runs:
+        report = run.report
         words = [report.label, report.candidate.branch, report.candidate.commit]
         words += [record.reason for record in report.records]
-        words += [reason.message for reason in report.reasons[:3]]
+        words += [renderer.text(reason.message) for reason in report.reasons[:3]]
         title, text = run_title(report), " · ".join(filter(None, words))
         rows.append((links.change_page(report.id), title, report.started_at[:10], text))
     pages = [(links.suite_page(name), "", found.cards) for name, found in cases.items()]
-    for scan in scans:
-        report = scan.report
-        pages.append((links.change_page(report.id), run_title(report), scan.cards))
+    pages += [(links.change_page(r.report.id), run_title(r.report), r.cards) for r in runs]
     seen, room = set(), _SEARCH_CHARACTERS
     for page, change, cards in pages:
         for card in cards:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from hardgate.messages import Message, Name, using_language
 from hardgate.model import codec
 from hardgate.model.errors import InputError
 from hardgate.model.ports import StoredRun
@@ -13,7 +14,7 @@ from hardgate.report.site import browser_data, change_page, charts, downloads, f
 from hardgate.report.site.badges import badge
 from hardgate.report.site.cards import CardList
 from hardgate.report.site.rendering import Language, Renderer
-from hardgate.report.site.run_index import Scan, Scanner
+from hardgate.report.site.run_index import IndexedRun, RunIndex
 from hardgate.report.site.series import Series, all_series, run_order, run_title, unmerged_suites
 from hardgate.report.site.suite_page import SuiteCases, read_cases
 from hardgate.report.site.theme import Page, build_pages
@@ -22,17 +23,17 @@ from hardgate.report.site.theme import Page, build_pages
 class BuiltSite(NamedTuple):
     home: Path
     runs: int
-    skipped: tuple[str, ...]
+    skipped: tuple[Message, ...]
     """Each damaged run, and what is wrong with it."""
 
 
 class _Content(NamedTuple):
-    scans: Sequence[Scan]
+    runs: Sequence[IndexedRun]
     """Newest first."""
     series: Mapping[str, Series]
     cases: Mapping[str, SuiteCases]
     outputs: Sequence[str]
-    skipped: Mapping[str, str]
+    skipped: Mapping[str, Message]
 
 
 def write_site(
@@ -41,89 +42,90 @@ def write_site(
     *,
     language: Language = "en",
     results_only: bool = False,
-    unreadable: Mapping[str, str] | None = None,
+    unreadable: Mapping[str, Message] | None = None,
 ) -> BuiltSite:
     """`unreadable` says, by name, what is wrong with runs that could not even be opened."""
     folder.earlier_files(out)
-    renderer = Renderer(language)
-    unmerged = unmerged_suites([run.report for run in runs])
-    content = _read(Scanner(renderer, results_only, unmerged), runs, dict(unreadable or {}))
-    skipped = tuple(f"{name}: {cause}" for name, cause in content.skipped.items())
-    if results_only:
-        # What is wrong with a run may quote it.
-        content = content._replace(skipped=dict.fromkeys(content.skipped, "It cannot be read."))
-    with tempfile.TemporaryDirectory(prefix="hardgate-site-") as temporary:
-        work, built = Path(temporary), Path(temporary) / "built"
-        build_pages(_pages(renderer, content), renderer, work, built)
+    with using_language(language), tempfile.TemporaryDirectory(prefix="hardgate-site-") as work:
+        renderer, built = Renderer(language), Path(work, "built")
+        index = RunIndex(renderer, results_only, unmerged_suites([run.report for run in runs]))
+        content = _read(index, runs, dict(unreadable or {}))
+        skipped = tuple(
+            Message("common.placed", place=Name(name), message=cause)
+            for name, cause in content.skipped.items()
+        )
+        if results_only:
+            # What is wrong with a run may quote it.
+            withheld = Message("site.overview.unreadable")
+            content = content._replace(skipped=dict.fromkeys(content.skipped, withheld))
+        build_pages(_pages(renderer, content), renderer, Path(work), built)
         for name, data in _files(renderer, content):
             (built / name).parent.mkdir(parents=True, exist_ok=True)
             (built / name).write_bytes(data)
         folder.install(built, out)
-    return BuiltSite(out / "index.html", len(content.scans), skipped)
+    return BuiltSite(out / "index.html", len(content.runs), skipped)
 
 
-def _read(scanner: Scanner, runs: Sequence[StoredRun], skipped: dict[str, str]) -> _Content:
-    scans: dict[str, Scan] = {}
+def _read(index: RunIndex, runs: Sequence[StoredRun], skipped: dict[str, Message]) -> _Content:
+    indexed: dict[str, IndexedRun] = {}
     for run in sorted(runs, key=lambda run: run_order(run.report), reverse=True):
-        if run.report.id not in scans:
+        if run.report.id not in indexed:
             try:
-                scans[run.report.id] = scanner.scan(run)
+                indexed[run.report.id] = index.add(run)
             except InputError as error:
-                skipped |= _damage(run.report.id, error)
+                skipped[run.report.id] = _damage(error)
     while True:
-        series = all_series(scan.report for scan in scans.values())
-        series = {name: found for name, found in series.items() if name not in scanner.unmerged}
+        series = all_series(run.report for run in indexed.values())
+        series = {name: found for name, found in series.items() if name not in index.unmerged}
         by_run: dict[str, dict[str, Series]] = defaultdict(dict)
         for name, found in series.items():
             by_run[found.latest.report.id][name] = found
         cases: dict[str, SuiteCases] = {}
         for run_id, baselines in by_run.items():
             try:
-                cases |= read_cases(scanner.renderer, baselines, scans[run_id], scans)
+                cases |= read_cases(index.renderer, baselines, indexed[run_id], indexed)
             except InputError as error:
                 # Baselines are read more closely than the rest. The run before takes its place.
-                skipped |= _damage(run_id, error)
-                del scans[run_id]
+                skipped[run_id] = _damage(error)
+                del indexed[run_id]
                 break
         else:
-            return _Content(list(scans.values()), series, cases, list(scanner.outputs), skipped)
+            return _Content(list(indexed.values()), series, cases, list(index.outputs), skipped)
 
 
-def _damage(run_id: str, error: InputError) -> dict[str, str]:
+def _damage(error: InputError) -> Message:
     """An id alone does not say which folder to fix."""
     first = error.diagnostics[0]
-    return {run_id: f"{first.message} See {first.place}." if first.place.file else first.message}
+    if not first.place.file:
+        return first.message
+    return Message("site.overview.see", message=first.message, place=Name(first.place))
 
 
-def _change_list(scan: Scan) -> CardList:
-    return CardList(f"changes/{links.slug(scan.report.id)}", scan.cards)
+def _change_list(run: IndexedRun) -> CardList:
+    return CardList(f"changes/{links.slug(run.report.id)}", run.cards)
 
 
 def _pages(renderer: Renderer, content: _Content) -> Iterator[Page]:
-    reports = [scan.report for scan in content.scans]
-    kinds = {scan.report.id: scan.kinds_in_brief for scan in content.scans}
+    reports = [run.report for run in content.runs]
+    kinds = {run.report.id: run.kinds_in_brief for run in content.runs}
     shared = {"reports": reports, "kinds": kinds, "series": content.series, "charts": charts}
-    for address, title in (
-        ("index.html", renderer.say("Overview")),
-        ("changes.html", renderer.say("Changes")),
-        ("misses.html", renderer.say("Known misses")),
-        ("compare.html", renderer.say("Compare")),
-    ):
+    for name in ("overview", "changes", "misses", "compare"):
+        address = "index.html" if name == "overview" else f"{name}.html"
         html = renderer.render(address, **shared, cases=content.cases, skipped=content.skipped)
-        yield Page(address, address, title, html)
+        yield Page(address, address, renderer.say(f"site.nav.{name}"), html)
     for name, series in content.series.items():
         cases = content.cases[name]
         html = renderer.render(
             "suite.html", series=series, cases=cases, listed=cases.card_list(name), charts=charts
         )
         yield Page(links.suite_page(name), "index.html", name, html)
-    for scan in content.scans:
-        report = scan.report
+    for run in content.runs:
+        report = run.report
         html = renderer.render(
             "change.html",
             report=report,
-            scan=scan,
-            listed=_change_list(scan),
+            run=run,
+            listed=_change_list(run),
             order=change_page,
             series=content.series,
         )
@@ -132,11 +134,11 @@ def _pages(renderer: Renderer, content: _Content) -> Iterator[Page]:
 
 def _files(renderer: Renderer, content: _Content) -> Iterator[tuple[str, bytes]]:
     lists = {name: cases.card_list(name) for name, cases in content.cases.items()}
-    for listed in (*lists.values(), *map(_change_list, content.scans)):
+    for listed in (*lists.values(), *map(_change_list, content.runs)):
         yield from listed.files()
-    yield from browser_data.picker_files(content.scans, content.outputs)
-    yield browser_data.search_file(content.series, lists, content.scans)
-    reports = [scan.report for scan in reversed(content.scans)]
+    yield from browser_data.picker_files(content.runs, content.outputs)
+    yield browser_data.search_file(renderer, content.series, lists, content.runs)
+    reports = [run.report for run in reversed(content.runs)]
     metrics = downloads.metric_rows(reports)
     yield "downloads/metrics.csv", downloads.as_csv(downloads.METRIC_COLUMNS, metrics)
     for report in reports:

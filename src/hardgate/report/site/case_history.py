@@ -20,7 +20,7 @@ class Column(NamedTuple):
     output_digests: str
     """Eight characters each."""
     outputs: Sequence[int]
-    """Places in `Scanner.outputs`; -1 where the output is not on the site."""
+    """Places in `RunIndex.outputs`; -1 where the output is not on the site."""
 
 
 class CaseHistory(NamedTuple):

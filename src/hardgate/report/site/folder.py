@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from hardgate.clients.files import write_whole
-from hardgate.model.errors import InputError, Location, refuse
+from hardgate.messages import Message
+from hardgate.model.errors import Location, refuse
 
 # No leading dot: an uploaded artifact loses such files.
 MANIFEST = "hardgate-site.json"
@@ -16,14 +17,15 @@ def earlier_files(out: Path) -> list[Path]:
     """Raises InputError where `out` holds something other than a site of ours."""
     if not out.exists():
         return []
+    place = Location(str(out))
     if not out.is_dir():
-        raise _not_ours(out, "This is a file, and a site needs a folder.")
+        raise refuse("out_not_empty", Message("site.out_is_a_file"), place=place)
     if all(entry.name.startswith(".") or entry.name == "CNAME" for entry in out.iterdir()):
         return []
     try:
         listed = [out / name for name in json.loads((out / MANIFEST).read_bytes())["files"]]
     except (OSError, ValueError, KeyError, TypeError):
-        raise _not_ours(out, "This folder holds files that are no Hardgate site.") from None
+        raise refuse("out_not_empty", Message("site.out_not_a_site"), place=place) from None
     inside = out.resolve()
     return [path for path in listed if path.parent.resolve().is_relative_to(inside)]
 
@@ -41,8 +43,3 @@ def install(built: Path, out: Path) -> None:
     for name in names:
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(built / name, out / name)
-
-
-def _not_ours(out: Path, message: str) -> InputError:
-    remedy = "Give --out a new or empty folder; nothing here was touched."
-    return refuse("out_not_empty", message, remedy, Location(str(out)))

@@ -2,15 +2,17 @@
 
 import json
 import re
-import tomllib
+from functools import lru_cache
 from typing import Any, Literal
 
 import jinja2
 
 from hardgate.clients.shipped import shipped
 from hardgate.decision import figures
-from hardgate.decision.metric_names import meaning, parse_name
+from hardgate.decision.metric_names import meaning
+from hardgate.messages import Argument, Message
 from hardgate.model import codec
+from hardgate.model.report import Unit
 from hardgate.model.values import Json, as_text, clip, to_json
 from hardgate.report.site import links
 from hardgate.report.site.series import run_title
@@ -20,7 +22,11 @@ Language = Literal["en", "zh"]
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
 )
-_NAME_IN_BACKTICKS = re.compile(r"(?<![^ (])`([^`\n]{1,200})`(?![^ .,:;)])")
+# Chinese is written without spaces, so any of its characters or marks may stand beside a name.
+_CHINESE = "\u2014\u2018-\u201d\u2026\u3000-\u303f\u3400-\u9fff\uff00-\uffef"
+_NAME_IN_BACKTICKS = re.compile(
+    rf"(?<![^\s({_CHINESE}])`([^`\n]{{1,200}})`(?![^\s.,:;){_CHINESE}])"
+)
 
 
 def visible(text: str) -> str:
@@ -36,12 +42,6 @@ def data_script(name: str, value: Json) -> bytes:
 class Renderer:
     def __init__(self, language: Language) -> None:
         self.language = language
-        self._labels: dict[str, str] = {}
-        self._meanings: dict[str, str] = {}
-        if language != "en":
-            with (shipped("site") / "labels" / f"{language}.toml").open("rb") as file:
-                translations = tomllib.load(file)
-            self._labels, self._meanings = translations["labels"], translations["metrics"]
         self._templates = jinja2.Environment(
             loader=jinja2.FileSystemLoader(shipped("site") / "templates"),
             autoescape=True,
@@ -51,29 +51,30 @@ class Renderer:
             auto_reload=False,
         )
         self._templates.globals.update(
-            _=self.say,
-            meaning=self.meaning,
+            # Each of thousands of cards asks for the same few labels.
+            _=lru_cache(typed=True)(self.say),
+            meaning=meaning,
             links=links,
             run_title=run_title,
             show=figures.show,
             show_change=figures.show_change,
+            show_size=_show_size,
         )
         self._templates.filters.update(
-            as_text=as_text, clip=clip, as_json=_as_json, split_at_names=_NAME_IN_BACKTICKS.split
+            text=self.text,
+            as_text=as_text,
+            clip=clip,
+            as_json=_as_json,
+            split_at_names=_NAME_IN_BACKTICKS.split,
         )
 
-    def say(self, english: str, **values: object) -> str:
-        """A label. `{s}` and `{es}` are plural endings, which follow the value `n`."""
-        label = self._labels.get(english, english)
-        if not values:
-            return label
-        plural = values.get("n") != 1
-        return label.format(s="s" * plural, es="es" * plural, **values)
+    def say(self, message_id: str, /, **arguments: Argument) -> str:
+        return Message(message_id, **arguments).render(self.language)
 
-    def meaning(self, metric: str) -> str:
-        name = parse_name(metric)
-        translated = self._meanings.get(name.kind)
-        return translated.format(k=name.k) if translated else meaning(metric)
+    def text(self, message: Message | None) -> str:
+        """Empty where nothing is left of it, as of a message that was stored as text alone and
+        then withheld whole."""
+        return "" if message is None or _is_withheld(message) else message.render(self.language)
 
     def render(self, template: str, **values: Any) -> str:
         return visible(self._templates.get_template(template).render(values))
@@ -81,6 +82,15 @@ class Renderer:
     def call(self, template: str, macro: str, **values: Any) -> str:
         """Faster than `render`, for what is made thousands of times."""
         return visible(getattr(self._templates.get_template(template).module, macro)(**values))
+
+
+def _is_withheld(message: Message) -> bool:
+    inner = message.arguments["text"] if message.id == "common.verbatim" else message
+    return isinstance(inner, Message) and inner.id == "common.withheld"
+
+
+def _show_size(value: float, unit: Unit) -> str:
+    return figures.show_change(value, unit).lstrip("+")
 
 
 def _as_json(value: Json, limit: int = 600) -> str:

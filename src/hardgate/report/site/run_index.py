@@ -4,17 +4,15 @@ A long history must fit a small site, so runs are read newest first and share tw
 """
 
 import heapq
-import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 import msgspec
 
 from hardgate.model import codec
-from hardgate.model.errors import Location, refuse
+from hardgate.model.errors import Location
 from hardgate.model.ports import StoredRun
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport, Change, Status
@@ -24,8 +22,8 @@ from hardgate.report.site.cards import Card, card
 from hardgate.report.site.case_history import Column
 from hardgate.report.site.rendering import Renderer
 from hardgate.report.site.results_only import public_case, public_report
+from hardgate.store.runs import parse_case
 
-T = TypeVar("T")
 KINDS = (
     "gate",
     "regressed",
@@ -46,7 +44,7 @@ _OUTPUT_CHARACTERS = 12_000_000
 _RUNS_WITH_PLAIN_FAILURES = 20
 
 
-class Scan(NamedTuple):
+class IndexedRun(NamedTuple):
     """All that the pages may know of a run."""
 
     report: Report
@@ -89,11 +87,11 @@ class _CaseSummary(msgspec.Struct, gc=False):
     output: _OutputSummary | None = None
 
 
-_decode_glance = msgspec.json.Decoder(_CaseSummary).decode
+_decode_summary = msgspec.json.Decoder(_CaseSummary).decode
 
 
 @dataclass
-class Scanner:
+class RunIndex:
     renderer: Renderer
     results_only: bool
     unmerged: frozenset[str] = frozenset()
@@ -107,7 +105,7 @@ class Scanner:
     _card_room: int = _CARD_CHARACTERS
     _output_room: int = _OUTPUT_CHARACTERS
 
-    def scan(self, run: StoredRun) -> Scan:
+    def add(self, run: StoredRun) -> IndexedRun:
         """Raises InputError where the run is damaged."""
         self._runs += 1
         blocking = {(reason.suite, reason.case) for reason in run.report.reasons}
@@ -117,7 +115,7 @@ class Scanner:
         kinds: Counter[str] = Counter()
         worst: list[tuple[int, int, Card]] = []
         for position, (place, line) in enumerate(run.case_lines()):
-            case = _read(_glance, line, place)
+            case = _case_summary(line, place)
             rows[case.suite].append(self._row(case))
             kind = _kind(case, blocking)
             if kind == "fixed" and (case.suite, case.id) in passed_before:
@@ -127,10 +125,10 @@ class Scanner:
             kinds[kind] += 1
             order = (-KINDS.index(kind), -position)
             if len(worst) < allowance or order > worst[0][:2]:
-                made = _read(partial(self._card, kind), line, place)
+                made = self._card(kind, parse_case(CaseReport, line, place))
                 keep = heapq.heappush if len(worst) < allowance else heapq.heapreplace
                 keep(worst, (*order, made))
-        return Scan(
+        return IndexedRun(
             public_report(run.report) if self.results_only else run.report,
             run.has_cases,
             lambda: map(self._shown, run.cases()),
@@ -139,10 +137,9 @@ class Scanner:
             {kind: kinds[kind] for kind in KINDS if kinds[kind]},
         )
 
-    def _card(self, kind: str, line: bytes) -> Card:
-        case = self._shown(codec.load(CaseReport, json.loads(line)))
-        has_page = case.suite not in self.unmerged
-        return card(self.renderer, case, kind, is_open=kind != "failing", has_suite_page=has_page)
+    def _card(self, kind: str, case: CaseReport) -> Card:
+        shown, has_page = self._shown(case), case.suite not in self.unmerged
+        return card(self.renderer, shown, kind, is_open=kind != "failing", has_suite_page=has_page)
 
     def _shown(self, case: CaseReport) -> CaseReport:
         return public_case(case) if self.results_only else case
@@ -185,20 +182,12 @@ class Scanner:
         return kept
 
 
-def _read(decode: Callable[[bytes], T], line: bytes, place: Location) -> T:
+def _case_summary(line: bytes, place: Location) -> _CaseSummary:
     try:
-        return decode(line)
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        message = f"This run is damaged: a case cannot be read ({error})."
-        raise refuse("damaged_run", message, "Run it or download it again.", place) from None
-
-
-def _glance(line: bytes) -> _CaseSummary:
-    try:
-        return _decode_glance(line)
-    except msgspec.DecodeError:
+        return _decode_summary(line)
+    except (msgspec.DecodeError, ValueError, RecursionError):
         # msgspec refuses half a surrogate pair and NaN, both of which a target may print.
-        return msgspec.convert(json.loads(line), _CaseSummary)
+        return parse_case(_CaseSummary, line, place)
 
 
 def _kind(case: _CaseSummary, blocking: Container[tuple[str | None, str | None]]) -> str | None:

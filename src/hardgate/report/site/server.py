@@ -6,6 +6,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from hardgate.messages import Message
 from hardgate.model.errors import refuse
 
 
@@ -19,11 +20,8 @@ def serve(site: Path, port: int, announce: Callable[[str], None]) -> None:
     try:
         server = ThreadingHTTPServer(("127.0.0.1", port), partial(_QuietHandler, directory=site))
     except (OSError, OverflowError) as error:
-        raise refuse(
-            "port_unavailable",
-            f"The site is built, but cannot be served on port {port} ({error}).",
-            "Choose another with --port; 0 picks a free one.",
-        ) from None
+        message = Message("site.port_unavailable", port=port, cause=str(error))
+        raise refuse("port_unavailable", message) from None
     with server, suppress(KeyboardInterrupt):
         announce(f"http://127.0.0.1:{server.server_port}/")
         server.serve_forever()

@@ -11,7 +11,7 @@ from hardgate.report.site.cards import Card, CardList, card
 from hardgate.report.site.case_history import CaseHistory, Histories
 from hardgate.report.site.comparisons import input_rows
 from hardgate.report.site.rendering import Renderer
-from hardgate.report.site.run_index import MOST_CARDS, Scan
+from hardgate.report.site.run_index import MOST_CARDS, IndexedRun
 from hardgate.report.site.series import Series
 
 _KINDS = ("fail", "error", "invalid", "known_miss", "flaky", "pass", "skipped")
@@ -42,15 +42,18 @@ class SuiteCases:
 
 
 def read_cases(
-    renderer: Renderer, baselines: Mapping[str, Series], scan: Scan, scans: Mapping[str, Scan]
+    renderer: Renderer,
+    baselines: Mapping[str, Series],
+    run: IndexedRun,
+    runs: Mapping[str, IndexedRun],
 ) -> dict[str, SuiteCases]:
     """For the suites whose baseline is this run. Raises InputError where it is damaged."""
     found = {name: SuiteCases() for name in baselines}
     histories = {
-        name: Histories((report, scans[report.id].columns.get(name)) for report, _ in series.trend)
+        name: Histories((report, runs[report.id].columns.get(name)) for report, _ in series.trend)
         for name, series in baselines.items()
     }
-    for case in scan.cases():
+    for case in run.cases():
         if case.suite in found:
             _add(renderer, found[case.suite], case, histories[case.suite].of(case.id))
     return found

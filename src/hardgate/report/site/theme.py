@@ -18,6 +18,7 @@ class Page(NamedTuple):
 
 
 def build_pages(pages: Iterable[Page], renderer: Renderer, work: Path, out: Path) -> None:
+    # MkDocs is slow to import, and only this needs it.
     from mkdocs.commands.build import build
     from mkdocs.config import load_config
 
@@ -35,11 +36,14 @@ def build_pages(pages: Iterable[Page], renderer: Renderer, work: Path, out: Path
         "theme": {"custom_dir": str(shipped("site") / "theme"), "language": renderer.language},
         "extra": {
             "header": {root: renderer.render("header.html", root=root) for root in ("", "../")},
-            "footer": renderer.say("Built by Hardgate from stored runs."),
+            "footer": renderer.say("site.nav.footer"),
         },
     }
     (work / "mkdocs.yml").write_text(json.dumps(settings, ensure_ascii=False), "utf-8")
-    build(load_config(str(work / "mkdocs.yml")))
+    config = load_config(str(work / "mkdocs.yml"))
+    for palette in config.theme["palette"]:
+        palette["toggle"]["name"] = renderer.say(f"site.nav.theme.{palette['toggle']['name']}")
+    build(config)
     # These need the site's final address, which is not known.
     for name in ("404.html", "sitemap.xml", "sitemap.xml.gz"):
         (out / name).unlink(missing_ok=True)

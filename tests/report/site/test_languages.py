@@ -1,0 +1,118 @@
+"""A site is in its own language, whichever its runs were made in."""
+
+import html
+import json
+import re
+from dataclasses import replace
+from string import Formatter
+
+import jinja2
+import pytest
+from jinja2 import nodes
+
+from hardgate.messages import Message, Name, current_language, verbatim
+from hardgate.messages.catalogue import whole_catalogue
+from hardgate.report.site.build import write_site
+from hardgate.report.site.links import change_page
+from hardgate.report.site.rendering import Renderer
+from hardgate.store.runs import open_run
+from support.project import REPOSITORY
+
+RELEASED_RUN = REPOSITORY / "tests/contract/stored/format-1/run"
+
+
+def words(page):
+    """As a reader sees them: a code span has lost its backticks."""
+    return html.unescape(re.sub("<[^>]*>", "", page.read_text()))
+
+
+def shown(message, language):
+    return message.render(language).replace("`", "")
+
+
+def change_words(run, out, **options):
+    write_site([run], out, **options)
+    return words(out / change_page(run.report.id))
+
+
+@pytest.mark.parametrize(("made_in", "built_in"), [("en", "zh"), ("zh", "en")])
+def test_stored_messages_follow_the_site(quick, made_in, built_in):
+    cases = [
+        {"id": "a", "say": "<b>one</b>", "gate": "core", "expected": "two"},
+        {"id": "b", "say": "not JSON", "checks": [{"json": True}]},
+        {"id": "c", "say": "x", "expected": "x"},
+    ]
+    quick.suite(cases=cases)
+    quick.commit()
+    quick.suite(cases=[cases[0], cases[1] | {"category": "edited"}])
+    assert quick.check("--language", made_in, "--out", "../run").code == 1
+    run, out = open_run(quick.root.parent / "run"), quick.root.parent / "site"
+
+    change = change_words(run, out, language=built_in)
+    [suite_page] = out.glob("suites/*.html")
+    download = next(out.glob("downloads/runs/*.json")).read_text()
+
+    reasons = run.report.reasons
+    in_summary = [*(r.message for r in reasons), *(r.next for r in reasons)]
+    in_summary += [edit.message for edit in run.report.edits]
+    in_cases = [c.message for case in run.cases() for c in case.result.unmet if c.message]
+    for messages, page in ((in_summary, change), (in_cases, words(suite_page))):
+        assert messages
+        for message in messages:
+            assert shown(message, built_in) in page.replace("`", "")
+            assert shown(message, made_in) not in page.replace("`", "")
+    assert json.loads(download)["reasons"][0]["next"] == reasons[0].next.render(built_in)
+    assert ("已判定" in words(suite_page)) == (built_in == "zh")
+    assert "<b>one</b>" not in (out / change_page(run.report.id)).read_text()
+    assert current_language() == "en"
+
+
+def test_a_run_of_the_released_version_keeps_its_stored_text(tmp_path):
+    page = change_words(open_run(RELEASED_RUN), tmp_path, language="zh")
+    assert "原本通过的硬门禁现在未通过" in page
+    assert "Hard gate core held on the baseline and fails now: $.word: c → x" in page
+    assert "下一步：Mend the code. No record can accept this." in page
+
+
+def test_a_message_is_left_out_only_where_all_of_it_is_withheld(tmp_path):
+    def withhold(message):
+        return message.map(lambda t: t if isinstance(t, Name) else Message("common.withheld"))
+
+    run = open_run(RELEASED_RUN)
+    [reason] = run.report.reasons
+    partly = Message("common.placed", place=Name("a.yml"), message="private")
+    reasons = tuple(
+        replace(reason, message=withhold(message), next=withhold(reason.next))
+        for message in (verbatim("private"), partly)
+    )
+    page = change_words(replace(run, report=replace(run.report, reasons=reasons)), tmp_path)
+    placeholder = str(Message("common.withheld"))
+    assert f"a.yml: {placeholder}" in page
+    assert page.count(placeholder) == 1
+    assert "Next:" not in page
+    assert "change/words.eval.yml:20" in page
+
+
+@pytest.mark.parametrize(
+    ("text", "marked"),
+    [
+        ("Use `a`, or (`b`).", "Use <code>a</code>, or (<code>b</code>)."),
+        ("请运行：`a`。（`b`、`c`）", "请运行：<code>a</code>。（<code>b</code>、<code>c</code>）"),
+        ("用例`<i>`未通过", "用例<code>&lt;i&gt;</code>未通过"),
+        ("it`s and that`s", "it`s and that`s"),
+    ],
+)
+def test_code_spans_are_found_in_both_languages(text, marked):
+    assert Renderer("zh").call("parts.html", "prose", message=text) == marked
+
+
+def test_each_label_in_a_template_has_its_entry_and_its_arguments():
+    catalogue, checked = whole_catalogue("en"), 0
+    for path in REPOSITORY.glob("site/templates/*"):
+        for call in jinja2.Environment().parse(path.read_text()).find_all(nodes.Call):
+            if getattr(call.node, "name", "") == "_" and isinstance(call.args[0], nodes.Const):
+                text = catalogue[call.args[0].value]
+                wanted = {name for _, name, _, _ in Formatter().parse(text) if name}
+                assert wanted == {given.key for given in call.kwargs}, text
+                checked += 1
+    assert checked > 200
