@@ -74,7 +74,7 @@ class Renderer:
     def text(self, message: Message | None) -> str:
         """Empty where nothing is left of it, as of a message that was stored as text alone and
         then withheld whole."""
-        return "" if message is None or _is_withheld(message) else message.render(self.language)
+        return "" if not message or _is_withheld(message) else message.render(self.language)
 
     def render(self, template: str, **values: Any) -> str:
         return visible(self._templates.get_template(template).render(values))
