@@ -89,7 +89,7 @@ def test_a_message_is_left_out_only_where_all_of_it_is_withheld(tmp_path):
     placeholder = str(Message("common.withheld"))
     assert f"a.yml: {placeholder}" in page
     assert page.count(placeholder) == 1
-    assert "Next:" not in page
+    assert "Mend the code" not in page
     assert "change/words.eval.yml:20" in page
 
 
