@@ -14,11 +14,12 @@ from hardgate.engine.journal import Journal
 from hardgate.engine.load import load_suites, open_workspace
 from hardgate.engine.options import Options
 from hardgate.engine.preparing import Prepared, prepare
-from hardgate.engine.report_builder import describe_cases, describe_suite, masked_edit
+from hardgate.engine.report_builder import describe_cases, describe_suite
 from hardgate.engine.session import Session, open_session
 from hardgate.engine.writing import Finished, write_outputs
 from hardgate.model.errors import StoppedError
 from hardgate.model.report import Reason, Report
+from hardgate.redaction.redact import Redaction, redact
 from hardgate.report.progress import Progress
 from hardgate.store import run_folders
 
@@ -78,7 +79,10 @@ def _decide(
     draft: Report, executions: Sequence[Execution], session: Session, journal: Journal, folder: Path
 ) -> Finished:
     masker = session.masker
-    edits = [*draft.edits, *(edit for one in executions for edit in one.plan.comparison.edits)]
+    draft = redact(draft, Redaction(masker))
+    edits = list(draft.edits)
+    for plan in (execution.plan for execution in executions):
+        edits += redact(plan.comparison.edits, Redaction(masker, keep=plan.suite.store))
     reasons = []
     if session.signal:
         message, remedy = (
@@ -87,11 +91,10 @@ def _decide(
         )
         reasons.append(Reason(code="needs_trials", suite=None, message=message, next=remedy))
     draft = replace(
-        masker.everywhere(replace(draft, edits=())),
-        id=draft.id,
+        draft,
         partial=draft.partial or bool(session.signal),
         reasons=tuple(reasons),
-        edits=tuple(masked_edit(edit, masker) for edit in edits),
+        edits=tuple(edits),
         suites=tuple(describe_suite(execution, masker, draft.label) for execution in executions),
     )
     _mark_changed_artifacts(executions, journal, folder)

@@ -15,6 +15,7 @@ from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, digest
 from hardgate.model.version import VERSION
 from hardgate.redaction.masking import Masker
+from hardgate.redaction.redact import Redaction, redact
 from hardgate.store.runs import Run
 
 _RESULT_FIELDS = [field.name for field in fields(Result)] + ["messages"]
@@ -29,7 +30,7 @@ def platform() -> str:
 def case_digester(suite: Suite, masker: Masker) -> Callable[[str], str]:
     """Widens a case's digest by the vars, which a stored case must share too."""
     variables = (
-        digest(masker.everywhere(dict(suite.vars)))[:6]
+        digest(Redaction(masker).judged(dict(suite.vars)))[:6]
         if suite.vars and suite.store == "all"
         else ""
     )
@@ -63,12 +64,13 @@ class Stored(NamedTuple):
         self, digests: Mapping[str, str], masker: Masker
     ) -> Iterator[tuple[str, Result, bytes | None]]:
         """Of the cases whose digest is the one wanted: the id, the result, and its JSON."""
+        redaction = Redaction(masker)
         for case in self._documents():
             if digests.get(case.get("id", "")) != case.get("digest") or not self._is_sound(case):
                 continue
             whole = {name: case[name] for name in _RESULT_FIELDS if name in case}
             if masker.secrets:
-                yield case["id"], masker.everywhere(codec.load(Result, whole)), None
+                yield case["id"], redact(codec.load(Result, whole), redaction), None
                 continue
             unmet = [check for check in whole["checks"] if check["status"] != "pass"]
             brief = {

@@ -19,6 +19,7 @@ from hardgate.model.changes import Comparison, Edit
 from hardgate.model.report import Report
 from hardgate.model.suite import Suite
 from hardgate.model.values import digest
+from hardgate.redaction.redact import Redaction, redact
 from hardgate.store.history import fetch_history, runs_of_commit
 from hardgate.store.records import new_records
 from hardgate.store.runs import Run
@@ -105,7 +106,7 @@ class BaselinePlan:
         if not self._options.reuse or draft.vars != self._options.variables:
             return []
         return usable_runs(
-            runs_of_commit(repository, commit), self._session.masker.everywhere(dict(draft.vars))
+            runs_of_commit(repository, commit), redact(draft, Redaction(self._session.masker)).vars
         )
 
     def _removal(self, earlier: BaselineSuite, draft: Report) -> Edit:

@@ -15,10 +15,12 @@ from hardgate.engine.plan import Plan
 from hardgate.engine.pool import do_all
 from hardgate.engine.session import Session
 from hardgate.engine.trial import BaselineCase, TrialRunner
+from hardgate.messages import verbatim
 from hardgate.model.codec import ShapeError
 from hardgate.model.errors import InputError
 from hardgate.model.result import UNSETTLED, CaseReport, Confirmation, Result
 from hardgate.model.suite import Case, Suite
+from hardgate.redaction.redact import Redaction, redact
 from hardgate.report.progress import Progress
 
 _EARLIER: dict[Side, Side] = {"candidate": "earlier", "baseline": "earlier_baseline"}
@@ -48,7 +50,8 @@ class Execution:
     def record_skips(self, side: Side, cases: Sequence[Case]) -> None:
         for case in cases:
             if case.skip and not self._journal.brief(self.key(side, case)):
-                skipped = Result(status="skipped", message=self._session.masker.text(case.skip))
+                skipped = Result(status="skipped", message=verbatim(case.skip))
+                skipped = redact(skipped, Redaction(self._session.masker))
                 self._journal.add(self.key(side, case), skipped)
 
     def run_candidate(self) -> None:

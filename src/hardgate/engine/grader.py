@@ -13,7 +13,8 @@ from hardgate.model.ports import Answer, Judge, Question
 from hardgate.model.result import Input, Result
 from hardgate.model.suite import Case, Check, Suite
 from hardgate.model.values import Json
-from hardgate.redaction.trials import Tidier
+from hardgate.redaction.redact import Redaction
+from hardgate.redaction.trials import redact_trial
 from hardgate.templates import context as names
 from hardgate.templates.compiler import Scope
 from hardgate.templates.suite_files import SuiteFiles
@@ -41,7 +42,7 @@ class Grader:
         of_target: Scope,
         seen: Observation,
         shown: Input | None,
-        tidier: Tidier,
+        redaction: Redaction,
         cwd: Path,
     ) -> Result:
         """The result is masked, and fit to keep."""
@@ -55,7 +56,7 @@ class Grader:
                     subject,
                     case,
                     seen,
-                    tidier.value,
+                    redaction.judged,
                     tmp,
                     check.ignore_case,
                 )
@@ -75,7 +76,7 @@ class Grader:
                 result = replace(
                     result, status="invalid", message=found, trial_passes=0, first_pass=False
                 )
-        return tidier.keep(self.suite, result, shown, seen)
+        return redact_trial(result, shown, seen, self.suite.policy.diff_on, redaction)
 
     def _rendered(self, case: Case, scope: Scope, seen: Observation) -> Iterator[Check]:
         for check in case.checks:

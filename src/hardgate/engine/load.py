@@ -11,6 +11,7 @@ from hardgate.engine.trial_folder import files_to_copy
 from hardgate.model.errors import Diagnostics, InputError, Location, refuse, suggestion
 from hardgate.model.suite import Secret, Suite
 from hardgate.redaction.masking import Masker
+from hardgate.redaction.redact import Redaction, redact
 from hardgate.store.git import Repository, find_repository
 from hardgate.suite import finding
 from hardgate.suite.loader import load_suite
@@ -97,7 +98,8 @@ def load_suites(
     try:
         diagnostics.raise_any()
     except InputError as error:
-        raise masked(error, masker_for(suite for suite, _ in loaded)) from None
+        redaction = Redaction(masker_for(suite for suite, _ in loaded))
+        raise InputError(redact(error.diagnostics, redaction)) from None
     if not loaded and not may_be_gone:
         raise no_suites(workspace)
     return loaded
@@ -143,10 +145,3 @@ def masker_for(suites: Iterable[Suite]) -> Masker:
         values |= {key for name in keys if len(key := os.environ.get(name, "").strip()) >= 4}
         secrets += [*suite.never_print, *map(Secret, sorted(values))]
     return Masker(secrets)
-
-
-def masked(error: InputError, masker: Masker) -> InputError:
-    mask = masker.thorough.text
-    return InputError(
-        m._replace(message=mask(m.message), remedy=mask(m.remedy)) for m in error.diagnostics
-    )

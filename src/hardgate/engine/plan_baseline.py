@@ -43,9 +43,7 @@ def add_baseline(
             found = _found_before(plan, replace(old, store=store), session)
             old = replace(tree.load(old.path, found), name=old.name)
         except (InputError, NotOwnCodeError) as error:
-            plan.problem = session.masker.thorough.text(
-                f"Its recorded cases cannot be had: {error}"
-            )
+            plan.problem = f"Its recorded cases cannot be had: {error}"
     plan.old = replace(old, store=store)
     comparison = compare_suites(old, plan.suite, session.masker.text)
     plan.suite = replace(plan.suite, store=store)

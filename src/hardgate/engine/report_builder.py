@@ -9,12 +9,12 @@ from hardgate.baseline.reuse import case_digester
 from hardgate.decision.groups import coverage
 from hardgate.engine.execute import Execution
 from hardgate.engine.plan import Plan
-from hardgate.model.changes import Edit
 from hardgate.model.report import Dimension, Metric, SuiteBaseline, SuiteReport
 from hardgate.model.result import CaseReport, Result
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import as_text, digest
 from hardgate.redaction.masking import Masker
+from hardgate.redaction.redact import Redaction, redact
 
 _AGENTS = {
     "claude": "claude-code",
@@ -44,6 +44,7 @@ def label_of(suite: Suite) -> str | None:
 
 def describe_suite(execution: Execution, masker: Masker, label: str | None) -> SuiteReport:
     plan, suite = execution.plan, execution.plan.suite
+    redaction = Redaction(masker, keep=suite.store)
     report = SuiteReport(
         name=suite.name,
         file=suite.file,
@@ -51,7 +52,7 @@ def describe_suite(execution: Execution, masker: Masker, label: str | None) -> S
         description=suite.description,
         limitations=suite.limitations,
         kind=suite.kind,
-        target=digest(masker.everywhere(dict(suite.target)))[:12],
+        target=digest(redaction.judged(dict(suite.target)))[:12],
         label=label or label_of(suite),
         conditions=suite.conditions,
         judge=suite.judge,
@@ -63,14 +64,14 @@ def describe_suite(execution: Execution, masker: Masker, label: str | None) -> S
         dimensions={name: Dimension(weight=weight) for name, weight in suite.dimensions.items()},
         baseline=_baseline(plan) if plan.compared else None,
     )
-    masked = replace(masker.everywhere(report), name=execution.name, metrics=report.metrics)
+    masked = redact(report, redaction)
     if not (masked.baseline and plan.old):
         return masked
-    earlier = tuple(_earlier_cases(execution, masker))
+    earlier = tuple(_earlier_cases(execution, redaction))
     return replace(masked, baseline=replace(masked.baseline, cases=earlier))
 
 
-def _earlier_cases(execution: Execution, masker: Masker) -> Iterator[CaseReport]:
+def _earlier_cases(execution: Execution, redaction: Redaction) -> Iterator[CaseReport]:
     for case in execution.plan.earlier_cases:
         result = execution.result("earlier", case) or _UNMEASURED
         before, now = (
@@ -82,7 +83,7 @@ def _earlier_cases(execution: Execution, masker: Masker) -> Iterator[CaseReport]
             if (result.status, result.score, result.gates) == (now.status, now.score, now.gates):
                 continue
             before = execution.result("baseline", case)
-        yield _case(execution, case, masker, result, before)
+        yield _case(execution, case, redaction, result, before)
 
 
 def _baseline(plan: Plan) -> SuiteBaseline:
@@ -105,6 +106,7 @@ def _baseline(plan: Plan) -> SuiteBaseline:
 def describe_cases(execution: Execution, masker: Masker) -> list[CaseReport]:
     """The selected cases that have a result."""
     plan, widen = execution.plan, case_digester(execution.plan.suite, masker)
+    redaction = Redaction(masker, keep=plan.suite.store)
     positions = {case.id: position for position, case in enumerate(plan.suite.cases)}
     added, edited = plan.comparison.added, plan.comparison.edited
     all_new = plan.compared and not (plan.old or plan.problem)
@@ -112,7 +114,7 @@ def describe_cases(execution: Execution, masker: Masker) -> list[CaseReport]:
         _case(
             execution,
             case,
-            masker,
+            redaction,
             result,
             execution.result("baseline", case),
             edit="added"
@@ -122,8 +124,8 @@ def describe_cases(execution: Execution, masker: Masker) -> list[CaseReport]:
             else None,
             confirmation=execution.confirmations.get(case.id),
             position=positions[case.id],
-            digest=widen(case.digest) if plan.suite.store == "all" else "",
-            call_digest=widen(case.call_digest) if plan.suite.store == "all" else "",
+            digest=widen(case.digest),
+            call_digest=widen(case.call_digest),
         )
         for case in plan.cases
         if (result := execution.result("candidate", case))
@@ -133,32 +135,25 @@ def describe_cases(execution: Execution, masker: Masker) -> list[CaseReport]:
 def _case(
     execution: Execution,
     case: Case,
-    masker: Masker,
+    redaction: Redaction,
     result: Result,
     baseline: Result | None,
     **more: object,
 ) -> CaseReport:
-    labels = {
-        "known_miss": case.known_miss,
-        "category": case.category,
-        "scenario": case.scenario,
-        "layer": case.layer,
-        "tags": case.tags,
-        "note": case.note,
-        "gate": case.gate,
-    }
-    return CaseReport(
-        suite=execution.name,
-        id=masker.name(case.id),
-        result=result,
-        baseline=baseline,
+    described = CaseReport(
+        suite=execution.plan.suite.name,
+        id=case.id,
+        result=_UNMEASURED,
+        known_miss=case.known_miss,
+        category=case.category,
+        scenario=case.scenario,
+        layer=case.layer,
+        tags=case.tags,
+        note=case.note,
+        gate=case.gate,
         file=case.place.file,
         line=case.place.line,
-        **masker.everywhere(labels),  # type: ignore[arg-type]
         **more,  # type: ignore[arg-type]
     )
-
-
-def masked_edit(edit: Edit, masker: Masker) -> Edit:
-    names = {"suite": masker.name(edit.suite), "cases": tuple(map(masker.name, edit.cases))}
-    return replace(masker.everywhere(edit), **names)  # type: ignore[arg-type]
+    # Each result was redacted as it came.
+    return replace(redact(described, redaction), result=result, baseline=baseline)

@@ -12,7 +12,7 @@ from hardgate.clients.environment import inherited
 from hardgate.clients.processes import Processes
 from hardgate.engine.calls import Calls
 from hardgate.engine.grader import Grader
-from hardgate.engine.load import Workspace, masked
+from hardgate.engine.load import Workspace
 from hardgate.engine.options import Options
 from hardgate.engine.pool import default_jobs
 from hardgate.engine.trial import TrialRunner
@@ -22,7 +22,8 @@ from hardgate.model.ports import Answer, Judge, Question, Recording, Services, T
 from hardgate.model.suite import Suite
 from hardgate.model.values import Json
 from hardgate.redaction.masking import Masker
-from hardgate.redaction.quoting import with_last_lines, without_content
+from hardgate.redaction.quoting import with_last_lines
+from hardgate.redaction.redact import Redaction, redact
 from hardgate.targets.kinds import open_target
 from hardgate.templates.compiler import compile_value
 from hardgate.templates.context import ROOT
@@ -96,8 +97,7 @@ class Session:
                 except ProgramError:
                     raise
                 except InputError as error:
-                    hide = code.store == "status"
-                    found = map(without_content, error.diagnostics) if hide else error.diagnostics
+                    found = redact(error.diagnostics, Redaction(self.masker, keep=code.store))
                     raise InputError(found).at(code.place("target")) from None
         return self._recordings[code.path]
 
@@ -131,7 +131,7 @@ class Session:
         try:
             yield
         except ProgramError as error:
-            quoted = with_last_lines(error, self.masker, private=suite.store == "status")
+            quoted = with_last_lines(error, Redaction(self.masker, keep=suite.store))
             raise quoted.at(suite.place(key)) from None
 
     def _bench(
@@ -214,4 +214,4 @@ def open_session(workspace: Workspace, options: Options) -> Iterator[Session]:
         try:
             yield session
         except InputError as error:
-            raise masked(error, session.masker) from None
+            raise InputError(redact(error.diagnostics, Redaction(session.masker))) from None

@@ -21,7 +21,7 @@ from hardgate.model.result import Input, Result
 from hardgate.model.suite import Case
 from hardgate.model.values import Json, as_text
 from hardgate.redaction.masking import Masker
-from hardgate.redaction.trials import Tidier
+from hardgate.redaction.redact import Redaction
 from hardgate.templates import context as names
 from hardgate.templates.compiler import Scope, compile_value
 
@@ -55,6 +55,10 @@ class TrialRunner:
     @cached_property
     def copies(self) -> Mapping[str, Path]:
         return trial_folder.files_to_copy(self.calls.code)
+
+    @cached_property
+    def redaction(self) -> Redaction:
+        return Redaction(self.masker, self.paths, self.calls.suite.store)
 
     def trial_count(self, case: Case) -> int:
         suite = self.calls.suite
@@ -112,18 +116,22 @@ class TrialRunner:
                     **paths,
                     **{f"{a['host']}:{a['port']}": f"<{n}>" for n, a in lease.addresses.items()},
                 }
-            tidier = Tidier(self.masker, paths)
+            redaction = (
+                self.redaction if paths is self.paths else replace(self.redaction, paths=paths)
+            )
             try:
                 scope = self.calls.scope(case, **of_trial)
                 call, shown = self.calls.call(case, scope, number)
                 seen = self._observe(case, scope, call, lease, tmp, wanted)
-                seen = self._finish(case, scope, seen, tidier, tmp, number, attempt)
-                return self._grade(case, scope, seen, shown, tidier, call.cwd, twin)
+                seen = self._finish(case, scope, seen, redaction, tmp, number, attempt)
+                return self._grade(case, scope, seen, shown, redaction, call.cwd, twin)
             except InputError as error:
                 # A template that only this trial's values break.
                 seen = Observation(fault="unavailable", error=str(error))
                 bare = replace(case, checks=())
-                return self._grade(bare, self.calls.scope(None), seen, None, tidier, Path(), None)
+                return self._grade(
+                    bare, self.calls.scope(None), seen, None, redaction, Path(), None
+                )
 
     def regrade(
         self, case: Case, seen: Observation, shown: Input | None = None, trial: int = 0
@@ -131,7 +139,7 @@ class TrialRunner:
         """Grades an observation that is already there. No target is called."""
         scope = self.calls.scope(case, root=names.ROOT, trial=trial)
         return self.grader.grade(
-            case, scope, seen, shown, Tidier(self.masker, {}), self.calls.code.folder
+            case, scope, seen, shown, replace(self.redaction, paths={}), self.calls.code.folder
         )
 
     def _needs_tmp(self, case: Case) -> bool:
@@ -181,7 +189,7 @@ class TrialRunner:
         case: Case,
         scope: Scope,
         seen: Observation,
-        tidier: Tidier,
+        redaction: Redaction,
         tmp: Path | None,
         trial: int,
         attempt: int,
@@ -192,7 +200,7 @@ class TrialRunner:
             rounds = [f"repair-{attempt}"] * bool(attempt) + [f"trial-{trial}"] * bool(trial)
             folder = "/".join(["artifacts", safe_name(self.masker.name(suite.name)), *rounds])
             seen = self._freeze(
-                case, self.grader.scope(case, scope, seen), seen, tidier, tmp, folder
+                case, self.grader.scope(case, scope, seen), seen, redaction, tmp, folder
             )
         written = case.given.get("verify", suite.verify)
         if not written or seen.fault:
@@ -215,7 +223,7 @@ class TrialRunner:
         case: Case,
         scope: Scope,
         seen: Observation,
-        tidier: Tidier,
+        redaction: Redaction,
         tmp: Path | None,
         folder: str,
     ) -> Observation:
@@ -227,7 +235,7 @@ class TrialRunner:
 
         def file_name(captured: str | None) -> str | None:
             name = file.render({**scope, "artifact": {"name": captured}})
-            return None if name is None else tidier.text(as_text(name))
+            return None if name is None else redaction.judged(as_text(name))
 
         return freeze(
             seen,
@@ -236,7 +244,7 @@ class TrialRunner:
             file_name=file_name,
             run_folder=self.run_folder or Path(),
             folder=folder,
-            tidy=tidier.stored,
+            tidy=redaction.shown,
             keep=self.run_folder is not None and suite.store == "all",
             tmp=tmp,
         )
@@ -247,13 +255,13 @@ class TrialRunner:
         scope: Scope,
         seen: Observation,
         shown: Input | None,
-        tidier: Tidier,
+        redaction: Redaction,
         cwd: Path,
         twin: BaselineCase | None,
     ) -> Outcome:
-        result = self.grader.grade(case, scope, seen, shown, tidier, cwd)
+        result = self.grader.grade(case, scope, seen, shown, redaction, cwd)
         return Outcome(
-            result, twin and twin.grader.grade(twin.case, scope, seen, None, tidier, cwd)
+            result, twin and twin.grader.grade(twin.case, scope, seen, None, redaction, cwd)
         )
 
 

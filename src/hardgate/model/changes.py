@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from hardgate.messages import Message
+from hardgate.model.disclosure import Id, Named, Own, Prose, Unpublished
 
 Label = Literal["fixture_update", "expected_change"]
 
@@ -12,14 +13,14 @@ Label = Literal["fixture_update", "expected_change"]
 class Edit:
     """One difference in meaning between the baseline's suite and the candidate's."""
 
-    suite: str
-    kind: str
+    suite: Id[str]
+    kind: Own[str]
     """The suite or case key that changed, or `suite`, `case`, `file` or `effect`."""
     message: Message
     weakening: bool
-    cases: tuple[str, ...] = ()
+    cases: Id[tuple[str, ...]] = ()
     """The cases that it touches. Empty for an edit of the whole suite."""
-    metric: str | None = None
+    metric: Own[str | None] = None
     """For an edit of a threshold."""
     hides_failure: bool | None = None
     """None where that was not measured."""
@@ -28,10 +29,10 @@ class Edit:
     hidden_count: int = 0
     """How many failures that is."""
     label: Label = "fixture_update"
-    request: str | None = None
-    file: str | None = None
+    request: Named[str | None] = None
+    file: Named[str | None] = None
     line: int | None = None
-    digest: str = ""
+    digest: Unpublished[Own[str]] = ""
 
 
 class Comparison(NamedTuple):
@@ -49,9 +50,9 @@ class Comparison(NamedTuple):
 class Item:
     """One thing that a record accepts."""
 
-    digest: str
+    digest: Unpublished[Own[str]]
     label: Label
-    suite: str | None
+    suite: Id[str | None]
     what: Message
     size: float | None = None
     """How far a metric may move or miss. For an edit, how many failures it may hide."""
@@ -59,7 +60,7 @@ class Item:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class ChangeRecord:
-    file: str
-    reason: str
-    request: str | None = None
-    items: tuple[Item, ...] = ()
+    file: Named[str]
+    reason: Prose[str]
+    request: Named[str | None] = None
+    items: Unpublished[tuple[Item, ...]] = ()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from hardgate.messages import Message
+from hardgate.model.disclosure import Own, Private
 from hardgate.model.limits import DEFAULT_STREAM_BYTES, DEFAULT_TIMEOUT
 from hardgate.model.values import Json
 
@@ -60,9 +61,9 @@ class Artifact:
     name: str | None = None
     file: str
     """Its file name."""
-    path: str | None = None
+    path: Private[Own[str | None]] = None
     """Where it is kept, from the run's folder."""
-    digest: str
+    digest: Private[Own[str]]
     """The SHA-256 of the kept file."""
 
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from hardgate.model.disclosure import Id, Named, Own, Prose
+
 Explain = Literal["nothing", "regressions", "differences"]
 BOUNDS = ("min", "max", "max_drop", "max_rise")
 DEFAULT_DIFF_ON = ("exit_code", "output", "status")
@@ -11,15 +13,15 @@ DEFAULT_DIFF_ON = ("exit_code", "output", "status")
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class KnownMiss:
-    reason: str
-    plan: str | None = None
+    reason: Prose[str]
+    plan: Prose[str | None] = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Threshold:
     """One bound on one metric."""
 
-    metric: str
+    metric: Own[str]
     bound: Literal["min", "max", "max_drop", "max_rise"]
     limit: float
     per: Literal["category", "layer"] | None = None
@@ -29,9 +31,9 @@ class Threshold:
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Requires:
     min_cases: int = 0
-    scenarios: tuple[str, ...] = ()
-    gates: tuple[str, ...] = ()
-    categories: Mapping[str, int] = field(default_factory=dict)
+    scenarios: Id[tuple[str, ...]] = ()
+    gates: Id[tuple[str, ...]] = ()
+    categories: Id[Mapping[str, int]] = field(default_factory=dict)
     line: int | None = None
 
 
@@ -40,8 +42,8 @@ class Policy:
     thresholds: tuple[Threshold, ...] = ()
     requires: Requires = field(default_factory=Requires)
     explain: Explain = "nothing"
-    diff_on: tuple[str, ...] = DEFAULT_DIFF_ON
-    vary: tuple[str, ...] = ()
+    diff_on: Named[tuple[str, ...]] = DEFAULT_DIFF_ON
+    vary: Own[tuple[str, ...]] = ()
     max_invalid: float = 0.1
     advisory: bool = False
     noisy: bool = False

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
 from hardgate.messages import Message
 from hardgate.model.changes import ChangeRecord, Edit, Item
+from hardgate.model.disclosure import Id, Masking, Named, Own, Prose, Settings, Unpublished
 from hardgate.model.policy import Policy
 from hardgate.model.result import CaseReport
 from hardgate.model.values import Json
@@ -28,27 +29,29 @@ Unit = Literal["rate", "fraction", "score", "seconds", "number"]
 """A `rate` is a share of cases, shown in per cent; a `fraction`, such as mrr, runs from 0 to 1;
 a `score` from 0 to 100."""
 UNCATEGORISED = "(none)"
+Conditions = Annotated[Id[Mapping[str, Json]], Settings()]
+JudgeSettings = Annotated[Unpublished[Id[Json]], Settings(public=("provider", "name"))]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Reason:
     code: ReasonCode
-    suite: str | None
-    case: str | None = None
+    suite: Id[str | None]
+    case: Id[str | None] = None
     message: Message
     """Complete by itself: it holds expected and actual, where there are any."""
     next: Message
-    file: str | None = None
+    file: Named[str | None] = None
     line: int | None = None
-    rerun: str | None = None
+    rerun: Unpublished[Named[str | None]] = None
     """The shell command that runs this one case again."""
     hides_failure: bool | None = None
-    item: Item | None = None
+    item: Unpublished[Item | None] = None
     """What a record must hold to accept it. None where no record can."""
     # The rest is set once a record has accepted it.
-    record: str | None = None
-    reason: str | None = None
-    request: str | None = None
+    record: Named[str | None] = None
+    reason: Prose[str | None] = None
+    request: Named[str | None] = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -78,14 +81,14 @@ class Metric:
     max: float | None = None
     met: bool | None = None
     """Whether `min` and `max` hold. None where there is neither."""
-    shown: str = ""
+    shown: Own[str] = ""
     """The value as text, with enough digits that a miss never looks like its bound."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Group:
-    counts: Mapping[str, int]
-    metrics: Mapping[str, Metric]
+    counts: Own[Mapping[str, int]]
+    metrics: Own[Mapping[str, Metric]]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -100,9 +103,9 @@ class Coverage:
     """What the whole suite holds, whatever was selected. Skipped cases do not count."""
 
     cases: int = 0
-    scenarios: Mapping[str, int] = field(default_factory=dict)
-    categories: Mapping[str, int] = field(default_factory=dict)
-    gates: Mapping[str, int] = field(default_factory=dict)
+    scenarios: Id[Mapping[str, int]] = field(default_factory=dict)
+    categories: Id[Mapping[str, int]] = field(default_factory=dict)
+    gates: Id[Mapping[str, int]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -113,47 +116,47 @@ class SuiteBaseline:
     """`new`: the baseline has no such suite. `reused`: some or all results were stored ones."""
     problem: Message | None = None
     """Why it is unavailable."""
-    reused_run: str | None = None
+    reused_run: Own[str | None] = None
     reused_cases: int = 0
-    version: str | None = None
-    conditions: Mapping[str, Json] = field(default_factory=dict)
-    judge: Json = None
+    version: Own[str | None] = None
+    conditions: Conditions = field(default_factory=dict)
+    judge: JudgeSettings = None
     policy: Policy | None = None
-    cases: tuple[CaseReport, ...] = ()
+    cases: Unpublished[tuple[CaseReport, ...]] = ()
     """The baseline's version of each edited or removed case, in brief: its `result` is on the
     candidate's code, its `baseline` on the baseline's."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class SuiteReport:
-    name: str
-    file: str = ""
-    version: str = ""
-    description: str = ""
-    limitations: tuple[str, ...] = ()
+    name: Id[str]
+    file: Named[str] = ""
+    version: Own[str] = ""
+    description: Prose[str] = ""
+    limitations: Prose[tuple[str, ...]] = ()
     verdict: Literal["pass", "block"] = "pass"
-    kind: str = "command"
+    kind: Own[str] = "command"
     """Of its target."""
-    target: str = ""
+    target: Unpublished[Own[str]] = ""
     """A digest of its `target`, which is no part of its version."""
-    label: str | None = None
+    label: Named[str | None] = None
     """The agent or model, where that is known."""
-    conditions: Mapping[str, Json] = field(default_factory=dict)
-    judge: Json = None
+    conditions: Conditions = field(default_factory=dict)
+    judge: JudgeSettings = None
     store: Literal["all", "status"] = "all"
     policy: Policy = field(default_factory=Policy)
     coverage: Coverage = field(default_factory=Coverage)
     selected: int = 0
     """How many cases should have a result."""
-    counts: Mapping[str, int] = field(default_factory=dict)
-    headline: str = "pass_rate"
+    counts: Own[Mapping[str, int]] = field(default_factory=dict)
+    headline: Own[str] = "pass_rate"
     """The metric to show first."""
-    metrics: Mapping[str, Metric] = field(default_factory=dict)
-    categories: Mapping[str, Group] = field(default_factory=dict)
-    layers: Mapping[str, Group] = field(default_factory=dict)
-    scenarios: Mapping[str, Group] = field(default_factory=dict)
-    dimensions: Mapping[str, Dimension] = field(default_factory=dict)
-    changes: Mapping[str, int] = field(default_factory=dict)
+    metrics: Own[Mapping[str, Metric]] = field(default_factory=dict)
+    categories: Id[Mapping[str, Group]] = field(default_factory=dict)
+    layers: Id[Mapping[str, Group]] = field(default_factory=dict)
+    scenarios: Id[Mapping[str, Group]] = field(default_factory=dict)
+    dimensions: Own[Mapping[str, Dimension]] = field(default_factory=dict)
+    changes: Own[Mapping[str, int]] = field(default_factory=dict)
     """How many cases have each `change`."""
     known_misses: int = 0
     """Those that still fail."""
@@ -165,12 +168,12 @@ class SuiteReport:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Revision:
-    commit: str | None = None
+    commit: Own[str | None] = None
     dirty: bool = False
-    branch: str | None = None
-    subject: str | None = None
-    committed_at: str | None = None
-    chosen_as: Message | None = None
+    branch: Named[str | None] = None
+    subject: Prose[str | None] = None
+    committed_at: Own[str | None] = None
+    chosen_as: Prose[Message | None] = None
     """For a baseline: "the merge base with main"."""
     problem: Message | None = None
     """For a baseline: why it could not be had."""
@@ -180,32 +183,32 @@ class Revision:
 class Origin:
     """Where the run was made."""
 
-    event: str = "local"
+    event: Own[str] = "local"
     mainline: bool = False
     """The commit is on the default branch, and this is no pull request or merge queue run."""
     pull_request: int | None = None
-    title: str | None = None
+    title: Prose[str | None] = None
     """A pull request's title. Its merge commit's subject is only two hashes."""
-    head_commit: str | None = None
+    head_commit: Own[str | None] = None
     """A pull request's own head; the candidate is its merge commit."""
-    request: str | None = None
+    request: Named[str | None] = None
     """The address of the pull request or commit."""
-    run_url: str | None = None
-    run_id: str | None = None
+    run_url: Named[str | None] = None
+    run_id: Own[str | None] = None
     run_attempt: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Selection:
-    cases: tuple[str, ...] = ()
-    tags: tuple[str, ...] = ()
-    layers: tuple[str, ...] = ()
+    cases: Named[tuple[str, ...]] = ()
+    tags: Named[tuple[str, ...]] = ()
+    layers: Named[tuple[str, ...]] = ()
     shard: tuple[int, int] | None = None
-    split: str | None = None
+    split: Own[str | None] = None
     """A digest of how all cases were dealt to shards. Shards of one run agree on it."""
-    regraded: str | None = None
+    regraded: Own[str | None] = None
     """The run whose observations were graded again."""
-    failed_in: str | None = None
+    failed_in: Own[str | None] = None
     """The run whose failures were run again."""
 
 
@@ -218,18 +221,18 @@ class Report:
     accepted: tuple[Reason, ...] = ()
     notes: tuple[Message, ...] = ()
     """Things worth saying that do not block."""
-    id: str
+    id: Own[str]
     """Sorts by time, and is safe as a file name."""
     command: Literal["run", "check", "compare"] = "run"
-    label: str | None = None
-    started_at: str = ""
+    label: Named[str | None] = None
+    started_at: Own[str] = ""
     """UTC, as 2026-09-30T12:00:00Z."""
     duration: float = 0.0
-    version: str = VERSION
-    platform: str = ""
-    vars: Mapping[str, Json] = field(default_factory=dict)
+    version: Own[str] = VERSION
+    platform: Own[str] = ""
+    vars: Annotated[Mapping[str, Json], Masking.WHOLE, Settings()] = field(default_factory=dict)
     """Those given with --var."""
-    vary: tuple[str, ...] = ()
+    vary: Own[tuple[str, ...]] = ()
     selection: Selection = field(default_factory=Selection)
     origin: Origin = field(default_factory=Origin)
     candidate: Revision = field(default_factory=Revision)

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Annotated, Literal
 
 from hardgate.messages import Message
+from hardgate.model.disclosure import Bounded, Id, Named, Own, Private, Prose, Unpublished
 from hardgate.model.observation import Observation
 from hardgate.model.policy import KnownMiss
 from hardgate.model.values import Json
@@ -19,27 +20,27 @@ Classification = Literal["regression", "fix", "expected_change", "fixture_update
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class CheckResult:
-    name: str
+    name: Named[str]
     """The user's name for it, else its subject and predicate. Never holds a value."""
     status: Literal["pass", "fail", "error", "pending"]
-    at: str = "output"
-    predicate: str = ""
-    expected: Json = None
-    actual: Json = None
+    at: Unpublished[Named[str]] = "output"
+    predicate: Private[Own[str]] = ""
+    expected: Annotated[Json, Bounded()] = None
+    actual: Annotated[Json, Bounded(unless="review")] = None
     """Kept where it did not pass. Long values are cut."""
-    missing: bool = False
+    missing: Private[bool] = False
     """The subject was not there, so `actual` means nothing."""
-    message: Message | None = None
+    message: Private[Message | None] = None
     """Why, where expected and actual do not say it; a judge's reason."""
-    score: float | None = None
-    review: str | None = None
+    score: Private[float | None] = None
+    review: Private[Own[str | None]] = None
     """For `manual` and `rubric`, the digest that a recorded verdict is filed under."""
-    gate: str | None = None
-    dimension: str | None = None
-    layer: str | None = None
+    gate: Id[str | None] = None
+    dimension: Own[str | None] = None
+    layer: Id[str | None] = None
     weight: float = 1
-    key: str = ""
-    file: str | None = None
+    key: Unpublished[Own[str]] = ""
+    file: Named[str | None] = None
     line: int | None = None
 
 
@@ -47,7 +48,7 @@ class CheckResult:
 class Ranked:
     """One ranking of one trial: enough to work out any metric at any depth."""
 
-    name: str = ""
+    name: Own[str] = ""
     hits: tuple[tuple[int, float], ...] = ()
     """The rank, from 1, and the grade of each relevant result."""
     grades: tuple[float, ...] = ()
@@ -76,8 +77,8 @@ class Attempt:
     number: int
     status: Status
     score: float
-    input: Input | None = None
-    output: Observation | None = None
+    input: Private[Input | None] = None
+    output: Private[Observation | None] = None
     checks: tuple[CheckResult, ...] = ()
 
 
@@ -88,30 +89,30 @@ class Result:
 
     status: Status
     score: float | None = None
-    message: Message | None = None
+    message: Private[Message | None] = None
     """Why it was skipped or invalid."""
-    input: Input | None = None
-    output: Observation | None = None
+    input: Private[Input | None] = None
+    output: Private[Observation | None] = None
     checks: tuple[CheckResult, ...] = ()
-    gates: Mapping[str, bool] = field(default_factory=dict)
+    gates: Id[Mapping[str, bool]] = field(default_factory=dict)
     """Whether each hard gate held. One that could not be judged is left out."""
-    dimensions: Mapping[str, float] = field(default_factory=dict)
-    layers: Mapping[str, bool] = field(default_factory=dict)
-    ranked: tuple[Ranked, ...] = ()
-    values: Mapping[str, float] = field(default_factory=dict)
+    dimensions: Own[Mapping[str, float]] = field(default_factory=dict)
+    layers: Id[Mapping[str, bool]] = field(default_factory=dict)
+    ranked: Unpublished[tuple[Ranked, ...]] = ()
+    values: Unpublished[Own[Mapping[str, float]]] = field(default_factory=dict)
     """Measures, as means over trials; `tokens` and `cost`, as sums."""
-    durations: tuple[float, ...] = ()
+    durations: Unpublished[tuple[float, ...]] = ()
     crashed: bool = False
-    output_digest: str = ""
+    output_digest: Private[Own[str]] = ""
     """Of the subjects in `diff_on`."""
     trial_count: int = 0
     trial_passes: int = 0
-    trials: tuple[Attempt, ...] = ()
+    trials: Unpublished[tuple[Attempt, ...]] = ()
     """Empty where there was just one."""
     first_pass: bool | None = None
     repair_pass: bool | None = None
     repair_count: int = 0
-    repairs: tuple[Attempt, ...] = ()
+    repairs: Unpublished[tuple[Attempt, ...]] = ()
 
     @property
     def unmet(self) -> tuple[CheckResult, ...]:
@@ -139,8 +140,8 @@ UNSETTLED = Confirmation(outcome="unsettled", pairs=0, baseline_passes=0, candid
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class CaseReport:
-    suite: str
-    id: str
+    suite: Id[str]
+    id: Id[str]
     result: Result
     """In JSON its fields stand beside `id`."""
     baseline: Result | None = None
@@ -148,23 +149,23 @@ class CaseReport:
     change: Change | None = None
     edit: Literal["added", "edited"] | None = None
     classification: Classification | None = None
-    request: str | None = None
+    request: Named[str | None] = None
     """The change request behind a difference: a record's, else the pull request or commit."""
     confirmation: Confirmation | None = None
     known_miss: KnownMiss | None = None
-    gate: str | None = None
-    category: str | None = None
-    scenario: str | None = None
-    layer: str | None = None
-    tags: tuple[str, ...] = ()
-    note: str | None = None
-    file: str | None = None
+    gate: Id[str | None] = None
+    category: Id[str | None] = None
+    scenario: Id[str | None] = None
+    layer: Id[str | None] = None
+    tags: Named[tuple[str, ...]] = ()
+    note: Unpublished[Prose[str | None]] = None
+    file: Named[str | None] = None
     line: int | None = None
     position: int = 0
     """In the whole suite, so that shards can be put back in order."""
-    digest: str = ""
+    digest: Private[Own[str]] = ""
     """Of all that can change its result, but for the code and `target`."""
-    call_digest: str = ""
+    call_digest: Private[Own[str]] = ""
     """Of all that it gives to the target."""
 
     @property

@@ -1,60 +1,29 @@
 """Takes secrets, and paths that differ from run to run, out of all that is shown or stored."""
 
-import dataclasses
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import cache, cached_property
-from typing import Any, TypeVar, cast
+from functools import cached_property
+from typing import TypeVar
 
 from hardgate.grading import texts
 from hardgate.grading.patterns import UnjudgedError
-from hardgate.messages import Message
 from hardgate.model.suite import Secret
-from hardgate.model.values import as_text, digest, is_number
+from hardgate.model.values import digest
 from hardgate.redaction import secret_parts
 
 T = TypeVar("T")
 MASK = "***"
 _CONTINUES = re.compile(r"[A-Za-z0-9_\-]")
-_OURS = frozenset(
-    {
-        *("status", "code", "verdict", "fault", "predicate", "change", "edit", "classification"),
-        *("key", "digest", "output_digest", "review", "version", "commit", "head_commit", "split"),
-        *("bound", "per", "unit", "state", "outcome", "explain", "store", "kind", "shown"),
-        *(
-            "started_at",
-            "committed_at",
-            "counts",
-            "changes",
-            "values",
-            "metric",
-            "headline",
-        ),
-    }
-)
-"""Fields of the model that hold our own words, which a user's pattern must not garble."""
-_USERS_VALUES = frozenset(
-    {
-        "expected",
-        "actual",
-        "data",
-        "request",
-        "requests",
-        "arguments",
-        "vars",
-        "conditions",
-        "judge",
-    }
-)
-"""Fields that hold users' JSON, where a key or a number can be a secret too."""
+_MASKED_ID = re.compile(r"(.*\*{3}.*)-(?:[0-9a-f]{4}){1,5}", re.DOTALL)
 
 
 class Masker:
     def __init__(self, secrets: Iterable[Secret]) -> None:
         self.secrets = tuple(dict.fromkeys(secrets))
         self._literals = [secret.text for secret in self.secrets if not secret.is_pattern]
+        self._ids: dict[str, str] = {}
 
     @cached_property
     def thorough(self) -> "Masker":
@@ -81,12 +50,20 @@ class Masker:
         return Masker(pieces)
 
     def name(self, name: str) -> str:
-        """For ids, which must stay apart when masked."""
+        """For ids, which must stay apart when masked. Masking one again changes nothing."""
         masked = self.text(name) if self.secrets else name
-        return name if masked == name else f"{masked}-{digest(name)[:4]}"
+        if masked == name:
+            return name
+        if (done := _MASKED_ID.fullmatch(name)) and self.text(done[1]) == done[1]:
+            return name
+        # A long digest would give a short secret away, so it grows only where two ids clash.
+        forms = (f"{masked}-{digest(name)[:size]}" for size in range(4, 21, 4))
+        return next(form for form in forms if self._ids.setdefault(form, name) == name)
 
     def everywhere(self, item: T) -> T:
-        return rewrite(item, self.text) if self.secrets else item
+        from hardgate.redaction.redact import Redaction, redact
+
+        return redact(item, Redaction(self))
 
     def _masked(self, text: str, known: list[tuple[int, int]]) -> str:
         try:
@@ -150,49 +127,3 @@ def _replace_whole(text: str, path: str, name: str) -> str:
         inside = before[-1:].isalnum() and before.isascii() and before[0] not in "\\-"
         pieces += [path if inside or _CONTINUES.match(after) else name, after]
     return "".join(pieces)
-
-
-def rewrite(item: T, change: Callable[[str], str]) -> T:
-    """Applies `change` to the users' text in a model object or JSON value. What it leaves as it
-    was is not copied."""
-    return cast(T, _rewrite(item, change, not dataclasses.is_dataclass(item)))
-
-
-@cache
-def _text_fields(kind: type) -> tuple[tuple[str, bool], ...]:
-    plain = (int, float, bool, int | None, float | None, bool | None)
-    fields = (f for f in dataclasses.fields(kind) if f.name not in _OURS and f.type not in plain)
-    return tuple((field.name, field.name in _USERS_VALUES) for field in fields)
-
-
-def _rewrite(item: Any, change: Callable[[str], str], users: bool) -> Any:
-    if isinstance(item, Message):
-        return item.map(lambda text: type(text)(change(text)))
-    if isinstance(item, str):
-        return change(item)
-    if not item:
-        return item
-    if isinstance(item, list | tuple):
-        items = [_rewrite(part, change, users) for part in item]
-        if all(new is old for new, old in zip(items, item, strict=True)):
-            return item
-        return items if isinstance(item, list) else tuple(items)
-    if isinstance(item, dict):
-        entries: dict[str, Any] = {}
-        for key, part in item.items():
-            name = change(key)
-            # Two keys that are masked alike must both stay: one may be a failed gate.
-            entries[f"{name}-{len(entries)}" if name in entries else name] = _rewrite(
-                part, change, users
-            )
-        return item if entries == item else entries
-    if isinstance(item, int | float):
-        spelled = as_text(item) if users and is_number(item) else ""
-        return item if not spelled or change(spelled) == spelled else change(spelled)
-    changed = {}
-    kind: type = type(item)
-    for name, holds_json in _text_fields(kind):
-        old = getattr(item, name)
-        if old and (new := _rewrite(old, change, holds_json)) is not old:
-            changed[name] = new
-    return dataclasses.replace(item, **changed) if changed else item

@@ -1,30 +1,24 @@
 """Decides what an error may quote of a user's program."""
 
-from hardgate.model.errors import Diagnostic, InputError, ProgramError
+from hardgate.messages import Message, sentences
+from hardgate.model.errors import InputError, ProgramError
 from hardgate.model.values import clip
-from hardgate.redaction.masking import Masker
+from hardgate.redaction.redact import Redaction
 
 _LAST_LINES, _LINE_CHARACTERS = 15, 500
-_WITHHELD = "`store: status` withholds"
-_QUOTE_NOTHING = ("not_recorded", "missing_file", "empty_file", "unreadable_file", "over_limit")
 
 
-def with_last_lines(error: ProgramError, masker: Masker, *, private: bool) -> InputError:
+def with_last_lines(error: ProgramError, redaction: Redaction) -> InputError:
     """The output is masked whole, and only then cut."""
-    [mistake] = error.diagnostics
+    [found] = error.diagnostics
     if not error.printed.strip():
-        return InputError([mistake])
-    if private:
-        said = f"{_WITHHELD} what it printed: run it yourself to see that."
+        return InputError([found])
+    if redaction.keep == "all":
+        masked = redaction.masker.thorough.cut_text(error.printed)
+        lines = [
+            clip(line, _LINE_CHARACTERS) for line in masked.strip().splitlines()[-_LAST_LINES:]
+        ]
+        said = Message("redaction.last_lines", lines=lines)
     else:
-        lines = masker.thorough.cut_text(error.printed).strip().splitlines()[-_LAST_LINES:]
-        said = "\n".join(["Its last lines:", *(clip(line, _LINE_CHARACTERS) for line in lines)])
-    return InputError([mistake._replace(remedy=f"{mistake.remedy} {said}")])
-
-
-def without_content(mistake: Diagnostic) -> Diagnostic:
-    """For a mistake in a recorded file, whose message may quote the file."""
-    if mistake.code in _QUOTE_NOTHING:
-        return mistake
-    remedy = f"{_WITHHELD} the details, which may quote it: see them with `store: all`."
-    return mistake._replace(message="The recorded file cannot be read.", remedy=remedy)
+        said = Message("redaction.output_withheld")
+    return InputError([found._replace(remedy=sentences(found.remedy, said))])

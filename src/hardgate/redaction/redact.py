@@ -1,0 +1,200 @@
+"""Masks a value, withholds what the policy does not keep, and only then cuts what is long.
+
+It goes by types alone: the marks of `model/disclosure.py`, and the arguments of messages.
+"""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property, lru_cache
+from typing import Any, Literal, NamedTuple, TypeVar, cast, get_args, get_origin, get_type_hints
+
+from hardgate.messages import Argument, Message, Name
+from hardgate.model.disclosure import Bounded, Keep, KeptUpTo, Masking, Settings
+from hardgate.model.errors import Diagnostic
+from hardgate.model.values import Json, as_text, clip, is_number
+from hardgate.redaction.masking import Masker, path_replacer
+
+T = TypeVar("T")
+_LONGEST_VALUE = 2000
+_REMEMBERED_TEXTS = 32
+_POLICIES = get_args(Keep)
+_FIGURES = (int, float, bool, type(None))
+
+
+@dataclass(frozen=True)
+class Redaction:
+    masker: Masker = field(default_factory=lambda: Masker(()))
+    paths: Mapping[str, str] = field(default_factory=dict)
+    """The paths and addresses of this run, each with its stand-in."""
+    keep: Keep = "all"
+
+    def judged(self, value: T) -> T:
+        """A value to judge, compare or digest. Only whole secrets are masked, and it is neither
+        withheld nor cut."""
+        return cast(T, _walk(value, _Rule(Masking.WHOLE, cuts_messages=False), self))
+
+    def shown(self, value: T) -> T:
+        """The same with the parts of secrets masked too, for a value that is no longer judged."""
+        return cast(T, _walk(value, _Rule(Masking.PARTS, cuts_messages=False), self))
+
+    @cached_property
+    def _masks(self) -> Mapping[Masking, Callable[[str], str]]:
+        named = path_replacer(self.paths)
+
+        def then(mask: Callable[[str], str]) -> Callable[[str], str]:
+            if not self.masker.secrets:
+                return named
+            # One output is masked for its digest, for itself and for each check that quotes it.
+            return lru_cache(_REMEMBERED_TEXTS)(lambda text: mask(named(text)))
+
+        whole, thorough = then(self.masker.text), self.masker.thorough
+        return {
+            Masking.NEVER: str,
+            Masking.DISTINCT: then(self.masker.name),
+            Masking.WHOLE: whole,
+            Masking.PARTS: whole if thorough is self.masker else then(thorough.text),
+        }
+
+
+def redact(value: T, redaction: Redaction) -> T:
+    """Takes a dataclass, a diagnostic, a message or users' JSON, or a collection of these. What
+    needs no change is not copied."""
+    return cast(T, _walk(value, _Rule(Masking.PARTS, redaction.keep != "all"), redaction))
+
+
+class _Rule(NamedTuple):
+    masking: Masking
+    withholds: bool = False
+    """Users' text gives way to a stand-in."""
+    is_json: bool = True
+    """A number can then be a secret too."""
+    settings: Settings | None = None
+    bounded: Bounded | None = None
+    cuts_messages: bool = True
+
+
+class _Plan(NamedTuple):
+    rules: tuple[tuple[str, _Rule], ...]
+    blanks: Mapping[str, Any]
+    """What stands in for each field that is withheld whole."""
+
+
+def _walk(value: Any, rule: _Rule, redaction: Redaction) -> Any:
+    if isinstance(value, Message):
+        return value.map(lambda text: _argument(text, rule, redaction))
+    if isinstance(value, str):
+        if rule.withholds:
+            return str(_stand_in(redaction))
+        masked = redaction._masks[rule.masking](value)
+        return value if masked == value else masked
+    if hasattr(value, "__dataclass_fields__"):
+        return _record(value, redaction)
+    if isinstance(value, Diagnostic):
+        message, remedy = _walk((value.message, value.remedy), rule, redaction)
+        return value._replace(message=message, remedy=remedy)
+    if isinstance(value, list | tuple):
+        items = [_walk(item, rule, redaction) for item in value]
+        if all(new is old for new, old in zip(items, value, strict=True)):
+            return value
+        return items if isinstance(value, list) else tuple(items)
+    if isinstance(value, _FIGURES):
+        if not (rule.is_json and is_number(value) and (value or rule.withholds)):
+            return value
+        masked = _walk(spelled := as_text(value), rule, redaction)
+        return value if masked == spelled else masked
+    entries: dict[str, Any] = {}
+    for key, item in value.items():
+        name = _walk(key, rule, redaction)
+        # Two keys that are masked alike must both stay.
+        entries[f"{name}-{len(entries)}" if name in entries else name] = _walk(
+            item, rule, redaction
+        )
+    return value if entries == value else entries
+
+
+def _argument(text: str, rule: _Rule, redaction: Redaction) -> Argument:
+    is_name = isinstance(text, Name)
+    if rule.withholds and not is_name:
+        return _stand_in(redaction)
+    shown = redaction._masks[rule.masking](text)
+    if rule.cuts_messages:
+        shown = clip(shown, _LONGEST_VALUE)
+    return Name(shown) if is_name else str(shown)
+
+
+def _stand_in(redaction: Redaction) -> Message:
+    return Message("common.withheld" if redaction.keep == "status" else "redaction.unpublished")
+
+
+def _record(record: Any, redaction: Redaction) -> Any:
+    kind: type = type(record)
+    rules, blanks = _plan(kind, redaction.keep)
+    changed = dict(blanks)
+    for name, rule in rules:
+        if not (old := getattr(record, name)):
+            continue
+        if rule.settings:
+            new = _settings(old, rule.settings, rule, redaction)
+        else:
+            new = _walk(old, rule, redaction)
+        if rule.bounded and not (rule.bounded.unless and getattr(record, rule.bounded.unless)):
+            new = _cut(new)
+        if new is not old:
+            changed[name] = new
+    return dataclasses.replace(record, **changed) if changed else record
+
+
+def _settings(values: Json, settings: Settings, rule: _Rule, redaction: Redaction) -> Json:
+    if not isinstance(values, Mapping):
+        return None if rule.withholds else _walk(values, rule, redaction)
+    kept = rule._replace(withholds=False)
+    return {
+        key: "…" if rule.withholds and key not in settings.public else _walk(value, kept, redaction)
+        for key, value in values.items()
+    }
+
+
+def _cut(value: Json) -> Json:
+    is_long = isinstance(value, str | list | dict) and len(as_text(value)) > _LONGEST_VALUE
+    return clip(as_text(value), _LONGEST_VALUE) if is_long else value
+
+
+@cache
+def _plan(kind: type, keep: Keep) -> _Plan:
+    rules, blanks = [], {}
+    hints = get_type_hints(kind, include_extras=True)
+    for each in dataclasses.fields(kind):
+        hint = hints[each.name]
+        marks = {type(mark): mark for mark in getattr(hint, "__metadata__", ())}
+        bare = hint.__origin__ if marks else hint
+        leaves = set(_leaves(bare)) - set(_FIGURES)
+        nested = {leaf for leaf in leaves if leaf is Message or dataclasses.is_dataclass(leaf)}
+        masking, settings = marks.get(Masking, Masking.PARTS), marks.get(Settings)
+        kept = marks.get(KeptUpTo, KeptUpTo("all" if leaves - nested else "results"))
+        withheld = _POLICIES.index(keep) > _POLICIES.index(kept.policy)
+        if withheld and not settings:
+            blanks[each.name] = _blank(each, bare)
+        elif nested or (leaves and masking is not Masking.NEVER):
+            withholds = withheld or (keep != "all" and Masking not in marks)
+            rule = _Rule(masking, withholds, Any in leaves, settings, marks.get(Bounded))
+            rules.append((each.name, rule))
+    return _Plan(tuple(rules), blanks)
+
+
+def _leaves(hint: Any) -> Iterator[Any]:
+    """The types that a hint is made of, but for `Literal`s."""
+    if get_origin(hint) is None:
+        yield hint
+    elif get_origin(hint) is not Literal:
+        for part in get_args(hint):
+            yield from () if part is Ellipsis else _leaves(part)
+
+
+def _blank(of: dataclasses.Field[Any], hint: Any) -> Any:
+    if of.default_factory is not dataclasses.MISSING:
+        return of.default_factory()
+    if of.default is not dataclasses.MISSING:
+        return of.default
+    empty: dict[Any, Any] = {str: "", tuple: (), Mapping: {}}
+    return empty.get(get_origin(hint) or hint)
