@@ -113,6 +113,7 @@ def _report(diagnostics: Sequence[Diagnostic], *, as_json: bool) -> None:
                 "code": code,
                 "message": str(Diagnostic(code, message, remedy).whole),
                 "remedy": str(remedy),
+                "data": Diagnostic(code, message, remedy).whole.to_data(),
                 **place._asdict(),
             }
             for code, message, remedy, place in diagnostics
