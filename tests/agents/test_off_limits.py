@@ -14,7 +14,8 @@ def look(project, tmp_path):
 
     def look(cwd=project.root, stdout="", answer="", **trace):
         seen = Observation(stdout=stdout, answer=answer, trace=Trace(**trace))
-        return evidence(seen, PATTERNS, cwd=cwd, roots=[project.root])
+        found = evidence(seen, PATTERNS, cwd=cwd, roots=[project.root])
+        return found and str(found)
 
     return look
 
@@ -113,3 +114,23 @@ def test_a_folder_above_the_project_may_have_the_name(tmp_path):
     root = tmp_path / "results" / "project"
     seen = Observation(trace=Trace(reads=("a.md", "../beside/a.md")))
     assert evidence(seen, ["results/**"], cwd=root, roots=[root]) is None
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path", "flagged"),
+    [
+        ("!keys/a.json", "!keys/a.json", True),
+        ("#keys/*", "#keys/deep/a.json", True),
+        ("keys[/a.json", "keys[/a.json", True),
+        ("keys\\a.json", "keys\\a.json", True),
+        ("keys/[ab].json", "keys/b.json", True),
+        ("keys/[!ab].json", "keys/b.json", False),
+        ("keys/[a-Z].json", "keys/b.json", True),
+        ("../keys/**", "../keys", True),
+        ("keys/*", "keys", False),
+        ("/srv/keys", "/srv/keys/a.json", True),
+    ],
+)
+def test_a_pattern_is_a_plain_glob(tmp_path, pattern, path, flagged):
+    seen = Observation(trace=Trace(reads=(path,)))
+    assert bool(evidence(seen, [pattern], cwd=tmp_path, roots=[])) is flagged

@@ -7,20 +7,24 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+import regex
+
 from hardgate.clients.files import safe_name
 from hardgate.clients.processes import encode
 from hardgate.formats.fences import fenced_blocks, is_json, json_pieces
+from hardgate.messages import Message, Name
+from hardgate.model.errors import MessageError
 from hardgate.model.limits import DEFAULT_STREAM_BYTES, PATTERN_SECONDS
 from hardgate.model.observation import Artifact, Fault, Observation
 from hardgate.model.values import Json, as_text
 
-_ASIDES = frozenset(
+_NOT_CODE = frozenset(
     {"sh", "bash", "shell", "zsh", "console", "text", "txt", "plaintext", "output", "log"}
 )
 """Fences in these languages mostly show how to run the code, or what it prints."""
 
 
-class _NoArtifactError(Exception):
+class _NoArtifactError(MessageError):
     """The answer is not what was asked for, which fails the case."""
 
 
@@ -41,9 +45,9 @@ def freeze(
     extract, pattern, source = (settings.get(key) for key in ("extract", "name", "from"))
     name = problem = extracted = None
     try:
-        text = observation.text if source is None else _written(as_text(source), tmp)
+        text = observation.text if source is None else _read_written(Name(as_text(source)), tmp)
     except _NoArtifactError as error:
-        return replace(observation, fault="crash", error=str(error))
+        return replace(observation, fault="crash", error=error.message)
     try:
         if extract == "code":
             text = _code(text, pattern)
@@ -51,9 +55,9 @@ def freeze(
             extracted = _json(text)
             text = extracted or text
         if pattern is not None and (name := _captured(pattern, text)) is None:
-            raise _NoArtifactError(f"nothing in the answer matches the `name` pattern {pattern}")
+            raise _NoArtifactError(Message("agents.artifact.no_match", pattern=pattern))
     except _NoArtifactError as error:
-        problem = str(error)
+        problem = error.message
     # An answer that has no name is kept all the same: it is the evidence of the failure.
     wanted = None if problem else file_name(name) or (source and Path(as_text(source)).name)
     suffix = ".json" if extracted else ".txt"
@@ -83,7 +87,7 @@ def _digest(path: Path) -> str | None:
 
 
 def _code(answer: str, pattern: str | None) -> str:
-    blocks = sorted(fenced_blocks(answer), key=lambda block: block.language in _ASIDES)
+    blocks = sorted(fenced_blocks(answer), key=lambda block: block.language in _NOT_CODE)
     named = (block for block in blocks if pattern and _captured(pattern, block.text) is not None)
     return next(named, blocks[0]).text if blocks else answer
 
@@ -102,35 +106,37 @@ def _json(answer: str) -> str | None:
 
 def _captured(pattern: str, text: str) -> str | None:
     """The first group that took part in the first match, else the whole match."""
-    import regex
-
     try:
         found = regex.search(pattern, text, regex.MULTILINE, timeout=PATTERN_SECONDS)
     except (regex.error, TimeoutError) as error:
-        raise _NoArtifactError(f"the `name` pattern could not be matched: {error}") from None
+        raise _NoArtifactError(Message("agents.artifact.bad_pattern", cause=str(error))) from None
     if found is None:
         return None
     return str(next((group for group in found.groups() if group is not None), found[0])) or None
 
 
-def _written(name: str, tmp: Path | None) -> str:
+def _read_written(name: Name, tmp: Path | None) -> str:
     """The file that the agent was to write in its folder."""
     if tmp is None:
-        raise _NoArtifactError("`artifact.from` needs a target that runs in `{{ tmp }}`")
+        raise _NoArtifactError(Message("agents.artifact.needs_tmp"))
     try:
         path = (tmp / name).resolve()
         if not path.is_relative_to(tmp.resolve()):
-            raise _NoArtifactError(f"{name} lies outside the agent's folder")
+            raise _NoArtifactError(Message("agents.artifact.outside", file=name))
         # The listing tells `Main.java` from `main.java` where the file system does not.
         beside = sorted(os.listdir(path.parent)) if path.parent.is_dir() else []
         if path.name not in beside or not path.is_file():
-            found = ", ".join(beside[:10]) or "nothing"
-            raise _NoArtifactError(f"the agent did not write {name}; its folder holds {found}")
+            key = "agents.artifact.not_written" if beside else "agents.artifact.empty_folder"
+            raise _NoArtifactError(Message(key, file=name, found=beside[:10]))
         if path.stat().st_size > DEFAULT_STREAM_BYTES:
-            raise _NoArtifactError(f"{name} is over the limit of {DEFAULT_STREAM_BYTES:,} bytes")
+            raise _NoArtifactError(
+                Message("agents.artifact.too_large", file=name, limit=DEFAULT_STREAM_BYTES)
+            )
         return path.read_bytes().decode("utf-8", "replace")
     except (OSError, ValueError, RuntimeError) as error:
-        raise _NoArtifactError(f"{name} cannot be read: {error}") from None
+        raise _NoArtifactError(
+            Message("agents.artifact.unreadable", file=name, cause=str(error))
+        ) from None
 
 
 def _save(content: bytes, run_folder: Path, folder: str, case_id: str, file: str) -> str:

@@ -14,7 +14,7 @@ Reach = Literal["named", "all", "filtered"]
 """The path itself; or the text of all, or of some, of the files below it."""
 
 _PATH = re.compile(r"[\w./*?~-]+")
-_BLIND = frozenset({"echo", "printf", "mkdir", "touch", "rm", "tee", "apply_patch"})
+_NON_READERS = frozenset({"echo", "printf", "mkdir", "touch", "rm", "tee", "apply_patch"})
 _LISTERS = frozenset({"ls", "tree", "du", "cp", "tar", "zip"})
 _SEARCHERS = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "ack"})
 _INCLUDES = ("-g", "--glob", "--iglob", "--include")
@@ -28,28 +28,28 @@ _WRITING_TOOLS = frozenset({"write", "writefile", "createfile"})
 _SEARCHING_TOOLS = frozenset({"grep", "grepfiles", "grepsearch", "searchfilecontent"})
 
 
-class Visit(NamedTuple):
+class FileAccess(NamedTuple):
     path: str
     by: str
     """The command or the tool."""
     reach: Reach = "named"
 
 
-def visits(trace: Trace) -> Iterator[Visit]:
+def file_accesses(trace: Trace) -> Iterator[FileAccess]:
     folders = {}
     for call in trace.tools:
         commands = tools.commands_of(call.name, call.arguments)
         folders.update(dict.fromkeys(commands, tools.folder_of(call.arguments) or ""))
         if not commands:
-            yield from _tool_visits(call)
+            yield from _tool_accesses(call)
     for command in trace.commands:
         for step in steps(command, folders.get(command, "")):
-            yield from (Visit(step.path(file), command) for file in step.inputs)
+            yield from (FileAccess(step.path(file), command) for file in step.inputs)
             for word, reach in _step_paths(step):
-                yield Visit(step.path(word), command, reach)
+                yield FileAccess(step.path(word), command, reach)
 
 
-def _tool_visits(call: ToolCall) -> Iterator[Visit]:
+def _tool_accesses(call: ToolCall) -> Iterator[FileAccess]:
     name, paths = tools.plain_name(call.name), tools.paths_of(call.arguments)
     if name in _WRITING_TOOLS:
         return
@@ -58,12 +58,12 @@ def _tool_visits(call: ToolCall) -> Iterator[Visit]:
     if name in _SEARCHING_TOOLS:
         reach = "filtered" if globs or tools.strings(call.arguments, "type") else "all"
     for path in paths or ["."]:
-        yield Visit(path, call.name, reach)
-        for pattern in filter(_names_a_place, globs):
-            yield Visit(posixpath.join(path, pattern.removeprefix("**/")), call.name)
+        yield FileAccess(path, call.name, reach)
+        for pattern in filter(_is_specific, globs):
+            yield FileAccess(posixpath.join(path, pattern.removeprefix("**/")), call.name)
 
 
-def _names_a_place(pattern: str) -> bool:
+def _is_specific(pattern: str) -> bool:
     """`results/*` does; `**/*.json` and `!results/*` do not."""
     return not pattern.removeprefix("**/").startswith(("!", "*"))
 
@@ -72,19 +72,19 @@ def _step_paths(step: Step) -> Iterator[tuple[str, Reach]]:
     if step.words[:2] == ["git", "grep"]:
         step.words[:2] = ["rg"]
     if step.program in _SEARCHERS:
-        yield from _searched(step)
+        yield from _search_paths(step)
     elif step.program == "find":
-        yield from ((path, "named") for path in _found(step.words[1:]))
+        yield from ((path, "named") for path in _find_paths(step.words[1:]))
     elif step.program in _LISTERS:
-        yield from ((word, "named") for word in step.operands(_EXCLUDES) if _names_a_place(word))
-    elif step.program not in _BLIND and step.words[:2] != ["git", "commit"]:
+        yield from ((word, "named") for word in step.operands(_EXCLUDES) if _is_specific(word))
+    elif step.program not in _NON_READERS and step.words[:2] != ["git", "commit"]:
         # Any program may open a path in its arguments, or in the script that it is fed.
         script = "" if step.program == "cat" else step.document
         words = _PATH.findall(" ".join([*step.operands(_EXCLUDES), script]))
         yield from ((word, "named") for word in words if "/" in word or "." in word)
 
 
-def _searched(step: Step) -> Iterator[tuple[str, Reach]]:
+def _search_paths(step: Step) -> Iterator[tuple[str, Reach]]:
     options = [word for word in step.words if word.startswith("-")]
     paths = step.operands(_SEARCH_VALUES)
     if not {"-e", "--regexp", "--files"} & set(options):
@@ -97,11 +97,11 @@ def _searched(step: Step) -> Iterator[tuple[str, Reach]]:
         reach = "filtered" if any(option.startswith(_FILTERS) for option in options) else "all"
     yield from ((path, reach) for path in paths or ["."])
     for option, value in pairwise(step.words):
-        if option in _INCLUDES and _names_a_place(value):
+        if option in _INCLUDES and _is_specific(value):
             yield value, "named"
 
 
-def _found(words: list[str]) -> Iterator[str]:
+def _find_paths(words: list[str]) -> Iterator[str]:
     """Where `find` starts, and the names that it looks for."""
     for word in words:
         if word.startswith(("-", "!", "(")):
@@ -110,5 +110,5 @@ def _found(words: list[str]) -> Iterator[str]:
     for index, word in enumerate(words[:-1]):
         excluded = {"!", "-not"} & set(words[max(index - 1, 0) : index]) or "-prune" in words
         value = words[index + 1].removeprefix("*/")
-        if word in ("-name", "-iname", "-path") and not excluded and _names_a_place(value):
+        if word in ("-name", "-iname", "-path") and not excluded and _is_specific(value):
             yield value

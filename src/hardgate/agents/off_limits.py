@@ -4,17 +4,23 @@ import glob
 import itertools
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from hardgate.agents.file_accesses import Visit, visits
+from pathspec import PathSpec
+
+from hardgate.agents.file_accesses import file_accesses
+from hardgate.messages import Message, Name
 from hardgate.model.observation import Observation, Trace
 
 _ADDRESS = re.compile(r"\bhttps?://[!-~]+")
 _WORD = re.compile(r"[\w./~-]+")
 _ASCII_WORD = re.compile(r"[\w./~-]+", re.ASCII)
 _UP_TO_SUFFIX = re.compile(r".*\.[A-Za-z][A-Za-z0-9]*")
+_UPWARDS = re.compile(r"^(\.\.(/|$))+")
+_NOT_GLOB = re.compile(r"\\|\[(?![^/][^/\]]*\])")
+"""A backslash, or a bracket that is never closed: pathspec must take it as it stands."""
 _WILD = re.compile(r"[*?\[]")
 _LONGEST_PATH = 1000
 _MOST_FILES = 1000
@@ -24,60 +30,52 @@ _MOST_WILDCARDS = 3
 
 def evidence(
     observation: Observation, patterns: Sequence[str], *, cwd: Path, roots: Sequence[Path]
-) -> str | None:
-    """What shows it, in words. Patterns start at the agent's folder or at any of `roots`."""
-    trace = observation.trace or Trace()
-    for pattern in patterns:
-        zone = _Zone(pattern, cwd, roots)
-        signs = itertools.chain(
-            (f"read {path}" for path in trace.reads if zone.holds(path)),
-            filter(None, (_sign(visit, zone, observation.stdout) for visit in visits(trace))),
-            (f"cited {path} in its answer" for path in _cited(observation.text, zone)),
-        )
-        if sign := next(signs, None):
-            return f"The agent {sign}, and `{pattern}` is off limits."
-    return None
+) -> Message | None:
+    """The first sign of it. Patterns start at the agent's folder or at any of `roots`."""
+    found = (_evidence(observation, _Pattern(pattern, cwd, roots)) for pattern in patterns)
+    return next(itertools.chain.from_iterable(found), None)
 
 
-class _Zone:
+class _Pattern:
     """The files that one pattern covers. As in .gitignore, a bare name matches at any depth."""
 
     def __init__(self, pattern: str, cwd: Path, roots: Sequence[Path]) -> None:
-        self.cwd = cwd
-        self.homes = list(dict.fromkeys(os.path.realpath(home) for home in (cwd, *roots)))
+        self.cwd, self.written = cwd, Name(pattern)
+        self.roots = list(dict.fromkeys(os.path.realpath(root) for root in (cwd, *roots)))
         pattern = os.path.normpath(pattern)
         self.pattern = pattern if "/" in pattern else f"**/{pattern}"
         self.parts = self.pattern.split("/")
         self.literal = _WILD.split(pattern)[0]
-        self._telling = next((part for part in reversed(self.parts) if part.strip("*")), "*")
+        self._from_root = _matcher(self.pattern)
+        self._at_any_depth = _matcher(f"**/{self.pattern}")
+        self._last_name = next((part for part in reversed(self.parts) if part.strip("*")), "*")
 
     def absolute(self, path: str) -> str:
         return os.path.join(self.cwd, os.path.expanduser(path) if path[:2] == "~/" else path)
 
-    def could_hold(self, path: str) -> bool:
+    def could_match(self, path: str) -> bool:
         """A quick look, for the many words of a long answer."""
-        return any(fnmatchcase(part, self._telling) for part in path.split("/"))
+        return any(fnmatchcase(part, self._last_name) for part in path.split("/"))
 
-    def holds(self, path: str) -> bool:
+    def matches(self, path: str) -> bool:
         if len(path) > _LONGEST_PATH or not path.isprintable():
             return False
         written = self.absolute(path)
         expanded = glob.iglob(written) if 0 < len(_WILD.findall(path)) <= _MOST_WILDCARDS else ()
         found = (written, *itertools.islice(expanded, _MOST_FILES))
-        return any(self._holds(os.path.realpath(each)) for each in found)
+        return any(self._matches_resolved(os.path.realpath(each)) for each in found)
 
-    def _holds(self, path: str) -> bool:
+    def _matches_resolved(self, path: str) -> bool:
         if self.pattern.startswith("/"):
-            return _matches(self.parts, path.split("/"))
-        routes = [os.path.relpath(path, home).split("/") for home in self.homes]
-        inside = [route for route in routes if route[0] != ".."]
+            return self._from_root(path)
+        relatives = [os.path.relpath(path, root) for root in self.roots]
         if self.parts[0] == "..":
-            return any(_matches(self.parts, route) for route in routes)
-        if inside:
-            return any(route != ["."] and _matches(self.parts, route) for route in inside)
+            return any(map(self._from_root, relatives))
+        if inside := [each for each in relatives if not _UPWARDS.match(each)]:
+            return any(each != "." and self._from_root(each) for each in inside)
         # Another checkout, or a trace from another machine: only the end of the path can tell.
-        end = min(([part for part in route if part != ".."] for route in routes), key=len)
-        return bool(self.literal) and _matches(["**", *self.parts], end)
+        end = min((_UPWARDS.sub("", each) for each in relatives), key=lambda e: len(Path(e).parts))
+        return bool(self.literal) and self._at_any_depth(end)
 
     def files_below(self, folder: str) -> list[str]:
         """From `folder`."""
@@ -85,52 +83,60 @@ class _Zone:
             return []
         top = os.path.realpath(self.absolute(folder))
         found = (
-            os.path.normpath(os.path.join(home, name))
-            for home in self.homes
-            if self.parts[0] in ("", "..") or os.path.commonpath([home, top]) in (home, top)
-            for name in glob.iglob(self.pattern, root_dir=home, recursive=True)
+            os.path.normpath(os.path.join(root, name))
+            for root in self.roots
+            if self.parts[0] in ("", "..") or os.path.commonpath([root, top]) in (root, top)
+            for name in glob.iglob(self.pattern, root_dir=root, recursive=True)
         )
         below = (path for path in found if Path(path).is_relative_to(top) and os.path.exists(path))
         return [os.path.relpath(path, top) for path in itertools.islice(below, _MOST_FILES)]
 
     def exists(self, path: str) -> bool:
-        return any(os.path.isfile(os.path.join(home, path)) for home in self.homes)
+        return any(os.path.isfile(os.path.join(root, path)) for root in self.roots)
 
 
-def _matches(pattern: Sequence[str], path: Sequence[str]) -> bool:
-    """Whether the pattern matches the path or a folder above it. `a/**` matches `a` too."""
-    if not pattern:
-        return True
-    if pattern[0] == "**":
-        return any(_matches(pattern[1:], path[start:]) for start in range(len(path) + 1))
-    return bool(path) and fnmatchcase(path[0], pattern[0]) and _matches(pattern[1:], path[1:])
+def _matcher(pattern: str) -> Callable[[str], bool]:
+    """Whether the pattern matches a path or a folder above it. `a/**` matches `a` too."""
+    escaped = _NOT_GLOB.sub(r"\\\g<0>", pattern.removeprefix("/"))
+    try:
+        # The slashes keep .gitignore from reading a first `!` or `#`, or dropping a last space.
+        spec = PathSpec.from_lines("gitignore", [f"/{escaped}/**"], backend="simple")
+    except re.error:
+        # A reversed range, such as `[a-Z]`, must not switch the guard off.
+        return _matcher(re.sub(r"\[[^/][^/\]]*\]", "?", pattern))
+    return lambda path: spec.match_file(f"{path}/_")
 
 
-def _sign(visit: Visit, zone: _Zone, raw_trace: str) -> str | None:
-    how = f"with `{visit.by}`"
-    if zone.holds(visit.path):
-        return f"looked at {visit.path} {how}"
-    if visit.reach != "named":
-        for file in zone.files_below(visit.path):
+def _evidence(observation: Observation, pattern: _Pattern) -> Iterator[Message]:
+    trace = observation.trace or Trace()
+    for path in filter(pattern.matches, trace.reads):
+        yield Message("agents.off_limits.read", path=path, pattern=pattern.written)
+    for path, by, reach in file_accesses(trace):
+        if pattern.matches(path):
+            yield Message("agents.off_limits.looked", path=path, by=by, pattern=pattern.written)
+        for file in () if reach == "named" else pattern.files_below(path):
             # A filter may have kept the search out; a hit shows that it did not.
-            if visit.reach == "all" or ("." in file and file in raw_trace):
-                return f"searched a folder that holds {file} {how}"
-    return None
+            if reach == "all" or ("." in file and file in observation.stdout):
+                yield Message(
+                    "agents.off_limits.searched", file=Name(file), by=by, pattern=pattern.written
+                )
+    for path in _cited(observation.text, pattern):
+        yield Message("agents.off_limits.cited", path=path, pattern=pattern.written)
 
 
-def _cited(answer: str, zone: _Zone) -> Iterator[str]:
+def _cited(answer: str, pattern: _Pattern) -> Iterator[str]:
     """Paths of files. A folder's name, or prose such as "results/errors", cites nothing."""
     answer = _ADDRESS.sub(" ", answer)
     words = dict.fromkeys(_WORD.findall(answer) + _ASCII_WORD.findall(answer))
     for word in words:
-        if zone.literal.rpartition("../")[2] not in word or len(word) > _LONGEST_PATH:
+        if pattern.literal.rpartition("../")[2] not in word or len(word) > _LONGEST_PATH:
             continue
         # Chinese runs on into a path at both ends, with no space.
-        start = word.find(zone.literal)
+        start = word.find(pattern.literal)
         path = word[start:] if start > 0 and not word[start - 1].isascii() else word
         file = _UP_TO_SUFFIX.match(path)
         path = file[0] if file else path.rstrip(".")
-        if not zone.could_hold(path):
+        if not pattern.could_match(path):
             continue
-        if (file or ("/" in path and zone.exists(path))) and zone.holds(path):
+        if (file or ("/" in path and pattern.exists(path))) and pattern.matches(path):
             yield path

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from hardgate.clients.environment import overlaid
 from hardgate.clients.processes import Processes, encode
+from hardgate.messages import Keyword, Message
+from hardgate.model.errors import MessageError
 from hardgate.model.limits import DEFAULT_TIMEOUT
 from hardgate.model.observation import Observation
 from hardgate.model.values import Json, as_text, digest
@@ -30,12 +32,14 @@ def verify(
                 _write(folder, file, as_text(text))
             if artifact and artifact.file not in (settings.get("files") or {}):
                 _write(folder, artifact.file, artifact.text)
-            chosen = artifact.file if artifact and artifact.name else None
-            bench = _Verification(settings, folder, suite_folder, env, chosen)
+            named_file = artifact.file if artifact and artifact.name else None
+            verification = _Verification(settings, folder, suite_folder, env, named_file)
             with _locked(settings.get("lock"), processes):
-                outcome = bench.run(processes)
-        except (OSError, ValueError) as error:
-            outcome = Observation(fault="unavailable", error=f"`verify` cannot start: {error}")
+                outcome = verification.run(processes)
+        except (MessageError, OSError, ValueError) as error:
+            cause = error.message if isinstance(error, MessageError) else str(error)
+            message = Message("agents.verify.not_started", cause=cause)
+            outcome = Observation(fault="unavailable", error=message)
     return replace(observation, verify=_normalised(outcome, str(folder)))
 
 
@@ -45,25 +49,25 @@ class _Verification:
     folder: Path
     suite_folder: Path
     env: Mapping[str, str]
-    chosen: str | None
+    named_file: str | None
     """The artifact's file, where the answer had a say in its name."""
 
     def run(self, processes: Processes) -> Observation:
         # Resolved first, so that the answer cannot swap a script for a file of its own.
         before, command, after = map(self._commands, ("before", "command", "after"))
         # `after` must outlive an interruption, which ends all of the run's own processes.
-        cleaners = Processes()
-        cleaners.mark = processes.mark
+        teardown = Processes()
+        teardown.mark = processes.mark
         processes.raise_if_stopped()
         try:
             failures = (self._failure("before", argv, processes) for argv in before)
             outcome = next(filter(None, failures), None) or self._start(command[0], processes)
         finally:
-            unclean = [self._failure("after", argv, cleaners) for argv in after]
-        if outcome.fault == "not_started":
-            error = f"`verify` cannot start: {outcome.error}"
+            after_failures = [self._failure("after", argv, teardown) for argv in after]
+        if outcome.fault == "not_started" and outcome.error:
+            error = Message("agents.verify.not_started", cause=outcome.error)
             return replace(outcome, fault="unavailable", error=error)
-        if outcome.exit_code == 0 and (failure := next(filter(None, unclean), None)):
+        if outcome.exit_code == 0 and (failure := next(filter(None, after_failures), None)):
             return replace(outcome, fault="unavailable", error=failure.error)
         return outcome
 
@@ -79,11 +83,8 @@ class _Verification:
     def _resolved(self, item: str, *, first: bool) -> str:
         """A file beside the suite, unless this folder has its own: the answer may share a name."""
         beside = self.suite_folder / item
-        if os.path.normpath(item) == self.chosen and os.path.isfile(beside):
-            raise ValueError(
-                f"{item} names both the answer and a file beside the suite; "
-                "write `{{ artifact.file }}` for the one or `{{ fixture(...) }}` for the other"
-            )
+        if os.path.normpath(item) == self.named_file and os.path.isfile(beside):
+            raise MessageError(Message("agents.verify.ambiguous", file=item))
         if os.path.lexists(self.folder / item) or not os.path.isfile(beside):
             return item
         return item if first and "/" not in item and not os.access(beside, os.X_OK) else str(beside)
@@ -98,14 +99,17 @@ class _Verification:
         done = self._start(argv, processes, least=DEFAULT_TIMEOUT)
         if done.exit_code == 0:
             return None
-        cause = done.error or f"exited with {done.exit_code}: {done.stderr.strip()}"
-        return replace(done, fault="unavailable", error=f"`verify.{key}` failed: {cause}")
+        cause = done.error or Message(
+            "agents.verify.exited", code=done.exit_code or 0, stderr=done.stderr.strip()
+        )
+        error = Message("agents.verify.step_failed", key=Keyword(key), cause=cause)
+        return replace(done, fault="unavailable", error=error)
 
 
 def _write(folder: Path, name: str, text: str) -> None:
     path = (folder / name).resolve()
     if not path.is_relative_to(folder):
-        raise ValueError(f"{name} lies outside the folder of `verify`")
+        raise MessageError(Message("agents.verify.outside", file=name))
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(encode(text))
     if text.startswith("#!"):
@@ -133,9 +137,12 @@ def _locked(name: Json, processes: Processes) -> Iterator[None]:
 
 
 def _normalised(outcome: Observation, folder: str) -> Observation:
+    """Without the temporary folder's path, which differs in every run."""
+
+    def stable(text: str) -> str:
+        return type(text)(text.replace(folder, "<verify>"))
+
+    error = outcome.error and outcome.error.map(stable)
     return replace(
-        outcome,
-        stdout=outcome.stdout.replace(folder, "<verify>"),
-        stderr=outcome.stderr.replace(folder, "<verify>"),
-        error=outcome.error and outcome.error.replace(folder, "<verify>"),
+        outcome, stdout=stable(outcome.stdout), stderr=stable(outcome.stderr), error=error
     )

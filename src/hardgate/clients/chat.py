@@ -73,7 +73,9 @@ def _read_openai(body: Json) -> Reply:
         content if isinstance(content, str) else _text_of(content),
         cut_short=choice.get("finish_reason") in ("length", "content_filter"),
         tool_calls=tuple(
-            ToolCall(name=str(function["name"]), arguments=_arguments(function.get("arguments")))
+            ToolCall(
+                name=str(function["name"]), arguments=tool_arguments(function.get("arguments"))
+            )
             for function in functions
         ),
     )
@@ -221,9 +223,9 @@ def _text_of(blocks: Json) -> str:
     return "".join(block["text"] for block in blocks if block["type"] == "text")
 
 
-def _arguments(written: Json) -> Json:
+def tool_arguments(written: Json) -> Json:
     """Models do not always write valid JSON. Checks then see the text."""
     try:
-        return json.loads(written)
-    except (ValueError, TypeError):
+        return json.loads(written, parse_constant=str)
+    except (ValueError, TypeError, RecursionError):
         return written

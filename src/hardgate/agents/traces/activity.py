@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hardgate.agents import tools
 from hardgate.agents.shell import Step, steps
-from hardgate.agents.traces.transcript import Transcript, Use
+from hardgate.agents.traces.transcript import ToolUse, Transcript
 from hardgate.model.observation import ToolCall, Trace
 
 _READERS = {
@@ -31,7 +31,7 @@ _REFUSAL = re.compile(r"^.{0,500}(?:No such file|Permission denied|Is a director
 
 
 def trace_of(transcript: Transcript, cwd: Path) -> Trace:
-    homes = [home for home in (transcript.cwd, str(cwd), os.path.realpath(cwd)) if home]
+    roots = [root for root in (transcript.cwd, str(cwd), os.path.realpath(cwd)) if root]
     commands: list[str] = []
     reads: list[str] = []
     skills: list[str] = []
@@ -44,14 +44,14 @@ def trace_of(transcript: Transcript, cwd: Path) -> Trace:
             paths += [found for path in _shell_reads(parts, use) for found in _expanded(path, cwd)]
             if use.keeps_folder and not use.failed:
                 # Claude Code goes back to its own folder after a `cd` out of it.
-                left = _relative(end.folder, homes)
+                left = _relative(end.folder, roots)
                 folder = "" if left.startswith(("/", "..", "~")) else left
         if not use.failed:
             if tools.is_reader(use.name, use.arguments):
                 paths += tools.paths_of(use.arguments)
             elif tools.plain_name(use.name) in ("skill", "useskill", "loadskill", "activateskill"):
                 skills += tools.strings(use.arguments, "skill", "name", "command")[:1]
-        reads += [_relative(path, homes) for path in paths]
+        reads += [_relative(path, roots) for path in paths]
         skills += [path.split("/")[-2] for path in paths if re.search(r"[^/.]/SKILL\.md$", path)]
     return Trace(
         tools=tuple(ToolCall(name=use.name, arguments=use.arguments) for use in transcript.uses),
@@ -61,18 +61,18 @@ def trace_of(transcript: Transcript, cwd: Path) -> Trace:
     )
 
 
-def _shell_reads(parts: list[Step], use: Use) -> Iterator[str]:
+def _shell_reads(parts: list[Step], use: ToolUse) -> Iterator[str]:
     """Leaves out a read that plainly did not happen."""
     refusals = "\n".join(_REFUSAL.findall(use.output))
-    passed_over_after = None
+    skipped_after = None
     for step in parts:
-        if step.joined_by == passed_over_after:
+        if step.joined_by == skipped_after:
             continue
         files = _files(step)
         refused = [f for f in files if re.search(rf"(^|[\s'‘]){re.escape(f)}['’:\s]", refusals)]
         if use.failed and not refused and len(parts) == 1:
             return
-        passed_over_after = "&&" if refused else "||" if files and not use.failed else None
+        skipped_after = "&&" if refused else "||" if files and not use.failed else None
         yield from (step.path(file) for file in files if file not in refused)
 
 
@@ -92,10 +92,10 @@ def _expanded(path: str, cwd: Path) -> list[str]:
     return (sorted(glob.glob(path, root_dir=cwd)) if re.search(r"[*?]", path) else []) or [path]
 
 
-def _relative(path: str, homes: list[str]) -> str:
+def _relative(path: str, roots: list[str]) -> str:
     """From the agent's folder. An absolute path outside it stays as it is."""
     path = posixpath.normpath(path)
-    for home in homes:
-        if f"{path}/".startswith(f"{home.rstrip('/')}/"):
-            return posixpath.relpath(path, home)
+    for root in roots:
+        if f"{path}/".startswith(f"{root.rstrip('/')}/"):
+            return posixpath.relpath(path, root)
     return path

@@ -2,8 +2,8 @@
 
 from hardgate.agents.traces.transcript import (
     Event,
+    ToolUse,
     Transcript,
-    Use,
     amount,
     mapping,
     mappings,
@@ -24,7 +24,7 @@ def recognises(event: Event) -> bool:
 def parse(events: list[Event]) -> Transcript:
     transcript = Transcript()
     result: Event | None = None
-    spoke = False
+    has_turns = False
     for event in events:
         kind = event.get("type")
         if kind == "system" and isinstance(event.get("cwd"), str):
@@ -32,12 +32,12 @@ def parse(events: list[Event]) -> Transcript:
         elif kind in ("assistant", "user"):
             _message(event, transcript)
             if kind == "assistant" and not event.get("parent_tool_use_id"):
-                result, spoke = None, True
+                result, has_turns = None, True
         elif kind == "result":
             result = event
     if result is None:
         transcript.stop(Message("agents.trace.no_result"))
-    elif not spoke and (amount(result.get("num_turns")) or 0) > 1:
+    elif not has_turns and (amount(result.get("num_turns")) or 0) > 1:
         transcript.stop(Message("agents.trace.no_turns"))
     else:
         _result(result, transcript)
@@ -52,11 +52,9 @@ def _message(event: Event, transcript: Transcript) -> None:
     for block in mappings(content):
         if block.get("type") in ("tool_use", "server_tool_use", "mcp_tool_use"):
             name = as_text(block.get("name"))
-            use = Use(name=name, arguments=block.get("input"), keeps_folder=main)
+            use = ToolUse(name=name, arguments=block.get("input"), keeps_folder=main)
             transcript.begin(block.get("id"), use)
-        elif block.get("type") == "tool_result":
-            failed = block.get("is_error") is True
-            transcript.finish(block.get("tool_use_id"), block.get("content"), failed=failed)
+    transcript.finish_blocks(content)
 
 
 def _result(result: Event, transcript: Transcript) -> None:

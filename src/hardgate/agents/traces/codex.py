@@ -1,6 +1,6 @@
 """The events of `codex exec --json`."""
 
-from hardgate.agents.traces.transcript import Event, Transcript, Use, mapping, text_of, total
+from hardgate.agents.traces.transcript import Event, ToolUse, Transcript, mapping, text_of, total
 from hardgate.messages import Keyword, Message
 from hardgate.model.values import as_text
 
@@ -52,7 +52,7 @@ def _item(item: Event, completed: bool, transcript: Transcript) -> None:
     use = _use(kind, item)
     # A search learns its query only at the end; other calls are told apart by their content too.
     key = item.get("id") if kind == "web_search" else (item.get("id"), use.name, use.arguments)
-    if completed and (started := transcript.waiting[str(key)]):
+    if completed and (started := transcript.pending[str(key)]):
         started[0].arguments = use.arguments
     else:
         transcript.begin(key, use)
@@ -61,9 +61,9 @@ def _item(item: Event, completed: bool, transcript: Transcript) -> None:
         transcript.finish(key, item.get("aggregated_output"), failed=failed)
 
 
-def _use(kind: str, item: Event) -> Use:
+def _use(kind: str, item: Event) -> ToolUse:
     if kind == "mcp_tool_call":
         name = f"mcp__{item.get('server')}__{item.get('tool')}"
-        return Use(name=name, arguments=item.get("arguments"))
+        return ToolUse(name=name, arguments=item.get("arguments"))
     name = as_text(item.get("tool", kind))
-    return Use(name=name, arguments={key: item.get(key) for key in _ARGUMENTS[kind]})
+    return ToolUse(name=name, arguments={key: item.get(key) for key in _ARGUMENTS[kind]})

@@ -1,25 +1,23 @@
 """OpenAI-style conversations: Chat Completions messages, and items of the Responses API."""
 
-import json
 from collections.abc import Iterator
 
 from hardgate.agents.traces.transcript import (
     Event,
+    ToolUse,
     Transcript,
-    Use,
     mapping,
     mappings,
     text_of,
     total,
 )
+from hardgate.clients.chat import tool_arguments
 from hardgate.messages import Message
-from hardgate.model.values import Json, as_text
-
-_ENVELOPES = ("messages", "choices", "output")
+from hardgate.model.values import as_text
 
 
 def recognises(event: Event) -> bool:
-    return "role" in event or _is_call(event) or any(mappings(event.get(k)) for k in _ENVELOPES)
+    return _is_message(event) or _is_envelope(event)
 
 
 def parse(events: list[Event]) -> Transcript:
@@ -45,11 +43,7 @@ def parse(events: list[Event]) -> Transcript:
 
 def _messages(events: list[Event]) -> Iterator[Event]:
     for event in events:
-        if (
-            "role" in event
-            or _is_call(event)
-            or not any(mappings(event.get(k)) for k in _ENVELOPES)
-        ):
+        if _is_message(event) or not _is_envelope(event):
             yield event
             continue
         yield from mappings(event.get("messages"))
@@ -57,6 +51,14 @@ def _messages(events: list[Event]) -> Iterator[Event]:
         for choice in mappings(event.get("choices"))[:1]:
             cut = {"status": "incomplete"} if choice.get("finish_reason") == "length" else {}
             yield mapping(choice.get("message")) | cut
+
+
+def _is_message(event: Event) -> bool:
+    return "role" in event or _is_call(event)
+
+
+def _is_envelope(event: Event) -> bool:
+    return any(mappings(event.get(key)) for key in ("messages", "choices", "output"))
 
 
 def _is_call(event: Event) -> bool:
@@ -73,23 +75,13 @@ def _calls(message: Event) -> Iterator[Event]:
     yield from mappings([message.get("function_call")])
 
 
-def _use(call: Event) -> Use:
+def _use(call: Event) -> ToolUse:
     inner = mapping(call.get("function") or call.get("custom")) or call
     name = as_text(inner.get("name") or as_text(call.get("type")).removesuffix("_call"))
     if "server_label" in call:
         name = f"mcp__{call['server_label']}__{name}"
     given = (inner[key] for key in ("arguments", "args", "input", "action") if key in inner)
-    return Use(name=name, arguments=_decoded(next(given, None)))
-
-
-def _decoded(arguments: Json) -> Json:
-    """Arguments come as JSON text, which a model may get wrong: then the text stands."""
-    try:
-        return (
-            json.loads(arguments, parse_constant=str) if isinstance(arguments, str) else arguments
-        )
-    except (ValueError, RecursionError):
-        return arguments
+    return ToolUse(name=name, arguments=tool_arguments(next(given, None)))
 
 
 def _results(message: Event, transcript: Transcript) -> None:
@@ -97,7 +89,4 @@ def _results(message: Event, transcript: Transcript) -> None:
         transcript.finish(message.get("tool_call_id"), message.get("content"))
     elif as_text(message.get("type")).endswith("_call_output"):
         transcript.finish(message.get("call_id"), message.get("output"))
-    for block in mappings(message.get("content")):
-        if block.get("type") == "tool_result":
-            failed = block.get("is_error") is True
-            transcript.finish(block.get("tool_use_id"), block.get("content"), failed=failed)
+    transcript.finish_blocks(message.get("content"))

@@ -16,7 +16,7 @@ class TraceError(MessageError):
 
 
 @dataclass(kw_only=True, slots=True)
-class Use:
+class ToolUse:
     """One call of a tool, and how it went."""
 
     name: str
@@ -29,7 +29,7 @@ class Use:
 
 @dataclass(kw_only=True, slots=True)
 class Transcript:
-    uses: list[Use] = field(default_factory=list)
+    uses: list[ToolUse] = field(default_factory=list)
     answer: str = ""
     cwd: str | None = None
     """The agent's folder, where the trace names it."""
@@ -37,17 +37,24 @@ class Transcript:
     cost: float | None = None
     fault: Fault | None = None
     problem: Message | None = None
-    waiting: defaultdict[str, deque[Use]] = field(default_factory=lambda: defaultdict(deque))
+    pending: defaultdict[str, deque[ToolUse]] = field(default_factory=lambda: defaultdict(deque))
 
-    def begin(self, call_id: Json, use: Use) -> None:
+    def begin(self, call_id: Json, use: ToolUse) -> None:
         self.uses.append(use)
-        self.waiting[str(call_id)].append(use)
+        self.pending[str(call_id)].append(use)
 
     def finish(self, call_id: Json, output: Json, *, failed: bool = False) -> None:
         """An id may be used twice, so a result goes to the oldest call that awaits one."""
-        if calls := self.waiting[str(call_id)]:
+        if calls := self.pending[str(call_id)]:
             use = calls.popleft()
             use.output, use.failed = text_of(output), failed
+
+    def finish_blocks(self, content: Json) -> None:
+        """Takes the `tool_result` blocks of a message."""
+        for block in mappings(content):
+            if block.get("type") == "tool_result":
+                failed = block.get("is_error") is True
+                self.finish(block.get("tool_use_id"), block.get("content"), failed=failed)
 
     def stop(self, problem: Message, fault: Fault = "unavailable") -> None:
         self.problem, self.fault = problem, fault
