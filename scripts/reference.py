@@ -59,7 +59,7 @@ def page() -> str:
         table(
             "## Metrics\n\nA measure is a metric by its name. `NAME.hit@5` is about a "
             "named ranking.",
-            ((name, kind.meaning.format(k="K")) for name, kind in metrics),
+            ((name, kind.meaning().english) for name, kind in metrics),
         ),
         "## Commands\n\nEach also takes `--json`, `--language en|zh` and `--help`.\n",
         *(command(name) for name in COMMANDS if name != "github"),

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from hardgate.decision.failure_messages import describe_failure, why
 from hardgate.decision.findings import (
-    ASK,
+    ASK_TO_RECORD,
     INHERITED,
     KEEP_OUT_OF_REACH,
     Evidence,
     Finding,
     has_floor,
 )
+from hardgate.messages import Keyword, Message, Name, sentences
 from hardgate.model.result import CaseReport, CheckResult, Result
 
 
@@ -54,21 +55,20 @@ def _gates(evidence: Evidence, case: CaseReport) -> Iterator[Finding]:
     lost = lost_gates(case)
     for gate in (gate for gate, held in case.result.gates.items() if not held):
         checks = _failed(case, case.result, gate)
-        detail = (
+        failure = (
             describe_failure(checks[0]) if checks and not case.result.crashed else why(case.result)
         )
         about = ("gate", case.id, gate)
         if gate in lost:
-            message = f"Hard gate `{gate}` held on the baseline and fails now: {detail}"
-            remedy = "Fix the code. No record can accept this."
-            yield Finding(evidence.case_reason("regression_detected", case, message, remedy), about)
+            message = Message("decision.case.gate_lost", gate=Name(gate), failure=failure)
+            yield evidence.finding("regression_detected", about, message, case=case)
             continue
-        item = None
+        item = remedy = None
         if case.baseline and case.baseline.gates.get(gate) is False and _no_worse(case, gate):
-            item = evidence.item(f"{case.id} still fails the hard gate {gate}", *about)
-        remedy = INHERITED if item else "Fix the code: a hard gate must hold, known miss or not."
-        message = f"Hard gate `{gate}` fails: {detail}"
-        yield Finding(evidence.case_reason("hard_gate_failed", case, message, remedy, item), about)
+            what = Message("decision.item.still_fails_gate", case=Name(case.id), gate=Name(gate))
+            item, remedy = evidence.item(what, *about), INHERITED
+        message = Message("decision.case.gate_fails", gate=Name(gate), failure=failure)
+        yield evidence.finding("hard_gate_failed", about, message, remedy, item=item, case=case)
 
 
 def _failure(evidence: Evidence, case: CaseReport, newly_labelled: bool) -> Iterator[Finding]:
@@ -77,39 +77,35 @@ def _failure(evidence: Evidence, case: CaseReport, newly_labelled: bool) -> Iter
         return
     about, item = ("case", case.id), None
     if _no_worse(case):
-        item = evidence.item(f"{case.id} still fails", *about)
+        item = evidence.item(Message("decision.item.still_fails", case=Name(case.id)), *about)
     if passed_before:
-        label = " Its `known_miss` excuses nothing that passes on the baseline." * bool(
-            case.known_miss
-        )
-        remedy = f"Fix the code: this passed on the baseline.{label}"
+        no_excuse = Message("decision.case.no_excuse") if case.known_miss else None
+        remedy = sentences(Message("decision.case.fix_regression"), no_excuse)
     elif case.known_miss:
-        remedy = "It is a known miss, which blocks only when it is run by name."
+        remedy = Message("decision.case.run_by_name")
     else:
-        remedy = INHERITED if item else "Fix the code, or mark the case `known_miss` with a reason."
-    yield Finding(evidence.case_reason("cases_failed", case, why(case.result), remedy, item), about)
+        remedy = INHERITED if item else Message("decision.case.fix_or_mark")
+    yield evidence.finding("cases_failed", about, why(case.result), remedy, item=item, case=case)
 
 
 def _unjudged(evidence: Evidence, case: CaseReport, every_case: bool) -> Iterator[Finding]:
-    result, message, remedy = case.result, None, ""
+    result, remedy = case.result, None
     passed_before = case.baseline is not None and case.baseline.status == "pass"
     pending = [c for c in result.unmet if c.status == "pending" and (c.gate or case.gate)]
     if result.status == "error":
-        message = f"It could not be judged: {why(result)}"
-        remedy = "Fix that cause, and run again."
+        message = Message("decision.case.unjudged", failure=why(result))
     elif result.status == "invalid" and (
         case.gate or ((every_case or passed_before) and _failed(case, result))
     ):
-        what = "is a hard gate" if case.gate else "also failed its checks"
-        message = f"It is invalid, and {what}. {result.message or ''}"
-        remedy = KEEP_OUT_OF_REACH
-    elif pending:
-        message = f"A hard gate has no verdict: {describe_failure(pending[0])}"
-        remedy = "Record one with `hardgate review`."
-    if message:
-        yield Finding(
-            evidence.case_reason("needs_review", case, message, remedy), ("review", case.id)
+        invalid = Message(
+            "decision.case.invalid_gate" if case.gate else "decision.case.invalid_and_failed"
         )
+        message, remedy = sentences(invalid, result.message), KEEP_OUT_OF_REACH
+    elif pending:
+        message = Message("decision.case.no_verdict", failure=describe_failure(pending[0]))
+    else:
+        return
+    yield evidence.finding("needs_review", ("review", case.id), message, remedy, case=case)
 
 
 def _difference(evidence: Evidence, case: CaseReport, before: Result) -> Iterator[Finding]:
@@ -117,14 +113,16 @@ def _difference(evidence: Evidence, case: CaseReport, before: Result) -> Iterato
     if case.change in (None, "same", "flaky") or lost_gates(case) or status == "error":
         return
     if case.confirmation and case.confirmation.outcome == "unsettled":
-        message = "It went from pass to fail, and no re-runs have settled whether by chance."
-        remedy = "Re-runs need `check`, a target that is not `recorded`, and room in `budget`."
-        yield Finding(evidence.case_reason("needs_review", case, message, remedy), about)
+        yield evidence.finding("needs_review", about, Message("decision.case.unsettled"), case=case)
     elif case.change == "regressed" or evidence.policy.explain == "differences":
-        what = "its output changed" if before.status == status else f"{before.status} → {status}"
-        detail = f" {why(case.result)}" if status == "fail" else ""
-        item = evidence.item(f"{case.id}: {what}", *about, status)
-        message = f"Against the baseline: {what}.{detail}"
-        yield Finding(
-            evidence.case_reason("unexplained_difference", case, message, ASK, item), about
+        old, new = Keyword(before.status), Keyword(status)
+        difference = Message("decision.case.output_changed")
+        if old != new:
+            difference = Message("decision.case.status_changed", before=old, after=new)
+        what = Message("decision.case.named", case=Name(case.id), message=difference)
+        item = evidence.item(what, *about, status)
+        failure = why(case.result) if status == "fail" else None
+        message = sentences(Message("decision.case.differs", difference=difference), failure)
+        yield evidence.finding(
+            "unexplained_difference", about, message, ASK_TO_RECORD, item=item, case=case
         )

@@ -6,17 +6,23 @@ from typing import NamedTuple, get_args
 
 from hardgate.decision.case_rules import case_findings, lost_gates
 from hardgate.decision.edit_impact import rule_on_edits
-from hardgate.decision.findings import ASK_TO_RECORD, Evidence, Finding
+from hardgate.decision.findings import Evidence, Finding
 from hardgate.decision.suite_rules import baseline_problem, suite_findings
 from hardgate.decision.summary import summarise
 from hardgate.decision.threshold_rules import threshold_findings
+from hardgate.messages import Message, sentences
 from hardgate.model.changes import ChangeRecord, Edit, Item
 from hardgate.model.report import Reason, ReasonCode, Report, SuiteReport
 from hardgate.model.result import CaseReport, Change, Classification
-from hardgate.model.values import clip, digest
+from hardgate.model.values import digest
 
 _ORDER = {code: rank for rank, code in enumerate(get_args(ReasonCode))}
 _CLASSES: dict[Change | None, Classification] = {"regressed": "regression", "fixed": "fix"}
+_EFFECTS = {
+    True: Message("decision.edit.hides"),
+    False: Message("decision.edit.hides_nothing"),
+    None: Message("decision.edit.not_measured"),
+}
 
 
 class Conclusion(NamedTuple):
@@ -36,7 +42,7 @@ def conclude(draft: Report, cases: Iterable[CaseReport], *, here: str = "") -> C
     advisories = {}
     for suite in draft.suites:
         own = [edit for edit in draft.edits if edit.suite == suite.name]
-        found, ruled = _judge_suite(draft, suite, by_suite[suite.name], own, here)
+        found, ruled = _decide_suite(draft, suite, by_suite[suite.name], own, here)
         edits += ruled
         if suite.policy.advisory:
             advisories[suite.name] = tuple(found)
@@ -109,16 +115,16 @@ def _evidence(draft: Report, suite: SuiteReport, cases: list[CaseReport], here: 
     return Evidence(draft, suite, cases, suite.policy, earlier, comparable, here)
 
 
-def _judge_suite(
+def _decide_suite(
     draft: Report, suite: SuiteReport, cases: list[CaseReport], edits: list[Edit], here: str
 ) -> tuple[list[Reason], list[Edit]]:
     evidence = _evidence(draft, suite, cases, here)
     labelled = frozenset(id_ for edit in edits if edit.kind == "known_miss" for id_ in edit.cases)
 
-    def judge(given: Evidence) -> list[Finding]:
+    def rules(given: Evidence) -> list[Finding]:
         return [*case_findings(given, labelled), *threshold_findings(given), *suite_findings(given)]
 
-    return [finding.reason for finding in judge(evidence)], rule_on_edits(evidence, edits, judge)
+    return [finding.reason for finding in rules(evidence)], rule_on_edits(evidence, edits, rules)
 
 
 def _baseline_reasons(draft: Report) -> list[Reason]:
@@ -129,27 +135,23 @@ def _baseline_reasons(draft: Report) -> list[Reason]:
     if baseline.commit:
         # Nothing shows which records that commit has, so this one names it, and lapses with it.
         key = digest(["baseline", baseline.commit])[:16]
-        item = Item(digest=key, label="expected_change", suite=None, what="there is no baseline")
-    message = f"The baseline could not be had. {baseline.problem}"
-    remedy = "Fetch it, or name another with `--base`."
-    return [Reason(code="not_comparable", suite=None, message=message, next=remedy, item=item)]
+        what = Message("decision.item.no_baseline")
+        item = Item(digest=key, label="expected_change", suite=None, what=what)
+    said = Message("decision.baseline.absent", problem=baseline.problem)
+    return [Reason(code="not_comparable", suite=None, message=said, next=said.remedy, item=item)]
 
 
 def _weakening(edit: Edit) -> Reason:
-    effect = {
-        True: f"It hides a failure. {edit.hidden}",
-        False: "It hides no failure today.",
-        None: "Whether it hides a failure was not measured.",
-    }[edit.hides_failure]
-    what = clip(edit.message, 200) + (" It hides a failure." if edit.hides_failure else "")
+    effect, hides = _EFFECTS[edit.hides_failure], edit.hides_failure
+    what = sentences(Message("decision.item.brief", what=edit.message), effect if hides else None)
     # A record covers an edit only while that hides no more than it did.
-    size = max(edit.hidden_count, 1) if edit.hides_failure else None
+    size = max(edit.hidden_count, 1) if hides else None
     return Reason(
         code="suite_weakened",
         suite=edit.suite,
         case=edit.cases[0] if len(edit.cases) == 1 else None,
-        message=f"{edit.message} {effect}",
-        next=f"Undo the edit or, if it is intended, {ASK_TO_RECORD}",
+        message=sentences(edit.message, effect, edit.hidden if hides else None),
+        next=Message("decision.edit.undo"),
         file=edit.file,
         line=edit.line,
         hides_failure=edit.hides_failure,

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from hardgate.decision.failure_messages import some, why
+from hardgate.decision.failure_messages import why
 from hardgate.decision.findings import Evidence, Finding
 from hardgate.decision.threshold_rules import looser, threshold_findings
+from hardgate.messages import Message, Name, some
 from hardgate.model.changes import Edit
 from hardgate.model.result import CaseReport
 from hardgate.model.values import digest
@@ -29,11 +30,11 @@ _POLICY_KEYS = {
 }
 """Edits that change no case's status, and the findings that each can make vanish."""
 
-Judge = Callable[[Evidence], list[Finding]]
+Rules = Callable[[Evidence], list[Finding]]
+"""Gives all the findings for some evidence."""
 
 
-def rule_on_edits(evidence: Evidence, edits: Sequence[Edit], judge: Judge) -> list[Edit]:
-    """`judge` gives all the findings for some evidence."""
+def rule_on_edits(evidence: Evidence, edits: Sequence[Edit], rules: Rules) -> list[Edit]:
     base = evidence.suite.baseline
     if base is None or base.policy is None:
         return list(edits)
@@ -50,10 +51,10 @@ def rule_on_edits(evidence: Evidence, edits: Sequence[Edit], judge: Judge) -> li
     as_before = evidence._replace(
         cases=list((kept | old).values()), policy=base.policy, earlier=None
     )
-    standing = set() if evidence.policy.advisory else {finding.about for finding in judge(evidence)}
-    vanished = [f for f in judge(as_before) if f.about not in standing and f.about != ("missing",)]
+    standing = set() if evidence.policy.advisory else {finding.about for finding in rules(evidence)}
+    vanished = [f for f in rules(as_before) if f.about not in standing and f.about != ("missing",)]
     ruled = [_with_hidden(e, evidence, vanished, old, now) if e.weakening else e for e in edits]
-    return [*ruled, *dropped, *_effects(evidence, edits, old, now, vanished, judge)]
+    return [*ruled, *dropped, *_effects(evidence, edits, old, now, vanished, rules)]
 
 
 def _dropped_trials(evidence: Evidence) -> Iterator[Edit]:
@@ -63,11 +64,9 @@ def _dropped_trials(evidence: Evidence) -> Iterator[Edit]:
     for case in evidence.cases:
         before, now = case.baseline, case.result
         if before and 0 < now.trial_count < before.trial_count:
-            message = (
-                f"`{case.id}` has {now.trial_count} recorded trials, and had {before.trial_count}."
-            )
-            edit = _effect(evidence, message, "", case, [case.id, "trials", now.trial_count])
-            yield replace(edit, hides_failure=None, hidden=None)
+            trials = {"now": now.trial_count, "before": before.trial_count}
+            message = Message("decision.edit.fewer_trials", case=Name(case.id), **trials)
+            yield _effect(evidence, message, None, case, [case.id, "trials", now.trial_count])
 
 
 def _rule_on_label(
@@ -104,10 +103,8 @@ def _with_hidden(
         if hidden := [
             old[id_] for id_ in ids if id_ in old and _is_hidden(edit, old[id_], now.get(id_))
         ]:
-            what = (
-                f"As it was, {some([case.id for case in hidden], 3)} would fail: "
-                f"{why(hidden[0].result)}"
-            )
+            names = some((Name(case.id) for case in hidden), 3)
+            what = Message("decision.edit.would_fail", cases=names, failure=why(hidden[0].result))
             return replace(edit, hides_failure=True, hidden=what, hidden_count=len(hidden))
         measured = all(id_ in old and old[id_].result.status in ("pass", "fail") for id_ in ids)
         lowers = any(id_ in old and old[id_].result.status == "fail" for id_ in ids)
@@ -115,13 +112,14 @@ def _with_hidden(
     if not found:
         return replace(edit, hides_failure=False if measured else None, hidden=None, hidden_count=0)
     first = found[0].reason
-    where = f"{first.case}: " if first.case else ""
-    return replace(
-        edit,
-        hides_failure=True,
-        hidden=f"Without it: {where}{first.message}",
-        hidden_count=len(found),
-    )
+    message = first.message
+    if first.case:
+        message = Message("decision.case.named", case=Name(first.case), message=message)
+    return replace(edit, hides_failure=True, hidden=_without_it(message), hidden_count=len(found))
+
+
+def _without_it(message: Message) -> Message:
+    return Message("decision.edit.without_it", message=message)
 
 
 def _is_hidden(edit: Edit, old: CaseReport, now: CaseReport | None) -> bool:
@@ -140,7 +138,7 @@ def _effects(
     old: dict[str, CaseReport],
     now: dict[str, CaseReport],
     vanished: list[Finding],
-    judge: Judge,
+    rules: Rules,
 ) -> Iterator[Edit]:
     """Edits that are free by their kind, but that make something stop blocking."""
     of_rules = (*_POLICY_KEYS, "thresholds", "advisory")
@@ -150,7 +148,7 @@ def _effects(
     touched = {id_ for edit in of_cases for id_ in edit.cases}
     free = {id_: case for id_, case in old.items() if id_ in now and id_ not in touched}
     excused = {
-        id_: f"As it was, it fails: {why(case.result)}"
+        id_: Message("decision.edit.failed_as_it_was", failure=why(case.result))
         for id_, case in free.items()
         if case.result.status == "fail" != now[id_].result.status
     }
@@ -158,16 +156,14 @@ def _effects(
         # Today's rules and labels on yesterday's checks: what is lost then is lost to the checks.
         lost = {finding.about for finding in vanished}
         relabelled = [replace(case, known_miss=now[id_].known_miss) for id_, case in free.items()]
-        for finding in judge(evidence._replace(cases=relabelled)):
+        for finding in rules(evidence._replace(cases=relabelled)):
             if finding.reason.case and finding.about in lost:
-                excused.setdefault(finding.reason.case, f"Without it: {finding.reason.message}")
+                excused.setdefault(finding.reason.case, _without_it(finding.reason.message))
     for id_, hidden in excused.items():
-        cause = (
-            "An addition or reordering"
-            if now[id_].edit
-            else "An edit to a file that its script loads"
+        message = Message(
+            "decision.edit.addition_excuses" if now[id_].edit else "decision.edit.script_excuses",
+            case=Name(id_),
         )
-        message = f"{cause} makes `{id_}` stop blocking."
         yield _effect(evidence, message, hidden, now[id_], [id_, now[id_].digest])
     agreed = [t for own in evidence.policy.thresholds if (t := looser(own, evidence.earlier))]
     if free and agreed and not excused:
@@ -176,15 +172,17 @@ def _effects(
         undone = held._replace(cases=[free.get(case.id, case) for case in evidence.cases])
         for finding in threshold_findings(undone):
             if finding.about not in standing:
-                message = f"An addition or reordering lifts {finding.about[1]} past its threshold."
+                message = Message("decision.edit.addition_lifts", metric=Name(finding.about[1]))
                 value = [finding.about, sorted(now[id_].digest for id_ in free)]
-                yield _effect(
-                    evidence, message, f"Without it: {finding.reason.message}", None, value
-                )
+                yield _effect(evidence, message, _without_it(finding.reason.message), None, value)
 
 
 def _effect(
-    evidence: Evidence, message: str, hidden: str, case: CaseReport | None, value: object
+    evidence: Evidence,
+    message: Message,
+    hidden: Message | None,
+    case: CaseReport | None,
+    value: object,
 ) -> Edit:
     return Edit(
         suite=evidence.suite.name,
@@ -192,7 +190,7 @@ def _effect(
         message=message,
         weakening=True,
         cases=(case.id,) if case else (),
-        hides_failure=True,
+        hides_failure=True if hidden else None,
         hidden=hidden,
         label="expected_change",
         file=case.file if case else evidence.suite.file,

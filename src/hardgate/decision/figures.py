@@ -3,10 +3,13 @@
 from fractions import Fraction
 from functools import lru_cache
 
+from hardgate.messages import Figure, Message
 from hardgate.model.report import Unit
 
 _DIGITS: dict[Unit, int] = {"rate": 1, "fraction": 3, "score": 1, "seconds": 3, "number": 4}
 FULL_MARKS: dict[Unit, int] = {"rate": 1, "fraction": 1, "score": 100}
+NOT_MEASURED = Message("decision.not_measured")
+_SYMBOLS = {"rate": "%", "seconds": " s"}
 
 
 @lru_cache(maxsize=4096)
@@ -16,10 +19,31 @@ def exact(value: float) -> Fraction:
     return simple if float(simple) == value else Fraction(repr(float(value)))
 
 
-def show(value: float | None, unit: Unit, *apart_from: float | None) -> str:
-    """Rounded, but never so far that it looks like nothing, everything or one of `apart_from`."""
+def show(value: float | None, unit: Unit, *apart_from: float | None) -> Figure:
+    """Rounded, but never so far that it looks like nothing, everything or one of `apart_from`.
+    A value is written alike in every language."""
     if value is None:
-        return "n/a"
+        return Figure(NOT_MEASURED)
+    return Figure(_digits(value, unit, *apart_from) + _SYMBOLS.get(unit, ""))
+
+
+def show_change(value: float, unit: Unit, *apart_from: float) -> Figure:
+    """A signed difference, in the current language."""
+    return Figure(difference(value, unit, *apart_from))
+
+
+def difference(
+    value: float, unit: Unit, *apart_from: float, signed: bool = True
+) -> Message | Figure:
+    """For a message, which may be shown in another language later. That of rates is in points."""
+    sign = "" if value == 0 or not signed else "+" if value > 0 else "-"
+    if unit == "rate":
+        size = Figure(sign + _digits(abs(value), unit, *apart_from))
+        return Message("decision.points", size=size)
+    return Figure(sign + show(abs(value), unit, *apart_from))
+
+
+def _digits(value: float, unit: Unit, *apart_from: float | None) -> str:
     scale = 100 if unit == "rate" else 1
     marks = (0, FULL_MARKS.get(unit), *apart_from)
     others = [mark for mark in marks if mark is not None and mark != value]
@@ -29,12 +53,4 @@ def show(value: float | None, unit: Unit, *apart_from: float | None) -> str:
     ):
         digits += 1
     text = f"{value * scale:.{digits}f}"
-    if unit != "fraction":
-        text = text.rstrip("0").rstrip(".")
-    return text + {"rate": "%", "seconds": " s"}.get(unit, "")
-
-
-def show_change(value: float, unit: Unit, *apart_from: float) -> str:
-    """A signed difference. That of two rates is in points."""
-    size = show(abs(value), unit, *apart_from).replace("%", " pts")
-    return size if value == 0 else f"{'+' if value > 0 else '-'}{size}"
+    return text if unit == "fraction" else text.rstrip("0").rstrip(".")

@@ -6,25 +6,26 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from hardgate.decision.metric_names import parse_name
+from hardgate.messages import Message
 from hardgate.model.changes import Item
 from hardgate.model.policy import Policy, Threshold
 from hardgate.model.report import Reason, ReasonCode, Report, SuiteReport
-from hardgate.model.result import CaseReport, CheckResult
-from hardgate.model.values import Json, as_text, clip, digest
+from hardgate.model.result import CaseReport
+from hardgate.model.values import Json, as_text, digest
 
-ASK_TO_RECORD = 'ask a maintainer to record it: `hardgate accept --reason "..."`.'
-ASK = f"If the change is intended, {ASK_TO_RECORD}"
-KEEP_OUT_OF_REACH = "Keep scoring material out of the target's reach, and run again."
-INHERITED = (
-    "The baseline has this fault too. Fix it, or ask a maintainer to let this change through: "
-    '`hardgate accept --reason "..."`.'
-)
+ASK_TO_RECORD = Message("decision.ask_to_record")
+KEEP_OUT_OF_REACH = Message("decision.keep_out_of_reach")
+INHERITED = Message("decision.inherited")
 
 
 class Finding(NamedTuple):
     reason: Reason
     about: tuple[str, ...]
     """The suite key behind it, then what exactly: the same under an older and a newer suite."""
+    gist: Message | None = None
+    """The part of its message to quote where the rest has been said already."""
+    inherited: bool = False
+    """The baseline misses this threshold by as much."""
 
 
 class Evidence(NamedTuple):
@@ -51,53 +52,36 @@ class Evidence(NamedTuple):
         """Rates of these cases can be judged."""
         return not (self.by_name or self.report.selection.shard)
 
-    def reason(
+    def finding(
         self,
         code: ReasonCode,
-        message: str,
-        next: str,
+        about: tuple[str, ...],
+        message: Message,
+        remedy: Message | None = None,
+        *,
+        item: Item | None = None,
+        case: CaseReport | None = None,
         line: int | None = None,
-        item: Item | None = None,
-    ) -> Reason:
-        suite = self.suite
-        return Reason(
-            code=code,
-            suite=suite.name,
-            message=message,
-            next=next,
-            file=suite.file,
-            line=line or 1,
-            item=item,
-        )
-
-    def case_reason(
-        self,
-        code: ReasonCode,
-        case: CaseReport,
-        message: str,
-        next: str,
-        item: Item | None = None,
-        check: CheckResult | None = None,
-    ) -> Reason:
-        where = case if case.file or check is None else check
-        return Reason(
+    ) -> Finding:
+        """It is placed at `case`, else at `line` of the suite's file. The remedy is by default
+        the one that the catalogue gives beside the message."""
+        reason = Reason(
             code=code,
             suite=self.suite.name,
-            case=case.id,
+            case=case.id if case else None,
             message=message,
-            next=next,
-            file=where.file,
-            line=where.line,
-            rerun=self._rerun(case),
+            next=remedy or message.remedy,
+            file=case.file if case else self.suite.file,
+            line=case.line if case else line or 1,
+            rerun=self._rerun(case) if case else None,
             item=item,
         )
+        return Finding(reason, about)
 
-    def item(self, what: str, *identity: Json, size: float | None = None) -> Item:
-        name = self.suite.name
+    def item(self, what: Message, *identity: Json, size: float | None = None) -> Item:
+        name, brief = self.suite.name, Message("decision.item.brief", what=what)
         key = digest([name, *identity])[:16]
-        return Item(
-            digest=key, label="expected_change", suite=name, what=clip(what, 200), size=size
-        )
+        return Item(digest=key, label="expected_change", suite=name, what=brief, size=size)
 
     def _rerun(self, case: CaseReport) -> str:
         file = self.suite.file

@@ -2,54 +2,49 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
+from hardgate.messages import Figure, Message
 from hardgate.model.report import Unit
 
 
-class Kind(NamedTuple):
+class MetricKind(NamedTuple):
     unit: Unit
-    meaning: str
+    meaning_id: str
+    takes_k: bool = False
     ranking: bool = False
     needs_ids: bool = False
     """It needs to know all that is relevant, which only `match: id` does."""
 
+    def meaning(self, k: int | None = None) -> Message:
+        return Message(self.meaning_id, k=Figure(k or "K"))
 
+
+_ranking = partial(MetricKind, "fraction", ranking=True)
 KINDS = {
-    "pass_rate": Kind("rate", "The share of judged cases that pass; an error counts as no pass."),
-    "score": Kind("score", "The mean score: each case's weighted share of passed checks."),
-    "score.": Kind("score", "The mean score in one dimension."),
-    "pass@": Kind("rate", "The chance that at least one of {k} tries passes."),
-    "pass^": Kind("rate", "The chance that all of {k} tries pass."),
-    "repaired_pass_rate": Kind("rate", "The share that passes at first or after a repair round."),
-    "hit@": Kind(
-        "rate",
-        "The share of cases with any relevant result in the top {k} (often called Recall@{k}).",
-        ranking=True,
-    ),
-    "recall@": Kind(
-        "fraction",
-        "The share of all relevant items found in the top {k} (true recall).",
-        True,
-        True,
-    ),
-    "precision@": Kind("fraction", "The share of the top {k} places that are relevant.", True),
-    "mrr": Kind("fraction", "The mean of one over the first relevant result's rank.", True),
-    "mrr@": Kind("fraction", "The mean of one over the first relevant rank, to rank {k}.", True),
-    "ndcg": Kind(
-        "fraction", "Graded gain, discounted by rank, against the best order.", True, True
-    ),
-    "ndcg@": Kind("fraction", "Graded gain in the top {k}, against the best order.", True, True),
-    "map": Kind("fraction", "The mean of the precision at each relevant item.", True, True),
-    "map@": Kind("fraction", "The mean precision at each relevant item, to rank {k}.", True, True),
-    "tokens": Kind("number", "Tokens used by all cases together."),
-    "cost": Kind("number", "The cost of all cases together, by your prices."),
-    "tokens_per_case": Kind("number", "The mean tokens of a case."),
-    "cost_per_case": Kind("number", "The mean cost of a case, by your prices."),
-    "latency_p": Kind("seconds", "{k}% of calls took at most this long."),
+    "pass_rate": MetricKind("rate", "decision.metric.pass_rate"),
+    "score": MetricKind("score", "decision.metric.score"),
+    "score.": MetricKind("score", "decision.metric.dimension"),
+    "pass@": MetricKind("rate", "decision.metric.pass_any", takes_k=True),
+    "pass^": MetricKind("rate", "decision.metric.pass_all", takes_k=True),
+    "repaired_pass_rate": MetricKind("rate", "decision.metric.repaired"),
+    "hit@": MetricKind("rate", "decision.metric.hit", takes_k=True, ranking=True),
+    "recall@": _ranking("decision.metric.recall", takes_k=True, needs_ids=True),
+    "precision@": _ranking("decision.metric.precision", takes_k=True),
+    "mrr": _ranking("decision.metric.mrr"),
+    "mrr@": _ranking("decision.metric.mrr_at", takes_k=True),
+    "ndcg": _ranking("decision.metric.ndcg", needs_ids=True),
+    "ndcg@": _ranking("decision.metric.ndcg_at", takes_k=True, needs_ids=True),
+    "map": _ranking("decision.metric.map", needs_ids=True),
+    "map@": _ranking("decision.metric.map_at", takes_k=True, needs_ids=True),
+    "tokens": MetricKind("number", "decision.metric.tokens"),
+    "cost": MetricKind("number", "decision.metric.cost"),
+    "tokens_per_case": MetricKind("number", "decision.metric.tokens_per_case"),
+    "cost_per_case": MetricKind("number", "decision.metric.cost_per_case"),
+    "latency_p": MetricKind("seconds", "decision.metric.latency", takes_k=True),
 }
-MEASURE = Kind("number", "The mean of a number in the output; a case without it counts as 0.")
+MEASURE = MetricKind("number", "decision.metric.measure")
 _NAME = re.compile(r"(?:(?P<ranking>.+)\.)?(?P<kind>[a-z_]+[@^]?)(?P<k>[1-9][0-9]{0,5})?")
 _DECIDING = ("pass_rate", "score", "pass@", "pass^")
 
@@ -62,7 +57,7 @@ class MetricName(NamedTuple):
     """The ranking or dimension that it is about."""
 
     @property
-    def about(self) -> Kind:
+    def about(self) -> MetricKind:
         return KINDS.get(self.kind, MEASURE)
 
     @property
@@ -74,11 +69,15 @@ class MetricName(NamedTuple):
 @cache
 def parse_name(name: str) -> MetricName:
     match = _NAME.fullmatch(name)
-    if match and match["kind"] in KINDS:
-        takes_k = "{k}" in KINDS[match["kind"]].meaning
-        if takes_k == bool(match["k"]) and (KINDS[match["kind"]].ranking or not match["ranking"]):
-            k = int(match["k"]) if takes_k else None
-            return MetricName(match["kind"], k, match["ranking"] or "")
+    kind = KINDS.get(match["kind"]) if match else None
+    if (
+        match
+        and kind
+        and kind.takes_k == bool(match["k"])
+        and (kind.ranking or not match["ranking"])
+    ):
+        k = int(match["k"]) if kind.takes_k else None
+        return MetricName(match["kind"], k, match["ranking"] or "")
     if name.startswith("score."):
         return MetricName("score.", part=name.removeprefix("score."))
     return MetricName("")
@@ -88,12 +87,12 @@ def unit(name: str) -> Unit:
     return parse_name(name).about.unit
 
 
-def meaning(name: str) -> str:
+def meaning(name: str) -> Message:
     parsed = parse_name(name)
-    return parsed.about.meaning.format(k=parsed.k)
+    return parsed.about.meaning(parsed.k)
 
 
 def examples() -> Iterable[str]:
     """A name of each kind, for suggestions and the reference."""
     for kind, about in KINDS.items():
-        yield f"{kind}K" if "{k}" in about.meaning else kind.replace(".", ".DIMENSION")
+        yield f"{kind}K" if about.takes_k else kind.replace(".", ".DIMENSION")

@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 from hardgate.grading.checks import parts
 from hardgate.grading.subjects import Subjects
+from hardgate.messages import Message, Name
 from hardgate.model.observation import Observation, Trace
 from hardgate.model.suite import Check
 from hardgate.model.values import Json, as_text, is_number, to_json
 
-BORROWED = "another case's output"
+BORROWED = Message("decision.mutation.borrowed")
 _FIELDS = 25
 _DEPTH = 8
 _HTTP_OK = 200
@@ -23,7 +24,7 @@ _STRAY = "?"
 
 
 class Spoiling(NamedTuple):
-    name: str
+    name: Message
     observation: Observation
 
 
@@ -48,12 +49,16 @@ def borrowed(seen: Observation, other: Observation) -> Spoiling:
 
 
 def own_spoilings(seen: Observation, checks: Sequence[Check]) -> Iterator[Spoiling]:
-    yield Spoiling("empty output", emptied(seen))
+    yield Spoiling(Message("decision.mutation.empty"), emptied(seen))
     if not seen.text.strip():
-        yield Spoiling("stray output", replace(_saying(seen, _STRAY), stderr=seen.stderr + _STRAY))
+        stray = replace(_saying(seen, _STRAY), stderr=seen.stderr + _STRAY)
+        yield Spoiling(Message("decision.mutation.stray"), stray)
     # Success is never turned into failure: that fails a case whatever its checks are.
     if _succeeding(seen) != seen:
-        yield Spoiling("exit code 0" if seen.exit_code else "status 200", _succeeding(seen))
+        name = Message(
+            "decision.mutation.exit_code" if seen.exit_code else "decision.mutation.status"
+        )
+        yield Spoiling(name, _succeeding(seen))
     mentions = " ".join(
         f"{part.at or ''} {as_text(part.argument)}" for check in checks for part in parts(check)
     )
@@ -72,17 +77,21 @@ def _succeeding(seen: Observation) -> Observation:
     return replace(seen, exit_code=seen.exit_code and 0, status=status)
 
 
-def _spoiled_fields(path: str, node: Json, mentions: str, depth: int) -> Iterator[tuple[str, Json]]:
+def _spoiled_fields(
+    path: str, node: Json, mentions: str, depth: int
+) -> Iterator[tuple[Message, Json]]:
     """Copies of `node`, each with one field that the checks mention dropped or changed."""
     if isinstance(node, list) and node and depth:
         for name, first in _spoiled_fields(f"{path}[0]", node[0], mentions, depth - 1):
             yield name, [first, *node[1:]]
     elif isinstance(node, dict) and depth:
         for key, value in node.items():
+            at = Name(f"{path}.{key}")
             if key in mentions:
-                yield f"{path}.{key} dropped", {k: v for k, v in node.items() if k != key}
-                yield f"{path}.{key} changed", node | {key: _changed(value)}
-            for name, inner in _spoiled_fields(f"{path}.{key}", value, mentions, depth - 1):
+                rest = {k: v for k, v in node.items() if k != key}
+                yield Message("decision.mutation.dropped", path=at), rest
+                yield Message("decision.mutation.changed", path=at), node | {key: _changed(value)}
+            for name, inner in _spoiled_fields(at, value, mentions, depth - 1):
                 yield name, node | {key: inner}
 
 

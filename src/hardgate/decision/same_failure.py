@@ -1,9 +1,11 @@
 """Whether a smaller input still shows the same fault, and has not slipped into another one."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from hardgate.grading.grade import RAN
+from hardgate.messages import Argument, Figure, Keyword, Message
 from hardgate.model.result import CheckResult, Result
 from hardgate.model.values import Json, as_text, type_name
 
@@ -37,7 +39,7 @@ def fails_alike(original: Failure, smaller: Failure, *, loose: bool = False) -> 
     if loose:
         return True
     if lead.key == RAN:
-        return _same_words(lead.message, again.message, original, smaller, blur=True)
+        return _same_message(lead.message, again.message, original, smaller)
     return _failed_count(smaller) <= _failed_count(original) and _same_finding(
         lead, again, original, smaller
     )
@@ -78,18 +80,41 @@ def _same_finding(
             again.actual == "",
         )
     if lead.predicate in ("schema", "script") and lead.message:
-        return _same_words(lead.message, again.message, original, smaller, blur=True)
+        return _same_message(lead.message, again.message, original, smaller)
     # Nearly any input misses a fixed answer. Only the same wrong answer is the same fault.
-    return _same_words(lead.actual, again.actual, original, smaller, blur=False)
+    return as_text(again.actual) in _with_echo(as_text(lead.actual), original, smaller)
 
 
-def _same_words(
-    before: Json, after: Json, original: Failure, smaller: Failure, *, blur: bool
+def _same_message(
+    before: Message | None, after: Message | None, original: Failure, smaller: Failure
 ) -> bool:
-    """But for an echo of the input; with `blur`, also but for numbers and quoted text."""
-    old, new = as_text(before), as_text(after)
+    """But for an echo of the input, numbers and quoted text."""
+    old, new = list(_leaves(before)), list(_leaves(after))
+    return len(old) == len(new) and all(
+        one == other
+        if isinstance(one, Keyword)
+        else _blurred(other) in map(_blurred, _with_echo(one, original, smaller))
+        for one, other in zip(old, new, strict=True)
+    )
+
+
+def _leaves(argument: "Argument | None") -> Iterator[str]:
+    """A message's ids, as keywords, and its text arguments. Its figures are left out."""
+    if isinstance(argument, Message):
+        yield Keyword(argument.id)
+        yield from _leaves(tuple(argument.arguments.values()))
+    elif isinstance(argument, tuple):
+        for item in argument:
+            yield from _leaves(item)
+    elif isinstance(argument, str) and not isinstance(argument, Figure):
+        yield argument
+
+
+def _with_echo(text: str, original: Failure, smaller: Failure) -> set[str]:
+    """The text as it is, and as it would be if it echoed the smaller input."""
     echo = as_text(original.value).strip()
-    wanted = {old, old.replace(echo, as_text(smaller.value).strip()) if echo else old}
-    if blur:
-        return _PARTICULARS.sub("", new) in {_PARTICULARS.sub("", text) for text in wanted}
-    return new in wanted
+    return {text, text.replace(echo, as_text(smaller.value).strip()) if echo else text}
+
+
+def _blurred(text: str) -> str:
+    return _PARTICULARS.sub("", text)

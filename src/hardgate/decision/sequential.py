@@ -15,7 +15,7 @@ from hardgate.model.result import Confirmation
 
 Pair = tuple[bool | None, bool | None]
 """Whether the baseline and the candidate passed. None: that side could not be judged."""
-Outcome = Literal["regressed", "flaky", "unsettled"]
+FlipOutcome = Literal["regressed", "flaky", "unsettled"]
 
 MAX_PAIRS = 30
 FALSE_ALARMS = 0.005
@@ -51,7 +51,7 @@ class _Tally:
             self.falls += baseline
             self.evidence += _GAIN if baseline else _LOSS
 
-    def outcome(self, enough: float) -> Outcome | None:
+    def outcome(self, enough: float) -> FlipOutcome | None:
         """None while more pairs are worth running."""
         if self.evidence >= enough:
             return "regressed"
@@ -79,7 +79,7 @@ def confirm_flips(
     if not tallies:
         return {}
     enough = math.log(len(tallies) * noisy_suites / FALSE_ALARMS)
-    outcomes: dict[str, Outcome] = {}
+    outcomes: dict[str, FlipOutcome] = {}
     for round_number in range(MAX_PAIRS):
         still_open = [case_id for case_id in tallies if case_id not in outcomes]
         if not still_open:

@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
-from hardgate.decision.failure_messages import count, some, why
+from hardgate.decision.failure_messages import why
 from hardgate.decision.figures import exact, show
-from hardgate.decision.findings import ASK, KEEP_OUT_OF_REACH, Evidence, Finding
+from hardgate.decision.findings import ASK_TO_RECORD, KEEP_OUT_OF_REACH, Evidence, Finding
 from hardgate.grading.comparing import same
+from hardgate.messages import Message, Name, sentences, some
 from hardgate.model.policy import Requires
 from hardgate.model.report import Coverage, Report, SuiteReport
 from hardgate.model.result import JUDGED, CaseReport
-from hardgate.model.values import Json, as_text, clip
+from hardgate.model.values import Json, as_text
 
 _OTHER_NAMES = {"judge": "grader", "platform": "environment"}
 
@@ -18,31 +19,36 @@ _OTHER_NAMES = {"judge": "grader", "platform": "environment"}
 def suite_findings(evidence: Evidence) -> Iterator[Finding]:
     requires = evidence.policy.requires
     for gap in coverage_gaps(requires, evidence.suite.coverage):
-        remedy = "Add cases that cover it. Skipped cases do not count."
-        yield Finding(
-            evidence.reason("needs_scenarios", gap, remedy, requires.line), ("requires", gap)
-        )
+        about = ("requires", gap.id, *map(str, gap.arguments.values()))
+        remedy = Message("decision.suite.add_cases")
+        yield evidence.finding("needs_scenarios", about, gap, remedy, line=requires.line)
     yield from _completeness(evidence)
     yield from _comparability(evidence)
 
 
-def coverage_gaps(requires: Requires, has: Coverage) -> list[str]:
+def coverage_gaps(requires: Requires, has: Coverage) -> list[Message]:
     gaps = []
     if has.cases < requires.min_cases:
-        gaps.append(f"The suite needs {count(requires.min_cases, 'case')} and has {has.cases}.")
-    gaps += [
-        f"No case covers the scenario `{s}`." for s in requires.scenarios if s not in has.scenarios
-    ]
-    gaps += [
-        f"No case has the hard gate `{gate}`." for gate in requires.gates if gate not in has.gates
-    ]
-    for name, needed in requires.categories.items():
-        if (found := has.categories.get(name, 0)) < needed:
-            gaps.append(f"The category `{name}` needs {count(needed, 'case')} and has {found}.")
+        gaps.append(
+            Message("decision.suite.too_few_cases", needs=requires.min_cases, has=has.cases)
+        )
+    for name in (name for name in requires.scenarios if name not in has.scenarios):
+        gaps.append(Message("decision.suite.no_scenario", scenario=Name(name)))
+    for name in (name for name in requires.gates if name not in has.gates):
+        gaps.append(Message("decision.suite.no_gate", gate=Name(name)))
+    for name, needs in requires.categories.items():
+        if (found := has.categories.get(name, 0)) < needs:
+            gaps.append(
+                Message(
+                    "decision.suite.small_category", category=Name(name), needs=needs, has=found
+                )
+            )
     return gaps
 
 
-def baseline_problem(report: Report, suite: SuiteReport, cases: Sequence[CaseReport]) -> str | None:
+def baseline_problem(
+    report: Report, suite: SuiteReport, cases: Sequence[CaseReport]
+) -> Message | None:
     """Why the baseline's results cannot be compared with, if they cannot."""
     if suite.baseline is None or suite.baseline.state == "unavailable":
         return suite.baseline.problem if suite.baseline else None
@@ -50,10 +56,7 @@ def baseline_problem(report: Report, suite: SuiteReport, cases: Sequence[CaseRep
     if report.selection.cases or report.selection.shard or not ran:
         return None
     if all(result.crashed or result.status == "error" for result in ran):
-        return (
-            f"It crashed or could not be judged on every case ({clip(why(ran[0]), 300)}). If its "
-            "fresh checkout lacks a build or an install, add that to `target.setup`."
-        )
+        return Message("decision.baseline.broken", failure=why(ran[0]))
     return None
 
 
@@ -73,26 +76,24 @@ def _completeness(evidence: Evidence) -> Iterator[Finding]:
     statuses = [case.result.status for case in evidence.cases]
     missing = evidence.suite.selected - len(statuses)
     if missing > 0:
-        message = f"There is no result for {missing:,} of {count(evidence.suite.selected, 'case')}."
-        remedy = "Run those too: join every shard, or finish the run with `--resume`."
-        yield Finding(evidence.reason("needs_trials", message, remedy), ("missing",))
+        message = Message(
+            "decision.suite.results_missing", missing=missing, n=evidence.suite.selected
+        )
+        yield evidence.finding("needs_trials", ("missing",), message)
     if evidence.report.selection.shard or missing > 0:
         return
     judged, invalid = sum(status in JUDGED for status in statuses), statuses.count("invalid")
     limit = evidence.policy.max_invalid
     if invalid and Fraction(invalid, judged + invalid) > exact(limit):
-        message = (
-            f"{invalid} of {judged + invalid} cases are invalid, over the "
-            f"{show(limit, 'rate')} allowed."
+        total, allowed = judged + invalid, show(limit, "rate")
+        message = Message(
+            "decision.suite.too_many_invalid", invalid=invalid, total=total, limit=allowed
         )
-        remedy = KEEP_OUT_OF_REACH
-        yield Finding(evidence.reason("needs_review", message, remedy), ("max_invalid",))
+        yield evidence.finding("needs_review", ("max_invalid",), message, KEEP_OUT_OF_REACH)
     # A suite that the filters leave empty is here only for its edits or requirements.
     if statuses and not judged:
-        message = "Nothing was judged: every selected case is skipped, invalid or awaits review."
-        yield Finding(
-            evidence.reason("needs_review", message, "Run at least one case."), ("nothing",)
-        )
+        message = Message("decision.suite.nothing_judged")
+        yield evidence.finding("needs_review", ("nothing",), message)
 
 
 def _comparability(evidence: Evidence) -> Iterator[Finding]:
@@ -104,16 +105,15 @@ def _comparability(evidence: Evidence) -> Iterator[Finding]:
     ):
         return
     if problem := baseline_problem(evidence.report, suite, evidence.cases):
-        item = evidence.item("the baseline cannot be compared with", "baseline", suite.version)
-        message = f"The baseline cannot be compared with. {problem}"
-        remedy = f"Where the baseline is broken and this change fixes it, that is expected. {ASK}"
-        yield Finding(evidence.reason("not_comparable", message, remedy, item=item), ("baseline",))
+        item = evidence.item(Message("decision.item.not_comparable"), "baseline", suite.version)
+        message = Message("decision.baseline.not_comparable", problem=problem)
+        remedy = sentences(message.remedy, ASK_TO_RECORD)
+        found = evidence.finding("not_comparable", ("baseline",), message, remedy, item=item)
+        yield found._replace(gist=problem)
     elif unknown := _unknown_before(evidence):
-        message = f"The baseline could not be judged on cases that fail now: {some(unknown)}."
+        message = Message("decision.baseline.unjudged", cases=some(map(Name, unknown)))
         item = evidence.item(message, "unjudged", unknown)
-        yield Finding(
-            evidence.reason("not_comparable", message, "Run again.", item=item), ("unjudged",)
-        )
+        yield evidence.finding("not_comparable", ("unjudged",), message, item=item)
     before = {**base.conditions, "judge": base.judge}
     after = {**suite.conditions, "judge": suite.judge}
     if "judge" in base.conditions.keys() | suite.conditions.keys():
@@ -122,14 +122,15 @@ def _comparability(evidence: Evidence) -> Iterator[Finding]:
     for name in differing(before, after, (*evidence.policy.vary, *evidence.report.vary)):
         # Stating a condition, or adding a judge, for the first time changes neither.
         if before.get(name) is not None or evidence.report.command == "compare":
-            old, new = (clip(as_text(side.get(name)), 120) for side in (before, after))
-            field = "judge` (the grader)" if name == "judge" else f"{name}`"
-            message = f"`{field} differs: {old} → {new}."
-            item = evidence.item(message, "condition", name, after.get(name))
-            remedy = f"To compare across it, pass `--vary {name}`. {ASK}"
-            yield Finding(
-                evidence.reason("not_comparable", message, remedy, item=item), ("vary", name)
-            )
+            yield _unlike(evidence, Name(name), before.get(name), after.get(name))
+
+
+def _unlike(evidence: Evidence, name: Name, before: Json, after: Json) -> Finding:
+    key = "decision.baseline.judge_differs" if name == "judge" else "decision.baseline.differs"
+    message = Message(key, condition=name, before=as_text(before), after=as_text(after))
+    remedy = sentences(Message("decision.baseline.vary", condition=name), ASK_TO_RECORD)
+    item = evidence.item(message, "condition", name, after)
+    return evidence.finding("not_comparable", ("vary", name), message, remedy, item=item)
 
 
 def _unknown_before(evidence: Evidence) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from hardgate.decision import groups, metrics, statistics
-from hardgate.decision.figures import FULL_MARKS, exact, show
+from hardgate.decision.figures import FULL_MARKS, NOT_MEASURED, exact, show
 from hardgate.decision.metric_names import unit
 from hardgate.grading.trials import SUMMED
 from hardgate.model.policy import Threshold
@@ -82,6 +82,9 @@ def _metric(
         both = ((c.baseline, c.result) for c in groups.pairs(cases) if c.baseline)
         old, new = metrics.paired(name, both)
         difference = statistics.paired_difference(old, new, span=span) if old else None
+    shown = (
+        NOT_MEASURED.english if value is None else show(float(value), unit(name), floor, ceiling)
+    )
     return Metric(
         value=_float(value),
         interval=_interval(values, span) if averaged else None,
@@ -93,7 +96,7 @@ def _metric(
         min=floor,
         max=ceiling,
         met=_met(value, floor, ceiling),
-        shown=show(_float(value), unit(name), floor, ceiling),
+        shown=str(shown),
     )
 
 

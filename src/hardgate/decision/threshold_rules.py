@@ -5,10 +5,9 @@ from dataclasses import replace
 from fractions import Fraction
 
 from hardgate.decision import groups, metrics, statistics
-from hardgate.decision.failure_messages import count
-from hardgate.decision.figures import exact, show, show_change
+from hardgate.decision.figures import difference, exact, show
 from hardgate.decision.findings import (
-    ASK,
+    ASK_TO_RECORD,
     INHERITED,
     KEEP_OUT_OF_REACH,
     Evidence,
@@ -16,10 +15,24 @@ from hardgate.decision.findings import (
     has_floor,
 )
 from hardgate.decision.metric_names import parse_name, unit
+from hardgate.messages import Figure, Keyword, Message, Name, sentences
+from hardgate.model.changes import Item
 from hardgate.model.policy import Policy, Threshold
+from hardgate.model.report import ReasonCode
 from hardgate.model.result import JUDGED, CaseReport, Result
 
 _FAILED = Result(status="fail", score=0, trial_count=1)
+_MEASURE_IT = Message("decision.threshold.measure_it")
+_GROUPS = {"category": "decision.threshold.in_category", "layer": "decision.threshold.in_layer"}
+_UNMEASURED = {
+    "min": "decision.threshold.min_unmeasured",
+    "max": "decision.threshold.max_unmeasured",
+}
+_MISSED = {"min": "decision.threshold.below", "max": "decision.threshold.above"}
+_MISSED_ON_SHARED = {
+    "min": "decision.threshold.below_on_shared",
+    "max": "decision.threshold.above_on_shared",
+}
 
 
 def threshold_findings(evidence: Evidence) -> Iterator[Finding]:
@@ -54,13 +67,15 @@ class _Rule:
     ):
         self.evidence, self.threshold, self.cases = evidence, threshold, cases
         self.metric, self.unit = threshold.metric, unit(threshold.metric)
-        self.name = f"{self.metric} in {threshold.per} `{group}`" if group else self.metric
+        self.name: Message | Name = Name(self.metric)
+        if threshold.per and group:
+            self.name = Message(_GROUPS[threshold.per], metric=self.name, group=Name(group))
         self.about = ("thresholds", self.metric, threshold.bound, group)
 
     def bound(self) -> Iterator[Finding]:
         if not any(case.result.status in JUDGED for case in self.cases):
             return
-        if finding := self._missed(self.cases, self.threshold.limit, ""):
+        if finding := self._missed(self.cases, self.threshold.limit):
             yield finding
             return
         shared = [case for case in self.cases if case.edit != "added"]
@@ -69,38 +84,33 @@ class _Rule:
             agreed
             and len(shared) < len(self.cases)
             and any(c.result.status in JUDGED for c in shared)
+            and (finding := self._missed(shared, agreed.limit))
         ):
-            scope = f" on the {count(len(shared), 'case')} that the baseline has too"
-            if finding := self._missed(shared, agreed.limit, scope):
-                yield finding
+            yield finding
         yield from self._lifted_by_invalid()
 
     def _shortfall(self, value: Fraction, limit: float) -> Fraction:
         return exact(limit) - value if self.threshold.bound == "min" else value - exact(limit)
 
-    def _missed(self, cases: Sequence[CaseReport], limit: float, scope: str) -> Finding | None:
+    def _missed(self, cases: Sequence[CaseReport], limit: float) -> Finding | None:
         value = metrics.value(self.metric, [case.result for case in cases])
-        wanted = (
-            f"{'minimum' if self.threshold.bound == 'min' else 'maximum'} of "
-            f"{show(limit, self.unit)}"
-        )
+        bound, wanted = self.threshold.bound, show(limit, self.unit)
         if value is None:
-            message = f"{self.name} was not measured for every case, so its {wanted} cannot hold."
-            return self._finding(message, "Make the target report it, or fix the metric's path.")
+            message = Message(_UNMEASURED[bound], metric=self.name, limit=wanted)
+            return self._breach(message, _MEASURE_IT)
         shortfall = self._shortfall(value, limit)
         if shortfall <= 0:
             return None
-        side = "below" if self.threshold.bound == "min" else "above"
-        message = f"{self.name} is {self._shown(value, cases, limit)}{scope}, {side} its {wanted}."
-        before = self._baseline_value(cases)
-        if before is not None and self._shortfall(before, limit) >= shortfall:
-            return self._finding(message, INHERITED, shortfall)
-        message += (
-            f" The baseline has {show(float(before), self.unit, limit)}."
-            if before is not None
-            else ""
-        )
-        return self._finding(message + common_cause(cases), "Fix the cases that fall short.")
+        key = (_MISSED_ON_SHARED if len(cases) < len(self.cases) else _MISSED)[bound]
+        shown = self._shown(value, cases, limit)
+        message = Message(key, metric=self.name, value=shown, limit=wanted, n=len(cases))
+        if (before := self._baseline_value(cases)) is not None:
+            if self._shortfall(before, limit) >= shortfall:
+                return self._breach(message, INHERITED, shortfall)._replace(inherited=True)
+            earlier = show(float(before), self.unit, limit)
+            message = sentences(message, Message("decision.threshold.baseline_has", value=earlier))
+        remedy = Message("decision.threshold.fix_shortfall")
+        return self._breach(sentences(message, _common_cause(cases)), remedy)._replace(gist=message)
 
     def _baseline_value(self, cases: Sequence[CaseReport]) -> Fraction | None:
         befores = [case.baseline for case in cases if case.result.status in JUDGED]
@@ -115,10 +125,8 @@ class _Rule:
         if escaped and self.threshold.bound == "min" and parse_name(self.metric).judges_cases:
             value = metrics.value(self.metric, results)
             if value is not None and self._shortfall(value, self.threshold.limit) > 0:
-                message = f"{self.name} holds only by leaving out {count(escaped, 'invalid case')}."
-                remedy = KEEP_OUT_OF_REACH
-                reason = self.evidence.reason("needs_review", message, remedy, self.threshold.line)
-                yield Finding(reason, self.about)
+                message = Message("decision.threshold.lifted", metric=self.name, n=escaped)
+                yield self._finding("needs_review", message, KEEP_OUT_OF_REACH)
 
     def movement(self) -> Iterator[Finding]:
         pairs = groups.pairs(self.cases)
@@ -127,35 +135,33 @@ class _Rule:
         before = metrics.value(self.metric, [case.baseline for case in pairs if case.baseline])
         after = metrics.value(self.metric, [case.result for case in pairs])
         if after is None:
-            message = f"{self.name} was not measured, so its `{self.threshold.bound}` cannot hold."
-            yield self._finding(message, "Make the target report it, or fix the metric's path.")
+            bound = Keyword(self.threshold.bound)
+            message = Message("decision.threshold.unmeasured", metric=self.name, bound=bound)
+            yield self._breach(message, _MEASURE_IT)
         elif self._cannot_fall(before, after):
-            message = f"{self.name} is 0 on both sides, so `max_drop` alone can tell nothing."
-            remedy = "See why every case fails (is a secret missing?), or add a `min`."
+            message = Message("decision.threshold.zero", metric=self.name)
             item = self.evidence.item(message, *self.about, "zero")
-            yield Finding(
-                self.evidence.reason("not_comparable", message, remedy, self.threshold.line, item),
-                self.about,
-            )
+            yield self._finding("not_comparable", message, message.remedy, item)
         elif before is not None and self._too_far(before, after):
-            moved, limit = after - before, self.threshold.limit
-            allowed = show_change(limit, self.unit).lstrip("+")
-            message = (
-                f"{self.name} went from {show(float(before), self.unit)} to "
-                f"{show(float(after), self.unit)} on the {count(len(pairs), 'case')} that "
-                "both sides "
-                f"have: {show_change(float(moved), self.unit, limit)}, and "
-                f"`{self.threshold.bound}` is {allowed}."
-            )
+            message = self._moved(before, after, len(pairs))
             if not self.evidence.policy.noisy or self._borne_out(pairs, before):
-                yield self._finding(message, f"Fix the regressed cases. {ASK}", abs(moved))
+                remedy = sentences(Message("decision.threshold.fix_regressed"), ASK_TO_RECORD)
+                yield self._breach(message, remedy, abs(after - before))
             elif self._too_far(before, self._counting(pairs, ("regressed", "unsettled"))):
-                message += " The re-runs ended before that was settled."
-                remedy = "Raise `budget`, or run again."
-                yield Finding(
-                    self.evidence.reason("needs_review", message, remedy, self.threshold.line),
-                    self.about,
-                )
+                unsettled = Message("decision.threshold.unsettled")
+                yield self._finding("needs_review", sentences(message, unsettled), unsettled.remedy)
+
+    def _moved(self, before: Fraction, after: Fraction, cases: int) -> Message:
+        return Message(
+            "decision.threshold.moved",
+            metric=self.name,
+            before=show(float(before), self.unit),
+            after=show(float(after), self.unit),
+            n=cases,
+            change=difference(float(after - before), self.unit, self.threshold.limit),
+            bound=Keyword(self.threshold.bound),
+            limit=difference(self.threshold.limit, self.unit, signed=False),
+        )
 
     def _cannot_fall(self, before: Fraction | None, after: Fraction) -> bool:
         only_floor = not has_floor(self.evidence.policy.thresholds, comparable=False)
@@ -191,13 +197,17 @@ class _Rule:
         ]
         return metrics.value(self.metric, results)
 
-    def _shown(self, value: Fraction, cases: Sequence[CaseReport], limit: float) -> str:
-        text = show(float(value), self.unit, limit)
+    def _shown(
+        self, value: Fraction, cases: Sequence[CaseReport], limit: float
+    ) -> Message | Figure:
+        shown = show(float(value), self.unit, limit)
         values = metrics.case_values(self.metric, (case.result for case in cases))
-        whole = self.unit == "rate" and set(values) <= {0, 1}
-        return f"{text} ({int(sum(values))}/{len(values)})" if whole else text
+        if self.unit == "rate" and set(values) <= {0, 1}:
+            return Message("decision.share", rate=shown, passed=int(sum(values)), total=len(values))
+        return shown
 
-    def _finding(self, message: str, remedy: str, size: Fraction | None = None) -> Finding:
+    def _breach(self, message: Message, remedy: Message, size: Fraction | None = None) -> Finding:
+        """A record can accept it where it has a size."""
         threshold, item = self.threshold, None
         if size is not None:
             # A size among a few filtered cases says nothing of the whole suite.
@@ -206,15 +216,20 @@ class _Rule:
             item = self.evidence.item(
                 message, *self.about, threshold.limit, scope, size=float(size)
             )
-        reason = self.evidence.reason("threshold_breached", message, remedy, threshold.line, item)
-        return Finding(reason, self.about)
+        return self._finding("threshold_breached", message, remedy, item)
+
+    def _finding(
+        self, code: ReasonCode, message: Message, remedy: Message, item: Item | None = None
+    ) -> Finding:
+        line = self.threshold.line
+        return self.evidence.finding(code, self.about, message, remedy, item=item, line=line)
 
 
-def common_cause(cases: Sequence[CaseReport]) -> str:
+def _common_cause(cases: Sequence[CaseReport]) -> Message | None:
     """Where all cases fail alike, the fault is more likely in the set-up than in each of them."""
     causes = {unmet[0].message if (unmet := case.result.unmet) else None for case in cases}
     cause = causes.pop() if len(cases) > 1 and len(causes) == 1 else None
-    return f" Every case failed alike: {cause}" if cause else ""
+    return Message("decision.threshold.failed_alike", cause=cause) if cause else None
 
 
 def _escaped(case: CaseReport) -> bool:

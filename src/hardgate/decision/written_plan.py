@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
+from hardgate.messages import Keyword, Message, Name, sentences
 from hardgate.model.values import Json, field_at, is_number
 
 READY = "ready_for_benchmark"
@@ -14,7 +15,7 @@ _SHARED_CONDITIONS = (
     "graderVersion",
 )
 
-Name = str | float
+Identifier = str | float
 Record = Mapping[str, Json]
 Code = Literal[
     "external_execution_not_supported",
@@ -44,7 +45,7 @@ _STATUS_AND_NEXT: dict[Code, tuple[str, str]] = {
 
 class PlanGap(NamedTuple):
     code: Code
-    detail: str
+    detail: Message
     """What to fix, for a person."""
 
 
@@ -63,15 +64,17 @@ def assess_plan(mapping: object) -> dict[str, Json]:
 
 def examine_plan(plan: object) -> PlanGap:
     if _at(plan, "execution.requested") is True:
-        return PlanGap("external_execution_not_supported", "A plan cannot ask to be executed.")
-    gaps = [f"`{path}` must be {what}." for path, what, fits in _SHAPE if not fits(_at(plan, path))]
+        return PlanGap("external_execution_not_supported", Message("plan.asks_execution"))
+    gaps = [
+        Message(key, path=Keyword(path)) for path, key, fits in _SHAPE if not fits(_at(plan, path))
+    ]
     if gaps:
-        return PlanGap("evaluation_plan_incomplete", " ".join(gaps))
+        return PlanGap("evaluation_plan_incomplete", sentences(*gaps))
     return (
         _lacking_evidence(plan)
         or _unlike_conditions(_at(plan, "comparison.baseline"), _at(plan, "comparison.candidate"))
         or _unsound_gates(_at(plan, "suite.requiredHardGateIds"), _at(plan, "hardGates"))
-        or PlanGap("evaluation_plan_ready", "The plan is complete and its sides are comparable.")
+        or PlanGap("evaluation_plan_ready", Message("plan.ready"))
     )
 
 
@@ -79,19 +82,20 @@ def _lacking_evidence(plan: object) -> PlanGap | None:
     scenarios, trials = _at(plan, "scenarios"), _at(plan, "trials")
     types = set(_names(scenarios, "type"))
     if absent := [name for name in _at(plan, "suite.requiredScenarioTypes") if name not in types]:
-        return PlanGap("required_scenarios_missing", f"No scenario has the type {absent[0]}.")
+        detail = Message("plan.no_scenario", type=Name(absent[0]))
+        return PlanGap("required_scenarios_missing", detail)
     tried = set(_names(trials, "scenarioId")) - {None}
     for number, name in enumerate(_names(scenarios, "id"), 1):
         if name not in tried:
-            return PlanGap("scenario_trials_missing", f"Scenario {name or number} has no trial.")
+            detail = Message("plan.no_trial", scenario=Name(name or number))
+            return PlanGap("scenario_trials_missing", detail)
     for number, trial in enumerate(trials, 1):
         if (
             trial.get("expectationMet") is not True
             or _name(trial.get("graderStatus")) != "accepted"
         ):
-            return PlanGap(
-                "trial_result_inconclusive", f"Trial {number} is not both met and accepted."
-            )
+            detail = Message("plan.trial_inconclusive", number=number)
+            return PlanGap("trial_result_inconclusive", detail)
     return None
 
 
@@ -99,29 +103,30 @@ def _unlike_conditions(baseline: Record, candidate: Record) -> PlanGap | None:
     for key in (*_SHARED_CONDITIONS, "harnessVersion"):
         sides = set(_names([baseline, candidate], key))
         if None in sides:
-            return PlanGap("comparison_conditions_mismatch", f"A side has no `{key}`.")
+            detail = Message("plan.no_condition", key=Keyword(key))
+            return PlanGap("comparison_conditions_mismatch", detail)
         if len(sides) > 1 and key in _SHARED_CONDITIONS:
-            return PlanGap("comparison_conditions_mismatch", f"The sides differ in `{key}`.")
+            detail = Message("plan.conditions_differ", key=Keyword(key))
+            return PlanGap("comparison_conditions_mismatch", detail)
     return None
 
 
-def _unsound_gates(required: list[Name], records: list[Record]) -> PlanGap | None:
+def _unsound_gates(required: list[Identifier], records: list[Record]) -> PlanGap | None:
     recorded, wanted = set(_names(records, "id")), set(required)
     if absent := [name for name in required if name not in recorded]:
-        return PlanGap("hard_gate_record_incomplete", f"The gate {absent[0]} has no record.")
+        detail = Message("plan.no_gate_record", gate=Name(absent[0]))
+        return PlanGap("hard_gate_record_incomplete", detail)
     # Every record of a gate counts, so that a second one cannot cover up the first.
     columns = (_names(records, key) for key in ("id", "baseline", "candidate"))
     results = [row for row in zip(*columns, strict=True) if row[0] in wanted]
     for name, baseline, candidate in results:
         if (baseline, candidate) == ("passed", "failed"):
-            return PlanGap(
-                "candidate_hard_gate_regressed", f"The gate {name} passed and now fails."
-            )
+            detail = Message("plan.gate_regressed", gate=Name(name))
+            return PlanGap("candidate_hard_gate_regressed", detail)
     for name, baseline, candidate in results:
         if (baseline, candidate) != ("passed", "passed"):
-            return PlanGap(
-                "hard_gate_result_inconclusive", f"The gate {name} did not pass on both sides."
-            )
+            detail = Message("plan.gate_inconclusive", gate=Name(name))
+            return PlanGap("hard_gate_result_inconclusive", detail)
     return None
 
 
@@ -129,14 +134,14 @@ def _at(value: object, path: str) -> Json:
     return field_at(value, *path.split("."))
 
 
-def _name(value: Json) -> Name | None:
+def _name(value: Json) -> Identifier | None:
     """An id or a version: text that is not blank, or a finite number other than 0."""
     if isinstance(value, str):
         return value if value.strip() else None
     return value if is_number(value) and 0 < abs(value) < 1e308 else None
 
 
-def _names(records: list[Record], key: str) -> list[Name | None]:
+def _names(records: list[Record], key: str) -> list[Identifier | None]:
     return [_name(record.get(key)) for record in records]
 
 
@@ -153,14 +158,14 @@ def _are_records(value: Json) -> bool:
 
 
 _SHAPE: tuple[tuple[str, str, Callable[[Json], object]], ...] = (
-    ("suite.version", "a name", _name),
-    ("suite.requiredScenarioTypes", "a list of one or more names", _are_names),
-    ("suite.requiredHardGateIds", "a list of one or more names", _are_names),
-    ("environment.id", "a name", _name),
-    ("scenarios", "a list of objects", _are_records),
-    ("trials", "a list of objects", _are_records),
-    ("hardGates", "a list of objects", _are_records),
-    ("comparison.baseline", "an object", _is_record),
-    ("comparison.candidate", "an object", _is_record),
-    ("execution.requested", "false", lambda value: value is False),
+    ("suite.version", "plan.needs_name", _name),
+    ("suite.requiredScenarioTypes", "plan.needs_names", _are_names),
+    ("suite.requiredHardGateIds", "plan.needs_names", _are_names),
+    ("environment.id", "plan.needs_name", _name),
+    ("scenarios", "plan.needs_objects", _are_records),
+    ("trials", "plan.needs_objects", _are_records),
+    ("hardGates", "plan.needs_objects", _are_records),
+    ("comparison.baseline", "plan.needs_object", _is_record),
+    ("comparison.candidate", "plan.needs_object", _is_record),
+    ("execution.requested", "plan.needs_false", lambda value: value is False),
 )

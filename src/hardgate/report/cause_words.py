@@ -4,29 +4,27 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hardgate.decision.case_rules import lost_gates
-from hardgate.decision.failure_messages import count, some
-from hardgate.decision.findings import INHERITED, Finding
-from hardgate.decision.suite_rules import baseline_problem
-from hardgate.decision.threshold_rules import common_cause
+from hardgate.decision.findings import Finding
+from hardgate.messages import Message, Name, sentences, some
 from hardgate.model.changes import Edit
-from hardgate.model.errors import NOWHERE, Location
+from hardgate.model.errors import Location
 from hardgate.model.report import Reason, Report
 from hardgate.model.result import CaseReport
-from hardgate.model.values import clip
 from hardgate.report.case_lists import full_name
 from hardgate.report.failures import failure, without_backticks
 
-_NAMED, _NAME_CHARACTERS = 3, 100
-_ACCEPT = 'run `hardgate accept --reason "..."` and commit the file that it writes'
+_NAMED = 3
 _GATE_CODES = ("regression_detected", "hard_gate_failed")
+_Words = tuple[Message, Message]
+"""A statement and its remedy."""
 
 
 class Cause(NamedTuple):
-    statement: str
+    statement: Message
     """One sentence, to follow "Blocked:". It has no capital and no full stop."""
-    next: str
-    details: tuple[str, ...] = ()
-    place: Location = NOWHERE
+    next: Message
+    details: tuple[Message, ...]
+    place: Location
     rerun: str | None = None
     inherited: bool = False
     """The baseline has this fault too."""
@@ -35,178 +33,195 @@ class Cause(NamedTuple):
 
 
 class CauseWords:
-    def __init__(self, report: Report, cases: Sequence[CaseReport], baseline: str) -> None:
-        """`baseline` is what to call it, such as "main"."""
-        self._report, self._cases, self._baseline = report, cases, baseline
+    def __init__(self, report: Report, branch: str | None) -> None:
+        """`branch` is the baseline's, such as "main"."""
         self._suites = {suite.name: suite for suite in report.suites}
+        self._baseline = Message("comment.subject.baseline")
+        if branch:
+            self._baseline = Message("comment.subject.branch", branch=Name(branch))
 
     def of_cases(self, reason: Reason, cases: Sequence[CaseReport], same_crash: int) -> Cause:
         """`reason` is the first case's, and the others have its like."""
         statement, remedy = self._case_words(reason, cases)
-        why, details = self._why(cases)
+        statement, details = self._with_failures(statement, cases)
         if same_crash:
-            details += (f"The same crash breaks {count(same_crash, 'more case')}.",)
+            details += (Message("comment.detail.same_crash", n=same_crash),)
         return Cause(
-            statement + why,
+            statement,
             remedy,
             details,
-            Location(reason.file, reason.line),
+            _place(reason),
             reason.rerun if cases[0].result.status == "fail" else None,
-            inherited=reason.next == INHERITED,
+            # A record can accept a failure only where it is no worse than the baseline's.
+            inherited=bool(reason.item) and reason.code in ("hard_gate_failed", "cases_failed"),
             may_lack_secret=cases[0].result.status == "error",
         )
 
     def of_thresholds(self, missed: Sequence[Finding], culprits: Sequence[CaseReport]) -> Cause:
         """Thresholds that are missed because these cases fail."""
-        reason, suites = missed[0].reason, {finding.reason.suite for finding in missed}
-        who = f"{len(suites)} suites miss" if len(suites) > 1 else f"{_suite(reason)} misses"
-        why, details = self._why(culprits)
-        figures = [self._figure(finding, named=len(suites) > 1) for finding in missed]
-        return Cause(
-            f"{self.failing(culprits)}{why}, so {who} a threshold",
-            f"Fix the code so that {'it passes' if len(culprits) == 1 else 'they pass'}.",
-            (*details, *figures),
-            Location(reason.file, reason.line),
+        reason, suites = missed[0].reason, len({finding.reason.suite for finding in missed})
+        failing, details = self._with_failures(self.failing(culprits), culprits)
+        for finding in missed:
+            figure, name = finding.gist or finding.reason.message, _name(finding.reason.suite or "")
+            named = Message("comment.detail.in_suite", suite=name, message=figure)
+            details += (named if suites > 1 else figure,)
+        statement = Message(
+            "comment.cause.so_suites_miss" if suites > 1 else "comment.cause.so_suite_misses",
+            failing=failing,
+            suite=_suite(reason),
+            n=suites,
         )
+        remedy = Message("comment.remedy.fix_cases", n=len(culprits))
+        return Cause(statement, remedy, details, _place(reason))
 
     def of_suite(self, finding: Finding) -> Cause:
-        reason, topic = finding.reason, finding.about[0] if finding.about else None
-        suite, baseline, detail = _suite(reason), self._baseline, reason.message
-        statement, remedy = f"{suite} has results that could not be judged", reason.next
-        if reason.code == "needs_trials":
-            statement, remedy = "some cases did not run", "Run all jobs of the workflow again."
-        elif reason.code == "needs_scenarios":
-            statement = f"{suite} lacks cases that it requires"
-        elif reason.code == "threshold_breached":
-            metric = f"`{finding.about[1]}`" if topic else "a figure"
-            statement = f"{suite} misses its threshold on {metric}"
-            remedy = f"Bring {metric} back within its limit."
-            remedy += f" To merge without that, {_ACCEPT}." if reason.item else ""
-        elif reason.code == "not_comparable":
-            statement = f"{suite} cannot be compared with {baseline}"
-            if topic == "vary":
-                remedy = f"If that is intended, add `{finding.about[1]}` to the suite's `vary`."
-            elif topic == "baseline" and reason.suite:
-                statement = (
-                    f"{suite} does not run on {baseline}, so there is nothing to compare with"
-                )
-                own = [case for case in self._cases if case.suite == reason.suite]
-                detail = baseline_problem(self._report, self._suites[reason.suite], own) or detail
-                remedy = f"Fix {baseline} first. If this change is that fix, {_ACCEPT}."
-        place, inherited = Location(reason.file, reason.line), reason.next == INHERITED
-        return Cause(statement, remedy, (detail,), place, inherited=inherited)
+        reason = finding.reason
+        statement, remedy = self._suite_words(reason, *finding.about[:2])
+        detail = (finding.about == ("baseline",) and finding.gist) or reason.message
+        return Cause(statement, remedy, (detail,), _place(reason), inherited=finding.inherited)
 
     def of_edit(self, reason: Reason, edit: Edit | None) -> Cause:
-        effect = "hides a failure" if reason.hides_failure else "needs a maintainer's approval"
-        statement = f"this change edits {_suite(reason)} in a way that {effect}"
-        remedy = f"Undo the edit. If it is intended, {_ACCEPT}."
-        details = tuple(filter(None, (edit.message, edit.hidden))) if edit else (reason.message,)
         suite = self._suites.get(reason.suite or "")
         # There a test is gone too when its file no longer loads, and nobody edited the suite.
         if edit and edit.kind == "case" and suite and suite.kind == "recorded":
-            statement = (
-                f"{_suite(reason)} no longer has all the cases that it has on {self._baseline}"
+            gone = Message(
+                "comment.cause.cases_gone", suite=_suite(reason), baseline=self._baseline
             )
-            remedy = f"Make them run again. If they were removed on purpose, {_ACCEPT}."
-            details = tuple(f"`{_name(name)}` is missing." for name in edit.cases)
-        return Cause(statement, remedy, details, Location(reason.file, reason.line))
+            missing = (Message("comment.detail.missing", case=_name(id_)) for id_ in edit.cases)
+            return Cause(gone, gone.remedy, tuple(missing), _place(reason))
+        statement = Message(
+            "comment.cause.edit_hides" if reason.hides_failure else "comment.cause.edit_unapproved",
+            suite=_suite(reason),
+        )
+        details = tuple(filter(None, (edit.message, edit.hidden))) if edit else (reason.message,)
+        return Cause(statement, Message("comment.remedy.undo_or_accept"), details, _place(reason))
 
-    def failing(self, cases: Sequence[CaseReport], subject: str | None = None) -> str:
+    def failing(self, cases: Sequence[CaseReport], subject: Message | None = None) -> Message:
         """Such as "2 cases passed on main and fail here"."""
-        subject, fail = subject or self._subject(cases), "fails" if len(cases) == 1 else "fail"
+        key, is_new = "comment.cause.fails", any(case.edit == "added" for case in cases)
         if all(case.change in ("regressed", "flaky") for case in cases):
-            is_new = any(case.edit == "added" for case in cases)
-            passed = "passed with the code of" if is_new else "passed on"
-            return f"{subject} {passed} {self._baseline} and {fail} here"
-        if all(
-            case.baseline and case.baseline.status == "fail" and case.edit != "added"
-            for case in cases
-        ):
-            return f"{subject} {fail} here and on {self._baseline}"
-        return f"{subject} {fail}"
+            key = "comment.cause.regressed_and_new" if is_new else "comment.cause.regressed"
+        elif not is_new and all(case.baseline and case.baseline.status == "fail" for case in cases):
+            key = "comment.cause.fails_on_both"
+        subject = subject or self._subject(cases)
+        return Message(key, subject=subject, baseline=self._baseline, n=len(cases))
 
-    def listed(self, cases: Sequence[CaseReport]) -> Iterator[str]:
+    def listed(self, cases: Sequence[CaseReport]) -> Iterator[Message]:
         """The first few, each with why it fails."""
         for case in cases[:_NAMED]:
-            yield f"{self._name(case)}: {self._failure(case)}"
+            yield Message("comment.detail.case", case=self._case(case), failure=self._failure(case))
         if cases[_NAMED:]:
-            yield f"… and {count(len(cases) - _NAMED, 'more case')}."
+            yield Message("comment.detail.more_cases", n=len(cases) - _NAMED)
 
-    def _case_words(self, reason: Reason, cases: Sequence[CaseReport]) -> tuple[str, str]:
+    def _suite_words(self, reason: Reason, topic: str = "", name: str = "") -> _Words:
+        suite, baseline = _suite(reason), self._baseline
+        match reason.code, topic:
+            case "needs_trials", _:
+                return _paired(Message("comment.cause.did_not_run"))
+            case "needs_scenarios", _:
+                return Message("comment.cause.lacks_cases", suite=suite), reason.next
+            case "threshold_breached", _:
+                key = "comment.cause.misses_threshold" if name else "comment.cause.misses_figure"
+                statement = Message(key, suite=suite, metric=Name(name))
+                accept = Message("comment.remedy.or_accept") if reason.item else None
+                return statement, sentences(statement.remedy, accept)
+            case "not_comparable", "baseline":
+                return _paired(Message("comment.cause.broken", suite=suite, baseline=baseline))
+            case "not_comparable", _:
+                statement = Message("comment.cause.not_comparable", suite=suite, baseline=baseline)
+                vary = Message("comment.remedy.vary", condition=Name(name))
+                return statement, vary if topic == "vary" else reason.next
+        return Message("comment.cause.suite_unjudged", suite=suite), reason.next
+
+    def _case_words(self, reason: Reason, cases: Sequence[CaseReport]) -> _Words:
         subject, case = self._subject(cases), cases[0]
         if reason.code == "needs_review":
-            return self._unjudged(subject, reason, case)
+            return _unjudged(subject, reason, case)
         if reason.code == "unexplained_difference":
             if all(each.change == "regressed" for each in cases):
-                return self.failing(cases), f"Fix the code. If that is intended, {_ACCEPT}."
-            statement = f"the result of {subject} differs from that on {self._baseline}"
-            return (
-                statement,
-                f"This suite blocks on every difference. If it is intended, {_ACCEPT}.",
+                return self.failing(cases), Message("comment.remedy.fix_or_explain")
+            return _paired(
+                Message("comment.cause.differs", subject=subject, baseline=self._baseline)
             )
+        remedy = Message("comment.remedy.fix") if case.change == "regressed" else reason.next
         if reason.code in _GATE_CODES:
-            subject = self._gate_of(case) if len(cases) == 1 else f"the hard gates of {subject}"
+            subject, remedy = self._gates_of(cases), Message("comment.remedy.fix_gate")
         if reason.item:
-            remedy = f"Fix the code. To merge without a fix, {_ACCEPT}."
-        elif reason.code in _GATE_CODES:
-            remedy = "Fix the code, since a hard gate must pass."
-        else:
-            remedy = "Fix the code." if case.change == "regressed" else reason.next
+            remedy = Message("comment.remedy.fix_or_accept")
         return self.failing(cases, subject), remedy
 
-    def _unjudged(self, subject: str, reason: Reason, case: CaseReport) -> tuple[str, str]:
-        if case.result.status == "error":
-            return f"{subject} could not be judged", "Fix that cause, and run the job again."
-        if case.confirmation:
-            remedy = "Run the job again, or raise the suite's `budget` for re-runs."
-            return f"{subject} failed here, and re-runs did not settle whether by chance", remedy
-        if any(check.status == "pending" for check in case.result.unmet):
-            remedy = "Run `hardgate review`, and commit the verdict that it writes."
-            return f"a person must judge {subject}", remedy
-        return f"the result of {subject} does not count", reason.next
+    def _with_failures(
+        self, statement: Message, cases: Sequence[CaseReport]
+    ) -> tuple[Message, tuple[Message, ...]]:
+        """Where all fail alike the statement says how, and otherwise its details do."""
+        failures = {self._failure(case) for case in cases}
+        if len(failures) > 1:
+            return statement, tuple(self.listed(cases))
+        names = Message(
+            "comment.detail.names_and_more" if cases[_NAMED:] else "comment.detail.names",
+            cases=[self._case(case) for case in cases[:_NAMED]],
+            more=len(cases) - _NAMED,
+        )
+        said = Message("comment.cause.with_failure", statement=statement, failure=failures.pop())
+        return said, (names,) if len(cases) > 1 else ()
 
-    def _why(self, cases: Sequence[CaseReport]) -> tuple[str, tuple[str, ...]]:
-        """What to add to the statement where all fail alike, and the details."""
-        causes = {self._failure(case) for case in cases}
-        if len(causes) > 1:
-            return "", tuple(self.listed(cases))
-        names = f"They are {some([*map(self._name, cases)], _NAMED, 2 * _NAME_CHARACTERS)}."
-        return f" ({causes.pop()})", (names,) if len(cases) > 1 else ()
-
-    def _failure(self, case: CaseReport) -> str:
-        if case.result.status == "pass" and case.change in ("fixed", "output_changed"):
-            return (
-                "it passes now"
-                if case.change == "fixed"
-                else "its output changed, and it still passes"
-            )
+    def _failure(self, case: CaseReport) -> Message:
+        if case.result.status == "pass" and case.change == "fixed":
+            return Message("comment.failure.fixed")
+        if case.result.status == "pass" and case.change == "output_changed":
+            return Message("comment.failure.output_changed")
         return failure(case.result, _gates(case), stored=self._suites[case.suite].store == "all")
 
-    def _figure(self, finding: Finding, *, named: bool) -> str:
-        """The threshold's message, without the cause that the statement gives."""
-        reason = finding.reason
-        own = [case for case in self._cases if case.suite == reason.suite and case.result.unmet]
-        return f"In {_suite(reason)}, " * named + reason.message.removesuffix(common_cause(own))
+    def _subject(self, cases: Sequence[CaseReport]) -> Message:
+        if len(cases) > 1:
+            return Message("common.cases", n=len(cases))
+        return Message("comment.subject.case", case=self._case(cases[0]))
 
-    def _subject(self, cases: Sequence[CaseReport]) -> str:
-        return f"the case {self._name(cases[0])}" if len(cases) == 1 else count(len(cases), "case")
-
-    def _gate_of(self, case: CaseReport) -> str:
-        gates = [f"`{_name(gate)}`" for gate in _gates(case) if gate != case.id]
+    def _gates_of(self, cases: Sequence[CaseReport]) -> Message:
+        if len(cases) > 1:
+            return Message("comment.subject.gates_of_cases", n=len(cases))
+        case = self._case(cases[0])
+        gates = [_quoted(gate) for gate in _gates(cases[0]) if gate != cases[0].id]
         if len(gates) > 1:
-            return f"the case {self._name(case)}, with its hard gates {some(gates, _NAMED)},"
-        return f"the hard gate {f'{gates[0]} of the case ' if gates else ''}{self._name(case)}"
+            return Message("comment.subject.case_with_gates", case=case, gates=some(gates, _NAMED))
+        if gates:
+            return Message("comment.subject.gate_of_case", gate=gates[0], case=case)
+        return Message("comment.subject.gate", case=case)
 
-    def _name(self, case: CaseReport) -> str:
-        return f"`{_name(full_name(case.suite, case.id, len(self._suites) > 1))}`"
-
-
-def _suite(reason: Reason) -> str:
-    return f"the suite `{_name(reason.suite)}`" if reason.suite else "this change"
+    def _case(self, case: CaseReport) -> Message:
+        return _quoted(full_name(case.suite, case.id, len(self._suites) > 1))
 
 
-def _name(text: str) -> str:
-    return without_backticks(clip(text, _NAME_CHARACTERS))
+def _unjudged(subject: Message, reason: Reason, case: CaseReport) -> _Words:
+    if case.result.status == "error":
+        return _paired(Message("comment.cause.unjudged", subject=subject))
+    if case.confirmation:
+        return _paired(Message("comment.cause.unsettled", subject=subject))
+    if any(check.status == "pending" for check in case.result.unmet):
+        return _paired(Message("comment.cause.pending", subject=subject))
+    return Message("comment.cause.invalid", subject=subject), reason.next
+
+
+def _paired(statement: Message) -> _Words:
+    return statement, statement.remedy
+
+
+def _place(reason: Reason) -> Location:
+    return Location(reason.file, reason.line)
+
+
+def _suite(reason: Reason) -> Message:
+    if reason.suite:
+        return Message("comment.subject.suite", suite=_name(reason.suite))
+    return Message("comment.subject.change")
+
+
+def _quoted(name: str) -> Message:
+    return Message("comment.subject.quoted", name=_name(name))
+
+
+def _name(text: str) -> Name:
+    return Name(without_backticks(text))
 
 
 def _gates(case: CaseReport) -> list[str]:

@@ -4,14 +4,15 @@ One broken case can lose a gate and miss several thresholds. To learn which reas
 a case, the suite's rules are applied again as if that case had passed.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from hardgate.decision import groups
 from hardgate.decision.conclusion import findings_on_suites
 from hardgate.decision.findings import Finding
 from hardgate.decision.metric_names import parse_name
+from hardgate.messages import Message
 from hardgate.model.report import Reason, Report
 from hardgate.model.result import CaseReport, Result
 from hardgate.report.cause_words import Cause, CauseWords
@@ -53,7 +54,7 @@ class Causes:
                 yield self._words.of_cases(worst[keys[0]], cases, self._name_same_crash(cases))
 
     def _name_same_crash(self, cases: Sequence[CaseReport]) -> int:
-        """How many other cases of their suites newly crash with the same words."""
+        """How many other cases of their suites newly crash with the same message."""
         crashes = {_crash(case) for case in cases} - {None}
         same = {
             key
@@ -67,19 +68,18 @@ class Causes:
         reasons = self._reasons(of_cases=False)
         if not reasons:
             return
-        now = {_words_of(finding.reason): finding for finding in self._findings(())}
         standing = {_subject(finding) for finding in self._findings(self._named)}
         missed: dict[tuple[object, ...], Finding] = {}
         culprits: dict[_Key, CaseReport] = {}
         others = []
-        for reason in reasons:
-            finding = now.get(_words_of(reason)) or Finding(reason, ())
+        for finding in _matched(reasons, self._findings(())):
             if finding.about and _subject(finding) not in standing:
                 continue
             if cases := self._culprits(finding):
                 culprits |= {(case.suite, case.id): case for case in cases}
                 # A minimum and a `max_drop` on one figure tell the same story.
-                missed.setdefault((reason.suite, finding.about[1], finding.about[3]), finding)
+                _, metric, _, group = finding.about
+                missed.setdefault((finding.reason.suite, metric, group), finding)
             else:
                 others.append(self._words.of_suite(finding))
         if missed:
@@ -120,7 +120,7 @@ class Causes:
 
 def _merged(causes: Sequence[Cause]) -> list[Cause]:
     """Causes with one statement, such as several edits to a suite, become one."""
-    alike: defaultdict[str, list[Cause]] = defaultdict(list)
+    alike: defaultdict[Message, list[Cause]] = defaultdict(list)
     for cause in causes:
         alike[cause.statement].append(cause)
     return [
@@ -129,15 +129,28 @@ def _merged(causes: Sequence[Cause]) -> list[Cause]:
     ]
 
 
-def _words_of(reason: Reason) -> tuple[object, ...]:
-    return (reason.code, reason.suite, reason.message)
+def _matched(reasons: Sequence[Reason], findings: Iterable[Finding]) -> Iterator[Finding]:
+    """The finding behind each stored reason. Those from one place come in the order of the rules.
+    A reason that cannot be traced to one is about nothing, so it is always shown."""
+    found: defaultdict[object, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        found[_origin(finding.reason)].append(finding)
+    stored = Counter(map(_origin, reasons))
+    traced = {origin: iter(own) for origin, own in found.items() if len(own) == stored[origin]}
+    for reason in reasons:
+        own = traced.get(_origin(reason))
+        yield next(own) if own else Finding(reason, ())
+
+
+def _origin(reason: Reason) -> tuple[object, ...]:
+    return (reason.code, reason.suite, reason.file, reason.line, reason.item and reason.item.digest)
 
 
 def _subject(finding: Finding) -> tuple[object, ...]:
     return (finding.reason.suite, finding.about)
 
 
-def _crash(case: CaseReport) -> tuple[str, str] | None:
+def _crash(case: CaseReport) -> tuple[str, Message] | None:
     said = next((check.message for check in case.result.unmet if not check.predicate), None)
     return (case.suite, said) if case.result.crashed and said else None
 

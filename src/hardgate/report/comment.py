@@ -1,10 +1,10 @@
 """A pull request's comment and a job's summary: the verdict in one sentence, what to do next, and
 everything else folded away."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from hardgate.decision.failure_messages import count
+from hardgate.messages import Message
 from hardgate.model.errors import Diagnostic
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
@@ -18,7 +18,7 @@ from hardgate.report.markdown_text import code, link, paragraph, prose
 _CHARACTERS = 600
 _MOST_CAUSES = 4
 _MOST_DETAILS = 6
-_FOLD = "<details><summary>Details</summary>\n\n{}\n</details>"
+_LET_THROUGH = {"regressed": "comment.markdown.regressed", "flaky": "comment.markdown.flaky"}
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -32,100 +32,117 @@ class Context:
     links: Mapping[str, str] = field(default_factory=dict)
     source_url: str | None = None
     """Where the repository's files can be read."""
-    secrets_advice: str | None = None
+    secrets_advice: Message | None = None
     """What to do where the run got none of the repository's secrets."""
+
+
+class Comment:
+    """Finds a run's causes once, however often it is rendered."""
+
+    def __init__(self, report: Report, cases: Sequence[CaseReport], context: Context) -> None:
+        self._report, self._cases, self._source_url = report, cases, context.source_url
+        words = CauseWords(report, context.baseline)
+        causes = Causes(report, cases, words)
+        blocked = report.verdict == "block"
+        opening = _blocked(causes.listed, context) if blocked else _passed(report, cases)
+        self._lead = [*opening, *_let_through(report, causes.unnamed, words)]
+        self._foot = _foot(context, report.label)
+
+    def render(self, most: int, limit: int) -> str:
+        """`most` bounds each folded list, and `limit` the bytes of the whole."""
+        room = limit - len(_joined(*self._lead, _folded(""), self._foot).encode())
+        details = render_markdown(
+            self._report, self._cases, most=most, limit=room, source_url=self._source_url
+        )
+        return _joined(*self._lead, _folded(details), self._foot)
 
 
 def render_comment(
     report: Report, cases: Sequence[CaseReport], context: Context, *, most: int, limit: int
 ) -> str:
-    """`most` bounds each folded list, and `limit` the bytes of the whole."""
-    words = CauseWords(report, cases, context.baseline or "the baseline")
-    causes = Causes(report, cases, words)
-    if report.verdict == "block":
-        lead = list(_blocked(causes.listed, context))
-    else:
-        lead = list(_passed(report, cases))
-    lead += _let_through(report, causes.unnamed, words)
-    foot = _foot(context, report.label)
-    room = limit - len(_joined(*lead, _FOLD, foot).encode())
-    details = render_markdown(report, cases, most=most, limit=room, source_url=context.source_url)
-    return _joined(*lead, _FOLD.format(details), foot)
+    return Comment(report, cases, context).render(most, limit)
 
 
 def render_failure(diagnostics: Sequence[Diagnostic], context: Context, *, most: int) -> str:
     """Where Hardgate could not run."""
     first, *others = diagnostics
     place = f" ({place_link(first.place, context.source_url)})" if first.place.file else ""
-    opening = "⚠️ **Hardgate could not run,** so this change has not passed."
     blocks = [
-        f"{opening} {_text(first.message)}{place}",
-        f"**Next:** {prose(clip(first.remedy, 4 * _CHARACTERS))}",
+        Message("comment.markdown.could_not_run", problem=_text(first.message) + place),
+        Message("comment.markdown.next", remedy=_text(first.remedy, 4 * _CHARACTERS)),
     ]
     if others:
-        blocks.append(f"… and {count(len(others), 'more problem')}.")
-        blocks.append(_FOLD.format(render_diagnostics(others, most=most)))
+        blocks.append(Message("comment.markdown.more_problems", n=len(others)))
+        blocks.append(_folded(render_diagnostics(others, most=most)))
     return _joined(*blocks, _foot(context, None))
 
 
-def _blocked(causes: Sequence[Cause], context: Context) -> Iterator[str]:
+def _blocked(causes: Sequence[Cause], context: Context) -> Iterator[Message | str]:
     remedies = set()
     for index, cause in enumerate(causes[:_MOST_CAUSES]):
-        opening = "**Also:**" if index else "❌ **Blocked:**"
+        key = "comment.markdown.also" if index else "comment.markdown.blocked"
         source = place_link(cause.place, context.source_url)
         place = f" <sub>{source}</sub>" if cause.place.file else ""
-        yield f"{opening} {_text(cause.statement)}.{place}"
+        yield f"{Message(key, cause=_text(cause.statement))}{place}"
         yield _bullets(cause.details)
         remedy = (cause.may_lack_secret and context.secrets_advice) or cause.next
         if remedy not in remedies:
             remedies.add(remedy)
             short = cause.rerun and len(cause.rerun) <= _CHARACTERS
-            rerun = f" To see the failure, run {code(cause.rerun or '')}." if short else ""
-            yield f"**Next:** {_text(remedy)}{rerun}"
+            key = "comment.markdown.next_with_rerun" if short else "comment.markdown.next"
+            yield Message(key, remedy=_text(remedy), command=code(cause.rerun or ""))
     if causes[_MOST_CAUSES:]:
-        yield f"… and {count(len(causes) - _MOST_CAUSES, 'more cause')}."
+        yield Message("comment.markdown.more_causes", n=len(causes) - _MOST_CAUSES)
 
 
-def _passed(report: Report, cases: Sequence[CaseReport]) -> Iterator[str]:
-    part = " This is only part of the run." if report.partial else ""
-    yield f"✅ **Passed:** {_text(tally(report, cases))}.{part}"
+def _passed(report: Report, cases: Sequence[CaseReport]) -> Iterator[Message | str]:
+    key = "comment.markdown.passed_in_part" if report.partial else "comment.markdown.passed"
+    yield Message(key, tally=_text(tally(report, cases)))
     if report.accepted:
-        yield "**Accepted** by a change record in this change:"
-        yield _bullets([f"{r.item.what if r.item else ''} ({r.reason})" for r in report.accepted])
+        yield Message("comment.markdown.accepted")
+        yield _bullets(
+            Message("comment.detail.accepted", what=each.item.what, reason=each.reason or "")
+            for each in report.accepted
+            if each.item
+        )
 
 
-def _let_through(report: Report, cases: Sequence[CaseReport], words: CauseWords) -> Iterator[str]:
+def _let_through(
+    report: Report, cases: Sequence[CaseReport], words: CauseWords
+) -> Iterator[Message | str]:
     """What does not block, but should stay in sight."""
-    endings = {
-        "regressed": "which does not block by itself",
-        "flaky": "but re-runs put that down to chance",
-    }
-    for change, ending in endings.items():
+    for change, key in _LET_THROUGH.items():
         if changed := [case for case in cases if case.change == change]:
-            what = words.failing(changed, count(len(changed), "case"))
-            yield f"**Worth a look:** {_text(what)}, {ending}."
-            yield _bullets(list(words.listed(changed)))
+            what = words.failing(changed, Message("common.cases", n=len(changed)))
+            yield Message(key, cases=_text(what))
+            yield _bullets(words.listed(changed))
     for suite in [suite for suite in report.suites if suite.advisories][:_MOST_CAUSES]:
-        what = f"the suite `{suite.name}` would block if it were not advisory"
-        yield f"**Worth a look:** {_text(what)}."
+        yield Message("comment.markdown.advisory", suite=code(clip(suite.name, _CHARACTERS)))
 
 
-def _bullets(lines: Sequence[str]) -> str:
-    shown = [" ".join(line.split()) for line in lines[:_MOST_DETAILS]]
-    if lines[_MOST_DETAILS:]:
-        shown.append(f"… and {len(lines) - _MOST_DETAILS:,} more.")
-    return "\n".join(f"- {paragraph(clip(line, _CHARACTERS))}" for line in shown)
+def _bullets(details: Iterable[Message]) -> str:
+    shown = list(details)
+    if rest := shown[_MOST_DETAILS:]:
+        shown[_MOST_DETAILS:] = [Message("comment.detail.more", n=len(rest))]
+    lines = (" ".join(str(detail).split()) for detail in shown)
+    return "\n".join(f"- {paragraph(clip(line, _CHARACTERS))}" for line in lines)
+
+
+def _folded(details: str) -> Message:
+    return Message("comment.markdown.fold", details=details)
 
 
 def _foot(context: Context, label: str | None) -> str:
-    name = f"Hardgate ({_text(label)})" if label else "Hardgate"
-    about = f"{name} on commit {context.commit[:10]}" if context.commit else name
-    return " · ".join([about, *(link(prose(text), url) for text, url in context.links.items())])
+    about = f"Hardgate ({_text(label)})" if label else "Hardgate"
+    if context.commit:
+        about = str(Message("comment.markdown.on_commit", name=about, commit=context.commit[:10]))
+    return " · ".join([about, *(link(_text(text), url) for text, url in context.links.items())])
 
 
-def _text(text: str) -> str:
-    return prose(clip(text, _CHARACTERS))
+def _text(said: Message | str, limit: int = _CHARACTERS) -> str:
+    """As Markdown in which nothing that users wrote can act."""
+    return prose(clip(str(said), limit))
 
 
-def _joined(*blocks: str) -> str:
-    return "\n\n".join(filter(None, blocks)) + "\n"
+def _joined(*blocks: Message | str) -> str:
+    return "\n\n".join(str(block) for block in blocks if block) + "\n"

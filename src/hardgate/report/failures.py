@@ -3,20 +3,23 @@
 from collections.abc import Sequence
 
 from hardgate.decision.failure_messages import (
+    actual_of,
     describe_failure,
-    differences,
     first_unmet,
+    mismatches,
     shown_value,
+    trials_passed,
     why,
 )
 from hardgate.grading.predicates import RUBRICS
-from hardgate.grading.texts import MISSING
+from hardgate.messages import Keyword, Message, Name
 from hardgate.model.result import CheckResult, Result
 
 _MOST_SHOWN = 2
+_WHOLE_OUTPUT = ("output", "$")
 
 
-def failure(result: Result, gates: Sequence[str], *, stored: bool) -> str:
+def failure(result: Result, gates: Sequence[str], *, stored: bool) -> Message:
     """Such as "expected fraud, got billing". The checks of `gates` come before the others.
     `stored` is false under `store: status`."""
     first = None if result.message else first_unmet(result)
@@ -26,10 +29,9 @@ def failure(result: Result, gates: Sequence[str], *, stored: bool) -> str:
         first = next((check for check in result.unmet if check.status == "error"), first)
     of_gates = {c.gate: c for c in reversed(result.unmet) if c.gate in gates and not result.crashed}
     checks = [of_gates[gate] for gate in gates if gate in of_gates][:_MOST_SHOWN] or [first]
-    said = [_of_check(c).rstrip(".") if stored else _of_status(c, result) for c in checks]
-    if result.trial_count > 1:
-        said.append(f"{result.trial_passes} of {result.trial_count} trials passed")
-    return "; ".join(said if stored else [*said, "this suite keeps no output"])
+    said = [_of_check(check) if stored else _of_status(check, result) for check in checks]
+    notes = (trials_passed(result), None if stored else Message("comment.failure.no_output_kept"))
+    return Message("comment.failure.all", parts=[*said, *filter(None, notes)])
 
 
 def without_backticks(text: str) -> str:
@@ -37,39 +39,58 @@ def without_backticks(text: str) -> str:
     return text.replace("`", "｀")
 
 
-def _of_status(check: CheckResult, result: Result) -> str:
+def _of_status(check: CheckResult, result: Result) -> Message:
     if result.crashed:
-        return "the program crashed or timed out"
-    return f"the check `{check.name}` failed" if check.status == "fail" else "a check did not run"
+        return Message("comment.failure.crashed")
+    if check.status == "fail":
+        return Message("comment.failure.check_failed", check=Name(check.name))
+    return Message("comment.failure.check_did_not_run")
 
 
-def _of_check(check: CheckResult) -> str:
-    wanted, message = _shown(check.expected), check.message
-    if check.status == "pending":
-        return f'the question is "{wanted}"'
-    if check.status == "error" and message:
-        return message
-    if check.status != "fail" or check.predicate in ("", "never_print", "forbidden_claims"):
+def _of_check(check: CheckResult) -> Message:
+    note = check.message
+    if note and note.id == "common.verbatim":
+        # A judge's reason ends a sentence, but stands here inside ours.
+        note = note.map(lambda text: text.rstrip(".。"))
+    if check.status == "error" and note:
+        return note
+    if check.status == "error" or check.predicate in ("", "never_print", "forbidden_claims"):
         return describe_failure(check)
-    if changes := differences(check):
-        placed = [
-            without_backticks(f"expected {expected}, got {actual}") + _in(at)
-            for at, expected, actual in changes[:_MOST_SHOWN]
+    said = _of_values(check).map(without_backticks)
+    if note and check.status == "fail" and check.predicate != "ranking":
+        return Message("comment.failure.with_note", failure=said, note=note)
+    return said
+
+
+def _of_values(check: CheckResult) -> Message:
+    expected, actual = shown_value(check.expected), shown_value(actual_of(check))
+    if check.status == "pending":
+        return Message("comment.failure.question", question=expected)
+    if found := mismatches(check):
+        parts = [
+            Message(
+                "comment.failure.unequal"
+                if m.at in _WHOLE_OUTPUT
+                else "comment.failure.unequal_in",
+                **m._asdict(),
+            )
+            for m in found[:_MOST_SHOWN]
         ]
-        return "; ".join(placed) + (f": {message}" if message else "")
+        return Message("comment.failure.all", parts=parts)
+    if check.predicate == "rubric":
+        return Message("comment.failure.judge_said_no", rubric=expected)
     if check.predicate in RUBRICS:
-        answer = "no" if check.predicate == "rubric" else "yes"
-        return f'the judge said {answer} to "{wanted}"' + (f": {message}" if message else "")
-    actual = _shown(MISSING if check.missing else check.actual)
+        return Message("comment.failure.judge_said_yes", rubric=expected)
     if check.predicate == "ranking":
-        return f"expected {wanted} in the ranking, got {actual}"
-    seen = f": {message}" if message else f" on {actual}"
-    return f"the check `{check.predicate}: {wanted}`{_in(check.at)} failed{seen}"
-
-
-def _shown(value: object) -> str:
-    return without_backticks(shown_value(value))
-
-
-def _in(at: str) -> str:
-    return "" if at in ("output", "$") else f" in `{at}`"
+        return Message("comment.failure.not_ranked", expected=expected, actual=actual)
+    said = Message(
+        "comment.failure.predicate"
+        if check.at in _WHOLE_OUTPUT
+        else "comment.failure.predicate_in",
+        predicate=Keyword(check.predicate),
+        expected=expected,
+        at=Name(check.at),
+    )
+    return (
+        said if check.message else Message("comment.failure.on_value", failure=said, actual=actual)
+    )
