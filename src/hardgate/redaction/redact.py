@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from typing import Any, Literal, NamedTuple, TypeVar, cast, get_args, get_origin, get_type_hints
 
-from hardgate.messages import Argument, Message, Name
+from hardgate.messages import Argument, Message, Name, verbatim
 from hardgate.model.disclosure import Bounded, Keep, KeptUpTo, Masking, Settings
 from hardgate.model.errors import Diagnostic
 from hardgate.model.values import Json, as_text, clip, is_number
@@ -18,6 +18,7 @@ from hardgate.redaction.masking import Masker, path_replacer
 T = TypeVar("T")
 _LONGEST_VALUE = 2000
 _REMEMBERED_TEXTS = 32
+_NOTHING = verbatim("")
 _POLICIES = get_args(Keep)
 _FIGURES = (int, float, bool, type(None))
 
@@ -82,6 +83,9 @@ class _Plan(NamedTuple):
 
 def _walk(value: Any, rule: _Rule, redaction: Redaction) -> Any:
     if isinstance(value, Message):
+        if rule.withholds and redaction.keep == "results" and value.id == _NOTHING.id:
+            # A page then says what it can from the record's other fields.
+            return _NOTHING
         return value.map(lambda text: _argument(text, rule, redaction))
     if isinstance(value, str):
         if rule.withholds:

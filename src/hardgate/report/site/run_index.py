@@ -17,11 +17,11 @@ from hardgate.model.ports import StoredRun
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport, Change, Status
 from hardgate.model.values import clip
+from hardgate.redaction.redact import Redaction, redact
 from hardgate.report.edited_cases import passed_before_edit
 from hardgate.report.site.cards import Card, card
 from hardgate.report.site.case_history import Column
 from hardgate.report.site.rendering import Renderer
-from hardgate.report.site.results_only import public_case, public_report
 from hardgate.store.runs import parse_case
 
 KINDS = (
@@ -42,6 +42,7 @@ LEAST_CARDS_A_RUN = 5
 _CARD_CHARACTERS = 40_000_000
 _OUTPUT_CHARACTERS = 12_000_000
 _RUNS_WITH_PLAIN_FAILURES = 20
+_RESULTS_ONLY = Redaction(keep="results")
 
 
 class IndexedRun(NamedTuple):
@@ -129,7 +130,7 @@ class RunIndex:
                 keep = heapq.heappush if len(worst) < allowance else heapq.heapreplace
                 keep(worst, (*order, made))
         return IndexedRun(
-            public_report(run.report) if self.results_only else run.report,
+            redact(run.report, _RESULTS_ONLY) if self.results_only else run.report,
             run.has_cases,
             lambda: map(self._shown, run.cases()),
             {suite: self._column(found) for suite, found in rows.items()},
@@ -142,7 +143,7 @@ class RunIndex:
         return card(self.renderer, shown, kind, is_open=kind != "failing", has_suite_page=has_page)
 
     def _shown(self, case: CaseReport) -> CaseReport:
-        return public_case(case) if self.results_only else case
+        return redact(case.brief(), _RESULTS_ONLY) if self.results_only else case
 
     def _row(self, case: _CaseSummary) -> tuple[str, str, str, str, int]:
         place = -1
