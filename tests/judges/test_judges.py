@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 
 from support.servers import Server, openai_reply
@@ -122,6 +123,27 @@ def test_a_rubric_needs_a_judge_and_cannot_be_a_gate_alone(project):
     assert "judge" in project.run().errors[0]["message"]
     write_suite(project, {"a": ""}, {"rubric": "Clear.", "gate": "g"}, judge={"command": ["cat"]})
     assert "gate" in project.run().errors[0]["message"]
+
+
+def test_the_language_changes_no_request_verdict_or_key(project, tmp_path):
+    log = tmp_path / "asked"
+    program = ["sh", "-c", f"cat >> {log}; exit 3"]
+    checks = [{"script": program}, {"rubric": "It is clear."}, {"manual": "It is kind."}]
+    verify = {"command": ["sh", "-c", "kill -9 $$"]}
+    suite = {"target": ECHO, "judge": {"command": program}, "verify": verify, "checks": checks}
+    project.write("s.eval.yml", suite | {"cases": [{"id": "a", "says": "hello"}]})
+
+    def run(language):
+        log.write_text("")
+        case = project.run(env={"HARDGATE_LANGUAGE": language}).cases["a"]
+        asked = re.sub(r'"(duration|tmp)": [^,}]+', "", log.read_text())
+        facts = [(c["name"], c["key"], c["status"], c["review"]) for c in case["checks"]]
+        return (asked, facts, case["output_digest"]), case["checks"][1]["message"]
+
+    (in_english, english), (in_chinese, chinese) = run("en"), run("zh")
+    assert in_english == in_chinese
+    assert english == "The check script failed: exited with 3"
+    assert chinese == "检查脚本运行失败：以退出码 3 结束"
 
 
 def test_a_plug_in_predicate(project):

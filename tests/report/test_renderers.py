@@ -1,17 +1,28 @@
 """The terminal, Markdown and JUnit accounts of one made-up run."""
 
 import io
+import re
 from dataclasses import replace
 
 import pytest
 from junitparser import JUnitXml
+from wcwidth import width as columns
 
+from hardgate.messages import Message, verbatim
 from hardgate.model.policy import KnownMiss, Policy, Threshold
-from hardgate.model.report import Group, Metric, Reason, Report, SuiteBaseline, SuiteReport
+from hardgate.model.report import (
+    Difference,
+    Group,
+    Metric,
+    Reason,
+    Report,
+    Revision,
+    SuiteBaseline,
+    SuiteReport,
+)
 from hardgate.model.result import CaseReport, CheckResult, Confirmation, Result
 from hardgate.report.junit import render_junit
 from hardgate.report.markdown import render_markdown
-from hardgate.report.plain import columns
 from hardgate.report.progress import Progress
 from hardgate.report.runs_table import render_runs_table
 from hardgate.report.terminal import render_terminal
@@ -27,7 +38,9 @@ def case(id, status="fail", **fields):
 
 
 def reason(case=None, code="regression_detected", suite="s", message="It broke."):
-    return Reason(code=code, suite=suite, case=case, message=message, next="Fix it.")
+    return Reason(
+        code=code, suite=suite, case=case, message=verbatim(message), next=verbatim("Fix it.")
+    )
 
 
 def report(*reasons, **suite):
@@ -134,9 +147,13 @@ def test_even_a_tiny_limit_keeps_the_verdict():
 
 def test_hostile_text_stays_text_in_every_field():
     def accounts(text):
-        blocked = replace(reason(text, suite=text, message=text), next=text, file=text, rerun=text)
+        blocked = replace(
+            reason(text, suite=text, message=text), next=verbatim(text), file=text, rerun=text
+        )
         groups = {text: Group(counts={}, metrics={"pass_rate": Metric(value=1)})}
-        run = replace(report(blocked, name=text, categories=groups), label=text, notes=(text,))
+        run = replace(
+            report(blocked, name=text, categories=groups), label=text, notes=(verbatim(text),)
+        )
         cases = [replace(case(text, known_miss=KnownMiss(reason=text, plan=text)), file=text)]
         return terminal(run, cases), Shown(render_markdown(run, cases)), junit(run, cases)
 
@@ -171,6 +188,74 @@ def test_the_runs_table_counts_errors_as_valid_and_warns_of_another_suite_versio
     table = render_runs_table([one, report(version="bbb")], ["first", "second"])
     assert table.split("\n")[2].split()[-6:] == ["8", "6", "1", "1", "2", "75%"]
     assert "version differs" in table
+
+
+def test_long_text_is_cut_inside_the_sentence_that_quotes_it():
+    note = Message("grading.bad_schema", error="x" * 5000)
+    text = render_markdown(replace(report(), notes=(note,)), [])
+    assert f"This is no JSON Schema: {'x' * 599}…." in text
+
+
+@pytest.fixture
+def chinese_run(monkeypatch):
+    """Its own names are Chinese, so a Latin word in an account is an identifier or untranslated."""
+    monkeypatch.setenv("HARDGATE_LANGUAGE", "zh")
+    change = Difference(value=-0.1, interval=(-0.3, 0.1), detectable=0.25, cases=9)
+    rate = Metric(
+        value=0.7, interval=(0.4, 0.9), baseline=0.8, difference=change, met=False, cases=10
+    )
+    group = Group(counts={}, metrics={"pass_rate": rate})
+    bound = Threshold(metric="pass_rate", bound="max_drop", limit=0.05, per="category")
+    run = report(
+        replace(reason("甲", message="坏了。"), next=verbatim("请修复。"), rerun="命令"),
+        metrics={"pass_rate": rate},
+        policy=Policy(thresholds=(bound,), noisy=True),
+        categories={"视频剪辑": group, "pdf": group, "(none)": group},
+        baseline=SuiteBaseline(state="reused", reused_cases=3),
+    )
+    revision = Revision(commit="1234567890", dirty=True)
+    again = Confirmation(outcome="flaky", pairs=5, baseline_passes=4, candidate_passes=4)
+    miss = KnownMiss(reason="俚语", plan="补充")
+    cases = [case("乙", change="flaky", confirmation=again), case("丙", known_miss=miss)]
+    return replace(run, candidate=revision, baseline=revision, partial=True), cases
+
+
+def latin_words(text):
+    identifiers = {"Hardgate", "regression_detected", "pass_rate", "pdf", "eval", "yml"}
+    return set(re.findall(r"[A-Za-z_]{3,}", text)) - identifiers
+
+
+def test_the_terminal_is_chinese_and_its_columns_line_up(chinese_run):
+    text = terminal(*chinese_run)
+    assert text.startswith("已阻止  regression_detected。2 个用例中 1 个通过。")
+    assert not latin_words(text)
+    for starts in (("  指标", "  pass_rate"), ("  类别", "  视频", "  pdf", "  （未分类）")):
+        rows = [line for line in text.split("\n") if line.startswith(starts)]
+        assert len(rows) == len(starts)
+        assert len(set(map(columns, rows))) == 1
+
+
+def test_chinese_prose_fits_a_narrow_terminal(chinese_run):
+    run, cases = chinese_run
+    run = replace(run, suites=(replace(run.suites[0], metrics={}, categories={}),))
+    text = render_terminal(run, cases, colour=False, width=40, folder=None)
+    assert max(map(columns, text.split("\n"))) <= 40
+
+
+def test_markdown_is_chinese_with_the_same_markup(chinese_run, monkeypatch):
+    page = Shown(render_markdown(*chinese_run))
+    assert "Hardgate：已阻止" in page.text
+    assert not latin_words(page.text)
+    assert "`" not in page.text
+    monkeypatch.setenv("HARDGATE_LANGUAGE", "en")
+    assert page.tags == Shown(render_markdown(*chinese_run)).tags
+
+
+def test_junit_is_chinese_but_names_its_tests_alike(chinese_run, monkeypatch):
+    assert "下一步：请修复。" in "".join(render_junit(*chinese_run))
+    tests = junit(*chinese_run)
+    monkeypatch.setenv("HARDGATE_LANGUAGE", "en")
+    assert tests == junit(*chinese_run)
 
 
 class Screen(io.StringIO):

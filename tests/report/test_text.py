@@ -5,9 +5,11 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from wcwidth import width as columns
 
 from hardgate.report.markdown_text import cell, code, paragraph
-from hardgate.report.plain import columns, plain, visible, wrap
+from hardgate.report.plain import plain, visible
+from hardgate.report.widths import shorten, wrap
 from support.markdown import Shown
 
 PIECES = [
@@ -60,3 +62,27 @@ def test_chinese_wraps_by_its_width_and_loses_nothing():
     lines = wrap(text, 21)
     assert max(map(columns, lines)) <= 21
     assert "".join(lines) == text
+
+
+@pytest.mark.parametrize("width", range(6, 20))
+def test_chinese_punctuation_never_starts_a_line(width):
+    lines = wrap("用例未通过，请检查（基线）的结果。然后重新运行、提交；完成。", width)
+    assert max(map(columns, lines)) <= width
+    assert not [line for line in lines if line[0] in "，。、；）" or line[-1] == "（"]
+
+
+@pytest.mark.parametrize(
+    "word", ["evals/long-name/a.eval.yml:3", "https://a.test/b?c=1", "--base-ref"]
+)
+def test_what_is_pasted_stays_whole(word):
+    for text in (f"see {word} now", f"请查看{word}这里"):
+        assert any(word in line for line in wrap(text, 8))
+
+
+def test_a_wide_character_is_never_cut_in_half():
+    assert [shorten("视频剪辑", width) for width in (8, 7, 6)] == ["视频剪辑", "视频剪…", "视频…"]
+
+
+def test_code_stands_next_to_chinese_and_its_punctuation():
+    shown = Shown(paragraph("运行`a_b`，再看（`*c*`）、`d`。"))
+    assert (shown.tags.count("code"), shown.text) == (3, "运行a_b，再看（*c*）、d。\n")

@@ -116,7 +116,7 @@ class RubricJudge:
             )
         except ProviderUnavailableError as error:
             self._processes.raise_if_stopped()
-            raise _JudgeDownError(Message("judges.unavailable", problem=str(error))) from None
+            raise _JudgeDownError(Message("judges.unavailable", problem=error.message)) from None
         if reply.cut_short:
             # OpenAI's reasoning models refuse `max_tokens`, so it is named only where it is in use.
             params, provider = self._judge.get("params") or {}, self._judge.get("provider")

@@ -5,9 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from hardgate.decision.failure_messages import why
+from hardgate.messages import Message
 from hardgate.model.report import Reason, Report
 from hardgate.model.result import CaseReport
+from hardgate.report.layout import with_code
 from hardgate.report.plain import tagless
+from hardgate.report.sections import Text
 
 _GATE_SUITE = "hardgate"
 """Holds the reasons that are no one case's failure, such as a missed threshold."""
@@ -17,8 +20,8 @@ class _Test(NamedTuple):
     name: str
     outcome: Literal["failure", "error", "skipped"] | None = None
     kind: str = ""
-    message: str = ""
-    body: tuple[str, ...] = ()
+    message: Text = ""
+    body: tuple[Message, ...] = ()
     seconds: float = 0.0
     file: str | None = None
     line: int | None = None
@@ -60,13 +63,14 @@ def _test(case: CaseReport, reasons: Sequence[Reason], advisory: bool) -> _Test:
             outcome="failure", kind=reasons[0].code, message=reasons[0].message, body=body
         )
     if result.status == "fail" and case.known_miss and case.change != "regressed":
-        message = f"Known miss: {case.known_miss.reason}"
+        message = Message("report.junit.known_miss", reason=case.known_miss.reason)
         return test._replace(outcome="skipped", kind="known_miss", message=message)
     message = why(result)
     if result.status in ("skipped", "invalid"):
         return test._replace(outcome="skipped", kind=result.status, message=message)
     if advisory:
-        return test._replace(outcome="skipped", kind="advisory", message=f"Advisory: {message}")
+        message = Message("report.junit.advisory", failure=message)
+        return test._replace(outcome="skipped", kind="advisory", message=message)
     return test._replace(
         outcome="error" if result.status == "error" else "failure",
         kind=result.status,
@@ -88,9 +92,9 @@ def _reason_tests(reasons: Sequence[Reason]) -> Iterator[_Test]:
         )
 
 
-def _lines(reason: Reason) -> tuple[str, ...]:
-    rerun = (f"Rerun: {reason.rerun}",) if reason.rerun else ()
-    return (f"{reason.code}: {reason.message}", f"Next: {reason.next}", *rerun)
+def _lines(reason: Reason) -> tuple[Message, ...]:
+    rerun = [Message("report.rerun", command=reason.rerun)] if reason.rerun else []
+    return (with_code(reason), Message("report.next", text=reason.next), *rerun)
 
 
 def _totals(tests: Sequence[_Test]) -> str:
@@ -107,8 +111,8 @@ def _element(suite: str, test: _Test) -> str:
         start += f' file="{tagless(test.file)}"' + (f' line="{test.line}"' if test.line else "")
     if test.outcome is None:
         return f"{start}/>\n"
-    body = "\n".join(map(tagless, test.body))
+    body = "\n".join(tagless(str(line)) for line in test.body)
     return (
-        f'{start}><{test.outcome} type="{test.kind}" message="{tagless(test.message)}">'
+        f'{start}><{test.outcome} type="{test.kind}" message="{tagless(str(test.message))}">'
         f"{body}</{test.outcome}></testcase>\n"
     )

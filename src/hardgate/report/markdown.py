@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
+from hardgate.messages import Message
 from hardgate.model.errors import Diagnostic, Location
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
@@ -10,12 +11,10 @@ from hardgate.model.values import clip
 from hardgate.report.layout import Outline, headline
 from hardgate.report.markdown_text import cell, code, link, paragraph, prose
 from hardgate.report.plain import tagless
-from hardgate.report.sections import Entry, Section, Table
+from hardgate.report.sections import Entry, Section, Table, bounded, details
 
 _TEXT_CHARACTERS = 600
 _NAME_CHARACTERS = 120
-_TITLES = {"pass": "✅ Hardgate: pass", "block": "❌ Hardgate: block"}
-_CUT_SHORT = "More is in the full report."
 
 
 def render_markdown(
@@ -31,9 +30,12 @@ def render_markdown(
     `source_url` is where the repository's files can be read.
     """
     outline = Outline(report, cases)
-    label = f" ({prose(clip(report.label, _NAME_CHARACTERS))})" if report.label else ""
-    head = [f"## {_TITLES[report.verdict]}{label}", paragraph(headline(report, cases))]
-    notes = (prose(clip(note, _TEXT_CHARACTERS)) for note in outline.footer())
+    title = Message(f"report.markdown_verdict.{report.verdict}")
+    if report.label:
+        label = prose(clip(report.label, _NAME_CHARACTERS))
+        title = Message("report.with_label", title=title, label=label)
+    head = [f"## {title}", paragraph(str(headline(report, cases)))]
+    notes = (prose(bounded(note, _TEXT_CHARACTERS)) for note in outline.footer())
     foot = f"<sub>{'<br>'.join(notes)}</sub>"
     while True:
         body = ["\n".join(_section(section, source_url)) for section in outline.sections(most)]
@@ -46,14 +48,12 @@ def render_markdown(
 
 
 def render_diagnostics(diagnostics: Sequence[Diagnostic], *, most: int) -> str:
-    shown = diagnostics[:most]
+    entries = [
+        Entry(text=each.message, place=each.place, details=details(("report.next", each.remedy)))
+        for each in diagnostics[:most]
+    ]
     section = Section(
-        title="What to fix",
-        entries=[
-            Entry(text=each.message, place=each.place, details=(("Next", each.remedy),))
-            for each in shown
-        ],
-        omitted=len(diagnostics) - len(shown),
+        Message("report.what_to_fix"), entries=entries, omitted=len(diagnostics[most:])
     )
     return _joined(["\n".join(_section(section, None))])
 
@@ -63,18 +63,19 @@ def _joined(blocks: Sequence[str]) -> str:
 
 
 def _cut(head: list[str], body: list[str], limit: int) -> str:
-    room = limit - len(_joined([*head, _CUT_SHORT]).encode())
+    ending = str(Message("report.cut_short"))
+    room = limit - len(_joined([*head, ending]).encode())
     kept = []
     for block in body:
         room -= len(block.encode()) + 2
         if room < 0:
             break
         kept.append(block)
-    return _joined([*head, *kept, _CUT_SHORT])
+    return _joined([*head, *kept, ending])
 
 
 def _section(section: Section, source_url: str | None) -> Iterator[str]:
-    title = clip(section.title, _NAME_CHARACTERS)
+    title = bounded(section.title, _NAME_CHARACTERS)
     if section.folded:
         # Markdown is not read inside this tag, so a title that is not inert goes in as code.
         text = tagless(title)
@@ -83,7 +84,7 @@ def _section(section: Section, source_url: str | None) -> Iterator[str]:
     else:
         yield f"### {prose(title)}\n"
     if section.lead:
-        yield paragraph(clip(section.lead, _TEXT_CHARACTERS)) + "\n"
+        yield paragraph(bounded(section.lead, _TEXT_CHARACTERS)) + "\n"
     if section.entries:
         yield "\n".join(_entry(entry, source_url) for entry in section.entries) + "\n"
     yield from _more(section.omitted)
@@ -91,7 +92,7 @@ def _section(section: Section, source_url: str | None) -> Iterator[str]:
         yield _table(table) + "\n"
         yield from _more(table.omitted)
     for footnote in section.footnotes:
-        yield paragraph(clip(footnote, _TEXT_CHARACTERS)) + "\n"
+        yield paragraph(bounded(footnote, _TEXT_CHARACTERS)) + "\n"
     if section.folded:
         yield "</details>"
 
@@ -100,13 +101,13 @@ def _entry(entry: Entry, source_url: str | None) -> str:
     name = code(clip(entry.name, _NAME_CHARACTERS)).strip()
     parts = [
         f"**{name}**" if name else "",
-        paragraph(clip(entry.text, _TEXT_CHARACTERS)),
+        paragraph(bounded(entry.text, _TEXT_CHARACTERS)),
         f"({place_link(entry.place, source_url)})" if entry.place.file else "",
     ]
     lines = [" ".join(filter(None, parts))]
-    lines += [f"{k}: {prose(clip(text, _TEXT_CHARACTERS))}" for k, text in entry.details if text]
+    lines += [prose(bounded(line, _TEXT_CHARACTERS)) for line in entry.details]
     if entry.rerun and len(entry.rerun) <= _TEXT_CHARACTERS:
-        lines.append(f"Rerun: {code(entry.rerun)}")
+        lines.append(str(Message("report.rerun", command=code(entry.rerun))))
     return "- " + "<br>".join(lines)
 
 
@@ -121,10 +122,12 @@ def place_link(place: Location, source_url: str | None) -> str:
 
 
 def _table(table: Table) -> str:
-    rows = [[cell(clip(c, _NAME_CHARACTERS)) for c in row] for row in (table.header, *table.rows)]
+    rows = [
+        [cell(bounded(c, _NAME_CHARACTERS)) for c in row] for row in (table.header, *table.rows)
+    ]
     rule = ["---" if index < table.left else "--:" for index in range(len(table.header))]
     return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))
 
 
 def _more(omitted: int) -> list[str]:
-    return [f"… and {omitted:,} more in the full report.\n"] if omitted else []
+    return [f"{Message('report.omitted', n=omitted)}\n"] if omitted else []

@@ -8,7 +8,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TextIO
 
-from hardgate.report.plain import plain, shorten
+from hardgate.messages import Figure, Message
+from hardgate.report.plain import plain
+from hardgate.report.widths import shorten
 
 _REDRAW_SECONDS = 0.1
 _LOG_SECONDS = 30.0
@@ -29,10 +31,10 @@ class Progress:
         self._total = 0
         self._started = self._shown = 0.0
 
-    def start(self, label: str, total: int) -> None:
+    def start(self, label: Message | str, total: int) -> None:
         self.finish()
         with self._lock:
-            self._label, self._total, self._counts = plain(label), total, Counter()
+            self._label, self._total, self._counts = plain(str(label)), total, Counter()
             self._started = self._clock()
             self._show()
 
@@ -54,16 +56,19 @@ class Progress:
     def _show(self) -> None:
         self._shown = self._clock()
         done = self._counts.total()
-        parts = [f"{done:,}/{self._total:,}"]
-        parts += [f"{n:,} {status}" for status, n in self._counts.items() if status != "pass"]
+        others = [(status, n) for status, n in self._counts.items() if status != "pass"]
+        parts: list[Message | str] = [Figure(f"{done:,}/{self._total:,}")]
+        parts += [Message(f"report.progress.{status}", n=n) for status, n in others]
         if done:
-            parts.append(f"{self._shown - self._started:.1f} s")
+            parts.append(Message("report.progress.seconds", seconds=self._shown - self._started))
+        state = Message("report.progress.state", parts=parts)
         if not self._live:
-            state = ", ".join(parts) if done else f"{self._total:,} to run"
-            self._write(f"{self._label}: {state}\n")
+            state = state if done else Message("report.progress.to_run", n=self._total)
+            logged = Message("report.progress.line", label=self._label or "", state=state)
+            self._write(f"{logged}\n")
             return
         filled = _BAR_CELLS * min(done, self._total) // max(self._total, 1)
-        line = f"[{'#' * filled:<{_BAR_CELLS}}] {', '.join(parts)}  {self._label}"
+        line = f"[{'#' * filled:<{_BAR_CELLS}}] {state}  {self._label}"
         self._write(_CLEAR_LINE + shorten(line, self._columns() - 1))
 
     def _columns(self) -> int:

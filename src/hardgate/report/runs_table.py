@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 
 from hardgate.decision.figures import show
+from hardgate.messages import Message, Name
 from hardgate.model.report import Metric, Report, SuiteReport
 from hardgate.report.plain import plain
-from hardgate.report.sections import Table
+from hardgate.report.sections import Table, Text, columns
+from hardgate.report.suite_tables import interval_of
 from hardgate.report.terminal import table_lines
 
-_WORDS = ("Run", "Label", "Hardgate", "Commit", "Suite version", "Time (UTC)")
-_FIGURES = ("Valid", "Pass", "Fail", "Error", "Invalid", "Pass rate", "95% interval")
+_WORDS = ("run", "label", "hardgate", "commit", "version", "time")
+_FIGURES = ("valid", "pass", "fail", "error", "invalid", "pass_rate", "interval")
 
 
 def render_runs_table(reports: Sequence[Report], names: Sequence[str]) -> str:
@@ -20,29 +22,31 @@ def render_runs_table(reports: Sequence[Report], names: Sequence[str]) -> str:
     lines = []
     for title, runs in suites.items():
         rows = [_row(*run) for run in runs]
-        table = Table(header=(*_WORDS, *_FIGURES), rows=rows, left=len(_WORDS))
+        table = Table(header=columns(*_WORDS, *_FIGURES), rows=rows, left=len(_WORDS))
         lines += [plain(title), *table_lines(table.without_empty_columns(), "  ")]
         if len({suite.version for _, _, suite in runs}) > 1:
-            lines.append("  The suite's version differs between these runs, so the rates may too.")
+            lines.append(f"  {Message('report.versions_differ')}")
         having = {name for name, _, _ in runs}
-        if lacking := [name for name in names if name not in having]:
-            lines.append(plain(f"  Not in: {', '.join(lacking)}"))
+        if lacking := [Name(name) for name in names if name not in having]:
+            lines.append(plain(f"  {Message('report.not_in', runs=lacking)}"))
         lines.append("")
     return "\n".join(lines)
 
 
-def _row(name: str, report: Report, suite: SuiteReport) -> tuple[str, ...]:
+def _row(name: str, report: Report, suite: SuiteReport) -> tuple[Text, ...]:
     passed, failed, errors, invalid = (
         suite.counts.get(status, 0) for status in ("pass", "fail", "error", "invalid")
     )
     rate = suite.metrics.get("pass_rate", Metric(value=None))
-    commit = (report.candidate.commit or "")[:10]
+    commit = Name((report.candidate.commit or "")[:10])
     return (
         # Run folders differ at the end of their paths.
         name if len(name) <= 40 else f"…{name[-39:]}",
         report.label or suite.label or "",
         report.version,
-        commit + ("+edits" if commit and report.candidate.dirty else ""),
+        Message("report.with_edits", commit=commit)
+        if commit and report.candidate.dirty
+        else commit,
         suite.version[:10],
         report.started_at.replace("T", " ")[:16],
         str(passed + failed + errors),
@@ -51,5 +55,5 @@ def _row(name: str, report: Report, suite: SuiteReport) -> tuple[str, ...]:
         str(errors or ""),
         str(invalid),
         rate.shown or show(rate.value, "rate"),
-        " to ".join(show(end, "rate") for end in rate.interval or ()),
+        interval_of(rate),
     )

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from hardgate.decision.figures import show, show_change
-from hardgate.model.report import UNCATEGORISED, Group, Metric, SuiteReport
-from hardgate.report.sections import Section, Table
+from hardgate.messages import Figure, Message, Name
+from hardgate.model.policy import Threshold
+from hardgate.model.report import UNCATEGORISED, Group, Metric, SuiteReport, Unit
+from hardgate.report.sections import Section, Table, Text, columns
 
-_BOUND_WORDS = {"min": "min", "max": "max", "max_drop": "max drop", "max_rise": "max rise"}
 _ROWS_PER_ENTRY = 3
 """A row is one line and a list's entry about three, so tables may be longer."""
 
@@ -16,20 +17,22 @@ def suite_sections(suites: Sequence[SuiteReport], most: int) -> Iterator[Section
     several = len(suites) > 1
     ordered = sorted(suites, key=lambda suite: suite.verdict == "pass")
     if several:
-        yield Section(title="Suites", tables=[_overview(ordered, rows)])
+        yield Section(title=Message("report.suites"), tables=[_overview(ordered, rows)])
     for suite in ordered[:rows]:
         yield from _suite(suite, rows, folded=several and suite.verdict == "pass")
 
 
 def _suite(suite: SuiteReport, rows: int, *, folded: bool) -> Iterator[Section]:
     metrics = [_metrics(suite)] if suite.metrics else []
-    breakdown = [
-        *_groups("Category", suite.categories, suite, rows),
-        *_groups("Layer", suite.layers, suite, rows),
-        *_dimensions(suite),
-    ]
+    ways = {
+        "category": _groups("category", suite.categories, suite, rows),
+        "layer": _groups("layer", suite.layers, suite, rows),
+        "dimension": _dimensions(suite),
+    }
+    breakdown = [table for table in ways.values() if table]
+    name = Name(suite.name)
     yield Section(
-        title=f"{suite.name}{f' ({suite.label})' if suite.label else ''}",
+        title=Message("report.with_label", title=name, label=suite.label) if suite.label else name,
         lead=_standing(suite),
         tables=metrics + breakdown if folded else metrics,
         footnotes=list(_noise(suite)),
@@ -37,22 +40,20 @@ def _suite(suite: SuiteReport, rows: int, *, folded: bool) -> Iterator[Section]:
         unchanged=folded and _is_unchanged(suite),
     )
     if breakdown and not folded:
-        by = ", ".join(table.header[0].lower() for table in breakdown)
-        yield Section(title=f"{suite.name} by {by}", tables=breakdown, folded=True)
+        by = [Message(f"report.group.{way}") for way, table in ways.items() if table]
+        title = Message("report.breakdown", suite=name, ways=by)
+        yield Section(title=title, tables=breakdown, folded=True)
 
 
-def metric_notes(suites: Sequence[SuiteReport]) -> Iterator[str]:
+def metric_notes(suites: Sequence[SuiteReport]) -> Iterator[Message]:
     names = {name.rpartition(".")[2].partition("@")[0] for s in suites for name in s.metrics}
     if names & {"hit", "recall"}:
-        yield (
-            "`hit@k` is the share of cases with any relevant item in the top k, which many teams "
-            "call Recall@k. `recall@k` is the share of all relevant items that are in the top k."
-        )
+        yield Message("report.hit_and_recall")
     if any(metric.interval for suite in suites for metric in suite.metrics.values()):
-        yield "A 95% interval is where the value is likely to lie over many more cases like these."
+        yield Message("report.interval")
 
 
-def value_of(metric: Metric) -> str:
+def _value(metric: Metric) -> str:
     text = metric.shown or show(metric.value, metric.unit, metric.min, metric.max)
     whole = metric.total is not None and float(metric.total).is_integer()
     if metric.unit == "rate" and whole and metric.cases:
@@ -60,39 +61,54 @@ def value_of(metric: Metric) -> str:
     return text
 
 
-def _interval(metric: Metric) -> str:
-    return " to ".join(show(end, metric.unit) for end in metric.interval or ())
+def interval_of(metric: Metric) -> Text:
+    if not metric.interval:
+        return ""
+    low, high = (Figure(show(end, metric.unit)) for end in metric.interval)
+    return Message("report.range", low=low, high=high)
 
 
 def _baseline(metric: Metric) -> str:
     return "" if metric.baseline is None else show(metric.baseline, metric.unit, metric.value)
 
 
-def _change(metric: Metric, *, with_interval: bool = True) -> str:
+def _change(metric: Metric, *, with_interval: bool = True) -> Text:
     difference = metric.difference
     if difference is None:
         return ""
-    text = show_change(difference.value, metric.unit)
-    if with_interval and difference.interval and difference.value:
-        ends = (show_change(end, metric.unit).removesuffix(" pts") for end in difference.interval)
-        text += f" ({' to '.join(ends)})"
-    return text
+    change = _in_points(_gap(difference.value, metric.unit), metric.unit)
+    if not (with_interval and difference.interval and difference.value):
+        return change
+    low, high = (_gap(end, metric.unit) for end in difference.interval)
+    interval = Message("report.range", low=low, high=high)
+    return Message("report.with_label", title=change, label=interval)
 
 
-def _threshold(name: str, metric: Metric, suite: SuiteReport) -> str:
-    bounds = [
-        f"{_BOUND_WORDS[each.bound]} {_limit(each.bound, each.limit, metric)}"
-        + (f" per {each.per}" if each.per else "")
-        for each in suite.policy.thresholds
-        if each.metric == name
-    ]
-    return ("MISSED " if metric.met is False else "") + ", ".join(bounds)
+def _gap(value: float, unit: Unit, *, signed: bool = True) -> Figure:
+    """A difference. That of two rates is a number of points."""
+    write = show_change if signed else show
+    return Figure(write(100 * value, "score") if unit == "rate" else write(value, unit))
 
 
-def _limit(bound: str, size: float, metric: Metric) -> str:
-    if bound in ("min", "max"):
-        return show(size, metric.unit, metric.value)
-    return show_change(size, metric.unit).lstrip("+")
+def _in_points(gap: Figure, unit: Unit) -> Text:
+    return Message("report.points", n=gap) if unit == "rate" else gap
+
+
+def _threshold(name: str, metric: Metric, suite: SuiteReport) -> Text:
+    bounds = [_bound(each, metric) for each in suite.policy.thresholds if each.metric == name]
+    listed = Message("report.bounds", bounds=bounds) if bounds else ""
+    return Message("report.missed_bounds", bounds=listed) if metric.met is False else listed
+
+
+def _bound(threshold: Threshold, metric: Metric) -> Message:
+    if threshold.bound in ("min", "max"):
+        limit: Text = Figure(show(threshold.limit, metric.unit, metric.value))
+    else:
+        limit = _in_points(_gap(threshold.limit, metric.unit, signed=False), metric.unit)
+    bound = Message(f"report.bound.{threshold.bound}", limit=limit)
+    if not threshold.per:
+        return bound
+    return Message("report.per", bound=bound, group=Message(f"report.group.{threshold.per}"))
 
 
 def _is_unchanged(suite: SuiteReport) -> bool:
@@ -119,9 +135,9 @@ def _as_shares(metric: Metric) -> list[float | None]:
 def _metrics(suite: SuiteReport) -> Table:
     ordered = sorted(suite.metrics.items(), key=lambda item: item[0] != suite.headline)
     return Table(
-        header=("Metric", "Value", "95% interval", "Baseline", "Change", "Threshold"),
+        header=columns("metric", "value", "interval", "baseline", "change", "threshold"),
         rows=[
-            (name, value_of(m), _interval(m), _baseline(m), _change(m), _threshold(name, m, suite))
+            (name, _value(m), interval_of(m), _baseline(m), _change(m), _threshold(name, m, suite))
             for name, m in ordered
             if not _is_repetition(name, suite)
         ],
@@ -133,79 +149,78 @@ def _overview(suites: Sequence[SuiteReport], most: int) -> Table:
     for suite in suites[:most]:
         metric = suite.metrics.get(suite.headline, Metric(value=None))
         verdict = "advisory" if suite.advisories and suite.verdict == "pass" else suite.verdict
-        figures = (value_of(metric), _interval(metric), _change(metric))
-        rows.append((suite.name, verdict, suite.headline, *figures))
+        figures = (_value(metric), interval_of(metric), _change(metric))
+        rows.append(
+            (suite.name, Message(f"report.suite_verdict.{verdict}"), suite.headline, *figures)
+        )
     return Table(
-        header=("Suite", "Verdict", "Metric", "Value", "95% interval", "Change"),
+        header=columns("suite", "verdict", "metric", "value", "interval", "change"),
         rows=rows,
         left=3,
         omitted=len(suites) - len(rows),
     ).without_empty_columns()
 
 
-def _groups(
-    label: str, groups: Mapping[str, Group], suite: SuiteReport, most: int
-) -> Iterator[Table]:
+def _groups(way: str, groups: Mapping[str, Group], suite: SuiteReport, most: int) -> Table | None:
     if not set(groups) - {UNCATEGORISED}:
-        return
+        return None
     everywhere = all(suite.headline in group.metrics for group in groups.values())
     name = suite.headline if everywhere else "pass_rate"
     metrics = {key: group.metrics.get(name, Metric(value=None)) for key, group in groups.items()}
     keys = list(metrics)
     if len(keys) > most:
         keys = sorted(keys, key=lambda key: metrics[key].value or 0)[:most]
-    yield Table(
-        header=(label, name, "95% interval", "Baseline", "Change", "Threshold"),
+    return Table(
+        header=[*columns(way), name, *columns("interval", "baseline", "change", "threshold")],
         rows=[_group_row(key, metrics[key]) for key in keys],
         omitted=len(groups) - len(keys),
     ).without_empty_columns()
 
 
-def _group_row(key: str, metric: Metric) -> tuple[str, ...]:
+def _group_row(key: str, metric: Metric) -> tuple[Text, ...]:
+    name = Message("report.uncategorised") if key == UNCATEGORISED else key
     change = _change(metric, with_interval=False)
-    missed = "MISSED" if metric.met is False else ""
-    return key, value_of(metric), _interval(metric), _baseline(metric), change, missed
+    missed = Message("report.missed") if metric.met is False else ""
+    return name, _value(metric), interval_of(metric), _baseline(metric), change, missed
 
 
-def _dimensions(suite: SuiteReport) -> Iterator[Table]:
-    if len(suite.dimensions) > 1:
-        yield Table(
-            header=("Dimension", "Weight", "Score", "Baseline"),
-            rows=[
-                (
-                    name,
-                    f"{each.weight:g}",
-                    show(each.score, "score"),
-                    "" if each.baseline is None else show(each.baseline, "score", each.score),
-                )
-                for name, each in suite.dimensions.items()
-            ],
-        ).without_empty_columns()
+def _dimensions(suite: SuiteReport) -> Table | None:
+    rows = [
+        (
+            name,
+            f"{each.weight:g}",
+            show(each.score, "score"),
+            "" if each.baseline is None else show(each.baseline, "score", each.score),
+        )
+        for name, each in suite.dimensions.items()
+    ]
+    table = Table(header=columns("dimension", "weight", "score", "baseline"), rows=rows)
+    return table.without_empty_columns() if len(rows) > 1 else None
 
 
-def _standing(suite: SuiteReport) -> str:
+def _standing(suite: SuiteReport) -> Text:
     if suite.baseline and suite.baseline.state == "new":
-        return "This suite is new: the baseline lacks it, so only the absolute rules apply."
+        return Message("report.new_suite")
     if suite.baseline and suite.baseline.state == "unavailable":
-        return f"It has no baseline: {suite.baseline.problem}"
+        return Message("report.suite_without_baseline", problem=suite.baseline.problem or "")
     return ""
 
 
-def _noise(suite: SuiteReport) -> Iterator[str]:
+def _noise(suite: SuiteReport) -> Iterator[Message]:
     metric = suite.metrics.get(suite.headline)
     if metric is None or metric.difference is None:
         return
     difference = metric.difference
     if difference.value and suite.baseline and suite.baseline.cases:
-        yield "Cases were edited: Baseline is the old code under the edited suite."
+        yield Message("report.cases_edited")
     if difference.cases != metric.cases:
-        yield f"Change is measured on the {difference.cases:,} cases that both sides have."
+        yield Message("report.shared_cases", n=difference.cases)
     if not suite.policy.noisy:
         return
     if difference.value and difference.interval:
         low, high = difference.interval
         if low <= 0 <= high:
-            yield f"The change in `{suite.headline}` could be chance: its interval includes zero."
+            yield Message("report.could_be_chance", metric=Name(suite.headline))
     if difference.detectable:
-        size = show_change(difference.detectable, metric.unit).lstrip("+")
-        yield f"With this many cases, a real change smaller than {size} can easily go unseen."
+        size = _gap(difference.detectable, metric.unit, signed=False)
+        yield Message("report.detectable", size=_in_points(size, metric.unit))

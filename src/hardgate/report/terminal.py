@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
+import wcwidth
+
+from hardgate.messages import Message
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
 from hardgate.model.values import clip
 from hardgate.report.layout import Outline, headline
-from hardgate.report.plain import columns, pad, plain, shorten, wrap
-from hardgate.report.sections import Entry, Section, Table
+from hardgate.report.plain import plain
+from hardgate.report.sections import Entry, Section, Table, Text, bounded
+from hardgate.report.widths import shorten, wrap
 
 _MOST = 10
 _TEXT_CHARACTERS = 1500
@@ -30,7 +34,7 @@ def render_terminal(
     for note in outline.footer():
         lines += page.prose(note, style="faint")
     if folder:
-        lines.append(plain(f"Report: {folder}"))
+        lines.append(plain(str(Message("report.folder", folder=folder))))
     if len(lines) > _SCREEN_LINES:
         # The first line has scrolled away by now.
         lines += ["", *verdict]
@@ -39,11 +43,12 @@ def render_terminal(
 
 def table_lines(table: Table, indent: str = "") -> list[str]:
     """The header and then each row, in columns that line up in any script."""
-    rows = [[shorten(plain(c), _CELL_COLUMNS) for c in row] for row in (table.header, *table.rows)]
-    widths = [max(map(columns, column)) for column in zip(*rows, strict=True)]
+    cells = (table.header, *table.rows)
+    rows = [[shorten(plain(str(cell)), _CELL_COLUMNS) for cell in row] for row in cells]
+    widths = [max(map(wcwidth.width, column)) for column in zip(*rows, strict=True)]
+    pads = [wcwidth.ljust if i < table.left else wcwidth.rjust for i in range(len(widths))]
     return [
-        indent
-        + "  ".join(pad(c, widths[i], right=i >= table.left) for i, c in enumerate(row)).rstrip()
+        indent + "  ".join(pads[i](cell, widths[i]) for i, cell in enumerate(row)).rstrip()
         for row in rows
     ]
 
@@ -53,10 +58,11 @@ class _Page:
         self._colour, self._width = colour, width
 
     def verdict(self, report: Report, cases: Sequence[CaseReport]) -> Iterator[str]:
-        word = report.verdict.upper()
-        first, *rest = wrap(headline(report, cases), self._width - len(word) - 2)
+        word = str(Message(f"report.terminal_verdict.{report.verdict}"))
+        margin = wcwidth.width(word) + 2
+        first, *rest = wrap(str(headline(report, cases)), self._width - margin)
         yield f"{self._paint(word, 'good' if report.verdict == 'pass' else 'bad')}  {first}"
-        yield from (" " * (len(word) + 2) + line for line in rest)
+        yield from (" " * margin + line for line in rest)
 
     def section(self, section: Section) -> Iterator[str]:
         yield from self.prose(section.title, style=section.tone)
@@ -73,8 +79,9 @@ class _Page:
         for footnote in section.footnotes:
             yield from self.prose(footnote, "  ")
 
-    def prose(self, text: str, indent: str = "", style: str | None = None) -> list[str]:
-        lines = wrap(clip(text, _TEXT_CHARACTERS), self._width - len(indent)) if text else []
+    def prose(self, text: Text, indent: str = "", style: str | None = None) -> list[str]:
+        shown = bounded(text, _TEXT_CHARACTERS)
+        lines = wrap(shown, self._width - len(indent)) if shown else []
         return [indent + self._paint(line, style) for line in lines]
 
     def _entry(self, entry: Entry) -> Iterator[str]:
@@ -83,16 +90,15 @@ class _Page:
         if heading := "  ".join(filter(None, parts)):
             yield f"  {heading}"
         yield from self.prose(entry.text, "    " if heading else "  ")
-        for label, text in entry.details:
-            if text:
-                yield from self.prose(f"{label}: {text}", "    ")
+        for line in entry.details:
+            yield from self.prose(line, "    ")
         if entry.rerun:
             # Never wrapped, so that it can be pasted.
-            yield f"    Rerun: {plain(entry.rerun)}"
+            yield f"    {Message('report.rerun', command=plain(entry.rerun))}"
 
     def _paint(self, text: str, style: str | None) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._colour and style and text else text
 
 
 def _more(omitted: int) -> list[str]:
-    return [f"  … and {omitted:,} more in the full report."] if omitted else []
+    return [f"  {Message('report.omitted', n=omitted)}"] if omitted else []
