@@ -8,8 +8,10 @@ import shutil
 import pytest
 import yaml
 
+from hardgate.messages import Message, using_language
+from hardgate.model.changes import Item
 from hardgate.model.errors import InputError
-from hardgate.store.records import CHANGES_FOLDER, new_records
+from hardgate.store.records import CHANGES_FOLDER, new_records, write_record
 from hardgate.store.runs import open_run
 from support.in_process import QuickProject
 from support.stored_example import accept_and_commit, commit_and_change
@@ -171,6 +173,15 @@ def test_a_record_cannot_accept_what_it_does_not_state(quick, change, code):
     with pytest.raises(InputError) as raised:
         new_records(quick.root, None)
     assert raised.value.mistakes[0].code == code
+
+
+def test_a_record_keeps_the_words_that_it_was_written_in(tmp_path):
+    what = Message("store.no_reason")
+    with using_language("zh"):
+        item = Item(digest="d", label="expected_change", suite=None, what=what)
+        write_record(tmp_path, "Meant.", None, [item])
+    [record] = new_records(tmp_path, None)
+    assert [(item.digest, str(item.what)) for item in record.items] == [("d", what.render("zh"))]
 
 
 def test_a_wild_measure_still_gives_a_run_that_opens(quick):

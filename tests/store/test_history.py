@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from hardgate.commands.publish_work import publish
+from hardgate.messages import Message, using_language
 from hardgate.model import codec
 from hardgate.model.errors import InputError
 from hardgate.model.observation import Observation
@@ -42,12 +43,12 @@ def report_of(number, **fields):
 
 @pytest.fixture
 def make_run(tmp_path):
-    def make(number, output="答案", **fields):
+    def make(number, output="答案", message=None, **fields):
         folder = tmp_path / "runs" / os.urandom(4).hex()
         folder.mkdir(parents=True)
-        result = Result(status="pass", output=Observation(stdout=output))
+        result = Result(status="pass", message=message, output=Observation(stdout=output))
         case = CaseReport(suite="套件", id="a", result=result)
-        write_run(folder, report_of(number, **fields), [codec.dump(case)])
+        write_run(folder, report_of(number, **fields), [codec.dump_record(case)])
         return folder
 
     return make
@@ -151,6 +152,21 @@ def test_baselines_in_use_outlive_newer_runs():
     proposal = report_of(5, origin=PULL, baseline=Revision(commit=commit_id(1)))
     reports = [on_main(1, 1), on_main(2, 2), on_main(3, 3), old_commit_again, proposal]
     assert kept_of(reports, Retention(keep=1)) == ([1, 3, 5], 5)
+
+
+def test_a_published_run_can_be_told_in_either_language(project, origin, make_run):
+    message = Message("store.no_reason")
+    with using_language("zh"):
+        folder = make_run(1, message=message, notes=(message,))
+        assert publish(folder, folder=project.root).added
+    assert not publish(folder, folder=project.root).added
+    [run] = read_history(repository_of(project)).runs
+    [case] = run.cases()
+    for kept in (*run.report.notes, case.result.message):
+        assert (kept.english, kept.render("zh")) == (message.english, message.render("zh"))
+    assert origin.git("log", "--format=%s", BRANCH) == "Add run run-001"
+    [summary] = clone(origin, "reader", f"--branch={BRANCH}").root.rglob("report.json.gz")
+    assert message.english in gzip.decompress(summary.read_bytes()).decode()
 
 
 def test_a_damaged_run_hides_no_other(project, origin, make_run):

@@ -2,19 +2,17 @@
 
 import unicodedata
 
-from hardgate.decision.figures import show
-from hardgate.model.report import SuiteReport
+from hardgate.model.report import Metric, SuiteReport
 from hardgate.model.values import clip
-from hardgate.report.site.rendering import Renderer, visible
+from hardgate.report.site.rendering import Renderer, figure, visible
 
 
 def badge(renderer: Renderer, suite: SuiteReport) -> bytes:
-    metric = suite.metrics.get(suite.headline)
-    figure = (metric.shown or show(metric.value, metric.unit)) if metric else show(None, "rate")
+    headline = figure(suite.metrics.get(suite.headline, Metric(value=None)))
     # An advisory suite does not block, but its badge must not look healthy either.
     is_sound = suite.verdict == "pass" and not suite.advisories
     left = visible(clip(suite.name, 40))
-    right = visible(f"{'✓' if is_sound else '✕'} {suite.headline} {figure}")
+    right = visible(f"{'✓' if is_sound else '✕'} {suite.headline} {headline}")
     return renderer.render(
         "badge.svg",
         left=left,

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from hardgate.decision.figures import show
 from hardgate.model.report import Report, SuiteReport
 from hardgate.model.values import Json, digest
 from hardgate.report.site import links
 from hardgate.report.site.cards import CardList
 from hardgate.report.site.case_history import Column
-from hardgate.report.site.rendering import Renderer, data_script
+from hardgate.report.site.rendering import Renderer, data_script, figure, interval
 from hardgate.report.site.run_index import IndexedRun
 from hardgate.report.site.series import Series, run_title
 
@@ -47,13 +46,8 @@ def _suite(
         "name": suite.name,
         "yardstick": {name: (digest(value), value) for name, value in yardstick.items()},
         "metrics": [
-            {
-                "name": name,
-                "value": metric.value,
-                "shown": metric.shown or show(metric.value, metric.unit),
-                "interval": "–".join(show(end, metric.unit) for end in metric.interval or ()),
-            }
-            for name, metric in suite.metrics.items()
+            {"name": name, "value": one.value, "shown": figure(one), "interval": interval(one)}
+            for name, one in suite.metrics.items()
         ],
         "cases": column
         and {

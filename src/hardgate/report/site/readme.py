@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from hardgate.decision.figures import show
 from hardgate.messages import Keyword, Message
 from hardgate.model.errors import Location, refuse
-from hardgate.report.site.rendering import Renderer, visible
+from hardgate.report.site.rendering import Renderer, figure, interval, visible
 from hardgate.report.site.series import Point
 
 START, END = "<!-- hardgate:start -->", "<!-- hardgate:end -->"
@@ -42,9 +42,7 @@ def baseline_table(renderer: Renderer, baselines: Sequence[Point]) -> list[str]:
             ]
             if metric.met is False:
                 bounds.append(renderer.say("site.metric.missed"))
-            value = metric.shown or show(metric.value, metric.unit)
-            interval = "–".join(show(end, metric.unit) for end in metric.interval or ())
-            rows.append([*about, _cell(name), value, interval, " ".join(bounds)])
+            rows.append([*about, _cell(name), figure(metric), interval(metric), " ".join(bounds)])
             about = [""] * len(about)
     return [f"| {' | '.join(row)} |" for row in rows]
 

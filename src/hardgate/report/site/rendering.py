@@ -12,7 +12,7 @@ from hardgate.decision import figures
 from hardgate.decision.metric_names import meaning
 from hardgate.messages import Argument, Message
 from hardgate.model import codec
-from hardgate.model.report import Unit
+from hardgate.model.report import Metric, Unit
 from hardgate.model.values import Json, as_text, clip, to_json
 from hardgate.report.site import links
 from hardgate.report.site.series import run_title
@@ -32,6 +32,14 @@ _NAME_IN_BACKTICKS = re.compile(
 def visible(text: str) -> str:
     """With each unprintable character spelled out, so that a difference in one can be seen."""
     return _UNPRINTABLE.sub(lambda found: json.dumps(found[0])[1:-1], text)
+
+
+def figure(metric: Metric) -> str:
+    return metric.shown or figures.show(metric.value, metric.unit)
+
+
+def interval(metric: Metric) -> str:
+    return "–".join(figures.show(end, metric.unit) for end in metric.interval or ())
 
 
 def data_script(name: str, value: Json) -> bytes:
@@ -54,6 +62,8 @@ class Renderer:
             # Each of thousands of cards asks for the same few labels.
             _=lru_cache(typed=True)(self.say),
             meaning=meaning,
+            figure=figure,
+            interval=interval,
             links=links,
             run_title=run_title,
             show=figures.show,
