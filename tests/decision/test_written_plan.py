@@ -96,7 +96,7 @@ def test_a_second_record_cannot_cover_up_a_regression():
 
 
 def test_a_finding_names_the_part_to_mend():
-    assert "`trials`" in examine_plan(PLAN | {"trials": 3}).detail
+    assert "`trials`" in str(examine_plan(PLAN | {"trials": 3}).detail)
 
 
 @given(st.sampled_from(list(paths(PLAN))), VALUES)

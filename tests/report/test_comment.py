@@ -1,9 +1,11 @@
 """What a reviewer sees of a real `check` before unfolding anything."""
 
 import copy
+import json
 
 import pytest
 
+from hardgate.messages import using_language, verbatim
 from hardgate.model.errors import Diagnostic, Location
 from hardgate.report.comment import Context, render_comment, render_failure
 from hardgate.report.layout import MEANINGS
@@ -25,6 +27,16 @@ def breaking(*ids, how="echo wrong"):
     return f"case $1 in {'|'.join(ids) or 'none'}) {how} ;; *) echo right ;; esac"
 
 
+def opening(folder, context=CONTEXT, foot="on commit 0123456789"):
+    run = open_run(folder)
+    whole = render_comment(run.report, list(run.cases()), context, most=5, limit=60_000)
+    in_sight, folded = whole.split("<details>", 1)
+    assert not [code for code in MEANINGS if code in in_sight]
+    assert all(reason.code in folded for reason in run.report.reasons)
+    assert foot in folded.rpartition("</details>")[2]
+    return [line.split(" <sub>")[0] for line in in_sight.split("\n") if line]
+
+
 @pytest.fixture
 def comment(quick):
     def of(program, suite=SUITE, *, before=None, earlier=SUITE, context=CONTEXT):
@@ -36,13 +48,7 @@ def comment(quick):
         quick.write("a.eval.yml", suite)
         quick.commit()
         assert quick.check("--out", "../run").code in (0, 1)
-        run = open_run(quick.root.parent / "run")
-        whole = render_comment(run.report, list(run.cases()), context, most=5, limit=60_000)
-        in_sight, folded = whole.split("<details>", 1)
-        assert not [code for code in MEANINGS if code in in_sight]
-        assert all(reason.code in folded for reason in run.report.reasons)
-        assert "on commit 0123456789" in folded.rpartition("</details>")[2]
-        return [line.split(" <sub>")[0] for line in in_sight.split("\n") if line]
+        return opening(quick.root.parent / "run", context)
 
     return of
 
@@ -145,9 +151,46 @@ def test_an_output_stays_text_in_the_opening(comment):
     assert "#12" not in page.outside_code
 
 
+def test_a_full_stop_in_an_output_is_kept(comment):
+    assert "(expected right, got right.)" in comment(breaking("stolen-card", how="echo right."))[0]
+
+
+def test_a_run_that_was_made_in_english_is_told_in_chinese(comment, quick):
+    comment(breaking("stolen-card", "a", "b"))
+    with using_language("zh"):
+        lines = opening(quick.root.parent / "run", foot="提交 0123456789")
+    assert lines == [
+        "❌ **已阻止：** 硬门禁 `stolen-card` 在 main 分支上通过，在本次变更中未通过"
+        "（预期 right，实际 wrong）。",
+        "**下一步：** 请修复代码，硬门禁必须通过。"
+        "要复现失败，请运行 `hardgate run a.eval.yml --case stolen-card`。",
+        "**另外：** 2 个用例在 main 分支上通过，在本次变更中未通过（预期 right，实际 wrong），"
+        "导致套件 `a` 未达到阈值。",
+        "- 它们是 `a`、`b`。",
+        "- pass_rate 为 50%（3/6），低于下限 90%。基线为 100%。",
+        "**下一步：** 请修复代码，使用例通过。",
+    ]
+
+
+@pytest.mark.parametrize("how", ["echo wrong", "echo no database >&2; exit 3"])
+def test_a_run_that_stored_only_the_text_of_its_messages_reads_the_same(comment, quick, how):
+    cases = [case | {"category": case["id"]} for case in SUITE["cases"]]
+    suite = SUITE | {"cases": cases, "thresholds": {"pass_rate": {"min": 0.7, "per": "category"}}}
+    program = breaking("stolen-card", "a", "e", how=how)
+    lines = comment(program, suite, before=breaking("e", how=how), earlier=suite)
+    assert "**Also:** the suite `a` misses its threshold on `pass_rate`." in lines
+    folder = quick.root.parent / "run"
+    for file in folder.glob("*.json*"):
+        records = [json.loads(line) for line in file.read_text().splitlines()]
+        file.write_text("".join(json.dumps(each | {"messages": {}}) + "\n" for each in records))
+    assert {reason.message.id for reason in open_run(folder).report.reasons} == {"common.verbatim"}
+    assert opening(folder) == lines
+
+
 def test_a_run_that_could_not_start_opens_with_its_first_mistake():
     mistakes = [
-        Diagnostic("x", f"Wrong {n}.", "Fix it.", Location("a.eval.yml", n)) for n in (1, 2)
+        Diagnostic("x", verbatim(f"Wrong {n}."), verbatim("Fix it."), Location("a.eval.yml", n))
+        for n in (1, 2)
     ]
     in_sight, folded = render_failure(mistakes, CONTEXT, most=5).split("<details>")
     assert "has not passed. Wrong 1. (`a.eval.yml:1`)\n\n**Next:** Fix it." in in_sight

@@ -132,7 +132,7 @@ def _merged(causes: Sequence[Cause]) -> list[Cause]:
 def _matched(reasons: Sequence[Reason], findings: Iterable[Finding]) -> Iterator[Finding]:
     """The finding behind each stored reason. Those from one place come in the order of the rules.
     A reason that cannot be traced to one is about nothing, so it is always shown."""
-    found: defaultdict[object, list[Finding]] = defaultdict(list)
+    found: defaultdict[tuple[object, ...], list[Finding]] = defaultdict(list)
     for finding in findings:
         found[_origin(finding.reason)].append(finding)
     stored = Counter(map(_origin, reasons))
