@@ -13,7 +13,6 @@ from hardgate.model.observation import Observation
 from hardgate.model.result import CheckResult
 from hardgate.model.values import Json, as_text, to_json
 
-FOUND = "found in "
 SHOWN_WHOLE = 120
 """A value up to this long is quoted in full, so it needs no context."""
 FORBIDDING = ("not_contains", "not_contains_any", "not_matches", implied.CLAIM)

@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from hardgate.decision.figures import exact, show
-from hardgate.messages import Figure, Message
+from hardgate.messages import Message
 from hardgate.model.ports import Answer, Question
 from hardgate.model.values import as_text
 
@@ -17,6 +17,6 @@ def answer(question: Question) -> Answer:
         actual, wanted = actual.casefold(), wanted.casefold()
     longer = max(len(actual), len(wanted), 1)
     similarity = 1 - Fraction(Levenshtein.distance(actual, wanted), longer)
-    shown = Figure(show(float(similarity), "fraction", least))
+    shown = show(float(similarity), "fraction", least)
     reason = Message("judges.similarity", similarity=shown, least=least + 0)
     return Answer(similarity >= exact(least), reason, float(similarity))

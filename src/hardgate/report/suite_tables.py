@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from hardgate.decision.figures import show, show_change
-from hardgate.messages import Figure, Message, Name
+from hardgate.decision.figures import difference, show
+from hardgate.messages import Message, Name
 from hardgate.model.policy import Threshold
-from hardgate.model.report import UNCATEGORISED, Group, Metric, SuiteReport, Unit
+from hardgate.model.report import UNCATEGORISED, Group, Metric, SuiteReport
 from hardgate.report.sections import Section, Table, Text, columns
 
 _ROWS_PER_ENTRY = 3
@@ -64,7 +64,7 @@ def _value(metric: Metric) -> str:
 def interval_of(metric: Metric) -> Text:
     if not metric.interval:
         return ""
-    low, high = (Figure(show(end, metric.unit)) for end in metric.interval)
+    low, high = (show(end, metric.unit) for end in metric.interval)
     return Message("report.range", low=low, high=high)
 
 
@@ -73,25 +73,19 @@ def _baseline(metric: Metric) -> str:
 
 
 def _change(metric: Metric, *, with_interval: bool = True) -> Text:
-    difference = metric.difference
-    if difference is None:
+    moved = metric.difference
+    if moved is None:
         return ""
-    change = _in_points(_gap(difference.value, metric.unit), metric.unit)
-    if not (with_interval and difference.interval and difference.value):
+    change = difference(moved.value, metric.unit)
+    if not (with_interval and moved.interval and moved.value):
         return change
-    low, high = (_gap(end, metric.unit) for end in difference.interval)
+    # The ends of a rate's interval are bare numbers of points, written like a score.
+    low, high = (
+        difference(100 * end, "score") if metric.unit == "rate" else difference(end, metric.unit)
+        for end in moved.interval
+    )
     interval = Message("report.range", low=low, high=high)
     return Message("report.with_label", title=change, label=interval)
-
-
-def _gap(value: float, unit: Unit, *, signed: bool = True) -> Figure:
-    """A difference. That of two rates is a number of points."""
-    write = show_change if signed else show
-    return Figure(write(100 * value, "score") if unit == "rate" else write(value, unit))
-
-
-def _in_points(gap: Figure, unit: Unit) -> Text:
-    return Message("report.points", n=gap) if unit == "rate" else gap
 
 
 def _threshold(name: str, metric: Metric, suite: SuiteReport) -> Text:
@@ -102,9 +96,9 @@ def _threshold(name: str, metric: Metric, suite: SuiteReport) -> Text:
 
 def _bound(threshold: Threshold, metric: Metric) -> Message:
     if threshold.bound in ("min", "max"):
-        limit: Text = Figure(show(threshold.limit, metric.unit, metric.value))
+        limit: Text = show(threshold.limit, metric.unit, metric.value)
     else:
-        limit = _in_points(_gap(threshold.limit, metric.unit, signed=False), metric.unit)
+        limit = difference(threshold.limit, metric.unit, signed=False)
     bound = Message(f"report.bound.{threshold.bound}", limit=limit)
     if not threshold.per:
         return bound
@@ -149,9 +143,9 @@ def _overview(suites: Sequence[SuiteReport], most: int) -> Table:
     for suite in suites[:most]:
         metric = suite.metrics.get(suite.headline, Metric(value=None))
         verdict = "advisory" if suite.advisories and suite.verdict == "pass" else suite.verdict
-        figures = (_value(metric), interval_of(metric), _change(metric))
+        cells = (_value(metric), interval_of(metric), _change(metric))
         rows.append(
-            (suite.name, Message(f"report.suite_verdict.{verdict}"), suite.headline, *figures)
+            (suite.name, Message(f"report.suite_verdict.{verdict}"), suite.headline, *cells)
         )
     return Table(
         header=columns("suite", "verdict", "metric", "value", "interval", "change"),
@@ -210,17 +204,17 @@ def _noise(suite: SuiteReport) -> Iterator[Message]:
     metric = suite.metrics.get(suite.headline)
     if metric is None or metric.difference is None:
         return
-    difference = metric.difference
-    if difference.value and suite.baseline and suite.baseline.cases:
+    moved = metric.difference
+    if moved.value and suite.baseline and suite.baseline.cases:
         yield Message("report.cases_edited")
-    if difference.cases != metric.cases:
-        yield Message("report.shared_cases", n=difference.cases)
+    if moved.cases != metric.cases:
+        yield Message("report.shared_cases", n=moved.cases)
     if not suite.policy.noisy:
         return
-    if difference.value and difference.interval:
-        low, high = difference.interval
+    if moved.value and moved.interval:
+        low, high = moved.interval
         if low <= 0 <= high:
             yield Message("report.could_be_chance", metric=Name(suite.headline))
-    if difference.detectable:
-        size = _gap(difference.detectable, metric.unit, signed=False)
-        yield Message("report.detectable", size=_in_points(size, metric.unit))
+    if moved.detectable:
+        size = difference(moved.detectable, metric.unit, signed=False)
+        yield Message("report.detectable", size=size)
