@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from hardgate.commands.demo_story.folder import claimed
-from hardgate.commands.demo_story.story import STORY, files_at
+from hardgate.commands.demo.folder import claimed
+from hardgate.commands.demo.story import STORY, files_at
 from hardgate.report.markdown import render_markdown
 from hardgate.report.site.links import change_page
 from hardgate.store.runs import open_run
@@ -68,7 +68,7 @@ def test_it_prints_the_block_and_where_the_site_is(host):
     for words in ("regression_detected", "UNCONFIRMED → OFFICIAL", index.as_uri()):
         assert words in host.demo.stdout
     overview = index.read_text("utf-8")
-    assert all(step.subject in overview for step in STORY)
+    assert all(str(step.subject) in overview for step in STORY)
 
 
 def test_each_commit_shows_what_it_says(host):

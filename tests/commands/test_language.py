@@ -91,3 +91,23 @@ def test_a_target_sees_neither_the_flag_nor_the_variable(quick):
     target = {"command": ["sh", "-c", "echo ${HARDGATE_LANGUAGE-unset}"]}
     quick.suite(target=target, cases=[{"id": "a", "expected": "unset"}])
     assert quick.hardgate("run", "--language", "zh", env=CHINESE).code == 0
+
+
+def test_init_speaks_chinese_and_writes_the_same_files(tmp_path):
+    written = {}
+    for language in ("en", "zh"):
+        root = tmp_path / language
+        root.mkdir()
+        done = QuickProject(root).hardgate("init", "--language", language)
+        assert is_chinese(done.stdout) == (language == "zh")
+        files = (path for path in root.rglob("*") if path.is_file())
+        written[language] = {path.relative_to(root): path.read_bytes() for path in files}
+    assert written["en"] == written["zh"]
+
+
+def test_review_reads_the_same_answers_in_chinese(project):
+    cases = [{"id": "a", "checks": [{"manual": "It is polite."}]}]
+    project.write("a.eval.yml", {"target": {"command": ["echo", "hello"]}, "cases": cases})
+    assert project.hardgate("run").code == 1
+    assert "[p] 通过" in project.hardgate("review", "-i", stdin="p\n\n", env=CHINESE).stderr
+    assert project.hardgate("run").code == 0

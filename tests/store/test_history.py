@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from hardgate.commands.publish_work import publish
+from hardgate.commands.publish import publish
 from hardgate.messages import Message, using_language
 from hardgate.model import codec
 from hardgate.model.errors import InputError

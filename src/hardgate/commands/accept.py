@@ -1,57 +1,94 @@
-"""`hardgate accept`. Exit 1 where something blocks that no record can accept."""
+"""`hardgate accept`: runs the check, and writes a record of what it wants explained.
+
+It exits with 1 where something blocks that no record can accept.
+"""
 
 import argparse
 import os
 import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from hardgate.commands.accept_work import Acceptance, accept
 from hardgate.commands.options import add_baseline_arguments, add_suite_arguments, options_from
+from hardgate.commands.showing import print_lines, reason_line
+from hardgate.engine.load import open_workspace
+from hardgate.engine.options import Options
+from hardgate.messages import (
+    Keyword,
+    Message,
+    Name,
+)
+from hardgate.model.changes import Item
 from hardgate.model.codec import dump, fields_of
+from hardgate.model.errors import StoppedError, refuse
 from hardgate.model.report import Reason
-from hardgate.report.plain import plain
+from hardgate.pipeline import gate
+from hardgate.store.records import CHANGES_FOLDER, write_record
+
+_WHY_NOT = {
+    "regression_detected": Message("commands.accept.never"),
+    "needs_scenarios": Message("commands.accept.no_cases"),
+    "needs_trials": Message("commands.accept.no_result"),
+    "needs_review": Message("commands.accept.no_verdict"),
+    "not_comparable": Message("commands.accept.no_baseline"),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_suite_arguments(parser)
     add_baseline_arguments(parser)
-    parser.add_argument("--reason", required=True, metavar="TEXT", help="why the change is right")
-    parser.add_argument(
-        "--request", metavar="URL", help="the issue or pull request that asked for it"
-    )
-    parser.add_argument("--out", metavar="DIR", help="the folder for the check that this runs")
+    parser.add_argument("--reason", required=True, metavar="TEXT")
+    parser.add_argument("--request", metavar="URL")
+    parser.add_argument("--out", metavar="DIR")
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    options = options_from(arguments, against_baseline=True)
-    done = accept(options, arguments.reason, arguments.request, sys.stderr)
-    record = os.path.relpath(done.record) if done.record else None
+    if not (explanation := arguments.reason.strip()):
+        raise refuse("usage", Message("commands.accept.no_reason"))
+    options = replace(options_from(arguments, against_baseline=True), accepting=True)
+    finished = gate(options, sys.stderr)
+    if finished.signal:
+        raise StoppedError
+    reasons = finished.run.report.reasons
+    accepted, refused = [r for r in reasons if r.item], [r for r in reasons if not r.item]
+    record = None
+    if items := list(dict.fromkeys(reason.item for reason in reasons if reason.item)):
+        record = _write(options, finished.masker.text(explanation), arguments.request, items)
     if arguments.json:
-        refused = [{**fields_of(reason), "why_not": why} for reason, why in done.refused]
-        verdict = "block" if refused else "pass"
         document = {
-            "verdict": verdict,
+            "verdict": "block" if refused else "pass",
             "record": record,
-            "accepted": done.accepted,
-            "reasons": refused,
+            "accepted": accepted,
+            "reasons": [{**fields_of(reason), "why_not": _why_not(reason)} for reason in refused],
         }
         print(dump(document).decode())
     else:
-        print("\n".join(map(plain, _lines(done, record))))
-    return 1 if done.refused else 0
+        print_lines(_lines(record, accepted, refused))
+    return 1 if refused else 0
 
 
-def _lines(done: Acceptance, record: str | None) -> list[str]:
-    lines = []
+def _write(options: Options, explanation: str, request: str | None, items: list[Item]) -> str:
+    _, root, repository, _ = open_workspace(options.folder, options.paths)
+    if repository and repository.ignores(root / CHANGES_FOLDER / "record.yml"):
+        raise refuse("ignored", Message("commands.accept.ignored", folder=Keyword(CHANGES_FOLDER)))
+    return os.path.relpath(write_record(root, explanation, request, items))
+
+
+def _why_not(reason: Reason) -> Message:
+    return _WHY_NOT.get(reason.code, Message("commands.accept.only_inherited"))
+
+
+def _lines(
+    record: str | None, accepted: Sequence[Reason], refused: Sequence[Reason]
+) -> Iterator[str | Message]:
     if record:
-        lines += ["Accepted:", *(f"  {_line(reason)}" for reason in done.accepted), ""]
-        lines.append(f"Wrote {record}. Commit it with the change, for a maintainer to review.")
-    if done.refused:
-        lines += ["", "Not accepted, so `hardgate check` still blocks:"][not record :]
-        for reason, why in done.refused:
-            lines += [f"  {_line(reason)}", f"    {why}"]
-    return lines or ["Nothing to accept: `hardgate check` passes. No record was written."]
-
-
-def _line(reason: Reason) -> str:
-    where = " / ".join(filter(None, (reason.suite, reason.case)))
-    return f"{reason.code}  {where}: {reason.message}"
+        yield from [Message("commands.accept.accepted"), *map(reason_line, accepted), ""]
+        yield Message("commands.accept.wrote", record=Name(record))
+    if record and refused:
+        yield ""
+    if refused:
+        yield Message("commands.accept.refused")
+    for reason in refused:
+        yield from (reason_line(reason), f"    {_why_not(reason)}")
+    if not (record or refused):
+        yield Message("commands.accept.nothing")

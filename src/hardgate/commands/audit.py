@@ -1,18 +1,67 @@
-"""`hardgate audit`."""
+"""`hardgate audit`: finds the cases whose checks cannot fail."""
 
 import argparse
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from hardgate.commands.audit_work import Audit, Survivor, audit
 from hardgate.commands.options import add_suite_arguments, options_from
-from hardgate.decision.failure_messages import count
+from hardgate.commands.showing import print_lines
+from hardgate.decision import metrics
+from hardgate.decision.failure_messages import why
 from hardgate.decision.figures import show
+from hardgate.decision.mutations import BORROWED
+from hardgate.engine.audit import Auditor, Probe
+from hardgate.engine.load import load_suites, open_workspace
+from hardgate.engine.pool import do_all
+from hardgate.engine.preparing import prepare
+from hardgate.engine.session import Session, open_session
+from hardgate.messages import Figure, Message, Name, sentences
 from hardgate.model import codec
-from hardgate.model.errors import Location
-from hardgate.report.plain import plain
+from hardgate.model.errors import Location, refuse
+from hardgate.model.suite import Case, Suite
+from hardgate.redaction.redact import Redaction, redact
+from hardgate.report.progress import Progress
 
 _MOST_SHOWN = 20
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Survivor:
+    suite: str
+    case: str
+    survives: tuple[str, ...]
+    file: str | None
+    line: int | None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Unaudited:
+    suite: str
+    case: str
+    why: Message
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class DoNothing:
+    """How a target fares that prints nothing, changes nothing and reports success."""
+
+    suite: str
+    cases: int
+    pass_rate: float | None
+    score: float | None
+    passes: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Audit:
+    audited: int
+    weak: tuple[Survivor, ...]
+    """No spoiling fails these."""
+    lenient: tuple[Survivor, ...]
+    """These can fail, but accept the output of every other case that was tried."""
+    unaudited: tuple[Unaudited, ...]
+    do_nothing: tuple[DoNothing, ...]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,42 +69,126 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    found = audit(options_from(arguments), sys.stderr)
-    print(codec.dump(found).decode() if arguments.json else "\n".join(map(plain, _lines(found))))
+    options = options_from(arguments)
+    workspace = open_workspace(options.folder, options.paths)
+    loaded = load_suites(workspace, options.variables)
+    with open_session(workspace, options) as session:
+        probes = {}
+        for plan in prepare(options, session, loaded).plans:
+            if cases := [case for case in plan.cases if not case.skip]:
+                probes[plan.suite.name] = _probe_all(session, plan.suite, cases)
+        found = redact(_sum_up(probes), Redaction(session.masker))
+    if not found.audited:
+        message = Message("commands.audit.nothing")
+        first = (
+            Message("commands.audit.first", case=Name(u.case), why=u.why) for u in found.unaudited
+        )
+        raise refuse("nothing_audited", sentences(message, next(first, None)), message.remedy)
+    if arguments.json:
+        print(codec.dump(found).decode())
+    else:
+        print_lines(_lines(found))
     return 1 if found.weak else 0
 
 
-def _lines(found: Audit) -> Iterator[str]:
-    yield from _section(
-        "Weak: these pass on every wrong output that was tried. Check what a right one holds.",
-        [f"{_named(one)} survives {', '.join(one.survives)}" for one in found.weak],
-    )
-    yield from _section(
-        "Lenient: these can fail, but also pass on other cases' outputs.",
-        [_named(one) for one in found.lenient],
-    )
-    yield from _section(
-        "Not audited:", [f"{one.suite} / {one.case}: {one.why}" for one in found.unaudited]
-    )
-    yield from _section(
-        "A target that does nothing would get:",
-        [
-            f"{one.suite}: {len(one.passes)}/{one.cases} passed ({show(one.pass_rate, 'rate')}), "
-            f"score {show(one.score, 'score')}"
-            for one in found.do_nothing
-        ],
-    )
-    yield f"{count(found.audited, 'case')} audited, {len(found.weak):,} weak."
+def _probe_all(session: Session, suite: Suite, cases: Sequence[Case]) -> list[Probe]:
+    probes: dict[str, Probe] = {}
+    progress = Progress(sys.stderr)
+    with session.bench(suite) as bench:
+        auditor = Auditor(bench)
+
+        def probe(case: Case) -> None:
+            probes[case.id] = auditor.probe(case)
+            progress.advance(probes[case.id].result.status)
+
+        progress.start(session.masker.name(suite.name), len(cases))
+        try:
+            do_all(cases, probe, session.jobs(suite), session.processes)
+            passing = [one for one in probes.values() if one.result.status == "pass"]
+            do_all(passing, auditor.lend, session.jobs(suite), session.processes)
+        finally:
+            progress.finish()
+    return [probes[case.id] for case in cases]
 
 
-def _named(one: Survivor) -> str:
-    return f"{one.suite} / {one.case} ({Location(one.file, one.line)})"
+def _sum_up(by_suite: dict[str, list[Probe]]) -> Audit:
+    weak, lenient, unaudited = [], [], []
+    for suite, probes in by_suite.items():
+        for probe in probes:
+            if obstacle := _obstacle(probe):
+                unaudited.append(Unaudited(suite=suite, case=probe.case.id, why=obstacle))
+            elif not probe.caught:
+                weak.append(_survivor(suite, probe))
+            elif BORROWED in probe.survives:
+                lenient.append(_survivor(suite, probe))
+    return Audit(
+        audited=sum(map(len, by_suite.values())) - len(unaudited),
+        weak=tuple(weak),
+        lenient=tuple(lenient),
+        unaudited=tuple(unaudited),
+        do_nothing=tuple(_do_nothing(suite, probes) for suite, probes in by_suite.items()),
+    )
 
 
-def _section(title: str, rows: Sequence[str]) -> Iterator[str]:
+def _obstacle(probe: Probe) -> Message | None:
+    if probe.result.status != "pass":
+        return Message("commands.audit.not_passing", why=why(probe.result))
+    if probe.unjudged and not probe.caught:
+        return Message("commands.audit.unjudged")
+    return None
+
+
+def _survivor(suite: str, probe: Probe) -> Survivor:
+    file, line = probe.case.place
+    return Survivor(
+        suite=suite, case=probe.case.id, survives=tuple(probe.survives), file=file, line=line
+    )
+
+
+def _do_nothing(suite: str, probes: Sequence[Probe]) -> DoNothing:
+    results = [probe.idle for probe in probes]
+    rate, score = (metrics.value(name, results) for name in ("pass_rate", "score"))
+    return DoNothing(
+        suite=suite,
+        cases=len(results),
+        pass_rate=None if rate is None else float(rate),
+        score=None if score is None else float(score),
+        passes=tuple(probe.case.id for probe in probes if probe.idle.status == "pass"),
+    )
+
+
+def _lines(found: Audit) -> Iterator[str | Message]:
+    weak = [
+        Message("commands.audit.survives", case=_named(one), mutations=one.survives)
+        for one in found.weak
+    ]
+    unaudited = [f"{one.suite} / {one.case}: {one.why}" for one in found.unaudited]
+    yield from _section(Message("commands.audit.weak"), weak)
+    yield from _section(Message("commands.audit.lenient"), list(map(_named, found.lenient)))
+    yield from _section(Message("commands.audit.unaudited"), unaudited)
+    yield from _section(Message("commands.audit.idle"), list(map(_idle_line, found.do_nothing)))
+    yield Message("commands.audit.totals", n=found.audited, weak=len(found.weak))
+
+
+def _named(one: Survivor) -> Name:
+    return Name(f"{one.suite} / {one.case} ({Location(one.file, one.line)})")
+
+
+def _idle_line(one: DoNothing) -> Message:
+    return Message(
+        "commands.audit.idle_result",
+        suite=Name(one.suite),
+        passes=len(one.passes),
+        cases=one.cases,
+        rate=Figure(show(one.pass_rate, "rate")),
+        score=Figure(show(one.score, "score")),
+    )
+
+
+def _section(title: Message, rows: Sequence[str | Message]) -> Iterator[str | Message]:
     if rows:
         yield title
         yield from (f"  {row}" for row in rows[:_MOST_SHOWN])
         if len(rows) > _MOST_SHOWN:
-            yield f"  ... and {len(rows) - _MOST_SHOWN:,} more, which --json lists."
+            yield f"  {Message('commands.more_in_json', n=len(rows) - _MOST_SHOWN)}"
         yield ""

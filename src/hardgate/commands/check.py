@@ -1,9 +1,11 @@
-"""`hardgate check`."""
+"""`hardgate check`: runs the working tree against its baseline."""
 
 import argparse
 import sys
 
 from hardgate.commands.options import add_baseline_arguments, add_run_arguments, options_from
+from hardgate.commands.showing import show
+from hardgate.pipeline import gate
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,8 +14,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from hardgate.commands.showing import show
-    from hardgate.pipeline import gate
-
     options = options_from(arguments, against_baseline=True)
     return show(gate(options, sys.stderr), as_json=arguments.json)

@@ -1,13 +1,18 @@
-"""`hardgate compare`."""
+"""`hardgate compare`: holds stored runs against the first of them."""
 
 import argparse
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from hardgate.commands.compare_work import compare, table_row
 from hardgate.commands.options import varied
-from hardgate.commands.showing import show
-from hardgate.report.plain import plain
+from hardgate.commands.run_comparison import compare, table_row
+from hardgate.commands.showing import print_lines, reason_line, show
+from hardgate.messages import (
+    Message,
+    Name,
+)
+from hardgate.model.report import Reason, Report
 from hardgate.report.runs_table import render_runs_table
 
 _REASONS_SHOWN = 5
@@ -15,16 +20,10 @@ _REASONS_SHOWN = 5
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("baseline", type=Path, metavar="A", help="the baseline's run folder")
-    add("candidates", type=Path, nargs="+", metavar="B", help="the runs to hold against it")
-    add(
-        "--vary",
-        action="append",
-        default=[],
-        metavar="FIELD",
-        help="what may differ: a condition, suite, judge, platform or selection",
-    )
-    add("--out", type=Path, metavar="DIR", help="where to write the comparison")
+    add("baseline", type=Path, metavar="A")
+    add("candidates", type=Path, nargs="+", metavar="B")
+    add("--vary", action="append", default=[], metavar="FIELD")
+    add("--out", type=Path, metavar="DIR")
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -32,31 +31,31 @@ def execute(arguments: argparse.Namespace) -> int:
     runs, decisions = compare(paths, varied(arguments.vary), arguments.out)
     rows = [table_row(run) for run in runs]
     if not arguments.json:
-        print(
-            render_runs_table([run.report for run in runs], list(map(str, paths))).rstrip("\n"),
-            end="\n\n",
-        )
+        table = render_runs_table([run.report for run in runs], list(map(str, paths)))
+        print(table.rstrip("\n"), end="\n\n")
     if len(decisions) == 1:
         return show(decisions[0], as_json=arguments.json, runs=rows)
-    named = list(
-        zip(arguments.candidates, (decision.run.report for decision in decisions), strict=True)
-    )
-    reasons = [
-        replace(r, message=f"{path}: {r.message}") for path, report in named for r in report.reasons
-    ]
-    if arguments.json:
-        show(
-            decisions[-1],
-            as_json=True,
-            runs=rows,
-            reasons=reasons,
-            verdict="block" if reasons else "pass",
+    reasons: list[Reason] = []
+    for path, decision in zip(map(Name, arguments.candidates), decisions, strict=True):
+        report = decision.run.report
+        reasons += (
+            replace(reason, message=Message("common.placed", place=path, message=reason.message))
+            for reason in report.reasons
         )
-    for path, report in () if arguments.json else named:
-        print(plain(f"{report.verdict.upper()}  {path} against {arguments.baseline}"))
-        for reason in report.reasons[:_REASONS_SHOWN]:
-            where = " / ".join(filter(None, (reason.suite, reason.case)))
-            print(plain(f"  {reason.code}  {where}: {reason.message}"))
-        if len(report.reasons) > _REASONS_SHOWN:
-            print(f"  ... and {len(report.reasons) - _REASONS_SHOWN} more")
+        if not arguments.json:
+            print_lines(_lines(report, path, Name(arguments.baseline)))
+    if arguments.json:
+        verdict = "block" if reasons else "pass"
+        show(decisions[-1], as_json=True, runs=rows, reasons=reasons, verdict=verdict)
     return 1 if reasons else 0
+
+
+def _lines(report: Report, candidate: Name, baseline: Name) -> Iterator[str | Message]:
+    yield Message(
+        "commands.compare.passes" if report.verdict == "pass" else "commands.compare.blocks",
+        candidate=candidate,
+        baseline=baseline,
+    )
+    yield from map(reason_line, report.reasons[:_REASONS_SHOWN])
+    if len(report.reasons) > _REASONS_SHOWN:
+        yield f"  {Message('commands.compare.more', n=len(report.reasons) - _REASONS_SHOWN)}"

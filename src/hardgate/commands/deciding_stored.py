@@ -8,6 +8,9 @@ from hardgate.decision.conclusion import conclude
 from hardgate.engine.journal import Journal
 from hardgate.engine.load import open_workspace
 from hardgate.engine.writing import Finished, write_outputs
+from hardgate.messages import (
+    Message,
+)
 from hardgate.model.errors import Location, refuse
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport, Result
@@ -26,9 +29,7 @@ def decide_stored(
     """`baselines` are results by suite and case id, for cases that come without one. Whole results
     pass through the disk, so memory stays flat."""
     if out and any(out.resolve() == Path(run.where).resolve() for run in sources):
-        raise refuse(
-            "usage", "`--out` is one of the runs to read.", "Name a new folder.", Location(str(out))
-        )
+        raise refuse("usage", Message("commands.out_is_read"), place=Location(str(out)))
     workspace = open_workspace(".", ())
     run_id, _ = run_folders.new_run()
     folder = run_folders.make_folder(out, workspace.root, run_id)

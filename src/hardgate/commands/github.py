@@ -9,6 +9,10 @@ from hardgate.action.job import Job
 from hardgate.action.prepare import prepare
 from hardgate.action.publish import publish
 from hardgate.action.report import report
+from hardgate.messages import (
+    Keyword,
+    Message,
+)
 from hardgate.model.errors import refuse
 
 _JOB_STEPS = {"check": check, "publish": publish, "report": report}
@@ -16,20 +20,14 @@ _JOB_STEPS = {"check": check, "publish": publish, "report": report}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("step", choices=["prepare", *_JOB_STEPS, "fork-comment"])
-    parser.add_argument(
-        "folder", nargs="?", type=Path, help="what `prepare` made, or the fork's artifacts"
-    )
+    parser.add_argument("folder", nargs="?", type=Path)
 
 
 def execute(arguments: argparse.Namespace) -> int:
     if arguments.step == "prepare":
         prepare()
     elif arguments.folder is None or not arguments.folder.is_dir():
-        raise refuse(
-            "not_in_actions",
-            f"The step `{arguments.step}` needs the folder that the step before it made.",
-            "Outside the action, run `hardgate check`.",
-        )
+        raise refuse("not_in_actions", Message("commands.no_job", step=Keyword(arguments.step)))
     elif arguments.step == "fork-comment":
         fork_comment(arguments.folder)
     else:

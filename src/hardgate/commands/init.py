@@ -1,50 +1,195 @@
-"""Write a starter suite and the workflow that gates pull requests with it."""
+"""`hardgate init`: a project's first suite and workflow. No file is ever overwritten."""
 
 import argparse
 import json
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib import metadata, resources
 from pathlib import Path
+from urllib.parse import unquote
 
-from hardgate.commands.init_work import init
-from hardgate.report.plain import plain
+from hardgate.commands.lock_files import Install, find_installs
+from hardgate.commands.showing import print_lines
+from hardgate.github.starter_workflows import UNKNOWN_ACTION, action_at, starter_workflows
+from hardgate.messages import (
+    Keyword,
+    Message,
+    Name,
+)
+from hardgate.model.codec import dump
+from hardgate.model.errors import Location, refuse
+from hardgate.store.ancestry import Ancestry
+from hardgate.store.git import Repository, find_repository
+from hardgate.suite.finding import SUFFIXES
+from hardgate.suite.schema import suite_schema
+
+_SCHEMA = ".hardgate/suite.schema.json"
+_OWNED = ("/.hardgate/", "/.github/")
+_CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
+_OWNER = re.compile(r"@[\w.-]+(/[\w.-]+)?|[\w.+-]+@[\w.-]+", re.ASCII)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "folder", nargs="?", type=Path, default=Path(), help="the project (default: this folder)"
-    )
-    parser.add_argument(
-        "--action",
-        metavar="OWNER/REPO@REF",
-        help="where the workflow finds Hardgate (default: where this copy came from)",
-    )
-    parser.add_argument("--shards", type=int, metavar="N", help="spread the cases over N jobs")
-    parser.add_argument(
-        "--fork-comments",
-        action="store_true",
-        help="also write the workflow that comments on pull requests from forks",
-    )
-    parser.add_argument(
-        "--owner", metavar="@TEAM", help="write CODEOWNERS, so that they approve change records"
-    )
+    parser.add_argument("folder", nargs="?", type=Path, default=Path())
+    parser.add_argument("--action", metavar="OWNER/REPO@REF")
+    parser.add_argument("--shards", type=int, metavar="N")
+    parser.add_argument("--fork-comments", action="store_true")
+    parser.add_argument("--owner", metavar="@TEAM")
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    started = init(
-        arguments.folder,
-        action=arguments.action,
+    owner, folder = arguments.owner, arguments.folder.resolve()
+    if owner and not _OWNER.fullmatch(owner):
+        raise refuse("bad_argument", Message("commands.init.no_owner", owner=owner))
+    repository = find_repository(next(p for p in (folder, *folder.parents) if p.is_dir()))
+    root = repository.root if repository else folder
+    workflows = starter_workflows(
+        arguments.action or _own_action() or UNKNOWN_ACTION,
+        branch=_default_branch(repository),
         shards=arguments.shards,
         fork_comments=arguments.fork_comments,
-        owner=arguments.owner,
     )
+    suite = folder / "evals/starter.eval.yml"
+    # A project that has suites of its own gets no starter.
+    has_own = repository and any(path != suite for path in repository.list_files(root, SUFFIXES))
+    is_new = not (has_own or os.path.lexists(suite))
+    installs = find_installs(suite.parent, root, repository) if is_new else []
+    wanted = {} if has_own else _starter_suite(suite, root, installs)
+    wanted[root / _SCHEMA] = json.dumps(suite_schema(), indent=1, ensure_ascii=False) + "\n"
+    wanted |= {root / ".github/workflows" / name: text for name, text in workflows.items()}
+    owners = "".join(f"{path} {owner or '@YOUR_ORG/maintainers'}\n" for path in _OWNED)
+    # GitHub reads only the first that it finds, so a new one could switch off an old one.
+    writes_owners = owner and not any((root / name).exists() for name in _CODEOWNERS)
+    if writes_owners:
+        wanted[root / _CODEOWNERS[0]] = owners
+
+    written = [os.path.relpath(path) for path, text in wanted.items() if _create(path, text)]
+    kept = [name for name in map(os.path.relpath, wanted) if name not in written]
+
+    steps = list(_first_steps(installs, repository))
+    gate = root / ".github/workflows/hardgate.yml"
+    asked = [Keyword(f"--{flag}") for flag in ("action", "shards") if vars(arguments)[flag]]
+    if asked and not _holds(gate, wanted[gate]):
+        file = Name(os.path.relpath(gate))
+        steps.insert(0, Message("commands.init.flags_unused", flags=asked, file=file))
+    if any(_holds(gate.with_name(name), UNKNOWN_ACTION) for name in workflows):
+        steps.append(Message("commands.init.name_action", placeholder=Keyword(UNKNOWN_ACTION)))
+    steps += [Message("commands.init.require_check"), Message("commands.init.choose_pages")]
+    if not writes_owners:
+        steps.append(Message("commands.init.add_owners", lines=owners.rstrip()))
+    steps.append(Message("commands.init.require_review"))
+    setup = list(_explained(installs))
     if arguments.json:
-        print(json.dumps(started._asdict()))
-        return 0
-    lines = [f"Wrote {name}" for name in started.written]
-    lines += [f"Kept {name} as it was" for name in started.kept]
-    lines += ["", *started.setup] if started.setup else []
-    lines += ["", "Next:"]
-    for number, step in enumerate(started.next, 1):
-        first, *rest = step.split("\n")
-        lines += [f"  {number}. {first}", *(f"       {line}" for line in rest)]
-    print(*map(plain, lines), sep="\n")
+        print(dump({"written": written, "kept": kept, "next": steps, "setup": setup}).decode())
+    else:
+        print_lines(_lines(written, kept, setup, steps))
     return 0
+
+
+def _lines(
+    written: list[str], kept: list[str], setup: list[Message], steps: list[Message]
+) -> Iterator[str | Message]:
+    yield from (Message("commands.init.wrote", file=Name(name)) for name in written)
+    yield from (Message("commands.init.kept", file=Name(name)) for name in kept)
+    yield from ["", *setup] if setup else []
+    yield from ("", Message("commands.init.next"))
+    for number, step in enumerate(steps, 1):
+        first, *rest = str(step).split("\n")
+        yield from (f"  {number}. {first}", *(f"       {line}" for line in rest))
+
+
+def _starter_suite(suite: Path, root: Path, installs: list[Install]) -> dict[Path, str]:
+    starter = resources.files("hardgate.commands") / "starter"
+    commands = "".join(
+        f"    - [{', '.join(map(_as_yaml, command))}]\n"
+        for install in installs
+        for command in install.commands
+    )
+    heading = "  setup: # run once in each tree under test, in this file's folder\n"
+    text = (
+        (starter / "suite.yml")
+        .read_text("utf-8")
+        .replace("__SCHEMA__", os.path.relpath(root / _SCHEMA, suite.parent))
+        .replace("__PYTHON__", next((one.python for one in installs if one.python), "python3"))
+        .replace("__SETUP__", commands and heading + commands)
+    )
+    program = (starter / "program.py").read_text("utf-8")
+    files = {suite: text, suite.with_name("starter_program.py"): program}
+    if any(install.made.parent == suite.parent for install in installs):
+        files[suite.with_name(".gitignore")] = "/.venv/\n"
+    return files
+
+
+def _as_yaml(word: str) -> str:
+    return word if re.fullmatch(r"[\w./-]+", word) else json.dumps(word, ensure_ascii=False)
+
+
+def _explained(installs: list[Install]) -> Iterator[Message]:
+    for install in installs:
+        first, *rest = map(shlex.join, install.commands)
+        yield Message(
+            "commands.init.runs_two" if rest else "commands.init.runs_one",
+            lock=Name(os.path.relpath(install.lock)),
+            first=first,
+            then=rest,
+        )
+    if installs:
+        yield Message("commands.init.why_setup")
+
+
+def _first_steps(installs: list[Install], repository: Repository | None) -> Iterator[Message]:
+    for install in installs:
+        if not shutil.which(program := install.commands[0][0]):
+            yield Message("commands.init.install", tool=install.tool or Keyword(program))
+        # uv's environment ignores itself. A path inside matches a rule for folders too.
+        if repository and program != "uv" and not repository.ignores(install.made / "any"):
+            yield Message("commands.init.ignore", path=Name(os.path.relpath(install.made)))
+    yield Message("commands.init.run")
+    yield from (Message("commands.init.add_step", tool=one.tool) for one in installs if one.tool)
+
+
+def _create(path: Path, text: str) -> bool:
+    if os.path.lexists(path):
+        return False
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        message = Message("commands.init.cannot_write", cause=str(error.strerror))
+        raise refuse("cannot_write", message, place=Location(os.path.relpath(path))) from None
+    return True
+
+
+def _holds(path: Path, text: str) -> bool:
+    try:
+        return text.encode() in path.read_bytes()
+    except OSError:
+        return False
+
+
+def _default_branch(repository: Repository | None) -> str:
+    if repository is None:
+        return "main"
+    ancestry = Ancestry(repository)
+    return ancestry.default_branch(may_ask_remote=False) or ancestry.current_branch() or "main"
+
+
+def _own_action() -> str | None:
+    """Where this copy of Hardgate came from: the URL that pip installed, or its own clone."""
+    source = Path(__file__).resolve().parents[3]
+    with suppress(metadata.PackageNotFoundError):
+        # PEP 610
+        origin = json.loads(metadata.distribution("hardgate").read_text("direct_url.json") or "{}")
+        if "vcs_info" in origin:
+            return action_at(origin["url"], origin["vcs_info"]["commit_id"])
+        if origin.get("url", "").startswith("file://"):
+            source = Path(unquote(origin["url"].removeprefix("file://")))
+    clone = find_repository(source) if (source / "action.yml").is_file() else None
+    if clone is None or clone.root != source:
+        return None
+    return action_at(clone.ask("remote", "get-url", "origin") or "", clone.resolve("HEAD") or "")

@@ -7,6 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from hardgate.messages import (
+    Keyword,
+    Message,
+)
 from hardgate.model.values import as_text, field_at
 from hardgate.store.git import Repository
 
@@ -26,7 +30,7 @@ class Install(NamedTuple):
     """What they write, which git should ignore."""
     python: str | None = None
     """The interpreter that has the packages, from the suite's folder."""
-    tool: str | None = None
+    tool: Keyword | Message | None = None
     """What must be installed first, where GitHub's runners do not come with it."""
 
 
@@ -61,13 +65,19 @@ def _node(folder: Path, names: set[str], suite_folder: Path) -> Install | None:
         return Install(lock, [["npm", "ci", "--prefix", up]], modules)
     if _NODE_LOCKS[lock.name] == "pnpm":
         return Install(
-            lock, [["pnpm", "--dir", up, "install", "--frozen-lockfile"]], modules, tool="pnpm"
+            lock,
+            [["pnpm", "--dir", up, "install", "--frozen-lockfile"]],
+            modules,
+            tool=Keyword("pnpm"),
         )
     if b"\n__metadata:" not in b"\n" + lock.read_bytes():
         return Install(lock, [["yarn", "--cwd", up, "install", "--frozen-lockfile"]], modules)
     state = folder / ".yarn/install-state.gz"
     return Install(
-        lock, [["yarn", "--cwd", up, "install", "--immutable"]], state, tool="Yarn 2 or later"
+        lock,
+        [["yarn", "--cwd", up, "install", "--immutable"]],
+        state,
+        tool=Message("commands.init.modern_yarn"),
     )
 
 
@@ -83,7 +93,9 @@ def _python(folder: Path, names: set[str], suite_folder: Path) -> Install | None
     if "uv.lock" in names and (folder / "pyproject.toml").is_file():
         # Without --inexact, uv would remove the user's extras, and perhaps Hardgate, from .venv.
         sync = ["uv", "sync", "--project", up, "--locked", "--inexact"]
-        return Install(folder / "uv.lock", [sync], folder / ".venv", f"{up}/.venv/bin/python", "uv")
+        return Install(
+            folder / "uv.lock", [sync], folder / ".venv", f"{up}/.venv/bin/python", Keyword("uv")
+        )
     if "requirements.txt" not in names:
         return None
     # An environment of the suite's own spares the user's, and keeps the two trees apart.

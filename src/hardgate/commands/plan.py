@@ -1,34 +1,66 @@
-"""`hardgate plan`."""
+"""`hardgate plan`: says whether suites, or a written plan, are fit to run. It runs nothing."""
 
 import argparse
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from hardgate.commands.options import add_suite_arguments, options_from
-from hardgate.commands.plan_work import SuitePlan, plan_suites, read_written_plan
-from hardgate.decision.failure_messages import count
+from hardgate.commands.showing import print_lines
+from hardgate.decision.groups import coverage
+from hardgate.decision.suite_rules import coverage_gaps
 from hardgate.decision.written_plan import READY, assess_plan, examine_plan
+from hardgate.engine.load import load_suites, masker_for, open_workspace
+from hardgate.engine.options import Options
+from hardgate.engine.selection import select
+from hardgate.formats.documents import load_document
+from hardgate.grading.checks import parts
+from hardgate.grading.predicates import RUBRICS
+from hardgate.messages import (
+    Message,
+    Name,
+)
 from hardgate.model.codec import dump
-from hardgate.report.plain import plain
+from hardgate.model.disclosure import Named, Own
+from hardgate.model.errors import InputError, refuse
+from hardgate.model.policy import Requires
+from hardgate.model.report import Coverage, Reason
+from hardgate.model.suite import Case, Suite
+from hardgate.redaction.redact import Redaction, redact
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class SuitePlan:
+    name: Named[str]
+    file: Named[str]
+    version: Own[str]
+    kind: Own[str]
+    coverage: Coverage
+    requires: Requires
+    cases: int | None
+    """Those selected. None where a recorded file will say."""
+    calls: int
+    """Of the target, on one side."""
+    judge_calls: int
+    repair_calls: int
+    """The most that repair rounds can add."""
+    reasons: tuple[Reason, ...]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_suite_arguments(parser)
-    parser.add_argument(
-        "--file", type=Path, metavar="PLAN.json", help="judge this written plan instead"
-    )
+    parser.add_argument("--file", type=Path, metavar="PLAN.json")
 
 
 def execute(arguments: argparse.Namespace) -> int:
     if arguments.file:
-        return _written(arguments.file, as_json=arguments.json)
-    plans = plan_suites(options_from(arguments))
+        return _judge_written(arguments.file, as_json=arguments.json)
+    plans = _plan_suites(options_from(arguments))
     reasons = [reason for plan in plans for reason in plan.reasons]
     calls = sum(plan.calls for plan in plans)
     if arguments.json:
-        verdict = "block" if reasons else "pass"
         document = {
-            "verdict": verdict,
+            "verdict": "block" if reasons else "pass",
             "reasons": reasons,
             "calls": calls,
             "suites": plans,
@@ -36,46 +68,99 @@ def execute(arguments: argparse.Namespace) -> int:
         }
         print(dump(document).decode())
     else:
-        print("\n".join(plain(line) for plan in plans for line in _lines(plan)))
-        fit = "NOT READY" if reasons else "READY"
-        print(
-            f"{fit}  `run` would make {count(calls, 'call')}, and `check` up to twice that. "
-            "Nothing was run."
-        )
+        print_lines(line for plan in plans for line in _lines(plan))
+        print(Message("commands.plan.not_ready" if reasons else "commands.plan.ready", n=calls))
     return 1 if reasons else 0
 
 
-def _written(path: Path, *, as_json: bool) -> int:
-    plan, unreadable = read_written_plan(path)
+def _judge_written(path: Path, *, as_json: bool) -> int:
+    """A file that cannot be parsed is a malformed plan. One that is not there is a mistake."""
+    if not path.is_file():
+        raise refuse("missing_file", Message("commands.plan.no_file", path=Name(path)))
+    try:
+        plan = load_document(path, str(path))
+        detail = examine_plan(plan).detail
+    except InputError as error:
+        plan, detail = None, error.message
     result = assess_plan(plan)
-    detail = str(unreadable or examine_plan(plan).detail)
-    print(
-        dump(result).decode()
-        if as_json
-        else plain(f"{result['status']} ({result['code']}): {detail}")
-    )
+    if as_json:
+        print(dump(result).decode())
+    else:
+        print_lines([f"{result['status']} ({result['code']}): {detail}"])
     return 0 if result["status"] == READY else 1
 
 
-def _lines(plan: SuitePlan) -> Iterator[str]:
-    cases = "cases from its recorded file" if plan.cases is None else count(plan.cases, "case")
-    more = f", {count(plan.judge_calls, 'judge call')}" * bool(plan.judge_calls)
-    more += f", up to {count(plan.repair_calls, 'repair call')}" * bool(plan.repair_calls)
-    yield f"{plan.name} ({plan.file}): {cases}, {count(plan.calls, 'call')}{more}"
-    has, needs = plan.coverage, plan.requires
-    yield from _coverage("scenarios", has.scenarios, dict.fromkeys(needs.scenarios, 1))
-    yield from _coverage("categories", has.categories, needs.categories)
-    yield from _coverage("gates", has.gates, dict.fromkeys(needs.gates, 1))
-    yield from (
-        f"  {reason.code}  {reason.file}:{reason.line}: {reason.message}" for reason in plan.reasons
+def _plan_suites(options: Options) -> list[SuitePlan]:
+    loaded = load_suites(open_workspace(options.folder, options.paths), options.variables)
+    masker = masker_for(suite for suite, _ in loaded)
+    plans = [_plan(suite, select(suite, options.selection, named=named)) for suite, named in loaded]
+    if all(plan.cases == 0 for plan in plans):
+        raise refuse("nothing_selected", Message("commands.plan.nothing_selected"))
+    return redact(plans, Redaction(masker))
+
+
+def _plan(suite: Suite, selected: list[Case]) -> SuitePlan:
+    running = [case for case in selected if not case.skip]
+    trials, covered, requires = suite.trials or 1, coverage(suite.cases), suite.policy.requires
+    rubrics = sum(
+        p.predicate in RUBRICS for case in running for check in case.checks for p in parts(check)
     )
+    recorded = suite.kind == "recorded"
+    return SuitePlan(
+        name=suite.name,
+        file=suite.file,
+        version=suite.version,
+        kind=suite.kind,
+        coverage=covered,
+        requires=requires,
+        cases=None if suite.finds_cases else len(selected),
+        calls=int("command" in suite.target["recorded"]) if recorded else len(running) * trials,
+        judge_calls=rubrics * trials,
+        repair_calls=len(running) * suite.repair_rounds,
+        reasons=tuple(
+            Reason(
+                code="needs_scenarios",
+                suite=suite.name,
+                message=gap,
+                next=Message("commands.plan.add_cases"),
+                file=suite.file,
+                line=requires.line,
+            )
+            for gap in ([] if suite.finds_cases else coverage_gaps(requires, covered))
+        ),
+    )
+
+
+def _lines(plan: SuitePlan) -> Iterator[str | Message]:
+    recorded = Message("commands.plan.recorded_cases")
+    counts = [
+        recorded if plan.cases is None else Message("common.cases", n=plan.cases),
+        Message("commands.plan.calls", n=plan.calls),
+    ]
+    if plan.judge_calls:
+        counts.append(Message("commands.plan.judge_calls", n=plan.judge_calls))
+    if plan.repair_calls:
+        counts.append(Message("commands.plan.repair_calls", n=plan.repair_calls))
+    yield Message("commands.plan.suite", name=Name(plan.name), file=Name(plan.file), counts=counts)
+    has, needs = plan.coverage, plan.requires
+    for title, entries in (
+        ("commands.plan.scenarios", _coverage(has.scenarios, dict.fromkeys(needs.scenarios, 1))),
+        ("commands.plan.categories", _coverage(has.categories, needs.categories)),
+        ("commands.plan.gates", _coverage(has.gates, dict.fromkeys(needs.gates, 1))),
+    ):
+        if entries:
+            yield f"  {Message(title, entries=entries)}"
+    yield from (f"  {r.code}  {r.file}:{r.line}: {r.message}" for r in plan.reasons)
     yield ""
 
 
-def _coverage(title: str, has: Mapping[str, int], needs: Mapping[str, int]) -> Iterator[str]:
-    entries = [
-        f"{name} {has.get(name, 0)}" + (f" (needs {needs[name]})" if name in needs else "")
+def _coverage(has: Mapping[str, int], needs: Mapping[str, int]) -> list[Message]:
+    return [
+        Message(
+            "commands.plan.needed" if name in needs else "commands.plan.covered",
+            name=Name(name),
+            has=has.get(name, 0),
+            needs=needs.get(name, 0),
+        )
         for name in {**needs, **has}
     ]
-    if entries:
-        yield f"  {title}: {', '.join(entries)}"

@@ -1,36 +1,30 @@
-"""Add a run to the history branch."""
+"""`hardgate publish`: adds a run's folder to the history branch."""
 
 import argparse
 import re
 import sys
 from pathlib import Path
 
-from hardgate.commands.publish_work import publish
+from hardgate.messages import Keyword, Message, Name
 from hardgate.model import codec
+from hardgate.model.errors import refuse, suggestion
 from hardgate.model.limits import MEGABYTE
+from hardgate.store.git import GitError, Repository, find_repository
+from hardgate.store.history import BRANCH
+from hardgate.store.publishing import Publication, publish_run
+from hardgate.store.remote import Remote, find_remote, remote_names
 from hardgate.store.retention import DEFAULT_KEEP, DEFAULT_MAX_BYTES, Retention
+from hardgate.store.runs import open_run
 
 _UNITS = {"": 1, "k": 1024, "m": MEGABYTE, "g": 1024 * MEGABYTE}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run", type=Path, metavar="RUN", help="a run's folder")
+    parser.add_argument("run", type=Path, metavar="RUN")
+    parser.add_argument("--remote", metavar="NAME")
+    parser.add_argument("--keep", type=_count, default=DEFAULT_KEEP, metavar="N")
     parser.add_argument(
-        "--remote", metavar="NAME", help="default: origin; with no remote, a local branch"
-    )
-    parser.add_argument(
-        "--keep",
-        type=_count,
-        default=DEFAULT_KEEP,
-        metavar="N",
-        help="how many runs keep their cases; older ones keep a summary (default: %(default)s)",
-    )
-    parser.add_argument(
-        "--max-size",
-        type=_size,
-        default=f"{DEFAULT_MAX_BYTES // MEGABYTE}MB",
-        metavar="SIZE",
-        help=f"of the branch, such as 500KB (default: {DEFAULT_MAX_BYTES // MEGABYTE}MB)",
+        "--max-size", type=_size, default=f"{DEFAULT_MAX_BYTES // MEGABYTE}MB", metavar="SIZE"
     )
 
 
@@ -38,21 +32,56 @@ def execute(arguments: argparse.Namespace) -> int:
     limits = Retention(arguments.keep, arguments.max_size)
     done = publish(arguments.run, remote=arguments.remote, limits=limits)
     if done.warning:
-        print(f"warning: {done.warning}", file=sys.stderr)
+        print(Message("commands.publish.warning", warning=done.warning), file=sys.stderr)
     if arguments.json:
         print(codec.dump(done).decode())
         return 0
-    where = f"{done.branch} on {done.remote}" if done.remote else f"the local branch {done.branch}"
-    print(f"Added the run to {where}." if done.added else f"The run is already in {where}.")
+    where = Message(
+        "commands.publish.remote_branch" if done.remote else "commands.publish.local_branch",
+        branch=Name(done.branch),
+        remote=Name(done.remote),
+    )
+    print(Message("commands.publish.added" if done.added else "commands.publish.had", where=where))
     if not done.has_cases:
-        print("Its cases were left out, as they do not fit within --keep and --max-size.")
-    print(f"Runs: {done.runs}, with cases: {done.runs_with_cases}, {done.size / 1024:,.0f} KB.")
+        print(Message("commands.publish.no_cases"))
+    runs, whole, size = done.runs, done.runs_with_cases, done.size / 1024
+    print(Message("commands.publish.totals", runs=runs, whole=whole, size=size))
     return 0
+
+
+def publish(
+    run_folder: Path,
+    *,
+    remote: str | None = None,
+    limits: Retention | None = None,
+    folder: Path | None = None,
+) -> Publication:
+    """Into the repository around `folder`, by default the current one."""
+    run = open_run(run_folder)
+    repository = find_repository(folder or Path.cwd())
+    if repository is None:
+        raise refuse("not_a_repository", Message("commands.publish.no_repository"))
+    try:
+        return publish_run(repository, run, _remote(repository, remote), limits or Retention())
+    except OSError as error:
+        cause = error.message if isinstance(error, GitError) else str(error)
+        message = Message("commands.publish.refused", branch=Keyword(BRANCH), cause=cause)
+        raise refuse("not_published", message) from None
+
+
+def _remote(repository: Repository, name: str | None) -> Remote | None:
+    remote, names = find_remote(repository, name), remote_names(repository)
+    if remote is None and (name or names):
+        message = Message("commands.publish.no_remote", name=Name(name or "origin"))
+        known = Message("commands.publish.remotes", names=list(map(Name, names)))
+        remedy = suggestion(name or "origin", names, known) if names else message.remedy
+        raise refuse("unknown_remote", message, remedy)
+    return remote
 
 
 def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError("give a whole number, 1 or more")
+        raise argparse.ArgumentTypeError(Message("commands.publish.not_count"))
     return int(text)
 
 
@@ -61,5 +90,5 @@ def _size(text: str) -> int:
     size = int(float(found[1]) * _UNITS[found[2]]) if found else 0
     # A bare 100 is far more likely to mean megabytes, and would empty the history.
     if size < 10 * 1024:
-        raise argparse.ArgumentTypeError("give a size with its unit, 10KB or more, such as 50MB")
+        raise argparse.ArgumentTypeError(Message("commands.publish.not_size"))
     return size

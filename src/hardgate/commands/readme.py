@@ -1,42 +1,74 @@
-"""Write the baseline table into a README, or check that it is current."""
+"""`hardgate readme`: writes the baseline table into a README, or checks that it is current."""
 
 import argparse
+import difflib
 import json
+import shutil
 from pathlib import Path
+from typing import cast
 
-from hardgate.commands.options import add_history_arguments
-from hardgate.commands.readme_work import update_readme
-from hardgate.messages import current_language
+from hardgate.clients.files import replacing
+from hardgate.commands.stored_runs import add_source_arguments, gather_runs
+from hardgate.messages import (
+    Message,
+    Name,
+    current_language,
+)
+from hardgate.model.errors import InputError, Location, refuse
+from hardgate.report.site.readme import baseline_table, with_table
+from hardgate.report.site.rendering import Language, Renderer
+from hardgate.report.site.series import all_series, unmerged_suites
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_source_arguments(parser)
     add = parser.add_argument
-    add(
-        "runs",
-        nargs="*",
-        type=Path,
-        metavar="RUN",
-        help="run folders (default: the history, else .hardgate/runs)",
-    )
-    add("--file", type=Path, default=Path("README.md"), help="the file (default: README.md)")
-    add("--check", action="store_true", help="write nothing; exit 1 if the table is out of date")
-    add_history_arguments(parser)
+    add("--file", type=Path, default=Path("README.md"))
+    add("--check", action="store_true")
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    difference = update_readme(
-        arguments.runs,
-        arguments.file,
-        write=not arguments.check,
-        language=current_language(),
-        fetch=not arguments.no_fetch,
-        remote=arguments.remote,
-    )
+    file = Name(arguments.file)
+    difference = _update(arguments.file, _table(arguments), write=not arguments.check)
     is_stale = arguments.check and bool(difference)
     if arguments.json:
-        print(json.dumps({"file": str(arguments.file), "stale": is_stale, "diff": difference}))
+        print(json.dumps({"file": file, "stale": is_stale, "diff": difference}))
     elif is_stale:
-        print(f"{difference}{arguments.file} is out of date. Run this again without --check.")
+        print(difference + str(Message("commands.readme.stale", file=file)))
     else:
-        print(f"{arguments.file} is {'updated' if difference else 'up to date'}.")
+        print(
+            Message(
+                "commands.readme.updated" if difference else "commands.readme.current", file=file
+            )
+        )
     return int(is_stale)
+
+
+def _table(arguments: argparse.Namespace) -> list[str]:
+    found = gather_runs(arguments)
+    # With a run missing, an old table could pass for a current one.
+    if found.problems:
+        raise InputError(found.problems)
+    reports = [run.report for run in found.runs]
+    unmerged = unmerged_suites(reports)
+    series = [one for name, one in all_series(reports).items() if name not in unmerged]
+    baselines = [one.latest for one in series if not (one.removed or one.latest.report.partial)]
+    if not baselines:
+        raise refuse("no_runs", Message("commands.readme.no_runs"))
+    return baseline_table(Renderer(cast(Language, current_language())), baselines)
+
+
+def _update(file: Path, table: list[str], *, write: bool) -> str:
+    """Gives the edit as a unified diff, which is empty where the table was current."""
+    try:
+        old = file.read_bytes().decode()
+        new = with_table(old, table, str(file))
+        if write and new != old:
+            with replacing(file.resolve()) as replacement:
+                replacement.write(new.encode())
+                shutil.copymode(file, replacement.name)
+    except (OSError, UnicodeDecodeError) as error:
+        message = Message("commands.readme.cannot_update", cause=str(error))
+        raise refuse("unreadable_file", message, place=Location(str(file))) from None
+    sides = old.splitlines(True), new.splitlines(True)
+    return "".join(difflib.unified_diff(*sides, str(file), "current", n=0))

@@ -1,16 +1,21 @@
-"""Prints a finished run, and gives its exit code."""
+"""Prints what a command found: a finished run, or lines that may quote users' text."""
 
 import os
 import shutil
 import sys
+from collections.abc import Iterable
+from typing import TextIO
 
 from hardgate.engine.writing import Finished
+from hardgate.messages import Message
+from hardgate.model.report import Reason
+from hardgate.report.plain import plain
 from hardgate.report.terminal import render_terminal
 from hardgate.store.runs import whole_document
 
 
 def show(finished: Finished, *, as_json: bool, **more: object) -> int:
-    """`more` goes into the JSON document."""
+    """Gives the exit code. `more` goes into the JSON document."""
     report = finished.run.report
     if as_json:
         sys.stdout.flush()
@@ -27,3 +32,12 @@ def show(finished: Finished, *, as_json: bool, **more: object) -> int:
     if finished.signal:
         return 128 + finished.signal
     return 0 if report.verdict == "pass" else 1
+
+
+def print_lines(lines: Iterable[str | Message], file: TextIO | None = None) -> None:
+    print(*(plain(str(line)) for line in lines), sep="\n", file=file)
+
+
+def reason_line(reason: Reason) -> str:
+    where = " / ".join(filter(None, (reason.suite, reason.case)))
+    return f"  {reason.code}  {where}: {reason.message}"

@@ -1,81 +1,266 @@
-"""`hardgate shrink`."""
+"""`hardgate shrink`: cuts one field of a failing case down to the smallest that fails alike."""
 
 import argparse
+import itertools
+import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
 
-from hardgate.commands.options import add_setup_argument, add_var_argument, positive
-from hardgate.commands.shrink_work import Request, Shrinking, shrink
-from hardgate.decision.failure_messages import count
+from hardgate.clients.files import write_whole
+from hardgate.commands.options import add_target_arguments, positive
+from hardgate.commands.showing import print_lines
+from hardgate.decision.failure_messages import why
+from hardgate.decision.same_failure import Failure, fails_alike
+from hardgate.decision.shrinking import shrink_value
+from hardgate.engine.load import Loaded, load_suites, masker_for, open_workspace
 from hardgate.engine.options import Options
+from hardgate.engine.session import open_session
+from hardgate.engine.trial import TrialRunner
 from hardgate.formats.yaml_files import dump_yaml
+from hardgate.messages import (
+    Keyword,
+    Message,
+    Name,
+    sentences,
+    some,
+)
 from hardgate.model import codec
-from hardgate.model.values import to_json
+from hardgate.model.errors import InputError, Location, refuse, suggestion
+from hardgate.model.located import Row
+from hardgate.model.result import Result
+from hardgate.model.suite import Case, Suite
+from hardgate.model.values import Json, as_text, digest, to_json
+from hardgate.redaction.redact import Redaction, redact
 from hardgate.report.plain import plain, visible
+from hardgate.suite.copying import with_case_added, written_copy
+from hardgate.suite.loader import load_suite
+
+_INPUT_KEYS = ("stdin", "args", "files", "env")
+_FIRST_AND_LAST_RUN = 2
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Shrinking:
+    case: Mapping[str, Json]
+    suite: str
+    field: str
+    size_before: int
+    size_after: int
+    """In characters."""
+    calls: int
+    minimal: bool
+    reproduced: bool
+    """It failed alike once more at the end."""
+    failure: Message
+    masked: bool = False
+    appended_to: str | None = None
+    notes: tuple[Message, ...] = ()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="*", metavar="PATH", help="the suite file, or a folder that holds it")
-    add("--case", required=True, metavar="ID", help="the failing case")
-    add("--field", required=True, metavar="NAME", help="its field, or stdin, args, files or env")
-    add(
-        "--max-calls",
-        type=positive,
-        default=300,
-        metavar="N",
-        help="the most calls of the target (default: %(default)s)",
-    )
-    add("--loose", action="store_true", help="the same check must fail, but on any wrong value")
-    add("--id", metavar="ID", help="of the new case (default: the old one, with -shrunk)")
-    add("--append", metavar="FILE", help="add it to this YAML, JSON or JSON Lines file")
-    add_var_argument(parser)
-    add_setup_argument(parser)
+    add("paths", nargs="*", metavar="PATH")
+    add("--case", required=True, metavar="ID")
+    add("--field", required=True, metavar="NAME")
+    add("--max-calls", type=positive, default=300, metavar="N")
+    add("--loose", action="store_true")
+    add("--id", metavar="ID")
+    add("--append", metavar="FILE")
+    add_target_arguments(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    found = shrink(
-        Options(
-            paths=tuple(arguments.paths),
-            variables=dict(arguments.var),
-            setup=not arguments.no_setup,
-        ),
-        Request(
-            case_id=arguments.case,
-            field=arguments.field,
-            max_calls=arguments.max_calls,
-            loose=arguments.loose,
-            new_id=arguments.id,
-            append=arguments.append,
-        ),
+    paths, variables = tuple(arguments.paths), dict(arguments.var)
+    options = Options(paths=paths, variables=variables, setup=not arguments.no_setup)
+    workspace = open_workspace(options.folder, options.paths)
+    loaded = load_suites(workspace, options.variables)
+    with open_session(workspace, options) as session:
+        session.masker = masker_for(suite for suite, _ in loaded)
+        suite, case = _find(loaded, arguments.case)
+        value = _input(suite, case, arguments.field)
+        copy = _Copy(suite, case, written_copy(suite, case, _new_id(suite, arguments)), options)
+        if file := arguments.append:
+            # Refused now, and not after all the calls.
+            with_case_added(workspace.folder / file, file, copy.written)
+        with session.bench(suite) as bench:
+            found = _search(bench, copy, arguments, value)
+        if file and found.reproduced:
+            notes = _append(workspace.folder / file, file, copy, found.case)
+            found = replace(found, appended_to=file, notes=(*found.notes, *notes))
+        shown = redact(found, Redaction(session.masker))
+    shown = replace(shown, masked=digest(shown.case) != digest(found.case))
+    print(codec.dump(shown).decode() if arguments.json else _as_yaml(shown.case))
+    print_lines(_account(shown), sys.stderr)
+    return 0 if shown.reproduced else 1
+
+
+class _Copy(NamedTuple):
+    """The case under its new id."""
+
+    suite: Suite
+    original: Case
+    written: Mapping[str, Json]
+    options: Options
+
+    def load(self, instead: Mapping[str, Json] | None = None) -> Suite:
+        """The suite as it is on disk now, or with this as its only case."""
+        rows = None if instead is None else [Row(dict(instead), self.original.place)]
+        return load_suite(self.suite.path, self.suite.root, self.options.variables, instead=rows)
+
+
+def _search(
+    bench: TrialRunner, copy: _Copy, arguments: argparse.Namespace, value: Json
+) -> Shrinking:
+    trials = bench.trial_count(copy.original)
+    attempts = arguments.max_calls // trials - _FIRST_AND_LAST_RUN
+    if attempts < 1:
+        least = trials * (_FIRST_AND_LAST_RUN + 1)
+        raise refuse("usage", Message("commands.shrink.too_few_calls", least=least))
+    results: list[Result] = []
+
+    def run(candidate: Json) -> Failure:
+        bench.processes.raise_if_stopped()
+        result = bench.run(copy.load({**copy.written, arguments.field: candidate}).cases[0]).result
+        results.append(result.brief())
+        return Failure(candidate, result)
+
+    def still_fails(candidate: Json) -> bool:
+        try:
+            return fails_alike(original, run(candidate), loose=arguments.loose)
+        except InputError:
+            return False
+
+    original = run(value)
+    if original.result.status != "fail":
+        raise _does_not_fail(copy, original.result)
+    shrunk = shrink_value(value, still_fails, attempts)
+    last = run(shrunk.value)
+    reproduced = fails_alike(original, last, loose=arguments.loose)
+    others_failed = any(result.status == "fail" for result in results[1:-1])
+    stuck = shrunk.value is value and others_failed and not arguments.loose
+    return Shrinking(
+        case={**copy.written, arguments.field: shrunk.value},
+        suite=copy.suite.name,
+        field=arguments.field,
+        size_before=len(as_text(value)),
+        size_after=len(as_text(shrunk.value)),
+        calls=len(results) * trials,
+        minimal=shrunk.minimal,
+        reproduced=reproduced,
+        failure=why((last if reproduced else original).result),
+        notes=_notes(shrunk.value, arguments.field, stuck=stuck),
     )
-    print(codec.dump(found).decode() if arguments.json else _as_yaml(found))
-    print("\n".join(map(plain, _account(found))), file=sys.stderr)
-    return 0 if found.reproduced else 1
 
 
-def _as_yaml(found: Shrinking) -> str:
+def _notes(smallest: Json, field: str, *, stuck: bool) -> tuple[Message, ...]:
+    if smallest in ("", [], {}):
+        return (Message("commands.shrink.even_empty", field=Name(field)),)
+    return (Message("commands.shrink.other_ways"),) if stuck else ()
+
+
+def _does_not_fail(copy: _Copy, result: Result) -> InputError:
+    case = copy.original
+    message = Message(
+        "commands.shrink.passes" if result.status == "pass" else "commands.shrink.not_judged",
+        case=Name(case.id),
+        status=Keyword(result.status),
+        why=why(result),
+    )
+    remedy = message.remedy
+    if "id" in copy.suite.used_names and copy.written["id"] != case.id:
+        remedy = sentences(remedy, Message("commands.shrink.own_id", case=Name(case.id)))
+    return refuse("not_failing", message, remedy, case.place)
+
+
+def _find(loaded: Sequence[Loaded], case_id: str) -> tuple[Suite, Case]:
+    every = [(suite, case) for suite, _ in loaded for case in suite.cases]
+    found = [(suite, case) for suite, case in every if case.id == case_id]
+    if not found:
+        message = Message("commands.shrink.no_case", case=Name(case_id))
+        remedy = suggestion(case_id, (case.id for _, case in every[:5000]), message.remedy)
+        raise refuse("nothing_selected", message, remedy)
+    if len(found) > 1:
+        files = some(Name(suite.file) for suite, _ in found)
+        raise refuse("usage", Message("commands.shrink.ambiguous", case=Name(case_id), files=files))
+    suite, case = found[0]
+    if suite.kind == "recorded":
+        raise refuse(
+            "cannot_shrink", Message("commands.shrink.recorded"), place=suite.place("target")
+        )
+    if suite.store == "status":
+        raise refuse(
+            "cannot_shrink", Message("commands.shrink.private"), place=suite.place("store")
+        )
+    return suite, case
+
+
+def _input(suite: Suite, case: Case, field: str) -> Json:
+    inputs = {name: value for name, value in case.fields.items() if name not in suite.hidden}
+    inputs |= {key: case.given[key] for key in _INPUT_KEYS if key in case.given}
+    if field not in inputs:
+        message = Message("commands.shrink.no_field", case=Name(case.id), field=Name(field))
+        remedy = suggestion(field, inputs) if inputs else message.remedy
+        raise refuse("unknown_field", message, remedy, case.place)
+    return inputs[field]
+
+
+def _new_id(suite: Suite, arguments: argparse.Namespace) -> str:
+    taken = {case.id for case in suite.cases}
+    if arguments.id in taken and (arguments.append or arguments.id != arguments.case):
+        raise refuse("repeated_id", Message("commands.shrink.id_taken", id=Name(arguments.id)))
+    stem = f"{arguments.case}-shrunk"
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return arguments.id or next(name for name in names if name not in taken)
+
+
+def _append(path: Path, shown: str, copy: _Copy, case: Mapping[str, Json]) -> list[Message]:
+    """Undone where the suite would read the case as another, such as through renamed columns."""
+    wanted, file = copy.load(case).cases[0], Path(os.path.realpath(path))
+    before = file.read_bytes().decode("utf-8") if file.exists() else None
+    file.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(file, with_case_added(path, shown, case))
+    try:
+        suite = copy.load()
+        if all(read.resolve() != file for read in suite.files_read):
+            return [Message("commands.shrink.not_read", file=Name(shown))]
+        if any((one.id, one.digest) == (wanted.id, wanted.digest) for one in suite.cases):
+            return []
+        cause = Message("commands.shrink.misread")
+    except InputError as error:
+        cause = error.diagnostics[0].message
+    if before is None:
+        file.unlink()
+    else:
+        write_whole(file, before)
+    message = Message("commands.shrink.not_added", cause=cause)
+    raise refuse("cannot_append", message, place=Location(shown))
+
+
+def _as_yaml(case: Mapping[str, Json]) -> str:
     """Text that would command a CI runner is escaped inside JSON, which is YAML too."""
-    lines = dump_yaml([found.case]).removesuffix("\n").split("\n")
+    lines = dump_yaml([case]).removesuffix("\n").split("\n")
     if all(plain(line) == line for line in lines):
         return "\n".join(lines)
-    return "- " + visible(to_json(found.case)).replace("#", "\\u0023")
+    return "- " + visible(to_json(case)).replace("#", "\\u0023")
 
 
-def _account(found: Shrinking) -> Iterator[str]:
-    yield (
-        f"`{found.field}` went from {found.size_before:,} to "
-        f"{count(found.size_after, 'character')} in {count(found.calls, 'call')}."
-    )
+def _account(found: Shrinking) -> Iterator[Message]:
+    sizes = {"before": found.size_before, "after": found.size_after, "calls": found.calls}
+    yield Message("commands.shrink.sizes", field=Name(found.field), **sizes)
     if found.reproduced:
-        yield f"It still fails: {found.failure}"
-        yield "Its checks are the old case's: make sure that they are right for this input."
+        yield Message("commands.shrink.still_fails", why=found.failure)
+        yield Message("commands.shrink.old_checks")
     else:
-        yield "It did not fail alike when run once more: the target is noisy. Raise `trials`."
+        yield Message("commands.shrink.noisy")
     if not found.minimal:
-        yield "The calls ran out, so it may shrink further. Raise --max-calls."
+        yield Message("commands.shrink.calls_ran_out")
     if found.masked:
-        yield "A secret is masked in what is printed here; --append writes the real text."
+        yield Message("commands.shrink.masked")
     if found.appended_to:
-        yield f"Added `{found.case['id']}` to {found.appended_to}."
+        yield Message(
+            "commands.shrink.added", id=Name(found.case["id"]), file=Name(found.appended_to)
+        )
     yield from found.notes

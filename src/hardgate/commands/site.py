@@ -1,77 +1,81 @@
-"""Build the report site from run folders, or from the history."""
+"""`hardgate site`: builds the report site from run folders, or from the history."""
 
 import argparse
+import gc
 import json
 import sys
 import tempfile
 from pathlib import Path
+from typing import cast
 
-from hardgate.commands.options import add_history_arguments
-from hardgate.commands.site_work import build_site
-from hardgate.decision.failure_messages import count
-from hardgate.messages import current_language
-from hardgate.model.errors import refuse
+from hardgate.commands.stored_runs import add_source_arguments, gather_runs
+from hardgate.messages import (
+    Message,
+    Name,
+    current_language,
+)
+from hardgate.model.errors import Location, refuse
+from hardgate.report.site.build import BuiltSite, write_site
+from hardgate.report.site.rendering import Language
 from hardgate.report.site.server import serve
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_source_arguments(parser)
     add = parser.add_argument
-    add(
-        "runs",
-        nargs="*",
-        type=Path,
-        metavar="RUN",
-        help="run folders, or folders of them (default: the history, else .hardgate/runs)",
-    )
-    add("--out", type=Path, metavar="DIR", help="a new or empty folder, or an earlier site")
-    add("--serve", action="store_true", help="show the site on this machine until Ctrl-C")
-    add("--port", type=int, default=8000, help="for --serve (default: 8000; 0 picks a free one)")
-    add("--results-only", action="store_true", help="leave all inputs and outputs off the site")
-    add("--with-history", action="store_true", help="add the history to the named runs")
-    add_history_arguments(parser)
+    add("--out", type=Path, metavar="DIR")
+    add("--serve", action="store_true")
+    add("--port", type=int, default=8000)
+    add("--results-only", action="store_true")
+    add("--with-history", action="store_true")
 
 
 def execute(arguments: argparse.Namespace) -> int:
     if arguments.out:
-        return _build(arguments, arguments.out)
+        return _show(arguments, arguments.out)
     if not arguments.serve:
-        remedy = "Add --out DIR, or --serve to look at it without keeping it."
-        raise refuse("missing_out", "The site needs a folder.", remedy)
+        raise refuse("missing_out", Message("commands.site.no_folder"))
     with tempfile.TemporaryDirectory(prefix="hardgate-site-") as out:
-        return _build(arguments, Path(out))
+        return _show(arguments, Path(out))
 
 
-def _build(arguments: argparse.Namespace, out: Path) -> int:
-    built = build_site(
-        arguments.runs,
-        out,
-        language=current_language(),
-        results_only=arguments.results_only,
-        with_history=arguments.with_history,
-        fetch=not arguments.no_fetch,
-        remote=arguments.remote,
-    )
+def _show(arguments: argparse.Namespace, out: Path) -> int:
+    built = _build(arguments, out)
+    skipped = [str(problem) for problem in built.skipped]
     for problem in built.skipped:
-        print(f"Skipped {problem}", file=sys.stderr)
+        print(Message("commands.site.skipped", problem=problem), file=sys.stderr)
 
     def announce(address: str | None = None) -> None:
-        if arguments.json:
-            print(
-                json.dumps(
-                    {
-                        "index": str(built.home),
-                        "runs": built.runs,
-                        "skipped": built.skipped,
-                        "url": address,
-                    }
-                )
-            )
-        else:
-            print(f"Built the site from {count(built.runs, 'run')}: {address or built.home}")
-        sys.stdout.flush()
+        home = str(built.home)
+        document = {"index": home, "runs": built.runs, "skipped": skipped, "url": address}
+        said = Message("commands.site.built", n=built.runs, address=Name(address or home))
+        print(json.dumps(document) if arguments.json else said, flush=True)
 
     if arguments.serve:
         serve(out, arguments.port, announce)
     else:
         announce()
     return 0
+
+
+def _build(arguments: argparse.Namespace, out: Path) -> BuiltSite:
+    runs, problems = gather_runs(arguments, with_history=arguments.with_history)
+    # Git's own message may hold the remote's address, so it stays off the site.
+    damaged = {str(one.place): one.message for one in problems if one.code != "not_fetched"}
+    unfetched = tuple(one.whole for one in problems if one.code == "not_fetched")
+    # The summaries live to the end, and walking them again and again would slow the build.
+    gc.freeze()
+    try:
+        built = write_site(
+            runs,
+            out,
+            language=cast(Language, current_language()),
+            results_only=arguments.results_only,
+            unreadable=damaged,
+        )
+    except OSError as error:
+        message = Message("commands.site.cannot_write", cause=str(error.strerror))
+        raise refuse("cannot_write", message, place=Location(str(out))) from None
+    finally:
+        gc.unfreeze()
+    return built._replace(skipped=unfetched + built.skipped)

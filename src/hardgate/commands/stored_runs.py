@@ -1,5 +1,6 @@
 """The runs that a report is made from: those named, else the history, else the local ones."""
 
+import argparse
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,23 +18,23 @@ class Gathered(NamedTuple):
     """Damaged runs, which are left out, and a fetch that failed."""
 
 
-def gather_runs(
-    named: Sequence[Path],
-    folder: Path | None = None,
-    *,
-    with_history: bool = False,
-    fetch: bool = True,
-    remote: str | None = None,
-) -> Gathered:
+def add_source_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("runs", nargs="*", type=Path, metavar="RUN")
+    parser.add_argument("--remote", metavar="NAME")
+    parser.add_argument("--no-fetch", action="store_true")
+
+
+def gather_runs(arguments: argparse.Namespace, *, with_history: bool = False) -> Gathered:
+    named = arguments.runs
     found = _open(run_folders(named))
     if named and not found.runs:
         raise InputError(found.problems)
     if named and not with_history:
         return found
-    folder = folder or Path.cwd()
+    folder = Path.cwd()
     repository = find_repository(folder)
     if repository:
-        history = read_history(repository, remote=remote, fetch=fetch)
+        history = read_history(repository, remote=arguments.remote, fetch=not arguments.no_fetch)
         found = Gathered([*found.runs, *history.runs], found.problems + history.damaged)
     if found.runs:
         return found

@@ -9,6 +9,9 @@ from pathlib import Path
 from hardgate.formats.documents import load_document
 from hardgate.formats.json_files import parse_json
 from hardgate.formats.yaml_files import dump_yaml, parse_yaml
+from hardgate.messages import (
+    Message,
+)
 from hardgate.model.errors import Diagnostics, InputError, Location, refuse
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, digest, to_json
@@ -17,7 +20,6 @@ from hardgate.suite.settings import read_settings
 from hardgate.templates.suite_files import SuiteFiles
 
 _NOT_COPIED = ("id", "known_miss", "skip")
-_PASTE = "Name a YAML, JSON or JSON Lines file of cases, or leave out `--append` and paste it."
 _BOM = "\ufeff"
 
 
@@ -40,13 +42,11 @@ def with_case_added(path: Path, shown: str, case: Mapping[str, Json]) -> str:
     """The file's new text. It is read back, so that nothing else in it can have changed."""
     suffix = path.suffix.lower()
     if suffix not in (".yml", ".yaml", ".json", ".jsonl", ".ndjson"):
-        raise refuse(
-            "cannot_append", "A case cannot be added to this format.", _PASTE, Location(shown)
-        )
+        raise _refusal(Message("commands.append.other_format"), shown)
     try:
         whole = path.read_bytes().decode("utf-8") if path.exists() else ""
     except UnicodeDecodeError:
-        raise refuse("cannot_append", "This file is not UTF-8.", _PASTE, Location(shown)) from None
+        raise _refusal(Message("commands.append.not_utf8"), shown) from None
     mark, text = _BOM * whole.startswith(_BOM), whole.removeprefix(_BOM)
     newline = "\r\n" if "\r\n" in text else "\n"
     text += newline if text and not text.endswith("\n") else ""
@@ -59,8 +59,11 @@ def with_case_added(path: Path, shown: str, case: Mapping[str, Json]) -> str:
         with suppress(InputError):
             if digest(parse(edited, shown)) == digest(wanted):
                 return mark + edited
-    message = "This file has no list of cases that one can be added to."
-    raise refuse("cannot_append", message, _PASTE, Location(shown))
+    raise _refusal(Message("commands.append.no_list"), shown)
+
+
+def _refusal(message: Message, file: str) -> InputError:
+    return refuse("cannot_append", message, Message("commands.append.paste"), Location(file))
 
 
 def _with_case(document: Json, case: Mapping[str, Json]) -> Json:

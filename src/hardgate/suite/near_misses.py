@@ -1,5 +1,6 @@
 """Tells a misspelt reserved key from a user's own field."""
 
+from difflib import SequenceMatcher
 from functools import lru_cache
 
 from hardgate.suite.schema import CASE
@@ -27,8 +28,6 @@ def _is_near(word: str, reserved: str) -> bool:
     if word in (reserved, f"{reserved}s") or word.replace("_", "") == reserved.replace("_", ""):
         return word not in ("notes", "ids")
     if len(reserved) > _SHORT:
-        from difflib import SequenceMatcher
-
         close = abs(len(word) - len(reserved)) <= 2
         return close and (
             _slip(word, reserved) or SequenceMatcher(None, word, reserved).ratio() > 0.82

@@ -1,17 +1,19 @@
-"""Makes a small repository, gates its commits with the real commands, and builds its site."""
+"""The demo's git repository, and the real commands that run in it."""
 
 import os
 import shlex
-import shutil
 import subprocess
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
-from hardgate.commands.demo_story.folder import REPOSITORY, SITE, claimed
-from hardgate.commands.demo_story.story import STORY, Contender, Step, files_at
+from hardgate.commands.demo.story import Contender, Step
+from hardgate.messages import (
+    Message,
+    Name,
+    current_language,
+    verbatim,
+)
 from hardgate.model.errors import refuse
-from hardgate.model.values import clip
 from hardgate.store.runs import RUNS_FOLDER
 
 _BLOCKED = 1
@@ -31,41 +33,7 @@ _GIT_SETTINGS = {
 }
 
 
-def demo(out: Path, *, as_json: bool, say: Callable[[str], None]) -> None:
-    """The last commit's report goes to stdout; all else goes to `say`."""
-    if not shutil.which("git"):
-        raise refuse("no_git", "The demo needs git, which was not found.", "Install git.")
-    site = out.resolve() / SITE
-    with claimed(out, say):
-        say(f"Checking {len(STORY)} commits of a new repository, {out / REPOSITORY}\n")
-        repository = _Repository(out.resolve() / REPOSITORY)
-        *passing, blocked = STORY
-        width = max(len(step.subject) for step in passing)
-        for position, step in enumerate(passing):
-            repository.commit(step, files_at(position))
-            for contender in step.contenders:
-                repository.run(contender)
-            repository.check(position)
-            say(f"  PASS  {step.subject:{width}}  {step.shows}")
-        repository.commit(blocked, files_at(len(passing)))
-        say(f'\nThe last one, "{blocked.subject}", {blocked.shows}:\n\n$ hardgate check')
-        repository.check(len(passing), *["--json"] * as_json, blocked=True)
-        repository.hardgate("site", "--out", str(site))
-    say("\nThe demo worked: that change was meant to be blocked.")
-    say(f"Open the report site: {(site / 'index.html').as_uri()}")
-    say(f"Try it yourself:      cd {shlex.quote(str(out / REPOSITORY))} && {_own_command()} check")
-
-
-def _own_command() -> str:
-    """An install in a virtual environment that is not activated is not on PATH."""
-    installed = Path(sys.executable).with_name("hardgate")
-    found = shutil.which("hardgate")
-    if not installed.is_file():
-        return shlex.join([sys.executable, "-m", "hardgate"])
-    return "hardgate" if found and installed.samefile(found) else shlex.quote(str(installed))
-
-
-class _Repository:
+class DemoRepository:
     def __init__(self, root: Path) -> None:
         self._root, self._environment = root, _environment()
         root.mkdir()
@@ -73,7 +41,7 @@ class _Repository:
         self._git("symbolic-ref", "HEAD", "refs/heads/main")
         for name, value in _GIT_SETTINGS.items():
             self._git("config", name, value)
-        self.commit(Step("Start the project", ""), _FIRST_FILES)
+        self.commit(Step(Message("demo.first_commit"), verbatim("")), _FIRST_FILES)
 
     def commit(self, step: Step, files: dict[str, str]) -> None:
         if step.branch:
@@ -83,9 +51,9 @@ class _Repository:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, "utf-8")
         if step.accept:
-            self.hardgate("accept", "--reason", step.accept)
+            self.hardgate("accept", "--reason", str(step.accept))
         self._git("add", "--all")
-        self._git("commit", "--message", step.subject)
+        self._git("commit", "--message", str(step.subject))
 
     def check(self, position: int, *flags: str, blocked: bool = False) -> None:
         """Checks HEAD and publishes the run. Only a block is printed."""
@@ -100,7 +68,8 @@ class _Repository:
         self.hardgate("publish", run)
 
     def hardgate(self, *arguments: str, code: int = 0, shown: bool = False) -> None:
-        self._run([sys.executable, "-m", "hardgate", *arguments], code, shown=shown)
+        program = [sys.executable, "-m", "hardgate", "--language", current_language()]
+        self._run([*program, *arguments], code, shown=shown)
 
     def _git(self, *arguments: str) -> None:
         self._run(["git", *arguments], 0)
@@ -117,11 +86,11 @@ class _Repository:
         )
         if done.returncode != code:
             said = ((done.stdout or b"") + done.stderr).decode("utf-8", "replace").strip()
-            raise refuse(
-                "demo_failed",
-                f"`{shlex.join(argv)}` exited with {done.returncode}: {clip(said, 1000)}",
-                f"Run it in {self._root} to see more.",
+            command, folder = shlex.join(argv), Name(self._root)
+            message = Message(
+                "demo.failed", command=command, code=done.returncode, said=said, folder=folder
             )
+            raise refuse("demo_failed", message)
 
 
 def _environment() -> dict[str, str]:

@@ -10,21 +10,24 @@ from itertools import count
 from pathlib import Path
 
 from hardgate.clients.files import write_whole
+from hardgate.messages import (
+    Message,
+    Name,
+)
 from hardgate.model.errors import Location, refuse
 
 REPOSITORY, SITE = "repository", "site"
 _RECEIPT = ".hardgate-demo.json"
-_ELSEWHERE = "Name a new or empty folder with --out."
 
 
 @contextmanager
-def claimed(folder: Path, say: Callable[[str], None]) -> Iterator[None]:
+def claimed(folder: Path, say: Callable[[Message], None]) -> Iterator[None]:
     """Clears the way for both parts, and afterwards notes what they hold."""
     try:
         _clear(folder, say)
     except OSError as error:
-        problem = f"The demo cannot use this folder: {error.strerror or error}."
-        raise refuse("unusable_out", problem, _ELSEWHERE, Location(str(folder))) from None
+        problem = Message("demo.unusable", cause=str(error.strerror or error))
+        raise refuse("unusable_out", problem, place=Location(str(folder))) from None
     try:
         yield
     finally:
@@ -32,12 +35,11 @@ def claimed(folder: Path, say: Callable[[str], None]) -> Iterator[None]:
         write_whole(folder / _RECEIPT, json.dumps(receipt))
 
 
-def _clear(folder: Path, say: Callable[[str], None]) -> None:
+def _clear(folder: Path, say: Callable[[Message], None]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / _RECEIPT).is_file():
         if any(folder.iterdir()):
-            problem = "This folder holds files that the demo did not make."
-            raise refuse("unusable_out", problem, _ELSEWHERE, Location(str(folder)))
+            raise refuse("unusable_out", Message("demo.in_use"), place=Location(str(folder)))
         write_whole(folder / _RECEIPT, "{}")
         # Keeps the demo's suites and files out of any repository around it.
         write_whole(folder / ".gitignore", "*\n")
@@ -50,7 +52,7 @@ def _clear(folder: Path, say: Callable[[str], None]) -> None:
         else:
             names = (folder / f"{part.name}-kept-{number}" for number in count(1))
             kept = part.rename(next(name for name in names if not os.path.lexists(name)))
-            say(f"{part} was changed since the last demo, so it is kept as {kept}.")
+            say(Message("demo.kept", part=Name(part), kept=Name(kept)))
 
 
 def _fingerprint(part: Path) -> str:

@@ -4,6 +4,9 @@ import re
 from typing import NamedTuple
 
 from hardgate.clients.shipped import shipped
+from hardgate.messages import (
+    Message,
+)
 
 _SCRIPT = "source-checker/skill/scripts/check_source.py"
 _SUITE = "source-checker/source-checker.eval.yml"
@@ -43,24 +46,24 @@ class Contender(NamedTuple):
 
 
 class Step(NamedTuple):
-    subject: str
-    shows: str
+    subject: Message
+    shows: Message
     adds: tuple[str, ...] = ()
     before: tuple[Swap, ...] = ()
     """How the examples differ until this commit."""
     after: tuple[Swap, ...] = ()
     """How they differ from this commit on."""
-    accept: str | None = None
+    accept: Message | None = None
     """The reason for its change record."""
     branch: str | None = None
     contenders: tuple[Contender, ...] = ()
 
 
 STORY = (
-    Step("Add a source checker and a recommender", "two new suites", adds=_FIRST_FILES),
+    Step(Message("demo.suites.subject"), Message("demo.suites.shows"), adds=_FIRST_FILES),
     Step(
-        "Teach the recommender two more words",
-        "two known misses fixed",
+        Message("demo.words.subject"),
+        Message("demo.words.shows"),
         before=(
             Swap("recommender/catalog.json", '"receipt", ', ""),
             Swap("recommender/catalog.json", ', "杂音"', ""),
@@ -74,25 +77,25 @@ STORY = (
         ),
     ),
     Step(
-        "Distrust records dated in the future",
-        "a fix, with a case that guards it",
+        Message("demo.future.subject"),
+        Message("demo.future.shows"),
         before=(
             Swap(_SCRIPT, r" +if min\(ages\) < 0:\n.+\n", ""),
             Swap(_SUITE, r"  - id: dated-in-future\n(?:.+\n)+\n", ""),
         ),
     ),
     Step(
-        "Tell people not to use a revoked host",
-        "an edited expectation, accepted",
+        Message("demo.revoked.subject"),
+        Message("demo.revoked.shows"),
         before=(
             Swap(_SCRIPT, "DO_NOT_DOWNLOAD", "ASK_PUBLISHER"),
             Swap(_SUITE, "DO_NOT_DOWNLOAD", "ASK_PUBLISHER"),
         ),
-        accept="A revoked host needs no second opinion, so its next step is now DO_NOT_DOWNLOAD.",
+        accept=Message("demo.revoked.reason"),
     ),
     Step(
-        "Add an agent skill and a coding agent",
-        "traces, repair rounds and two labelled runs",
+        Message("demo.agents.subject"),
+        Message("demo.agents.shows"),
         adds=_AGENT_FILES,
         contenders=(
             Contender("codegen", "careful agent", "manner=careful", passes=True),
@@ -100,8 +103,8 @@ STORY = (
         ),
     ),
     Step(
-        "Trust subdomains of official hosts",
-        "meets its threshold but loses a hard gate",
+        Message("demo.subdomains.subject"),
+        Message("demo.subdomains.shows"),
         after=(
             Swap(_SCRIPT, r'host == record\["host"\]', 'f".{host}".endswith("." + record["host"])'),
         ),

@@ -1,4 +1,4 @@
-"""`hardgate review`: the outputs of a run that a person can judge, and the verdicts on them."""
+"""The outputs of a run that a person can judge, and the verdicts on them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,6 +7,12 @@ from typing import Literal
 
 from hardgate.decision.agreement import Agreement, agreement
 from hardgate.judges.reviews import Review, find_review, save_review
+from hardgate.messages import (
+    Keyword,
+    Message,
+    Name,
+    verbatim,
+)
 from hardgate.model.errors import refuse, suggestion
 from hardgate.model.result import Attempt, CaseReport, CheckResult, Result
 from hardgate.model.values import Json, as_text, clip
@@ -18,7 +24,7 @@ _EXCERPT = 500
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Item:
+class ReviewItem:
     """One criterion, and one output to hold against it."""
 
     suite: str
@@ -31,10 +37,17 @@ class Item:
     digest: str
     judged: Verdict | None
     """By the rubric judge."""
-    judge_reason: str | None
+    judge_reason: Message | None
     verdict: Verdict | None
     """As recorded."""
     reason: str | None
+
+    @property
+    def claim(self) -> Message:
+        """What a pass says of the output."""
+        if self.predicate == "not_rubric":
+            return Message("commands.review.negated", criterion=self.criterion)
+        return verbatim(self.criterion)
 
     @property
     def pending(self) -> bool:
@@ -57,7 +70,9 @@ class ReviewQueue:
         found = (i for c in stored.cases() if c.suite not in blind for i in _items(c, root))
         self.items = list({(i.suite, i.digest, i.predicate): i for i in found}.values())
 
-    def select(self, suite: str | None, cases: Sequence[str], check: str | None) -> list[Item]:
+    def select(
+        self, suite: str | None, cases: Sequence[str], check: str | None
+    ) -> list[ReviewItem]:
         items = self.items
         if suite is not None:
             items = _named(items, "suite", [suite])
@@ -67,24 +82,23 @@ class ReviewQueue:
             known = {item.criterion for item in items}
             items = [item for item in items if check == item.check or check in item.criterion]
             if not items:
-                raise refuse("unknown_check", f"No criterion holds `{check}`.", _hint(check, known))
+                message = Message("commands.review.no_check", text=check)
+                raise refuse("unknown_check", message, _hint(check, known))
         return items
 
-    def record_all(self, items: Sequence[Item], verdict: Verdict, reason: str | None) -> list[Path]:
-        suites = sorted({item.suite for item in items})
+    def record_all(
+        self, items: Sequence[ReviewItem], verdict: Verdict, reason: str | None
+    ) -> list[Path]:
+        suites = sorted({Name(item.suite) for item in items})
         if len(suites) > 1:
-            raise refuse(
-                "ambiguous_case",
-                f"That names cases of several suites: {', '.join(suites)}.",
-                "Choose one with --suite.",
-            )
+            raise refuse("ambiguous_case", Message("commands.review.ambiguous", suites=suites))
         return list(dict.fromkeys(self.record(item, verdict, reason) for item in items))
 
-    def record(self, item: Item, verdict: Verdict, reason: str | None) -> Path:
+    def record(self, item: ReviewItem, verdict: Verdict, reason: str | None) -> Path:
         review = Review(
             suite=item.suite,
             case=item.case,
-            criterion=item.criterion,
+            criterion=item.claim.english,
             verdict=verdict,
             reason=reason,
             output=clip(item.output, _EXCERPT),
@@ -97,40 +111,36 @@ class ReviewQueue:
         return path
 
 
-def rubric_agreement(items: Sequence[Item]) -> Agreement:
+def rubric_agreement(items: Sequence[ReviewItem]) -> Agreement:
     both = (item for item in items if item.judged and item.verdict)
     return agreement((item.judged == "pass", item.verdict == "pass") for item in both)
 
 
-def _named(items: list[Item], field: str, names: Sequence[str]) -> list[Item]:
+def _named(items: list[ReviewItem], field: str, names: Sequence[str]) -> list[ReviewItem]:
     known = {getattr(item, field) for item in items}
     for name in names:
         if name not in known:
-            raise refuse(
-                f"unknown_{field}",
-                f"This run has no {field} `{name}` with a `manual` or `rubric` check to review.",
-                _hint(name, known),
+            message = Message(
+                "commands.review.no_suite" if field == "suite" else "commands.review.no_case",
+                name=Name(name),
             )
+            raise refuse(f"unknown_{field}", message, _hint(name, known))
     return [item for item in items if getattr(item, field) in names]
 
 
-def _hint(name: str, known: set[str]) -> str:
-    return suggestion(name, known) if known else "Add such a check, and run the suite again."
+def _hint(name: str, known: set[str]) -> Message:
+    return suggestion(name, known) if known else Message("commands.review.add_check")
 
 
 def _newest_run(root: Path) -> Path:
     summaries = (root / RUNS_FOLDER).glob(f"*/{SUMMARY}")
     newest = max(summaries, key=lambda path: (path.stat().st_mtime_ns, path), default=None)
     if newest is None:
-        raise refuse(
-            "no_run",
-            f"There is no run under {RUNS_FOLDER} to review.",
-            "Run `hardgate run` first, or name a run's folder.",
-        )
+        raise refuse("no_run", Message("commands.review.no_run", folder=Keyword(RUNS_FOLDER)))
     return newest.parent
 
 
-def _items(case: CaseReport, root: Path) -> Iterator[Item]:
+def _items(case: CaseReport, root: Path) -> Iterator[ReviewItem]:
     attempts: Sequence[Result | Attempt] = case.result.trials or [case.result]
     for attempt in (*attempts, *case.result.repairs):
         given = attempt.input
@@ -138,13 +148,12 @@ def _items(case: CaseReport, root: Path) -> Iterator[Item]:
             if check.review is None:
                 continue
             review = find_review(root, case.suite, check.review)
-            negated = "It is not so that: " if check.predicate == "not_rubric" else ""
-            yield Item(
+            yield ReviewItem(
                 suite=case.suite,
                 case=case.id,
                 check=check.name,
                 predicate=check.predicate,
-                criterion=negated + as_text(check.expected),
+                criterion=as_text(check.expected),
                 input=given and (given.stdin or given.request or dict(given.data) or None),
                 output=_subject(check, attempt),
                 digest=check.review,

@@ -1,14 +1,17 @@
-"""`compare`: decides between stored runs, the first of them the baseline."""
+"""Decides between stored runs, the first of them the baseline, for the command and the API."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from hardgate.commands.deciding_stored import decide_stored
-from hardgate.decision.failure_messages import count
 from hardgate.decision.suite_rules import differing
 from hardgate.engine.writing import Finished
+from hardgate.messages import (
+    Keyword,
+    Message,
+    Name,
+)
 from hardgate.model.errors import Diagnostics
 from hardgate.model.report import Metric, Reason, ReasonCode, Report, SuiteBaseline, SuiteReport
 from hardgate.model.result import JUDGED, UNSETTLED, CaseReport
@@ -16,26 +19,20 @@ from hardgate.model.values import Json
 from hardgate.store.runs import Run, open_run
 
 
-class Compared(NamedTuple):
-    runs: list[Run]
-    decisions: list[Finished]
-    """Of each run after the first."""
-
-
-def compare(paths: Sequence[Path], vary: tuple[str, ...], out: Path | None) -> Compared:
+def compare(
+    paths: Sequence[Path], vary: tuple[str, ...], out: Path | None
+) -> tuple[list[Run], list[Finished]]:
+    """The runs, and the decision on each after the first."""
     diagnostics, runs = Diagnostics(), []
     for path in paths:
         with diagnostics.catching():
             runs.append(open_run(path))
     diagnostics.raise_any()
-    outs = (
-        [out]
-        if len(runs) == 2
-        else [out and out / str(number) for number in range(2, len(runs) + 1)]
-    )
-    return Compared(
-        runs, [_decide(runs, run, vary, o) for run, o in zip(runs[1:], outs, strict=True)]
-    )
+    if len(runs) == 2:
+        return runs, [_decide(runs, runs[1], vary, out)]
+    return runs, [
+        _decide(runs, run, vary, out and out / str(n)) for n, run in enumerate(runs[1:], 2)
+    ]
 
 
 def table_row(run: Run) -> Json:
@@ -87,17 +84,19 @@ def _decide(
             request=None,
         )
 
+    chosen_as = Message("commands.compare.chosen_as", run=Name(before.label or before.id))
     draft = replace(
         after,
         command="compare",
         partial=before.partial or after.partial,
         reasons=tuple(_unlike(before, after, vary, set(digests), now)),
-        baseline=replace(before.candidate, chosen_as=f"run {before.label or before.id}"),
+        baseline=replace(before.candidate, chosen_as=chosen_as),
         vary=vary,
         edits=(),
         records=(),
         notes=tuple(
-            f"`--var {name}` differs." for name in differing(before.vars, after.vars, vary)
+            Message("commands.compare.var_differs", name=Name(name))
+            for name in differing(before.vars, after.vars, vary)
         ),
         suites=tuple(_against(suite, earlier.get(suite.name), before) for suite in after.suites),
     )
@@ -132,41 +131,29 @@ def _unlike(
     """Conditions and judges are the decision's to compare; this is what only stored runs can
     differ in."""
 
-    def reason(code: ReasonCode, suite: str | None, message: str, field: str) -> Reason:
-        remedy = f"Run both alike, or pass `--vary {field}` to compare across it."
+    def reason(code: ReasonCode, suite: str | None, message: Message, field: str) -> Reason:
+        remedy = Message("commands.compare.vary", field=Keyword(field))
         return Reason(code=code, suite=suite, message=message, next=remedy)
 
     if differing({"platform": before.platform}, {"platform": after.platform}, vary):
-        message = f"`platform` (the environment) differs: {before.platform} → {after.platform}."
+        platforms = {"old": Name(before.platform), "new": Name(after.platform)}
+        message = Message("commands.compare.platform_differs", **platforms)
         yield reason("not_comparable", None, message, "platform")
-    old, new = (
-        {suite.name: suite.version for suite in report.suites} for report in (before, after)
-    )
     if not had & has:
-        message = "The runs have no case in common, so there is nothing to compare."
-        yield Reason(
-            code="not_comparable", suite=None, message=message, next="Name runs of one `suite`."
-        )
-    for name in {**old, **new}:
+        message = Message("commands.compare.nothing_common")
+        yield Reason(code="not_comparable", suite=None, message=message, next=message.remedy)
+    old, new = ({s.name: Name(s.version) for s in report.suites} for report in (before, after))
+    absent = Message("commands.compare.absent")
+    for name in old | new:
         if old.get(name) != new.get(name):
             if "suite" not in vary:
-                message = (
-                    f"`suite` differs: version {old.get(name, '(absent)')} → "
-                    f"{new.get(name, '(absent)')}."
-                )
+                versions = {"old": old.get(name, absent), "new": new.get(name, absent)}
+                message = Message("commands.compare.suite_differs", **versions)
                 yield reason("not_comparable", name, message, "suite")
         elif "selection" not in vary:
             if lost := sum(suite == name for suite, _ in had - has):
-                yield reason(
-                    "needs_trials",
-                    name,
-                    f"The candidate lacks {count(lost, 'case')} of the baseline.",
-                    "selection",
-                )
+                message = Message("commands.compare.candidate_lacks", n=lost)
+                yield reason("needs_trials", name, message, "selection")
             if more := sum(suite == name for suite, _ in has - had):
-                yield reason(
-                    "not_comparable",
-                    name,
-                    f"`selection` differs: the baseline lacks {count(more, 'case')}.",
-                    "selection",
-                )
+                message = Message("commands.compare.baseline_lacks", n=more)
+                yield reason("not_comparable", name, message, "selection")

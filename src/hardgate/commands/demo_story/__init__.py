@@ -1,1 +1,0 @@
-"""`hardgate demo`."""
