@@ -3,14 +3,13 @@
 import html
 import json
 import re
-from dataclasses import replace
 from string import Formatter
 
 import jinja2
 import pytest
 from jinja2 import nodes
 
-from hardgate.messages import Message, Name, current_language, verbatim
+from hardgate.messages import Message, current_language
 from hardgate.messages.catalogue import whole_catalogue
 from hardgate.report.site.build import write_site
 from hardgate.report.site.links import change_page
@@ -54,13 +53,14 @@ def test_stored_messages_follow_the_site(quick, made_in, built_in):
 
     reasons = run.report.reasons
     in_summary = [*(r.message for r in reasons), *(r.next for r in reasons)]
-    in_summary += [edit.message for edit in run.report.edits]
     in_cases = [c.message for case in run.cases() for c in case.result.unmet if c.message]
     for messages, page in ((in_summary, change), (in_cases, words(suite_page))):
         assert messages
         for message in messages:
             assert shown(message, built_in) in page.replace("`", "")
             assert shown(message, made_in) not in page.replace("`", "")
+    assert run.report.edits
+    assert all(shown(edit.message, built_in) in change for edit in run.report.edits)
     assert json.loads(download)["reasons"][0]["next"] == reasons[0].next.render(built_in)
     assert ("已判定" in words(suite_page)) == (built_in == "zh")
     assert "<b>one</b>" not in (out / change_page(run.report.id)).read_text()
@@ -74,23 +74,32 @@ def test_a_run_of_the_released_version_keeps_its_stored_text(tmp_path):
     assert "下一步：Mend the code. No record can accept this." in page
 
 
-def test_a_message_is_left_out_only_where_all_of_it_is_withheld(tmp_path):
-    def withhold(message):
-        return message.map(lambda t: t if isinstance(t, Name) else Message("common.withheld"))
+def test_a_results_only_site_has_reasons_without_users_text(quick):
+    quick.suite(cases=[{"id": "a", "say": "private", "gate": "core", "expected": "other"}])
+    assert quick.run("--out", "run").code == 1
+    run = open_run(quick.root / "run")
+    page = change_words(run, quick.root / "site", language="zh", results_only=True)
+    assert Message("redaction.unpublished").render("zh") in page
+    assert shown(run.report.reasons[0].next, "zh") in page
+    assert "private" not in page
 
-    run = open_run(RELEASED_RUN)
-    [reason] = run.report.reasons
-    partly = Message("common.placed", place=Name("a.yml"), message="private")
-    reasons = tuple(
-        replace(reason, message=withhold(message), next=withhold(reason.next))
-        for message in (verbatim("private"), partly)
-    )
-    page = change_words(replace(run, report=replace(run.report, reasons=reasons)), tmp_path)
-    placeholder = str(Message("common.withheld"))
-    assert f"a.yml: {placeholder}" in page
-    assert page.count(placeholder) == 1
-    assert "Mend the code" not in page
+
+def test_a_results_only_site_leaves_out_messages_that_were_stored_as_text(tmp_path):
+    page = change_words(open_run(RELEASED_RUN), tmp_path, results_only=True)
+    assert "A hard gate that held before now fails" in page
     assert "change/words.eval.yml:20" in page
+    assert "Next:" not in page
+    assert "held on the baseline" not in page
+
+
+def test_a_targets_fault_follows_the_site_in_cards_and_in_the_picker(quick):
+    quick.suite(target={"command": ["./no-such-program"]}, cases=[{"id": "a", "expected": "x"}])
+    quick.run("--out", "run")
+    run, out = open_run(quick.root / "run"), quick.root / "site"
+    [case] = run.cases()
+    fault = case.result.output.error.render("zh")
+    assert fault in change_words(run, out, language="zh")
+    assert fault in (out / "data/outputs/0.js").read_text()
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hardgate.model.values import Json, digest
 from hardgate.report.site import links
 from hardgate.report.site.cards import CardList
 from hardgate.report.site.case_history import Column
-from hardgate.report.site.rendering import Renderer, data_script, figure, interval
+from hardgate.report.site.rendering import data_script, figure, interval
 from hardgate.report.site.run_index import IndexedRun
 from hardgate.report.site.series import Series, run_title
 
@@ -26,8 +26,8 @@ def picker_files(runs: Sequence[IndexedRun], outputs: Sequence[str]) -> Iterator
                     lists[id(shared)] = len(lists)
                     yield _file(f"lists/{lists[id(shared)]}", shared)
         suites = [_suite(report, s, run.columns.get(s.name), lists) for s in report.suites]
-        run = {"partial": report.partial, "outputsAFile": _OUTPUTS_A_FILE, "suites": suites}
-        yield _file(f"runs/{links.slug(report.id)}", run)
+        data = {"partial": report.partial, "outputsAFile": _OUTPUTS_A_FILE, "suites": suites}
+        yield _file(f"runs/{links.slug(report.id)}", data)
     for number, start in enumerate(range(0, len(outputs), _OUTPUTS_A_FILE)):
         yield _file(f"outputs/{number}", outputs[start : start + _OUTPUTS_A_FILE])
 
@@ -61,7 +61,6 @@ def _suite(
 
 
 def search_file(
-    renderer: Renderer,
     series: Mapping[str, Series],
     cases: Mapping[str, CardList],
     runs: Sequence[IndexedRun],
@@ -76,7 +75,7 @@ def search_file(
         report = run.report
         words = [report.label, report.candidate.branch, report.candidate.commit]
         words += [record.reason for record in report.records]
-        words += [renderer.text(reason.message) for reason in report.reasons[:3]]
+        words += [str(reason.message) for reason in report.reasons[:3]]
         title, text = run_title(report), " · ".join(filter(None, words))
         rows.append((links.change_page(report.id), title, report.started_at[:10], text))
     pages = [(links.suite_page(name), "", found.cards) for name, found in cases.items()]

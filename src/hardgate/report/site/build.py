@@ -137,7 +137,7 @@ def _files(renderer: Renderer, content: _Content) -> Iterator[tuple[str, bytes]]
     for listed in (*lists.values(), *map(_change_list, content.runs)):
         yield from listed.files()
     yield from browser_data.picker_files(content.runs, content.outputs)
-    yield browser_data.search_file(renderer, content.series, lists, content.runs)
+    yield browser_data.search_file(content.series, lists, content.runs)
     reports = [run.report for run in reversed(content.runs)]
     metrics = downloads.metric_rows(reports)
     yield "downloads/metrics.csv", downloads.as_csv(downloads.METRIC_COLUMNS, metrics)

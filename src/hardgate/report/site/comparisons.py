@@ -31,7 +31,7 @@ def _verified(seen: Observation) -> str:
 
 # Named as checks name them.
 _SUBJECTS: dict[str, Callable[[Observation], str]] = {
-    "error": lambda seen: seen.error or "",
+    "error": lambda seen: str(seen.error or ""),
     "output": lambda seen: seen.text,
     "exit_code": lambda seen: "" if seen.exit_code is None else str(seen.exit_code),
     "status": lambda seen: "" if seen.status is None else str(seen.status),

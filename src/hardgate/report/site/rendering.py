@@ -1,8 +1,8 @@
-"""The site's Jinja templates, in one language. They escape every value."""
+"""The site's Jinja templates, which escape every value. Render them under `using_language`."""
 
 import json
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Literal
 
 import jinja2
@@ -12,7 +12,7 @@ from hardgate.decision import figures
 from hardgate.decision.metric_names import meaning
 from hardgate.messages import Argument, Message
 from hardgate.model import codec
-from hardgate.model.report import Metric, Unit
+from hardgate.model.report import Metric
 from hardgate.model.values import Json, as_text, clip, to_json
 from hardgate.report.site import links
 from hardgate.report.site.series import run_title
@@ -35,7 +35,8 @@ def visible(text: str) -> str:
 
 
 def figure(metric: Metric) -> str:
-    return metric.shown or figures.show(metric.value, metric.unit)
+    is_stored = metric.shown and metric.value is not None  # "n/a" is a word of the site's language.
+    return metric.shown if is_stored else figures.show(metric.value, metric.unit)
 
 
 def interval(metric: Metric) -> str:
@@ -68,10 +69,10 @@ class Renderer:
             run_title=run_title,
             show=figures.show,
             show_change=figures.show_change,
-            show_size=_show_size,
+            show_size=partial(figures.difference, signed=False),
         )
         self._templates.filters.update(
-            text=self.text,
+            text=_text,
             as_text=as_text,
             clip=clip,
             as_json=_as_json,
@@ -81,11 +82,6 @@ class Renderer:
     def say(self, message_id: str, /, **arguments: Argument) -> str:
         return Message(message_id, **arguments).render(self.language)
 
-    def text(self, message: Message | None) -> str:
-        """Empty where nothing is left of it, as of a message that was stored as text alone and
-        then withheld whole."""
-        return "" if not message or _is_withheld(message) else message.render(self.language)
-
     def render(self, template: str, **values: Any) -> str:
         return visible(self._templates.get_template(template).render(values))
 
@@ -94,13 +90,9 @@ class Renderer:
         return visible(getattr(self._templates.get_template(template).module, macro)(**values))
 
 
-def _is_withheld(message: Message) -> bool:
-    inner = message.arguments["text"] if message.id == "common.verbatim" else message
-    return isinstance(inner, Message) and inner.id == "common.withheld"
-
-
-def _show_size(value: float, unit: Unit) -> str:
-    return figures.show_change(value, unit).lstrip("+")
+def _text(message: Message | None) -> str:
+    """Empty also for a message that was stored as text alone, and so is withheld whole."""
+    return "" if message is None else str(message)
 
 
 def _as_json(value: Json, limit: int = 600) -> str:

@@ -185,10 +185,15 @@ class RunIndex:
 
 def _case_summary(line: bytes, place: Location) -> _CaseSummary:
     try:
-        return _decode_summary(line)
+        case = _decode_summary(line)
     except (msgspec.DecodeError, ValueError, RecursionError):
         # msgspec refuses half a surrogate pair and NaN, both of which a target may print.
-        return parse_case(_CaseSummary, line, place)
+        case = parse_case(_CaseSummary, line, place)
+    if case.output and case.output.error:
+        # The line has it in the run's language. Only the whole case can give it in the site's.
+        output = parse_case(CaseReport, line, place).result.output
+        case.output.error = output and str(output.error)
+    return case
 
 
 def _kind(case: _CaseSummary, blocking: Container[tuple[str | None, str | None]]) -> str | None:

@@ -82,6 +82,6 @@ def _miss(case: CaseReport, history: CaseHistory) -> Miss:
         case.brief(),
         input_rows(result.input)[:4],
         result.unmet[:3],
-        clip(output.error or output.text, 300) if output else "",
+        clip(str(output.error or output.text), 300) if output else "",
         history,
     )
