@@ -44,8 +44,11 @@ inputs:
   site:
     description: Build the report site and upload it as an artifact. `results-only` leaves inputs and outputs off it.
     default: "true"
+  language:
+    description: The language of the log, annotations, job summary, comment and site, `en` or `zh`. By default, HARDGATE_LANGUAGE in `env`, else `en`.
+    default: ""
   site-language:
-    description: The language of the site's own words, `en` or `zh`.
+    description: "`zh` makes the site Chinese whatever `language` is. With `en`, the site follows `language`."
     default: en
   pages:
     description: "`branch` pushes the site into one folder of a Pages branch. `artifact` uploads it for actions/deploy-pages."
@@ -92,6 +95,8 @@ runs:
     - name: Make Hardgate's environment
       id: install
       shell: bash
+      env:
+        HARDGATE_INPUT_LANGUAGE: ${{ inputs.language || env.HARDGATE_LANGUAGE }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action-install"
 
     - name: Fetch the baseline and the history
@@ -99,6 +104,7 @@ runs:
       shell: bash
       env:
         HARDGATE_PYTHON: ${{ steps.install.outputs.python }}
+        HARDGATE_LANGUAGE: ${{ steps.install.outputs.language }}
         HARDGATE_TOKEN: ${{ inputs.token }}
         HARDGATE_MATRIX: ${{ toJSON(matrix) }}
         HARDGATE_INPUT_SUITES: ${{ inputs.suites }}
@@ -114,6 +120,7 @@ runs:
         HARDGATE_INPUT_COMMENT: ${{ inputs.comment }}
         HARDGATE_INPUT_HISTORY: ${{ inputs.history }}
         HARDGATE_INPUT_SITE: ${{ inputs.site }}
+        HARDGATE_INPUT_LANGUAGE: ${{ inputs.language || env.HARDGATE_LANGUAGE }}
         HARDGATE_INPUT_SITE_LANGUAGE: ${{ inputs.site-language }}
         HARDGATE_INPUT_PAGES: ${{ inputs.pages }}
         HARDGATE_INPUT_PAGES_BRANCH: ${{ inputs.pages-branch }}
@@ -128,7 +135,8 @@ runs:
       continue-on-error: true
       shell: bash
       env:
-        PROBLEM: ${{ steps.install.outputs.problem || 'The cause is in the log of the job.' }}
+        HARDGATE_LANGUAGE: ${{ steps.install.outputs.language }}
+        PROBLEM: ${{ steps.install.outputs.problem }}
         HARDGATE_TOKEN: ${{ inputs.token }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action-withdraw"
 
@@ -145,6 +153,7 @@ runs:
       shell: bash
       env:
         HARDGATE_PYTHON: ${{ steps.install.outputs.python }}
+        HARDGATE_LANGUAGE: ${{ steps.install.outputs.language }}
         HARDGATE_FOLDER: ${{ steps.prepare.outputs.folder }}
       run: exec "$HARDGATE_PYTHON" -I -m hardgate github check "$HARDGATE_FOLDER"
 
@@ -164,6 +173,7 @@ runs:
       shell: bash
       env:
         HARDGATE_PYTHON: ${{ steps.install.outputs.python }}
+        HARDGATE_LANGUAGE: ${{ steps.install.outputs.language }}
         HARDGATE_FOLDER: ${{ steps.prepare.outputs.folder }}
         HARDGATE_TOKEN: ${{ inputs.token }}
       run: exec "$HARDGATE_PYTHON" -I -m hardgate github publish "$HARDGATE_FOLDER"
@@ -192,6 +202,7 @@ runs:
       shell: bash
       env:
         HARDGATE_PYTHON: ${{ steps.install.outputs.python }}
+        HARDGATE_LANGUAGE: ${{ steps.install.outputs.language }}
         HARDGATE_FOLDER: ${{ steps.prepare.outputs.folder }}
         HARDGATE_TOKEN: ${{ inputs.token }}
         HARDGATE_PAGE_URL: ${{ steps.publish.outputs.page-url }}
@@ -201,10 +212,14 @@ runs:
     - name: Give the verdict
       shell: bash
       env:
+        HARDGATE_LANGUAGE: ${{ steps.install.outputs.language }}
         VERDICT: ${{ steps.check.outputs.verdict }}
       run: |
-        case "$VERDICT" in
-          pass) echo "Hardgate: pass." ;;
-          block) echo "Hardgate: block. The reasons are above and in the job summary."; exit 1 ;;
+        case "$VERDICT:$HARDGATE_LANGUAGE" in
+          pass:zh) echo "Hardgate：通过。" ;;
+          pass:*) echo "Hardgate: pass." ;;
+          block:zh) echo "Hardgate：已阻止。原因见上文和作业摘要。"; exit 1 ;;
+          block:*) echo "Hardgate: block. The reasons are above and in the job summary."; exit 1 ;;
+          *:zh) echo "Hardgate 无法运行。原因见上文和作业摘要。"; exit 2 ;;
           *) echo "Hardgate could not run. The cause is above and in the job summary."; exit 2 ;;
         esac

@@ -2,6 +2,9 @@ name: Hardgate comment for forks
 description: In a workflow_run workflow, post the report of a fork's pull request. It runs none of the fork's code.
 
 inputs:
+  language:
+    description: The language of the comment and the log, `en` or `zh`. By default, HARDGATE_LANGUAGE in `env`, else `en`.
+    default: ""
   token:
     description: "Needs `actions: read` and `pull-requests: write`."
     default: ${{ github.token }}
@@ -12,6 +15,8 @@ runs:
     - name: Install Hardgate
       id: install
       shell: bash
+      env:
+        HARDGATE_INPUT_LANGUAGE: ${{ inputs.language || env.HARDGATE_LANGUAGE }}
       run: |
         bash "$GITHUB_ACTION_PATH/../scripts/action-install"
         echo "folder=$(mktemp -d "$RUNNER_TEMP/hardgate-fork-XXXXXX")" >>"$GITHUB_OUTPUT"
@@ -28,6 +33,8 @@ runs:
       shell: bash
       env:
         HARDGATE_PYTHON: ${{ steps.install.outputs.python }}
+        HARDGATE_LANGUAGE: ${{ steps.install.outputs.language }}
+        HARDGATE_INPUT_LANGUAGE: ${{ inputs.language || env.HARDGATE_LANGUAGE }}
         HARDGATE_FOLDER: ${{ steps.install.outputs.folder }}
         HARDGATE_TOKEN: ${{ inputs.token }}
       run: exec "$HARDGATE_PYTHON" -I -m hardgate github fork-comment "$HARDGATE_FOLDER"

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -62,6 +63,11 @@ def wheels_without(folder, prefix):
         if not wheel.name.startswith(prefix):
             (folder / wheel.name).symlink_to(wheel.resolve())
     return folder
+
+
+def test_the_steps_start_with_the_standard_library_alone():
+    start = "import hardgate.commands.github, hardgate.commands.main"
+    subprocess.run([sys.executable, "-S", "-c", start], cwd=REPOSITORY / "src", check=True)
 
 
 def test_the_callers_index_is_reached_through_the_callers_proxy(job):
@@ -130,7 +136,14 @@ def test_plugins_are_found_from_the_working_directory_however_they_are_written(j
     assert project.git("status", "--porcelain", "--ignored") == ""
 
 
-def test_a_job_with_no_python_takes_back_the_green_comment(tmp_path):
+@pytest.mark.parametrize(
+    ("language", "commit", "cause"),
+    [
+        ("", "could not run** on commit bbbbbbbbbb", "no Python 3.11"),
+        (" ZH", "无法运行**（提交 bbbbbbbbbb）", "没有 Python 3.11"),
+    ],
+)
+def test_a_job_with_no_python_takes_back_the_green_comment(tmp_path, language, commit, cause):
     programs = tmp_path / "bin"
     programs.mkdir()
     for name in ("bash", "dirname", "curl", "jq"):
@@ -149,10 +162,12 @@ def test_a_job_with_no_python_takes_back_the_green_comment(tmp_path):
             "GITHUB_REPOSITORY": "o/r",
             "GITHUB_RUN_ID": "2",
             "HARDGATE_TOKEN": TOKEN,
+            "HARDGATE_INPUT_LANGUAGE": language,
         }
         assert subprocess.run([REPOSITORY / "scripts/action-install"], env=env).returncode == 2
-        env["PROBLEM"] = (tmp_path / "outputs").read_text().removeprefix("problem=")
+        outputs = dict(line.split("=") for line in (tmp_path / "outputs").read_text().splitlines())
+        env |= {"PROBLEM": outputs["problem"], "HARDGATE_LANGUAGE": outputs["language"]}
         subprocess.run([REPOSITORY / "scripts/action-withdraw"], env=env, check=True)
-    assert "could not run** on commit bbbbbbbbbb" in github.comments[0]["body"]
-    assert "no Python 3.11" in github.comments[0]["body"]
+    assert commit in github.comments[0]["body"]
+    assert cause in github.comments[0]["body"]
     assert github.comments[1]["body"] == GREEN["body"]

@@ -7,6 +7,7 @@ import yaml
 
 from hardgate.github.annotations import annotation
 from hardgate.github.inputs import read_inputs
+from hardgate.messages import using_language, verbatim
 from hardgate.model.errors import InputError, Location
 from support.project import REPOSITORY
 
@@ -21,7 +22,7 @@ def inputs_from(environment=None, **given):
     mapped = {
         variable: values[found[1]]
         for variable, expression in STEPS["prepare"]["env"].items()
-        if (found := re.fullmatch(r"\$\{\{ inputs\.(\S+) }}", expression))
+        if (found := re.fullmatch(r"\$\{\{ inputs\.(\S+) .*}}", expression))
     }
     return read_inputs(mapped | (environment or {}))
 
@@ -41,7 +42,7 @@ def test_each_input_is_mapped_to_its_own_variable_and_documented():
     manual = (REPOSITORY / "docs/action.md").read_text()
     for name in ACTION["inputs"].keys() - {"token"}:
         variable = f"HARDGATE_INPUT_{name.upper().replace('-', '_')}"
-        assert STEPS["prepare"]["env"][variable] == f"${{{{ inputs.{name} }}}}"
+        assert STEPS["prepare"]["env"][variable].startswith(f"${{{{ inputs.{name} ")
     assert not [n for n in (*ACTION["inputs"], *ACTION["outputs"]) if f"| `{n}` |" not in manual]
 
 
@@ -67,6 +68,25 @@ def test_every_bad_input_is_named():
     assert {re.search("`(.+?)`", each.message)[1] for each in raised.value.mistakes} == set(bad)
 
 
+@pytest.mark.parametrize("manifest", MANIFESTS, ids=lambda path: path.parent.name)
+def test_each_step_speaks_the_language_that_the_first_chose(manifest):
+    first, *later = (s for s in yaml.safe_load(manifest.read_text())["runs"]["steps"] if "run" in s)
+    asked = "${{ inputs.language || env.HARDGATE_LANGUAGE }}"
+    assert first["env"]["HARDGATE_INPUT_LANGUAGE"] == asked
+    assert {step["env"]["HARDGATE_LANGUAGE"] for step in later} == {
+        "${{ steps.install.outputs.language }}"
+    }
+
+
+@pytest.mark.parametrize(
+    ("language", "given", "site"),
+    [("en", {}, "en"), ("zh", {}, "zh"), ("en", {"site-language": "zh"}, "zh")],
+)
+def test_the_site_follows_the_language_unless_it_has_its_own(language, given, site):
+    with using_language(language):
+        assert inputs_from(language=language, **given).site_language == site
+
+
 def test_jobs_and_matrix_legs_have_keys_of_their_own_that_outlast_a_push():
     keys = [
         inputs_from({"GITHUB_JOB": "a"}, vars="day=1").key,
@@ -81,7 +101,10 @@ def test_jobs_and_matrix_legs_have_keys_of_their_own_that_outlast_a_push():
 
 def test_an_annotation_is_one_command_whatever_it_says():
     line = annotation(
-        "error", "a::b,c", "100%\r\n::add-mask::x ##[error]\x1b", Location("a,b.yml", 3)
+        "error",
+        verbatim("a::b,c"),
+        verbatim("100%\r\n::add-mask::x ##[error]\x1b"),
+        Location("a,b.yml", 3),
     )
     assert line == (
         "::error file=a%2Cb.yml,line=3,title=a%3A%3Ab%2Cc::100%25%0D%0A::add-mask::x ##\\[error]�"

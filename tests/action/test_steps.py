@@ -6,19 +6,22 @@ import shlex
 from pathlib import Path
 
 import pytest
+from markdown_it import MarkdownIt
 
 from hardgate.action.suite_patterns import expand_patterns
+from hardgate.messages import Keyword, Message
 from hardgate.model.errors import InputError
 from hardgate.report.site.links import change_page
 from hardgate.store.git import find_repository
 from hardgate.store.runs import open_run
-from support.github import TOKEN, GitHub
+from support.github import API, TOKEN, GitHub
 from support.needs import lacking
 from support.project import HARDGATE, Project
 from support.repositories import add_origin
 from support.servers import Server
 from support.steps import DEFAULTS, ECHO, outputs_in, pull_request, take_steps
 
+LANGUAGE_INPUT = "HARDGATE_INPUT_LANGUAGE"
 SUITE = {
     "vars": {"file": None},
     "target": {"command": ["cat", "{{ file }}"]},
@@ -96,12 +99,65 @@ def test_a_mistake_in_the_first_step_replaces_the_green_comment(project, tmp_pat
     for inputs, verdict, told in (
         ({}, "pass", "Hardgate: pass"),
         ({"base": "nope"}, "error", "Give the input `base`"),
+        ({"language": "fr"}, "error", "Set the input `language` to `en` or `zh`"),
+        ({"language": "zh", "base": "nope"}, "error", "请给输入参数 `base`"),
         ({"comment": "yes"}, "error", "The input `comment` cannot be"),
     ):
         arguments = ("check", "report"), "pull_request", {"pull_request": pull}, github
         outputs, _ = take_steps(project, tmp_path_factory.mktemp("job"), *arguments, **inputs)
         (comment,) = github.comments
         assert (outputs["verdict"], told in comment["body"]) == (verdict, True), comment
+
+
+@pytest.mark.parametrize(
+    ("inputs", "told"),
+    [
+        ({}, "Give it a value in the input `vars`"),
+        ({"vars": "file=a\nnope=1"}, "`nope` in the input `vars` is no var"),
+        ({"suites": "web/*"}, "`web/*` in the input `suites` matches no suite"),
+    ],
+)
+def test_an_error_names_the_input_and_no_flag(project, tmp_path, inputs, told):
+    project.write("a.eval.yml", SUITE)
+    project.commit()
+    outputs, log = take_steps(project, tmp_path / "job", ("check", "report"), "push", {}, **inputs)
+    assert (outputs["verdict"], told in log, "--var" in log) == ("error", True, False), log
+
+
+@pytest.mark.parametrize(
+    ("data", "told"),
+    [
+        (Message("action.no_folder", folder=Keyword("` @everyone <img>")).to_data(), "工作目录"),
+        ({"id": "of.a_later_version", "arguments": {}}, "Its text."),
+        ({"id": "action.no_folder", "arguments": []}, "Its text."),
+        (None, "Its text."),
+    ],
+)
+def test_a_forks_error_is_shown_in_the_comments_language(tmp_path, data, told):
+    job = Project(tmp_path)
+    error = {"code": "x", "message": "Its text.", "remedy": "Fix it.", "file": None, "line": None}
+    error["data"] = {"arguments": {"message": data}}
+    job.write("run/errors.json", json.dumps({"errors": [error]}))
+    job.write("run/comment-key.txt", "job")
+    head = {"label": "someone:fix", "sha": "b" * 40, "repo": {"full_name": "someone/r"}}
+    run = {"id": 1, "event": "pull_request", "head_branch": "fix", "head_sha": head["sha"]}
+    event = {"workflow_run": run | {"head_repository": head["repo"]}}
+    github = GitHub(pulls=[{"number": 7, "head": head}])
+    with Server(github) as server:
+        env = {
+            "GITHUB_EVENT_PATH": str(job.write("event.json", json.dumps(event))),
+            "GITHUB_REPOSITORY": "o/r",
+            "GITHUB_API_URL": server.url + API,
+            "HARDGATE_TOKEN": TOKEN,
+            "HARDGATE_LANGUAGE": "zh",
+        }
+        wrong = job.hardgate("github", "fork-comment", "run", env=env | {LANGUAGE_INPUT: "fr"})
+        assert (wrong.code, "`language`" in wrong.stderr, github.comments) == (2, True, [])
+        assert job.hardgate("github", "fork-comment", "run", env=env).code == 0
+    (comment,) = github.comments
+    assert told in comment["body"]
+    assert "复刻仓库的代码" in comment["body"]
+    assert "<img>" not in MarkdownIt().render(comment["body"])
 
 
 def test_a_glob_misses_a_deleted_suite_and_a_changed_checkout_is_named(project, tmp_path_factory):
@@ -132,8 +188,12 @@ def test_what_globs_match(project):
     assert expand("*.yml", "[odd]", "plain") == ("a.eval.yml", "[odd]", "plain")
     assert expand("api/**/?.eval.yml") == ("api/b.eval.yml", "api/deep/c.eval.yml")
     assert expand("*", "../ap*", folder="[odd]") == ("d.eval.yml", "../api")
-    with pytest.raises(InputError, match="matches no suite"):
-        expand("*.yml", "web/*")
+    assert expand("a*") == ("a.eval.yml", "api"), "a folder's `on_demand` suites stay unnamed"
+    assert expand("api/deep/**") == ("api/deep", "api/deep/c.eval.yml")
+    assert expand("[^a].eval.yml", "api/[!a].*") == ("a.eval.yml", "api/b.eval.yml")
+    for pattern in ("web/*", "[z-a]*", "*\\"):
+        with pytest.raises(InputError, match="matches no suite"):
+            expand("*.yml", pattern)
 
 
 def test_a_run_published_while_the_site_was_built_keeps_its_page(project, tmp_path_factory):

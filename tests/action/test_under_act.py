@@ -63,9 +63,13 @@ def test_a_push_then_a_blocked_pull_request_then_its_fix(hosted, project):
     assert traces.startswith("Traceback"), "the checkout, its branches and PATH are as they were"
 
     change(project, PROGRAM, '"被盗"', '"stolen", "被盗"')
-    assert hosted.pull_request(with_inputs(workflow, site=False)).code == 0
+    fixed = hosted.pull_request(with_inputs(workflow, site=False, language="zh"))
+    assert fixed.code == 0
     (comment,) = hosted.github.comments
-    assert "Hardgate: pass" in comment["body"]
+    assert ("✅" in comment["body"], "[工作流运行]" in comment["body"]) == (True, True)
+    assert "[工作流运行]" in fixed.summary
+    for line in ("已用 uv 安装", "已更新评论。", "Hardgate：通过。"):
+        assert line in fixed.log
 
 
 def test_a_fork_is_judged_without_writing_and_its_comment_is_relayed(hosted, project):

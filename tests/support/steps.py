@@ -45,6 +45,7 @@ def take_steps(
             "GITHUB_STEP_SUMMARY": str(folder / "summary"),
             "RUNNER_TEMP": str(folder),
             "HARDGATE_TOKEN": TOKEN,
+            "HARDGATE_LANGUAGE": "zh" if inputs.get("language") == "zh" else "en",
             **variables,
         }
         program = _own_environment(env, folder) if installing else HARDGATE

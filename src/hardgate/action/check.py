@@ -2,16 +2,20 @@
 
 import json
 import os
-import re
 import shutil
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
 from hardgate.action.installer import Installer
-from hardgate.action.job import KEY, Job, downloaded_runs, read_diagnostics, write_diagnostics
+from hardgate.action.job import KEY_FILE, Job, downloaded_runs, read_diagnostics, write_diagnostics
 from hardgate.clients.files import write_whole
 from hardgate.github.inputs import Inputs
 from hardgate.github.runner_files import set_outputs
+from hardgate.messages import (
+    Message,
+)
 from hardgate.model.errors import Diagnostic, InputError, refuse
 from hardgate.report.terminal import render_terminal
 from hardgate.store.runs import open_run
@@ -26,20 +30,24 @@ def check(job: Job) -> None:
     except InputError as error:
         shutil.rmtree(job.run, ignore_errors=True)
         job.run.mkdir()
-        write_diagnostics(job.run, [_in_terms_of_inputs(mistake) for mistake in error.diagnostics])
+        write_diagnostics(job.run, [_for_workflow(each) for each in error.diagnostics])
         outputs = {"verdict": "error"}
-    write_whole(job.run / KEY, job.inputs.key)
+    write_whole(job.run / KEY_FILE, job.inputs.key)
     set_outputs(os.environ, outputs)
 
 
-def _in_terms_of_inputs(mistake: Diagnostic) -> Diagnostic:
-    """Whoever writes a workflow has never seen the command's flags."""
-
-    def reworded(text: str) -> str:
-        text = re.sub(r"`--var ([^`]+)`", r"`\1` in the input `vars`", text)
-        return re.sub(r"(?<=\w )`--(base|label|jobs|shard)`", r"the input `\1`", text)
-
-    return mistake._replace(message=reworded(mistake.message), remedy=reworded(mistake.remedy))
+def _for_workflow(diagnostic: Diagnostic) -> Diagnostic:
+    """Names an input in place of a flag, which whoever writes a workflow has never seen."""
+    code, message = diagnostic.code, diagnostic.message
+    if code == "unknown_ref":
+        return diagnostic._replace(remedy=Message("action.input.base"))
+    if code == "missing_var":
+        return diagnostic._replace(remedy=Message("action.input.missing_var"))
+    if code == "unknown_var" and (name := message.arguments.get("name")):
+        return diagnostic._replace(message=Message("action.input.unknown_var", name=name))
+    if code == "limit" and message.id == "commands.no_memory":
+        return diagnostic._replace(remedy=Message("action.input.shard"))
+    return diagnostic
 
 
 def _decide(job: Job) -> dict[str, str]:
@@ -49,15 +57,19 @@ def _decide(job: Job) -> dict[str, str]:
     if installer:
         installer.install_locked("core")
     if job.inputs.join:
-        ended = job.hardgate("join", f"--out={job.run}", "--", *_shards(job))
+        result = job.hardgate("join", f"--out={job.run}", "--", *_shards(job))
     else:
-        # This needs the packages that were just installed.
-        from hardgate.action.needs import provide
+        # These need the packages that were just installed.
+        from hardgate.action.dependencies import install_dependencies
+        from hardgate.action.suite_patterns import expand_patterns
 
-        provide(job, installer)
-        ended = job.hardgate("check", f"--out={job.run}", *_arguments(job.inputs))
-    if ended.diagnostics:
-        raise InputError(ended.diagnostics)
+        folder = Path(job.inputs.working_directory)
+        suites = expand_patterns(job.inputs.suites, folder, job.repository, job.baseline)
+        job = replace(job, inputs=replace(job.inputs, suites=suites))
+        install_dependencies(job, installer)
+        result = job.hardgate("check", f"--out={job.run}", *_arguments(job.inputs))
+    if result.diagnostics:
+        raise InputError(result.diagnostics)
     run = open_run(job.run)
     cases = [case.brief() for case in run.cases()]
     colour = not os.environ.get("NO_COLOR")
@@ -66,7 +78,7 @@ def _decide(job: Job) -> dict[str, str]:
     )
     codes = list(dict.fromkeys(reason.code for reason in run.report.reasons))
     return {
-        "verdict": "block" if ended.code else run.report.verdict,
+        "verdict": "block" if result.code else run.report.verdict,
         "reasons": json.dumps(codes),
         "report-path": str(job.run),
     }
@@ -89,11 +101,7 @@ def _arguments(inputs: Inputs) -> Iterator[str]:
 def _shards(job: Job) -> list[str]:
     folders = downloaded_runs(job.folder / "shards")
     if not folders:
-        raise refuse(
-            "no_shards",
-            "No shard of this workflow run left a result.",
-            "Read the shards' logs. This job must `need` them, and have the same `label`.",
-        )
-    if diagnostics := [mistake for folder in folders for mistake in read_diagnostics(folder)]:
+        raise refuse("no_shards", Message("action.no_shards"))
+    if diagnostics := [each for folder in folders for each in read_diagnostics(folder)]:
         raise InputError(dict.fromkeys(diagnostics))
     return [str(folder) for folder in folders]

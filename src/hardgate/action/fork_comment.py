@@ -8,58 +8,63 @@ import os
 import re
 from pathlib import Path
 
-from hardgate.action.job import KEY, downloaded_runs, repository_url, warn
-from hardgate.action.report import COMMENT_ENTRIES, account_of, source_url
+from hardgate.action.installer import Installer
+from hardgate.action.job import KEY_FILE, downloaded_runs, repository_url, warn
+from hardgate.action.report import COMMENT_ENTRIES, source_url, view_of
 from hardgate.github.api import Api, ApiError
 from hardgate.github.comment import BODY_BYTES, Comments
-from hardgate.github.repository import FORK_SECRETS, event_field, pull_requests_of
+from hardgate.github.inputs import language_errors
+from hardgate.github.repository import event_field, pull_requests_of
+from hardgate.messages import (
+    Keyword,
+    Message,
+)
 from hardgate.model.errors import InputError, refuse
 from hardgate.report.comment import Context
 
 _MOST_COMMENTS = 10
 _KEY = re.compile(rb"[A-Za-z0-9-]{1,60}")
-_CAUTION = "\n<sub>This report was made by a fork's code. Read the change before trusting it.</sub>"
 
 
 def fork_comment(folder: Path) -> None:
+    if diagnostics := list(language_errors(os.environ)):
+        raise InputError(diagnostics)
     run = event_field(os.environ, "workflow_run")
     if not isinstance(run, dict):
-        raise refuse(
-            "wrong_event",
-            "The fork comment needs the event `workflow_run`.",
-            "Use the workflow that `hardgate init --fork-comments` writes.",
-        )
+        raise refuse("wrong_event", Message("action.fork.wrong_event"))
     if run.get("event") != "pull_request":
-        print("That run was not for a pull request.")
+        print(Message("action.fork.no_pull_request"))
         return
+    if installer := Installer.of_action():
+        installer.install_locked("core")
     api = Api.of_job(os.environ)
     context = Context(
         commit=run["head_sha"],
-        links={"Workflow run": f"{repository_url()}/actions/runs/{run['id']}"},
+        links={str(Message("action.link.run")): f"{repository_url()}/actions/runs/{run['id']}"},
         source_url=source_url(run["head_sha"]),
-        secrets_advice=FORK_SECRETS,
+        secrets_advice=Message("github.fork_secrets"),
     )
     try:
         pull_requests = pull_requests_of(api, run)
         if not pull_requests:
-            print("No open pull request is still at the commit that was tested.")
+            print(Message("action.fork.moved_on"))
         rendered = [_comment_of(each, context) for each in downloaded_runs(folder)[:_MOST_COMMENTS]]
         for number in pull_requests:
             comments = Comments(api, number, run["id"], run["head_sha"])
             for key, body in filter(None, rendered):
-                print(f"The comment was {comments.post(key, body)}.")
+                print(Message(f"action.comment.{comments.post(key, body)}"))
             comments.withdraw_stale()
     except ApiError as error:
-        warn("Hardgate could not comment", f"{error}.")
+        warn(Message("action.comment.failed"), error.message)
 
 
 def _comment_of(artifact: Path, context: Context) -> tuple[str, str] | None:
-    key = (artifact / KEY).read_bytes()
+    key = (artifact / KEY_FILE).read_bytes()
     try:
         if not _KEY.fullmatch(key):
-            raise refuse("damaged_run", f"Its {KEY} holds no key.", "Run it again.")
-        body = account_of(artifact, context).markdown(COMMENT_ENTRIES, BODY_BYTES)
+            raise refuse("damaged_run", Message("action.fork.no_key", file=Keyword(KEY_FILE)))
+        body = view_of(artifact, context).markdown(COMMENT_ENTRIES, BODY_BYTES)
     except InputError as error:
-        warn("Hardgate could not read the fork's report", str(error))
+        warn(Message("action.fork.unreadable"), error.message)
         return None
-    return key.decode(), body + _CAUTION
+    return key.decode(), f"{body}\n<sub>{Message('action.fork.caution')}</sub>"

@@ -12,16 +12,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from sysconfig import get_path
 
 from hardgate.action.pip_settings import as_variables, install_settings, uv_settings
 from hardgate.action.theme_wheel import unpack_theme
 from hardgate.clients.files import write_whole
-from hardgate.model.errors import InputError, refuse
+from hardgate.messages import (
+    Keyword,
+    Message,
+)
+from hardgate.model.errors import refuse
 from hardgate.model.version import VERSION
 from hardgate.report.plain import plain
 from hardgate.store.remote import TOKEN_VARIABLE
@@ -55,14 +59,10 @@ class Installer:
         """Each part names a lock file in requirements/action."""
         if not parts:
             return
-        locks, names = [*map(_lock, parts)], ", ".join(parts)
+        locks, names = [*map(_lock, parts)], [*map(Keyword, parts)]
         arguments = [*_LOCKED, *(f"--requirement={lock}" for lock in locks)]
-        if not self._install(f"Hardgate's packages ({names})", arguments):
-            raise _not_installed(
-                f"Hardgate's packages ({names}) could not be installed.",
-                "Read pip's message in the job's log, and run the job again. A runner that reaches "
-                "no package index needs `PIP_INDEX_URL` or `PIP_FIND_LINKS` in the job's `env`.",
-            )
+        if not self._install(arguments, partial(Message, "action.install.packages", parts=names)):
+            raise refuse("not_installed", Message("action.install.packages_failed", parts=names))
         self._installed += locks
 
     def install_site(self) -> None:
@@ -79,18 +79,14 @@ class Installer:
         metadata.write_text(f"Metadata-Version: 2.1\nName: hardgate\nVersion: {VERSION}\n")
         pins = [pin for lock in self._installed for pin in _PIN.findall(lock.read_text())]
         with tempfile.TemporaryDirectory(prefix="hardgate-") as scratch:
-            wanted, held = Path(scratch, "plugins.txt"), Path(scratch, "constraints.txt")
+            wanted, constraints = Path(scratch, "plugins.txt"), Path(scratch, "constraints.txt")
             wanted.write_text("\n".join(requirements), "utf-8")
-            held.write_text("\n".join([f"hardgate=={VERSION}", *pins]))
-            arguments = [f"--requirement={wanted}", f"--constraint={held}"]
-            if not self._install("the plug-ins", arguments):
-                raise _not_installed(
-                    "The plug-ins could not be installed.",
-                    "Read pip's message in the job's log. The input `plugins` takes one pip "
-                    "requirement a line, and a folder is written from the working directory.",
-                )
+            constraints.write_text("\n".join([f"hardgate=={VERSION}", *pins]))
+            arguments = [f"--requirement={wanted}", f"--constraint={constraints}"]
+            if not self._install(arguments, partial(Message, "action.install.plugins")):
+                raise refuse("not_installed", Message("action.install.plugins_failed"))
 
-    def _install(self, what: str, arguments: Sequence[str]) -> bool:
+    def _install(self, arguments: Sequence[str], success: Callable[..., Message]) -> bool:
         started = time.monotonic()
         if self._with_uv(arguments):
             tool = "uv"
@@ -99,7 +95,7 @@ class Installer:
         else:
             return False
         importlib.invalidate_caches()
-        print(f"Installed {what} with {tool} in {time.monotonic() - started:.1f} s.", flush=True)
+        print(success(tool=Keyword(tool), seconds=time.monotonic() - started), flush=True)
         return True
 
     def _with_uv(self, arguments: Sequence[str]) -> bool:
@@ -113,14 +109,14 @@ class Installer:
         place = (f"--python={sys.executable}", f"--cache-dir={self._venv.parent / 'cache'}")
         done = _run([str(program), "pip", "install", "-q", *place, *options, *arguments], env)
         if done.returncode:
-            _log(done, "uv failed, so pip takes over.")
+            _log(done, Message("action.install.uv_failed"))
         return not done.returncode
 
     def _with_pip(self, arguments: Sequence[str]) -> bool:
         place = [] if sys.executable in self._pip else [f"--python={sys.executable}"]
         done = _run([*self._pip, *place, "install", "-q", "--no-compile", *arguments], self._env)
         if done.returncode:
-            _log(done, "pip failed.")
+            _log(done, Message("action.install.pip_failed"))
         return not done.returncode
 
     @cached_property
@@ -133,10 +129,7 @@ class Installer:
             if not _run([python, "-I", "-c", recent], self._env).returncode:
                 return [python, "-I", "-m", "pip"]
         if _run([sys.executable, "-I", "-m", "ensurepip"], self._env).returncode:
-            raise _not_installed(
-                "This runner's Python has no pip, so Hardgate cannot install its packages.",
-                "Add actions/setup-python before this step, or install python3-pip in the image.",
-            )
+            raise refuse("not_installed", Message("action.install.no_pip"))
         return [sys.executable, "-I", "-m", "pip"]
 
     @cached_property
@@ -175,10 +168,6 @@ def _lock(part: str) -> Path:
     return _LOCKS / f"{part}.txt"
 
 
-def _not_installed(message: str, remedy: str) -> InputError:
-    return refuse("not_installed", message, remedy)
-
-
 def _run(argv: Sequence[str], env: Mapping[str, str]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
         argv,
@@ -190,5 +179,5 @@ def _run(argv: Sequence[str], env: Mapping[str, str]) -> subprocess.CompletedPro
     )
 
 
-def _log(done: subprocess.CompletedProcess[str], heading: str) -> None:
+def _log(done: subprocess.CompletedProcess[str], heading: Message) -> None:
     print(heading, *map(plain, (done.stdout + done.stderr).splitlines()), sep="\n", flush=True)

@@ -10,27 +10,34 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from hardgate.baseline.event import Event
 from hardgate.clients.files import write_whole
 from hardgate.github.annotations import annotation
 from hardgate.github.api import Api
 from hardgate.github.comment import Comments
-from hardgate.github.event import Event
 from hardgate.github.inputs import Inputs
-from hardgate.model.errors import Diagnostic, Location
-from hardgate.model.values import Json
+from hardgate.messages import (
+    Keyword,
+    Message,
+    sentences,
+)
+from hardgate.messages.message import restored
+from hardgate.model.errors import Diagnostic, Location, diagnose
+from hardgate.model.values import Json, field_at
+from hardgate.store.git import Repository, find_repository
 
-KEY = "comment-key.txt"
-ERRORS = "errors.json"
+KEY_FILE = "comment-key.txt"
+_ERRORS = "errors.json"
 """In a run's folder, it stands in for the report where Hardgate could not run."""
 _INPUTS, _BASELINE = "inputs.json", "baseline.txt"
 _KEPT_BYTES = 16 * 1024 * 1024
 
 
-class Ended(NamedTuple):
+class CommandResult(NamedTuple):
     code: int
     diagnostics: list[Diagnostic]
     """Why, where the code is neither 0 nor 1."""
-    printed: bytes
+    stdout: bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +67,13 @@ class Job:
     def run(self) -> Path:
         return self.folder / "run"
 
-    def hardgate(self, command: str, *arguments: str) -> Ended:
+    @property
+    def repository(self) -> Repository:
+        repository = find_repository(Path(self.inputs.working_directory))
+        assert repository, "the first step found it"
+        return repository
+
+    def hardgate(self, command: str, *arguments: str) -> CommandResult:
         """Runs a command as a user would, in a process whose crash this step survives."""
         with subprocess.Popen(
             [sys.executable, "-I", "-m", "hardgate", command, "--json", *arguments],
@@ -70,7 +83,7 @@ class Job:
         ) as process:
             assert process.stdout
             try:
-                printed = process.stdout.read(_KEPT_BYTES)
+                stdout = process.stdout.read(_KEPT_BYTES)
                 # Only a whole report is longer, and that is in the run's folder too.
                 while process.stdout.read(_KEPT_BYTES):
                     pass
@@ -78,28 +91,31 @@ class Job:
                 process.terminate()
                 raise
         if process.returncode in (0, 1):
-            return Ended(process.returncode, [], printed)
-        message = f"`hardgate {command}` ended with code {process.returncode} and gave no reason."
-        unexplained = Diagnostic("internal_fault", message, "Read this step's log.")
-        return Ended(process.returncode, _diagnostics_in(printed) or [unexplained], printed)
+            return CommandResult(process.returncode, [], stdout)
+        crashed = Message("action.crashed", command=Keyword(command), code=process.returncode)
+        diagnostics = _diagnostics_in(stdout) or [diagnose("internal_fault", crashed)]
+        return CommandResult(process.returncode, diagnostics, stdout)
 
 
 def write_diagnostics(run: Path, diagnostics: Sequence[Diagnostic]) -> None:
     errors = [
-        {"code": each.code, "message": each.message, "remedy": each.remedy} | each.place._asdict()
-        for each in diagnostics
+        {"code": code, "message": str(message), "remedy": str(remedy), **place._asdict()}
+        | {"data": Diagnostic(code, message, remedy).whole.to_data()}
+        for code, message, remedy, place in diagnostics
     ]
-    write_whole(run / ERRORS, json.dumps({"verdict": "error", "errors": errors}))
+    write_whole(run / _ERRORS, json.dumps({"verdict": "error", "errors": errors}))
 
 
 def read_diagnostics(run: Path) -> list[Diagnostic]:
-    return _diagnostics_in((run / ERRORS).read_bytes()) if (run / ERRORS).is_file() else []
+    return _diagnostics_in((run / _ERRORS).read_bytes()) if (run / _ERRORS).is_file() else []
 
 
 def downloaded_runs(folder: Path) -> list[Path]:
     """download-artifact makes a folder for each artifact, unless it finds just one."""
     return (
-        [folder] if (folder / KEY).is_file() else sorted(p.parent for p in folder.glob(f"*/{KEY}"))
+        [folder]
+        if (folder / KEY_FILE).is_file()
+        else sorted(p.parent for p in folder.glob(f"*/{KEY_FILE}"))
     )
 
 
@@ -111,8 +127,9 @@ def comments_of(job: Job, event: Event) -> Comments | None:
     return Comments(Api.of_job(os.environ), event.pull_request, int(event.run_id or 0), commit)
 
 
-def warn(title: str, message: str) -> None:
-    print(annotation("warning", title, f"{message} The verdict is not affected."), flush=True)
+def warn(title: Message, *parts: Message | None) -> None:
+    text = sentences(*parts, Message("action.verdict_stands"))
+    print(annotation("warning", title, text), flush=True)
 
 
 def repository_url() -> str:
@@ -121,14 +138,18 @@ def repository_url() -> str:
 
 def _diagnostics_in(document: bytes) -> list[Diagnostic]:
     try:
-        return [_mistake(error) for error in json.loads(document)["errors"]]
+        return [_diagnostic(error) for error in json.loads(document)["errors"]]
     except (ValueError, LookupError, TypeError, RecursionError):
         return []
 
 
-def _mistake(error: Json) -> Diagnostic:
+def _diagnostic(error: Json) -> Diagnostic:
+    """A fork, or another version of Hardgate, may have written it. Its text stands in for data
+    that cannot be read."""
     file, line = error["file"], error["line"]
     place = Location(str(file) if file else None, line if type(line) is int else None)
-    remedy = str(error.get("remedy", ""))
-    message = str(error["message"]).removesuffix(f" {remedy}")
+    message, remedy = (
+        restored(str(error[part]), field_at(error, "data", "arguments", part))
+        for part in ("message", "remedy")
+    )
     return Diagnostic(str(error["code"]), message, remedy, place)

@@ -6,15 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from hardgate.action.job import Job, comments_of, write_diagnostics
-from hardgate.action.ownership import trust_checkout
-from hardgate.action.suite_patterns import expand_patterns
+from hardgate.action.safe_directory import trust_checkout
 from hardgate.baseline.checkout import CheckoutError, checked_out
 from hardgate.baseline.commit import choose_baseline
-from hardgate.github.annotations import mistake_annotations
+from hardgate.baseline.event import Event, read_event
+from hardgate.github.annotations import diagnostic_annotations
 from hardgate.github.api import ApiError
-from hardgate.github.event import Event, read_event
 from hardgate.github.inputs import Inputs, read_inputs, unchecked_inputs
 from hardgate.github.runner_files import add_summary, set_outputs
+from hardgate.messages import (
+    Message,
+    Name,
+)
 from hardgate.model.errors import InputError, refuse
 from hardgate.report.comment import Context, render_failure
 from hardgate.store.ancestry import Ancestry
@@ -24,9 +27,9 @@ from hardgate.store.history import fetch_history
 
 def prepare() -> None:
     try:
-        event = _fit_event()
+        event = _checked_event()
     except InputError as error:
-        print(*mistake_annotations(error.diagnostics), sep="\n")
+        print(*diagnostic_annotations(error.diagnostics), sep="\n")
         add_summary(os.environ, render_failure(error.diagnostics, Context(), most=1))
         raise
     job = _prepared_job(Path(os.environ["RUNNER_TEMP"]), event)
@@ -39,20 +42,16 @@ def prepare() -> None:
     set_outputs(os.environ, outputs | {"retention-days": job.inputs.retention_days})
 
 
-def _fit_event() -> Event:
+def _checked_event() -> Event:
     event = read_event(os.environ)
     if event is None:
-        raise refuse(
-            "not_in_actions",
-            "`hardgate github` is for the steps of the action.",
-            "Elsewhere, run `hardgate check`.",
-        )
+        raise refuse("not_in_actions", Message("action.not_in_actions"))
     event.refuse_if_unsafe()
     return event
 
 
 def _prepared_job(parent: Path, event: Event) -> Job:
-    """A mistake is handed on, so that the later steps replace an earlier push's comment."""
+    """An error is handed on, so that the later steps replace an earlier push's comment."""
     try:
         inputs = read_inputs(os.environ)
         trust_checkout(Path(inputs.working_directory), event.workspace)
@@ -65,25 +64,17 @@ def _prepared_job(parent: Path, event: Event) -> Job:
         write_diagnostics(job.folder, error.diagnostics)
         if job.inputs.shard:
             # No later step of a shard puts them in the log.
-            print(*mistake_annotations(error.diagnostics), sep="\n")
+            print(*diagnostic_annotations(error.diagnostics), sep="\n")
         return job
     return Job.create(parent, inputs, baseline)
 
 
 def _repository(folder: Path) -> Repository:
     if not folder.is_dir():
-        raise refuse(
-            "bad_action_input",
-            f"The working directory `{folder}` does not exist.",
-            "Name a folder of the checkout in `working-directory`.",
-        )
+        raise refuse("bad_action_input", Message("action.no_folder", folder=Name(folder)))
     repository = find_repository(folder)
     if repository is None:
-        raise refuse(
-            "not_a_repository",
-            "There is no git checkout here.",
-            "Put actions/checkout before this step. In a container, install git before that.",
-        )
+        raise refuse("not_a_repository", Message("action.no_checkout"))
     return repository
 
 
@@ -91,8 +82,6 @@ def _fetch_baseline(repository: Repository, inputs: Inputs) -> tuple[Inputs, str
     """A baseline that cannot be had is the run's to report, as `not_comparable`."""
     baseline = choose_baseline(repository, inputs.base or None)
     commit = baseline.commit if baseline and not baseline.problem else None
-    folder = Path(inputs.working_directory)
-    inputs = replace(inputs, suites=expand_patterns(inputs.suites, folder, repository, commit))
     ancestry = Ancestry(repository)
     if ancestry.remote is None:
         return inputs, commit

@@ -5,9 +5,9 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from hardgate.action.duplicate_runs import duplicate_runs
 from hardgate.action.installer import Installer
-from hardgate.action.job import Ended, Job, read_diagnostics, warn
-from hardgate.action.repeats import repeated_runs
+from hardgate.action.job import CommandResult, Job, read_diagnostics, warn
 from hardgate.github.api import Api, ApiError
 from hardgate.github.repository import (
     is_fork,
@@ -17,15 +17,19 @@ from hardgate.github.repository import (
     request_pages_build,
 )
 from hardgate.github.runner_files import set_outputs
+from hardgate.messages import (
+    Message,
+    Name,
+    some,
+    verbatim,
+)
 from hardgate.model.errors import InputError
 from hardgate.model.version import VERSION
 from hardgate.report.site.links import change_page
-from hardgate.store.git import Repository, find_repository
 from hardgate.store.history import history_has_moved
 from hardgate.store.pages import publish_folder, published_files
 from hardgate.store.runs import Run, open_run
 
-_FILES_NAMED = 5
 _MOST_REBUILDS = 2
 
 
@@ -36,7 +40,7 @@ def publish(job: Job) -> None:
     with ThreadPoolExecutor(1) as pool:
         installing = pool.submit(_install_site_packages) if job.inputs.site != "false" else None
         if job.inputs.history and fork:
-            print("A fork's run is not added to the history.")
+            print(Message("action.history.fork"))
         elif job.inputs.history:
             _add_to_history(job)
             _warn_if_no_baseline(job)
@@ -48,36 +52,26 @@ def publish(job: Job) -> None:
             _send_to_pages(job, site)
 
 
-def _repository(job: Job) -> Repository:
-    repository = find_repository(Path(job.inputs.working_directory))
-    assert repository, "the first step found it"
-    return repository
-
-
 def _add_to_history(job: Job) -> None:
-    ended = job.hardgate("publish", str(job.run))
-    if ended.code:
-        remedy = "Give the job `contents: write`, or set `history: false`."
-        warn("Hardgate kept no history of this run", f"{_cause(ended)} {remedy}")
+    result = job.hardgate("publish", str(job.run))
+    if result.code:
+        title = Message("action.history.failed")
+        warn(title, *_causes(result), title.remedy)
         return
-    print("The run is in the history.")
-    if warning := json.loads(ended.printed)["warning"]:
-        warn("Hardgate's history keeps growing", warning)
+    print(Message("action.history.added"))
+    if warning := json.loads(result.stdout)["warning"]:
+        warn(Message("action.history.growing"), verbatim(warning))
 
 
 def _warn_if_no_baseline(job: Job) -> None:
     report = open_run(job.run).report
     if not (report.origin.mainline and report.candidate.dirty):
         return
-    status = _repository(job).ask("status", "--porcelain", "-z", "--no-renames", "-unormal") or ""
-    files = [f"`{entry[3:]}`" for entry in status.split("\0") if entry]
-    named = ", ".join(files[:_FILES_NAMED]) + (", …" if len(files) > _FILES_NAMED else "")
-    warn(
-        "This run is no baseline",
-        f"The checkout differs from its commit: {named or 'a file was changed'}. So the site and "
-        "its badges stay at an older commit, and no pull request reuses these results. Have git "
-        "ignore what earlier steps write, or stop them changing it (`npm ci`, not `npm install`).",
-    )
+    status = job.repository.ask("status", "--porcelain", "-z", "--no-renames", "-unormal") or ""
+    files = [Name(f"`{entry[3:]}`") for entry in status.split("\0") if entry]
+    title = Message("action.history.no_baseline")
+    listed = Message("action.history.changed_files", files=some(files))
+    warn(title, listed if files else Message("action.history.changed"), title.remedy)
 
 
 def _install_site_packages() -> bool:
@@ -85,7 +79,7 @@ def _install_site_packages() -> bool:
         if installer := Installer.of_action():
             installer.install_site()
     except InputError as error:
-        warn("Hardgate built no site", str(error))
+        warn(Message("action.site.not_built"), error.message)
         return False
     return True
 
@@ -94,25 +88,24 @@ def _build_site(job: Job, site: Path) -> bool:
     options = [f"--out={site}", "--with-history", f"--language={job.inputs.site_language}"]
     if job.inputs.site == "results-only":
         options.append("--results-only")
-    ended = job.hardgate("site", str(job.run), *options)
-    if ended.code:
-        warn("Hardgate built no site", _cause(ended))
-    return not ended.code
+    result = job.hardgate("site", str(job.run), *options)
+    if result.code:
+        warn(Message("action.site.not_built"), *_causes(result))
+    return not result.code
 
 
-def _cause(ended: Ended) -> str:
-    return " ".join(each.message for each in ended.diagnostics[:3]) or "See this step's log."
+def _causes(result: CommandResult) -> list[Message]:
+    return [each.message for each in result.diagnostics[:3]] or [Message("action.see_log")]
 
 
 def _send_to_pages(job: Job, site: Path) -> None:
     inputs, api = job.inputs, Api.of_job(os.environ)
     if not (inputs.pages_if_private or is_public(os.environ, api)):
-        shown = "id and result" if inputs.site == "results-only" else "input and output"
+        results_only = inputs.site == "results-only"
         warn(
-            "Hardgate did not publish the site",
-            "This repository is not known to be public, and its Pages site would show every "
-            f"case's {shown} to anyone. Set `pages-if-private: true` to publish all the "
-            "same, or `pages: false`. The site is among this run's artifacts.",
+            Message("action.site.not_published"),
+            Message("action.site.private_results" if results_only else "action.site.private"),
+            Message("action.site.allow_private"),
         )
     elif inputs.pages == "artifact":
         set_outputs(os.environ, {"pages-path": site})
@@ -124,22 +117,22 @@ def _send_to_branch(job: Job, site: Path, api: Api) -> None:
     """Pages allows about ten builds an hour, so a site with nothing new asks for none."""
     run = open_run(job.run)
     try:
-        page = _page_of_repeat(job, run)
+        page = _page_of_duplicate(job, run)
         changed = page is None and _push(job, site)
     except InputError as error:
-        warn("Hardgate did not publish the site", str(error))
+        warn(Message("action.site.not_published"), error.message)
         return
     if not changed:
-        print("The published site shows these results already.")
-    if address := _serve(job, api, changed=changed):
+        print(Message("action.site.unchanged"))
+    if address := _deploy(job, api, changed=changed):
         page = page or change_page(run.report.id)
         set_outputs(os.environ, {"page-url": f"{address.rstrip('/')}/{page}"})
 
 
-def _page_of_repeat(job: Job, run: Run) -> str | None:
+def _page_of_duplicate(job: Job, run: Run) -> str | None:
     """The published page of an earlier run that says the same."""
-    repository = _repository(job)
-    pages = [change_page(run_id) for run_id in repeated_runs(repository, run)]
+    repository = job.repository
+    pages = [change_page(run_id) for run_id in duplicate_runs(repository, run)]
     published = published_files(repository, **_destination(job)) if pages else ()
     return next((page for page in pages if page in published), None)
 
@@ -152,7 +145,7 @@ def _destination(job: Job) -> dict[str, str]:
 
 def _push(job: Job, site: Path) -> bool:
     """Whether the branch changed."""
-    repository, changed = _repository(job), False
+    repository, changed = job.repository, False
     for rebuilds in range(_MOST_REBUILDS + 1):
         changed |= publish_folder(repository, site, **_destination(job))
         # A job that published while ours built may just have lost its page to our push.
@@ -162,21 +155,19 @@ def _push(job: Job, site: Path) -> bool:
     return changed
 
 
-def _serve(job: Job, api: Api, *, changed: bool) -> str | None:
+def _deploy(job: Job, api: Api, *, changed: bool) -> str | None:
     """The site's address, once Pages has been asked for any build that it needs."""
     inputs = job.inputs
     address = None
     try:
         address = pages_address(api, inputs.pages_branch, inputs.pages_folder)
-        tip = _repository(job).resolve(f"refs/remotes/origin/{inputs.pages_branch}")
+        tip = job.repository.resolve(f"refs/remotes/origin/{inputs.pages_branch}")
         if address and (changed or pages_lags(api, tip)):
             request_pages_build(api)
         elif not (address or inputs.site_url):
-            warn(
-                "Hardgate's site is pushed, but not served",
-                f"Under Settings > Pages, choose the branch `{inputs.pages_branch}` as the source.",
-            )
+            title = Message("action.site.not_served", branch=Name(inputs.pages_branch))
+            warn(title, title.remedy)
     except ApiError as error:
-        remedy = " Give the job `pages: write`." if error.denied else ""
-        warn("Hardgate could not ask Pages for a build", f"{error}.{remedy}")
+        title = Message("action.site.no_build")
+        warn(title, error.message, title.remedy if error.denied else None)
     return inputs.site_url or address

@@ -2,13 +2,20 @@
 
 import glob
 import os
+import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 
+from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
+
+from hardgate.messages import Message, Name
 from hardgate.model.errors import refuse
 from hardgate.store.git import Repository, split_paths
 from hardgate.suite.finding import SUFFIXES
+
+_END = "/\0"
+"""Ends both the pattern and the path, or a pattern would also match all below a folder, and so
+name its `on_demand` suites."""
 
 
 def expand_patterns(
@@ -24,29 +31,23 @@ def expand_patterns(
     if baseline:
         names = split_paths(repository.git("ls-tree", "-rz", "--name-only", baseline))
         files += [repository.root / name for name in names if name.endswith(SUFFIXES)]
-    holders = {p for file in files for p in file.parents if p.is_relative_to(repository.root)}
-    paths = sorted({*files, *holders})
+    parents = {p for file in files for p in file.parents if p.is_relative_to(repository.root)}
+    paths = sorted({*files, *parents})
     expanded: list[str] = []
     for line in lines:
         expanded += _matching(line, folder, paths) if line in patterns else [line]
     return tuple(dict.fromkeys(expanded))
 
 
-def _matching(pattern: str, folder: Path, paths: Sequence[Path]) -> list[str]:
-    wanted = Path(os.path.normpath(os.path.join(glob.escape(str(folder)), pattern))).parts
-    found = [os.path.relpath(path, folder) for path in paths if _fits(path.parts, wanted)]
+def _matching(line: str, folder: Path, paths: Sequence[Path]) -> list[str]:
+    # Unlike git's patterns, a glob takes a backslash and the `^` of `[^a]` as they stand.
+    literal = line.replace("\\", "\\\\").replace("[^", "[\0^")
+    whole = os.path.normpath(os.path.join(GitIgnoreBasicPattern.escape(str(folder)), literal))
+    try:
+        matches = GitIgnoreBasicPattern(whole + _END).match_file
+        found = [os.path.relpath(p, folder) for p in paths if matches(f"{p}{_END}"[1:])]
+    except (re.error, ValueError):
+        found = []
     if not found:
-        raise refuse(
-            "bad_action_input",
-            f"`{pattern}` in the input `suites` matches no suite.",
-            "Write it from the working directory. `*` stays in one folder, and `**` spans any.",
-        )
+        raise refuse("bad_action_input", Message("action.no_match", pattern=Name(line)))
     return found
-
-
-def _fits(parts: Sequence[str], wanted: Sequence[str]) -> bool:
-    if not wanted:
-        return not parts
-    if wanted[0] == "**":
-        return any(_fits(parts[skipped:], wanted[1:]) for skipped in range(len(parts) + 1))
-    return bool(parts) and fnmatchcase(parts[0], wanted[0]) and _fits(parts[1:], wanted[1:])

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from hardgate.github.event import Event, read_event
+from hardgate.baseline.event import Event, read_event
 from hardgate.messages import Message, Name
 from hardgate.model.errors import refuse
 from hardgate.model.report import Origin, Revision

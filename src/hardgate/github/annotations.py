@@ -6,6 +6,11 @@ from itertools import islice
 from typing import Literal
 
 from hardgate.decision.failure_messages import why
+from hardgate.messages import (
+    Keyword,
+    Message,
+    Name,
+)
 from hardgate.model.errors import NOWHERE, Diagnostic, Location
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
@@ -22,38 +27,44 @@ _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-def annotation(level: Level, title: str, message: str, place: Location = NOWHERE) -> str:
-    properties = {"file": place.file, "line": place.file and place.line, "title": clip(title, 200)}
+def annotation(level: Level, title: Message, message: Message, place: Location = NOWHERE) -> str:
+    heading = clip(str(title), 200)
+    properties = {"file": place.file, "line": place.file and place.line, "title": heading}
     listed = ",".join(f"{k}={str(v).translate(_IN_PROPERTY)}" for k, v in properties.items() if v)
-    line = f"::{level} {listed}::{clip(message, _CHARACTERS).translate(_IN_MESSAGE)}"
+    line = f"::{level} {listed}::{clip(str(message), _CHARACTERS).translate(_IN_MESSAGE)}"
     return _CONTROLS.sub("\ufffd", line).replace("##[", "##\\[")
 
 
 def run_annotations(report: Report, cases: Sequence[CaseReport]) -> Iterator[str]:
     for reason in report.reasons[:_MOST_ERRORS]:
-        rerun = f"Rerun: {reason.rerun}" if reason.rerun else None
+        name = reason.case or reason.suite
+        subject = Name(name) if name else Message("github.annotation.whole_change")
+        lines = [reason.message, reason.next]
+        if reason.rerun:
+            lines.append(Message("github.annotation.rerun", command=Name(reason.rerun)))
         yield annotation(
             "error",
-            f"{reason.code}: {reason.case or reason.suite or 'this change'}",
-            "\n".join(filter(None, (reason.message, reason.next, rerun))),
+            Message("github.annotation.reason", code=Keyword(reason.code), subject=subject),
+            Message("common.lines", lines=lines),
             Location(reason.file, reason.line),
         )
-    told = {(reason.suite, reason.case) for reason in (*report.reasons, *report.accepted)}
+    reported = {(reason.suite, reason.case) for reason in (*report.reasons, *report.accepted)}
     failing = (
         case
         for case in sorted(cases, key=lambda case: case.change != "regressed")
         if case.result.status in ("fail", "error")
         and (case.change == "regressed" or (case.baseline is None and not case.known_miss))
-        and (case.suite, case.id) not in told
+        and (case.suite, case.id) not in reported
     )
     for case in islice(failing, _MOST_WARNINGS):
-        title = f"{'Regressed' if case.change == 'regressed' else 'Did not pass'}: {case.id}"
+        kind = "regressed" if case.change == "regressed" else "failed"
+        title = Message(f"github.annotation.{kind}", case=Name(case.id))
         yield annotation("warning", title, why(case.result), Location(case.file, case.line))
 
 
-def mistake_annotations(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
-    for mistake in diagnostics[:_MOST_ERRORS]:
-        # The log shows an annotation without its file, and a missing file has no page to show it.
-        where = f"{mistake.place}: " if mistake.place.file else ""
-        message = f"{where}{mistake.message} {mistake.remedy}"
-        yield annotation("error", "Hardgate could not run", message, mistake.place)
+def diagnostic_annotations(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
+    # The log shows an annotation without its file, so the text names the place too.
+    for each in diagnostics[:_MOST_ERRORS]:
+        yield annotation(
+            "error", Message("github.annotation.could_not_run"), each.whole, each.place
+        )

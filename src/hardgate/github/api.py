@@ -7,15 +7,17 @@ import json
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping
-from email.message import Message
-from http.client import HTTPException
+from http.client import HTTPException, HTTPMessage
 from typing import NamedTuple
 from urllib import request
 from urllib.error import URLError
 from urllib.parse import urljoin
 
+from hardgate.messages import (
+    Message,
+)
 from hardgate.model.errors import MessageError
-from hardgate.model.values import Json, clip
+from hardgate.model.values import Json
 from hardgate.model.version import VERSION
 
 _TIMEOUT = 20.0
@@ -29,7 +31,7 @@ _MOVED = (301, 302, 307, 308)
 class ApiError(MessageError):
     """`status` is None where the request was not answered, or hit a rate limit."""
 
-    def __init__(self, message: str, status: int | None = None) -> None:
+    def __init__(self, message: Message, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status
 
@@ -40,7 +42,7 @@ class ApiError(MessageError):
 
 class _Response(NamedTuple):
     status: int
-    headers: Message
+    headers: HTTPMessage
     body: bytes
 
 
@@ -78,28 +80,28 @@ class Api:
     def call(self, method: str, path: str, body: Json = None) -> dict[str, Json]:
         document = _parsed(self._send(method, self._url + path, body))
         if not isinstance(document, dict):
-            raise ApiError("GitHub's answer is not the JSON object that it should be")
+            raise ApiError(Message("github.api.not_an_object"))
         return document
 
-    def each(self, path: str) -> Iterator[dict[str, Json]]:
+    def paginate(self, path: str) -> Iterator[dict[str, Json]]:
         """The items of a list, over all its pages."""
         url = f"{self._url}{path}{'&' if '?' in path else '?'}per_page=100"
         for _ in range(_MOST_PAGES):
             response = self._send("GET", url, None)
             items = _parsed(response)
             if not isinstance(items, list):
-                raise ApiError("GitHub's answer is not the JSON list that it should be")
+                raise ApiError(Message("github.api.not_a_list"))
             yield from (item for item in items if isinstance(item, dict))
             following = _NEXT_PAGE.search(response.headers.get("link", ""))
             if following is None:
                 return
-            url = self._own(url, following[1])
+            url = self._api_url(url, following[1])
 
     def _send(self, method: str, url: str, body: Json) -> _Response:
         content = None if body is None else json.dumps(body).encode()
         # A POST that broke off may have worked, and a second would post a second comment.
         repeatable = method != "POST"
-        problem = ApiError("GitHub redirected the request too often")
+        problem = ApiError(Message("github.api.redirects"))
         wait: float | None = 0
         for attempt in range(_ATTEMPTS):
             if wait is None or wait > _LONGEST_WAIT:
@@ -108,36 +110,37 @@ class Api:
             try:
                 response = self._request(method, url, content)
             except (OSError, HTTPException) as error:
-                problem = ApiError(f"GitHub did not answer ({getattr(error, 'reason', error)})")
+                cause = str(getattr(error, "reason", error))
+                problem = ApiError(Message("github.api.no_answer", cause=cause))
                 unsent = isinstance(error, URLError)
                 wait = 2**attempt if repeatable or unsent else None
                 continue
             if response.status < 300:
                 return response
             if response.status in _MOVED:
-                url, wait = self._own(url, response.headers.get("location", "")), 0
+                url, wait = self._api_url(url, response.headers.get("location", "")), 0
             elif (wait := _rate_limit(response)) is not None:
-                problem = ApiError(f"GitHub's rate limit is reached, for another {wait:.0f} s")
+                problem = ApiError(Message("github.api.rate_limit", seconds=round(wait)))
             else:
-                said = f"GitHub answered {response.status} {_message(response)}"
-                problem = ApiError(said.strip(), response.status)
+                answer = f"{response.status} {_error_text(response)}".strip().rstrip(".")
+                problem = ApiError(Message("github.api.status", answer=answer), response.status)
                 wait = 2**attempt if repeatable and response.status >= 500 else None
         raise problem
 
     def _request(self, method: str, url: str, body: bytes | None) -> _Response:
         try:
-            asked = request.Request(url, body, self._headers, method=method)
-            with self._opener.open(asked, timeout=_TIMEOUT) as response:
+            prepared = request.Request(url, body, self._headers, method=method)
+            with self._opener.open(prepared, timeout=_TIMEOUT) as response:
                 return _Response(response.status, response.headers, response.read())
         except ValueError:
             # Its text could quote the token.
-            raise ApiError("The API's address or the token is malformed") from None
+            raise ApiError(Message("github.api.malformed")) from None
 
-    def _own(self, current: str, address: str) -> str:
+    def _api_url(self, current: str, address: str) -> str:
         """The token goes to the API and nowhere else."""
         url = urljoin(current, address)
         if not url.startswith(f"{self._url}/"):
-            raise ApiError("GitHub pointed to an address outside its API")
+            raise ApiError(Message("github.api.outside"))
         return url
 
 
@@ -151,7 +154,8 @@ def _rate_limit(response: _Response) -> float | None:
     reset = headers.get("x-ratelimit-reset", "")
     if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
         return max(1.0, int(reset) - time.time())
-    return 60.0 if response.status == 429 or "rate limit" in _message(response).lower() else None
+    limited = response.status == 429 or "rate limit" in _error_text(response).lower()
+    return 60.0 if limited else None
 
 
 def _parsed(response: _Response) -> Json:
@@ -161,6 +165,6 @@ def _parsed(response: _Response) -> Json:
         return None
 
 
-def _message(response: _Response) -> str:
+def _error_text(response: _Response) -> str:
     document = _parsed(response)
-    return clip(str(document.get("message", "")), 200) if isinstance(document, dict) else ""
+    return str(document.get("message", "")) if isinstance(document, dict) else ""

@@ -7,6 +7,10 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from hardgate.github.api import Api, ApiError
+from hardgate.messages import (
+    Message,
+    Name,
+)
 from hardgate.model.values import Json, field_at
 
 BODY_BYTES = 60_000
@@ -14,7 +18,7 @@ BODY_BYTES = 60_000
 _MARKER = re.compile(r"<!-- hardgate (\S+) run (\d+) -->(?:\s*<!-- commit (\w+) -->)?")
 
 
-class _Posted(NamedTuple):
+class _Comment(NamedTuple):
     id: Json
     key: str
     run_id: int
@@ -74,16 +78,16 @@ class Comments:
             return True
         return field_at(pull, "head", "sha") in (None, self.commit)
 
-    def _find(self, key: str) -> _Posted | None:
+    def _find(self, key: str) -> _Comment | None:
         return next((posted for posted in self._ours() if posted.key == key), None)
 
-    def _ours(self) -> Iterator[_Posted]:
-        for comment in self.api.each(self._address):
+    def _ours(self) -> Iterator[_Comment]:
+        for comment in self.api.paginate(self._address):
             marker = _MARKER.match(comment.get("body") or "")
             if marker and _is_ours(self.api, comment.get("user")):
-                yield _Posted(comment.get("id"), marker[1], int(marker[2]), marker[3])
+                yield _Comment(comment.get("id"), marker[1], int(marker[2]), marker[3])
 
-    def _edit(self, posted: _Posted, run_id: int, body: str) -> None:
+    def _edit(self, posted: _Comment, run_id: int, body: str) -> None:
         address = f"{self.api.repository}/issues/comments/{posted.id}"
         self.api.call("PATCH", address, self._document(posted.key, run_id, body))
 
@@ -93,11 +97,7 @@ class Comments:
         }
 
     def _no_verdict(self) -> str:
-        return (
-            f"⏳ **No verdict:** this Hardgate job has not finished on commit {self.commit[:10]}. "
-            "The pull request's checks show whether it is running. Its earlier verdict is in "
-            "this comment's edit history."
-        )
+        return str(Message("github.no_verdict", commit=Name(self.commit[:10])))
 
 
 def _is_ours(api: Api, author: Json) -> bool:

@@ -1,10 +1,16 @@
 """The action's inputs, checked, and the names that follow from them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from hardgate.model.errors import Diagnostics, suggestion
+from hardgate.messages import (
+    LANGUAGES,
+    Keyword,
+    Message,
+    current_language,
+)
+from hardgate.model.errors import Diagnostic, InputError, diagnose, suggestion
 from hardgate.model.values import digest
 
 _PREFIX = "HARDGATE_INPUT_"
@@ -15,10 +21,11 @@ _CHOICES = {
     "comment": _SWITCH,
     "history": _SWITCH,
     "site": (*_SWITCH, "results-only"),
-    "site-language": ("en", "zh"),
+    "site-language": LANGUAGES,
     "pages": ("false", "branch", "artifact"),
     "pages-if-private": _SWITCH,
 }
+_CODE = "bad_action_input"
 _SHARD = re.compile(r"([1-9]\d*)/([1-9]\d*)")
 
 
@@ -60,8 +67,16 @@ class Inputs:
 
 
 def read_inputs(environment: Mapping[str, str]) -> Inputs:
-    _check(_given(environment))
+    if diagnostics := [*language_errors(environment), *_errors(_given(environment))]:
+        raise InputError(diagnostics)
     return unchecked_inputs(environment)
+
+
+def language_errors(environment: Mapping[str, str]) -> Iterator[Diagnostic]:
+    """scripts/action-install has chosen the language already, and passed over a wrong one."""
+    value = environment.get(f"{_PREFIX}LANGUAGE", "").strip()
+    if value.lower() not in ("", *LANGUAGES):
+        yield diagnose(_CODE, Message("github.input.bad_language", value=value))
 
 
 def _given(environment: Mapping[str, str]) -> dict[str, str]:
@@ -93,7 +108,8 @@ def unchecked_inputs(environment: Mapping[str, str]) -> Inputs:
         comment=given["comment"] != "false",
         history=given["history"] == "true",
         site=given["site"],
-        site_language=given["site-language"],
+        # A step cannot tell the default, `en`, from the same value given.
+        site_language="zh" if given["site-language"] == "zh" else current_language(),
         pages=given["pages"],
         pages_branch=given["pages-branch"],
         pages_folder=given["pages-folder"],
@@ -104,30 +120,27 @@ def unchecked_inputs(environment: Mapping[str, str]) -> Inputs:
     )
 
 
-def _check(given: Mapping[str, str]) -> None:
-    diagnostics = Diagnostics()
-
-    def add(message: str, remedy: str) -> None:
-        diagnostics.add("bad_action_input", message, remedy)
+def _errors(given: Mapping[str, str]) -> Iterator[Diagnostic]:
+    def bad_value(name: str) -> Message:
+        return Message("github.input.bad_value", name=Keyword(name), value=given[name])
 
     for name, choices in _CHOICES.items():
         if given[name] not in choices:
-            add(f"The input `{name}` cannot be `{given[name]}`.", suggestion(given[name], choices))
+            yield diagnose(_CODE, bad_value(name), suggestion(given[name], choices))
     shard = _SHARD.fullmatch(given["shard"])
     if given["shard"] and (shard is None or int(shard[1]) > int(shard[2])):
-        add(f"The input `shard` cannot be `{given['shard']}`.", "Write I/N, with I from 1 to N.")
+        yield diagnose(_CODE, Message("github.input.bad_shard", value=given["shard"]))
     if given["shard"] and given["join"] == "true":
-        add("A job cannot both run a shard and join them.", "Set `join` in a job of its own.")
+        yield diagnose(_CODE, Message("github.input.shard_and_join"))
     for name in ("jobs", "retention-days"):
         if given[name] and not re.fullmatch(r"[1-9][0-9]*", given[name]):
-            add(f"The input `{name}` cannot be `{given[name]}`.", "Give a whole number from 1.")
+            yield diagnose(_CODE, bad_value(name))
     if any("=" not in line for line in _lines(given["vars"])):
-        add("A line of the input `vars` has no `=`.", "Write one NAME=VALUE on each line.")
+        yield diagnose(_CODE, Message("github.input.bad_vars"))
     if given["pages"] in ("branch", "artifact") and given["site"] == "false":
-        add("`pages` publishes the site, but `site` is false.", "Remove one of the two.")
+        yield diagnose(_CODE, Message("github.input.pages_without_site"))
     if given["site-url"] and not given["site-url"].startswith(("https://", "http://")):
-        add("The input `site-url` is no web address.", "Begin it with https://.")
-    diagnostics.raise_any()
+        yield diagnose(_CODE, Message("github.input.bad_site_url"))
 
 
 def _lines(text: str) -> tuple[str, ...]:

@@ -7,12 +7,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from hardgate.github.api import Api, ApiError
-from hardgate.model.values import Json, field_at
-
-FORK_SECRETS = (
-    "GitHub gives no secrets to a pull request from a fork. Ask a maintainer to read the change, "
-    "and then to push it to a branch of this repository."
+from hardgate.messages import (
+    Message,
 )
+from hardgate.model.values import Json, field_at
 
 
 def event_field(environment: Mapping[str, str], *keys: str) -> Json:
@@ -30,16 +28,12 @@ def is_fork(environment: Mapping[str, str]) -> bool:
     return bool(field_at(head, "repo", "full_name") != environment.get("GITHUB_REPOSITORY"))
 
 
-def missing_secrets_advice(environment: Mapping[str, str]) -> str | None:
+def missing_secrets_advice(environment: Mapping[str, str]) -> Message | None:
     """What to do about a missing secret, in a run that does not get the repository's own."""
     if is_fork(environment):
-        return FORK_SECRETS
+        return Message("github.fork_secrets")
     if environment.get("GITHUB_ACTOR") == "dependabot[bot]":
-        return (
-            "A run that Dependabot starts gets Dependabot's secrets and not those of Actions. "
-            "Add the secret under Settings > Secrets and variables > Dependabot, and run the job "
-            "again."
-        )
+        return Message("github.dependabot_secrets")
     return None
 
 
@@ -91,7 +85,7 @@ def pull_requests_of(api: Api, workflow_run: Json) -> list[int]:
     head = quote(f"{source.partition('/')[0]}:{field_at(workflow_run, 'head_branch')}", safe="")
     return [
         pull["number"]
-        for pull in api.each(f"{api.repository}/pulls?state=open&head={head}")
+        for pull in api.paginate(f"{api.repository}/pulls?state=open&head={head}")
         if field_at(pull, "head", "sha") == field_at(workflow_run, "head_sha")
         and field_at(pull, "head", "repo", "full_name") == source
     ]

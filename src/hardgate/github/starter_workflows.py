@@ -4,6 +4,10 @@ import json
 import re
 from importlib.resources import files
 
+from hardgate.messages import (
+    Message,
+    Name,
+)
 from hardgate.model.errors import refuse
 
 UNKNOWN_ACTION = "YOUR_ORG/hardgate@COMMIT"
@@ -23,17 +27,9 @@ def starter_workflows(
 ) -> dict[str, str]:
     """Each one's text, by its file name."""
     if not _ACTION.fullmatch(action):
-        raise refuse(
-            "bad_argument",
-            f"`--action {action}` does not name a version of a repository.",
-            "Write OWNER/REPO@REF, best with a full commit hash as REF.",
-        )
+        raise refuse("bad_argument", Message("github.bad_action", action=Name(action)))
     if shards is not None and not 2 <= shards <= _MOST_SHARDS:
-        raise refuse(
-            "bad_argument",
-            f"A workflow cannot have {shards} shards.",
-            f"Give `--shards` a number from 2 to {_MOST_SHARDS}, the most that a matrix holds.",
-        )
+        raise refuse("bad_argument", Message("github.bad_shards", n=shards, most=_MOST_SHARDS))
     values = {
         "ACTION": action,
         "FORK_ACTION": action.replace("@", "/fork-comment@"),

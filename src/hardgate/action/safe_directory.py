@@ -3,6 +3,9 @@
 from pathlib import Path
 
 from hardgate.baseline.checkout import submodules
+from hardgate.messages import (
+    Message,
+)
 from hardgate.model.errors import InputError, refuse
 from hardgate.store.git import GitError, find_repository, run_git
 
@@ -27,8 +30,4 @@ def _trust(root: Path) -> None:
     try:
         run_git(root, "config", "--global", "--add", "safe.directory", str(root))
     except GitError as error:
-        raise refuse(
-            "git_failed",
-            f"Another user owns the checkout, and git could not be told to trust it: {error}.",
-            "Give the container's user a `HOME` that it can write to.",
-        ) from None
+        raise refuse("git_failed", Message("action.untrusted", cause=error.message)) from None

@@ -16,6 +16,11 @@ from hardgate.formats.documents import load_document
 from hardgate.formats.text import decode
 from hardgate.formats.yaml_files import parse_yaml
 from hardgate.github.repository import missing_secrets_advice
+from hardgate.messages import (
+    Message,
+    Name,
+    sentences,
+)
 from hardgate.model.errors import Diagnostics, InputError, Location
 from hardgate.model.values import Json, field_at
 from hardgate.store.branch import list_entries, read_blobs
@@ -23,7 +28,7 @@ from hardgate.store.git import GitError, Repository
 from hardgate.suite.finding import SUFFIXES, find_suites
 
 
-def provide(job: Job, installer: Installer | None) -> None:
+def install_dependencies(job: Job, installer: Installer | None) -> None:
     """Raises InputError for what the job cannot have."""
     workspace = open_workspace(job.inputs.working_directory, job.inputs.suites)
     suites = _selected_suites(workspace)
@@ -86,7 +91,7 @@ def _refuse_withheld_secrets(suites: Mapping[str, Json]) -> None:
         if advice and isinstance(names, list) and not field_at(suite, "advisory"):
             # A workflow sets a variable to the empty string where its secret is withheld.
             for name in emptied([*map(str, names)]):
-                message = f"The suite's `pass_env` names `{name}`, which is empty in this job."
-                remedy = f"{advice} If it is optional, leave it unset instead of empty."
+                message = Message("action.empty_secret", name=Name(name))
+                remedy = sentences(advice, message.remedy)
                 diagnostics.add("missing_secret", message, remedy, Location(file))
     diagnostics.raise_any()

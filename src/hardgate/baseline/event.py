@@ -1,14 +1,17 @@
-"""The event that started a workflow run."""
+"""The event that started a workflow run, which decides its baseline."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from hardgate.messages import (
+    Message,
+)
 from hardgate.model.errors import Location, refuse
 from hardgate.model.report import Origin
 from hardgate.model.values import Json, field_at
+from hardgate.store.remote import is_commit_id
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -68,12 +71,7 @@ class Event:
 
     def refuse_if_unsafe(self) -> None:
         if self.name == "pull_request_target":
-            raise refuse(
-                "unsafe_event",
-                "Hardgate does not run on `pull_request_target`: it would either test the base "
-                "branch and not the change, or run a fork's code with your secrets.",
-                "Trigger the workflow with `pull_request`.",
-            )
+            raise refuse("unsafe_event", Message("baseline.unsafe_event"))
 
 
 def read_event(env: Mapping[str, str]) -> Event | None:
@@ -120,12 +118,8 @@ def _payload(path: str | None) -> Json:
     try:
         return json.loads(Path(path).read_bytes())
     except (OSError, ValueError, RecursionError) as error:
-        raise refuse(
-            "bad_event",
-            f"The workflow's event cannot be read: {error}.",
-            "Point GITHUB_EVENT_PATH to the event's JSON, or unset GITHUB_EVENT_NAME.",
-            Location(path),
-        ) from None
+        message = Message("baseline.bad_event", cause=str(error))
+        raise refuse("bad_event", message, place=Location(path)) from None
 
 
 def _text(payload: Json, *keys: str) -> str | None:
@@ -135,5 +129,4 @@ def _text(payload: Json, *keys: str) -> str | None:
 
 def _commit(text: str | None) -> str | None:
     """All zeros stands for "none", as before the first push of a branch."""
-    is_commit = text and re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", text) and text.strip("0")
-    return text if is_commit else None
+    return text if text and is_commit_id(text) and text.strip("0") else None
