@@ -191,7 +191,7 @@ def test_what_globs_match(project):
     assert expand("a*") == ("a.eval.yml", "api"), "a folder's `on_demand` suites stay unnamed"
     assert expand("api/deep/**") == ("api/deep", "api/deep/c.eval.yml")
     assert expand("[^a].eval.yml", "api/[!a].*") == ("a.eval.yml", "api/b.eval.yml")
-    for pattern in ("web/*", "[z-a]*", "*\\"):
+    for pattern in ("web/*", "api[!a]*", "[z-a]*", "*\\"):
         with pytest.raises(InputError, match="matches no suite"):
             expand("*.yml", pattern)
 

@@ -40,14 +40,20 @@ def expand_patterns(
 
 
 def _matching(line: str, folder: Path, paths: Sequence[Path]) -> list[str]:
-    # Unlike git's patterns, a glob takes a backslash and the `^` of `[^a]` as they stand.
-    literal = line.replace("\\", "\\\\").replace("[^", "[\0^")
-    whole = os.path.normpath(os.path.join(GitIgnoreBasicPattern.escape(str(folder)), literal))
     try:
-        matches = GitIgnoreBasicPattern(whole + _END).match_file
-        found = [os.path.relpath(p, folder) for p in paths if matches(f"{p}{_END}"[1:])]
+        regex = _compile(line, folder)
+        found = [os.path.relpath(p, folder) for p in paths if regex.search(f"{p}{_END}"[1:])]
     except (re.error, ValueError):
         found = []
     if not found:
         raise refuse("bad_action_input", Message("action.no_match", pattern=Name(line)))
     return found
+
+
+def _compile(line: str, folder: Path) -> re.Pattern[str]:
+    # Unlike git's patterns, a glob takes a backslash and the `^` of `[^a]` as they stand.
+    literal = line.replace("\\", "\\\\").replace("[^", "[\0^")
+    whole = os.path.normpath(os.path.join(GitIgnoreBasicPattern.escape(str(folder)), literal))
+    regex, _ = GitIgnoreBasicPattern.pattern_to_regex(whole + _END)
+    # pathspec lets `[!a]` match a slash.
+    return re.compile(re.sub(r"\[\^(?!/)", "(?!/)[^", str(regex)))
