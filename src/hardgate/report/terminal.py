@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import wcwidth
-
 from hardgate.messages import Message
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
@@ -11,7 +9,7 @@ from hardgate.model.values import clip
 from hardgate.report.layout import Outline, headline
 from hardgate.report.plain import plain
 from hardgate.report.sections import Entry, Section, Table, Text, bounded
-from hardgate.report.widths import shorten, wrap
+from hardgate.report.widths import pad, shorten, width_of, wrap
 
 _MOST = 10
 _TEXT_CHARACTERS = 1500
@@ -45,10 +43,10 @@ def table_lines(table: Table, indent: str = "") -> list[str]:
     """The header and then each row, in columns that line up in any script."""
     cells = (table.header, *table.rows)
     rows = [[shorten(plain(str(cell)), _CELL_COLUMNS) for cell in row] for row in cells]
-    widths = [max(map(wcwidth.width, column)) for column in zip(*rows, strict=True)]
-    pads = [wcwidth.ljust if i < table.left else wcwidth.rjust for i in range(len(widths))]
+    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
     return [
-        indent + "  ".join(pads[i](cell, widths[i]) for i, cell in enumerate(row)).rstrip()
+        indent
+        + "  ".join(pad(c, widths[i], right=i >= table.left) for i, c in enumerate(row)).rstrip()
         for row in rows
     ]
 
@@ -59,7 +57,7 @@ class _Page:
 
     def verdict(self, report: Report, cases: Sequence[CaseReport]) -> Iterator[str]:
         word = str(Message(f"report.terminal_verdict.{report.verdict}"))
-        margin = wcwidth.width(word) + 2
+        margin = width_of(word) + 2
         first, *rest = wrap(str(headline(report, cases)), self._width - margin)
         yield f"{self._paint(word, 'good' if report.verdict == 'pass' else 'bad')}  {first}"
         yield from (" " * margin + line for line in rest)
