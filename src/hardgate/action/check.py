@@ -17,8 +17,7 @@ from hardgate.messages import (
     Message,
 )
 from hardgate.model.errors import Diagnostic, InputError, refuse
-from hardgate.report.terminal import render_terminal
-from hardgate.store.runs import open_run
+from hardgate.store.runs import Run, open_run
 
 _LOG_COLUMNS = 110
 
@@ -71,17 +70,24 @@ def _decide(job: Job) -> dict[str, str]:
     if result.diagnostics:
         raise InputError(result.diagnostics)
     run = open_run(job.run)
-    cases = [case.brief() for case in run.cases()]
-    colour = not os.environ.get("NO_COLOR")
-    sys.stdout.write(
-        render_terminal(run.report, cases, colour=colour, width=_LOG_COLUMNS, folder=None)
-    )
+    _log(run)
     codes = list(dict.fromkeys(reason.code for reason in run.report.reasons))
     return {
         "verdict": "block" if result.code else run.report.verdict,
         "reasons": json.dumps(codes),
         "report-path": str(job.run),
     }
+
+
+def _log(run: Run) -> None:
+    # This needs the installed packages.
+    from hardgate.report.terminal import render_terminal
+
+    cases = [case.brief() for case in run.cases()]
+    colour = not os.environ.get("NO_COLOR")
+    sys.stdout.write(
+        render_terminal(run.report, cases, colour=colour, width=_LOG_COLUMNS, folder=None)
+    )
 
 
 def _arguments(inputs: Inputs) -> Iterator[str]:
