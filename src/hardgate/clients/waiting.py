@@ -5,7 +5,7 @@ import random
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from email.utils import mktime_tz, parsedate_tz
 from typing import TypeVar
 
@@ -44,20 +44,18 @@ def timed_out(seconds: float) -> Message:
 def within(timeout: float, stopped: threading.Event, work: Callable[[], T]) -> T:
     """Bounds the whole call, where a socket's timeout bounds one read. A late one is abandoned."""
     outcome: Future[T] = Future()
-    done = threading.Event()
 
     def run() -> None:
         try:
             outcome.set_result(work())
         except BaseException as error:
             outcome.set_exception(error)
-        done.set()
 
     deadline = time.monotonic() + timeout
     if stopped.is_set():
         raise StoppedError
     threading.Thread(target=run, daemon=True).start()
-    while not done.wait(min(_STOP_POLL_SECONDS, deadline - time.monotonic())):
+    while not wait([outcome], min(_STOP_POLL_SECONDS, deadline - time.monotonic())).done:
         if stopped.is_set():
             raise StoppedError
         if time.monotonic() >= deadline:
