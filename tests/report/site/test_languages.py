@@ -38,7 +38,7 @@ def change_words(run, out, **options):
 def test_stored_messages_follow_the_site(quick, made_in, built_in):
     cases = [
         {"id": "a", "say": "<b>one</b>", "gate": "core", "expected": "two"},
-        {"id": "b", "say": "not JSON", "checks": [{"json": True}]},
+        {"id": "b", "say": "not JSON", "checks": [{"at": "$.a", "equals": 1}]},
         {"id": "c", "say": "x", "expected": "x"},
     ]
     quick.suite(cases=cases)

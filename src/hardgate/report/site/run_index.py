@@ -192,7 +192,7 @@ def _case_summary(line: bytes, place: Location) -> _CaseSummary:
     if case.output and case.output.error:
         # The line has it in the run's language. Only the whole case can give it in the site's.
         output = parse_case(CaseReport, line, place).result.output
-        case.output.error = output and str(output.error)
+        case.output.error = str(output.error) if output else None
     return case
 
 
