@@ -35,8 +35,6 @@ def fork_comment(folder: Path) -> None:
     if run.get("event") != "pull_request":
         print(Message("action.fork.no_pull_request"))
         return
-    if installer := Installer.of_action():
-        installer.install_locked("core")
     api = Api.of_job(os.environ)
     context = Context(
         commit=run["head_sha"],
@@ -48,14 +46,25 @@ def fork_comment(folder: Path) -> None:
         pull_requests = pull_requests_of(api, run)
         if not pull_requests:
             print(Message("action.fork.moved_on"))
-        rendered = [_comment_of(each, context) for each in downloaded_runs(folder)[:_MOST_COMMENTS]]
+        rendered = _comments_of(downloaded_runs(folder)[:_MOST_COMMENTS], context)
         for number in pull_requests:
             comments = Comments(api, number, run["id"], run["head_sha"])
-            for key, body in filter(None, rendered):
+            for key, body in rendered:
                 print(Message(f"action.comment.{comments.post(key, body)}"))
             comments.withdraw_stale()
     except ApiError as error:
         warn(Message("action.comment.failed"), error.message)
+
+
+def _comments_of(artifacts: list[Path], context: Context) -> list[tuple[str, str]]:
+    """A failed install is only a warning, so that the earlier verdicts are still taken back."""
+    try:
+        if artifacts and (installer := Installer.of_action()):
+            installer.install_locked("core")
+    except InputError as error:
+        warn(Message("action.fork.unreadable"), error.message)
+        return []
+    return [comment for each in artifacts if (comment := _comment_of(each, context))]
 
 
 def _comment_of(artifact: Path, context: Context) -> tuple[str, str] | None:
