@@ -13,10 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hardgate.formats.json_files import parse_json
-from hardgate.formats.junit import read_junit
-from hardgate.formats.rows import FORMATS, read_rows
+from hardgate.formats.registry import FORMATS
+from hardgate.formats.rows import rows_in
 from hardgate.formats.source import Source
-from hardgate.formats.trec import read_run
 from hardgate.formats.yaml_files import dump_yaml, parse_yaml
 from hardgate.model.errors import InputError
 from hardgate.model.values import as_text, digest
@@ -30,7 +29,7 @@ SAMPLES = {
     "tsv": 'id\tx\tskip\na\t{"y": 1}\tno\nb\t"中"\t\n',
     "qrels": "1 0 a 1\n1 0 b 0\n2 0 中 2\n",
     "markdown": "# T\n## a\n- x: 1\n- tags:\n  - t\n<!-- c -->\n### y\n```\n中\n```\n\nb\n---\nz",
-    "run": "1 Q0 a 1 0.5 r\n1 Q0 b 2 1e3 r\n",
+    "trec": "1 Q0 a 1 0.5 r\n1 Q0 b 2 1e3 r\n",
     "junit": '<?xml version="1.0" encoding="utf-8"?><testsuites><testsuite errors="1" name="s">'
     '<testcase name="中" time="1"><failure message="m">t</failure></testcase></testsuite>'
     "</testsuites>",
@@ -57,10 +56,9 @@ def is_read(kind, path, content):
     path.write_bytes(content)
     try:
         if kind == "junit":
-            assert read_junit(Source(path, "f"))
+            assert FORMATS[kind].read(Source(path, "f"))
             return True
-        rows = read_run(Source(path, "f")) if kind == "run" else read_rows(path, "f", format=kind)
-        for row in rows:
+        for row in rows_in(Source(path, "f"), kind):
             assert digest(row.fields)
             assert all(isinstance(key, str) for key in row.fields)
     except InputError as error:
@@ -70,7 +68,7 @@ def is_read(kind, path, content):
     return True
 
 
-@pytest.mark.parametrize("kind", sorted({*FORMATS, *SAMPLES} - {"xlsx"}))
+@pytest.mark.parametrize("kind", sorted(FORMATS.keys() - {"xlsx"}))
 def test_damaged_text(kind, tmp_path):
     chance, sample = random.Random(kind), SAMPLES[kind].encode()
     assert is_read(kind, tmp_path / "f", sample)

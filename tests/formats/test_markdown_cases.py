@@ -81,3 +81,19 @@ def test_cases_may_have_top_level_headings(fields):
 )
 def test_a_refusal_names_its_cause(refusal, content, cause):
     assert cause in refusal("a.md", content)
+
+
+@pytest.mark.parametrize(
+    ("body", "read"),
+    [
+        ("- x:\n  ```\n  ## b\n\n    c\n  ```", {"x": "## b\n\n  c"}),
+        ("### x\n> ```\n> ## b\n> ```", {"x": "## b"}),
+        ("### x\n    ```\n    b\n    ```", {"x": "b"}),
+        ("x: 1\n---", {"x": 1}),
+        ("> # b\n- # c", {"text": "> # b\n- # c"}),
+        ("- x: 1\n  <!--\n## b\n-->", {"x": 1}),
+        ("<context>\nb", {"text": "<context>\nb"}),
+    ],
+)
+def test_a_value_makes_no_case_and_hides_none(fields, body, read):
+    assert fields("a.md", f"## a\n{body}\n##\u3000z") == [{"id": "a", **read}, {"id": "z"}]

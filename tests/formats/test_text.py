@@ -1,50 +1,88 @@
 import gzip
 import os
+from contextlib import suppress
 
 import pytest
 
-from hardgate.formats.text import decode, read_text
+from hardgate.formats.text import decode, read_bytes
 from hardgate.model import limits
 from hardgate.model.errors import InputError
 
 SIMPLIFIED = "id,prompt\na,请帮我把这个视频剪成三段，然后加上字幕\n"
 TRADITIONAL = "id,prompt\na,請問這個網站是不是官方的售票網站，可以幫我確認嗎\n"
 JAPANESE = "id,prompt\na,このサイトは公式のチケット販売サイトですか\n"
+FRENCH = "id;prompt\r\na;Où est la bibliothèque ? Très près du château.\r\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("a", "é", "中", "😀", SIMPLIFIED, "a" * 300_000 + "中"),
+        # Each of these looks like another encoding, or like no text, to a detector.
+        *("a ~{<:Ky~} b", "1+AGE-2 +ZeVnLIqe-", "\x1b[31mred\x1b[0m", "ID3,name\n"),
+        '<?xml version="1.0" encoding="latin1"?>é',
+    ],
+    ids=lambda text: ascii(text[-12:]),
+)
+def test_unicode_is_never_guessed_at(text, encoding):
+    guessed = {}
+    assert (decode(text.encode(encoding), "f", guessed=guessed), guessed) == (text, {})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_an_empty_file_is_empty_text(encoding):
+    assert decode("".encode(encoding), "f") == ""
 
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        *((SIMPLIFIED, name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-32", "gbk")),
+        (SIMPLIFIED, "gbk"),
         (SIMPLIFIED, "utf-16-le"),
         (SIMPLIFIED, "utf-16-be"),
-        (TRADITIONAL, "big5"),
-        (JAPANESE, "shift_jis"),
+        (TRADITIONAL, "cp950"),
+        (JAPANESE, "cp932"),
+        (FRENCH, "cp1252"),
     ],
 )
-def test_an_encoding_is_recognised(text, encoding):
-    assert decode(text.encode(encoding), "f") == text
+def test_another_encoding_is_guessed_and_named(text, encoding):
+    content, guessed = text.encode(encoding), {}
+    assert decode(content, "f", guessed=guessed) == content.decode(guessed["f"]) == text
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        ("id\n中文\n", "big5"),
-        ("id\ncafé\n", "cp1252"),
-        ("id\n20°C\n", "cp1252"),
-        ("id\nпривет, мир\n", "cp1251"),
-        ("id\n안녕하세요 반갑습니다\n", "cp949"),
-    ],
+    ("text", "encoding"), [("id\n中文\n", "big5"), ("£5", "cp1252"), ("id\na\n", "utf-16-le")]
 )
-def test_a_doubtful_encoding_must_be_named(text, encoding):
-    with pytest.raises(InputError, match=r"f:2: .*`encoding: "):
-        decode(text.encode(encoding), "f")
-    assert decode(text.encode(encoding), "f", encoding) == text
+def test_a_named_encoding_is_no_guess(text, encoding):
+    guessed = {}
+    assert (decode(text.encode(encoding), "f", encoding, guessed), guessed) == (text, {})
 
 
-def test_damaged_utf8_is_not_taken_for_another_encoding():
-    with pytest.raises(InputError, match="f:3: This line is not UTF-8"):
-        decode(SIMPLIFIED.encode() + b"b,\xe4\xb8\n", "f")
+def test_a_mark_wins_over_a_named_encoding():
+    assert decode(SIMPLIFIED.encode("utf-8-sig"), "f", "big5") == SIMPLIFIED
+
+
+def test_a_declared_encoding_is_no_guess():
+    text, guessed = '<?xml version="1.0" encoding="Big5"?><a>中文</a>', {}
+    assert (decode(text.encode("big5"), "f", guessed=guessed), guessed) == (text, {})
+
+
+@pytest.mark.parametrize(
+    ("mark", "end", "encoding"), [("\ufeff", b"\n", None), ("", b"\n", "utf-8"), ("", b"", None)]
+)
+def test_damaged_utf8_is_refused_where_it_is_known_for_utf8(mark, end, encoding):
+    with pytest.raises(InputError, match="f:3: This line is not valid utf-8"):
+        decode((mark + SIMPLIFIED).encode() + b"b,\xe4\xb8" + end, "f", encoding)
+
+
+def test_damaged_utf8_is_never_misread_in_silence():
+    sound = SIMPLIFIED.encode()
+    for cut in range(len(b"id,prompt\na,"), len(sound) - 1, 5):
+        guessed = {}
+        with suppress(InputError):
+            decode(sound[:cut] + sound[cut + 1 :], "f", guessed=guessed)
+            assert guessed
 
 
 @pytest.mark.parametrize("name", ["klingon", "hex", "rot13", "a\0"])
@@ -86,4 +124,4 @@ def test_only_regular_files_are_read(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     for name, cause in [("pipe", "regular"), (".", "regular"), ("lost", "does not exist")]:
         with pytest.raises(InputError, match=cause):
-            read_text(tmp_path / name, name)
+            read_bytes(tmp_path / name, name)

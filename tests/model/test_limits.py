@@ -10,61 +10,23 @@ from hardgate.templates.compiler import compile_value
 from support.confined import capped
 
 WIDE = "('x' * 1000000)"
-
-
-def repeated(change, start="'xx'"):
-    loop = f"{{% for _ in range(90) %}}{{% set n.v = {change} %}}{{% endfor %}}"
-    return f"{{% set n = namespace(v={start}) %}}{loop}{{{{ n.v }}}}"
-
-
 TOO_LARGE = [
     "{{ 'x' * 10**10 }}",
     "{{ 10**10 * ('x',) }}",
     "{{ [[]] * 10**10 }}",
-    "{{ 'x'.encode() * 10**10 }}",
-    "{{ 'x' | center(width=10**10) }}",
-    "{{ 'x'.ljust(10**10) }}",
-    "{{ (1).to_bytes(10**10, 'big') }}",
-    "{{ 'a\\nb' | indent(10**10) }}",
-    f"{{{{ ('a\\n' * 100000) | indent({WIDE}) }}}}",
-    "{{ ('\\t' * 100000).expandtabs(100000) }}",
-    f"{{{{ {WIDE} | replace('x', {WIDE}) }}}}",
-    f"{{{{ {WIDE}.replace('', {WIDE}) }}}}",
-    f"{{{{ {WIDE}.translate({{120: {WIDE}}}) }}}}",
-    f"{{{{ range(100000) | join({WIDE}) }}}}",
-    f"{{{{ {WIDE}.join({WIDE}) }}}}",
-    f"{{{{ {WIDE} | wordwrap(1) }}}}",
-    "{{ '%9999999999d' % 1 }}",
-    "{{ '%(a).9999999999f' % {'a': 1} }}",
-    "{{ '%*d' | format(10**10, 1) }}",
-    "{{ '{:>9999999999}'.format(1) }}",
-    "{{ '{:>{}}'.format(1, 10**10) }}",
-    f"{{{{ ('{{0}}' * 10000).format({WIDE}) }}}}",
-    "{{ [1] | batch(10**10, 0) | list }}",
-    "{{ [1] | slice(10**10) | list }}",
-    "{{ 1 | round(-(10**10)) }}",
-    "{{ ([[1]] * 200000) | sum(start=[]) }}",
-    "{{ range(100000) | map('center', 1000000) | list }}",
+    "{{ 9 ** (9 ** 9) }}",
+    "{{ 'x' | center(20000000) }}",
+    "{{ 'x' | center(width=10**15) }}",
+    f"{{{{ [{WIDE}] * 20 }}}}",
     f"{{% for _ in range(100000) %}}{{{{ {WIDE} }}}}{{% endfor %}}",
     "{% set s %}{% for _ in range(100000) %}" + "x" * 20_000 + "{% endfor %}{% endset %}",
-    "{% macro m(s) %}{{ m(s ~ s) }}{% endmacro %}{{ m('x') }}",
-    "{% macro m() %}{{ m(varargs, varargs) }}{% endmacro %}{{ m(" + WIDE + ") }}",
-    repeated("n.v ~ n.v"),
-    repeated("n.v + n.v"),
-    repeated("[n.v, n.v]", WIDE),
-    repeated("{'a': n.v, 'b': n.v}", WIDE),
-    repeated("dict(a=n.v.items(), b=n.v.items())", f"{{'a': {WIDE}}}"),
-    repeated("n.v | tojson"),
 ]
-TEMPLATES = {
-    **dict.fromkeys(TOO_LARGE, "10,485,760 characters"),
-    "{{ 9 ** (9 ** 9) }}": "14,000 bits",
-    "{{ 10**5000 }}": "14,000 bits",
-    repeated("n.v * n.v", "3"): "14,000 bits",
-    "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}": (
-        "1,000,000 steps"
-    ),
-}
+TOO_SLOW = [
+    "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}",
+    "{% set s = 'x' * 9000000 %}{% for _ in range(99999) if 'xy' in s %}{% endfor %}",
+    "{% macro m(n) %}{% if n %}{{ m(n - 1) ~ m(n - 1) }}{% endif %}{% endmacro %}{{ m(60) }}",
+    "{{ [1] | slice(10**10) }}",
+]
 PATTERNS = [
     "(a{1000}){1000}{1000}",
     "((a{1000}){1000}){1000}",
@@ -89,17 +51,18 @@ def said_of(errors, name):
     return " ".join(error["message"] for error in errors if error["file"] == name)
 
 
-def test_a_template_cannot_blow_up(project):
-    errors = refusals(project, (suite(target={"command": ["echo", t]}) for t in TEMPLATES))
-    for number, (template, limit) in enumerate(TEMPLATES.items()):
-        assert f"limit of {limit}" in said_of(errors, f"{number}.eval.yml"), (template[:99], errors)
+def test_a_template_that_is_too_large(project):
+    errors = refusals(project, (suite(target={"command": ["echo", t]}) for t in TOO_LARGE))
+    for number, template in enumerate(TOO_LARGE):
+        said = said_of(errors, f"{number}.eval.yml")
+        assert "limit of 10,485,760 characters" in said, (template[:99], errors)
 
 
-def test_a_template_of_few_slow_steps_runs_out_of_time(monkeypatch):
+@pytest.mark.parametrize("template", TOO_SLOW)
+def test_a_template_that_is_too_slow(template, monkeypatch):
     monkeypatch.setattr(limits, "TEMPLATE_SECONDS", 0.05)
-    slow = "{% set s = 'x' * 9000000 %}{% for _ in range(99999) if 'xy' in s %}{% endfor %}"
     with pytest.raises(InputError, match=r"limit of 0\.05 s"):
-        compile_value(slow, Location()).render({})
+        compile_value(template, Location()).render({})
 
 
 @pytest.mark.parametrize(

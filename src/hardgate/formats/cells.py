@@ -4,8 +4,9 @@ import re
 import unicodedata
 
 from hardgate.formats.json_files import parse_if_json
+from hardgate.messages import Keyword, Message
 from hardgate.model.errors import Location, refuse
-from hardgate.model.values import Json, WrittenDict, WrittenFloat, WrittenInt, WrittenList, clip
+from hardgate.model.values import Json, WrittenDict, WrittenFloat, WrittenInt, WrittenList
 
 _LABELS = frozenset({"id", "category", "scenario", "layer", "note"})
 _SWITCHES = frozenset({"gate", "skip", "on_demand", "known_miss"})
@@ -60,24 +61,15 @@ def _typed(text: str, column: str, place: Location) -> Json:
         return text
     value = parse_if_json(trimmed, place)
     if value is None and column in _COLLECTIONS and trimmed[0] in "[{":
-        raise refuse(
-            "bad_rows",
-            f"The `{column}` cell starts like JSON but is not: `{clip(trimmed, 60)}`.",
-            'Write it with straight double quotes, as in ["one", "two"].',
-            place,
-        )
+        message = Message("formats.cell_not_json", column=Keyword(column), text=trimmed)
+        raise refuse("bad_rows", message, place=place)
     return text if value is None or isinstance(value, str) else _spelled(value, text)
 
 
 def _claims(text: str, place: Location) -> list[str]:
     """Several claims taken for one would be a hard gate that can never fail."""
     if re.search("[;；|、]", text):
-        raise refuse(
-            "bad_rows",
-            f"`{clip(text, 60)}` could be one forbidden claim or several.",
-            'Write the cell as a JSON list, as in ["one", "two"].',
-            place,
-        )
+        raise refuse("bad_rows", Message("formats.unclear_claims", text=text), place=place)
     return _split(text, "\n")
 
 

@@ -7,15 +7,9 @@ from contextlib import suppress
 from itertools import islice
 
 from hardgate.formats.source import Source
-from hardgate.formats.tables import (
-    HEADER_WITHIN,
-    Line,
-    header_index,
-    rows_of_table,
-    with_content,
-)
+from hardgate.formats.tables import HEADER_WITHIN, Line, header_index, rows_of_table, with_content
+from hardgate.messages import Message
 from hardgate.model import limits
-from hardgate.model.errors import InputError
 from hardgate.model.located import Row
 
 _SEPARATORS = ",\t;|，"
@@ -35,7 +29,7 @@ def _read(source: Source, usual: str) -> list[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
     text = source.text().removesuffix("\x1a")
     if text.lstrip().startswith("```"):
-        raise source.refuse("The table is inside a Markdown fence.", "Remove the ``` lines.", 1)
+        raise source.refuse(Message("formats.fenced_table"), line=1)
     declared = _DECLARED.match(text)
     if declared and declared[1] in _SEPARATORS:
         text, separator = text[declared.end() :], declared[1]
@@ -83,7 +77,7 @@ def _lines(text: str, separator: str, source: Source) -> list[Line]:
     except csv.Error:
         if separator == "\t" and (unquoted := _split_at_tabs(text)):
             return unquoted
-        raise _bad_quotes(source, number) from None
+        raise source.refuse(Message("formats.bad_quotes"), line=number) from None
     return lines
 
 
@@ -91,11 +85,3 @@ def _split_at_tabs(text: str) -> list[Line] | None:
     """Many programs write TSV with no quoting at all. Then every line has all the columns."""
     lines = [Line(n, line.split("\t")) for n, line in enumerate(text.split("\n"), 1) if line]
     return lines if len({len(line.cells) for line in lines}) == 1 else None
-
-
-def _bad_quotes(source: Source, line: int) -> InputError:
-    return source.refuse(
-        "A quoted cell in this row is not closed, or has text after its closing quote.",
-        'Inside a quoted cell, write each double quote twice ("").',
-        line,
-    )

@@ -2,16 +2,15 @@
 
 from pathlib import Path
 
-from hardgate.formats.text import read_text, suffix_of
+from hardgate.formats.json_files import parse_json
+from hardgate.formats.text import decode, read_bytes, suffix_of
 from hardgate.model.values import Json
 
 
-def load_document(path: Path, shown: str) -> Json:
-    """JSON where the name says so, else YAML."""
-    text = read_text(path, shown)
+def load_document(path: Path, shown: str, guessed: dict[str, str] | None = None) -> Json:
+    """JSON where the name says so, else YAML. `guessed` is as for `decode`."""
+    text = decode(read_bytes(path, shown), shown, guessed=guessed)
     if suffix_of(path.name) == "json":
-        from hardgate.formats.json_files import parse_json
-
         return parse_json(text, shown)
     from hardgate.formats.yaml_files import parse_yaml
 

@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_OPENING = re.compile(r"( *)(`{3,}(?=[^`]*$)|~{3,})[ \t]*([^\s{]*)")
-_LIST_ITEM = re.compile(r" *(?:[-*+]|\d+[.)]) ")
 _JSON_START = re.compile(r'\{\s*["}]|\[\s*[\[{"]|\[(?:[\d\s,.eE+-]|true|false|null)*+\]')
 _JSON_PART = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
 
@@ -18,23 +16,14 @@ class Block(NamedTuple):
 
 def fenced_blocks(text: str) -> Iterator[Block]:
     """As in CommonMark: a longer fence may hold a shorter one, and an open one runs to the end."""
-    lines = iter(re.findall(r"[^\n]*\n|[^\n]+", text))
-    in_list = False
-    for line in lines:
-        opening = _OPENING.match(line)
-        # Deeper than three spaces it is part of a docstring, unless a list item holds it.
-        if opening and (in_list or len(opening[1]) < 4):
-            yield Block(opening[3].lower(), "".join(_body(lines, len(opening[1]), opening[2])))
-        elif line.strip():
-            in_list = bool(_LIST_ITEM.match(line))
+    from hardgate.formats.markdown import block_parser, code_lines
 
-
-def _body(lines: Iterator[str], indent: int, fence: str) -> Iterator[str]:
-    closing = re.compile(rf" {{0,{indent + 3}}}{fence}{fence[0]}*\s*")
-    for line in lines:
-        if closing.fullmatch(line):
-            return
-        yield line[min(indent, len(line) - len(line.lstrip(" "))) :]
+    lines = re.findall(r"[^\n]*\n|[^\n]+", text)
+    plain = "".join(line.removesuffix("\n").removesuffix("\r") + "\n" for line in lines)
+    for token in block_parser(indented_fences=False).parse(plain):
+        if token.type == "fence":
+            language = re.split(r"[\s{]", token.info.strip().lower())[0]
+            yield Block(language, "".join(code_lines(token, lines)))
 
 
 def is_json(text: str) -> bool:

@@ -12,6 +12,7 @@ from hardgate.formats.scalars import (
     repeated_key,
     too_deep,
 )
+from hardgate.messages import Message
 from hardgate.model import limits
 from hardgate.model.errors import Diagnostic, InputError, Location, refuse
 from hardgate.model.located import LocatedDict, LocatedList
@@ -82,8 +83,7 @@ def parse_if_json(text: str, place: Location) -> Json:
     try:
         value, end = _decode_at(text)
     except _RepeatedKeyError:
-        message = "The JSON in a cell repeats a key."
-        raise refuse("repeated_key", message, "Keep one of the two.", place) from None
+        raise refuse("repeated_key", Message("formats.json.cell_key"), place=place) from None
     except (ValueError, RecursionError):
         return None
     if end < len(text):
@@ -118,32 +118,28 @@ def _refusal(
     if isinstance(error, RecursionError):
         return too_deep(record or Location(shown))
     if not isinstance(error, json.JSONDecodeError):
-        message = "A number has more digits than can be read."
-        return refuse("bad_json", message, "Put quotes around it.", record or Location(shown))
-    problem = f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
-    return refuse(
-        "bad_json",
-        f"This is not valid JSON: {problem}." if text.strip() else "The file is empty.",
-        _remedy(error),
-        record or Location(shown, error.lineno),
-    )
+        place = record or Location(shown)
+        return refuse("bad_json", Message("formats.json.long_number"), place=place)
+    cause = error.msg.removesuffix(" at")
+    message = Message("formats.json.invalid", cause=cause, line=error.lineno, column=error.colno)
+    if not text.strip():
+        message = Message("formats.json.empty")
+    return refuse("bad_json", message, _remedy(error), record or Location(shown, error.lineno))
 
 
-def _remedy(error: json.JSONDecodeError) -> str:
+def _remedy(error: json.JSONDecodeError) -> Message | None:
     before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].strip()
     if not after:
-        return "Check that the file was written to its end."
+        return Message("formats.json.cut_short")
     if after.startswith("```"):
-        return "Remove the Markdown fence around the file."
+        return Message("formats.remove_fence")
     if after.startswith(("//", "/*", "#")):
-        return "JSON has no comments: remove it, or use YAML."
+        return Message("formats.json.comment")
     if "trailing comma" in error.msg or (before.endswith(",") and after[0] in "]}"):
-        return "Remove the comma before the closing bracket."
+        return Message("formats.json.trailing_comma")
     if error.msg == "Extra data" and after[0] == "{":
-        return "For one record a line, name the file `.jsonl` or set `format: jsonl`."
-    if after[0] in "'“”‘’":
-        return 'Use straight double quotes (").'
-    return "Check the quotes, commas and brackets there."
+        return Message("formats.json.use_jsonl")
+    return Message("formats.json.straight_quotes") if after[0] in "'“”‘’" else None
 
 
 def _repeated_keys(text: str, start: int, shown: str) -> Iterator[Diagnostic]:

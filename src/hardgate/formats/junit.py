@@ -11,7 +11,7 @@ from xml.parsers.expat import ErrorString
 
 from hardgate.formats.scalars import too_deep
 from hardgate.formats.source import Source
-from hardgate.formats.text import decode, read_bytes
+from hardgate.messages import Message, Name
 from hardgate.model import limits
 from hardgate.model.errors import refuse
 
@@ -35,7 +35,6 @@ _BY_ATTRIBUTE: dict[str, Result] = {
     **dict.fromkeys(("error", "errored"), "error"),
 }
 _STATUS_KEYS = ("status", "result")
-_DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding=["']([\w.\-]+)["']""")
 _DOCTYPE = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->)*+<!DOCTYPE", re.DOTALL)
 # XML forbids them, yet many runners copy colour codes into their reports.
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:27|x0*1[bB]);")
@@ -56,11 +55,9 @@ def read_junit(source: Source) -> dict[str, Outcome]:
     """By id, in the file's order."""
     root = _parse(source)
     if _tag(root) not in ("testsuites", "testsuite"):
-        message = f"This is not JUnit XML: it starts with <{_tag(root)}>."
-        raise source.refuse(message, "Ask the test runner for a report in JUnit's format.")
+        raise source.refuse(Message("formats.junit.other_xml", tag=Name(_tag(root))))
     if not any(_tag(element) == "testcase" for element in root.iter()):
-        message = "The report lists no tests."
-        raise refuse("empty_file", message, "Check that the runner finds them.", source.place())
+        raise refuse("empty_file", Message("formats.junit.no_tests"), place=source.place())
     by_name: dict[str, list[Outcome]] = {}
     for name, outcome in _tests_in(root, source, 1):
         by_name.setdefault(name, []).append(outcome)
@@ -83,24 +80,16 @@ def _numbered(by_name: dict[str, list[Outcome]]) -> Iterator[tuple[str, Outcome]
 
 
 def _parse(source: Source) -> Element:
-    content = read_bytes(source.path, source.shown)
-    declared = _DECLARED_ENCODING.match(content)
-    encoding = declared[1].decode() if declared else None
-    if encoding and encoding.lower().startswith("utf"):
-        encoding = None  # A declaration that reads as ASCII is not in UTF-16, whatever it says.
-    text = _CONTROL.sub("\ufffd", decode(content, source.shown, source.encoding or encoding))
+    text = _CONTROL.sub("\ufffd", source.text_as_written())
     if _DOCTYPE.match(text):
-        raise source.refuse("The report has a DOCTYPE, which could define entities.", "Remove it.")
+        raise source.refuse(Message("formats.junit.doctype"))
     try:
         return ElementTree.fromstring(text.lstrip())
     except ElementTree.ParseError as error:
-        raise source.refuse(
-            f"This is not valid XML: {ErrorString(error.code)}.",
-            "Check that the test runner finished writing it.",
-            error.position[0],
-        ) from None
+        message = Message("formats.junit.invalid", cause=str(ErrorString(error.code)))
+        raise source.refuse(message, line=error.position[0]) from None
     except ValueError:
-        raise source.refuse("This is not valid XML.", "Save it as UTF-8.") from None
+        raise source.refuse(Message("formats.junit.unreadable")) from None
 
 
 def _tests_in(suite: Element, source: Source, depth: int) -> list[tuple[str, Outcome]]:
@@ -120,7 +109,7 @@ def _tests_in(suite: Element, source: Source, depth: int) -> list[tuple[str, Out
 def _test(test: Element, suite: Element, source: Source) -> tuple[str, Outcome]:
     name, group = test.get("name", "").strip(), test.get("classname", "").strip()
     if not name and not group:
-        raise source.refuse("A <testcase> has no name.", "Have the test runner name each test.")
+        raise source.refuse(Message("formats.junit.nameless"))
     marks = [child for child in test if _tag(child) in _BY_CHILD]
     results = [_BY_CHILD[_tag(mark)] for mark in marks]
     results += [_BY_ATTRIBUTE.get(test.get(key, "").lower(), "passed") for key in _STATUS_KEYS]
@@ -134,6 +123,7 @@ def _failure_outside_tests(suite: Element) -> Iterator[tuple[str, Outcome]]:
     """A suite whose set-up broke may say so only in its own counts or children."""
     marks = [child for child in suite if _tag(child) in ("failure", "error")]
     if marks or any(re.match("[1-9]", suite.get(key, "")) for key in ("failures", "errors")):
+        # Checks read this as the test's `stderr`, so it is the same in every language.
         message = _message(marks) or "The suite counts a failure that none of its tests shows."
         name = suite.get("name", "").strip()
         yield f"{name}::(suite)" if name else "(suite)", Outcome("error", message, 0, name or None)

@@ -8,6 +8,7 @@ from hardgate.formats.cells import RESERVED, cell_value, column_name
 from hardgate.formats.markdown_outline import Piece, Section, read_outline
 from hardgate.formats.scalars import repeated_key
 from hardgate.formats.source import Source
+from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError
 from hardgate.model.located import LocatedDict, Row
 from hardgate.model.values import Json
@@ -30,7 +31,7 @@ class _Field(NamedTuple):
 def read_markdown(source: Source) -> Iterator[Row]:
     sections = read_outline(source)
     if not sections:
-        raise source.refuse("The file has no headings.", "Start each case with `## ITS-ID`.")
+        raise source.refuse(Message("formats.markdown.no_headings"))
     if sections[0].level == 1 and {section.level > 1 for section in sections[1:]} == {True}:
         del sections[0]  # The document's title.
     level = min(section.level for section in sections)
@@ -46,11 +47,8 @@ def _case(heading: Section, parts: list[Section], source: Source) -> Row:
     found = _fields(heading.pieces)
     for part in parts:
         if any(field.name in ("id", "expected", "checks") for field in _fields(part.pieces)):
-            raise source.refuse(
-                f"`{part.title}` looks like a case, but its heading makes it a field.",
-                f"Give every case a heading of level {heading.level}, and fields deeper ones.",
-                part.line,
-            )
+            message = Message("formats.markdown.deep_case", title=Name(part.title), n=heading.level)
+            raise source.refuse(message, line=part.line)
         found.append(_Field(column_name(part.title.rstrip(":：")), part.line, part.pieces))
     fields, lines = LocatedDict(), dict[str | int, int]()
     for name, line, pieces in found:

@@ -1,16 +1,21 @@
 """A Markdown file as sections of lines and fenced blocks, without its comments."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
+from markdown_it import rules_block
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
+
+from hardgate.formats.markdown import block_parser, code_lines, span
 from hardgate.formats.source import Source
+from hardgate.messages import Message
 
 _FRONT_MATTER = re.compile(r"---\n(?=[\w-]+:).*?\n---\n", re.DOTALL)
-_FENCE = re.compile(r"( *+)(`{3,}+(?!.*`)|~{3,})")
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t\u3000\xa0]+(\S.*)")
-_UNDERLINE = re.compile(r"(={3,}|-{3,}) *")
-_RULE = re.compile(r" {0,3}(-{3,}|\*{3,}|_{3,}) *")
+_WIDE_SPACE = re.compile(r"^( {0,3}#+)[\u3000\xa0]", re.MULTILINE)
+_UNDERLINED = re.compile(r"\w[^:：\n]*\n(?:={3,}|-{3,}) *$", re.MULTILINE)
+_GAP = re.compile(r"[\s*_-]*|.*-->\s*")
+_MARKUP = re.compile(r" {0,3}(?:#+[ \t]+\S|(?:-+|\*+|_+) *$)|[ \t]*<!--", re.MULTILINE)
 
 
 class Piece(NamedTuple):
@@ -31,48 +36,53 @@ class Section(NamedTuple):
 
 def read_outline(source: Source) -> list[Section]:
     """What comes before the first heading is left out."""
-    sections = [Section(0, "", 0, [])]
-    for piece in _pieces(source):
-        above = sections[-1].pieces
-        heading = _HEADING.fullmatch(piece.text)
-        if heading:
-            title = re.sub(r"\s#+$", "", heading[2].rstrip()).strip()
-            sections.append(Section(len(heading[1]), title, piece.line, []))
-        elif _UNDERLINE.fullmatch(piece.text) and _ends_with_lone_line(above):
-            underlined = above.pop()
-            level = 1 if piece.text[0] == "=" else 2
-            sections.append(Section(level, underlined.text.strip(), underlined.line, []))
-        else:
-            above.append(Piece(piece.line, "") if _RULE.fullmatch(piece.text) else piece)
-    return sections[1:]
-
-
-def _ends_with_lone_line(pieces: list[Piece]) -> bool:
-    if not pieces or not re.fullmatch(r"\w[^:：\n]*", pieces[-1].text):
-        return False
-    return pieces[-1].line == 1 or (len(pieces) > 1 and not pieces[-2].text.strip())
-
-
-def _pieces(source: Source) -> Iterator[Piece]:
     text = source.text()
     if front_matter := _FRONT_MATTER.match(text):
         text = "\n" * front_matter[0].count("\n") + text[front_matter.end() :]
-    lines = enumerate(text.split("\n"), 1)
-    for number, line in lines:
-        if fence := _FENCE.match(line):
-            closing = re.compile(rf" *+{fence[2][0]}{{{len(fence[2])},}}+\s*")
-            inside = []
-            for _, following in lines:
-                if closing.fullmatch(following):
-                    break
-                inside.append(following.removeprefix(fence[1]))
+    parser = block_parser(indented_fences=True)
+    parser.block.ruler.before("blockquote", "markup", _markup)
+    tokens, lines = parser.parse(_WIDE_SPACE.sub(r"\1 ", text) + "\n"), text.split("\n")
+    sections, done = [Section(0, "", 0, [])], 0
+    for index, token in enumerate(tokens):
+        if token.type in ("heading_open", "fence", "html_block", "hr"):
+            first, end = span(token)
+            sections[-1].pieces.extend(Piece(n + 1, lines[n]) for n in range(done, first))
+            if token.type == "heading_open":
+                title = tokens[index + 1].content
+                sections.append(Section(int(token.tag[1]), title, first + 1, []))
             else:
-                raise source.refuse("This code block never ends.", "Close its fence.", number)
-            yield Piece(number, "\n".join([line, *inside, following]), "\n".join(inside))
-        elif line.lstrip().startswith("<!--"):
-            last = line if "-->" in line else next((s for _, s in lines if "-->" in s), None)
-            if last is None:
-                raise source.refuse("This comment never ends.", "Close it with `-->`.", number)
-            yield Piece(number, last.partition("-->")[2])
-        else:
-            yield Piece(number, line)
+                sections[-1].pieces.append(_piece(token, lines, source))
+            done = end
+    sections[-1].pieces.extend(Piece(n + 1, lines[n]) for n in range(done, len(lines)))
+    return sections[1:]
+
+
+def _markup(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Headings, rules and comments, only where they cannot be part of a value.
+
+    CommonMark would make a heading of `expected: 1` above `---`, and HTML of `<context>`.
+    """
+    begin = state.src.rfind("\n", 0, state.bMarks[start]) + 1
+    if _UNDERLINED.match(state.src, begin):
+        above = state.getLines(start - 1, start, 0, False) if start else ""
+        return bool(_GAP.fullmatch(above)) and rules_block.lheading(state, start, end, silent)
+    if not _MARKUP.match(state.src, begin):
+        return False
+    # A comment may go on to the left of the list item that holds it.
+    indent, state.blkIndent = state.blkIndent, 0
+    rules = (rules_block.heading, rules_block.hr, rules_block.html_block)
+    found = any(rule(state, start, end, silent) for rule in rules)
+    state.blkIndent = indent
+    return found
+
+
+def _piece(token: Token, lines: list[str], source: Source) -> Piece:
+    first, end = span(token)
+    if token.type == "fence":
+        code = code_lines(token, lines)
+        if end - first < len(code) + 2:
+            raise source.refuse(Message("formats.markdown.open_fence"), line=first + 1)
+        return Piece(first + 1, "\n".join(lines[first:end]), "\n".join(code))
+    if token.type == "html_block" and "-->" not in lines[end - 1]:
+        raise source.refuse(Message("formats.markdown.open_comment"), line=first + 1)
+    return Piece(first + 1, lines[end - 1].partition("-->")[2])

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from hardgate.formats.json_files import parse_json, parse_json_lines
 from hardgate.formats.source import Source
+from hardgate.grading.jsonpath import select
+from hardgate.messages import Message, Name
 from hardgate.model.errors import Location
 from hardgate.model.located import Row, place_of
-from hardgate.model.values import Json, as_text, clip, to_json
+from hardgate.model.values import Json, as_text, to_json
 
 
 def read_yaml(source: Source) -> Iterator[Row]:
@@ -22,7 +24,7 @@ def read_json(source: Source) -> Iterator[Row]:
 def read_jsonl(source: Source) -> Iterator[Row]:
     for value, place in parse_json_lines(source.text(), source.shown):
         if source.at is None:
-            yield _row(value, place, source, "If the file is one JSON list, set `format: json`.")
+            yield _row(value, place, source, Message("formats.use_json"))
         else:
             yield from (_row(item, place, source) for item in _selected(value, source, place.line))
 
@@ -35,33 +37,29 @@ def _rows_of(document: Json, source: Source) -> Iterator[Row]:
 
 
 def _selected(document: Json, source: Source, line: int | None = None) -> list[Json]:
-    from hardgate.grading.jsonpath import select
-
     matches: list[Json] = select(source.at or "$", document)
     if not matches:
-        raise source.refuse(f"`at: {source.at}` matches nothing.", _where(document), line)
+        message = Message("formats.no_match", path=Name(source.at))
+        raise source.refuse(message, _where(document), line)
     return matches[0] if len(matches) == 1 and isinstance(matches[0], list) else matches
 
 
 def _listed(document: Json, source: Source) -> list[Json]:
     items = document.get("cases") if isinstance(document, dict) else document
     if document is not None and not isinstance(items, list):
-        raise source.refuse("The file is no list, and has no list `cases`.", _where(document), 1)
+        raise source.refuse(Message("formats.no_list"), _where(document), 1)
     return items or []
 
 
-def _where(document: Json) -> str:
+def _where(document: Json) -> Message:
     for key, value in document.items() if isinstance(document, dict) else ():
         if isinstance(value, list) and value and isinstance(value[0], dict):
             path = f"$.{key}" if key.isidentifier() else f"$[{to_json(key)}]"
-            return f"Say where the rows are beside `file:`, perhaps `at: {path}`."
-    return "Write a list of mappings, or say where it is with a JSONPath in `at:`."
+            return Message("formats.rows_perhaps_at", path=Name(path))
+    return Message("formats.say_where_rows_are")
 
 
-def _row(
-    value: Json, place: Location, source: Source, remedy: str = "Give each of its values a name."
-) -> Row:
+def _row(value: Json, place: Location, source: Source, remedy: Message | None = None) -> Row:
     if not isinstance(value, dict):
-        message = f"A row must be a mapping, but this is `{clip(as_text(value), 60)}`."
-        raise source.refuse(message, remedy, place.line)
+        raise source.refuse(Message("formats.not_a_row", value=as_text(value)), remedy, place.line)
     return Row(value, place)

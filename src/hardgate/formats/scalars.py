@@ -5,9 +5,10 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from hardgate.messages import Message, Name
 from hardgate.model import limits
-from hardgate.model.errors import Diagnostic, InputError, Location, refuse
-from hardgate.model.values import WrittenFloat, WrittenInt, clip
+from hardgate.model.errors import Diagnostic, InputError, Location, diagnose, refuse
+from hardgate.model.values import WrittenFloat, WrittenInt
 
 MOST_DIAGNOSTICS = 100
 """A reader gives up on a file after this many."""
@@ -31,17 +32,13 @@ def decimal(text: str) -> float | str:
 
 
 def too_deep(place: Location) -> InputError:
-    message = f"Lists and mappings are nested deeper than the limit of {limits.NESTING}."
-    return refuse("over_limit", message, "Flatten the data.", place)
+    return refuse("over_limit", Message("formats.too_deep", limit=limits.NESTING), place=place)
 
 
 def repeated_key(key: str, first_line: int, place: Location) -> Diagnostic:
-    return Diagnostic(
-        "repeated_key",
-        f"The key `{clip(key, 80)}` is repeated: it is also at {place.file}:{first_line}.",
-        "Keep one of the two.",
-        place,
-    )
+    first = Name(Location(place.file, first_line))
+    message = Message("formats.repeated_key", key=Name(key), first=first)
+    return diagnose("repeated_key", message, place=place)
 
 
 @contextmanager

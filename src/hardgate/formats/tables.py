@@ -9,10 +9,11 @@ from typing import NamedTuple
 from hardgate.formats.cells import RESERVED, cell_value, column_name
 from hardgate.formats.scalars import MOST_DIAGNOSTICS
 from hardgate.formats.source import Source
+from hardgate.messages import Message
 from hardgate.model import limits
 from hardgate.model.errors import Diagnostics, Location
 from hardgate.model.located import Row
-from hardgate.model.values import Json, clip, is_number
+from hardgate.model.values import Json, is_number
 
 HEADER_WITHIN = 20
 _TOTALS = frozenset({"total", "totals", "grand total", "合计", "总计", "合計", "總計"})
@@ -73,8 +74,7 @@ def rows_of_table(lines: Iterable[Line], source: Source) -> list[Row]:
             break
     diagnostics.raise_any()
     if len(rows) > 2 and _is_total(rows[-1], rows[:-1]):
-        message = "The last row is the sum of the others, not a case."
-        raise source.refuse(message, "Remove it, or give it another name.", rows[-1].place.line)
+        raise source.refuse(Message("formats.total_row"), line=rows[-1].place.line)
     return rows
 
 
@@ -102,9 +102,9 @@ def _names(header: Line, source: Source) -> list[str]:
     first_column: dict[str, int] = {}
     for column, name in enumerate(names, 1):
         if name and first_column.setdefault(name, column) != column:
-            message = f"Columns {first_column[name]} and {column} are both `{clip(name, 60)}`."
-            remedy = "Start the table with a header row that names each column once."
-            raise source.refuse(message, remedy, header.number)
+            first = first_column[name]
+            message = Message("formats.repeated_column", a=first, b=column, name=name)
+            raise source.refuse(message, line=header.number)
     return names
 
 
@@ -119,9 +119,6 @@ def _fields(line: Line, names: list[str], place: Location, source: Source) -> di
                 fields[name] = value
         # pandas and R write row numbers under an empty name.
         elif text.strip() and not (column == 0 and text.isdigit()):
-            raise source.refuse(
-                f"Column {column + 1} holds `{clip(text, 60)}` but has no name in the header.",
-                "Name the column, or put double quotes around a cell that holds the separator.",
-                line.number,
-            )
+            message = Message("formats.unnamed_column", column=column + 1, text=text)
+            raise source.refuse(message, line=line.number)
     return fields

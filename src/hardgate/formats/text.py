@@ -1,31 +1,22 @@
 """A user's file as bytes or text, whatever program saved it."""
 
 import codecs
+import gzip
+import io
+import logging
 import stat
+import zlib
 from pathlib import Path
 
+from hardgate.messages import Message, Name
 from hardgate.model import limits
 from hardgate.model.errors import InputError, Location, refuse
 
 _GZIP = b"\x1f\x8b"
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
-# UTF-32 first: its little-endian mark starts with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_BINARY_KINDS = {
-    b"PK\x03\x04": ("a ZIP archive or a workbook", "Unpack it, or name a workbook `.xlsx`."),
-    b"\xd0\xcf\x11\xe0": ("an old or encrypted Office file", "Save it as XLSX or CSV."),
-}
-
-
-def read_text(path: Path, shown: str, encoding: str | None = None) -> str:
-    """`shown` is the file's name in messages. Line ends are left as they are."""
-    return decode(read_bytes(path, shown), shown, encoding)
+_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+# It warns of what `decode` refuses, and of every empty file.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def read_bytes(path: Path, shown: str) -> bytes:
@@ -34,43 +25,45 @@ def read_bytes(path: Path, shown: str) -> bytes:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
-            raise refuse("unreadable_file", "This is not a regular file.", "Name a file.", place)
+            raise refuse("unreadable_file", Message("formats.not_regular"), place=place)
         if status.st_size > limits.FILE_BYTES:
             raise too_large(shown)
         content = path.read_bytes()
     except (FileNotFoundError, NotADirectoryError, ValueError):
-        raise refuse(
-            "missing_file", f"The file `{shown}` does not exist.", "Check its path.", place
-        ) from None
+        message = Message("formats.no_file", path=Name(shown))
+        raise refuse("missing_file", message, place=place) from None
     except OSError as error:
-        message = f"The file cannot be read: {error.strerror}."
-        raise refuse("unreadable_file", message, "Check its permissions.", place) from None
+        message = Message("formats.unreadable", cause=str(error.strerror))
+        raise refuse("unreadable_file", message, place=place) from None
     if content.startswith(LFS_POINTER):
-        raise refuse(
-            "unreadable_file",
-            "This is a Git LFS pointer and not the file itself.",
-            "Run `git lfs pull`, or give actions/checkout `lfs: true`.",
-            place,
-        )
+        raise refuse("unreadable_file", Message("formats.lfs_pointer"), place=place)
     return _unzip(content, shown) if content.startswith(_GZIP) else content
 
 
-def decode(content: bytes, shown: str, encoding: str | None = None) -> str:
-    """A byte-order mark decides, then `encoding`, then UTF-8, then what the bytes look like."""
-    for start, (kind, remedy) in _BINARY_KINDS.items():
-        if content.startswith(start):
-            raise refuse("bad_encoding", f"This is {kind}, not text.", remedy, Location(shown))
-    known = next((name for mark, name in _MARKS if content.startswith(mark)), encoding)
-    if known:
-        return _decode_as(content, known, shown).lstrip("\ufeff")
-    if b"\0" not in content:
-        try:
-            return content.decode("utf-8")
-        except UnicodeDecodeError:
-            pass
-    from hardgate.formats.encodings import decode_unmarked
+def decode(
+    content: bytes, shown: str, encoding: str | None = None, guessed: dict[str, str] | None = None
+) -> str:
+    """A byte-order mark decides, then `encoding`, then UTF-8, then an XML declaration.
 
-    return decode_unmarked(content, shown)
+    Failing those the library guesses, and `guessed[shown]` is set to the codec's name. Line ends
+    are left as they are.
+    """
+    from bs4 import UnicodeDammit
+
+    if content.startswith((_ZIP, _OLD_OFFICE)):
+        message = Message("formats.zip" if content.startswith(_ZIP) else "formats.old_office")
+        raise refuse("bad_encoding", message, place=Location(shown))
+    read = UnicodeDammit(content, user_encodings=[encoding or "utf-8"])
+    text, known = read.unicode_markup or "", read.detector.sniffed_encoding or encoding
+    if read.markup and len(read.tried_encodings) > 1:
+        if known or read.contains_replacement_characters or not read.original_encoding:
+            raise _undecodable(content, known or "utf-8", shown)
+        if guessed is not None and read.original_encoding != read.detector.declared_encoding:
+            guessed[shown] = codecs.lookup(read.original_encoding).name
+    if not known and "\0" in text:
+        place = Location(shown, text.count("\n", 0, text.index("\0")) + 1)
+        raise refuse("bad_encoding", Message("formats.nul"), place=place)
+    return text.lstrip("\ufeff")
 
 
 def with_plain_line_ends(text: str) -> str:
@@ -87,38 +80,24 @@ def suffix_of(name: str) -> str:
 
 
 def too_large(shown: str) -> InputError:
-    return refuse(
-        "over_limit",
-        f"The content is larger than the limit of {limits.FILE_BYTES // limits.MEGABYTE} MB.",
-        "Split it into several files.",
-        Location(shown),
-    )
+    message = Message("formats.too_large", limit=limits.FILE_BYTES // limits.MEGABYTE)
+    return refuse("over_limit", message, place=Location(shown))
 
 
-def _decode_as(content: bytes, encoding: str, shown: str) -> str:
+def _undecodable(content: bytes, encoding: str, shown: str) -> InputError:
+    """The library does not say where an encoding failed."""
+    message, line = Message("formats.unknown_encoding", encoding=Name(encoding)), None
     try:
-        return content.decode(encoding)
+        content.decode(encoding)
     except UnicodeDecodeError as error:
-        raise refuse(
-            "bad_encoding",
-            f"This line is not valid {encoding}.",
-            "Save the file as UTF-8, or correct `encoding:`.",
-            Location(shown, content.count(b"\n", 0, error.start) + 1),
-        ) from None
+        message = Message("formats.undecodable", encoding=Name(encoding))
+        line = content.count(b"\n", 0, error.start) + 1
     except (LookupError, ValueError):
-        raise refuse(
-            "bad_encoding",
-            f"`{encoding}` is not an encoding of text files.",
-            "Use a name such as utf-8, gb18030, big5, shift_jis or cp1252.",
-            Location(shown),
-        ) from None
+        pass
+    return refuse("bad_encoding", message, place=Location(shown, line))
 
 
 def _unzip(content: bytes, shown: str) -> bytes:
-    import gzip
-    import io
-    import zlib
-
     unzipped = io.BytesIO()
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(content)) as file:
@@ -127,10 +106,6 @@ def _unzip(content: bytes, shown: str) -> bytes:
                     raise too_large(shown)
                 unzipped.write(chunk)
     except (OSError, EOFError, zlib.error):
-        raise refuse(
-            "unreadable_file",
-            "The gzip data is damaged or cut short.",
-            "Compress the file again.",
-            Location(shown),
-        ) from None
+        message = Message("formats.bad_gzip")
+        raise refuse("unreadable_file", message, place=Location(shown)) from None
     return unzipped.getvalue()

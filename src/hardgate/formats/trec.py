@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hardgate.formats.source import Source
+from hardgate.messages import Message, Name
 from hardgate.model.located import Row
-from hardgate.model.values import clip
 
 _BEIR_HEADER = ["query-id", "corpus-id", "score"]
 
@@ -23,7 +23,7 @@ def read_qrels(source: Source) -> Iterator[Row]:
     for line, words in _lines(source):
         width = width or (3 if len(words) == 3 else 4)
         if len(words) != width:
-            raise _wrong_width(source, line, words, "query, 0, document and grade")
+            raise source.refuse(Message("formats.trec.qrels_width", n=len(words)), line=line)
         if words != _BEIR_HEADER:
             entry = _Entry(_number(words[-1], "grade", source, line), line)
             first = queries.setdefault(words[0], {}).setdefault(words[-2], entry)
@@ -39,7 +39,7 @@ def read_run(source: Source) -> Iterator[Row]:
     queries: dict[str, dict[str, _Entry]] = {}
     for line, words in _lines(source):
         if len(words) < 6:
-            raise _wrong_width(source, line, words, "query, Q0, document, rank, score and tag")
+            raise source.refuse(Message("formats.trec.run_width", n=len(words)), line=line)
         entry = _Entry(_number(words[4], "score", source, line), line)
         first = queries.setdefault(words[0], {}).setdefault(words[2], entry)
         if first is not entry:
@@ -67,16 +67,14 @@ def _number(word: str, what: str, source: Source, line: int) -> float:
     except ValueError:
         number = math.nan
     if math.isnan(number) or (what == "grade" and math.isinf(number)):
-        message = f"The {what} `{clip(word, 40)}` is not a number."
-        raise source.refuse(message, "Check the order of the columns; there is no header.", line)
+        message = Message(
+            "formats.trec.bad_grade" if what == "grade" else "formats.trec.bad_score", word=word
+        )
+        raise source.refuse(message, line=line)
     return int(number) if number.is_integer() else number
 
 
-def _wrong_width(source: Source, line: int, words: list[str], columns: str) -> Exception:
-    remedy = f"Write {columns}, with white space between them and none inside."
-    return source.refuse(f"This line has {len(words)} columns.", remedy, line)
-
-
 def _repeated(source: Source, document: str, first: _Entry, again: _Entry) -> Exception:
-    message = f"This query has `{clip(document, 60)}` at {source.place(first.line)} too."
-    return source.refuse(message, "Keep one of the two lines.", again.line)
+    earlier = Name(source.place(first.line))
+    message = Message("formats.trec.repeated", document=document, first=earlier)
+    return source.refuse(message, line=again.line)

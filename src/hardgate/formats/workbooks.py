@@ -14,6 +14,7 @@ from openpyxl.utils import range_boundaries
 from hardgate.formats.source import Source
 from hardgate.formats.tables import Line, rows_of_table
 from hardgate.formats.text import read_bytes, too_large, with_plain_line_ends
+from hardgate.messages import Message, Name
 from hardgate.model import limits
 from hardgate.model.errors import InputError, refuse, suggestion
 from hardgate.model.located import Row
@@ -35,10 +36,7 @@ def read_xlsx(source: Source) -> list[Row]:
     except InputError:
         raise
     except Exception:  # openpyxl has no error of its own for a damaged part.
-        raise source.refuse(
-            "This is not an XLSX workbook, or it is damaged or has a password.",
-            "Save it again as XLSX with no password, or as CSV.",
-        ) from None
+        raise source.refuse(Message("formats.xlsx.damaged")) from None
     return rows_of_table(lines, source)
 
 
@@ -68,16 +66,15 @@ def _chosen_sheet(book: Any, source: Source) -> Any:
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     if source.sheet is not None:
         if source.sheet not in sheets:
-            message = f"The workbook has no sheet `{source.sheet}`."
-            raise source.refuse(message, suggestion(source.sheet, sheets))
+            message = Message("formats.xlsx.no_sheet", sheet=Name(source.sheet))
+            raise source.refuse(message, remedy=suggestion(source.sheet, sheets))
         return sheets[source.sheet]
     visible = (name for name, sheet in sheets.items() if sheet.sheet_state == "visible")
     widths = {name: _width_up_to_two(sheets[name], source) for name in visible}
     # Beside a table, a sheet with one column holds notes.
     used = [name for name, width in widths.items() if width == max(1, *widths.values())]
     if len(used) > 1:
-        message = f"The workbook has several sheets: {', '.join(used)}."
-        raise source.refuse(message, "Choose one with `sheet:` beside `file:`.")
+        raise source.refuse(Message("formats.xlsx.several_sheets", sheets=list(map(Name, used))))
     return sheets[used[0]] if used else book.worksheets[0]
 
 
@@ -96,8 +93,8 @@ def _rows(sheet: Any, source: Source) -> Iterator[Any]:
     for row in sheet.iter_rows():
         cells += max(len(row), 10)
         if cells > _MOST_CELLS:
-            message = f"The sheet spans more than the limit of {_MOST_CELLS:,} cells."
-            raise refuse("over_limit", message, "Delete unused rows and columns.", source.place())
+            message = Message("formats.xlsx.too_many_cells", limit=_MOST_CELLS)
+            raise refuse("over_limit", message, place=source.place())
         yield row
 
 
@@ -105,12 +102,12 @@ def _text(cell: Any, formulas: set[str], source: Source) -> str:
     value = cell.value
     if value is None:
         if cell.data_type == "n" and getattr(cell, "coordinate", None) in formulas:
-            message = f"The formula in {cell.coordinate} has no saved result."
-            raise source.refuse(message, "Open the workbook and save it again.", cell.row)
+            message = Message("formats.xlsx.no_result", cell=Name(cell.coordinate))
+            raise source.refuse(message, line=cell.row)
         return ""
     if cell.data_type == "e":
-        message = f"The cell {cell.coordinate} holds the error {value}."
-        raise source.refuse(message, "Fix its formula, or type the value as text.", cell.row)
+        message = Message("formats.xlsx.error_cell", cell=Name(cell.coordinate), error=str(value))
+        raise source.refuse(message, line=cell.row)
     if isinstance(value, str):
         return with_plain_line_ends(_ESCAPED_CONTROL.sub(lambda m: chr(int(m[1], 16)), value))
     if isinstance(value, bool):
@@ -123,8 +120,8 @@ def _text(cell: Any, formulas: set[str], source: Source) -> str:
 def _number(cell: Any, source: Source) -> str:
     """With the zeros that its format adds, as in `010` and `1.10`, but never rounded."""
     if abs(cell.value) >= 10**_EXACT_DIGITS:
-        message = f"A spreadsheet keeps {_EXACT_DIGITS} digits, and {cell.coordinate} has more."
-        raise source.refuse(message, "Format the cell as text and type it again.", cell.row)
+        message = Message("formats.xlsx.long_number", n=_EXACT_DIGITS, cell=Name(cell.coordinate))
+        raise source.refuse(message, line=cell.row)
     plain = f"{cell.value:.{_EXACT_DIGITS}g}"
     if fixed := _FIXED_DIGITS.fullmatch(cell.number_format):
         shown = f"{cell.value:0{len(fixed[0])}.{len(fixed[2] or '')}f}"

@@ -20,10 +20,11 @@ from hardgate.formats.scalars import (
     repeated_key,
     too_deep,
 )
+from hardgate.messages import Message
 from hardgate.model import limits
 from hardgate.model.errors import Diagnostics, InputError, Location, refuse
 from hardgate.model.located import LocatedDict, LocatedList
-from hardgate.model.values import Json, Written, clip
+from hardgate.model.values import Json, Written
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _TAG = "tag:yaml.org,2002:"
@@ -44,7 +45,6 @@ _NUMBER = re.compile(
 _CHARACTERS_A_VALUE = 100
 """Long text counts as several values, or aliases could multiply it without bound."""
 _FALSE_COLON = re.compile(r"[ \-]*+\w+(：|:[^ \r])")
-_QUOTE_TEMPLATE = 'Put quotes around a value that holds a template: "{{ name }}".'
 
 
 def parse_yaml(text: str, shown: str) -> Json:
@@ -134,23 +134,20 @@ class _Builder:
 
     def _is_typed(self, tag: str, line: int) -> bool:
         if tag not in _TEXT_TAGS and tag not in _VALUE_TAGS:
-            message = f"The YAML tag `{clip(tag.replace(_TAG, '!!'), 80)}` is not supported."
-            raise self._bad(message, "Put quotes around text that starts with `!`.", line)
+            raise self._bad(Message("formats.yaml.tag", tag=tag.replace(_TAG, "!!")), line)
         return tag in _VALUE_TAGS
 
     def _alias(self, event: Any, line: int) -> None:
         if event.anchor not in self._anchors:
             if any(outer.anchor == event.anchor for outer in self._stack):
-                raise self._bad(f"`*{event.anchor}` holds itself.", "Remove the alias.", line)
-            remedy = "Define it first, or put quotes around text that starts with `*`."
-            raise self._bad(f"No anchor `&{event.anchor}` comes before this alias.", remedy, line)
+                raise self._bad(Message("formats.yaml.circular", anchor=event.anchor), line)
+            raise self._bad(Message("formats.yaml.no_anchor", anchor=event.anchor), line)
         value, size, height = self._anchors[event.anchor]
         self._size += size
         self._aliased += size
         if self._aliased > limits.ALIAS_VALUES:
-            message = f"Aliases add more than the limit of {limits.ALIAS_VALUES:,} values."
-            remedy = "Share settings through `presets` or `vars`."
-            raise refuse("over_limit", message, remedy, Location(self._shown, line))
+            message = Message("formats.yaml.too_many_aliased", limit=limits.ALIAS_VALUES)
+            raise refuse("over_limit", message, place=Location(self._shown, line))
         if len(self._stack) - 1 + height > limits.NESTING:
             raise too_deep(Location(self._shown, line))
         if not self._stack[-1].wants_key:
@@ -158,12 +155,12 @@ class _Builder:
         elif isinstance(value, str):
             self._key(value, line, merging=False)
         else:
-            raise self._bad("This key is not text.", "Write the key out.", line)
+            raise self._bad(Message("formats.yaml.key_not_text"), line)
 
     def _open(self, event: Any, line: int) -> None:
         is_mapping = type(event) is yaml.MappingStartEvent
         if self._stack[-1].wants_key:
-            raise self._bad("YAML reads a list or mapping as a key here.", _QUOTE_TEMPLATE, line)
+            raise self._bad(Message("formats.yaml.nested_key"), line)
         if len(self._stack) > limits.NESTING:
             raise too_deep(Location(self._shown, line))
         if event.tag:
@@ -208,57 +205,56 @@ class _Builder:
                 return
             sources = value if isinstance(value, list) else [value]
             if not all(isinstance(source, dict) for source in sources):
-                raise self._bad("`<<` merges mappings only.", "Write `<<: *name`.", line)
+                raise self._bad(Message("formats.yaml.bad_merge"), line)
             top.merged += sources
         elif top.value is not self.documents:
             top.lines[len(top.value)] = line
             top.value.append(value)
         elif value is not None:
             if self.documents:
-                raise self._bad("A second YAML document starts here.", "Remove the `---`.", line)
+                raise self._bad(Message("formats.yaml.second_document"), line)
             self.documents.append(value)
 
-    def _bad(self, message: str, remedy: str, line: int) -> InputError:
-        return refuse("bad_yaml", message, remedy, Location(self._shown, line))
+    def _bad(self, message: Message, line: int) -> InputError:
+        return refuse("bad_yaml", message, place=Location(self._shown, line))
 
 
 def _syntax_error(error: Exception, text: str, shown: str) -> InputError:
     if not isinstance(error, yaml.MarkedYAMLError) or not error.problem_mark:
         found = yaml.reader.Reader.NON_PRINTABLE.search(text)
-        return refuse(
-            "bad_yaml",
-            f"YAML does not allow the character {found[0]!a}." if found else "This is not YAML.",
-            "Remove it, or write it as an escape inside double quotes.",
-            Location(shown, text.count("\n", 0, found.start() if found else 0) + 1),
-        )
+        message = Message("formats.yaml.not_yaml")
+        if found:
+            message = Message("formats.yaml.character", character=ascii(found[0]))
+        line = text.count("\n", 0, found.start() if found else 0) + 1
+        return refuse("bad_yaml", message, place=Location(shown, line))
     if "nesting depth" in (error.problem or ""):  # Some builds of libyaml have their own limit.
         return too_deep(Location(shown, error.problem_mark.line + 1))
     lines = text.rstrip("\r\n").split("\n")
     number = min(error.problem_mark.line + 1, len(lines))
-    problem = error.problem
+    problem = error.problem or ""
+    message = Message("formats.yaml.invalid", cause=problem)
     if error.context and error.context_mark:
-        problem = f"{problem} {error.context} that starts on line {error.context_mark.line + 1}"
+        start = error.context_mark.line + 1
+        message = Message("formats.yaml.invalid_in", cause=problem, part=error.context, line=start)
         if "simple key" in error.context:
-            number = min(error.context_mark.line + 1, number)
-    remedy = _remedy(lines[number - 1], problem or "")
+            number = min(start, number)
+    remedy = _remedy(lines[number - 1], problem)
     if any(_FALSE_COLON.match(line) for line in lines[max(number - 2, 0) : number]):
-        remedy = "End each key, here and on the line above, with an ASCII colon and a plain space."
-    return refuse(
-        "bad_yaml", f"This is not valid YAML: {problem}.", remedy, Location(shown, number)
-    )
+        remedy = Message("formats.yaml.plain_colon")
+    return refuse("bad_yaml", message, remedy, Location(shown, number))
 
 
-def _remedy(line: str, problem: str) -> str:
+def _remedy(line: str, problem: str) -> Message:
     indent = line[: len(line) - len(line.lstrip())]
     if indent.strip(" \r"):
-        return "Indent with plain spaces: this line has a tab or a wide space."
+        return Message("formats.yaml.plain_spaces")
     if line.startswith("```"):
-        return "Remove the Markdown fence around the file."
+        return Message("formats.remove_fence")
     if "escape" in problem or "hexdecimal" in problem:
-        return "Use single quotes around text that holds a backslash."
+        return Message("formats.yaml.single_quotes")
     if re.search(r"\{[{%]", re.sub(r""""[^"]*"|'[^']*'""", "", line)):
-        return _QUOTE_TEMPLATE
-    return "Check the indentation and brackets, and put quotes around text that holds `: ` or `[`."
+        return Message("formats.yaml.nested_key").remedy
+    return Message("formats.yaml.check_syntax")
 
 
 class _Dumper(yaml.SafeDumper):

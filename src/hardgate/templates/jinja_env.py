@@ -1,182 +1,235 @@
-"""Jinja for suites: sandboxed, strict about names, and bounded in size and steps."""
+"""Jinja for suites: sandboxed, strict about names, and true to a value's spelling."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from functools import wraps
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache, wraps
+from types import GeneratorType
 from typing import Any
 
-from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined, UndefinedError, meta, nodes
+from jinja2 import (
+    StrictUndefined,
+    TemplateSyntaxError,
+    Undefined,
+    UndefinedError,
+    meta,
+    nodes,
+    pass_context,
+)
+from jinja2.lexer import Lexer, newline_re
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
-from jinja2.utils import Namespace
-from jinja2.visitor import NodeTransformer
 
-from hardgate.model.errors import InputError, refuse
-from hardgate.model.values import Json, Written, as_text, clip, to_json
-from hardgate.templates import limits as budget
+from hardgate.messages import Message, Name
+from hardgate.model.errors import InputError, MessageError, refuse, suggestion
+from hardgate.model.values import Json, Written, as_text, to_json
+from hardgate.templates import limits
 
+Render = Callable[[Mapping[str, Json]], Json]
 _UNDEFINED_NAME = re.compile(r"'(\w+)' is undefined")
-_UNBOUNDED_FILTERS = ("pprint", "striptags", "urlize")
-_LOOP_STATE = ("_loop_vars", "_block_vars")
+_ESCAPED = "_hardgate_hex_"
+
+
+class _Lexer(Lexer):
+    """Keeps line ends as written, and escapes names such as `m²` that Python refuses or folds."""
+
+    def tokeniter(self, source: str, *more: Any, **named: Any) -> Iterator[tuple[int, str, str]]:
+        ends, before = newline_re.findall(source), ""
+        for line, kind, text in super().tokeniter(source, *more, **named):
+            if kind == "name" and before != "." and not _is_python_name(text):
+                text = _ESCAPED + text.encode().hex()
+            before = text
+            first, *rest = text.split("\n")
+            yield line, kind, first + "".join(ends[n] + s for n, s in enumerate(rest, line - 1))
+
+    def _normalize_newlines(self, value: str) -> str:
+        return value
+
+
+def _is_python_name(name: str) -> bool:
+    return name.isidentifier() and unicodedata.is_normalized("NFKC", name)
+
+
+def _unescaped(name: str) -> str:
+    return bytes.fromhex(name[len(_ESCAPED) :]).decode() if name.startswith(_ESCAPED) else name
+
+
+class _Context(Context):
+    def resolve_or_missing(self, key: str) -> Any:
+        return super().resolve_or_missing(_unescaped(key))
 
 
 class _Environment(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset({"*", "**", "+", "%"})
+    intercepted_binops = frozenset({"*", "**"})
+
+    def __init__(self) -> None:
+        super().__init__(
+            undefined=StrictUndefined,
+            keep_trailing_newline=True,
+            optimized=False,
+            # `{#` is common in shell commands and prompts, so there are no comments.
+            comment_start_string="\0{#",
+            comment_end_string="#}\0",
+            # Asking for the context keeps Jinja from working out constants as it compiles.
+            finalize=pass_context(lambda _, value: as_text(_plain(value))),
+        )
+        self.filters = {name: _eager(function) for name, function in self.filters.items()}
+        self.filters.update(
+            tojson=lambda value: to_json(_plain(value)),
+            string=lambda value: as_text(_plain(value)),
+            timed=limits.timed,
+        )
+        # Jinja's functions are no globals here, so that a field may be called `range` or `dict`.
+        self.functions = {name: each for name, each in self.globals.items() if name != "lipsum"}
+        self.globals.clear()
+
+    @cached_property
+    def lexer(self) -> Lexer:
+        return _Lexer(self)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         # A user's key named `items` or `values` must win over the method.
         if isinstance(obj, dict) and attribute in obj:
             return obj[attribute]
         if isinstance(obj, dict) and not hasattr(obj, attribute):
-            return self.undefined(hint=f"there is no `{attribute}` among: {', '.join(obj)}")
+            missing: Any = lambda _: MessageError(  # noqa: E731
+                Message("templates.no_key", key=Name(attribute), keys=list(map(as_text, obj)))
+            )
+            return self.undefined(name=attribute, exc=missing)
         return super().getattr(obj, attribute)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        budget.allow_operator(operator, left, right)
-        return budget.made(super().call_binop(context, operator, left, right))
+        """No clock can stop one operation, so these two are sized beforehand."""
+        for value, times in ((left, right), (right, left)):
+            if isinstance(value, str | list | tuple) and isinstance(times, int):
+                limits.check_size(len(value) * times)
+        if operator == "**" and isinstance(left, int) and isinstance(right, int):
+            limits.check_size((left.bit_length() - 1) * right)
+        return super().call_binop(context, operator, left, right)
 
     def call(__self, __context: Context, __obj: Any, *args: Any, **kwargs: Any) -> Any:  # noqa: N805
-        named = {name: value for name, value in kwargs.items() if name not in _LOOP_STATE}
-        budget.size_of([args, named])
-        # The sandbox wraps `str.format`.
-        method = __obj if isinstance(__obj, Undefined) else getattr(__obj, "__wrapped__", __obj)
-        subject = None if isinstance(method, Undefined) else getattr(method, "__self__", None)
-        if isinstance(subject, str | bytes | int):
-            budget.allow_call(method.__name__, (subject, *args), named)
-        return budget.made(super().call(__context, __obj, *args, **kwargs))
+        limits.check_time()
+        return super().call(__context, __obj, *args, **kwargs)
 
     def concat(self, pieces: Iterable[str]) -> str:
         """Joins the output of the template, and of each macro or block in it."""
         kept, size = [], 0
         for piece in pieces:
-            budget.allow(size := size + len(piece))
+            limits.check_size(size := size + len(piece))
             kept.append(piece)
-        return str(budget.made("".join(kept)))
+        return "".join(kept)
 
 
-class _Namespace(Namespace):
-    def __repr__(self) -> str:
-        return "<namespace>"
-
-
-class _Metering(NodeTransformer):
-    """Makes a template pay for its loops, and for the values that no filter or call makes."""
-
-    def visit_For(self, node: nodes.For) -> nodes.Node:  # noqa: N802
-        self.generic_visit(node)
-        node.iter = _through("counted", node.iter)
-        return node
-
-    def visit_Concat(self, node: nodes.Concat) -> nodes.Node:  # noqa: N802
-        self.generic_visit(node)
-        return _through("concatenated", nodes.List(node.nodes, lineno=node.lineno))
-
-    def _literal(self, node: nodes.Expr) -> nodes.Node:
-        self.generic_visit(node)
-        return node if getattr(node, "ctx", "load") != "load" else _through("made", node)
-
-    def visit_Getitem(self, node: nodes.Getitem) -> nodes.Node:  # noqa: N802
-        copies = isinstance(node.arg, nodes.Slice)
-        return self._literal(node) if copies else self.generic_visit(node)
-
-    visit_List = visit_Tuple = visit_Dict = _literal  # noqa: N815
-
-
-def _through(name: str, node: nodes.Node) -> nodes.Filter:
-    return nodes.Filter(node, name, [], [], None, None, lineno=node.lineno)
-
-
-def _metered(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    # Jinja hands some filters its context before their subject.
-    start = int(hasattr(function, "jinja_pass_arg"))
+def _eager(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A filter that gives a list and no generator, which has no length and is always true."""
 
     @wraps(function)
-    def metered(*arguments: Any, **named: Any) -> Any:
-        budget.allow_call(name, arguments[start:], named)
+    def eager(*arguments: Any, **named: Any) -> Any:
         value = function(*arguments, **named)
-        return value if value is arguments[start] else budget.made(value)
+        return list(limits.timed(value)) if isinstance(value, GeneratorType) else value
 
-    return metered
-
-
-def _concatenated(parts: list[Any]) -> Any:
-    budget.size_of(parts)
-    return budget.made("".join(map(str, parts)))
+    return eager
 
 
 def _plain(value: Any) -> Json:
     """The JSON value of what an expression gave. An undefined part raises."""
-    if isinstance(value, Undefined):
-        value._fail_with_undefined_error()
     if value is None or isinstance(value, str | int | float | Written):
         return value
+    if isinstance(value, Undefined):
+        value._fail_with_undefined_error()
     if isinstance(value, Mapping):
         return {as_text(key): _plain(item) for key, item in value.items()}
     if isinstance(value, Iterable):
-        return [_plain(item) for item in budget.counted(value)]
-    raise TypeError("it gives a function, and no value")
+        limits.check_time()
+        return [_plain(item) for item in value]
+    raise _NoValueError(value)
 
 
-_ENVIRONMENT = _Environment(
-    undefined=StrictUndefined,
-    keep_trailing_newline=True,
-    optimized=False,
-    # `{#` is common in shell commands and prompts, so there are no comments.
-    comment_start_string="\0{#",
-    comment_end_string="#}\0",
-    finalize=lambda value: budget.made(as_text(_plain(value))),
-)
-_ENVIRONMENT.filters.update(
-    tojson=lambda value: to_json(_plain(value)),
-    string=lambda value: as_text(_plain(value)),
-)
-_ENVIRONMENT.filters = {
-    name: _metered(name, function)
-    for name, function in _ENVIRONMENT.filters.items()
-    if name not in _UNBOUNDED_FILTERS
-} | {"counted": budget.counted, "made": budget.made, "concatenated": _concatenated}
-_ENVIRONMENT.globals["namespace"] = _Namespace
-del _ENVIRONMENT.globals["lipsum"]
+class _NoValueError(Exception):
+    """Its argument is a function that was not called."""
 
 
-def compile_text(
-    text: str, undefined: Callable[[str, Mapping[str, Json]], InputError]
-) -> tuple[Callable[[Mapping[str, Json]], Json], frozenset[str]]:
+_ENVIRONMENT = _Environment()
+
+
+@lru_cache(maxsize=32_768)
+def compile_text(text: str) -> tuple[Render, frozenset[str]]:
     """A function that renders the text, and the names that it reads."""
-    budget.begin()
     try:
         tree = _ENVIRONMENT.parse(text)
-        names = frozenset(meta.find_undeclared_variables(tree))
+        names = frozenset(map(_unescaped, _bind_functions(tree)))
         evaluate = _evaluator(tree)
     except (TemplateSyntaxError, RecursionError, SyntaxError) as error:
-        raise refuse(
-            "bad_template",
-            f"The template `{clip(text, 80)}` cannot be read: {str(error).rstrip('.')}.",
-            "Fix it. For braces that are meant as text, write `{% raw %}...{% endraw %}`.",
-        ) from None
+        message = Message("templates.unreadable", text=text, cause=str(error).rstrip("."))
+        raise refuse("bad_template", message) from None
 
     def render(scope: Mapping[str, Json]) -> Json:
-        budget.begin()
+        limits.start_clock()
         try:
             return evaluate(scope)
         except InputError:
             raise
         except Exception as error:
-            name = isinstance(error, UndefinedError) and _UNDEFINED_NAME.fullmatch(str(error))
-            if name:
-                raise undefined(name[1], scope) from None
-            message = f"The template `{clip(text, 80)}` fails: {str(error).rstrip('.')}."
-            raise refuse("bad_template", message, "Fix it, or the data it reads.") from None
+            raise _refusal(error, text, names, scope) from None
 
     return render, names
 
 
-def _evaluator(tree: nodes.Template) -> Callable[[Mapping[str, Json]], Json]:
-    _Metering().visit(tree)
+def _bind_functions(tree: nodes.Template) -> set[str]:
+    """Points each call such as `range(3)` at Jinja's function. Gives the names that are left."""
+    names = meta.find_undeclared_variables(tree)
+    functions = names & _ENVIRONMENT.functions.keys()
+    for call in list(tree.find_all(nodes.Call)) if functions else ():
+        if isinstance(call.node, nodes.Name) and call.node.name in functions:
+            table, name = nodes.EnvironmentAttribute("functions"), nodes.Const(call.node.name)
+            call.node = nodes.Getitem(table, name, "load", lineno=call.lineno)
+    return meta.find_undeclared_variables(tree) if functions else names
+
+
+def _evaluator(tree: nodes.Template) -> Render:
+    """A template that is one expression gives its value, and any other gives text."""
     output = tree.body[0] if len(tree.body) == 1 else None
     parts = output.nodes if isinstance(output, nodes.Output) else []
-    if len(parts) == 1 and not isinstance(parts[0], nodes.TemplateData):
-        assignment = nodes.Assign(nodes.Name("result", "store"), parts[0], lineno=1)
-        expression = _ENVIRONMENT.from_string(nodes.Template([assignment], lineno=1))
-        return lambda scope: _plain(vars(expression.make_module(dict(scope)))["result"])
-    return _ENVIRONMENT.from_string(tree).render
+    lone = parts[0] if len(parts) == 1 and not isinstance(parts[0], nodes.TemplateData) else None
+    if lone:
+        tree.body = [nodes.Assign(nodes.Name("result", "store"), lone, lineno=1)]
+    for loop in list(tree.find_all(nodes.For)):
+        loop.iter = nodes.Filter(loop.iter, "timed", [], [], None, None, lineno=loop.lineno)
+    template = _ENVIRONMENT.from_string(tree)
+    is_value, is_name = lone is not None, isinstance(lone, nodes.Name)
+
+    def evaluate(scope: Any) -> Json:
+        context = _Context(_ENVIRONMENT, scope, None, template.blocks)
+        text = _ENVIRONMENT.concat(template.root_render_func(context))
+        if not is_value:
+            return text
+        value = context.vars["result"]
+        if is_name and isinstance(value, str | list | dict):
+            return value
+        limits.check_size(len(as_text(value := _plain(value))))
+        return value
+
+    return evaluate
+
+
+def _refusal(
+    error: Exception, text: str, names: frozenset[str], scope: Mapping[str, Json]
+) -> InputError:
+    cause: Message | str = str(error).rstrip(".")
+    if isinstance(error, MemoryError):
+        return limits.too_large()
+    if isinstance(error, UndefinedError) and (found := _UNDEFINED_NAME.fullmatch(str(error))):
+        return _undefined(_unescaped(found[1]), scope)
+    if isinstance(error, _NoValueError):
+        # A case lacks a field, such as `source`, that has the name of one of our functions.
+        if name := next((name for name in names if scope.get(name) is error.args[0]), None):
+            return _undefined(name, ())
+        cause = Message("templates.no_value")
+    elif isinstance(error, MessageError):
+        cause = error.message
+    return refuse("bad_template", Message("templates.failed", text=text, cause=cause))
+
+
+def _undefined(name: str, known: Iterable[str]) -> InputError:
+    message = Message("templates.undefined", name=Name(name))
+    return refuse("undefined_name", message, suggestion(name, known, message.remedy))

@@ -7,7 +7,12 @@ from functools import cache
 from pathlib import Path
 
 from hardgate.clients.files import shown_path
+from hardgate.formats.documents import load_document
+from hardgate.formats.rows import read_rows
+from hardgate.formats.source import Source
+from hardgate.messages import Message, Name
 from hardgate.model.errors import refuse
+from hardgate.model.located import Row
 from hardgate.model.values import Json, as_text, digest
 
 Borrow = Callable[[Path], Path]
@@ -15,10 +20,17 @@ Borrow = Callable[[Path], Path]
 
 
 class SuiteFiles:
+    """Names are paths from the suite's folder.
+
+    Where `text`, `document` or `rows` has to guess a file's encoding, `guessed_encodings` gets its
+    shown path and the codec, as in `{"evals/cases.csv": "gb18030"}`. The report must name these.
+    """
+
     def __init__(self, folder: Path, root: Path, borrow: Borrow | None = None) -> None:
         self.folder, self.root, self._borrow = folder, root, borrow
         self.files_read: set[Path] = set()
         self.reads_folders = False
+        self.guessed_encodings: dict[str, str] = {}
         self.locate = cache(self._locate)
         self.digest = cache(self._digest)
         self.text = cache(self._text)
@@ -33,8 +45,7 @@ class SuiteFiles:
         if self._borrow and not os.path.exists(path):
             path = self._borrow(path)
         if not name or not os.path.exists(path):
-            message = f"There is no file `{self.shown(name)}`."
-            raise refuse("missing_file", message, "Give its path from the suite file's folder.")
+            raise refuse("missing_file", Message("templates.no_file", path=Name(self.shown(name))))
         self.files_read.add(path)
         return path
 
@@ -45,8 +56,8 @@ class SuiteFiles:
     def _digest(self, name: str) -> str:
         path = self.locate(name)
         if not (path.is_file() or path.is_dir()):
-            message = f"`{self.shown(name)}` is not a regular file."
-            raise refuse("unreadable_file", message, "Name a file or a folder.")
+            message = Message("templates.not_regular", path=Name(self.shown(name)))
+            raise refuse("unreadable_file", message)
         try:
             if not path.is_dir():
                 return _file_digest(path)
@@ -57,18 +68,21 @@ class SuiteFiles:
                 [(file.relative_to(path).as_posix(), _file_digest(file)) for file in files]
             )
         except OSError as error:
-            message = f"`{self.shown(name)}` cannot be read: {error.strerror}."
-            raise refuse("unreadable_file", message, "Fix its permissions.") from None
+            shown, cause = Name(self.shown(name)), str(error.strerror)
+            message = Message("templates.unreadable_file", path=shown, cause=cause)
+            raise refuse("unreadable_file", message) from None
 
     def _text(self, name: str) -> str:
-        from hardgate.formats.text import read_text
-
-        return read_text(self.locate(name), self.shown(name))
+        path, guessed = self.locate(name), self.guessed_encodings
+        return Source(path, self.shown(name), guessed_encodings=guessed).text_as_written()
 
     def _document(self, name: str) -> Json:
-        from hardgate.formats.documents import load_document
+        return load_document(self.locate(name), self.shown(name), self.guessed_encodings)
 
-        return load_document(self.locate(name), self.shown(name))
+    def rows(self, name: str, **options: str | None) -> list[Row]:
+        """A case file. The options are `format`, `at`, `sheet` and `encoding`."""
+        path, guessed = self.locate(name), self.guessed_encodings
+        return read_rows(path, self.shown(name), guessed_encodings=guessed, **options)
 
     def named_in(self, argv: list[Json]) -> dict[str, str]:
         """The digest of each item of a command that is a file beside the suite."""
