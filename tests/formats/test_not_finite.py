@@ -5,15 +5,15 @@ import json
 import pytest
 
 WORDS = ("NaN", "Infinity", "-Infinity", "1e999")
-ROWS = [f'{{"id": "{w}", "x": [{w}], "output": {w}, "expected": {{"a": {w}}}}}' for w in WORDS]
+ROWS = [f'{{"id": "{w}", "x": [{w}], "output": {w}, "expected": 1}}' for w in WORDS]
 FILES = {
     "c.jsonl": "\n".join(ROWS),
     "c.json": f"[{', '.join(ROWS)}]",
     "c.yml": "".join(
-        f"- {{id: '{w}', x: [{w}], output: {w}, expected: {w}}}\n"
+        f"- {{id: '{w}', x: [{w}], output: {w}, expected: 1}}\n"
         for w in (".nan", ".inf", "-.inf", "1e999")
     ),
-    "c.csv": "id,x,output,expected\n" + "".join(f"{w},[{w}],{w},[{w}]\n" for w in WORDS),
+    "c.csv": "id,x,output,expected\n" + "".join(f"{w},[{w}],{w},1\n" for w in WORDS),
 }
 
 
@@ -35,3 +35,10 @@ def test_what_is_printed_and_stored_is_json(project, name):
         text = path.read_text("utf-8")
         for document in text.splitlines() if path.suffix == ".jsonl" else [text]:
             strictly(document)
+
+
+def test_a_refusal_is_json_too(project):
+    project.write("c.jsonl", '{"id": "a", "expected": NaN}')
+    project.write("a.eval.yml", {"target": {"command": ["true"]}, "cases": "c.jsonl"})
+    [error] = strictly(project.hardgate("run", "--json").stdout)["errors"]
+    assert "finite" in error["message"]

@@ -74,7 +74,8 @@ def test_a_field_may_have_any_name(name):
 
 
 def test_names_that_look_alike_stay_apart():
-    assert render("{{ a }}{{ ａ }}{{ d.ａ }}", **{"a": 1, "ａ": 2, "d": {"ａ": 3}}) == "123"
+    scope = {"a": 1, "ａ": 2, "d": {"ａ": 3}}
+    assert render("{{ a }}{{ ａ }}{{ d.ａ }}", **scope) == "123"
 
 
 def test_calling_a_function_of_jinjas_reads_no_name():

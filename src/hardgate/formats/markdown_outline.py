@@ -14,7 +14,7 @@ from hardgate.messages import Message
 _FRONT_MATTER = re.compile(r"---\n(?=[\w-]+:).*?\n---\n", re.DOTALL)
 _WIDE_SPACE = re.compile(r"^( {0,3}#+)[\u3000\xa0]", re.MULTILINE)
 _UNDERLINED = re.compile(r"\w[^:：\n]*\n(?:={3,}|-{3,}) *$", re.MULTILINE)
-_GAP = re.compile(r"[\s*_-]*|.*-->\s*")
+_GAP = re.compile(r"(?: *[*_-]{3,}|.*-->)?\s*")
 _MARKUP = re.compile(r" {0,3}(?:#+[ \t]+\S|(?:-+|\*+|_+) *$)|[ \t]*<!--", re.MULTILINE)
 
 
@@ -82,7 +82,9 @@ def _piece(token: Token, lines: list[str], source: Source) -> Piece:
         code = code_lines(token, lines)
         if end - first < len(code) + 2:
             raise source.refuse(Message("formats.markdown.open_fence"), line=first + 1)
-        return Piece(first + 1, "\n".join(lines[first:end]), "\n".join(code))
+        opening, *body, closing = lines[first:end]
+        body = [line.removeprefix(opening.removesuffix(opening.lstrip(" "))) for line in body]
+        return Piece(first + 1, "\n".join([opening, *body, closing]), "\n".join(code))
     if token.type == "html_block" and "-->" not in lines[end - 1]:
         raise source.refuse(Message("formats.markdown.open_comment"), line=first + 1)
     return Piece(first + 1, lines[end - 1].partition("-->")[2])

@@ -88,6 +88,7 @@ class RecordedOutputs:
                 at=source.at,
                 sheet=source.sheet,
                 encoding=source.encoding,
+                guessed_encodings=source.guessed_encodings,
                 verbatim=frozenset({self._columns["output"]} if "output" in self._columns else ()),
             )
         if rows := list(read_run(source)):
