@@ -82,7 +82,8 @@ def _lines(
     record: str | None, accepted: Sequence[Reason], refused: Sequence[Reason]
 ) -> Iterator[str | Message]:
     if record:
-        yield from [Message("commands.accept.accepted"), *map(reason_line, accepted), ""]
+        yield Message("commands.accept.accepted")
+        yield from (*map(reason_line, accepted), "")
         yield Message("commands.accept.wrote", record=Name(record))
     if record and refused:
         yield ""

@@ -30,7 +30,7 @@ _MOST_SHOWN = 20
 class Survivor:
     suite: str
     case: str
-    survives: tuple[str, ...]
+    survives: tuple[Message, ...]
     file: str | None
     line: int | None
 

@@ -95,7 +95,9 @@ def _lines(
 ) -> Iterator[str | Message]:
     yield from (Message("commands.init.wrote", file=Name(name)) for name in written)
     yield from (Message("commands.init.kept", file=Name(name)) for name in kept)
-    yield from ["", *setup] if setup else []
+    if setup:
+        yield ""
+        yield from setup
     yield from ("", Message("commands.init.next"))
     for number, step in enumerate(steps, 1):
         first, *rest = str(step).split("\n")

@@ -2,14 +2,10 @@
 
 import argparse
 import itertools
-import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import NamedTuple
 
-from hardgate.clients.files import write_whole
 from hardgate.commands.options import add_target_arguments, positive
 from hardgate.commands.showing import print_lines
 from hardgate.decision.failure_messages import why
@@ -28,15 +24,13 @@ from hardgate.messages import (
     some,
 )
 from hardgate.model import codec
-from hardgate.model.errors import InputError, Location, refuse, suggestion
-from hardgate.model.located import Row
+from hardgate.model.errors import InputError, refuse, suggestion
 from hardgate.model.result import Result
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, as_text, digest, to_json
 from hardgate.redaction.redact import Redaction, redact
 from hardgate.report.plain import plain, visible
-from hardgate.suite.copying import with_case_added, written_copy
-from hardgate.suite.loader import load_suite
+from hardgate.suite.copying import CaseCopy, with_case_added, written_copy
 
 _INPUT_KEYS = ("stdin", "args", "files", "env")
 _FIRST_AND_LAST_RUN = 2
@@ -81,14 +75,15 @@ def execute(arguments: argparse.Namespace) -> int:
         session.masker = masker_for(suite for suite, _ in loaded)
         suite, case = _find(loaded, arguments.case)
         value = _input(suite, case, arguments.field)
-        copy = _Copy(suite, case, written_copy(suite, case, _new_id(suite, arguments)), options)
+        written = written_copy(suite, case, _new_id(suite, arguments))
+        copy = CaseCopy(suite, case, written, variables)
         if file := arguments.append:
             # Refused now, and not after all the calls.
-            with_case_added(workspace.folder / file, file, copy.written)
+            with_case_added(workspace.folder / file, file, written)
         with session.bench(suite) as bench:
             found = _search(bench, copy, arguments, value)
         if file and found.reproduced:
-            notes = _append(workspace.folder / file, file, copy, found.case)
+            notes = copy.append(workspace.folder / file, file, found.case)
             found = replace(found, appended_to=file, notes=(*found.notes, *notes))
         shown = redact(found, Redaction(session.masker))
     shown = replace(shown, masked=digest(shown.case) != digest(found.case))
@@ -97,22 +92,8 @@ def execute(arguments: argparse.Namespace) -> int:
     return 0 if shown.reproduced else 1
 
 
-class _Copy(NamedTuple):
-    """The case under its new id."""
-
-    suite: Suite
-    original: Case
-    written: Mapping[str, Json]
-    options: Options
-
-    def load(self, instead: Mapping[str, Json] | None = None) -> Suite:
-        """The suite as it is on disk now, or with this as its only case."""
-        rows = None if instead is None else [Row(dict(instead), self.original.place)]
-        return load_suite(self.suite.path, self.suite.root, self.options.variables, instead=rows)
-
-
 def _search(
-    bench: TrialRunner, copy: _Copy, arguments: argparse.Namespace, value: Json
+    bench: TrialRunner, copy: CaseCopy, arguments: argparse.Namespace, value: Json
 ) -> Shrinking:
     trials = bench.trial_count(copy.original)
     attempts = arguments.max_calls // trials - _FIRST_AND_LAST_RUN
@@ -161,7 +142,7 @@ def _notes(smallest: Json, field: str, *, stuck: bool) -> tuple[Message, ...]:
     return (Message("commands.shrink.other_ways"),) if stuck else ()
 
 
-def _does_not_fail(copy: _Copy, result: Result) -> InputError:
+def _does_not_fail(copy: CaseCopy, result: Result) -> InputError:
     case = copy.original
     message = Message(
         "commands.shrink.passes" if result.status == "pass" else "commands.shrink.not_judged",
@@ -214,29 +195,6 @@ def _new_id(suite: Suite, arguments: argparse.Namespace) -> str:
     stem = f"{arguments.case}-shrunk"
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     return arguments.id or next(name for name in names if name not in taken)
-
-
-def _append(path: Path, shown: str, copy: _Copy, case: Mapping[str, Json]) -> list[Message]:
-    """Undone where the suite would read the case as another, such as through renamed columns."""
-    wanted, file = copy.load(case).cases[0], Path(os.path.realpath(path))
-    before = file.read_bytes().decode("utf-8") if file.exists() else None
-    file.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(file, with_case_added(path, shown, case))
-    try:
-        suite = copy.load()
-        if all(read.resolve() != file for read in suite.files_read):
-            return [Message("commands.shrink.not_read", file=Name(shown))]
-        if any((one.id, one.digest) == (wanted.id, wanted.digest) for one in suite.cases):
-            return []
-        cause = Message("commands.shrink.misread")
-    except InputError as error:
-        cause = error.diagnostics[0].message
-    if before is None:
-        file.unlink()
-    else:
-        write_whole(file, before)
-    message = Message("commands.shrink.not_added", cause=cause)
-    raise refuse("cannot_append", message, place=Location(shown))
 
 
 def _as_yaml(case: Mapping[str, Json]) -> str:

@@ -1,26 +1,68 @@
 """Copies one case as it was written, and adds a case to a file without disturbing the rest."""
 
+import os
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from hardgate.clients.files import write_whole
 from hardgate.formats.documents import load_document
 from hardgate.formats.json_files import parse_json
 from hardgate.formats.yaml_files import dump_yaml, parse_yaml
 from hardgate.messages import (
     Message,
+    Name,
 )
 from hardgate.model.errors import Diagnostics, InputError, Location, refuse
+from hardgate.model.located import Row
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, digest, to_json
 from hardgate.suite import cases, rows
+from hardgate.suite.loader import load_suite
 from hardgate.suite.settings import read_settings
 from hardgate.templates.suite_files import SuiteFiles
 
 _NOT_COPIED = ("id", "known_miss", "skip")
 _BOM = "\ufeff"
+
+
+class CaseCopy(NamedTuple):
+    """A case under its new id."""
+
+    suite: Suite
+    original: Case
+    written: Mapping[str, Json]
+    variables: Mapping[str, str]
+
+    def load(self, instead: Mapping[str, Json] | None = None) -> Suite:
+        """The suite as it is on disk now, or with this as its only case."""
+        only = None if instead is None else [Row(dict(instead), self.original.place)]
+        return load_suite(self.suite.path, self.suite.root, self.variables, instead=only)
+
+    def append(self, path: Path, shown: str, case: Mapping[str, Json]) -> list[Message]:
+        """Undone where the suite would read the case as another, as through renamed columns."""
+        wanted, file = self.load(case).cases[0], Path(os.path.realpath(path))
+        before = file.read_bytes().decode("utf-8") if file.exists() else None
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(file, with_case_added(path, shown, case))
+        try:
+            suite = self.load()
+            if all(read.resolve() != file for read in suite.files_read):
+                return [Message("commands.append.not_read", file=Name(shown))]
+            if any((one.id, one.digest) == (wanted.id, wanted.digest) for one in suite.cases):
+                return []
+            cause = Message("commands.append.misread")
+        except InputError as error:
+            cause = error.diagnostics[0].message
+        if before is None:
+            file.unlink()
+        else:
+            write_whole(file, before)
+        message = Message("commands.append.not_added", cause=cause)
+        raise refuse("cannot_append", message, place=Location(shown))
 
 
 def written_copy(suite: Suite, case: Case, new_id: str) -> dict[str, Json]:
