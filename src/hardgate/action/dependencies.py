@@ -16,11 +16,7 @@ from hardgate.formats.documents import load_document
 from hardgate.formats.text import decode
 from hardgate.formats.yaml_files import parse_yaml
 from hardgate.github.repository import missing_secrets_advice
-from hardgate.messages import (
-    Message,
-    Name,
-    sentences,
-)
+from hardgate.messages import Message, Name, sentences
 from hardgate.model.errors import Diagnostics, InputError, Location
 from hardgate.model.values import Json, field_at
 from hardgate.store.branch import list_entries, read_blobs

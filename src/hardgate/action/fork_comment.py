@@ -15,10 +15,7 @@ from hardgate.github.api import Api, ApiError
 from hardgate.github.comment import BODY_BYTES, Comments
 from hardgate.github.inputs import language_errors
 from hardgate.github.repository import event_field, pull_requests_of
-from hardgate.messages import (
-    Keyword,
-    Message,
-)
+from hardgate.messages import Keyword, Message
 from hardgate.model.errors import InputError, refuse
 from hardgate.report.comment import Context
 

@@ -21,10 +21,7 @@ from sysconfig import get_path
 from hardgate.action.pip_settings import as_variables, install_settings, uv_settings
 from hardgate.action.theme_wheel import unpack_theme
 from hardgate.clients.files import write_whole
-from hardgate.messages import (
-    Keyword,
-    Message,
-)
+from hardgate.messages import Keyword, Message
 from hardgate.model.errors import refuse
 from hardgate.model.version import VERSION
 from hardgate.report.plain import plain

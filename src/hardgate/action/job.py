@@ -16,11 +16,7 @@ from hardgate.github.annotations import annotation
 from hardgate.github.api import Api
 from hardgate.github.comment import Comments
 from hardgate.github.inputs import Inputs
-from hardgate.messages import (
-    Keyword,
-    Message,
-    sentences,
-)
+from hardgate.messages import Keyword, Message, sentences
 from hardgate.messages.message import restored
 from hardgate.model.errors import Diagnostic, Location, diagnose
 from hardgate.model.values import Json, field_at

@@ -14,10 +14,7 @@ from hardgate.github.annotations import diagnostic_annotations
 from hardgate.github.api import ApiError
 from hardgate.github.inputs import Inputs, read_inputs, unchecked_inputs
 from hardgate.github.runner_files import add_summary, set_outputs
-from hardgate.messages import (
-    Message,
-    Name,
-)
+from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError, refuse
 from hardgate.report.comment import Context, render_failure
 from hardgate.store.ancestry import Ancestry

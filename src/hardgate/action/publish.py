@@ -17,12 +17,7 @@ from hardgate.github.repository import (
     request_pages_build,
 )
 from hardgate.github.runner_files import set_outputs
-from hardgate.messages import (
-    Message,
-    Name,
-    some,
-    verbatim,
-)
+from hardgate.messages import Message, Name, some, verbatim
 from hardgate.model.errors import InputError
 from hardgate.model.version import VERSION
 from hardgate.report.site.links import change_page

@@ -12,9 +12,7 @@ from hardgate.github.api import ApiError
 from hardgate.github.comment import BODY_BYTES, Comments
 from hardgate.github.repository import is_fork, missing_secrets_advice
 from hardgate.github.runner_files import SUMMARY_BYTES, add_summary
-from hardgate.messages import (
-    Message,
-)
+from hardgate.messages import Message
 from hardgate.report.comment import Context, render_comment, render_failure
 from hardgate.store.runs import open_run
 

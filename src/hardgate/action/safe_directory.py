@@ -3,9 +3,7 @@
 from pathlib import Path
 
 from hardgate.baseline.checkout import submodules
-from hardgate.messages import (
-    Message,
-)
+from hardgate.messages import Message
 from hardgate.model.errors import InputError, refuse
 from hardgate.store.git import GitError, find_repository, run_git
 

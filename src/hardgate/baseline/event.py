@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from hardgate.messages import (
-    Message,
-)
+from hardgate.messages import Message
 from hardgate.model.errors import Location, refuse
 from hardgate.model.report import Origin
 from hardgate.model.values import Json, field_at

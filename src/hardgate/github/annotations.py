@@ -6,11 +6,7 @@ from itertools import islice
 from typing import Literal
 
 from hardgate.decision.failure_messages import why
-from hardgate.messages import (
-    Keyword,
-    Message,
-    Name,
-)
+from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import NOWHERE, Diagnostic, Location
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport

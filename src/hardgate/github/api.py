@@ -13,9 +13,7 @@ from urllib import request
 from urllib.error import URLError
 from urllib.parse import urljoin
 
-from hardgate.messages import (
-    Message,
-)
+from hardgate.messages import Message
 from hardgate.model.errors import MessageError
 from hardgate.model.values import Json
 from hardgate.model.version import VERSION

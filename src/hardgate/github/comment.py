@@ -7,10 +7,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from hardgate.github.api import Api, ApiError
-from hardgate.messages import (
-    Message,
-    Name,
-)
+from hardgate.messages import Message, Name
 from hardgate.model.values import Json, field_at
 
 BODY_BYTES = 60_000

@@ -4,12 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from hardgate.messages import (
-    LANGUAGES,
-    Keyword,
-    Message,
-    current_language,
-)
+from hardgate.messages import LANGUAGES, Keyword, Message, current_language
 from hardgate.model.errors import Diagnostic, InputError, diagnose, suggestion
 from hardgate.model.values import digest
 

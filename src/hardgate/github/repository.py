@@ -7,9 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from hardgate.github.api import Api, ApiError
-from hardgate.messages import (
-    Message,
-)
+from hardgate.messages import Message
 from hardgate.model.values import Json, field_at
 
 

@@ -4,10 +4,7 @@ import json
 import re
 from importlib.resources import files
 
-from hardgate.messages import (
-    Message,
-    Name,
-)
+from hardgate.messages import Message, Name
 from hardgate.model.errors import refuse
 
 UNKNOWN_ACTION = "YOUR_ORG/hardgate@COMMIT"
