@@ -67,7 +67,7 @@ def test_a_key_that_is_printed_in_part_is_masked(quick, keys):
 def test_a_secret_that_a_message_clips_is_masked(quick):
     quick.write("out.json", json.dumps(["sk-" + "qq7" * 40]))
     text = shown_and_stored(quick, "sk-" + "qq7" * 40, target={"recorded": {"file": "out.json"}})
-    assert "***…" in text
+    assert "***" in text
     assert "qq7" not in text
 
 

@@ -64,3 +64,21 @@ def test_nor_is_the_baseline_quoted_even_by_the_change_that_turns_it_on(quick, f
     done = quick.check()
     assert "not_comparable" in done.reasons
     assert ROW not in done.stdout + done.stderr + quick.stored_text()
+
+
+@pytest.mark.xfail(strict=True, reason="These errors give a recorded file's keys as names.")
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("headless.csv", f"{ROW},1\nother,2\n"),
+        ("nested.json", f'{{"{ROW}": [{{"id": "a"}}], "n": 1}}'),
+        ("twice.yml", f"- {{{ROW}: 1, {ROW}: 2}}"),
+        ("other.xml", f"<{ROW}/>"),
+    ],
+)
+def test_nor_are_the_keys_of_a_recorded_file_quoted(quick, name, text):
+    quick.write(name, text)
+    suite(quick, store="status", target={"recorded": {"file": name}})
+    done = quick.run()
+    assert done.code == 2
+    assert ROW not in done.stdout + done.stderr

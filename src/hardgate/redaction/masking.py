@@ -1,11 +1,10 @@
-"""Takes secrets, and paths that differ from run to run, out of all that is shown or stored."""
+"""Takes secrets, and paths that differ from run to run, out of a text."""
 
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import TypeVar
 
 from hardgate.grading import texts
 from hardgate.grading.patterns import UnjudgedError
@@ -13,7 +12,6 @@ from hardgate.model.suite import Secret
 from hardgate.model.values import digest
 from hardgate.redaction import secret_parts
 
-T = TypeVar("T")
 MASK = "***"
 _CONTINUES = re.compile(r"[A-Za-z0-9_\-]")
 _MASKED_ID = re.compile(r"(.*\*{3}.*)-(?:[0-9a-f]{4}){1,5}", re.DOTALL)
@@ -59,11 +57,6 @@ class Masker:
         # A long digest would give a short secret away, so it grows only where two ids clash.
         forms = (f"{masked}-{digest(name)[:size]}" for size in range(4, 21, 4))
         return next(form for form in forms if self._ids.setdefault(form, name) == name)
-
-    def everywhere(self, item: T) -> T:
-        from hardgate.redaction.redact import Redaction, redact
-
-        return redact(item, Redaction(self))
 
     def _masked(self, text: str, known: list[tuple[int, int]]) -> str:
         try:

@@ -68,3 +68,27 @@ def test_no_reason_or_record_gives_an_input_or_an_output_away(quick):
     public = published(quick, "--results-only")
     assert [text for text in (CANARY, *digests) if text in public] == []
     assert all(text in public for text in ("threshold_breached", "It is meant", "crash.eval.yml"))
+
+
+def test_a_reason_keeps_its_names_and_figures_and_nothing_of_the_output(quick):
+    printed = json.dumps({CANARY: [CANARY], "n": 47114711, "ids": [CANARY]})
+    checks = [
+        {"at": "$", "has_fields": {CANARY: 1}},
+        {"at": "$", "schema": {"properties": {"n": {}}, "additionalProperties": False}},
+        {"at": "$", "schema": {"additionalProperties": {"type": "null"}}},
+        {"at": "$.n", "equals": 1},
+        {"at": "$.n", "max": 1},
+        {"at": "$.ids", "each": {"equals": "x"}},
+        {"at": "$.ids", "not_contains": CANARY},
+        {"not_matches": "canary"},
+    ]
+    cases = [
+        {"id": f"c{number}", "say": printed, "checks": [check | {"gate": "shape"}]}
+        for number, check in enumerate(checks)
+    ]
+    cases.append({"id": "fine", "say": CANARY, "checks": [{"contains": "c", "name": CANARY}]})
+    quick.suite(cases=cases, thresholds={"pass_rate": 0.5})
+    quick.run("--out", "runs/one")
+    public = published(quick, "--results-only")
+    assert [text for text in (CANARY, "47114711") if text in public] == []
+    assert all(text in public for text in ("$.n: (not published) → (not published)", "11.1%"))
