@@ -2,36 +2,40 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from hardgate.grading.patterns import compile_pattern
 from hardgate.grading.predicates import COMPOUND, PREDICATES
 from hardgate.grading.schemas import compile_schema
 from hardgate.grading.subjects import validate_subject
-from hardgate.model.errors import Diagnostic, InputError, Location, refuse, suggestion
+from hardgate.model.errors import Diagnostic, Diagnostics, InputError, Location, diagnose, refuse, suggestion
 from hardgate.model.located import place_of
 from hardgate.model.suite import Check
-from hardgate.model.validation import validate
+from hardgate.model.validation import read_keys, validate
+from hardgate.messages import Message, Name
+from hardgate.model.keys import Amount, Label, Spec, Text, key, keys_of
 from hardgate.model.values import Json, as_text, digest, type_name
 
-_NAME = {"type": ["string", "number"], "minLength": 1}
-MODIFIERS: dict[str, Json] = {
-    "at": {"type": "string", "description": "The subject. By default, `output`."},
-    "gate": {
-        "type": ["string", "boolean"],
-        "minLength": 1,
-        "description": "Makes it a hard gate of this name. `true` names it after the check.",
-    },
-    "dimension": {
-        **_NAME,
-        "description": "The dimension that it scores in. By default, the first.",
-    },
-    "weight": {"type": "number", "minimum": 0, "description": "Its share of that dimension; 1."},
-    "layer": {**_NAME, "description": "A free label, summed up in the report."},
-    "name": {**_NAME, "description": "What reports call it."},
-    "ignore_case": {"type": "boolean", "description": "Compare text whatever its case."},
-    "when": {"description": "A check, or a template. The check applies only where this holds."},
-}
+
+
+class Modifiers(Spec, frozen=True):
+    """The keys of a check beside its predicate."""
+
+    at: Annotated[str, key("The subject. By default, `output`.")] = ""
+    gate: Annotated[
+        Text | bool, key("Makes it a hard gate of this name. `true` names it after the check.")
+    ] = False
+    dimension: Annotated[Label, key("The dimension that it scores in. By default, the first.")] = ""
+    weight: Annotated[Amount, key("Its share of that dimension; 1.")] = 1
+    layer: Annotated[Label, key("A free label, summed up in the report.")] = ""
+    name: Annotated[Label, key("What reports call it.")] = ""
+    ignore_case: Annotated[bool, key("Compare text whatever its case.")] = False
+    when: Annotated[
+        Any, key("A check, or a template. The check applies only where this holds.")
+    ] = True
+
+
+MODIFIERS = keys_of(Modifiers)
 _BRANCH_MODIFIERS = ("at", "name", "ignore_case")
 
 
@@ -47,30 +51,29 @@ class Outside(NamedTuple):
 def build_check(written: Json, place: Location, outside: Outside, *, branch: bool = False) -> Check:
     place = place_of(written, None, place)
     predicate = find_predicate(written, place, outside, branch=branch)
-    schemas = {key: MODIFIERS[key] for key in written if key in MODIFIERS}
-    schemas |= {key: PREDICATES[key].argument for key in written if key in PREDICATES}
-    diagnostics = [m for key, s in schemas.items() for m in validate(written[key], s, key, place)]
-    if diagnostics:
-        raise InputError(diagnostics)
+    diagnostics = Diagnostics()
+    modifiers = Modifiers(**read_keys(written, Modifiers, "", place, diagnostics))
+    for name in written.keys() & PREDICATES.keys():
+        validate(written[name], PREDICATES[name].argument, name, place, diagnostics)
+    diagnostics.raise_any()
     if "at" in written:
         validate_subject(written["at"])
     argument, branches, material = _argument(predicate, written, place, outside)
-    when = written.get("when")
+    when = modifiers.when
     check = Check(
         at=written.get("at"),
         predicate=predicate,
         argument=argument,
         branches=branches,
-        ignore_case=written.get("ignore_case", False),
+        ignore_case=modifiers.ignore_case,
         when=build_check(when, place, outside, branch=True) if isinstance(when, dict) else None,
         dimension=_text(written, "dimension"),
-        weight=written.get("weight", 1) + 0,
+        weight=modifiers.weight + 0,
         layer=_text(written, "layer"),
         name=_text(written, "name"),
         place=place,
     )
-    gate = written.get("gate")
-    named = label(check) if gate is True else gate or None
+    named = label(check) if modifiers.gate is True else modifiers.gate or None
     return replace(check, gate=named, key=key_of(check, material, top=not branch))
 
 
@@ -79,8 +82,8 @@ def find_predicate(
 ) -> str:
     """Also refuses unknown keys. It reads no value, so it works before rendering."""
     if not isinstance(written, dict):
-        message = f"A check must be a mapping, but this is {type_name(written)}."
-        raise refuse("bad_check", message, "Write it like `{contains: hello}`.", place)
+        actual = Message(f"validation.type.{type_name(written)}")
+        raise refuse("bad_check", Message("suite.check_is_no_mapping", actual=actual), place=place)
     modifiers = _BRANCH_MODIFIERS if branch else MODIFIERS
     found = [key for key in written if key not in modifiers]
     unknown = [key for key in found if key not in PREDICATES and not outside.is_plugin(key)]
@@ -88,19 +91,19 @@ def find_predicate(
         raise InputError(_unknown_key(key, place_of(written, key, place)) for key in unknown)
     if sorted(found) == ["max", "min"]:
         return "all_of"
-    if len(found) != 1:
-        has = f"has {len(found)}: {', '.join(found)}" if found else "has none"
-        remedy = "Give each a check of its own." if found else "Add one, such as `equals`."
-        raise refuse("bad_check", f"A check takes one predicate, and this {has}.", remedy, place)
+    if len(found) > 1:
+        message = Message("suite.many_predicates", n=len(found), names=[*map(Name, found)])
+        raise refuse("bad_check", message, place=place)
+    if not found:
+        raise refuse("bad_check", Message("suite.no_predicate"), place=place)
     return str(found[0])
 
 
-def _unknown_key(key: str, place: Location) -> Diagnostic:
-    if key in MODIFIERS:
-        message = f"`{key}` has no meaning inside another check."
-        return Diagnostic("unknown_key", message, "Move it to the outer check.", place)
-    remedy = suggestion(key, [*PREDICATES, *MODIFIERS])
-    return Diagnostic("unknown_key", f"`{key}` is no predicate or modifier.", remedy, place)
+def _unknown_key(name: str, place: Location) -> Diagnostic:
+    if name in MODIFIERS:
+        return diagnose("unknown_key", Message("suite.inner_modifier", key=Name(name)), place=place)
+    remedy = suggestion(name, [*PREDICATES, *MODIFIERS])
+    return diagnose("unknown_key", Message("suite.unknown_predicate", key=Name(name)), remedy, place)
 
 
 def _argument(
@@ -123,8 +126,8 @@ def _argument(
     return argument, (), []
 
 
-def _text(written: Json, key: str) -> str | None:
-    return as_text(written[key]) if key in written else None
+def _text(written: Json, name: str) -> str | None:
+    return as_text(written[name]) if name in written else None
 
 
 def key_of(check: Check, material: list[str], *, top: bool = True) -> str:

@@ -1,42 +1,55 @@
 """The table of predicates. It also yields the suite's JSON Schema and the reference page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, get_args
+
+from msgspec import Meta
 
 from hardgate.grading import comparing, patterns, texts
 from hardgate.grading.schemas import violation
 from hardgate.grading.subjects import Subject
 from hardgate.grading.texts import MISSING
+from hardgate.model.keys import Amount, CheckAsWritten, Count, Label, Number, Spec, Text
 from hardgate.model.values import Json, as_text, is_number, type_name
 
 Test = Callable[[Subject, Json, bool], bool | None]
 """Takes the subject, the argument and `ignore_case`. None: it does not apply to such a value."""
 
-TYPES = ["string", "number", "integer", "boolean", "null", "array", "object"]
-_TEXT = {"type": ["string", "number"], "minLength": 1}
-_ITEM = {"minLength": 1}
-_ITEMS = {"type": "array", "minItems": 1, "items": _ITEM}
-_NUMBER = {"type": "number"}
-_COUNT = {"type": "integer", "minimum": 0}
-_FLAG = {"type": "boolean"}
-_CHECK = {"$ref": "#/$defs/check"}
-_CHECKS = {"type": "array", "minItems": 1, "items": _CHECK}
+TypeName = Literal["string", "number", "integer", "boolean", "null", "array", "object"]
+_FILLED = Meta(min_length=1)
+_Item = Label | bool | Sequence[Any] | Mapping[str, Any] | None
+_Items = Annotated[Sequence[_Item], _FILLED]
+_Values = Annotated[Sequence[Any], _FILLED]
+_Fields = Annotated[Mapping[str, Any], _FILLED]
+_Checks = Annotated[Sequence[CheckAsWritten], _FILLED]
+_Check = Annotated[Mapping[str, Any], Meta(extra_json_schema={"$ref": "#/$defs/check"})]
 _DEFAULT_TOLERANCE = 1e-6
 
 
 class Predicate(NamedTuple):
     meaning: str
-    argument: Json
-    """Its JSON Schema."""
+    argument: Any
+    """Its type."""
     test: Test | None = None
     """None for those that hold other checks or need a judge."""
     negated: bool = False
 
 
-def _only(**properties: Json) -> dict[str, Json]:
-    return {"properties": properties, "additionalProperties": False}
+class Near(Spec, frozen=True):
+    value: Number
+    tolerance: Amount = _DEFAULT_TOLERANCE
+
+
+class Lengths(Spec, frozen=True):
+    min: Count = 0
+    max: Count = 0
+
+
+class Similarity(Spec, frozen=True):
+    to: Label
+    min: Annotated[float, Meta(gt=0, le=1)]
 
 
 def _has_fields(subject: Subject, fields: Json, ignore_case: bool) -> bool | None:
@@ -112,20 +125,20 @@ def _json(subject: Subject, wanted: Json, _: bool) -> bool:
 
 
 _NEGATABLE = {
-    "equals": Predicate("It is this value.", {}, comparing.equals),
+    "equals": Predicate("It is this value.", Any, comparing.equals),
     "has_fields": Predicate(
         "It is a mapping with at least these fields, at any depth.",
-        {"type": "object", "minProperties": 1},
+        _Fields,
         _has_fields,
     ),
     "contains": Predicate(
-        "Text holds this text, a list this item, or a mapping this key.", _ITEM, comparing.contains
+        "Text holds this text, a list this item, or a mapping this key.", _Item, comparing.contains
     ),
-    "contains_any": Predicate("It contains one of these.", _ITEMS, partial(_contains, any)),
+    "contains_any": Predicate("It contains one of these.", _Items, partial(_contains, any)),
     "matches": Predicate(
-        "This regular expression is found in it, or in an item of a list.", _TEXT, _matches
+        "This regular expression is found in it, or in an item of a list.", Label, _matches
     ),
-    "one_of": Predicate("It equals one of these.", {"type": "array", "minItems": 1}, _one_of),
+    "one_of": Predicate("It equals one of these.", _Values, _one_of),
 }
 
 PREDICATES: dict[str, Predicate] = {
@@ -134,71 +147,55 @@ PREDICATES: dict[str, Predicate] = {
         f"not_{name}": positive._replace(meaning=f"The opposite of `{name}`.", negated=True)
         for name, positive in _NEGATABLE.items()
     },
-    "contains_all": Predicate("It contains each of these.", _ITEMS, partial(_contains, all)),
+    "contains_all": Predicate("It contains each of these.", _Items, partial(_contains, all)),
     "in_order": Predicate(
-        "It contains these in this order, gaps allowed.", _ITEMS, comparing.in_order
+        "It contains these in this order, gaps allowed.", _Items, comparing.in_order
     ),
     "starts_with": Predicate(
-        "Its text starts so.", _TEXT, partial(comparing.has_affix, at_end=False)
+        "Its text starts so.", Label, partial(comparing.has_affix, at_end=False)
     ),
-    "ends_with": Predicate("Its text ends so.", _TEXT, partial(comparing.has_affix, at_end=True)),
-    "min": Predicate("It is a number, at least this.", _NUMBER, _numeric(lambda a, b: a >= b)),
-    "max": Predicate("It is a number, at most this.", _NUMBER, _numeric(lambda a, b: a <= b)),
+    "ends_with": Predicate("Its text ends so.", Label, partial(comparing.has_affix, at_end=True)),
+    "min": Predicate("It is a number, at least this.", Number, _numeric(lambda a, b: a >= b)),
+    "max": Predicate("It is a number, at most this.", Number, _numeric(lambda a, b: a <= b)),
     "close_to": Predicate(
         "It is a number near `N` (to 0.000001), `[N, tolerance]` or `{value, tolerance}`.",
-        {
-            "type": ["number", "array", "object"],
-            "items": _NUMBER,
-            "minItems": 2,
-            "maxItems": 2,
-            "required": ["value"],
-            **_only(value=_NUMBER, tolerance={"type": "number", "minimum": 0}),
-        },
+        Number | Annotated[Sequence[Number], Meta(min_length=2, max_length=2)] | Near,
         _numeric(_close_to),
     ),
     "length": Predicate(
         "It has `N`, or `{min, max}`, characters, items or keys.",
-        {
-            **_COUNT,
-            "type": ["integer", "object"],
-            "minProperties": 1,
-            **_only(min=_COUNT, max=_COUNT),
-        },
+        Count | Annotated[Lengths, Meta(extra_json_schema={"minProperties": 1})],
         _length,
     ),
     "type": Predicate(
-        f"It has this JSON type, or one of a list: {', '.join(TYPES)}.",
-        {"anyOf": [{"enum": [*TYPES, None]}, {**_ITEMS, "items": {"enum": [*TYPES, None]}}]},
+        f"It has this JSON type, or one of a list: {', '.join(get_args(TypeName))}.",
+        TypeName | None | Annotated[Sequence[TypeName | None], _FILLED],
         _type,
     ),
-    "exists": Predicate("It is there (`true`), or is not (`false`).", _FLAG, _exists),
-    "json": Predicate("It is exactly one JSON document (`true`), or is not.", _FLAG, _json),
+    "exists": Predicate("It is there (`true`), or is not (`false`).", bool, _exists),
+    "json": Predicate("It is exactly one JSON document (`true`), or is not.", bool, _json),
     "schema": Predicate(
         "It fits this JSON Schema, given in place or as a file's path.",
-        {"type": ["object", "string"], "minProperties": 1, "minLength": 1},
+        _Fields | Text,
         lambda subject, schema, _: violation(schema, subject.data) is None,
     ),
     "each": Predicate(
         "It is a list, not empty, and this check holds for each item, which `$` then reads.",
-        {"anyOf": [_CHECK, _CHECKS]},
+        _Check | _Checks,
     ),
-    "any_of": Predicate("One of these checks holds.", _CHECKS),
-    "all_of": Predicate("All of these checks hold.", _CHECKS),
+    "any_of": Predicate("One of these checks holds.", _Checks),
+    "all_of": Predicate("All of these checks hold.", _Checks),
     "script": Predicate(
         'This program, given the case and observation as JSON, answers `{"pass": true}`.',
-        {"type": "array", "minItems": 1},
+        _Values,
     ),
-    "rubric": Predicate("The suite's `judge` says yes to this criterion.", _TEXT),
-    "not_rubric": Predicate("The suite's `judge` says no to this criterion.", _TEXT),
+    "rubric": Predicate("The suite's `judge` says yes to this criterion.", Label),
+    "not_rubric": Predicate("The suite's `judge` says no to this criterion.", Label),
     "similar": Predicate(
         "Its edit-distance similarity `to` a text is at least `min`, from 0 to 1.",
-        {
-            "type": "object",
-            "required": ["to", "min"],
-            **_only(to=_TEXT, min={"type": "number", "exclusiveMinimum": 0, "maximum": 1}),
-        },
+        Similarity,
     ),
-    "manual": Predicate("A person has confirmed this with `hardgate review`.", _TEXT),
+    "manual": Predicate("A person has confirmed this with `hardgate review`.", Label),
 }
 
 COMPOUND = frozenset({"each", "any_of", "all_of"})

@@ -1,8 +1,8 @@
 """Parsed lists and mappings that know where they were written."""
 
-from collections.abc import Mapping
-from types import MappingProxyType
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from types import Iterable, MappingProxyType
+from typing import NamedTuple, cast
 
 from hardgate.model.errors import NOWHERE, Location
 from hardgate.model.values import Json
@@ -36,3 +36,12 @@ def place_of(container: Json, key: str | int | None, fallback: Location) -> Loca
     if key is None or key not in container.lines:
         return container.place
     return Location(container.place.file, container.lines[key])
+
+
+def place_at(document: Json, keys: Iterable[str | int], fallback: Location) -> Location:
+    """Where the value under that path of keys was written, as far as the path leads."""
+    for key in keys:
+        if not isinstance(document, Located) or key not in document.lines:
+            break
+        fallback, document = place_of(document, key, fallback), cast(Json, document)[key]
+    return fallback

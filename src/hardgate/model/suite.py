@@ -1,11 +1,14 @@
 """A suite as it was read: what to run, and how to judge it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from hardgate.model.errors import NOWHERE, Diagnostic, Location
+from hardgate.messages import Message
+from hardgate.model.located import place_at
+from hardgate.model.spec import SuiteSpec, TargetSpec
 from hardgate.model.policy import KnownMiss, Policy
 from hardgate.model.values import Json
 
@@ -50,8 +53,8 @@ class Case:
     layer: str | None = None
     note: str | None = None
     gate: str | None = None
-    skip: str | None = None
-    """Why it is skipped."""
+    skip: bool | str = False
+    """True, or the reason."""
     on_demand: bool = False
     known_miss: KnownMiss | None = None
     given: Mapping[str, Json]
@@ -64,7 +67,7 @@ class Case:
     """The suite's, then its own, with `answers` and `never_print` as checks."""
     relevant: tuple[Mapping[str, float], ...] = ()
     """For each ranking of the suite, the grade of each relevant id."""
-    material: Mapping[str, str]
+    data_files: Mapping[str, str]
     """The digest of each data file that it uses, by its path from the suite's folder."""
     call_digest: str = ""
     """Covers all that the case gives to the target."""
@@ -91,6 +94,63 @@ class Secret(NamedTuple):
     is_pattern: bool = False
 
 
+Settings = Mapping[str, Json]
+"""A suite's `target`, as written or once rendered."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class TargetKind:
+    """All that differs between kinds of target. Nothing else branches on the kind."""
+
+    name: str
+    spec: type[TargetSpec]
+    open: Callable[..., Any]
+    """Takes the run's `Processes`, and gives a `Target`. For a kind that `is_recorded` it also
+    takes the call that makes the recording, and gives a `Recording`."""
+    is_recorded: bool = False
+    """Something else ran the code, so no case can be run again or with another input."""
+    prepare: Callable[[Settings], Settings] = lambda settings: settings
+    """Refuses what the types cannot, and writes short forms out."""
+    argv: Callable[[Settings, Mapping[str, str], Sequence[str]], Json] = lambda *_: None
+    """The program, from the rendered settings, the environment and the case's `args`."""
+    request_key: str = "input"
+    """The key that reports show as the request."""
+    refused_keys: tuple[str, ...] = ("args", "stdin")
+    """Keys of a case that it would ignore."""
+    label: Callable[[Settings, Callable[[Json], str]], str | None] = lambda *_: None
+    """The agent or model that it names. The function gives a setting's text, or its var's."""
+    chat_model: Callable[[Settings], Settings | None] = lambda _: None
+    """The model that it calls, whose API key must be masked."""
+    is_test_report: Callable[[Settings], bool] = lambda _: False
+    """Each case is a test, which must have passed."""
+    weakenings: "Callable[[Suite, Suite], Iterable[tuple[Message, Json]]]" = lambda *_: ()
+    """Edits of how its results are read or measured, each with the value that a record accepts.
+    It is asked of the older suite's kind."""
+
+
+class SuiteTarget(NamedTuple):
+    kind: TargetKind
+    settings: Settings
+    """As written: its templates are rendered for each trial."""
+    names: frozenset[str] = frozenset()
+    """Those that its templates and the mocks' routes read."""
+
+
+class Reads(NamedTuple):
+    """What a suite depends on beyond its own text."""
+
+    names: frozenset[str] = frozenset()
+    """Those that any template reads."""
+    condition_names: frozenset[str] = frozenset()
+    """The vars that `conditions` report."""
+    files: frozenset[Path] = frozenset()
+    folders: bool = False
+    """A glob or a folder of fixtures could hold other files on another commit."""
+    guessed_encodings: Mapping[str, str] = {}
+    borrow: Callable[[Path], Path] | None = None
+    """Where else to find a data file that its tree lacks."""
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Suite:
     name: str
@@ -98,57 +158,26 @@ class Suite:
     root: Path
     """Of the tree that it was read from."""
     file: str
-    lines: Mapping[str, int] = field(default_factory=dict)
-    """The line of each top-level key."""
-    written: Mapping[str, Json] = field(default_factory=dict)
-    """Its top-level keys but `cases`, so that the ratchet can deny one that has no ruling."""
-    shared_checks: frozenset[str] = frozenset()
-    """A digest of each of its own checks, as written."""
-    description: str = ""
-    limitations: tuple[str, ...] = ()
+    written: Mapping[str, Json]
+    """The document, for its lines and for the parts that are rendered or digested as written."""
+    spec: SuiteSpec
+    target: SuiteTarget
+    reads: Reads = Reads()
+    # The keys whose meaning takes more than their type.
+    vars: Mapping[str, Json]
+    conditions: Mapping[str, Json] = field(default_factory=dict)
+    judge: Mapping[str, Json] | None = None
+    hidden: frozenset[str]
+    """Fields that the target cannot read: `hidden`, and those that hold relevant ids."""
+    never_print: tuple[Secret, ...]
+    rankings: tuple[Ranking, ...]
+    metrics: tuple[str, ...]
+    policy: Policy
+    cases: tuple[Case, ...] = ()
     version: str = ""
-    vars: Mapping[str, Json] = field(default_factory=dict)
+    # Mistakes that count only in some runs.
     unset_vars: tuple[Diagnostic, ...] = ()
     """An on-demand suite needs its vars only when it is to run."""
-    kind: str = "command"
-    target: Mapping[str, Json] = field(default_factory=dict)
-    """As written: its templates are rendered for each trial."""
-    services: Mapping[str, Json] = field(default_factory=dict)
-    artifact: Mapping[str, Json] | None = None
-    verify: Mapping[str, Json] | None = None
-    judge: Mapping[str, Json] | None = None
-    conditions: Mapping[str, Json] = field(default_factory=dict)
-    condition_names: frozenset[str] = frozenset()
-    """The vars that `conditions` report."""
-    hidden: frozenset[str] = frozenset()
-    """Fields that the target cannot read: `hidden`, and those that hold relevant ids."""
-    target_names: frozenset[str] = frozenset()
-    """Names that the target's templates read."""
-    used_names: frozenset[str] = frozenset()
-    """Names that any template reads."""
-    never_print: tuple[Secret, ...] = ()
-    off_limits: tuple[str, ...] = ()
-    dimensions: Mapping[str, float] = field(default_factory=dict)
-    rankings: tuple[Ranking, ...] = ()
-    measures: Mapping[str, str] = field(default_factory=dict)
-    metrics: tuple[str, ...] = ()
-    policy: Policy = field(default_factory=Policy)
-    trials: int | None = None
-    """None is one, or as many as were recorded."""
-    min_passes: int | None = None
-    repair_rounds: int = 0
-    budget: Mapping[str, float] = field(default_factory=dict)
-    """Bounds on the re-runs of a noisy suite: `calls` and `cost`."""
-    on_demand: bool = False
-    store: Literal["all", "status"] = "all"
-    finds_cases: bool = False
-    """The cases are whatever the recorded file holds."""
-    cases: tuple[Case, ...] = ()
-    files_read: frozenset[Path] = frozenset()
-    reads_folders: bool = False
-    """A glob or a folder of fixtures could hold other files on another commit."""
-    borrow: Callable[[Path], Path] | None = None
-    """Where else to find a data file that its tree lacks."""
     idle_overrides: Mapping[str, Diagnostic] = field(default_factory=dict)
     """Overrides that match none of the cases found."""
 
@@ -156,5 +185,14 @@ class Suite:
     def folder(self) -> Path:
         return self.path.parent
 
-    def place(self, key: str) -> Location:
-        return Location(self.file, self.lines.get(key, 1))
+    @property
+    def finds_cases(self) -> bool:
+        """The cases are whatever its recording holds."""
+        return self.target.kind.is_recorded and "cases" not in self.written
+
+    @property
+    def services(self) -> Mapping[str, Json]:
+        return self.written["services"] if self.spec.services else {}
+
+    def place(self, *keys: str | int) -> Location:
+        return place_at(self.written, keys, Location(self.file, 1))

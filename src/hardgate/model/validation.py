@@ -1,113 +1,162 @@
-"""Holds a value against one of our own schemas, and words each mistake with its line.
+"""Reads what users wrote into its declared type, and lists every mistake with its line.
 
-jsonschema takes longer to load than a small suite takes to run, and its messages give no remedy.
-This reads only the keywords that our schemas use; a test holds the two against each other.
+msgspec stops at the first error, so containers are taken apart and converted key by key.
 """
 
 import math
-from collections.abc import Iterator
+import operator
+from collections.abc import Mapping, Sequence
+from functools import cache
+from types import UnionType
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
-from hardgate.model.errors import Diagnostic, Location, suggestion
+import msgspec
+
+from hardgate.messages import Keyword, Message, Name
+from hardgate.model.errors import Diagnostics, Location, suggestion
+from hardgate.model.keys import fields_of
 from hardgate.model.located import place_of
-from hardgate.model.values import Json, as_text, clip, is_number, type_name
+from hardgate.model.values import Json, as_text, is_number, type_name
 
-_WORDS = {
-    "string": "text",
-    "number": "a number",
-    "integer": "a whole number",
-    "boolean": "true or false",
-    "null": "empty",
-    "array": "a list",
-    "object": "a mapping",
+_JSON_TYPES = {
+    **{str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"},
+    **{Sequence: "array", Mapping: "object", Any: "any"},
 }
 
 
-def validate(value: Json, schema: Json, name: str, place: Location) -> Iterator[Diagnostic]:
-    """A `$ref` is not followed: checks and cases have readers of their own."""
-    if "anyOf" in schema:
-        options = [option for option in schema["anyOf"] if _has_type(value, option)]
-        attempts = [list(validate(value, o, name, place)) for o in options or schema["anyOf"]]
-        yield from min(attempts, key=len)
-    elif not _has_type(value, schema):
-        wanted = " or ".join(_WORDS[kind] for kind in _types(schema))
-        yield _bad(name, f"must be {wanted}, but is {_WORDS[type_name(value)]}", schema, place)
-    elif "enum" in schema and value not in schema["enum"]:
-        known = [as_text(option) for option in schema["enum"] if option is not None]
-        message = f"`{name}` cannot be `{clip(as_text(value), 60)}`."
-        yield Diagnostic("bad_value", message, suggestion(as_text(value), known), place)
-    elif isinstance(value, dict):
-        yield from _mapping_misfits(value, schema, name, place)
-    elif isinstance(value, list):
-        yield from _list_misfits(value, schema, name, place)
-    elif problem := _scalar_problem(value, schema):
-        yield _bad(name, problem, schema, place)
+class _Option(NamedTuple):
+    """One member of a union."""
+
+    bare: Any
+    metas: tuple[msgspec.Meta, ...]
+    json_type: str
+
+    @property
+    def constrained(self) -> Any:
+        return Annotated[(self.bare, *self.metas)] if self.metas else self.bare
+
+    @property
+    def schema(self) -> Mapping[str, Json]:
+        return self.given("extra_json_schema") or {}
+
+    def given(self, name: str) -> Any:
+        return next((v for meta in self.metas if (v := getattr(meta, name)) is not None), None)
 
 
-def _types(schema: Json) -> list[str]:
-    kinds = schema.get("type", [])
-    return [kinds] if isinstance(kinds, str) else list(kinds)
+def validate(value: Json, hint: Any, name: str, place: Location, found: Diagnostics) -> Any:
+    """The typed value, which means nothing where a diagnostic was added. Numbers keep their
+    spelling, and a part that is declared as `Any` stays the object that was written."""
+    options, actual = _options(hint), type_name(value)
+    kinds = [option.json_type for option in options]
+    fitting = ("any", actual, "integer" if is_number(value) and value % 1 == 0 else "")
+    option = next((option for option in options if option.json_type in fitting), None)
+    if option is None:
+        named = (kind for kind in kinds if kind != "integer" or "number" not in kinds)
+        wanted = [Message(f"validation.type.{kind}") for kind in dict.fromkeys(named)]
+        actual_type = Message(f"validation.type.{actual}")
+        wrong = Message("validation.wrong_type", key=Name(name), wanted=wanted, actual=actual_type)
+        found.add("bad_value", wrong, _usage(options[0], value), place)
+    elif problem := _problem(value, option, Name(name)):
+        found.add("bad_value", problem, _usage(option, value), place)
+    elif isinstance(value, dict | list) and "$ref" not in option.schema:
+        # Checks and cases, which the schema refers to, have readers of their own.
+        return _container(value, option.bare, name, place, found)
+    elif option.bare is int and "number" not in kinds:
+        return int(value)
+    return value
 
 
-def _has_type(value: Json, schema: Json) -> bool:
-    if "type" not in schema:
-        return True
-    kinds = _types(schema)
-    return type_name(value) in kinds or ("integer" in kinds and is_number(value) and value % 1 == 0)
+def read_keys(
+    written: Mapping[str, Json], spec: Any, name: str, place: Location, found: Diagnostics
+) -> dict[str, Any]:
+    """The sound ones among the keys that the Struct declares, by the names of its fields."""
+    fields, values = fields_of(spec), {}
+    for key in (key for key in written if key in fields):
+        before, path = found.seen, f"{name}.{key}".lstrip(".")
+        value = validate(written[key], fields[key].type, path, place_of(written, key, place), found)
+        if found.seen == before:
+            values[fields[key].name] = value
+    return values
 
 
-def _scalar_problem(value: Json, schema: Json) -> str | None:
-    if isinstance(value, str):
-        return "is empty" if len(value) < schema.get("minLength", 0) else None
-    if not is_number(value):
-        return None
+def validated(value: Json, hint: Any, name: str, place: Location) -> Any:
+    """The same as `validate`, but it raises InputError."""
+    found = Diagnostics()
+    typed = validate(value, hint, name, place, found)
+    found.raise_any()
+    return typed
+
+
+@cache
+def _options(hint: Any, metas: tuple[msgspec.Meta, ...] = ()) -> tuple[_Option, ...]:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        return _options(arguments[0], (*metas, *arguments[1:]))
+    if origin in (Union, UnionType):
+        members = (member for member in arguments if member is not msgspec.UnsetType)
+        return tuple(option for member in members for option in _options(member, metas))
+    kind = type(arguments[0]) if origin is Literal else origin or hint
+    return (_Option(hint, metas, _JSON_TYPES.get(kind, "object")),)
+
+
+def _problem(value: Json, option: _Option, key: Name) -> Message | None:
+    """What is wrong with the value itself, whatever it holds."""
     if isinstance(value, float) and not math.isfinite(value):
-        return f"must be a finite number, but is {value}"
-    if value < schema.get("minimum", value):
-        return f"must be at least {schema['minimum']}"
-    if value > schema.get("maximum", value):
-        return f"must be at most the limit of {schema['maximum']:,}"
-    if "exclusiveMinimum" in schema and value <= schema["exclusiveMinimum"]:
-        return f"must be more than {schema['exclusiveMinimum']}"
+        return Message("validation.not_finite", key=key, value=str(float(value)))
+    if isinstance(value, dict | list):
+        least = option.given("min_length") or option.schema.get("minProperties", 0)
+        fits = least <= len(value) <= (option.given("max_length") or len(value))
+        count = Message("validation.item_count" if value else "validation.empty", key=key, n=len(value))
+        return None if fits else count
+    try:
+        plain = int(value) if option.bare is int else value + 0 if is_number(value) else value
+        msgspec.convert(plain, option.constrained)
+    except (msgspec.ValidationError, UnicodeError):
+        for bound, holds in (("ge", operator.ge), ("gt", operator.gt), ("le", operator.le)):
+            if (limit := option.given(bound)) is not None and not holds(value, limit):
+                return Message(f"validation.bound.{bound}", key=key, limit=limit)
+        if value == "":
+            return Message("validation.empty", key=key)
+        return Message("validation.cannot_be", key=key, value=as_text(value))
     return None
 
 
-def _list_misfits(
-    value: list[Json], schema: Json, name: str, place: Location
-) -> Iterator[Diagnostic]:
-    if not schema.get("minItems", 0) <= len(value) <= schema.get("maxItems", len(value)):
-        problem = f"cannot have {len(value)} items" if value else "is empty"
-        yield _bad(name, problem, schema, place)
-    for index, item in enumerate(value):
-        yield from validate(item, schema.get("items", {}), name, place_of(value, index, place))
+def _container(value: Json, bare: Any, name: str, place: Location, found: Diagnostics) -> Any:
+    if isinstance(bare, msgspec.StructMeta):
+        return _struct(value, bare, name, place, found)
+    inner = Any if bare is Any else get_args(bare)[-1]
+    items = {
+        key: validate(
+            value[key],
+            inner,
+            f"{name}.{key}" if isinstance(key, str) else name,
+            place_of(value, key, place),
+            found,
+        )
+        for key in (value if isinstance(value, dict) else range(len(value)))
+    }
+    if all(item is value[key] for key, item in items.items()):
+        return value
+    return items if isinstance(value, dict) else list(items.values())
 
 
-def _mapping_misfits(
-    value: dict[str, Json], schema: Json, name: str, place: Location
-) -> Iterator[Diagnostic]:
-    known, others = schema.get("properties", {}), schema.get("additionalProperties", {})
-    if len(value) < schema.get("minProperties", 0):
-        yield _bad(name, "is empty", schema, place)
-    for key in schema.get("required", ()):
-        if key not in value:
-            owner = f"`{name}`" if name else "The suite"
-            yield Diagnostic("missing_key", f"{owner} has no `{key}`.", _usage(known[key]), place)
-    for key, item in value.items():
-        at = place_of(value, key, place)
-        if key in known or others is not False:
-            yield from validate(item, known.get(key, others), f"{name}.{key}".lstrip("."), at)
-        else:
-            owner = f"`{name}`" if name else "a suite"
-            yield Diagnostic(
-                "unknown_key", f"`{key}` is no key of {owner}.", suggestion(key, known), at
-            )
+def _struct(written: Json, spec: Any, name: str, place: Location, found: Diagnostics) -> Any:
+    fields, before = fields_of(spec), found.seen
+    for key, field in fields.items():
+        if field.required and key not in written:
+            missing = Message("validation.missing_key", owner=Name(name), key=Keyword(key))
+            found.add("missing_key", missing, _usage(_options(field.type)[0], ""), place)
+    for key in written if spec.__struct_config__.forbid_unknown_fields else ():
+        if key not in fields:
+            unknown = Message("validation.unknown_key", owner=Name(name), key=Name(key))
+            found.add("unknown_key", unknown, suggestion(key, fields), place_of(written, key, place))
+    values = read_keys(written, spec, name, place, found)
+    return spec(**values) if found.seen == before else None
 
 
-def _bad(name: str, problem: str, schema: Json, place: Location) -> Diagnostic:
-    subject = f"`{name}`" if name else "A suite"
-    return Diagnostic("bad_value", f"{subject} {problem}.", _usage(schema), place)
-
-
-def _usage(schema: Json) -> str:
-    if "examples" in schema:
-        return f"Write it like `{as_text(schema['examples'][0])}`."
-    return f"Correct it. {schema.get('description', '')}".strip()
+def _usage(option: _Option, value: Json) -> Message:
+    if get_origin(option.bare) is Literal:
+        return suggestion(as_text(value), map(as_text, get_args(option.bare)))
+    if examples := option.given("examples"):
+        return Message("validation.write_like", example=Keyword(as_text(examples[0])))
+    return Message("validation.correct_it")

@@ -5,36 +5,28 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from hardgate.clients.files import shown_path
-from hardgate.formats.documents import load_document
 from hardgate.grading.patterns import compile_pattern
 from hardgate.grading.subjects import validate_subject
+from hardgate.messages import Message, Name
 from hardgate.model.errors import Diagnostics
+from hardgate.model.keys import labels
 from hardgate.model.limits import CASES
-from hardgate.model.located import Row, place_of
+from hardgate.model.located import Row
 from hardgate.model.ports import RecordedCase
-from hardgate.model.suite import Case, Secret, Suite
-from hardgate.model.values import Json, as_text, digest
+from hardgate.model.spec import Pattern
+from hardgate.model.suite import Reads, Secret, Suite
+from hardgate.model.values import Json, as_text
 from hardgate.suite import rows
 from hardgate.suite.building import CaseBuilder
+from hardgate.suite.digests import version_of
 from hardgate.suite.finding import default_name
 from hardgate.suite.preview import Preview
 from hardgate.suite.rankings import read_rankings
-from hardgate.suite.settings import (
-    Settings,
-    labels,
-    read_settings,
-    read_target,
-    read_vars,
-    unset_vars,
-)
+from hardgate.suite.settings import SuiteDocument, read_document, read_target, read_vars, unset_vars
 from hardgate.suite.thresholds import Measurable, read_metrics, read_policy
 from hardgate.templates.compiler import Template, compile_value
-from hardgate.templates.context import CheckTemplate
+from hardgate.templates.checks import CheckTemplate
 from hardgate.templates.suite_files import Borrow, SuiteFiles
-
-_ONCE = ("setup", "recorded", "pass_env")
-"""Keys of `target` that are rendered for the suite, not for a case."""
 
 
 def load_suite(
@@ -42,273 +34,166 @@ def load_suite(
     root: Path,
     variables: Mapping[str, str],
     *,
-    found: Sequence[RecordedCase] | None = None,
+    found: Sequence[RecordedCase] = (),
     borrow: Borrow | None = None,
     instead: Sequence[Row] | None = None,
 ) -> Suite:
-    """`variables` come from --var. `found` are the cases of a recorded file, for a suite that has
+    """`variables` come from --var. `found` are the cases of a recording, for a suite that has
     none of its own. `instead` replaces the suite's cases."""
-    diagnostics, file = Diagnostics(), shown_path(path, root)
-    settings = read_settings(load_document(path, file), file, diagnostics)
-    material = SuiteFiles(path.parent, root, borrow)
-    suite = _outline(settings, path, material, variables, diagnostics)
-    preview = Preview(material, suite.services, suite.hidden)
-    shared, checks = _compile(suite, settings, preview, diagnostics)
-    suite = _rendered_once(suite, settings, preview, diagnostics)
-    suite = replace(
-        suite,
-        target_names=frozenset().union(
-            *(shared[k].names for k in ("target", "routes") if k in shared)
-        ),
-        used_names=frozenset(preview.used_names),
-        finds_cases=suite.finds_cases or instead is not None,
-    )
-    builder = CaseBuilder(suite, settings, preview, shared, checks, diagnostics)
-    builder.junit = is_junit(suite)
-    written = instead or _rows(suite, settings, material, found, diagnostics)
-    overrides = rows.Overrides(settings)
+    diagnostics, files = Diagnostics(), SuiteFiles(path.parent, root, borrow)
+    document = read_document(files.document(path.name), files.shown(path.name), diagnostics)
+    suite = _without_cases(document, path, files, variables, diagnostics)
+    preview = Preview(files, suite.services, suite.hidden)
+    shared, checks = _compile(suite, document, preview, diagnostics)
+    suite = _rendered_once(suite, document, preview, diagnostics)
+    for_target = (shared[key].names for key in ("target", "routes") if key in shared)
+    suite = replace(suite, target=suite.target._replace(names=frozenset().union(*for_target)))
+
+    builder = CaseBuilder(suite, preview, shared, checks, diagnostics)
+    written = instead or _rows(suite, document, files, found, diagnostics)
+    overrides = rows.Overrides(document)
     cases = builder.build_all(islice(written, CASES + 1), overrides)
     idle = {} if diagnostics.seen else overrides.unused([case.id for case in cases])
-    if not suite.finds_cases:
+    if len(cases) > CASES:
+        message = Message("suite.too_many_cases", limit=CASES)
+        diagnostics.add("limit", message, place=suite.place("cases"))
+    if not (suite.finds_cases or instead):
         diagnostics.extend(idle.values())
-    _refuse_count(cases, suite, settings, diagnostics)
+        if not document.written.get("cases") and document.broken <= {"target"}:
+            message = Message("suite.no_cases", suite=Name(suite.name))
+            diagnostics.add("empty_suite", message, place=suite.place("cases"))
     diagnostics.raise_any()
-    suite = replace(
-        suite,
-        cases=cases,
-        used_names=frozenset(preview.used_names),
-        files_read=frozenset({path, *material.files_read}),
-        reads_folders=material.reads_folders,
-        idle_overrides=idle,
+
+    reads = suite.reads._replace(
+        names=frozenset(preview.used_names),
+        files=frozenset(files.files_read),
+        folders=files.reads_folders,
+        guessed_encodings=files.guessed_encodings,
         borrow=borrow,
     )
-    return replace(suite, version=_version(suite, settings.get("vars", {})))
+    suite = replace(suite, cases=cases, reads=reads, idle_overrides=idle)
+    return replace(suite, version=version_of(suite))
 
 
-def _outline(
-    settings: Settings,
+def _without_cases(
+    document: SuiteDocument,
     path: Path,
-    material: SuiteFiles,
+    files: SuiteFiles,
     given: Mapping[str, str],
     diagnostics: Diagnostics,
 ) -> Suite:
-    kind = "command"
-    target: Mapping[str, Json] = {}
-    with diagnostics.catching():
-        kind, target = read_target(settings)
-    rankings = read_rankings(settings, material, diagnostics)
-    trials = int(settings.get("trials", 0)) or None
-    has = Measurable(
-        rankings=rankings,
-        measures=settings.get("measures", {}),
-        dimensions={name: weight + 0 for name, weight in settings.get("dimensions", {}).items()},
-        trials=trials or (None if kind == "recorded" else 1),
-        repairs=bool(settings.get("repair", {}).get("rounds")),
-    )
-    policy = read_policy(settings, has, diagnostics)
+    spec, target = document.spec, read_target(document, diagnostics)
+    rankings = read_rankings(document, files, diagnostics)
+    has = Measurable(spec, rankings, spec.trials or (None if target.kind.is_recorded else 1))
+    policy = read_policy(document, has, diagnostics)
     suite = Suite(
-        name=as_text(settings.get("name", default_name(path))),
+        name=as_text(spec.name) or default_name(path),
         path=path,
-        root=material.root,
-        file=settings.file,
-        lines={key: settings.place(key).line or 1 for key in settings.written},
-        written={
-            k: v for k, v in settings.written.items() if k != "cases" and not k.startswith("x-")
-        },
-        shared_checks=frozenset(map(digest, settings.get("checks", ()))),
-        description=settings.get("description", "").strip(),
-        limitations=labels(settings.get("limitations", ())),
-        vars=read_vars(settings, given),
-        unset_vars=tuple(unset_vars(settings, given)),
-        kind=kind,
+        root=files.root,
+        file=document.file,
+        written=document.written,
+        spec=spec,
         target=target,
-        services=settings.get("services", {}),
-        artifact=settings.get("artifact"),
-        verify=settings.get("verify"),
-        judge=settings.get("judge"),
-        hidden=frozenset((*labels(settings.get("hidden", ())), *(r.relevant for r in rankings))),
-        never_print=tuple(map(_secret, settings.get("never_print", ()))),
-        off_limits=labels(settings.get("off_limits", ())),
-        dimensions=has.dimensions,
+        vars=read_vars(spec.vars, given),
+        unset_vars=tuple(unset_vars(document, given)),
+        hidden=frozenset((*labels(spec.hidden), *(ranking.relevant for ranking in rankings))),
+        never_print=tuple(
+            Secret(entry.matches, True) if isinstance(entry, Pattern) else Secret(as_text(entry))
+            for entry in spec.never_print
+        ),
         rankings=rankings,
-        measures=has.measures,
-        metrics=read_metrics(settings, has, policy, diagnostics),
+        metrics=read_metrics(document, has, policy, diagnostics),
         policy=policy,
-        trials=trials,
-        min_passes=int(settings.get("min_passes", 0)) or None,
-        repair_rounds=int(settings.get("repair", {}).get("rounds", 0)),
-        budget=settings.get("budget", {}),
-        on_demand=settings.get("on_demand", False),
-        store=settings.get("store", "all"),
-        finds_cases=kind == "recorded" and "cases" not in settings.written,
     )
-    if not suite.on_demand:
+    if not spec.on_demand:
         diagnostics.extend(suite.unset_vars)
-    _refuse_contradictions(suite, has, diagnostics)
+    _refuse_contradictions(suite, has.trials, diagnostics)
+    rows.validate_parts(document, diagnostics)
     return suite
 
 
-def _secret(written: Json) -> Secret:
-    return (
-        Secret(written["matches"], True) if isinstance(written, dict) else Secret(as_text(written))
-    )
-
-
-def _refuse_contradictions(suite: Suite, has: Measurable, diagnostics: Diagnostics) -> None:
+def _refuse_contradictions(suite: Suite, trials: int | None, diagnostics: Diagnostics) -> None:
+    spec = suite.spec
     patterns = [("never_print", secret.text) for secret in suite.never_print if secret.is_pattern]
-    patterns += (
-        [("artifact", suite.artifact["name"])]
-        if "name" in (suite.artifact or ()) and suite.artifact
-        else []
-    )
+    patterns += [("artifact", spec.artifact.name)] if spec.artifact else []
     for key, pattern in patterns:
         with diagnostics.catching(suite.place(key)):
             compile_pattern(pattern)
-    for at in suite.measures.values():
+    for at in spec.measures.values():
         with diagnostics.catching(suite.place("measures")):
             validate_subject(at)
-    if has.trials and (suite.min_passes or 0) > has.trials:
-        message = f"`min_passes` is more than the {has.trials} that `trials` gives."
-        diagnostics.add("bad_value", message, "Raise `trials`.", suite.place("min_passes"))
-    if suite.store == "status" and suite.measures:
-        message = "`measures` are values from the output, and `store: status` keeps none."
-        diagnostics.add(
-            "bad_value", message, "Use a `min` or `max` check.", suite.place("measures")
-        )
-    if suite.dimensions and not any(suite.dimensions.values()):
-        message = "Every dimension weighs 0."
-        diagnostics.add("bad_value", message, "Give one a weight.", suite.place("dimensions"))
-    if suite.judge is not None and ("command" in suite.judge) == ("name" in suite.judge):
-        remedy = "Give it a model's `provider` and `name`, or a `command`."
-        diagnostics.add("bad_value", "`judge` must name one judge.", remedy, suite.place("judge"))
+
+    def refuse_if(wrong: object, key: str, message: Message) -> None:
+        if wrong:
+            diagnostics.add("bad_value", message, place=suite.place(key))
+
+    too_many = Message("suite.min_passes_above_trials", trials=trials or 0)
+    refuse_if(trials and spec.min_passes > trials, "min_passes", too_many)
+    refuse_if(spec.store == "status" and spec.measures, "measures", Message("suite.status_measures"))
+    weightless = spec.dimensions and not any(spec.dimensions.values())
+    refuse_if(weightless, "dimensions", Message("suite.weightless"))
+    unclear = spec.judge and bool(spec.judge.command) == bool(spec.judge.name)
+    refuse_if(unclear, "judge", Message("suite.no_one_judge"))
     for name, service in suite.services.items():
-        if ("command" in service) == ("routes" in service):
-            remedy = "Give it a `command`, or `routes` for the built-in mock."
-            diagnostics.add(
-                "bad_value",
-                f"The service `{name}` is of no one kind.",
-                remedy,
-                suite.place("services"),
-            )
+        unclear = ("command" in service) == ("routes" in service)
+        refuse_if(unclear, "services", Message("suite.no_one_service", name=Name(name)))
 
 
 def _compile(
-    suite: Suite, settings: Settings, preview: Preview, diagnostics: Diagnostics
+    suite: Suite, document: SuiteDocument, preview: Preview, diagnostics: Diagnostics
 ) -> tuple[dict[str, Template], list[CheckTemplate]]:
-    routes = [service["routes"] for service in suite.services.values() if "routes" in service]
     parts = {
-        "target": suite.target,
-        "routes": routes,
-        "artifact": suite.artifact,
-        "verify": suite.verify,
+        "target": suite.target.settings,
+        "routes": [service["routes"] for service in suite.services.values() if "routes" in service],
+        "artifact": document.sound("artifact"),
+        "verify": document.sound("verify"),
     }
     shared, checks = {}, []
     for key, written in parts.items():
         with diagnostics.catching():
             if written:
-                place = suite.place(key.replace("routes", "services"))
-                shared[key] = preview.compile(
-                    written, place, for_target=key in ("target", "routes")
-                )
-    written = settings.get("checks", [])
-    for index, check in enumerate(written):
+                place = suite.place("services" if key == "routes" else key)
+                shared[key] = preview.compile(written, place, for_target=key in ("target", "routes"))
+    for index, check in enumerate(suite.spec.checks):
         with diagnostics.catching():
-            checks.append(
-                preview.check_template(check, place_of(written, index, suite.place("checks")))
-            )
+            checks.append(preview.check_template(check, suite.place("checks", index)))
     return shared, checks
 
 
 def _rendered_once(
-    suite: Suite, settings: Settings, preview: Preview, diagnostics: Diagnostics
+    suite: Suite, document: SuiteDocument, preview: Preview, diagnostics: Diagnostics
 ) -> Suite:
     """Renders what does not depend on a case. The files that it names belong to every case."""
-    scope = {**preview.built_in, **suite.vars}
-    rendered = {}
-    for key in ("conditions", "judge"):
+    scope, target = preview.context.scope(suite.vars), suite.target
+    rendered: dict[str, Json] = {"conditions": None, "judge": None}
+    names = {}
+    for key in rendered:
         with diagnostics.catching():
-            template = preview.compile(settings.get(key), suite.place(key))
-            rendered[key] = template.render(scope)
-    for key in _ONCE:
+            template = preview.compile(document.sound(key), suite.place(key))
+            rendered[key], names[key] = template.render(scope), template.names
+    for key in ("setup", "pass_env", *[target.kind.name] * target.kind.is_recorded):
         with diagnostics.catching():
-            place = place_of(suite.target, key, suite.place("target"))
-            compile_value(suite.target.get(key), place).render(scope)
-    commands = [(rendered.get("judge") or {}).get("command", [])]
+            compile_value(target.settings.get(key), suite.place("target", key)).render(scope)
     for service in suite.services.values():
         with diagnostics.catching():
             started = {key: value for key, value in service.items() if key != "routes"}
-            settings_ = preview.compile(started, suite.place("services")).render(
-                {**scope, "port": 1}
-            )
-            commands.append(settings_.get("command", []))
-    for command in commands[1:]:
-        preview.files.update(preview.material.named_in(command))
-    judge = rendered.get("judge")
-    if scripts := preview.material.named_in(commands[0]):
-        judge = {**(judge or {}), "files": sorted(scripts.values())}
-    return replace(
-        suite,
-        conditions=rendered.get("conditions") or {},
-        condition_names=compile_value(settings.get("conditions"), suite.place("conditions")).names
-        if "conditions" in rendered
-        else frozenset(),
-        judge=judge,
-    )
-
-
-def is_junit(suite: Suite) -> bool:
-    if suite.kind != "recorded":
-        return False
-    from hardgate.formats.recorded_kinds import recorded_format
-
-    return recorded_format(suite.target["recorded"]) == "junit"
+            settings = preview.compile(started, suite.place("services")).render({**scope, "port": 1})
+            preview.data_files.update(preview.files.named_in(settings.get("command", [])))
+    judge = rendered["judge"]
+    if scripts := preview.files.named_in((judge or {}).get("command", [])):
+        judge = {**judge, "files": sorted(scripts.values())}
+    reads = Reads(frozenset(preview.used_names), names.get("conditions", frozenset()))
+    return replace(suite, conditions=rendered["conditions"] or {}, judge=judge, reads=reads)
 
 
 def _rows(
     suite: Suite,
-    settings: Settings,
-    material: SuiteFiles,
-    found: Sequence[RecordedCase] | None,
+    document: SuiteDocument,
+    files: SuiteFiles,
+    found: Sequence[RecordedCase],
     diagnostics: Diagnostics,
 ) -> Iterable[Row]:
     if not suite.finds_cases:
-        return rows.gather(settings, material, diagnostics)
+        return rows.gather(document, files, diagnostics)
     place = suite.place("target")
-    return [
-        Row({"id": case.id, "category": case.category, "skip": case.skipped}, place)
-        for case in found or ()
-    ]
-
-
-def _refuse_count(
-    cases: Sequence[Case], suite: Suite, settings: Settings, diagnostics: Diagnostics
-) -> None:
-    if len(cases) > CASES:
-        message = f"The suite passes the limit of {CASES:,} cases."
-        diagnostics.add("limit", message, "Split it into several.", suite.place("cases"))
-    elif (
-        not suite.finds_cases
-        and not settings.written.get("cases")
-        and settings.broken <= {"target"}
-    ):
-        message = f"The suite `{suite.name}` has no cases."
-        diagnostics.add("empty_suite", message, "List some under `cases`.", suite.place("cases"))
-
-
-def _version(suite: Suite, defaults: Mapping[str, Json]) -> str:
-    """Prose, order and `target` do not count, and nor do vars that `conditions` report."""
-    policy, requires = suite.policy, suite.policy.requires
-    cases = sorted(
-        (c.id, c.digest, c.category, c.scenario, sorted(c.tags), c.on_demand, bool(c.known_miss))
-        for c in suite.cases
-    )
-    bounds = sorted((t.metric, t.bound, t.limit, t.per or "") for t in policy.thresholds)
-    needs = [
-        requires.min_cases,
-        sorted(requires.scenarios),
-        sorted(requires.gates),
-        requires.categories,
-    ]
-    rules = [policy.explain, sorted(policy.vary), policy.max_invalid, policy.advisory, policy.noisy]
-    inputs = {name: value for name, value in defaults.items() if name not in suite.condition_names}
-    return digest([cases, bounds, needs, rules, inputs, suite.on_demand, suite.budget])[:12]
+    return [Row({"id": c.id, "category": c.category, "skip": c.skipped}, place) for c in found]

@@ -5,66 +5,64 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from hardgate.grading.checks import find_predicate
+from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError, Location, refuse
 from hardgate.model.located import place_of
 from hardgate.model.suite import Check
 from hardgate.model.values import Json, as_text, digest
-from hardgate.templates import context as names
+from hardgate.templates.checks import CheckTemplate, outside_of
 from hardgate.templates.compiler import Scope, Template, compile_value
-from hardgate.templates.context import CheckTemplate
+from hardgate.templates.context import (
+    ANSWERS,
+    BUILT_IN,
+    PER_RUN,
+    PER_TRIAL,
+    TrialContext,
+    source_reader,
+    stand_in_services,
+)
 from hardgate.templates.suite_files import SuiteFiles
 
 _NO_DEMAND = ("gate", "dimension", "weight", "layer", "name")
 
 
 class Preview:
-    def __init__(self, material: SuiteFiles, services: Mapping[str, Json], hidden: frozenset[str]):
-        self.material, self.hidden = material, hidden | names.ANSWERS
-        self.outside = names.outside_of(material)
+    def __init__(self, files: SuiteFiles, services: Mapping[str, Json], hidden: frozenset[str]):
+        self.files, self._hidden, self._outside = files, hidden | ANSWERS, outside_of(files)
         self.used_names: set[str] = set()
-        self.files: dict[str, str] = {}
-        """The data files that were used since this was last replaced."""
+        self.data_files: dict[str, str] = {}
+        """The digest of each that was used since this was last replaced."""
         self._constant: dict[str, Check | None] = {}
-        self.built_in: dict[str, Json] = {
-            "tmp": names.TMP,
-            "root": names.ROOT,
-            "trial": 0,
-            "attempt": 0,
-            "feedback": "",
-            "args": [],
-            "services": names.stand_in_services(services),
-            "fixture": lambda path: f"<fixture {self._use(path)}>",
-            "read": self._read,
-            "source": names.source_reader(material.folder, material.root),
-        }
+        self.context = TrialContext(
+            services=stand_in_services(services),
+            fixture=lambda path: f"<fixture {self._use(path)}>",
+            read=self._read,
+            source=source_reader(files.folder, files.root),
+        )
 
     def _use(self, path: Json) -> str:
         name = as_text(path)
-        self.files[name] = self.material.digest(name)
-        return self.files[name]
+        self.data_files[name] = self.files.digest(name)
+        return self.data_files[name]
 
     def _read(self, path: Json) -> str:
         self._use(path)
-        return self.material.text(as_text(path))
+        return self.files.text(as_text(path))
 
     def compile(self, value: Json, place: Location, *, for_target: bool = False) -> Template:
         template = compile_value(value, place)
         self.used_names |= template.names
-        if for_target and (peeked := template.names & self.hidden):
-            raise refuse(
-                "hidden_field",
-                f"The target would be shown `{min(peeked)}`, which holds an answer.",
-                "Use it only in checks and `verify`.",
-                place,
-            )
+        if for_target and (peeked := template.names & self._hidden):
+            message = Message("suite.hidden_field", name=Name(min(peeked)))
+            raise refuse("hidden_field", message, place=place)
         return template
 
     def meaning(self, written: Json, template: Template, scope: Scope) -> str:
         rendered = template.render(scope)
-        return digest(written if template.names & names.PER_TRIAL else rendered)
+        return digest(written if template.names & PER_TRIAL else rendered)
 
     def check_template(self, written: Json, place: Location) -> CheckTemplate:
-        find_predicate(written, place_of(written, None, place), self.outside)
+        find_predicate(written, place_of(written, None, place), self._outside)
         template = CheckTemplate(written, place)
         self.used_names |= template.names
         return template
@@ -78,20 +76,18 @@ class Preview:
         return self._build(template, scope, shared)
 
     def _build(self, template: CheckTemplate, scope: Scope, shared: str | None) -> Check | None:
-        varies = bool(template.names & names.PER_TRIAL)
+        varies = bool(template.names & PER_TRIAL)
         when = template.written.get("when")
-        settled = not (varies and compile_value(when, template.place).names & names.PER_TRIAL)
+        settled = not (varies and compile_value(when, template.place).names & PER_TRIAL)
         try:
             if settled and not template.applies(scope):
                 return None
-            check = template.build(scope, self.outside)
+            check = template.build(scope, self._outside)
         except InputError as error:
             raise error.at(template.place) from None
         if check and varies:
             demand = {k: v for k, v in template.written.items() if k not in _NO_DEMAND}
-            data = {name: scope.get(name) for name in template.names - self.built_in.keys()}
+            data = {name: scope.get(name) for name in template.names - BUILT_IN}
             check = replace(check, key=digest([demand, data]))
-        source = template if template.names & names.PER_RUN else None
-        return (
-            replace(check, shared=shared, source=source) if check and (shared or source) else check
-        )
+        source = template if template.names & PER_RUN else None
+        return replace(check, shared=shared, source=source) if check and (shared or source) else check

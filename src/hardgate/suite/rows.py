@@ -5,55 +5,63 @@ import os
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 
-from hardgate.formats.rows import read_rows
-from hardgate.model.errors import Diagnostic, Diagnostics, InputError, Location, refuse, suggestion
+from hardgate.messages import Message, Name
+from hardgate.model.errors import Diagnostic, Diagnostics, Location, diagnose, refuse, suggestion
+from hardgate.model.keys import fields_of, labels
 from hardgate.model.located import LocatedDict, Row, place_of
-from hardgate.model.validation import validate
+from hardgate.model.spec import TableFile
+from hardgate.model.validation import validated
 from hardgate.model.values import Json, as_text
-from hardgate.suite import schema
-from hardgate.suite.settings import Settings, labels
+from hardgate.suite.cases import CASE_KEYS, read_spec
+from hardgate.suite.settings import SuiteDocument
 from hardgate.templates.suite_files import SuiteFiles
 
 
-def gather(settings: Settings, material: SuiteFiles, diagnostics: Diagnostics) -> Iterator[Row]:
-    written = settings.get("cases", [])
-    entries = written if isinstance(written, list) else [written]
-    for index, entry in enumerate(entries):
-        place = place_of(written, index, settings.place("cases"))
+def gather(document: SuiteDocument, files: SuiteFiles, diagnostics: Diagnostics) -> Iterator[Row]:
+    written = document.sound("cases") or []
+    for index, entry in enumerate(written if isinstance(written, list) else [written]):
+        place = document.place("cases", index)
         with diagnostics.catching(place):
             if isinstance(entry, str):
-                yield from _from_files({"file": entry}, material, diagnostics, place)
+                yield from _from_files(TableFile(entry), files, diagnostics, place)
             elif _names_a_file(entry):
-                if found := list(validate(entry, schema.CASE_FILE, "cases", place)):
-                    raise InputError(found)
-                yield from _from_files(entry, material, diagnostics, place)
+                source = validated(entry, TableFile, "cases", place)
+                yield from _from_files(source, files, diagnostics, place)
             else:
                 yield Row(entry, place_of(entry, None, place))
 
 
+def validate_parts(document: SuiteDocument, diagnostics: Diagnostics) -> None:
+    """A mistake in a preset or an override is shown there, whether or not a case uses it."""
+    for key in ("presets", "overrides"):
+        for name, part in getattr(document.spec, key).items():
+            with diagnostics.catching():
+                read_spec(part, document.place(key, name))
+
+
 def _names_a_file(entry: Mapping[str, Json]) -> bool:
     """A case may have a field named `file` too; it then has an id, a check or other data."""
-    if "file" not in entry or entry.keys() & schema.CASE.keys():
+    if "file" not in entry or entry.keys() & CASE_KEYS.keys():
         return False
-    return entry.keys() <= schema.TABLE.keys() or "fields" in entry
+    return entry.keys() <= fields_of(TableFile).keys() or "fields" in entry
 
 
 def _from_files(
-    source: Mapping[str, Json], material: SuiteFiles, diagnostics: Diagnostics, place: Location
+    source: TableFile, files: SuiteFiles, diagnostics: Diagnostics, place: Location
 ) -> Iterator[Row]:
-    names = [source["file"]]
-    if glob.has_magic(names[0]) and not material.is_file(names[0]):
-        material.reads_folders = True
-        names = sorted(glob.glob(names[0], root_dir=material.folder, recursive=True))
-        names = [name for name in names if os.path.isfile(material.folder / name)]
+    names = [source.file]
+    if glob.has_magic(source.file) and not files.is_file(source.file):
+        files.reads_folders = True
+        names = sorted(glob.glob(source.file, root_dir=files.folder, recursive=True))
+        names = [name for name in names if os.path.isfile(files.folder / name)]
     if not names:
-        message = f"No case file matches `{source['file']}`."
-        raise refuse("missing_file", message, "Give its path from the suite file's folder.")
-    options: Json = {key: as_text(source[key]) for key in source if key not in ("file", "fields")}
+        raise refuse("missing_file", Message("suite.no_case_file", pattern=Name(source.file)))
+    given = {key: as_text(getattr(source, key)) for key in ("format", "at", "sheet", "encoding")}
+    options: Json = {key: value for key, value in given.items() if value}
     for name in names:
         with diagnostics.catching(place):
-            rows = read_rows(material.locate(name), material.shown(name), **options)
-            yield from _renamed(rows, source["fields"]) if source.get("fields") else rows
+            rows = files.rows(name, **options)
+            yield from _renamed(rows, source.fields) if source.fields else rows
 
 
 def _renamed(rows: list[Row], fields: Mapping[str, Json]) -> list[Row]:
@@ -63,7 +71,7 @@ def _renamed(rows: list[Row], fields: Mapping[str, Json]) -> list[Row]:
     for new, old in ((new, as_text(old)) for new, old in fields.items() if old is not None):
         renames[new] = old if old in columns else folded.get(old.casefold())
         if renames[new] is None:
-            message = f"`{rows[0].place.file}` has no column `{old}`."
+            message = Message("suite.no_column", file=Name(rows[0].place.file), column=Name(old))
             raise refuse("unknown_column", message, suggestion(old, columns))
     gone = {*fields, *renames.values()}
     return [
@@ -99,10 +107,10 @@ def with_presets(
     merged: dict[str, Json] = {}
     for name in labels(case["use"]):
         if name not in presets:
-            remedy = suggestion(name, presets, "Define it under `presets`.")
-            raise refuse("unknown_preset", f"There is no preset `{name}`.", remedy)
+            message = Message("suite.no_preset", name=Name(name))
+            raise refuse("unknown_preset", message, suggestion(name, presets, message.remedy))
         if name in using:
-            raise refuse("bad_preset", f"The preset `{name}` uses itself.", "Break the circle.")
+            raise refuse("bad_preset", Message("suite.circular_preset", name=Name(name)))
         merged = merge(merged, with_presets(presets[name], presets, (*using, name)))
     return merge(merged, {key: value for key, value in case.items() if key != "use"})
 
@@ -110,10 +118,9 @@ def with_presets(
 class Overrides:
     """The suite's additions to cases, and which of them found their case."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._written = settings.get("overrides", {})
-        self._presets = settings.get("presets", {})
-        self._place = settings.place("overrides")
+    def __init__(self, document: SuiteDocument) -> None:
+        self._document = document
+        self._written, self._presets = document.spec.overrides, document.spec.presets
         self._globs = [key for key in self._written if "*" in key]
         self._used: set[str] = set()
 
@@ -129,13 +136,9 @@ class Overrides:
         return case
 
     def unused(self, ids: list[str]) -> dict[str, Diagnostic]:
-        return {
-            key: Diagnostic(
-                "unknown_case",
-                f"The override `{key}` matches no case.",
-                suggestion(key, ids[:5000], "Fix the id, or remove the override."),
-                place_of(self._written, key, self._place),
-            )
-            for key in self._written
-            if key not in self._used
-        }
+        def idle(key: str) -> Diagnostic:
+            message = Message("suite.idle_override", key=Name(key))
+            remedy = suggestion(key, ids[:5000], message.remedy)
+            return diagnose("unknown_case", message, remedy, self._document.place("overrides", key))
+
+        return {key: idle(key) for key in self._written if key not in self._used}

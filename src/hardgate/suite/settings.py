@@ -1,131 +1,97 @@
-"""A suite file's top-level keys, checked against the schema one by one."""
+"""Reads a suite's top-level keys into their types: its spec, its target and its vars."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from hardgate.grading.texts import MISSING, parse_json
-from hardgate.model.errors import Diagnostic, Diagnostics, Location, refuse, suggestion
-from hardgate.model.located import place_of
-from hardgate.model.validation import validate
-from hardgate.model.values import Json, WrittenFloat, as_text, to_json
-from hardgate.suite import schema
+from hardgate.messages import Keyword, Message, Name
+from hardgate.model.errors import Diagnostic, Diagnostics, Location, diagnose, refuse, suggestion
+from hardgate.model.keys import keys_of
+from hardgate.model.located import place_at
+from hardgate.model.spec import SuiteSpec
+from hardgate.model.suite import SuiteTarget
+from hardgate.model.validation import read_keys
+from hardgate.model.values import Json, WrittenFloat, to_json
+from hardgate.targets.kinds import KINDS, TARGET_KEYS, find_kind
 
-_WORD = re.compile(r"(?:\{\{.*?\}\}|\S)+")
-_ONLY_FOR = {
-    "trace": ("command",),
-    "stdin": ("command",),
-    "input": ("worker", "python"),
-    "startup": ("worker", "python"),
-    "interpreter": ("python",),
-}
+EXTENSION_PREFIX = "x-"
 
 
-class Settings(NamedTuple):
-    written: Mapping[str, Json]
+class SuiteDocument(NamedTuple):
     file: str
+    written: Mapping[str, Json]
+    spec: SuiteSpec
+    """A key with a mistake reads as absent here, so that the rest can still be checked."""
     broken: frozenset[str]
-    """Keys with a mistake. They read as absent, so that the rest can still be checked."""
 
-    def get(self, key: str, default: Json = None) -> Json:
-        return default if key in self.broken else self.written.get(key, default)
+    def place(self, *keys: str | int) -> Location:
+        return place_at(self.written, keys, Location(self.file, 1))
 
-    def place(self, key: str) -> Location:
-        return place_of(self.written, key, Location(self.file, 1))
-
-
-def labels(written: Json) -> tuple[str, ...]:
-    """One label or a list of them, as text."""
-    return tuple(map(as_text, written if isinstance(written, list | tuple) else [written]))
+    def sound(self, key: str) -> Json:
+        """A key as it was written, for its templates. None where it is absent or broken."""
+        return None if key in self.broken else self.written.get(key)
 
 
-def read_settings(document: Json, file: str, diagnostics: Diagnostics) -> Settings:
-    if not isinstance(document, dict):
-        message = "This is no suite: a suite is a mapping with a `target` and `cases`."
-        raise refuse(
-            "bad_suite", message, "`hardgate init` writes one to start from.", Location(file, 1)
+def read_document(written: Json, file: str, diagnostics: Diagnostics) -> SuiteDocument:
+    top, known = Location(file, 1), keys_of(SuiteSpec)
+    if not isinstance(written, dict):
+        raise refuse("bad_suite", Message("suite.no_suite"), place=top)
+    values = read_keys(written, SuiteSpec, "", top, diagnostics)
+    broken = {
+        key
+        for key in written
+        if key.lstrip("$") not in values and not key.startswith(EXTENSION_PREFIX)
+    }
+    document = SuiteDocument(file, written, SuiteSpec(**values), frozenset(broken))
+    for key in (key for key in written if key not in known and not key.startswith(EXTENSION_PREFIX)):
+        remedy = Message("suite.move_under_target") if key in TARGET_KEYS else suggestion(key, known)
+        unknown = Message("suite.unknown_key", key=Name(key))
+        diagnostics.add("unknown_key", unknown, remedy, document.place(key))
+    return document
+
+
+def read_target(document: SuiteDocument, diagnostics: Diagnostics) -> SuiteTarget:
+    """One with a mistake reads as an empty command."""
+    settings, before = document.spec.target, diagnostics.seen
+    kinds = [kind for key in settings if (kind := find_kind(key))]
+    for key in settings:
+        place = document.place("target", key)
+        if key not in TARGET_KEYS and not find_kind(key):
+            unknown = Message("validation.unknown_key", owner=Keyword("target"), key=Name(key))
+            diagnostics.add("unknown_key", unknown, suggestion(key, TARGET_KEYS), place)
+        elif len(kinds) == 1 and key != kinds[0].name and key not in keys_of(kinds[0].spec):
+            takers = [Keyword(name) for name, kind in KINDS.items() if key in keys_of(kind.spec)]
+            ignored = Message("suite.ignored_key", kind=Name(kinds[0].name), key=Name(key), kinds=takers)
+            diagnostics.add("bad_target", ignored, place=place)
+    if len(kinds) == 1:
+        read_keys(settings, kinds[0].spec, "target", document.place("target"), diagnostics)
+        with diagnostics.catching(document.place("target", kinds[0].name)):
+            if diagnostics.seen == before:
+                return SuiteTarget(kinds[0], kinds[0].prepare(settings))
+    elif diagnostics.seen == before and "target" not in document.broken:
+        message = (
+            Message("suite.many_kinds", kinds=[Name(kind.name) for kind in kinds])
+            if kinds
+            else Message("suite.no_kind" if "target" in document.written else "suite.no_target")
         )
-    broken = set()
-    for key, value in document.items():
-        place, before = place_of(document, key, Location(file, 1)), diagnostics.seen
-        if key in schema.SUITE:
-            shape = _target_schema(value) if key == "target" else schema.SUITE[key]
-            diagnostics.extend(validate(value, shape, key, place))
-        elif not key.startswith("x-"):
-            inside = "Move it under `target`." if key in schema.TARGET else ""
-            remedy = inside or suggestion(key, schema.SUITE)
-            diagnostics.add("unknown_key", f"`{key}` is no key of a suite.", remedy, place)
-        if diagnostics.seen > before:
-            broken.add(key)
-    return Settings(document, file, frozenset(broken))
+        remedy = Message("suite.one_kind", kinds=[*map(Keyword, KINDS)])
+        diagnostics.add("bad_target", message, remedy, document.place("target"))
+    return SuiteTarget(KINDS["command"], {})
 
 
-def _plugin_kinds(target: Json) -> list[str]:
-    unknown = (
-        [key for key in target if key not in schema.TARGET] if isinstance(target, dict) else []
-    )
-    if not unknown:
-        return []
-    from hardgate.clients.plugins import plugin_names
-
-    return [key for key in unknown if key in plugin_names("targets")]
-
-
-def _target_schema(target: Json) -> Json:
-    plugins: Json = {kind: {} for kind in _plugin_kinds(target)}
-    return {**schema.SUITE["target"], "properties": {**schema.TARGET, **plugins}}
-
-
-def read_target(settings: Settings) -> tuple[str, Mapping[str, Json]]:
-    """Its kind, and its settings."""
-    if "target" in settings.broken:
-        return "command", {}
-    target = settings.get("target", {})
-    kinds = [key for key in target if key in schema.KINDS] + _plugin_kinds(target)
-    if len(kinds) != 1:
-        message = f"`target` has {' and '.join(kinds) or 'nothing to run'}."
-        remedy = f"Give it exactly one of: {', '.join(schema.KINDS)}."
-        missing = "The suite has no `target`." if "target" not in settings.written else ""
-        raise refuse("bad_target", missing or message, remedy, settings.place("target"))
-    kind, place = kinds[0], place_of(target, kinds[0], settings.place("target"))
-    if kind == "command" and isinstance(target[kind], str) and not target[kind].startswith("{{"):
-        remedy = (
-            f"Write `{to_json(_WORD.findall(target[kind]))}`, or `[sh, -c, ...]` to use a shell."
-        )
-        raise refuse("bad_target", "`command` must be a list: no shell splits it.", remedy, place)
-    for key in (
-        key for key in target if kind in schema.KINDS and kind not in _ONLY_FOR.get(key, (kind,))
-    ):
-        remedy = f"Remove it: only {' and '.join(_ONLY_FOR[key])} targets take it."
-        raise refuse(
-            "bad_target",
-            f"A `{kind}` target ignores `{key}`.",
-            remedy,
-            place_of(target, key, place),
-        )
-    if kind == "python" and ":" not in target[kind]:
-        raise refuse("bad_target", "`python` names no function.", "Write `module:function`.", place)
-    if kind == "recorded" and isinstance(target[kind], str):
-        return kind, {**target, kind: {"file": target[kind]}}
-    return kind, target
-
-
-def read_vars(settings: Settings, given: Mapping[str, str]) -> dict[str, Json]:
+def read_vars(written: Mapping[str, Json], given: Mapping[str, str]) -> dict[str, Json]:
     """One that has no value reads as empty, so that the rest can still be checked."""
-    written = settings.get("vars", {})
     variables = {name: "" if value is None else value for name, value in written.items()}
     for name, text in given.items():
         variables[name] = text if isinstance(written.get(name), str) else _typed(text)
     return variables
 
 
-def unset_vars(settings: Settings, given: Mapping[str, str]) -> Iterator[Diagnostic]:
-    written = settings.get("vars", {})
-    for name in (name for name in written if written[name] is None and name not in given):
-        place = place_of(written, name, settings.place("vars"))
-        yield Diagnostic(
-            "missing_var", f"`{name}` has no value.", f"Pass `--var {name}=VALUE`.", place
-        )
+def unset_vars(document: SuiteDocument, given: Mapping[str, str]) -> Iterator[Diagnostic]:
+    for name, value in document.spec.vars.items():
+        if value is None and name not in given:
+            message = Message("suite.missing_var", name=Name(name))
+            yield diagnose("missing_var", message, place=document.place("vars", name))
 
 
 def _typed(text: str) -> Json:

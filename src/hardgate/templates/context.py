@@ -1,14 +1,17 @@
-"""The names that templates can read, and checks rendered from them."""
+"""What templates can read: the runner's state in one trial, and the user's data of one case.
 
-from collections.abc import Callable, Iterable, Mapping
+The two never share a dictionary. A template sees the user's data in front of the runner's, so a
+field may have any name, and the runner reads its own state from the `TrialContext` alone.
+"""
+
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from hardgate.grading.checks import Outside, build_check
-from hardgate.model.errors import Location, refuse
-from hardgate.model.located import place_of
-from hardgate.model.suite import Case, Check
+from hardgate.model.suite import Case
 from hardgate.model.values import Json, as_text
-from hardgate.templates.compiler import Scope, compile_value, is_template
+from hardgate.templates.compiler import Scope, compile_value
 from hardgate.templates.suite_files import SuiteFiles
 
 TMP, ROOT = "<tmp>", "<root>"
@@ -17,24 +20,63 @@ PER_TRIAL = frozenset({"trial", "attempt", "feedback", "source"})
 PER_RUN = PER_TRIAL | {"tmp", "root", "fixture", "services", "artifact"}
 """Names whose real value is known only when a trial runs."""
 ANSWERS = frozenset({"expected", "checks", "forbidden_claims"})
-_LIST_PREDICATES = ("contains_all", "not_contains_any", "not_one_of", "in_order")
 
 
-def visible_data(case: Case, variables: Scope, hidden: frozenset[str]) -> dict[str, Json]:
-    """What a target's templates may read of a case."""
-    labels = {"category": case.category, "scenario": case.scenario, "layer": case.layer}
-    data = {**variables, **case.fields, "id": case.id, "tags": list(case.tags)}
-    data.update((name, value) for name, value in labels.items() if value is not None)
-    if "stdin" in case.given:
-        data["stdin"] = case.given["stdin"]
-    for name in hidden:
-        data.pop(name, None)
-    return data
+class TrialContext(NamedTuple):
+    """The defaults are the stand-ins for what only a running trial knows."""
+
+    fixture: Callable[[Json], str]
+    read: Callable[[Json], str]
+    source: Callable[[Json], str]
+    services: Mapping[str, Mapping[str, Json]]
+    root: str = ROOT
+    tmp: str = TMP
+    trial: int = 0
+    attempt: int = 0
+    feedback: str = ""
+    args: Sequence[str] = []
+
+    def scope(self, *data: Json) -> Scope:
+        """Of the mappings in `data`, the first that has a name wins."""
+        return ChainMap(*data, self._asdict())
 
 
-def with_answers(scope: Scope, case: Case, variables: Scope) -> dict[str, Json]:
-    """What checks and `verify` may read."""
-    return {**scope, **variables, **case.fields, **case.answers}
+BUILT_IN = frozenset(TrialContext._fields)
+
+
+class CaseData(NamedTuple):
+    case: Case
+    vars: Mapping[str, Json]
+    hidden: frozenset[str]
+
+    def for_target(self, context: TrialContext) -> Scope:
+        return context.scope(self._visible(context))
+
+    def for_checks(self, context: TrialContext, artifact: Json) -> Scope:
+        """What checks, `artifact` and `verify` may read."""
+        own = (self.case.answers, self.case.fields, self.vars)
+        return context.scope(*own, self._visible(context), {"artifact": artifact})
+
+    def with_args(self, context: TrialContext, default: Json = None) -> TrialContext:
+        """With the words that the case adds to the command."""
+        args = default
+        if written := self.case.given.get("args"):
+            args = compile_value(written, self.case.place).render(self.for_target(context))
+        elif args in (None, ""):
+            return context
+        return context._replace(args=[*map(as_text, args if isinstance(args, list) else [args])])
+
+    def _visible(self, context: TrialContext) -> dict[str, Json]:
+        case = self.case
+        labels = {"category": case.category, "scenario": case.scenario, "layer": case.layer}
+        data = {**self.vars, **case.fields, "id": case.id, "tags": list(case.tags)}
+        data.update((name, value) for name, value in labels.items() if value is not None)
+        if "stdin" in case.given:
+            data["stdin"] = case.given["stdin"]
+        # A case's own `args`, once rendered, win over a var of that name.
+        for name in (*self.hidden, *["args"] * bool(context.args)):
+            data.pop(name, None)
+        return data
 
 
 def stand_in_services(services: Iterable[str]) -> dict[str, Json]:
@@ -50,47 +92,3 @@ def source_reader(folder: Path, root: Path) -> Callable[[Json], str]:
         return (top if top.is_file(name) and not beside.is_file(name) else beside).text(name)
 
     return source
-
-
-def outside_of(material: SuiteFiles) -> Outside:
-    def is_plugin(name: str) -> bool:
-        from hardgate.clients.plugins import plugin_names
-
-        return name in plugin_names("predicates")
-
-    return Outside(material.document, lambda argv: [*material.named_in(argv).values()], is_plugin)
-
-
-def rendered_args(written: Json, scope: Scope, place: Location) -> list[str]:
-    args = compile_value(written, place).render(scope)
-    return [as_text(arg) for arg in (args if isinstance(args, list) else [args])]
-
-
-class CheckTemplate:
-    """A check as written. Where its `when` is false, the rest is not rendered."""
-
-    def __init__(self, written: Mapping[str, Json], place: Location) -> None:
-        self.written, self.place = written, place_of(written, None, place)
-        when = written.get("when", True)
-        if not (isinstance(when, bool | dict) or is_template(when)):
-            remedy = 'Write it like `when: "{{ args | length > 0 }}"`.'
-            raise refuse(
-                "bad_check", "`when` is neither a check nor a template.", remedy, self.place
-            )
-        whole = compile_value(written, self.place)
-        self.names, self.constant = whole.names, whole.constant
-        self._when = compile_value(isinstance(when, dict) or when, self.place)
-        self._body = whole
-        if is_template(when):
-            self._body = compile_value({**written, "when": True}, self.place)
-
-    def applies(self, scope: Scope) -> bool:
-        value = self._when.render(scope)
-        return bool(value) and not (isinstance(value, str) and value.strip().lower() == "false")
-
-    def build(self, scope: Scope, outside: Outside) -> Check | None:
-        """None where a template gave an empty list of things to look for."""
-        body = self._body.render(scope)
-        if any(body.get(p) == [] and is_template(self.written[p]) for p in _LIST_PREDICATES):
-            return None
-        return build_check(body, self.place, outside)
