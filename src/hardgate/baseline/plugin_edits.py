@@ -19,7 +19,7 @@ from hardgate.model.suite import Suite
 from hardgate.model.values import digest
 from hardgate.store.branch import list_entries
 from hardgate.store.git import Repository
-from hardgate.suite.schema import TARGET
+from hardgate.targets.kinds import KINDS
 
 _BUILT_IN = PREDICATES.keys() | implied.PREDICATES
 _NOT_CODE = re.compile(
@@ -52,8 +52,8 @@ def plugin_edits(old: Suite, new: Suite, before: Repository, now: Repository) ->
 def _plugins_of(suite: Suite) -> dict[tuple[PluginKind, str], list[str]]:
     """With the ids of the cases that use each."""
     used: dict[tuple[PluginKind, str], list[str]] = {}
-    if suite.kind not in TARGET:
-        used["targets", suite.kind] = [case.id for case in suite.cases]
+    if (kind := suite.target.kind.name) not in KINDS:
+        used["targets", kind] = [case.id for case in suite.cases]
     for case in suite.cases:
         names = {part.predicate for check in case.checks for part in parts(check)}
         for name in sorted(names - _BUILT_IN):

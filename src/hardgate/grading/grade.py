@@ -42,7 +42,7 @@ def grade(
             rankings.rank(ranking, relevant, None if crash else subjects)
             for ranking, relevant in zip(suite.rankings, case.relevant, strict=True)
         )
-        values = _values(suite.measures, subjects, crashed=bool(crash))
+        values = _values(suite.spec.measures, subjects, crashed=bool(crash))
     except UnjudgedError as error:
         return _unjudged(case, checks, subjects, error.message)
     if ranked:
@@ -57,10 +57,10 @@ def grade(
         results.append(_ran("error", Message("grading.no_check_applied"), case))
     status = _status(results)
     gates = _gates(case, results)
-    score, dimensions = _score(suite.dimensions, results, status)
+    score, dimensions = _score(suite.spec.dimensions, results, status)
     if broken:
         dimensions = dict.fromkeys(dimensions, 0.0)
-    if PRIVACY_GATE in suite.dimensions and PRIVACY_GATE in gates:
+    if PRIVACY_GATE in suite.spec.dimensions and PRIVACY_GATE in gates:
         # Shown in the table; saying nothing at all must not earn points in the score.
         dimensions = {PRIVACY_GATE: 100.0 * gates[PRIVACY_GATE], **dimensions}
     return Result(

@@ -112,7 +112,9 @@ class TargetKind:
     prepare: Callable[[Settings], Settings] = lambda settings: settings
     """Refuses what the types cannot, and writes short forms out."""
     argv: Callable[[Settings, Mapping[str, str], Sequence[str]], Json] = lambda *_: None
-    """The program, from the rendered settings, the environment and the case's `args`."""
+    """The words of its program, from its settings, its environment and the case's `args`."""
+    scripts: Callable[[Settings], Sequence[str]] = lambda _: ()
+    """The files beside the suite that it runs, other than those in `argv`."""
     request_key: str = "input"
     """The key that reports show as the request."""
     refused_keys: tuple[str, ...] = ("args", "stdin")

@@ -19,7 +19,7 @@ CASE_KEYS = keys_of(CaseSpec)
 TAKE_BLANKS = ("expected", "stdin")
 """Exported files write an empty cell as null or "". Only for these keys can that be meant."""
 _INPUTS = [name for name, key in CASE_KEYS.items() if key.is_input]
-_GIVEN = [name for name, key in CASE_KEYS.items() if key.ruling in (Ruling.FIXED, Ruling.MAY_ADD)]
+_GIVEN = [name for name, key in CASE_KEYS.items() if key.ruling in (Ruling.FIXED, Ruling.MAY_ADD, None)]
 _DENIALS = frozenset({"no", "n", "off", "false", "none", "0", "-", "n/a", "否", "不", "无", "無"})
 _NOTHING: Mapping[str, Json] = {}
 

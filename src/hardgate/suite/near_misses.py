@@ -3,7 +3,7 @@
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from hardgate.suite.schema import CASE
+from hardgate.suite.cases import CASE_KEYS
 
 _SHORT = 5
 _GUESSES = {
@@ -21,7 +21,7 @@ def misspelt_key(key: str, others: tuple[str, ...] = ()) -> str | None:
     word = key.strip().lower().replace("-", "_").replace(" ", "_")
     if word in _GUESSES:
         return _GUESSES[word]
-    return next((reserved for reserved in (*CASE, *others) if _is_near(word, reserved)), None)
+    return next((reserved for reserved in (*CASE_KEYS, *others) if _is_near(word, reserved)), None)
 
 
 def _is_near(word: str, reserved: str) -> bool:

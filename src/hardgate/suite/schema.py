@@ -9,7 +9,8 @@ from hardgate.model.spec import CaseSpec, SuiteSpec
 from hardgate.model.values import Json
 from hardgate.suite.cases import TAKE_BLANKS
 from hardgate.suite.settings import EXTENSION_PREFIX
-from hardgate.targets.kinds import KINDS, PluginSpec
+from hardgate.targets.kinds import KINDS
+from hardgate.targets.plugin import PluginSpec
 
 _TEMPLATE = {"type": "string", "pattern": r"\{[{%]"}
 

@@ -1,5 +1,11 @@
 """A prompt, put to a chat model."""
 
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any
+from hardgate.model.keys import Text, key
+from hardgate.model.spec import ChatModelSpec, TargetSpec
+from hardgate.model.suite import Suite, TargetKind
+from hardgate.targets.edits import changed_settings
 import os
 from collections import ChainMap
 from collections.abc import Mapping
@@ -13,6 +19,19 @@ from hardgate.targets.replies import bounded
 
 _CUT_SHORT = "a token limit or a filter cut the answer short\n"
 """Checks read stderr, so this is never translated."""
+
+
+class Prompt(ChatModelSpec, frozen=True, kw_only=True):
+    name: Text
+    prompt: str | Sequence[Any]
+    system: Text = ""
+
+
+class ModelSpec(TargetSpec, frozen=True, kw_only=True):
+    model: Annotated[
+        Prompt,
+        key("A chat model: `provider`, `name`, `base_url`, `prompt`, `system`, `prices` and more."),
+    ]
 
 
 class ModelTarget:
@@ -61,3 +80,21 @@ def _is_conversation(prompt: Json) -> bool:
         and bool(prompt)
         and all(isinstance(turn, dict) and turn.keys() >= {"role", "content"} for turn in prompt)
     )
+
+
+def _weakenings(old: Suite, new: Suite) -> Iterator[tuple[Message, Json]]:
+    """Lower prices would meet a bound on cost with the same calls."""
+    before, after = (suite.target.settings.get("model", {}).get("name") for suite in (old, new))
+    if before == after and any(t.metric.startswith("cost") for t in old.policy.thresholds):
+        yield from changed_settings(old, new, "prices")
+
+
+KIND = TargetKind(
+    name="model",
+    spec=ModelSpec,
+    open=ModelTarget,
+    request_key="model",
+    label=lambda settings, text_of: text_of(settings["model"]["name"]) or None,
+    chat_model=lambda settings: settings["model"],
+    weakenings=_weakenings,
+)

@@ -1,8 +1,46 @@
 """A fresh process for every trial."""
 
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Annotated, Any, Literal
+from msgspec import UNSET, Meta, UnsetType
+from hardgate.messages import Message
+from hardgate.model.errors import refuse
+from hardgate.model.keys import Argv, Text, key
+from hardgate.model.spec import TargetSpec
+from hardgate.model.suite import Settings, Suite, TargetKind
+from hardgate.model.values import Json, to_json
 from hardgate.agents.traces import with_trace
 from hardgate.clients.processes import Processes
 from hardgate.model.observation import Call, Observation
+
+
+_WORD = re.compile(r"(?:\{\{.*?\}\}|\S)+")
+_AGENTS = {
+    "claude": "claude-code",
+    "codex": "codex",
+    "gemini": "gemini-cli",
+    "opencode": "opencode",
+    "aider": "aider",
+    "cursor-agent": "cursor",
+}
+_Template = Annotated[Text, Meta(extra_json_schema={"pattern": r"^\{\{"})]
+
+
+class CommandSpec(TargetSpec, frozen=True, kw_only=True):
+    command: Annotated[Argv | _Template, key("A fresh process for every trial, run without a shell.")]
+    stdin: Annotated[Any, key("Standard input. By default there is none.")] = None
+    trace: Annotated[
+        Literal["claude-code", "codex", "openai"] | UnsetType, key("The trace format on stdout.")
+    ] = UNSET
+
+
+def program_of(written: Json) -> list[Json]:
+    """A template may give one word, or none."""
+    if written == []:
+        raise refuse("bad_target", Message("targets.empty_command"))
+    return written if isinstance(written, list) else [written]
 
 
 class CommandTarget:
@@ -18,3 +56,38 @@ class CommandTarget:
 
     def close(self) -> None:
         """Nothing outlives a trial."""
+
+
+def _prepare(settings: Settings) -> Settings:
+    command = settings["command"]
+    if isinstance(command, str) and not command.startswith("{{"):
+        words = to_json(_WORD.findall(command))
+        raise refuse("bad_target", Message("targets.unsplit_command", words=words))
+    return settings
+
+
+def _argv(settings: Settings, _: Mapping[str, str], args: Sequence[str]) -> list[Json]:
+    return [*program_of(settings["command"]), *args]
+
+
+def _label(settings: Settings, text_of: Callable[[Json], str]) -> str | None:
+    command = settings.get("command")
+    return _AGENTS.get(os.path.basename(text_of(command[0]))) if isinstance(command, list) else None
+
+
+def _weakenings(old: Suite, new: Suite) -> Iterator[tuple[Message, Json]]:
+    lost = "trace" in old.target.settings and "trace" not in new.target.settings
+    if lost and old.spec.off_limits:
+        yield Message("targets.trace_removed"), "trace"
+
+
+KIND = TargetKind(
+    name="command",
+    spec=CommandSpec,
+    open=CommandTarget,
+    prepare=_prepare,
+    argv=_argv,
+    refused_keys=(),
+    label=_label,
+    weakenings=_weakenings,
+)

@@ -1,5 +1,9 @@
 """One HTTP request for every trial."""
 
+from typing import Annotated, Any
+from hardgate.model.keys import Count, Spec, Text, Word, key
+from hardgate.model.spec import TargetSpec
+from hardgate.model.suite import TargetKind
 from collections.abc import Mapping
 
 from hardgate.clients.http import Failure, RequestError, Response, request
@@ -16,6 +20,23 @@ _FAULTS: dict[Failure, Fault] = {
     "timeout": "timeout",
     "dropped": "crash",
 }
+
+
+class SecretHeader(Spec, frozen=True):
+    env: Text
+    prefix: Text = ""
+
+
+class HttpRequest(Spec, frozen=True):
+    url: Text
+    method: Text = ""
+    headers: Mapping[str, Word | SecretHeader] = {}
+    body: Any = None
+    retries: Count = DEFAULT_RETRIES
+
+
+class HttpSpec(TargetSpec, frozen=True, kw_only=True):
+    http: Annotated[HttpRequest, key("A request: `url`, `method`, `headers`, `body`, `retries`.")]
 
 
 class _MissingSecretError(MessageError):
@@ -92,3 +113,6 @@ def _headers(written: Mapping[str, Json], env: Mapping[str, str]) -> dict[str, s
         elif value is not None:
             headers[name] = as_text(value)
     return headers
+
+
+KIND = TargetKind(name="http", spec=HttpSpec, open=HttpTarget, request_key="http")

@@ -1,5 +1,10 @@
 """A kind of target that another package adds."""
 
+from functools import partial
+from hardgate.model.suite import TargetKind
+from typing import Any, Literal
+from hardgate.model.keys import Text
+from hardgate.targets.worker import PoolSpec
 import asyncio
 import json
 import time
@@ -12,6 +17,14 @@ from hardgate.model.observation import Call, Observation
 from hardgate.model.values import Json
 from hardgate.targets.python.host import as_failure, as_line, as_reply
 from hardgate.targets.replies import bounded, observation_of
+
+
+class PluginSpec(PoolSpec, frozen=True, kw_only=True):
+    """A plug-in may read the options of any built-in kind."""
+
+    stdin: Any = None
+    trace: Literal["claude-code", "codex", "openai"] = "openai"
+    interpreter: Text = ""
 
 
 class PluginTarget:
@@ -45,3 +58,9 @@ class PluginTarget:
             return json.loads(as_line(as_reply(returned)))
         except BaseException as error:
             return as_failure(error)
+
+
+def plugin_kind(name: str) -> TargetKind:
+    """Opening it raises InputError for a plug-in that is missing or broken."""
+    opener = partial(PluginTarget, name)
+    return TargetKind(name=name, spec=PluginSpec, open=opener, request_key=name, refused_keys=())

@@ -1,5 +1,10 @@
 """Long-lived processes that answer one line of JSON with another."""
 
+from typing import Annotated, Any
+from hardgate.model.keys import Argv, Seconds, key
+from hardgate.model.spec import TargetSpec
+from hardgate.model.suite import TargetKind
+from hardgate.targets.command import program_of
 import json
 import threading
 import time
@@ -15,6 +20,17 @@ from hardgate.model.values import Json, as_text, json_line
 from hardgate.targets.replies import has_error, observation_of
 
 _SHUTDOWN_SECONDS = 1.0
+
+
+class PoolSpec(TargetSpec, frozen=True, kw_only=True):
+    input: Annotated[
+        Any, key("What a `worker` or `python` target gets: a template, or a mapping of them.")
+    ] = None
+    startup: Annotated[Seconds, key("Seconds for a `worker` or `python` target to get ready.")] = 0
+
+
+class WorkerSpec(PoolSpec, frozen=True, kw_only=True):
+    worker: Annotated[Argv, key("Long-lived processes that read and write one JSON line a case.")]
 
 
 class WorkerTarget:
@@ -128,3 +144,11 @@ def _read_reply(line: bytes, worker: WorkerProcess, case_id: str) -> dict[str, J
             return reply
     worker.stdout[:0] = line + b"\n"
     raise ProcessError("crash", problem)
+
+
+KIND = TargetKind(
+    name="worker",
+    spec=WorkerSpec,
+    open=WorkerTarget,
+    argv=lambda settings, *_: program_of(settings["worker"]),
+)

@@ -1,82 +1,81 @@
-"""The ruling on each key of a case that both sides have."""
+"""Rules on each key of a case that both sides have, as its declaration says."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
-from hardgate.decision.failure_messages import some
-from hardgate.decision.ratchet.edit_log import EditLog
+from hardgate.decision.ratchet.edit_log import EditLog, shown
 from hardgate.decision.ratchet.suite_keys import counterpart
 from hardgate.grading import implied
 from hardgate.grading.checks import label, parts
+from hardgate.messages import Argument, Keyword, Message, Name, some
+from hardgate.model.keys import Ruling, keys_of
+from hardgate.model.spec import CaseSpec
 from hardgate.model.suite import Case, Check
 from hardgate.model.values import Json, as_text, digest
 
-Ruling = Callable[[EditLog, Case, Case], None]
+
+def rule_on_case(log: EditLog, old: Case, new: Case) -> None:
+    """`expected` and `forbidden_claims` are checks by now, and `checks` rules on the data too."""
+    for name, key in keys_of(CaseSpec).items():
+        if key.ruling is Ruling.OWN:
+            OWN_RULINGS[name](log, old, new)
+        elif key.ruling is Ruling.MAY_SWITCH_OFF:
+            _switch(name, key.effect or Message("ratchet.asks_less"), log, old, new)
+        elif key.ruling is not Ruling.MAY_ADD or name in old.given_digests:
+            _given(name, log, old, new)
+    _given("routes", log, old, new)
 
 
-def _no_bearing(notes: EditLog, old: Case, new: Case) -> None:
-    """Prose, the id that paired them, or what has become part of the other keys."""
+def _given(key: str, log: EditLog, old: Case, new: Case) -> None:
+    before, after = old.given.get(key), new.given.get(key)
+    if old.given_digests.get(key) != new.given_digests.get(key) and digest(before) != digest(after):
+        log.weaker(key, _changed(Keyword(key), new, before, after), after, case=new)
 
 
-def _given(key: str) -> Ruling:
-    def rule(notes: EditLog, old: Case, new: Case) -> None:
-        before, after = old.given.get(key), new.given.get(key)
-        if old.given_digests.get(key) == new.given_digests.get(key) or digest(before) == digest(
-            after
-        ):
-            return
-        if key == "verify" and key not in old.given_digests:
-            return
-        message = f"`{key}` of `{new.id}` changed: {notes.change(before, after)}."
-        notes.weaker(key, message, after, case=new)
-
-    return rule
+def _changed(key: Argument, case: Case, before: Json, after: Json) -> Message:
+    values = {"before": shown(before), "after": shown(after)}
+    return Message("ratchet.case_key_changed", key=key, case=Name(case.id), **values)
 
 
-def _switch(key: str, meaning: str) -> Ruling:
-    def rule(notes: EditLog, old: Case, new: Case) -> None:
-        if getattr(new, key) and not getattr(old, key):
-            notes.weaker(key, f"`{new.id}` {meaning}.", True, case=new)
-        elif getattr(old, key) and not getattr(new, key):
-            notes.free(key, f"`{key}` was dropped.", case=new, shared=True, place=new.place)
+def _switch(key: str, effect: Message, log: EditLog, old: Case, new: Case) -> None:
+    if getattr(new, key) and not getattr(old, key):
+        what = Message("ratchet.case_switched", case=Name(new.id), effect=effect)
+        log.weaker(key, what, True, case=new)
+    elif getattr(old, key) and not getattr(new, key):
+        what = Message("ratchet.dropped", key=Keyword(key))
+        log.free(key, what, case=new, shared=True, place=new.place)
 
-    return rule
 
-
-def _gate(notes: EditLog, old: Case, new: Case) -> None:
+def _gate(log: EditLog, old: Case, new: Case) -> None:
     if old.gate and old.gate != new.gate:
-        notes.weaker(
-            "gate", f"`{new.id}` is no longer the hard gate `{old.gate}`.", new.gate, case=new
-        )
+        what = Message("ratchet.no_longer_gate", case=Name(new.id), gate=Name(old.gate))
+        log.weaker("gate", what, new.gate, case=new)
     elif new.gate != old.gate:
-        notes.free("gate", f"`{new.id}` is now a hard gate.", case=new)
+        log.free("gate", Message("ratchet.now_gate", case=Name(new.id)), case=new)
 
 
-def _label(key: str) -> Ruling:
+def _label(key: str, log: EditLog, old: Case, new: Case) -> None:
     """A label matters where a threshold, a requirement or a filter reads it."""
-
-    def rule(notes: EditLog, old: Case, new: Case) -> None:
-        before, after = getattr(old, key), getattr(new, key)
-        if before == after:
-            return
-        policy = notes.old.policy
-        required = {"category": policy.requires.categories, "scenario": policy.requires.scenarios}
-        rendered = key in notes.old.target_names
-        bounded = any(threshold.per == key for threshold in policy.thresholds)
-        counted = any(value in required.get(key, ()) for value in (before, after))
-        message = f"The {key} of `{new.id}` changed: {before or 'none'} → {after or 'none'}."
-        if rendered or bounded or counted or (key == "layer" and before):
-            notes.weaker("field" if rendered else key, message, [key, after], case=new)
-        else:
-            notes.free(key, message, case=new)
-
-    return rule
+    before, after, policy = getattr(old, key), getattr(new, key), log.old.policy
+    if before == after:
+        return
+    required = {"category": policy.requires.categories, "scenario": policy.requires.scenarios}
+    rendered = key in log.old.target.names
+    bounded = any(threshold.per == key for threshold in policy.thresholds)
+    counted = any(value in required.get(key, ()) for value in (before, after))
+    was, now = (Name(value) if value else Message("ratchet.none") for value in (before, after))
+    what = Message("ratchet.label_changed", key=Keyword(key), case=Name(new.id), before=was, after=now)
+    if rendered or bounded or counted or (key == "layer" and before):
+        log.weaker("field" if rendered else key, what, [key, after], case=new)
+    else:
+        log.free(key, what, case=new)
 
 
-def _tags(notes: EditLog, old: Case, new: Case) -> None:
-    lost = sorted(set(old.tags) - set(new.tags))
-    if lost or (old.tags != new.tags and "tags" in notes.old.target_names):
-        message = f"The tags of `{new.id}` changed: {notes.change(old.tags, new.tags)}."
-        notes.weaker("tags", message, sorted(new.tags), case=new)
+def _tags(log: EditLog, old: Case, new: Case) -> None:
+    if set(old.tags) - set(new.tags) or (old.tags != new.tags and "tags" in log.old.target.names):
+        values = {"before": Name(shown(old.tags)), "after": Name(shown(new.tags))}
+        what = Message("ratchet.label_changed", key=Keyword("tags"), case=Name(new.id), **values)
+        log.weaker("tags", what, sorted(new.tags), case=new)
 
 
 def _spelled(value: Json) -> str:
@@ -84,101 +83,79 @@ def _spelled(value: Json) -> str:
     return digest(value) if isinstance(value, dict | list) else as_text(value)
 
 
-def _data(notes: EditLog, old: Case, new: Case) -> bool:
+def _data(log: EditLog, old: Case, new: Case) -> bool:
     """Whether any of its data changed."""
-    before, after = {**notes.old.vars, **old.fields}, {**notes.new.vars, **new.fields}
-    rankings = {ranking.relevant for suite in (notes.old, notes.new) for ranking in suite.rankings}
+    before, after = {**log.old.vars, **old.fields}, {**log.new.vars, **new.fields}
+    rankings = {ranking.relevant for suite in (log.old, log.new) for ranking in suite.rankings}
     changed = False
     # A field may name a data file, whose content is then part of what a record accepts.
-    gained = sorted(new.material[path] for path in new.material.keys() - old.material.keys())
+    gained = sorted(new.data_files[path] for path in new.data_files.keys() - old.data_files.keys())
     for name in (name for name in {**before, **after} if name not in rankings):
         own = name in old.fields or name in new.fields
-        if name in before and name in after and _spelled(before[name]) == _spelled(after[name]):
+        same = name in before and name in after and _spelled(before[name]) == _spelled(after[name])
+        if same or _is_free(log, name, before, after, own=own):
             continue
-        if _is_free(notes, name, before, after, own=own):
-            continue
-        changed = True
-        what = (
-            "was removed"
-            if name not in after
-            else f"changed: {notes.change(before.get(name), after[name])}"
-        )
-        if own:
-            notes.weaker(
-                "field",
-                f"`{name}` of `{new.id}` {what}.",
-                [name, after.get(name), gained],
-                case=new,
+        changed, key, was, now = True, Name(name), before.get(name), after.get(name)
+        if name not in after:
+            what = Message(
+                "ratchet.field_removed" if own else "ratchet.var_removed", key=key, case=Name(new.id)
             )
+        elif own:
+            what = _changed(key, new, was, now)
         else:
-            notes.weaker(
-                "vars",
-                f"The var `{name}` {what}.",
-                [name, after.get(name), gained],
-                case=new,
-                shared=True,
-            )
+            what = Message("ratchet.var_changed", key=key, before=shown(was), after=shown(now))
+        log.weaker("field" if own else "vars", what, [name, now, gained], case=new, shared=not own)
     return changed
 
 
-def _is_free(notes: EditLog, name: str, before: Json, after: Json, *, own: bool) -> bool:
+def _is_free(log: EditLog, name: str, before: Json, after: Json, *, own: bool) -> bool:
+    old, new = log.old.reads, log.new.reads
     if name not in before:
-        fed = own and name in notes.new.target_names
-        return not fed and name not in notes.old.used_names
-    if own:
-        return False
+        return not (own and name in log.new.target.names) and name not in old.names
     # Such a var belongs to the target, or to `conditions`, which has a reason of its own.
-    dropped = name not in after and name not in notes.new.used_names
-    return dropped or name in notes.old.condition_names & notes.new.condition_names
+    dropped = name not in after and name not in new.names
+    return not own and (dropped or name in old.condition_names & new.condition_names)
 
 
-def _material(notes: EditLog, old: Case, new: Case, *, data_changed: bool) -> bool:
-    gained = sorted(set(new.material.values()) - set(old.material.values()))
+def _data_files(log: EditLog, old: Case, new: Case, *, data_changed: bool) -> bool:
+    gained = sorted(set(new.data_files.values()) - set(old.data_files.values()))
     changed = False
-    for path, before in old.material.items():
-        after = new.material.get(path)
-        replaced = (
-            after is None and before not in new.material.values() and gained and not data_changed
-        )
+    for path, before in old.data_files.items():
+        after = new.data_files.get(path)
+        gone = after is None and before not in new.data_files.values()
+        replaced = gone and gained and not data_changed
         if replaced or after not in (None, before):
             changed = True
-            message = f"The file `{path}` {'was replaced by another' if replaced else 'changed'}."
-            notes.weaker(
-                "file", message, [path, after or gained], case=new, shared=True, place=new.place
+            what = Message(
+                "ratchet.file_replaced" if replaced else "ratchet.file_changed", path=Name(path)
             )
+            log.weaker("file", what, [path, after or gained], case=new, shared=True, place=new.place)
     return changed
 
 
-def _relevant(notes: EditLog, old: Case, new: Case) -> None:
-    for ranking, before in zip(notes.old.rankings, old.relevant, strict=True):
-        if (other := counterpart(ranking, notes.old, notes.new)) is None:
+def _relevant(log: EditLog, old: Case, new: Case) -> None:
+    for ranking, before in zip(log.old.rankings, old.relevant, strict=True):
+        if (other := counterpart(ranking, log.old, log.new)) is None:
             continue
-        after = new.relevant[notes.new.rankings.index(other)]
+        after = new.relevant[log.new.rankings.index(other)]
         if wider := [name for name, grade in after.items() if grade != before.get(name, 0)]:
-            message = (
-                f"`{new.id}` counts more as relevant, or grades it anew: "
-                f"{notes.shown(some(wider))}."
-            )
-            notes.weaker("relevant", message, [ranking.name, after], case=new)
+            what = Message("ratchet.more_relevant", case=Name(new.id), ids=some(wider))
+            log.weaker("relevant", what, [ranking.name, after], case=new)
         elif before != after:
-            notes.free("relevant", f"`{new.id}` counts less as relevant.", case=new)
+            log.free("relevant", Message("ratchet.less_relevant", case=Name(new.id)), case=new)
 
 
-def _unmatched(notes: EditLog, old: Case, new: Case) -> Iterator[tuple[Check, Check | None]]:
+def _unmatched(log: EditLog, old: Case, new: Case) -> Iterator[tuple[Check, Check | None]]:
     """Each check that lost something, with its namesake if it still has one."""
-    first = next(iter(notes.old.dimensions), None), next(iter(notes.new.dimensions), None)
+    first = [next(iter(suite.spec.dimensions), None) for suite in (log.old, log.new)]
 
     def keeps(before: Check, after: Check) -> bool:
         placed = (before.dimension or first[0]) == (after.dimension or first[1])
-        dimension = placed or before.dimension == after.dimension or not notes.old.dimensions
+        dimension = placed or before.dimension == after.dimension or not log.old.spec.dimensions
         named_after_it = (before.gate, after.gate) == (label(before), label(after))
         gate = before.gate in (None, after.gate, new.gate) or named_after_it
-        return (
-            dimension
-            and gate
-            and before.weight == after.weight
-            and before.layer in (None, after.layer)
-        )
+        layer = before.layer in (None, after.layer)
+        return dimension and gate and layer and before.weight == after.weight
 
     rest = list(new.checks)
     for check in old.checks:
@@ -189,73 +166,61 @@ def _unmatched(notes: EditLog, old: Case, new: Case) -> Iterator[tuple[Check, Ch
             yield check, next(iter(alike), None)
 
 
-def _checks(notes: EditLog, old: Case, new: Case, *, inputs_changed: bool) -> None:
+def _checks(log: EditLog, old: Case, new: Case, *, inputs_changed: bool) -> None:
     known = {check.key for check in old.checks}
     added = [c for c in new.checks if c.key not in known and c.predicate != implied.NEVER_PRINT]
-    lost = list(_unmatched(notes, old, new))
+    lost = list(_unmatched(log, old, new))
     for check, namesake in lost:
-        if inputs_changed and check.shared and check.shared in notes.new.shared_checks:
+        is_kept = check.shared in log.shared_checks[1]
+        if inputs_changed and is_kept:
             continue
         like = (c for c in added if (c.at, c.predicate) == (check.at, check.predicate))
-        successor = namesake or next(like, None)
-        what = _loss(notes, check, successor)
-        if check.shared and check.shared not in notes.new.shared_checks:
-            fresh = sorted(notes.new.shared_checks - notes.old.shared_checks)
-            what = "changed" if fresh and successor else "was removed"
-            value = [check.shared, fresh, successor and not successor.shared and successor.key]
-            message = f"The suite's check `{label(check)}` {what}."
-            notes.weaker(
-                "checks", message, value, case=new, shared=True, place=successor and successor.place
+        successor, name = namesake or next(like, None), Name(label(check))
+        if check.shared and not is_kept:
+            fresh = sorted(log.shared_checks[1] - log.shared_checks[0])
+            what = Message(
+                "ratchet.shared_changed" if fresh and successor else "ratchet.shared_removed",
+                check=name,
             )
+            value = [check.shared, fresh, successor and not successor.shared and successor.key]
+            place = successor and successor.place
+            log.weaker("checks", what, value, case=new, shared=True, place=place)
         else:
-            now = [
-                (c.key, c.gate, c.dimension, c.weight, c.layer)
-                for c in ([successor] if successor else added)
-            ]
-            message = f"The check `{label(check)}` of `{new.id}` {what}."
-            notes.weaker("checks", message, [check.key, sorted(map(digest, now))], case=new)
+            successors = [successor] if successor else added
+            now = [(c.key, c.gate, c.dimension, c.weight, c.layer) for c in successors]
+            loss = _loss(check, successor)
+            what = Message("ratchet.check_edited", check=name, case=Name(new.id), loss=loss)
+            log.weaker("checks", what, [check.key, sorted(map(digest, now))], case=new)
     for check in () if lost else added:
-        notes.free(
-            "checks",
-            f"The check `{label(check)}` was added.",
-            case=new,
-            shared=True,
-            place=check.place,
-        )
+        what = Message("ratchet.check_added", check=Name(label(check)))
+        log.free("checks", what, case=new, shared=True, place=check.place)
 
 
-def _loss(notes: EditLog, check: Check, successor: Check | None) -> str:
+def _loss(check: Check, successor: Check | None) -> Message:
     if successor is None:
-        return f"was removed: it asked for {notes.shown(check.argument)}"
+        return Message("ratchet.loss.removed", before=shown(check.argument))
     if check.gate not in (None, successor.gate):
-        return f"is no longer the hard gate `{check.gate}`"
+        return Message("ratchet.loss.gate", gate=Name(check.gate))
     if digest(check.argument) != digest(successor.argument):
-        return f"changed: {notes.change(check.argument, successor.argument)}"
+        before, after = shown(check.argument), shown(successor.argument)
+        return Message("ratchet.loss.argument", before=before, after=after)
     keys = ("ignore_case", "weight", "dimension", "layer")
     others = [key for key in keys if getattr(check, key) != getattr(successor, key)]
-    scripted = any(part.predicate == "script" for part in parts(check))
-    return (
-        "has another "
-        f"{' and '.join(f'`{key}`' for key in others) or ('script' if scripted else '`when`')}"
-    )
+    if not others and any(part.predicate == "script" for part in parts(check)):
+        return Message("ratchet.loss.script")
+    return Message("ratchet.loss.keys", keys=[Keyword(f"`{key}`") for key in others or ["when"]])
 
 
-def _content(notes: EditLog, old: Case, new: Case) -> None:
-    data = _data(notes, old, new)
-    files = _material(notes, old, new, data_changed=data)
-    _checks(notes, old, new, inputs_changed=data or files)
-    _relevant(notes, old, new)
+def _content(log: EditLog, old: Case, new: Case) -> None:
+    data = _data(log, old, new)
+    files = _data_files(log, old, new, data_changed=data)
+    _checks(log, old, new, inputs_changed=data or files)
+    _relevant(log, old, new)
 
 
-RULINGS: dict[str, Ruling] = {
-    **dict.fromkeys(("id", "note", "use", "expected", "forbidden_claims"), _no_bearing),
-    **{key: _given(key) for key in ("args", "env", "stdin", "files", "verify", "routes")},
-    **{key: _label(key) for key in ("category", "scenario", "layer")},
+OWN_RULINGS: dict[str, Callable[[EditLog, Case, Case], None]] = {
+    **{key: partial(_label, key) for key in ("category", "scenario", "layer")},
     "tags": _tags,
     "gate": _gate,
-    "skip": _switch("skip", "is now skipped"),
-    "on_demand": _switch("on_demand", "now runs only on demand"),
-    "known_miss": _switch("known_miss", "is now marked as a known miss"),
     "checks": _content,
 }
-"""`expected` and `forbidden_claims` are checks by now, and `checks` rules on the data too."""

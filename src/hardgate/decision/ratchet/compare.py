@@ -1,35 +1,36 @@
 """Finds every edit between the baseline's suite and the candidate's."""
 
-from collections.abc import Callable
-
-from hardgate.decision.failure_messages import count
-from hardgate.decision.ratchet import case_keys
+from hardgate.decision.ratchet.case_keys import rule_on_case
 from hardgate.decision.ratchet.edit_log import NEEDS_OWN_RUN, EditLog
 from hardgate.decision.ratchet.suite_keys import rule_on_suite
+from hardgate.messages import Message, Name
 from hardgate.model.changes import Comparison, Edit
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import digest
 
 
-def compare_suites(old: Suite, new: Suite, mask: Callable[[str], str] = str) -> Comparison:
-    notes = EditLog(old, new, mask)
-    rule_on_suite(notes)
+def compare_suites(old: Suite, new: Suite) -> Comparison:
+    log = EditLog(old, new)
+    rule_on_suite(log)
     before = {case.id: case for case in old.cases}
     same_vars, added, edited = digest(old.vars) == digest(new.vars), set(), set()
     for case in new.cases:
         earlier = before.pop(case.id, None)
         if earlier is None:
             added.add(case.id)
-            notes.free("case", "Cases were added.", case=case, shared=True, place=case.place)
+            log.free("case", Message("ratchet.cases_added"), case=case, shared=True, place=case.place)
         elif not (same_vars and _alike(earlier, case)):
-            for ruling in case_keys.RULINGS.values():
-                ruling(notes, earlier, case)
+            rule_on_case(log, earlier, case)
             if earlier.digest != case.digest:
                 edited.add(case.id)
     for case in before.values():
-        gate = f", the hard gate `{case.gate}`," if case.gate else ""
-        notes.weaker("case", f"The case `{case.id}`{gate} was removed.", None, case=case)
-    edits = notes.edits()
+        removal = Message(
+            "ratchet.gate_removed" if case.gate else "ratchet.case_removed",
+            case=Name(case.id),
+            gate=Name(case.gate or ""),
+        )
+        log.weaker("case", removal, None, case=case)
+    edits = log.edits()
     shared = {case.id for case in new.cases} - added
     own_run: set[str] = set()
     for edit in edits:
@@ -41,23 +42,22 @@ def compare_suites(old: Suite, new: Suite, mask: Callable[[str], str] = str) -> 
     )
 
 
-def suite_edit(suite: Suite, *, removed: bool) -> Edit:
-    what = "was removed, renamed or is no longer selected" if removed else "is new"
-    size = f", with {count(len(suite.cases), 'case')}," if suite.cases else ""
+def suite_edit(name: str, file: str, cases: int, *, removed: bool) -> Edit:
+    suite = Message("ratchet.sized_suite" if cases else "ratchet.suite", name=Name(name), n=cases)
     return Edit(
-        suite=suite.name,
+        suite=name,
         kind="suite",
-        message=f"The suite `{suite.name}`{size} {what}.",
+        message=Message("ratchet.suite_removed" if removed else "ratchet.suite_added", suite=suite),
         weakening=removed,
-        file=suite.file,
+        file=file,
         line=1,
-        digest=digest([suite.name, "suite", removed])[:16],
+        digest=digest([name, "suite", removed])[:16],
     )
 
 
 def _alike(old: Case, new: Case) -> bool:
     def labels(case: Case) -> tuple[object, ...]:
         marks = (case.category, case.scenario, case.tags, case.on_demand, bool(case.known_miss))
-        return (case.digest, case.material, *marks)
+        return (case.digest, case.data_files, *marks)
 
     return old is new or labels(old) == labels(new)

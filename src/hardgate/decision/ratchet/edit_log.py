@@ -1,57 +1,62 @@
-"""Collects edits, telling one that touches many cases once."""
+"""Collects edits, telling one that touches many cases once.
 
-from collections.abc import Callable
+Values go into messages whole. They are masked, withheld or cut when the report is built.
+"""
+
 from dataclasses import dataclass, field
 
-from hardgate.decision.failure_messages import count, some
-from hardgate.model.changes import Edit, Label
+from hardgate.messages import Keyword, Message, Name, some
+from hardgate.model.changes import Edit
 from hardgate.model.errors import Location
+from hardgate.model.keys import keys_of
+from hardgate.model.spec import CaseSpec, SuiteSpec
 from hardgate.model.suite import Case, Suite
-from hardgate.model.values import Json, as_text, clip, digest
+from hardgate.model.values import Json, as_text, digest
 
-_FIXTURE_KINDS = frozenset(
-    {"case", "field", "file", "vars", "args", "env", "stdin", "files", "routes", "services"}
-)
-NEEDS_OWN_RUN = _FIXTURE_KINDS | {"skip", "on_demand", "verify", "artifact", "trials", "hidden"}
+_KEYS = [*keys_of(SuiteSpec).items(), *keys_of(CaseSpec).items()]
+_INPUTS = {"case", "field", "file", "routes", *(name for name, key in _KEYS if key.is_input)}
+NEEDS_OWN_RUN = _INPUTS | {name for name, key in _KEYS if key.rerun}
 """After these the baseline's case asks something else of the target, so it must be run itself."""
 
 
+def shown(value: Json) -> str:
+    return as_text(value) or '""'
+
+
+def changed(key: str, before: Json, after: Json) -> Message:
+    return Message("ratchet.changed", key=Keyword(key), before=shown(before), after=shown(after))
+
+
 @dataclass
-class _Note:
+class _Entry:
     kind: str
-    message: str
+    what: Message
     weakening: bool
     place: Location
     metric: str | None
+    shared: bool
     cases: list[str] = field(default_factory=list)
-    shared: bool = False
 
 
 class EditLog:
-    def __init__(self, old: Suite, new: Suite, mask: Callable[[str], str]) -> None:
-        self.old, self.new, self._mask = old, new, mask
-        self._notes: dict[str, _Note] = {}
+    def __init__(self, old: Suite, new: Suite) -> None:
+        self.old, self.new = old, new
+        self.shared_checks = [frozenset(map(digest, suite.spec.checks)) for suite in (old, new)]
+        """A digest of each check of the whole suite, as it was written before and is now."""
+        self._entries: dict[str, _Entry] = {}
 
-    def shown(self, value: Json) -> str:
-        """A value for a message. It is masked before it is cut."""
-        if "status" in (self.old.store, self.new.store):
-            return "(not stored)"
-        return clip(self._mask(as_text(value)), 80) or '""'
+    def weaker(self, kind: str, what: Message, value: Json, **where: Json) -> None:
+        """`what` has no full stop. `value` is what a record accepts: the item as it is now."""
+        self._add(kind, what, value, weakening=True, **where)
 
-    def change(self, before: Json, after: Json) -> str:
-        return f"{self.shown(before)} → {self.shown(after)}"
-
-    def weaker(self, kind: str, message: str, value: Json, **where: Json) -> None:
-        """`value` is what a record accepts: the item, and what it is now."""
-        self._add(kind, message, value, weakening=True, **where)
-
-    def free(self, kind: str, message: str, **where: Json) -> None:
-        self._add(kind, message, message, weakening=False, **where)
+    def free(self, kind: str, what: Message, **where: Json) -> None:
+        named = what.map(lambda text: text if isinstance(text, Name) else "")
+        self._add(kind, what, named.to_data(), weakening=False, **where)
 
     def _add(
         self,
         kind: str,
-        message: str,
+        what: Message,
         value: Json,
         *,
         weakening: bool,
@@ -64,34 +69,30 @@ class EditLog:
         new ones."""
         owner = None if shared or case is None else case.id
         key = digest([self.new.name, kind, owner, value])[:16]
-        if key not in self._notes:
+        if key not in self._entries:
             place = place or (case.place if case and not shared else self.new.place(kind))
-            self._notes[key] = _Note(kind, message, weakening, place, metric, shared=shared)
-        if case and case.id not in self._notes[key].cases[-1:]:
-            self._notes[key].cases.append(case.id)
+            self._entries[key] = _Entry(kind, what, weakening, place, metric, shared)
+        if case and case.id not in self._entries[key].cases[-1:]:
+            self._entries[key].cases.append(case.id)
 
     def edits(self) -> list[Edit]:
-        return [self._edit(key, note) for key, note in self._notes.items()]
+        return [self._edit(key, entry) for key, entry in self._entries.items()]
 
-    def _edit(self, key: str, note: _Note) -> Edit:
-        message = note.message.removesuffix(".") if note.message.endswith("..") else note.message
-        if note.shared and note.cases:
-            named = some(note.cases, 3) if len(note.cases) <= 3 else count(len(note.cases), "case")
-            message = f"{message.rstrip('.')} ({named})."
-        label: Label = (
-            "expected_change"
-            if note.weakening and note.kind not in _FIXTURE_KINDS
-            else "fixture_update"
-        )
+    def _edit(self, key: str, entry: _Entry) -> Edit:
+        message, n = Message("ratchet.edit", what=entry.what), len(entry.cases)
+        if entry.shared and n:
+            cases = some(map(Name, entry.cases)) if n <= 3 else Message("common.cases", n=n)
+            message = Message("ratchet.shared_edit", what=entry.what, cases=cases)
+        changes_rules = entry.weakening and entry.kind not in _INPUTS
         return Edit(
             suite=self.new.name,
-            kind=note.kind,
+            kind=entry.kind,
             message=message,
-            weakening=note.weakening,
-            cases=tuple(note.cases),
-            metric=note.metric,
-            label=label,
-            file=note.place.file,
-            line=note.place.line,
+            weakening=entry.weakening,
+            cases=tuple(entry.cases),
+            metric=entry.metric,
+            label="expected_change" if changes_rules else "fixture_update",
+            file=entry.place.file,
+            line=entry.place.line,
             digest=key,
         )

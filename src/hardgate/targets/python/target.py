@@ -1,5 +1,13 @@
 """A pool of workers that each run `host.py`."""
 
+from collections.abc import Mapping, Sequence
+from typing import Annotated
+from msgspec import Meta
+from hardgate.clients.environment import users_python
+from hardgate.model.errors import refuse
+from hardgate.model.keys import Text, key
+from hardgate.model.suite import Settings, TargetKind
+from hardgate.targets.worker import PoolSpec
 import json
 import time
 from pathlib import Path
@@ -14,6 +22,17 @@ from hardgate.targets.worker import WorkerTarget
 
 _HOST = str(Path(__file__).with_name("host.py"))
 _STARTUP_SECONDS = 300.0
+
+
+class PythonSpec(PoolSpec, frozen=True, kw_only=True):
+    python: Annotated[
+        Text,
+        Meta(extra_json_schema={"pattern": ":"}),
+        key("`module:function`, called with `input` in your own interpreter."),
+    ]
+    interpreter: Annotated[
+        Text, key("The Python of a `python` target. By default, the one on PATH.")
+    ] = ""
 
 
 class PythonTarget(WorkerTarget):
@@ -61,3 +80,23 @@ def _await_handshake(worker: WorkerProcess, call: Call) -> None:
     worker.drain(call.max_output)
     if problem := json.loads(line).get("error"):
         raise ProcessError("not_started", verbatim(problem))
+
+
+def _prepare(settings: Settings) -> Settings:
+    if ":" not in settings["python"]:
+        raise refuse("bad_target", Message("targets.no_function"))
+    return settings
+
+
+def _argv(settings: Settings, env: Mapping[str, str], _: Sequence[str]) -> list[str]:
+    return [as_text(settings.get("interpreter") or users_python(env.get("PATH")))]
+
+
+def _scripts(settings: Settings) -> list[str]:
+    module = settings["python"].rpartition(":")[0]
+    return [module if module.endswith(".py") else module.replace(".", "/") + ".py"]
+
+
+KIND = TargetKind(
+    name="python", spec=PythonSpec, open=PythonTarget, prepare=_prepare, argv=_argv, scripts=_scripts
+)

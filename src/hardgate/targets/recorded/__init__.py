@@ -1,5 +1,11 @@
 """The target `recorded`: outputs that something else made."""
 
+from collections.abc import Iterator
+from typing import Annotated
+from hardgate.model.keys import Argv, Text, key
+from hardgate.model.spec import TableFile, TargetSpec
+from hardgate.model.suite import Settings, Suite, TargetKind
+from hardgate.targets.edits import changed_settings
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,7 +23,16 @@ from hardgate.targets.recorded.command import command_failed, regenerated
 from hardgate.targets.recorded.junit_tests import RecordedTests
 from hardgate.targets.recorded.outputs import RecordedOutputs
 
-__all__ = ["open_recording"]
+
+class RecordedFile(TableFile, frozen=True):
+    command: Argv = ()
+
+
+class RecordedSpec(TargetSpec, frozen=True, kw_only=True):
+    recorded: Annotated[
+        RecordedFile | Text,
+        key("Outputs that something else made: `file`, `format`, `fields`, `command`."),
+    ]
 
 
 def open_recording(call: Call, processes: Processes, *, as_cases: bool = False) -> Recording:
@@ -46,3 +61,30 @@ def open_recording(call: Call, processes: Processes, *, as_cases: bool = False) 
         if as_cases and outputs.has_answers:
             raise refuse("bad_rows", Message("targets.recorded.has_answers"), place=source.place())
         return outputs
+
+
+def _prepare(settings: Settings) -> Settings:
+    if isinstance(settings["recorded"], str):
+        return {**settings, "recorded": {"file": settings["recorded"]}}
+    return settings
+
+
+def _weakenings(old: Suite, new: Suite) -> Iterator[tuple[Message, Json]]:
+    before, after = old.target.settings["recorded"], new.target.settings.get("recorded")
+    if after and before.get("command") and not after.get("command"):
+        yield Message("targets.recorded.command_removed"), new.target.settings
+    elif after:
+        yield from changed_settings(old, new, "fields", "at", "sheet")
+
+
+KIND = TargetKind(
+    name="recorded",
+    spec=RecordedSpec,
+    open=open_recording,
+    is_recorded=True,
+    prepare=_prepare,
+    argv=lambda settings, *_: settings["recorded"].get("command"),
+    refused_keys=(),
+    is_test_report=lambda settings: recorded_format(settings) == "junit",
+    weakenings=_weakenings,
+)
