@@ -1,25 +1,30 @@
-"""`run` and `check`: load, observe, grade, compare, decide and write."""
+"""`run` and `check`, as five stages: load, plan, execute, decide and show.
 
+Each stage takes frozen values and returns frozen values, and none calls an earlier one.
+"""
+
+import sys
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from dataclasses import replace
-from pathlib import Path
 from typing import TextIO
 
-from hardgate.decision.conclusion import conclude
+from hardgate.clients.processes import Processes
 from hardgate.engine import resume
-from hardgate.engine.execute import Execution
+from hardgate.engine.discover import discover
+from hardgate.engine.execute import execute
 from hardgate.engine.journal import Journal
-from hardgate.engine.load import load_suites, open_workspace
+from hardgate.engine.load import load
+from hardgate.engine.loaded import Loaded
 from hardgate.engine.options import Options
-from hardgate.engine.preparing import Prepared, prepare
-from hardgate.engine.report_builder import describe_cases, describe_suite
-from hardgate.engine.session import Session, open_session
-from hardgate.engine.writing import Finished, write_outputs
-from hardgate.model.errors import StoppedError
-from hardgate.model.report import Reason, Report
+from hardgate.engine.plan import make_plan
+from hardgate.engine.report_builder import decide
+from hardgate.engine.runtime import Runtime
+from hardgate.engine.signals import Signals
+from hardgate.model.errors import InputError
 from hardgate.redaction.redact import Redaction, redact
+from hardgate.report.outputs import Finished, write_outputs
 from hardgate.report.progress import Progress
 from hardgate.store import run_folders
 
@@ -28,100 +33,36 @@ def gate(options: Options, log: TextIO) -> Finished:
     """Progress goes to `log`. Raises InputError where it could not run."""
     started = time.monotonic()
     options = resume.stored_options(options) if options.resume else options
-    workspace = open_workspace(options.folder, options.paths)
-    options = replace(options, folder=str(workspace.folder))
-    loaded = load_suites(workspace, options.variables, may_be_gone=options.against_baseline)
-    with open_session(workspace, options) as session:
-        prepared = prepare(options, session, loaded)
-        draft = prepared.draft
-        out = workspace.folder / options.out if options.out else None
-        folder = run_folders.make_folder(out, workspace.root, draft.id)
-        journal, finished = Journal(folder), False
-        try:
-            header = resume.header(options, draft, workspace, loaded)
+    with started_run(options) as (loaded, runtime, signals):
+        loaded = discover(loaded, runtime)
+        plan = make_plan(loaded)
+        out = loaded.workspace.folder / options.out if options.out else None
+        folder = run_folders.make_folder(out, loaded.workspace.root, plan.draft.id)
+        with closing(Journal(folder)) as journal:
             if options.resume:
-                draft = resume.resumed(draft, folder, header)
+                plan = replace(plan, draft=resume.resumed(plan.draft, loaded, folder))
                 journal.recover()
             else:
-                journal.begin(header)
+                journal.begin(resume.header(loaded))
             run_folders.clear(folder, artifacts=not options.resume)
-            executions = [
-                Execution(plan, session, journal, Progress(log), folder) for plan in prepared.plans
-            ]
-            with suppress(StoppedError):
-                _execute(prepared, executions, session, journal)
-            draft = replace(draft, duration=round(time.monotonic() - started, 3))
-            result = _decide(draft, executions, session, journal, folder)
-            finished = not session.signal
-            return result._replace(signal=session.signal, masker=session.masker)
-        finally:
-            journal.close(finished=finished)
+            results = execute(plan, runtime, journal, Progress(log))
+            conclusion = decide(plan, results, seconds=time.monotonic() - started, folder=str(folder))
+            finished = write_outputs(folder, conclusion, journal.case_lines(conclusion.cases))
+            if not results.interrupted:
+                journal.discard()
+        return finished._replace(signal=signals.received, masker=loaded.masker)
 
 
-def _execute(
-    prepared: Prepared, executions: Sequence[Execution], session: Session, journal: Journal
-) -> None:
-    if prepared.to_regrade:
-        from hardgate.engine.regrade import regrade
-
-        for execution in executions:
-            regrade(prepared.to_regrade, execution, session, journal)
-        return
-    noisy = [execution for execution in executions if execution.plan.suite.policy.noisy]
-    for execution in executions:
-        execution.run_candidate()
-        execution.run_baseline()
-        if execution in noisy:
-            execution.confirm_flips(len(noisy))
-
-
-def _decide(
-    draft: Report, executions: Sequence[Execution], session: Session, journal: Journal, folder: Path
-) -> Finished:
-    masker = session.masker
-    draft = redact(draft, Redaction(masker))
-    edits = list(draft.edits)
-    for plan in (execution.plan for execution in executions):
-        edits += redact(plan.comparison.edits, Redaction(masker, keep=plan.suite.store))
-    reasons = []
-    if session.signal:
-        message, remedy = (
-            "The run was interrupted.",
-            f"Finish it: `hardgate {draft.command} --resume {folder}`.",
-        )
-        reasons.append(Reason(code="needs_trials", suite=None, message=message, next=remedy))
-    draft = replace(
-        draft,
-        partial=draft.partial or bool(session.signal),
-        reasons=tuple(reasons),
-        edits=tuple(edits),
-        suites=tuple(describe_suite(execution, masker, draft.label) for execution in executions),
-    )
-    _mark_changed_artifacts(executions, journal, folder)
-    cases = [case for execution in executions for case in describe_cases(execution, masker)]
-    conclusion = conclude(
-        draft, cases, here=session.workspace.here if draft.origin.event == "local" else ""
-    )
-    return write_outputs(folder, conclusion, journal.case_lines(conclusion.cases))
-
-
-def _mark_changed_artifacts(
-    executions: Sequence[Execution], journal: Journal, folder: Path
-) -> None:
-    for execution in (one for one in executions if one.plan.suite.artifact is not None):
-        from hardgate.agents.artifact import changed_artifacts
-
-        for case in (case for case in execution.plan.cases if execution.result("candidate", case)):
-            key = execution.key("candidate", case)
-            result = journal.whole(key)
-            outputs = [
-                result.output,
-                *(attempt.output for attempt in (*result.trials, *result.repairs)),
-            ]
-            if changed := changed_artifacts(
-                folder, (o.artifact for o in outputs if o and o.artifact)
-            ):
-                message = f"the frozen file {changed[0]} was changed or removed after it was saved"
-                journal.add(
-                    key, replace(result, status="error", message=message, score=0, first_pass=False)
-                )
+@contextmanager
+def started_run(options: Options) -> Iterator[tuple[Loaded, Runtime, Signals]]:
+    """Loads, and at the end stops all that was started. Errors leave it masked."""
+    with ExitStack() as stack:
+        # A plug-in runs in this process, and must not print into a JSON report.
+        stack.enter_context(redirect_stdout(sys.stderr))
+        signals = Signals(stack)
+        loaded = load(options, stack)
+        signals.processes = stack.enter_context(closing(Processes()))
+        try:
+            yield loaded, Runtime(loaded, signals.processes), signals
+        except InputError as error:
+            raise InputError(redact(error.diagnostics, Redaction(loaded.masker))) from None

@@ -2,8 +2,8 @@
 
 import filecmp
 import os
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,140 +11,112 @@ from typing import NamedTuple
 from hardgate.baseline.checkout import CheckoutError, checked_out
 from hardgate.baseline.commit import choose_baseline
 from hardgate.baseline.own_code import OwnCode
-from hardgate.clients.files import shown_path
-from hardgate.engine.load import Loaded, Workspace, missing_paths
-from hardgate.engine.session import Session
-from hardgate.engine.trial_folder import fresh_folder
+from hardgate.baseline.reuse import StoredSuite
+from hardgate.clients.files import fresh_folder, shown_path
+from hardgate.messages import Message
 from hardgate.model.errors import InputError, refuse
+from hardgate.model.observation import Call
 from hardgate.model.ports import RecordedCase
 from hardgate.model.report import Revision
 from hardgate.model.suite import Suite
+from hardgate.store.git import Repository
 from hardgate.suite import finding
 from hardgate.suite.loader import load_suite
+from hardgate.suite.workspace import Workspace
 
 
 class BaselineSuite(NamedTuple):
-    """A suite of the baseline."""
-
     name: str
     file: str
     suite: Suite | None
-    problem: str | None = None
-    """Why it cannot be read."""
-    named: bool = False
+    problem: Message | None = None
+    """Why it cannot be read, or its recorded cases cannot be had."""
+    stored: StoredSuite | None = None
+    scripts_changed: bool = False
+    """A file changed that a check's script might load."""
 
 
-class BaselineTree:
-    def __init__(self, workspace: Workspace, tree: Workspace, variables: Mapping[str, str]) -> None:
-        self._workspace, self._tree, self._variables = workspace, tree, variables
-        self.root, self.repository = tree.root, tree.repository
+class BaselineTree(NamedTuple):
+    """The checkout of the baseline's commit."""
 
-    def pair(
-        self, candidates: Sequence[Loaded]
-    ) -> tuple[dict[str, BaselineSuite], list[BaselineSuite]]:
-        """The earlier version of each candidate that has one, by its name; and the suites that
-        were selected on the baseline and are not now."""
-        selected = finding.find_suites(self._tree.paths, self._tree.list_suites)
-        paired: dict[str, BaselineSuite] = {}
-        for suite, _ in candidates:
-            if same := self._unchanged(suite):
-                paired[suite.name] = BaselineSuite(suite.name, suite.file, same)
+    repository: Repository
+    candidate: Workspace
+    variables: Mapping[str, str]
+    redirect: Callable[[Call], Call]
+    """Keeps a call on this tree's own code."""
+
+    @property
+    def root(self) -> Path:
+        return self.repository.root
+
+    def counterpart(self, path: Path) -> Path:
+        """Of a path of the candidate's."""
+        root = self.candidate.root
+        return self.root / path.relative_to(root) if path.is_relative_to(root) else path
+
+    def pair(self, suites: Sequence[Suite]) -> tuple[dict[str, BaselineSuite], list[BaselineSuite]]:
+        """The earlier version of each suite that has one, by its name; and the suites that were
+        selected on the baseline and are not now."""
+        asked = (p for p in self.candidate.paths if p.is_relative_to(self.candidate.root))
+        own = Workspace(self.root, self.root, self.repository, tuple(map(self.counterpart, asked)))
+        selected = finding.find_suites(own.paths, own.list_suites)
+        paired = {
+            suite.name: BaselineSuite(suite.name, suite.file, same)
+            for suite in suites
+            if (same := self._unchanged(suite))
+        }
         taken = {self.root / earlier.file for earlier in paired.values()}
-        waiting = [suite for suite, _ in candidates if suite.name not in paired]
-        others = [self.root / suite.file for suite in waiting]
-        others += self._tree.list_suites(self.root) if waiting else []
-        files = [
-            path
-            for path in dict.fromkeys([*selected, *others])
-            if path not in taken and path.is_file()
-        ]
-        names = {path: finding.peek_name(path) for path in files}
-        for suite in waiting:
-            own = self.root / suite.file
-            found = [
-                path
-                for path, name in names.items()
-                if name == suite.name or (path == own and not name)
-            ]
+        waiting = {self.root / suite.file: suite for suite in suites if suite.name not in paired}
+        files = dict.fromkeys([*selected, *waiting, *(own.list_suites(self.root) if waiting else ())])
+        names = {p: finding.peek_name(p) for p in files if p not in taken and p.is_file()}
+        for same_file, suite in waiting.items():
+            found = [p for p, name in names.items() if name == suite.name or (p == same_file and not name)]
             if found:
-                path = own if own in found else found[0]
-                paired[suite.name] = self._earlier(path, names.pop(path))
-        gone = [
-            self._earlier(path, name)._replace(named=selected.get(path, False))
-            for path, name in names.items()
-            if path in selected
-            or (self._workspace.root / path.relative_to(self.root)) in (s.path for s in waiting)
-        ]
-        for suite in (suite for suite in waiting if suite.name not in paired):
-            if moved := next(
-                (earlier for earlier in gone if _is_renamed_file(earlier.suite, suite)), None
-            ):
+                path = same_file if same_file in found else found[0]
+                paired[suite.name] = self._read(path, names.pop(path))
+        gone = [self._read(p, name) for p, name in names.items() if p in selected or p in waiting]
+        for suite in (suite for suite in waiting.values() if suite.name not in paired):
+            if moved := next((old for old in gone if _is_renamed_file(old.suite, suite)), None):
                 gone.remove(moved)
                 paired[suite.name] = moved
         return paired, gone
 
-    def refuse_missing_paths(self) -> None:
-        paths = [
-            p
-            for p in self._workspace.paths
-            if not _in_tree(p, self._workspace.root, self.root).exists()
-        ]
-        if (error := missing_paths(self._workspace, paths)).diagnostics:
-            raise error
-
     def differs_in(self, folder: Path) -> bool:
-        ours, theirs = self._workspace.repository, self._tree.repository
-        commit = theirs.resolve("HEAD") if theirs else None
-        if not (ours and commit):
-            return True
-        return (
-            ours.ask("diff", "--quiet", "--no-ext-diff", commit, "--", f":(literal){folder}")
-            is None
-        )
+        ours, commit = self.candidate.repository, self.repository.resolve("HEAD")
+        arguments = ("--quiet", "--no-ext-diff", commit or "", "--", f":(literal){folder}")
+        return ours is None or ours.ask("diff", *arguments) is None
 
-    def load(self, path: Path, found: Sequence[RecordedCase] | None = None) -> Suite:
-        return load_suite(path, self.root, self._variables, found=found, borrow=self._borrow)
+    def load(self, path: Path, found: Sequence[RecordedCase] = ()) -> Suite:
+        return load_suite(path, self.root, self.variables, found=found, borrow=self._borrow)
 
-    def _earlier(self, path: Path, name: str | None) -> BaselineSuite:
+    def _read(self, path: Path, name: str | None) -> BaselineSuite:
         file, name = shown_path(path, self.root), name or finding.default_name(path)
         try:
             return BaselineSuite(name, file, self.load(path))
         except InputError as error:
-            return BaselineSuite(
-                name, file, None, f"Its suite cannot be read: {error.diagnostics[0]}"
-            )
+            problem = Message("engine.unreadable_baseline", cause=error.diagnostics[0].whole)
+            return BaselineSuite(name, file, None, problem)
 
     def _unchanged(self, suite: Suite) -> Suite | None:
         """A suite whose files are all as they were need not be read twice."""
-        root = self._workspace.root
-        if suite.reads_folders or suite.finds_cases or not suite.path.is_relative_to(root):
-            return None
+        is_inside = suite.path.is_relative_to(self.candidate.root)
         with suppress(OSError):
-            if all(
-                filecmp.cmp(p, _in_tree(p, root, self.root), shallow=False)
-                for p in suite.files_read
+            if (
+                is_inside
+                and not (suite.reads.folders or suite.finds_cases)
+                and all(filecmp.cmp(p, self.counterpart(p), shallow=False) for p in suite.reads.files)
             ):
-                return replace(
-                    suite, path=self.root / suite.file, root=self.root, borrow=self._borrow
-                )
+                reads = suite.reads._replace(borrow=self._borrow)
+                return replace(suite, path=self.root / suite.file, root=self.root, reads=reads)
         return None
 
     def _borrow(self, path: Path) -> Path:
         """Data that git does not hold, outside the repository or ignored, is the same for
         both sides."""
-        repository, root = self._workspace.repository, self._workspace.root
+        _, root, repository, _ = self.candidate
         own = (root / os.path.relpath(path, self.root)).resolve()
-        if (
-            own.exists()
-            and repository
-            and (not own.is_relative_to(root) or repository.ignores(own))
-        ):
-            return own
-        return path
-
-
-def _in_tree(path: Path, root: Path, other: Path) -> Path:
-    return other / path.relative_to(root) if path.is_relative_to(root) else path
+        is_shared = repository and (not own.is_relative_to(root) or repository.ignores(own))
+        return own if is_shared and own.exists() else path
 
 
 def _is_renamed_file(old: Suite | None, new: Suite) -> bool:
@@ -152,34 +124,27 @@ def _is_renamed_file(old: Suite | None, new: Suite) -> bool:
     if old is None or "name" in old.written:
         return False
     shared = {case.id for case in old.cases} & {case.id for case in new.cases}
-    return 2 * len(shared) > len(old.cases) or (old.finds_cases and old.target == new.target)
+    same_recording = old.finds_cases and old.target.settings == new.target.settings
+    return 2 * len(shared) > len(old.cases) or same_recording
 
 
-def open_baseline(
-    session: Session, base: str | None, candidates: Sequence[Loaded], variables: Mapping[str, str]
+def check_out_baseline(
+    workspace: Workspace,
+    base: str | None,
+    suites: Sequence[Suite],
+    variables: Mapping[str, str],
+    stack: ExitStack,
 ) -> tuple[Revision | None, BaselineTree | None]:
     """No revision: there is no earlier commit. No tree: it could not be had."""
-    workspace = session.workspace
     if workspace.repository is None:
-        remedy = "Use `hardgate run`, which needs no baseline, or `git init` and commit."
-        raise refuse(
-            "not_a_repository", "`check` compares commits, and this is no git repository.", remedy
-        )
-    files = frozenset().union(*(suite.files_read for suite, _ in candidates))
+        raise refuse("not_a_repository", Message("engine.no_repository"))
+    files = frozenset().union(*(suite.reads.files for suite in suites))
     revision = choose_baseline(workspace.repository, base, suite_files=files)
     if revision is None or revision.problem or revision.commit is None:
         return revision, None
     try:
-        checkout = session.stack.enter_context(checked_out(workspace.repository, revision.commit))
+        checkout = stack.enter_context(checked_out(workspace.repository, revision.commit))
     except CheckoutError as error:
-        return replace(revision, problem=str(error)), None
-    scratch = session.stack.enter_context(fresh_folder())
-    session.add_tree(checkout.root, OwnCode(workspace.root, checkout.root, scratch).redirect)
-    paths = tuple(
-        _in_tree(p, workspace.root, checkout.root)
-        for p in workspace.paths
-        if p.is_relative_to(workspace.root)
-    )
-    return revision, BaselineTree(
-        workspace, Workspace(checkout.root, checkout.root, checkout, paths), variables
-    )
+        return replace(revision, problem=error.message), None
+    own_code = OwnCode(workspace.root, checkout.root, stack.enter_context(fresh_folder()))
+    return revision, BaselineTree(checkout, workspace, variables, own_code.redirect)

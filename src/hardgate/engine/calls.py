@@ -1,159 +1,117 @@
-"""Renders a target's settings for one case into a call."""
+"""Renders a pairing's target for one case into a call."""
 
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from hardgate.clients import environment
+from hardgate.engine.jobs import Pairing
+from hardgate.messages import Message
 from hardgate.model.errors import InputError, refuse
 from hardgate.model.limits import DEFAULT_STREAM_BYTES, DEFAULT_TIMEOUT, SETUP_TIMEOUT
 from hardgate.model.observation import Call
 from hardgate.model.result import Input
-from hardgate.model.suite import Case, Suite
-from hardgate.model.values import FixturePath, Json, as_text
-from hardgate.templates import context as names
+from hardgate.model.suite import Case, Settings
+from hardgate.model.values import Json, as_text
 from hardgate.templates.compiler import Scope, compile_value
-from hardgate.templates.suite_files import SuiteFiles
-
-_WITHOUT_REQUEST = ("command", "worker", "python", "recorded")
+from hardgate.templates.context import CaseData, ContextBuilder, TrialContext
 
 
-class Fixtures:
-    """The template function `fixture`, which remembers the paths that it gave."""
+class CallBuilder:
+    def __init__(self, pairing: Pairing) -> None:
+        self.pairing = pairing
+        suite, owner = pairing.cases, pairing.target
+        conditions = {n: owner.vars[n] for n in owner.reads.condition_names & owner.vars.keys()}
+        self.vars = {**owner.vars, **suite.vars, **conditions}
+        self._kind, self._settings, names = owner.target
+        self.inherited = environment.inherited(self._settings.get("pass_env", ()))
+        self._place, self._folder = owner.place("target"), pairing.folder
+        self._target = compile_value({**self._settings, "setup": None}, self._place)
+        self._contexts = ContextBuilder(suite, self._folder, pairing.code)
+        # A var is a default for every case, unless a template is what passes it on.
+        self._default_args = None if "args" in names else self.vars.get("args")
 
-    def __init__(self, material: SuiteFiles) -> None:
-        self._material = material
-        self.paths: list[str] = []
+    def context(self, case: Case | None, **of_trial: Json) -> TrialContext:
+        context = self._contexts.fresh(**of_trial)
+        return self._data(case).with_args(context, self._default_args) if case else context
 
-    def __call__(self, name: Json) -> str:
-        self.paths.append(FixturePath(self._material.locate(as_text(name))))
-        return self.paths[-1]
-
-
-class Calls:
-    """`suite` gives the cases and their data files; `code` the `target` and the tree under test."""
-
-    def __init__(self, suite: Suite, code: Suite) -> None:
-        self.suite, self.code = suite, code
-        self.material = SuiteFiles(suite.folder, suite.root, suite.borrow)
-        own_conditions = {name: code.vars[name] for name in code.condition_names & code.vars.keys()}
-        self.vars = {**code.vars, **suite.vars, **own_conditions}
-        self.inherited = environment.inherited(code.target.get("pass_env", ()))
-        self._hidden = suite.hidden
-        self._folder = code.folder
-        settings = {key: value for key, value in code.target.items() if key != "setup"}
-        self._target = compile_value(settings, code.place("target"))
-        self._built_in = {
-            "root": str(code.root),
-            "read": lambda name: self.material.text(as_text(name)),
-            "source": names.source_reader(code.folder, code.root),
-            "args": [],
-            "trial": 0,
-            "attempt": 0,
-            "feedback": "",
-            "tmp": names.TMP,
-            "services": names.stand_in_services(suite.services),
-        }
-
-    def scope(self, case: Case | None, **of_trial: Json) -> dict[str, Json]:
-        """What the target's templates can read. A user's field wins over a built-in name."""
-        data = names.visible_data(case, self.vars, self._hidden) if case else self.vars
-        scope = {**self._built_in, "fixture": Fixtures(self.material), **of_trial, **data}
-        if case and case.given.get("args"):
-            scope["args"] = names.rendered_args(case.given["args"], scope, case.place)
-        return scope
+    def scope(self, case: Case, context: TrialContext) -> Scope:
+        return self._data(case).for_target(context)
 
     def can_render(self, case: Case) -> bool:
         try:
-            self.call(case, self.scope(case), 0)
+            self.call(case, self.context(case))
         except InputError:
             return False
         return True
 
-    def call(self, case: Case, scope: Scope, trial: int) -> tuple[Call, Input]:
-        settings = self._target.render(scope)
-        own = case.given.get("env")
-        env = {
-            **settings.get("env", {}),
-            **(compile_value(own, case.place).render(scope) if own else {}),
-        }
-        stdin = case.given.get("stdin", settings.get("stdin"))
-        args = scope["args"] if self.code.kind == "command" else []
-        call = self._call(case.id, trial, settings, env, scope, args, stdin)
+    def call(self, case: Case, context: TrialContext) -> tuple[Call, Input]:
+        scope, hidden = self.scope(case, context), self.pairing.cases.hidden
+        settings = {k: v for k, v in self._target.render(scope).items() if k != "setup"}
+        own_env = compile_value(case.given.get("env", {}), case.place).render(scope)
+        env, stdin = {**settings.get("env", {}), **own_env}, case.given.get("stdin", settings.get("stdin"))
+        call = self._call(settings, env, context, case.id, None if stdin is None else as_text(stdin))
         shown = Input(
             argv=call.argv,
             env={name: call.env[name] for name in env if name in call.env},
             stdin=call.stdin,
-            request=settings.get("input" if self.code.kind in _WITHOUT_REQUEST else self.code.kind),
-            data={name: value for name, value in case.fields.items() if name not in self._hidden},
+            request=settings.get(self._kind.request_key),
+            data={name: value for name, value in case.fields.items() if name not in hidden},
         )
         return call, shown
 
     def recording_call(self) -> Call:
-        scope = self.scope(None)
-        call = self._call(
-            "", 0, self._once(scope, "recorded"), self._suite_env(scope), scope, [], None
-        )
-        return call if "timeout" in self.code.target else replace(call, timeout=SETUP_TIMEOUT)
+        call = self._suite_call(self._kind.name, "cwd", "timeout", "max_output")
+        return call if "timeout" in self._settings else replace(call, timeout=SETUP_TIMEOUT)
 
     def setup_calls(self) -> Iterator[Call]:
-        scope = self.scope(None)
-        commands = self._once(scope, "setup").get("setup", [])
-        if not any(isinstance(command, list) for command in commands):
-            commands = [commands] if commands else []
+        call = self._suite_call("setup")
+        commands = call.settings["setup"]
+        if commands and not any(isinstance(command, list) for command in commands):
+            commands = [commands]
         for command in commands:
-            call = self._call("", 0, {}, self._suite_env(scope), scope, [], None)
-            yield replace(call, argv=_words(command), timeout=SETUP_TIMEOUT)
+            yield replace(call, settings={}, argv=_words(command), timeout=SETUP_TIMEOUT)
 
-    def _once(self, scope: Scope, key: str) -> dict[str, Json]:
-        keys = (key, "cwd", "timeout", "max_output") if key == "recorded" else (key,)
-        written = {name: self.code.target[name] for name in keys if name in self.code.target}
-        return dict(compile_value(written, self.code.place("target")).render(scope))
+    def _data(self, case: Case) -> CaseData:
+        return CaseData(case, self.vars, self.pairing.cases.hidden)
 
-    def _suite_env(self, scope: Scope) -> dict[str, Json]:
-        """The target's variables that need no case and no trial."""
+    def _suite_call(self, *keys: str) -> Call:
+        """From these keys alone, and with the variables that need no case and no trial."""
+        context = self.context(None)
+        scope = context.scope(self.vars)
+        written = {key: self._settings[key] for key in keys if key in self._settings}
+        settings = compile_value(written, self._place).render(scope)
         known = scope.keys() - {"tmp", "services", "args"}
-        place = self.code.place("target")
-        templates = {n: compile_value(v, place) for n, v in self.code.target.get("env", {}).items()}
-        return {name: t.render(scope) for name, t in templates.items() if t.names <= known}
+        templates = {n: compile_value(v, self._place) for n, v in self._settings.get("env", {}).items()}
+        env = {name: each.render(scope) for name, each in templates.items() if each.names <= known}
+        return self._call(settings, env, context)
 
     def _call(
         self,
-        case_id: str,
-        trial: int,
-        settings: Mapping[str, Json],
+        settings: Settings,
         env: Mapping[str, Json],
-        scope: Scope,
-        args: list[str],
-        stdin: Json,
+        context: TrialContext,
+        case_id: str = "",
+        stdin: str | None = None,
     ) -> Call:
         whole = environment.overlaid(self.inherited, env) if env else self.inherited
+        try:
+            argv = self._kind.name in settings and self._kind.argv(settings, whole, context.args)
+        except InputError as error:
+            raise error.at(self._place) from None
         return Call(
             case_id=case_id,
-            trial=trial,
+            trial=context.trial,
             settings=settings,
-            argv=(*self._program(settings, whole), *args),
+            argv=_words(argv or []),
             env=whole,
-            stdin=None if stdin is None else as_text(stdin),
-            cwd=self._folder / as_text(settings["cwd"]) if "cwd" in settings else self._folder,
-            root=self.code.root,
-            fixtures=tuple(getattr(scope["fixture"], "paths", ())),
+            stdin=stdin,
+            cwd=self._folder / as_text(settings.get("cwd", "")),
+            root=self.pairing.code,
+            fixtures=tuple(context.fixture_paths),
             timeout=self._seconds(settings.get("timeout", DEFAULT_TIMEOUT)),
             max_output=int(settings.get("max_output", DEFAULT_STREAM_BYTES)),
         )
-
-    def _program(self, settings: Mapping[str, Json], env: Mapping[str, str]) -> tuple[str, ...]:
-        if "python" in settings:
-            return (
-                as_text(settings.get("interpreter") or environment.users_python(env.get("PATH"))),
-            )
-        if "recorded" in settings:
-            return _words(settings["recorded"].get("command", []))
-        written = settings.get("command", settings.get("worker"))
-        if written is not None and not _words(written):
-            place = self.code.place("target")
-            raise refuse("bad_target", "The command is empty.", "Name a program.", place)
-        return _words(written or [])
 
     def _seconds(self, written: Json) -> float:
         try:
@@ -161,10 +119,8 @@ class Calls:
         except (TypeError, ValueError):
             seconds = math.nan
         if not 0 < seconds < math.inf:
-            message = f"`timeout` cannot be `{as_text(written)}`."
-            raise refuse(
-                "bad_value", message, "Give a number of seconds.", self.code.place("target")
-            )
+            message = Message("engine.bad_timeout", value=as_text(written))
+            raise refuse("bad_value", message, place=self._place)
         return seconds
 
 

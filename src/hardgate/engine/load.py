@@ -1,147 +1,176 @@
-"""Finds and loads the suites of the working tree."""
+"""The first stage: reads the suites of both trees, the change records and the stored runs."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 
+from hardgate.baseline.commit import find_origin
+from hardgate.baseline.reuse import find_stored, platform, usable_runs
+from hardgate.baseline.suites import check_out_baseline
 from hardgate.clients import environment
-from hardgate.engine.calls import Calls
+from hardgate.engine.calls import CallBuilder
+from hardgate.engine.jobs import Pairing
+from hardgate.engine.loaded import Baseline, Loaded
+from hardgate.engine.options import Options
+from hardgate.engine.selection import CaseKey, is_filtered, scripted_cases
 from hardgate.engine.trial_folder import files_to_copy
-from hardgate.model.errors import Diagnostics, InputError, Location, refuse, suggestion
+from hardgate.messages import Message, Name
+from hardgate.model.errors import Diagnostics, InputError, refuse, suggestion
+from hardgate.model.report import Report, Revision
 from hardgate.model.suite import Secret, Suite
 from hardgate.redaction.masking import Masker
 from hardgate.redaction.redact import Redaction, redact
-from hardgate.store.git import Repository, find_repository
-from hardgate.suite import finding
+from hardgate.store.history import fetch_history, latest_run, runs_of_commit
+from hardgate.store.records import new_records
+from hardgate.store.run_folders import new_run
+from hardgate.store.runs import Run, open_run
+from hardgate.suite.finding import find_suites
 from hardgate.suite.loader import load_suite
+from hardgate.suite.workspace import SelectedSuite, Workspace, open_workspace
 
 _KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY")
 
 
-class Workspace(NamedTuple):
-    folder: Path
-    """Where the command was given."""
-    root: Path
-    repository: Repository | None
-    paths: tuple[Path, ...]
-    """The suite files and folders that were asked for."""
-
-    @property
-    def here(self) -> str:
-        return (
-            os.path.relpath(self.folder, self.root) if self.folder.is_relative_to(self.root) else ""
-        )
-
-    def list_suites(self, folder: Path) -> Iterable[Path]:
-        if (
-            self.repository
-            and folder.is_relative_to(self.root)
-            and (folder == self.root or not self.repository.ignores(folder))
-        ):
-            return self.repository.list_files(folder, finding.SUFFIXES)
-        return finding.walk(folder)
-
-
-class Loaded(NamedTuple):
-    suite: Suite
-    named: bool
-    """Its file was named, and not found in a folder."""
-
-
-def open_workspace(folder: str | Path, paths: Sequence[str | Path]) -> Workspace:
-    start = Path(folder).resolve()
-    # A link to a suite file stays where it is: its cases lie beside the link.
-    asked = tuple(
-        p.resolve() if p.is_dir() else p.parent.resolve() / p.name
-        for p in (start / path for path in paths)
+def load(options: Options, stack: ExitStack) -> Loaded:
+    """It runs no program of the user's. `stack` removes the baseline's checkout."""
+    workspace = open_workspace(options.folder, options.paths)
+    options = replace(options, folder=str(workspace.folder))
+    suites = _load_suites(workspace, options.variables, may_be_gone=options.against_baseline)
+    to_regrade, failed_in = (
+        open_run(workspace.folder / path) if path else None
+        for path in (options.regrade, options.failed)
     )
-    asked = asked or (start,)
-    anchor = next(p for p in (asked[0], *asked[0].parents) if p.is_dir())
-    repository = find_repository(anchor)
-    if repository:
-        return Workspace(start, repository.root, repository, asked)
-    return Workspace(start, start if anchor.is_relative_to(start) else anchor, None, asked)
+    selection = replace(
+        options.selection,
+        regraded=to_regrade.report.id if to_regrade else None,
+        failed_in=failed_in.report.id if failed_in else None,
+    )
+    run_id, started_at = new_run()
+    keeps_values = all(suite.spec.store == "all" for suite, _ in suites)
+    draft = Report(
+        verdict="block",
+        partial=is_filtered(selection) or bool(selection.shard or to_regrade),
+        id=run_id,
+        command="check" if options.against_baseline else "run",
+        label=options.label,
+        started_at=started_at,
+        platform=platform(),
+        vars=dict(options.variables) if keeps_values else {},
+        vary=options.vary,
+        selection=selection,
+        origin=find_origin(workspace.repository),
+        candidate=workspace.repository.revision() if workspace.repository else Revision(),
+    )
+    loaded = Loaded(
+        options=options,
+        workspace=workspace,
+        draft=draft,
+        suites=suites,
+        masker=_masker_for(suite for suite, _ in suites),
+        to_regrade=to_regrade,
+        failed=_failed_cases(failed_in) if failed_in else None,
+    )
+    loaded = _with_baseline(loaded, stack) if options.against_baseline else loaded
+    return replace(loaded, seconds=_last_times(workspace, draft)) if selection.shard else loaded
 
 
-def load_suites(
-    workspace: Workspace, variables: Mapping[str, str], *, may_be_gone: bool = False
-) -> list[Loaded]:
-    """Raises every mistake of every suite. With `may_be_gone`, a missing path is the caller's
-    to explain."""
-    diagnostics, loaded = Diagnostics(), list[Loaded]()
-    for path, named in finding.find_suites(workspace.paths, workspace.list_suites).items():
+def _load_suites(
+    workspace: Workspace, variables: Mapping[str, str], *, may_be_gone: bool
+) -> tuple[SelectedSuite, ...]:
+    """Raises every mistake of every suite. With `may_be_gone`, the baseline may have the paths."""
+    diagnostics, found = Diagnostics(), dict[str, SelectedSuite]()
+    for path, named in find_suites(workspace.paths, workspace.list_suites).items():
         with diagnostics.catching():
             suite = load_suite(path, workspace.root, variables)
-            for other, _ in loaded:
-                if other.name == suite.name:
-                    message = f"The suite name `{suite.name}` is already used by {other.file}."
-                    raise refuse(
-                        "repeated_name",
-                        message,
-                        "Give each a `name` of its own.",
-                        suite.place("name"),
-                    )
-            loaded.append(Loaded(suite, named))
-            _try_call(suite)
+            if other := found.get(suite.name):
+                names = {"name": Name(suite.name), "file": Name(other.suite.file)}
+                message = Message("engine.repeated_name", **names)
+                raise refuse("repeated_name", message, place=suite.place("name"))
+            found[suite.name] = SelectedSuite(suite, named)
+            _try_call(Pairing.of(suite))
+    suites = [suite for suite, _ in found.values()]
     if not may_be_gone:
-        diagnostics.extend(missing_paths(workspace, workspace.paths).diagnostics)
-    if loaded and not diagnostics.seen:
-        known = {
-            name
-            for suite, _ in loaded
-            for name in (*suite.written.get("vars", ()), *suite.used_names)
-        }
+        diagnostics.extend(workspace.missing(workspace.paths))
+    if suites and not diagnostics.seen:
+        known = {name for suite in suites for name in (*suite.spec.vars, *suite.reads.names)}
         for name in variables.keys() - known:
-            remedy = suggestion(name, known, "Declare it under `vars`.")
-            diagnostics.add("unknown_var", f"`--var {name}` is no var of any suite.", remedy)
+            message = Message("engine.unknown_var", name=Name(name))
+            diagnostics.add("unknown_var", message, suggestion(name, known, message.remedy))
     try:
         diagnostics.raise_any()
     except InputError as error:
-        redaction = Redaction(masker_for(suite for suite, _ in loaded))
-        raise InputError(redact(error.diagnostics, redaction)) from None
-    if not loaded and not may_be_gone:
-        raise no_suites(workspace)
-    return loaded
+        raise InputError(redact(error.diagnostics, Redaction(_masker_for(suites)))) from None
+    if not suites and not may_be_gone:
+        raise workspace.no_suites()
+    return tuple(found.values())
 
 
-def _try_call(suite: Suite) -> None:
+def _try_call(pairing: Pairing) -> None:
     """Finds the mistakes that only show once the target's settings are put together."""
-    files_to_copy(suite)
-    calls = Calls(suite, suite)
-    for case in suite.cases[:1]:
-        calls.call(case, calls.scope(case), 0)
+    files_to_copy(pairing)
+    calls = CallBuilder(pairing)
+    for case in pairing.cases.cases[:1]:
+        calls.call(case, calls.context(case))
 
 
-def missing_paths(workspace: Workspace, paths: Iterable[Path]) -> InputError:
-    diagnostics = (
-        refuse(
-            "missing_file",
-            "There is no such file or folder.",
-            "Check the path.",
-            Location(os.path.relpath(path, workspace.folder)),
-        )
-        for path in paths
-        if not path.exists()
-    )
-    return InputError(error.diagnostics[0] for error in diagnostics)
+def _with_baseline(loaded: Loaded, stack: ExitStack) -> Loaded:
+    options, workspace = loaded.options, loaded.workspace
+    suites = [suite for suite, _ in loaded.suites]
+    revision, tree = check_out_baseline(workspace, options.base, suites, options.variables, stack)
+    gone = (path for path in workspace.paths if not (tree and tree.counterpart(path).exists()))
+    if missing := workspace.missing(gone):
+        raise InputError(missing)
+    records = new_records(workspace.root, tree.root if tree else None)
+    draft = replace(loaded.draft, baseline=revision, records=records)
+    if tree is None:
+        return replace(loaded, draft=draft, baseline=Baseline(tree=None))
+    paired, removed = tree.pair(suites)
+    baseline = Baseline(tree=tree, paired=paired, removed=tuple(removed))
+    loaded = replace(loaded, draft=draft, masker=_masker_for([*suites, *baseline.suites()]))
+    runs, known = _stored_runs(loaded), dict(paired)
+    for suite in suites:
+        if (earlier := paired.get(suite.name)) and earlier.suite:
+            changed = bool(scripted_cases(suite.cases)) and tree.differs_in(suite.folder)
+            stored = find_stored(runs, earlier.suite)
+            known[suite.name] = earlier._replace(stored=stored, scripts_changed=changed)
+    return replace(loaded, baseline=replace(baseline, paired=known))
 
 
-def no_suites(workspace: Workspace) -> InputError:
-    where = ", ".join(os.path.relpath(path, workspace.folder) for path in workspace.paths)
-    message = f"There is no `*.eval.yml` that git does not ignore in `{where}`."
-    return refuse(
-        "no_suites", message, "Name a suite file, or write a first one with `hardgate init`."
-    )
+def _stored_runs(loaded: Loaded) -> Sequence[Run]:
+    draft, repository = loaded.draft, loaded.workspace.repository
+    if not (repository and draft.baseline and draft.baseline.commit):
+        return []
+    if draft.origin.event != "local":
+        fetch_history(repository)
+    if not loaded.options.reuse or draft.vars != loaded.options.variables:
+        return []
+    variables = redact(draft, Redaction(loaded.masker)).vars
+    return usable_runs(runs_of_commit(repository, draft.baseline.commit), variables)
 
 
-def masker_for(suites: Iterable[Suite]) -> Masker:
+def _failed_cases(run: Run) -> frozenset[CaseKey]:
+    return frozenset((c.suite, c.id) for c in run.cases() if c.result.status in ("fail", "error"))
+
+
+def _last_times(workspace: Workspace, draft: Report) -> dict[CaseKey, float]:
+    """Each job of a workflow fetches the history at its own time, so there only what was in it
+    before the commit counts."""
+    before = None if draft.origin.event == "local" else draft.candidate.committed_at or ""
+    with suppress(InputError):
+        if run := workspace.repository and latest_run(workspace.repository, before):
+            return {(case.suite, case.id): sum(case.result.durations) for case in run.cases()}
+    return {}
+
+
+def _masker_for(suites: Iterable[Suite]) -> Masker:
     """What one suite must never print is masked in all of them."""
     secrets: list[Secret] = []
     for suite in suites:
-        models = [m for m in (suite.target.get("model"), suite.judge) if isinstance(m, dict)]
+        kind, settings, _ = suite.target
+        models = filter(None, (kind.chat_model(settings), suite.judge))
         keys = [name for m in models for name in (m.get("api_key_env"), *_KEY_VARIABLES) if name]
-        values = environment.secrets(suite.target.get("pass_env", ()))
+        values = environment.secrets(settings.get("pass_env", ()))
         values |= {key for name in keys if len(key := os.environ.get(name, "").strip()) >= 4}
         secrets += [*suite.never_print, *map(Secret, sorted(values))]
     return Masker(secrets)

@@ -1,97 +1,173 @@
-"""Works out what one suite needs run: which cases, and against which earlier version."""
+"""The second stage: selects cases, finds the edits, and says which jobs that takes. Runs nothing."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from hardgate.baseline.reuse import Stored
-from hardgate.decision.failure_messages import some
-from hardgate.decision.metric_names import parse_name
-from hardgate.engine.load import Loaded
-from hardgate.engine.selection import select
-from hardgate.engine.session import Session
+from hardgate.baseline.suites import BaselineSuite
+from hardgate.decision.groups import coverage
+from hardgate.decision.ratchet.compare import compare_suites, suite_edit
+from hardgate.decision.suite_rules import coverage_gaps
+from hardgate.engine.jobs import BaselinePlan, Job, Pairing, Plan, Removal, SuitePlan
+from hardgate.engine.loaded import Loaded
+from hardgate.engine.pairings import jobs_for
+from hardgate.engine.selection import deal, is_filtered, refuse_idle_filters, scripted_cases, select
+from hardgate.messages import Message, Name
 from hardgate.model.changes import Comparison
 from hardgate.model.errors import InputError, refuse
-from hardgate.model.ports import RecordedCase
-from hardgate.model.report import Selection
-from hardgate.model.suite import Case, Suite
-from hardgate.suite.loader import is_junit, load_suite
+from hardgate.model.suite import Case, Suite, under_stricter_store
+from hardgate.model.values import digest
+from hardgate.suite.workspace import SelectedSuite
+
+_NO_BASELINE = BaselinePlan()
 
 
-@dataclass(kw_only=True)
-class Plan:
-    suite: Suite
-    cases: list[Case]
-    """Those selected."""
-    compared: bool = False
-    """The run has a baseline, whether or not that has this suite."""
-    old: Suite | None = None
-    problem: str | None = None
-    """Why there are no baseline results."""
-    comparison: Comparison = field(default_factory=Comparison)
-    earlier_cases: list[Case] = field(default_factory=list)
-    """The baseline's version of the selected cases that were edited or removed, or whose
-    script may have been."""
-    stored: Stored | None = None
-    reused: int = 0
-
-
-def with_found_cases(session: Session, suite: Suite, variables: Mapping[str, str]) -> Suite:
-    """Reads a recorded file now, where the suite's cases or trials come from it."""
-    if suite.kind != "recorded":
-        return suite
-    recorded = session.recording(suite).cases
-    if suite.finds_cases:
-        suite = load_suite(suite.path, suite.root, variables, found=list(recorded.values()))
-    _refuse_unread_rows(suite, recorded)
-    fewest = suite.trials or min(
-        (recorded[c.id].trials for c in suite.cases if c.id in recorded), default=1
+def make_plan(loaded: Loaded) -> Plan:
+    """Raises InputError where nothing is selected, or a filter or an override matches nothing."""
+    draft, baseline = loaded.draft, loaded.baseline
+    suites = [_plan_suite(selected, loaded) for selected in loaded.suites]
+    removals = tuple(_removal(each, loaded) for each in (baseline.removed if baseline else ()))
+    for plan in suites:
+        _refuse_idle_overrides(plan, strict=loaded.options.accepting)
+    earlier = baseline.suites() if baseline else ()
+    refuse_idle_filters(draft.selection, [*(plan.suite for plan in suites), *earlier])
+    of_suites = (edit for plan in suites for edit in _baseline(plan).comparison.edits)
+    weakened = removals or any(edit.weakening for edit in (*draft.edits, *of_suites))
+    if not (weakened or any(plan.cases or _baseline(plan).earlier_cases for plan in suites)):
+        raise _nothing_selected(loaded)
+    draft = replace(draft, notes=tuple(_notes(loaded, suites)))
+    suites = list(filter(_is_judged, suites))
+    if shard := draft.selection.shard:
+        keys = [(plan.suite.name, case.id) for plan in suites for case in plan.cases]
+        dealt, split = deal(keys, shard[1], loaded.seconds)
+        suites = [_shard_of(plan, dealt, shard[0]) for plan in suites]
+        draft = replace(draft, selection=replace(draft.selection, split=split))
+    jobs = [removal.job for removal in removals if removal.job]
+    jobs += (job for plan in suites for job in jobs_for(plan, loaded.to_regrade))
+    return Plan(
+        draft=draft,
+        suites=tuple(suites),
+        removals=removals,
+        jobs=tuple(jobs),
+        masker=loaded.masker,
+        here=loaded.workspace.here if draft.origin.event == "local" else "",
     )
-    for name in suite.metrics:
-        if parse_name(name).kind in ("pass@", "pass^") and (parse_name(name).k or 0) > fewest:
-            message = (
-                f"`{name}` needs more trials of each case than the {fewest} that were recorded."
-            )
-            raise refuse("bad_metric", message, "Record more, or lower k.", suite.place("target"))
-    return suite
 
 
-def _refuse_unread_rows(suite: Suite, recorded: Mapping[str, RecordedCase]) -> None:
-    """A row that no case reads could be the one that fails."""
-    ids, junit = {case.id for case in suite.cases}, is_junit(suite)
-    if junit and (unlisted := [name for name in recorded if name not in ids]):
-        message = f"The report has tests that `cases` does not list: {some(unlisted, 3)}."
-        raise refuse(
-            "unread_rows",
-            message,
-            "Drop `cases`, and gate a test with `overrides`.",
-            suite.place("cases"),
-        )
-    if junit and (suite.trials or 1) > 1:
-        raise refuse(
-            "bad_value",
-            "A JUnit report holds one trial of each test.",
-            "Remove `trials`.",
-            suite.place("trials"),
-        )
-    if more := [
-        case.id
-        for case in recorded.values()
-        if case.id in ids and case.trials > (suite.trials or case.trials)
-    ]:
-        message = (
-            f"More trials were recorded than the {suite.trials} of `trials`, for {some(more, 3)}."
-        )
-        raise refuse("unread_rows", message, "Raise `trials`, or remove it.", suite.place("trials"))
+def _baseline(plan: SuitePlan) -> BaselinePlan:
+    return plan.baseline or _NO_BASELINE
 
 
-def plan_alone(loaded: Loaded, selection: Selection) -> Plan:
-    return Plan(suite=loaded.suite, cases=select(loaded.suite, selection, named=loaded.named))
+def _plan_suite(selected: SelectedSuite, loaded: Loaded) -> SuitePlan:
+    (suite, named), selection, name = selected, loaded.draft.selection, loaded.masker.name
+    cases = select(suite, selection, named=named)
+    if loaded.failed is not None:
+        cases = tuple(case for case in cases if (name(suite.name), name(case.id)) in loaded.failed)
+    if loaded.baseline is None:
+        return SuitePlan(suite, cases)
+    earlier, revision = loaded.baseline.paired.get(suite.name), loaded.draft.baseline
+    if earlier and earlier.suite:
+        old = replace(earlier.suite, name=suite.name)
+        baseline = _against(old, earlier, suite, cases, select(old, selection, named=named))
+        return SuitePlan(under_stricter_store(suite, old), cases, baseline)
+    if problem := (earlier and earlier.problem) or (revision and revision.problem):
+        return SuitePlan(suite, cases, BaselinePlan(problem=problem))
+    added = suite_edit(suite.name, suite.file, len(suite.cases), removed=False)
+    return SuitePlan(suite, cases, BaselinePlan(comparison=Comparison(edits=(added,))))
 
 
-def refuse_idle_overrides(plan: Plan, *, strict: bool) -> None:
+def _against(
+    old: Suite, earlier: BaselineSuite, new: Suite, cases: Sequence[Case], before: Sequence[Case]
+) -> BaselinePlan:
+    """`cases` are selected now, and `before` would have been on the baseline."""
+    comparison = compare_suites(old, new)
+    # A case that the baseline skipped or did not select is as good as new: it must not dilute.
+    woken = {c.id for c in cases if not c.skip} - {c.id for c in before if not c.skip}
+    labels = (edit for edit in comparison.edits if edit.kind == "known_miss" and edit.weakening)
+    wanted = {case.id for case in before}.union(*(edit.cases for edit in labels))
+    # Nothing says which files a script loads. So where any changed, the baseline's script grades
+    # the same observation too, unless chance could tell the two apart.
+    scripted = scripted_cases(cases) if earlier.scripts_changed and not old.policy.noisy else set()
+    untouched = {case.id for case in new.cases} - comparison.edited - scripted
+    return BaselinePlan(
+        suite=under_stricter_store(old, new),
+        problem=earlier.problem,
+        comparison=comparison._replace(added=comparison.added | woken),
+        earlier_cases=tuple(c for c in old.cases if c.id in wanted and c.id not in untouched),
+        stored=earlier.stored,
+    )
+
+
+def _removal(earlier: BaselineSuite, loaded: Loaded) -> Removal:
+    old, selection = earlier.suite, loaded.draft.selection
+    edit = suite_edit(earlier.name, earlier.file, len(old.cases) if old else 0, removed=True)
+    for heir in (suite for suite, _ in loaded.suites if suite.file == earlier.file):
+        # A record of a renaming holds only for the suite as it was renamed.
+        edit = replace(edit, digest=digest([edit.digest, heir.version])[:16])
+    # A live suite is never started just to see what its removal hides.
+    if old is None or old.spec.on_demand or (selection.shard and selection.shard[0] > 1):
+        return Removal(edit)
+    cases = tuple(c for c in select(old, selection, named=False) if not (c.skip or c.on_demand))
+    pairing = Pairing(cases=old, target=old, code=loaded.workspace.root)
+    if not (cases and pairing.folder.is_dir()):
+        return Removal(edit)
+    return Removal(edit, Job(suite=old.name, role="removed", pairing=pairing, cases=cases))
+
+
+def _refuse_idle_overrides(plan: SuitePlan, *, strict: bool) -> None:
     """A misspelt id would leave a hard gate unset. One whose case was just removed is the
     ratchet's, but `strict` refuses it too: once merged, it would stop every run."""
-    before = plan.old.written.get("overrides", {}) if plan.old and not strict else {}
-    worked = before.keys() - (plan.old.idle_overrides.keys() if plan.old else set())
-    if idle := [mistake for key, mistake in plan.suite.idle_overrides.items() if key not in worked]:
+    old = None if strict else _baseline(plan).suite
+    worked = old.spec.overrides.keys() - old.idle_overrides.keys() if old else set()
+    if idle := [found for key, found in plan.suite.idle_overrides.items() if key not in worked]:
         raise InputError(idle)
+
+
+def _is_judged(plan: SuitePlan) -> bool:
+    """A filter may leave a suite no case, but its requirements and its baseline are still read."""
+    suite, baseline = plan.suite, _baseline(plan)
+    if plan.cases or baseline.earlier_cases or baseline.comparison.edits or baseline.problem:
+        return True
+    return bool(coverage_gaps(suite.policy.requires, coverage(suite.cases)))
+
+
+def _shard_of(plan: SuitePlan, dealt: dict[tuple[str, str], int], number: int) -> SuitePlan:
+    """A case that only the baseline has goes to the first shard."""
+
+    def own(cases: Sequence[Case]) -> tuple[Case, ...]:
+        return tuple(case for case in cases if dealt.get((plan.suite.name, case.id), 1) == number)
+
+    baseline = plan.baseline and replace(plan.baseline, earlier_cases=own(plan.baseline.earlier_cases))
+    return SuitePlan(plan.suite, own(plan.cases), baseline)
+
+
+def _notes(loaded: Loaded, plans: Sequence[SuitePlan]) -> Iterator[Message]:
+    selection = loaded.draft.selection
+    if loaded.baseline and not loaded.draft.baseline:
+        yield Message("engine.no_earlier_commit")
+    if loaded.to_regrade:
+        yield Message("engine.regraded", run=Name(loaded.to_regrade.report.id))
+    for suite, cases, _ in plans:
+        name, (kind, settings, _) = Name(suite.name), suite.target
+        if (waiting := len(suite.cases) - len(cases)) and not is_filtered(selection):
+            yield Message("engine.on_demand", suite=name, n=waiting)
+        if cases and suite.spec.off_limits and kind.lacks_trace(settings):
+            yield Message("engine.no_trace", suite=name)
+        if selection.shard and suite.spec.repair.rounds:
+            yield Message("engine.sharded_repair", suite=name)
+    guessed = {file: name for plan in plans for file, name in plan.suite.reads.guessed_encodings.items()}
+    for file, encoding in guessed.items():
+        yield Message("engine.guessed_encoding", file=Name(file), encoding=Name(encoding))
+    if not loaded.options.setup and any(p.cases and "setup" in p.suite.target.settings for p in plans):
+        yield Message("engine.setup_skipped")
+
+
+def _nothing_selected(loaded: Loaded) -> InputError:
+    workspace = loaded.workspace
+    if not loaded.suites:
+        missing = workspace.missing(workspace.paths)
+        return InputError(missing) if missing else workspace.no_suites()
+    if loaded.failed is not None:
+        return refuse("nothing_selected", Message("engine.nothing_failed"))
+    if is_filtered(loaded.draft.selection):
+        return refuse("nothing_selected", Message("engine.nothing_matches"))
+    return refuse("nothing_selected", Message("engine.all_on_demand"))

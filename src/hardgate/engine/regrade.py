@@ -1,82 +1,53 @@
-"""`run --regrade` and `run --failed`: work that starts from a stored run."""
+"""`run --regrade`: grades stored observations with today's checks. No target is called."""
 
 from dataclasses import replace
 
-from hardgate.baseline.reuse import case_digester
-from hardgate.engine.execute import Execution
-from hardgate.engine.grader import file_subjects
-from hardgate.engine.journal import Journal
-from hardgate.engine.session import Session
-from hardgate.engine.trial import TrialRunner
+from hardgate.engine.grader import Grader, Trial, file_subjects
 from hardgate.grading.trials import as_attempt, combine
+from hardgate.messages import Message
 from hardgate.model.result import Attempt, Result
 from hardgate.model.suite import PRIVACY_GATE, Case
-from hardgate.redaction.masking import MASK
-from hardgate.store.runs import Run
+from hardgate.redaction.masking import MASK, Masker
+from hardgate.redaction.redact import Redaction
+from hardgate.templates.context import ROOT, CaseData
 
 
-def failed_cases(run: Run) -> set[tuple[str, str]]:
-    return {
-        (case.suite, case.id) for case in run.cases() if case.result.status in ("fail", "error")
-    }
+def regraded(grader: Grader, case: Case, stored: Result, masker: Masker) -> Result | None:
+    """None where the stored run lacks something that the checks read."""
+    attempts, spec = stored.trials or (as_attempt(stored, 0),), grader.suite.spec
+    trials = [_trial(grader, case, attempt, stored.message, masker) for attempt in attempts]
+    if not all(trials) or len(trials) < spec.trials:
+        return None
+    return combine([trial for trial in trials if trial], spec.min_passes)
 
 
-def regrade(run: Run, execution: Execution, session: Session, journal: Journal) -> None:
-    """A case that the run lacks, or whose input has changed since, gets no result."""
-    suite = execution.plan.suite
-    bench, widen = session.idle_bench(suite), case_digester(suite, session.masker)
-    cases = {session.masker.name(case.id): case for case in execution.plan.cases}
-    execution.record_skips("candidate", execution.plan.cases)
-    for stored in run.cases():
-        session.processes.raise_if_stopped()
-        found = cases.get(stored.id) if stored.suite == execution.name else None
-        if found is None or found.skip or stored.call_digest != widen(found.call_digest):
-            continue
-        attempts = stored.result.trials or (as_attempt(stored.result, 0),)
-        trials = [_regraded(bench, found, attempt, stored.result.message) for attempt in attempts]
-        if all(trials) and len(trials) >= (suite.trials or 1):
-            journal.add(
-                execution.key("candidate", found),
-                combine([t for t in trials if t], suite.min_passes),
-            )
-
-
-def _regraded(
-    bench: TrialRunner, case: Case, attempt: Attempt, message: str | None
+def _trial(
+    grader: Grader, case: Case, attempt: Attempt, message: Message | None, masker: Masker
 ) -> Result | None:
-    seen = attempt.output
+    suite, seen = grader.suite, attempt.output
     if seen is None:
         return None
-    wanted = file_subjects(bench.calls.suite, case)
-    looked_at = {check.at for check in attempt.checks} | {
-        f"file:{name}" for name in seen.file_texts or ()
-    }
-    if wanted - looked_at - ({"files", "files.changed"} if seen.files is not None else set()):
+    kept = {check.at for check in attempt.checks} | {f"file:{name}" for name in seen.file_texts or ()}
+    kept |= {"files", "files.changed"} if seen.files is not None else set()
+    if file_subjects(suite, case) - kept:
         return None
-    result = bench.regrade(case, seen, attempt.input, attempt.number)
+    context = grader.contexts.fresh(trial=attempt.number)._replace(root=ROOT)
+    context = CaseData(case, suite.vars, suite.hidden).with_args(context)
+    redaction = Redaction(masker, keep=suite.spec.store)
+    result = grader.grade(case, Trial(context, seen, redaction, suite.folder, attempt.input))
     # What leaked is masked by now, so the stored verdict on it must stand.
     leaks = {
-        c.key: c
-        for c in attempt.checks
-        if c.gate == PRIVACY_GATE and c.status == "fail" and c.predicate == "never_print"
+        check.key: check
+        for check in attempt.checks
+        if (check.gate, check.status, check.predicate) == (PRIVACY_GATE, "fail", "never_print")
     }
-    if not leaks and bench.masker.secrets and MASK in seen.stdout + seen.stderr:
-        masked = "its stored output is masked, so only a fresh run can judge it"
+    if not leaks and masker.secrets and MASK in seen.stdout + seen.stderr:
+        masked = Message("engine.masked_output")
         return replace(result, status="error", message=masked, score=0, gates={}, trial_passes=0)
     if any(check.key in leaks for check in result.checks):
         checks = tuple(leaks.get(check.key, check) for check in result.checks)
-        gates = {**result.gates, PRIVACY_GATE: False}
-        result = replace(
-            result,
-            status="fail",
-            score=0,
-            checks=checks,
-            gates=gates,
-            trial_passes=0,
-            first_pass=False,
-        )
-    return (
-        replace(result, status="invalid", message=message, trial_passes=0)
-        if attempt.status == "invalid"
-        else result
-    )
+        result = replace(result, checks=checks, gates={**result.gates, PRIVACY_GATE: False})
+        result = replace(result, status="fail", score=0, trial_passes=0, first_pass=False)
+    if attempt.status == "invalid":
+        return replace(result, status="invalid", message=message, trial_passes=0)
+    return result

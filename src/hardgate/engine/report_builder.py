@@ -1,159 +1,168 @@
-"""Puts a suite's plan and results into the shape that the decision reads."""
+"""The fourth stage: builds the report from the plan and the results, and decides. It is pure."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Literal
+from typing import Any
 
-from hardgate.baseline.reuse import case_digester
+from hardgate.baseline.reuse import vars_digest
+from hardgate.decision.conclusion import Conclusion, conclude
+from hardgate.decision.failure_messages import why
 from hardgate.decision.groups import coverage
-from hardgate.engine.execute import Execution
-from hardgate.engine.plan import Plan
-from hardgate.model.report import Dimension, Metric, SuiteBaseline, SuiteReport
+from hardgate.engine.jobs import BaselinePlan, Plan, Removal, Results, Role, SuitePlan
+from hardgate.messages import Keyword, Message, Name, some
+from hardgate.model.changes import Edit
+from hardgate.model.keys import labels
+from hardgate.model.report import Dimension, Metric, Reason, SuiteBaseline, SuiteReport
 from hardgate.model.result import CaseReport, Result
 from hardgate.model.suite import Case, Suite
-from hardgate.model.values import as_text, digest
-from hardgate.redaction.masking import Masker
+from hardgate.model.values import Json, as_text, digest
 from hardgate.redaction.redact import Redaction, redact
 
-_AGENTS = {
-    "claude": "claude-code",
-    "codex": "codex",
-    "gemini": "gemini-cli",
-    "opencode": "opencode",
-    "aider": "aider",
-    "cursor-agent": "cursor",
-}
 _UNMEASURED = Result(status="skipped")
 
 
-def label_of(suite: Suite) -> str | None:
-    """The agent or model, where the target plainly names one."""
-    command, model = suite.target.get("command"), suite.target.get("model")
-    name = (
-        as_text(model["name"])
-        if model
-        else as_text(command[0])
-        if isinstance(command, list)
-        else ""
+def decide(plan: Plan, results: Results, *, seconds: float, folder: str) -> Conclusion:
+    """`folder` is the run's, from which an interrupted one can be finished."""
+    removals = tuple(_removal(removal, results) for removal in plan.removals)
+    draft = replace(plan.draft, edits=(*removals, *plan.draft.edits), duration=round(seconds, 3))
+    if results.interrupted:
+        message = Message("engine.interrupted", command=Keyword(draft.command), folder=Name(folder))
+        reason = Reason(code="needs_trials", suite=None, message=message, next=message.remedy)
+        draft = replace(draft, partial=True, reasons=(reason,))
+    draft = redact(draft, Redaction(plan.masker))
+    suites = [_SuiteBuilder(suite, results, plan) for suite in plan.suites]
+    draft = replace(
+        draft,
+        edits=(*draft.edits, *(edit for suite in suites for edit in suite.edits())),
+        suites=tuple(suite.report(plan.draft.label) for suite in suites),
     )
-    if "{{" in name:
-        name = as_text(suite.vars.get(name.strip("{} "), ""))
-    return (name or None) if model else _AGENTS.get(os.path.basename(name))
+    return conclude(draft, [case for suite in suites for case in suite.cases()], here=plan.here)
 
 
-def describe_suite(execution: Execution, masker: Masker, label: str | None) -> SuiteReport:
-    plan, suite = execution.plan, execution.plan.suite
-    redaction = Redaction(masker, keep=suite.store)
-    report = SuiteReport(
-        name=suite.name,
-        file=suite.file,
-        version=suite.version,
-        description=suite.description,
-        limitations=suite.limitations,
-        kind=suite.kind,
-        target=digest(redaction.judged(dict(suite.target)))[:12],
-        label=label or label_of(suite),
-        conditions=suite.conditions,
-        judge=suite.judge,
-        store=suite.store,
-        policy=suite.policy,
-        coverage=coverage(suite.cases),
-        selected=len(plan.cases),
-        metrics=dict.fromkeys(suite.metrics, Metric(value=None)),
-        dimensions={name: Dimension(weight=weight) for name, weight in suite.dimensions.items()},
-        baseline=_baseline(plan) if plan.compared else None,
-    )
-    masked = redact(report, redaction)
-    if not (masked.baseline and plan.old):
-        return masked
-    earlier = tuple(_earlier_cases(execution, redaction))
-    return replace(masked, baseline=replace(masked.baseline, cases=earlier))
+def _removal(removal: Removal, results: Results) -> Edit:
+    """With how the removed suite fares on the candidate's code."""
+    edit, job = removal
+    tried = results.briefs.get(("removed", edit.suite), {})
+    if job is None or len(tried) < len(job.cases):
+        return edit
+    failed = sorted(case_id for case_id, result in tried.items() if result.status == "fail")
+    if not failed:
+        return replace(edit, hides_failure=False)
+    hidden = Message("engine.would_fail", cases=some(map(Name, failed), 3), why=why(tried[failed[0]]))
+    return replace(edit, hides_failure=True, hidden=hidden, hidden_count=len(failed))
 
 
-def _earlier_cases(execution: Execution, redaction: Redaction) -> Iterator[CaseReport]:
-    for case in execution.plan.earlier_cases:
-        result = execution.result("earlier", case) or _UNMEASURED
-        before, now = (
-            execution.result("earlier_baseline", case),
-            execution.result("candidate", case),
+class _SuiteBuilder:
+    """Each result was redacted as it came. All else is redacted here."""
+
+    def __init__(self, suite: SuitePlan, results: Results, plan: Plan) -> None:
+        self._plan, self._results, self._suite = suite, results, suite.suite
+        self._baseline = suite.baseline or BaselinePlan()
+        self._problem = self._baseline.problem or results.problems.get(self._suite.name)
+        self._redaction = Redaction(plan.masker, keep=self._suite.spec.store)
+
+    def edits(self) -> tuple[Edit, ...]:
+        return redact(self._baseline.comparison.edits, self._redaction)
+
+    def report(self, label: str | None) -> SuiteReport:
+        suite, spec = self._suite, self._suite.spec
+        kind, settings, _ = suite.target
+        report = SuiteReport(
+            name=suite.name,
+            file=suite.file,
+            version=suite.version,
+            description=spec.description.strip(),
+            limitations=labels(spec.limitations),
+            kind=kind.name,
+            target=digest(self._redaction.judged(dict(settings)))[:12],
+            label=label or kind.label(settings, lambda value: _text_of(value, suite)),
+            conditions=suite.conditions,
+            judge=suite.judge,
+            store=spec.store,
+            policy=suite.policy,
+            coverage=coverage(suite.cases),
+            selected=len(self._plan.cases),
+            metrics=dict.fromkeys(suite.metrics, Metric(value=None)),
+            dimensions={name: Dimension(weight=weight) for name, weight in spec.dimensions.items()},
+            baseline=self._baseline_side() if self._plan.baseline else None,
         )
-        if now and case.id not in execution.plan.comparison.edited:
-            # Only its script might have changed, and most often that changed nothing.
-            if (result.status, result.score, result.gates) == (now.status, now.score, now.gates):
-                continue
-            before = execution.result("baseline", case)
-        yield _case(execution, case, redaction, result, before)
+        report = redact(report, self._redaction)
+        if report.baseline is None:
+            return report
+        return replace(report, baseline=replace(report.baseline, cases=tuple(self._earlier_cases())))
 
+    def cases(self) -> Iterator[CaseReport]:
+        """The selected cases that have a result."""
+        suite, (_, added, edited, _) = self._suite, self._baseline.comparison
+        positions = {case.id: position for position, case in enumerate(suite.cases)}
+        all_new = self._plan.baseline and not (self._baseline.suite or self._problem)
+        ending = vars_digest(suite, self._redaction.masker)
+        now, before = self._briefs("candidate"), self._briefs("baseline")
+        confirmations = self._results.confirmations.get(suite.name, {})
+        for case in (case for case in self._plan.cases if case.id in now):
+            is_new = all_new or case.id in added
+            yield self._case(
+                case,
+                now[case.id],
+                before.get(case.id),
+                edit="added" if is_new else "edited" if case.id in edited else None,
+                confirmation=confirmations.get(case.id),
+                position=positions[case.id],
+                digest=case.digest + ending,
+                call_digest=case.call_digest + ending,
+            )
 
-def _baseline(plan: Plan) -> SuiteBaseline:
-    old = plan.old
-    state: Literal["ran", "reused", "new", "unavailable"] = (
-        "reused" if plan.reused else "ran" if old else "new"
-    )
-    return SuiteBaseline(
-        state="unavailable" if plan.problem else state,
-        problem=plan.problem,
-        reused_run=plan.stored.run.report.id if plan.stored and plan.reused else None,
-        reused_cases=plan.reused,
-        version=old.version if old else None,
-        conditions=old.conditions if old else {},
-        judge=old and old.judge,
-        policy=old.policy if old else None,
-    )
+    def _briefs(self, role: Role) -> Mapping[str, Result]:
+        if role == "baseline" and self._problem:
+            return {}
+        return self._results.briefs.get((role, self._suite.name), {})
 
-
-def describe_cases(execution: Execution, masker: Masker) -> list[CaseReport]:
-    """The selected cases that have a result."""
-    plan, widen = execution.plan, case_digester(execution.plan.suite, masker)
-    redaction = Redaction(masker, keep=plan.suite.store)
-    positions = {case.id: position for position, case in enumerate(plan.suite.cases)}
-    added, edited = plan.comparison.added, plan.comparison.edited
-    all_new = plan.compared and not (plan.old or plan.problem)
-    return [
-        _case(
-            execution,
-            case,
-            redaction,
-            result,
-            execution.result("baseline", case),
-            edit="added"
-            if all_new or case.id in added
-            else "edited"
-            if case.id in edited
-            else None,
-            confirmation=execution.confirmations.get(case.id),
-            position=positions[case.id],
-            digest=widen(case.digest),
-            call_digest=widen(case.call_digest),
+    def _baseline_side(self) -> SuiteBaseline:
+        old, stored = self._baseline.suite, self._baseline.stored
+        reused = self._results.reused.get(self._suite.name, 0)
+        return SuiteBaseline(
+            state="unavailable" if self._problem else "reused" if reused else "ran" if old else "new",
+            problem=self._problem,
+            reused_run=stored.run.report.id if stored and reused else None,
+            reused_cases=reused,
+            version=old.version if old else None,
+            conditions=old.conditions if old else {},
+            judge=old and old.judge,
+            policy=old.policy if old else None,
         )
-        for case in plan.cases
-        if (result := execution.result("candidate", case))
-    ]
+
+    def _earlier_cases(self) -> Iterator[CaseReport]:
+        for case in self._baseline.earlier_cases:
+            result = self._briefs("earlier").get(case.id, _UNMEASURED)
+            before = self._briefs("earlier_baseline").get(case.id)
+            now = self._briefs("candidate").get(case.id)
+            if now and case.id not in self._baseline.comparison.edited:
+                # Only its script might have changed, and most often that changed nothing.
+                if (result.status, result.score, result.gates) == (now.status, now.score, now.gates):
+                    continue
+                before = self._briefs("baseline").get(case.id)
+            yield self._case(case, result, before)
+
+    def _case(self, case: Case, result: Result, before: Result | None, **more: Any) -> CaseReport:
+        described = CaseReport(
+            suite=self._suite.name,
+            id=case.id,
+            result=_UNMEASURED,
+            known_miss=case.known_miss,
+            category=case.category,
+            scenario=case.scenario,
+            layer=case.layer,
+            tags=case.tags,
+            note=case.note,
+            gate=case.gate,
+            file=case.place.file,
+            line=case.place.line,
+            **more,
+        )
+        return replace(redact(described, self._redaction), result=result, baseline=before)
 
 
-def _case(
-    execution: Execution,
-    case: Case,
-    redaction: Redaction,
-    result: Result,
-    baseline: Result | None,
-    **more: object,
-) -> CaseReport:
-    described = CaseReport(
-        suite=execution.plan.suite.name,
-        id=case.id,
-        result=_UNMEASURED,
-        known_miss=case.known_miss,
-        category=case.category,
-        scenario=case.scenario,
-        layer=case.layer,
-        tags=case.tags,
-        note=case.note,
-        gate=case.gate,
-        file=case.place.file,
-        line=case.place.line,
-        **more,  # type: ignore[arg-type]
-    )
-    # Each result was redacted as it came.
-    return replace(redact(described, redaction), result=result, baseline=baseline)
+def _text_of(setting: Json, suite: Suite) -> str:
+    """A setting's text, or that of the var which it plainly names."""
+    text = as_text(setting)
+    return as_text(suite.vars.get(text.strip("{} "), "")) if "{{" in text else text

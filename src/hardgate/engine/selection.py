@@ -8,7 +8,7 @@ from hardgate.model.report import Selection
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import digest
 
-Key = tuple[str, str]
+CaseKey = tuple[str, str]
 """A suite's name and a case's id."""
 
 
@@ -22,7 +22,7 @@ def select(suite: Suite, selection: Selection, *, named: bool) -> list[Case]:
         return [case for case in suite.cases if _matches(case, selection)]
     if named:
         return list(suite.cases)
-    return [] if suite.on_demand else [case for case in suite.cases if not case.on_demand]
+    return [] if suite.spec.on_demand else [case for case in suite.cases if not case.on_demand]
 
 
 def _matches(case: Case, selection: Selection) -> bool:
@@ -38,8 +38,8 @@ def _matches(case: Case, selection: Selection) -> bool:
 
 
 def deal(
-    keys: Collection[Key], shards: int, seconds: Mapping[Key, float]
-) -> tuple[dict[Key, int], str]:
+    keys: Collection[CaseKey], shards: int, seconds: Mapping[CaseKey, float]
+) -> tuple[dict[CaseKey, int], str]:
     """Each case's shard, from 1, and a digest of the whole split. The slowest case left goes to
     the shard with the least to do; a case never timed counts as a typical one."""
     known = [seconds[key] for key in keys if key in seconds]

@@ -1,4 +1,4 @@
-"""One suite's cases on one tree's code: runs a trial from its fresh folder to its grade."""
+"""Runs one pairing's trials, each from its fresh folder to its grade."""
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -7,77 +7,71 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from hardgate.clients.files import safe_name
+from hardgate.agents.artifact import freeze
+from hardgate.agents.verify import verify
+from hardgate.clients.files import fresh_folder, safe_name
 from hardgate.clients.processes import Processes
 from hardgate.engine import trial_folder
-from hardgate.engine.calls import Calls
-from hardgate.engine.grader import Grader, file_subjects
+from hardgate.engine.calls import CallBuilder
+from hardgate.engine.grader import Grader, Trial, artifact_of, file_subjects
+from hardgate.engine.jobs import BaselineCase
 from hardgate.grading.subjects import FILE
 from hardgate.grading.trials import as_attempt, combine
+from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError, refuse
 from hardgate.model.observation import Call, Observation
 from hardgate.model.ports import Lease, Recording, Services, Target
-from hardgate.model.result import Input, Result
-from hardgate.model.suite import Case
+from hardgate.model.result import Result
+from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, as_text
-from hardgate.redaction.masking import Masker
 from hardgate.redaction.redact import Redaction
-from hardgate.templates import context as names
-from hardgate.templates.compiler import Scope, compile_value
+from hardgate.templates.compiler import compile_value
+from hardgate.templates.context import TMP, TrialContext
 
 
-class BaselineCase(NamedTuple):
-    """An earlier version of a case, to grade on the same observations."""
-
-    grader: Grader
-    case: Case
-
-
-class Outcome(NamedTuple):
+class Grades(NamedTuple):
     result: Result
-    twin: Result | None = None
+    earlier: Result | None = None
+    """That of the baseline's version of the case, on the same observations."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrialRunner:
-    calls: Calls
-    grader: Grader
+    calls: CallBuilder
+    grader_of: Callable[[Suite], Grader]
     target: Target
     services: Services | None
     processes: Processes
-    masker: Masker
-    paths: Mapping[str, str]
-    """The roots of both trees, and all else that differs between runs, with their names."""
-    redirect: Callable[[Call], Call] | None = None
-    run_folder: Path | None = None
-    """None where artifacts are not kept."""
+    redaction: Redaction
+    redirect: Callable[[Call], Call]
+    """Keeps a call on the code of the tree under test."""
+    run_folder: Path | None
+
+    @property
+    def suite(self) -> Suite:
+        return self.calls.pairing.cases
+
+    @property
+    def _is_recorded(self) -> bool:
+        return self.calls.pairing.target.target.kind.is_recorded
 
     @cached_property
-    def copies(self) -> Mapping[str, Path]:
-        return trial_folder.files_to_copy(self.calls.code)
-
-    @cached_property
-    def redaction(self) -> Redaction:
-        return Redaction(self.masker, self.paths, self.calls.suite.store)
+    def _copies(self) -> Mapping[str, Path]:
+        return trial_folder.files_to_copy(self.calls.pairing)
 
     def trial_count(self, case: Case) -> int:
-        suite = self.calls.suite
-        if suite.trials or self.calls.code.kind != "recorded":
-            return suite.trials or 1
-        recorded = cast(Recording, self.target).cases.get(case.id)
-        return recorded.trials if recorded else 1
+        recorded = cast(Recording, self.target).cases.get(case.id) if self._is_recorded else None
+        return self.suite.spec.trials or (recorded.trials if recorded else 1)
 
-    def run(self, case: Case, twin: BaselineCase | None = None) -> Outcome:
+    def run(self, case: Case, earlier: BaselineCase | None = None) -> Grades:
         """All the trials of a case's first attempt."""
-        trials = [self.trial(case, number, twin=twin) for number in range(self.trial_count(case))]
-        result = combine([trial.result for trial in trials], self.calls.suite.min_passes)
-        if twin is None:
-            return Outcome(result)
-        earlier = twin.grader.suite
-        twins = [trial.twin for trial in trials if trial.twin]
-        if self.calls.code.kind != "recorded":
-            twins = twins[: earlier.trials or 1]
-        return Outcome(result, combine(twins, earlier.min_passes))
+        trials = [self.trial(case, n, earlier=earlier) for n in range(self.trial_count(case))]
+        result = combine([trial.result for trial in trials], self.suite.spec.min_passes)
+        if earlier is None:
+            return Grades(result)
+        spec, before = earlier.suite.spec, [trial.earlier for trial in trials if trial.earlier]
+        before = before if self._is_recorded else before[: spec.trials or 1]
+        return Grades(result, combine(before, spec.min_passes))
 
     def repair(self, case: Case, result: Result) -> Result:
         """One more round for a failed case. Its status, score and gates stay the first
@@ -86,192 +80,122 @@ class TrialRunner:
         last = result.repairs[-1].output if result.repairs else result.output
         tried = self.trial(case, 0, attempt=number, feedback=_feedback(last)).result
         repairs = (*result.repairs, as_attempt(tried, number))
-        return replace(
-            result, repair_pass=tried.status == "pass", repair_count=number, repairs=repairs
-        )
+        return replace(result, repair_pass=tried.status == "pass", repair_count=number, repairs=repairs)
 
     def trial(
-        self,
-        case: Case,
-        number: int,
-        *,
-        attempt: int = 0,
-        feedback: str = "",
-        twin: BaselineCase | None = None,
-    ) -> Outcome:
-        wanted = file_subjects(self.calls.suite, case) | (
-            file_subjects(twin.grader.suite, twin.case) if twin else set()
-        )
+        self, case: Case, number: int, *, earlier: BaselineCase | None = None, **state: Json
+    ) -> Grades:
+        """`state` goes into the trial's context."""
+        grader, paths = self.grader_of(self.suite), dict[str, str]()
+        wanted = file_subjects(self.suite, case) | (file_subjects(*earlier) if earlier else set())
         with ExitStack() as stack:
-            of_trial: dict[str, Json] = {"trial": number, "attempt": attempt, "feedback": feedback}
-            paths, tmp = self.paths, None
             if wanted or self._needs_tmp(case):
-                tmp = stack.enter_context(trial_folder.fresh_folder())
-                trial_folder.fill(tmp, self.copies, case.given.get("files", {}))
-                of_trial["tmp"], paths = str(tmp), {**paths, str(tmp): names.TMP}
+                tmp = stack.enter_context(fresh_folder())
+                trial_folder.fill(tmp, self._copies, case.given.get("files", {}))
+                state["tmp"], paths[str(tmp)] = str(tmp), TMP
             lease = stack.enter_context(self.services.lease()) if self.services else None
             if lease:
-                of_trial["services"] = lease.addresses
-                paths = {
-                    **paths,
-                    **{f"{a['host']}:{a['port']}": f"<{n}>" for n, a in lease.addresses.items()},
-                }
-            redaction = (
-                self.redaction if paths is self.paths else replace(self.redaction, paths=paths)
-            )
+                state["services"] = lease.addresses
+                paths |= {f"{a['host']}:{a['port']}": f"<{n}>" for n, a in lease.addresses.items()}
+            redaction = self.redaction
+            if paths:
+                redaction = replace(redaction, paths={**redaction.paths, **paths})
             try:
-                scope = self.calls.scope(case, **of_trial)
-                call, shown = self.calls.call(case, scope, number)
-                seen = self._observe(case, scope, call, lease, tmp, wanted)
-                seen = self._finish(case, scope, seen, redaction, tmp, number, attempt)
-                return self._grade(case, scope, seen, shown, redaction, call.cwd, twin)
+                context = self.calls.context(case, trial=number, **state)
+                call, given = self.calls.call(case, context)
+                seen = self._observe(case, context, call, lease, wanted)
+                seen = self._verify(case, context, self._freeze(case, context, seen, redaction))
+                trial = Trial(context, seen, redaction, call.cwd, given)
+                result = grader.grade(case, trial)
+                return Grades(result, earlier and self.grader_of(earlier.suite).grade(earlier.case, trial))
             except InputError as error:
                 # A template that only this trial's values break.
-                seen = Observation(fault="unavailable", error=str(error))
-                bare = replace(case, checks=())
-                return self._grade(
-                    bare, self.calls.scope(None), seen, None, redaction, Path(), None
-                )
-
-    def regrade(
-        self, case: Case, seen: Observation, shown: Input | None = None, trial: int = 0
-    ) -> Result:
-        """Grades an observation that is already there. No target is called."""
-        scope = self.calls.scope(case, root=names.ROOT, trial=trial)
-        return self.grader.grade(
-            case, scope, seen, shown, replace(self.redaction, paths={}), self.calls.code.folder
-        )
+                seen = Observation(fault="unavailable", error=error.message)
+                trial = Trial(self.calls.context(None), seen, redaction, Path())
+                return Grades(grader.grade(replace(case, checks=()), trial))
 
     def _needs_tmp(self, case: Case) -> bool:
-        suite, code = self.calls.suite, self.calls.code
-        used = "tmp" in suite.used_names or "tmp" in code.target_names
-        return used or "files" in case.given or "copy" in code.target
+        target = self.calls.pairing.target.target
+        used = "tmp" in self.suite.reads.names or "tmp" in target.names
+        return used or "files" in case.given or "copy" in target.settings
 
     def _observe(
-        self,
-        case: Case,
-        scope: Scope,
-        call: Call,
-        lease: Lease | None,
-        tmp: Path | None,
-        wanted: set[str],
+        self, case: Case, context: TrialContext, call: Call, lease: Lease | None, wanted: set[str]
     ) -> Observation:
+        """`wanted` are the subjects that lie in `tmp`."""
         if lease:
-            lease.serve(self._routes(case, scope))
-        listed = tmp is not None and any(not at.startswith(FILE) for at in wanted)
-        before = trial_folder.snapshot(tmp) if tmp and listed else None
-        seen = self.target.observe(self.redirect(call) if self.redirect else call)
+            lease.serve(self._routes(case, context))
+        listed = any(not at.startswith(FILE) for at in wanted)
+        before = trial_folder.snapshot(Path(context.tmp)) if listed else None
+        seen = self.target.observe(self.redirect(call))
         if lease:
             seen = replace(seen, requests=lease.requests())
-        if tmp and wanted:
+        if wanted:
             files = (at.removeprefix(FILE) for at in sorted(wanted) if at.startswith(FILE))
-            seen = trial_folder.with_files(seen, tmp, before, files, call.max_output)
+            seen = trial_folder.with_files(seen, Path(context.tmp), before, files, call.max_output)
         return seen
 
-    def _routes(self, case: Case, scope: Scope) -> dict[str, list[Json]]:
-        suite, routes = self.calls.suite, {}
-        for name, service in suite.services.items():
+    def _routes(self, case: Case, context: TrialContext) -> dict[str, list[Json]]:
+        scope, routes = self.calls.scope(case, context), {}
+        for name, service in self.suite.services.items():
             if "routes" in service:
                 written = [case.given.get("routes", {}).get(name, []), service["routes"]]
-                own, shared = compile_value(written, suite.place("services")).render(scope)
+                own, shared = compile_value(written, self.suite.place("services")).render(scope)
                 if not (isinstance(own, list) and isinstance(shared, list)):
-                    raise refuse(
-                        "bad_value",
-                        f"The routes of `{name}` are no list.",
-                        "Give a list.",
-                        case.place,
-                    )
+                    message = Message("engine.routes_no_list", name=Name(name))
+                    raise refuse("bad_value", message, place=case.place)
                 routes[name] = [*own, *shared]
         return routes
 
-    def _finish(
-        self,
-        case: Case,
-        scope: Scope,
-        seen: Observation,
-        redaction: Redaction,
-        tmp: Path | None,
-        trial: int,
-        attempt: int,
-    ) -> Observation:
-        """Freezes the answer, then verifies it."""
-        suite = self.calls.suite
-        if suite.artifact is not None:
-            rounds = [f"repair-{attempt}"] * bool(attempt) + [f"trial-{trial}"] * bool(trial)
-            folder = "/".join(["artifacts", safe_name(self.masker.name(suite.name)), *rounds])
-            seen = self._freeze(
-                case, self.grader.scope(case, scope, seen), seen, redaction, tmp, folder
-            )
-        written = case.given.get("verify", suite.verify)
-        if not written or seen.fault:
-            return seen
-        from hardgate.agents.verify import verify
-
-        graded = self.grader.scope(case, scope, seen)
-
-        def render(folder: Path, copy: Path | None) -> Json:
-            artifact = {**graded["artifact"], "file": str(copy)} if copy else None
-            return compile_value(written, case.place).render({**graded, "artifact": artifact})
-
-        env = self.calls.inherited
-        return verify(
-            seen, render=render, suite_folder=suite.folder, env=env, processes=self.processes
-        )
-
     def _freeze(
-        self,
-        case: Case,
-        scope: Scope,
-        seen: Observation,
-        redaction: Redaction,
-        tmp: Path | None,
-        folder: str,
+        self, case: Case, context: TrialContext, seen: Observation, redaction: Redaction
     ) -> Observation:
-        from hardgate.agents.artifact import freeze
-
-        suite = self.calls.suite
-        written, place = dict(suite.artifact or {}), suite.place("artifact")
-        file = compile_value(written.pop("file", None), place)
+        suite, name = self.suite, redaction.masker.name
+        if not suite.spec.artifact:
+            return seen
+        written, place = dict(suite.written["artifact"]), suite.place("artifact")
+        file, grader = compile_value(written.pop("file", None), place), self.grader_of(suite)
+        rounds = {"repair": context.attempt, "trial": context.trial}
+        folder = ["artifacts", safe_name(name(suite.name)), *(f"{k}-{n}" for k, n in rounds.items() if n)]
 
         def file_name(captured: str | None) -> str | None:
-            name = file.render({**scope, "artifact": {"name": captured}})
-            return None if name is None else redaction.judged(as_text(name))
+            rendered = file.render(grader.scope(case, context, {"name": captured}))
+            return None if rendered is None else redaction.judged(as_text(rendered))
 
         return freeze(
             seen,
-            compile_value(written, place).render(scope),
-            case_id=self.masker.name(case.id),
+            compile_value(written, place).render(grader.scope(case, context, artifact_of(seen))),
+            case_id=name(case.id),
             file_name=file_name,
             run_folder=self.run_folder or Path(),
-            folder=folder,
+            folder="/".join(folder),
             tidy=redaction.shown,
-            keep=self.run_folder is not None and suite.store == "all",
-            tmp=tmp,
+            keep=self.run_folder is not None and suite.spec.store == "all",
+            tmp=None if context.tmp == TMP else Path(context.tmp),
         )
 
-    def _grade(
-        self,
-        case: Case,
-        scope: Scope,
-        seen: Observation,
-        shown: Input | None,
-        redaction: Redaction,
-        cwd: Path,
-        twin: BaselineCase | None,
-    ) -> Outcome:
-        result = self.grader.grade(case, scope, seen, shown, redaction, cwd)
-        return Outcome(
-            result, twin and twin.grader.grade(twin.case, scope, seen, None, redaction, cwd)
-        )
+    def _verify(self, case: Case, context: TrialContext, seen: Observation) -> Observation:
+        written = case.given.get("verify", self.suite.written.get("verify"))
+        if not written or seen.fault:
+            return seen
+
+        def render(_: Path, copy: Path | None) -> Json:
+            artifact = {**(artifact_of(seen) or {}), "file": str(copy)} if copy else None
+            scope = self.grader_of(self.suite).scope(case, context, artifact)
+            return compile_value(written, case.place).render(scope)
+
+        folder, env = self.suite.folder, self.calls.inherited
+        return verify(seen, render=render, suite_folder=folder, env=env, processes=self.processes)
 
 
 def _feedback(last: Observation | None) -> str:
-    """The last answer and what `verify` printed. Never a check or an expected value."""
+    """The last answer and what `verify` printed, in English. Never a check or an expected value."""
     if last is None:
         return "\n\nYour previous answer did not pass. Try again.\n"
-    parts = {"Your previous answer did not pass. It was": last.text, "It ended so": last.error}
-    if last.verify:
-        parts["Running it printed"] = last.verify.stdout
-        parts["Running it printed on stderr"] = last.verify.stderr
-        parts["Running it ended so"] = last.verify.error
+    ending = last.error and last.error.english
+    parts = {"Your previous answer did not pass. It was": last.text, "It ended so": ending}
+    if verified := last.verify:
+        parts["Running it printed"] = verified.stdout
+        parts["Running it printed on stderr"] = verified.stderr
+        parts["Running it ended so"] = verified.error and verified.error.english
     return "".join(f"\n\n{title}:\n{text}" for title, text in parts.items() if text) + "\n"

@@ -1,0 +1,99 @@
+"""Completes what was loaded with what only running tells: the cases that recordings hold.
+
+It also runs `setup` in the working tree, since a recording or a template may need what that makes.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from hardgate.baseline.outside_edits import outside_edits
+from hardgate.baseline.own_code import NotOwnCodeError
+from hardgate.baseline.reuse import StoredSuite
+from hardgate.baseline.suites import BaselineSuite, BaselineTree
+from hardgate.decision.metric_names import parse_name
+from hardgate.engine.jobs import Pairing
+from hardgate.engine.loaded import Loaded
+from hardgate.engine.runtime import Runtime
+from hardgate.engine.selection import is_filtered, select
+from hardgate.messages import Message, Name, some
+from hardgate.model.errors import InputError, refuse
+from hardgate.model.ports import RecordedCase
+from hardgate.model.suite import Suite, under_stricter_store
+from hardgate.suite.loader import load_suite
+from hardgate.suite.workspace import SelectedSuite
+
+
+def discover(loaded: Loaded, runtime: Runtime) -> Loaded:
+    suites = tuple(one._replace(suite=_candidate(one, loaded, runtime)) for one in loaded.suites)
+    baseline, selection = loaded.baseline, loaded.draft.selection
+    if baseline is None or baseline.tree is None:
+        return replace(loaded, suites=suites)
+    paired = dict(baseline.paired)
+    for suite, named in suites:
+        is_awake = not suite.spec.on_demand or select(suite, selection, named=named)
+        if suite.name in paired and is_awake:
+            paired[suite.name] = _earlier(paired[suite.name], suite, baseline.tree, runtime)
+    versions = [(old.suite, new) for new, _ in suites if (old := paired.get(new.name)) and old.suite]
+    draft = replace(loaded.draft, edits=tuple(outside_edits(baseline.tree, versions)))
+    return replace(loaded, suites=suites, draft=draft, baseline=replace(baseline, paired=paired))
+
+
+def _candidate(selected: SelectedSuite, loaded: Loaded, runtime: Runtime) -> Suite:
+    (suite, named), options = selected, loaded.options
+    if loaded.to_regrade:
+        found = StoredSuite(loaded.to_regrade, suite.name).found() if suite.finds_cases else None
+        return load_suite(suite.path, suite.root, options.variables, found=found) if found else suite
+    asleep = suite.spec.on_demand and not named and not is_filtered(options.selection)
+    if asleep or not (suite.finds_cases or select(suite, options.selection, named=named)):
+        return suite
+    if suite.unset_vars:
+        raise InputError(suite.unset_vars)
+    runtime.set_up(Pairing.of(suite))
+    if not suite.target.kind.is_recorded:
+        return suite
+    recording = runtime.recording(Pairing.of(suite))
+    if suite.finds_cases:
+        found = list(recording.cases.values())
+        suite = load_suite(suite.path, suite.root, options.variables, found=found)
+    _refuse_unread_rows(suite, recording.cases)
+    _refuse_too_few_trials(suite, recording.cases)
+    guessed = {**suite.reads.guessed_encodings, **recording.guessed_encodings}
+    return replace(suite, reads=suite.reads._replace(guessed_encodings=guessed))
+
+
+def _earlier(earlier: BaselineSuite, new: Suite, tree: BaselineTree, runtime: Runtime) -> BaselineSuite:
+    old = earlier.suite
+    if old is None or not old.finds_cases:
+        return earlier
+    try:
+        if earlier.stored:
+            found = earlier.stored.found()
+        else:
+            pairing = Pairing.of(under_stricter_store(old, new))
+            found = list(runtime.recording(pairing).cases.values())
+        return earlier._replace(suite=tree.load(old.path, found))
+    except (InputError, NotOwnCodeError) as error:
+        return earlier._replace(problem=Message("engine.no_recorded_cases", cause=error.message))
+
+
+def _refuse_unread_rows(suite: Suite, recorded: Mapping[str, RecordedCase]) -> None:
+    """A row that no case reads could be the one that fails."""
+    ids, trials = {case.id for case in suite.cases}, suite.spec.trials
+    if suite.target.kind.is_test_report(suite.target.settings):
+        if unlisted := [Name(name) for name in recorded if name not in ids]:
+            message = Message("engine.unlisted_tests", tests=some(unlisted, 3))
+            raise refuse("unread_rows", message, place=suite.place("cases"))
+        if trials > 1:
+            raise refuse("bad_value", Message("engine.one_trial_each"), place=suite.place("trials"))
+    if more := [Name(c.id) for c in recorded.values() if c.id in ids and 0 < trials < c.trials]:
+        message = Message("engine.more_trials", trials=trials, cases=some(more, 3))
+        raise refuse("unread_rows", message, place=suite.place("trials"))
+
+
+def _refuse_too_few_trials(suite: Suite, recorded: Mapping[str, RecordedCase]) -> None:
+    counts = (recorded[case.id].trials for case in suite.cases if case.id in recorded)
+    fewest = suite.spec.trials or min(counts, default=1)
+    for name in suite.metrics:
+        if parse_name(name).kind in ("pass@", "pass^") and (parse_name(name).k or 0) > fewest:
+            message = Message("engine.too_few_trials", metric=Name(name), trials=fewest)
+            raise refuse("bad_metric", message, place=suite.place("target"))

@@ -1,0 +1,113 @@
+"""What `plan` gives to `execute`, and what `execute` gives to `decide`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from hardgate.baseline.reuse import StoredSuite
+from hardgate.messages import Message
+from hardgate.model.changes import Comparison, Edit
+from hardgate.model.report import Report
+from hardgate.model.result import Confirmation, Result
+from hardgate.model.suite import Case, Suite
+from hardgate.redaction.masking import Masker
+
+Role = Literal["candidate", "baseline", "earlier", "earlier_baseline", "removed"]
+"""What a job's results are for. `earlier` is the baseline's version of a case on the candidate's
+code, `earlier_baseline` the same on its own, and `removed` a suite that only the baseline has."""
+ON_BASELINE_CODE: tuple[Role, ...] = ("baseline", "earlier_baseline")
+
+
+class Pairing(NamedTuple):
+    """Whose cases run through whose target on whose code."""
+
+    cases: Suite
+    """It also gives the checks, the services and the suite's own files, such as fixtures."""
+    target: Suite
+    code: Path
+    """The root of the tree under test."""
+
+    @classmethod
+    def of(cls, suite: Suite) -> "Pairing":
+        """A suite as it stands, on its own tree."""
+        return cls(suite, suite, suite.root)
+
+    @property
+    def folder(self) -> Path:
+        """Where the target starts: its suite's folder, in the tree under test."""
+        target = self.target
+        return target.folder if self.code == target.root else (self.code / target.file).parent
+
+
+class BaselineCase(NamedTuple):
+    """The baseline's version of a case, to grade on the same observations."""
+
+    suite: Suite
+    case: Case
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Job:
+    suite: str
+    role: Role
+    pairing: Pairing
+    cases: tuple[Case, ...]
+    """One that an earlier job of the same role has given a result is not run again."""
+    work: Literal["run", "reuse", "regrade", "repair", "confirm"] = "run"
+    baseline_cases: Mapping[str, BaselineCase] = field(default_factory=dict)
+    stored: StoredSuite | None = None
+    """What `reuse` and `regrade` read."""
+    control: Pairing | None = None
+    """The baseline's side of `confirm`. None where a side cannot be run again."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class BaselinePlan:
+    suite: Suite | None = None
+    """None where the baseline lacks it, or cannot read it."""
+    problem: Message | None = None
+    """Why there will be no baseline results."""
+    comparison: Comparison = field(default_factory=Comparison)
+    earlier_cases: tuple[Case, ...] = ()
+    """Its version of the selected cases that were edited or removed, or whose script may have
+    been."""
+    stored: StoredSuite | None = None
+
+
+class SuitePlan(NamedTuple):
+    suite: Suite
+    cases: tuple[Case, ...]
+    """Those selected."""
+    baseline: BaselinePlan | None = None
+    """None in a run with no baseline."""
+
+
+class Removal(NamedTuple):
+    """A suite that only the baseline has."""
+
+    edit: Edit
+    job: Job | None = None
+    """Tries it on the candidate's code. None where it must not be started."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Plan:
+    draft: Report
+    suites: tuple[SuitePlan, ...]
+    removals: tuple[Removal, ...]
+    jobs: tuple[Job, ...]
+    masker: Masker
+    here: str
+    """The folder that rerun commands start from."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Results:
+    briefs: Mapping[tuple[Role, str], Mapping[str, Result]]
+    """By role and suite, and then by case. They are redacted, and hold no input or output."""
+    problems: Mapping[str, Message]
+    """Why a suite's baseline could not be run."""
+    reused: Mapping[str, int]
+    confirmations: Mapping[str, Mapping[str, Confirmation]]
+    interrupted: bool

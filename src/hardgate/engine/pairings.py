@@ -1,0 +1,69 @@
+"""The jobs that one suite needs. A further comparison is one more job here."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from hardgate.baseline.reuse import StoredSuite, is_steady
+from hardgate.engine.calls import CallBuilder
+from hardgate.engine.jobs import BaselineCase, BaselinePlan, Job, Pairing, SuitePlan
+from hardgate.model.suite import Case, Suite
+from hardgate.store.runs import Run
+
+
+def jobs_for(plan: SuitePlan, to_regrade: Run | None) -> Iterator[Job]:
+    new, cases, baseline = plan.suite, plan.cases, plan.baseline or BaselinePlan()
+    candidate = Job(suite=new.name, role="candidate", pairing=Pairing.of(new), cases=cases)
+    if to_regrade:
+        yield replace(candidate, work="regrade", stored=StoredSuite(to_regrade, new.name))
+        return
+    old, own_run, selected = baseline.suite, baseline.comparison.own_run, {c.id for c in cases}
+    # An earlier case that asks the same of the target is graded on the candidate's observations.
+    shared = {
+        case.id: BaselineCase(old, case)
+        for case in baseline.earlier_cases
+        if old and not case.skip and case.id not in own_run
+    }
+    alone = tuple(c for c in baseline.earlier_cases if c.id in own_run or c.id not in selected)
+    yield replace(candidate, baseline_cases=shared)
+    if new.spec.repair.rounds:
+        yield replace(candidate, work="repair")
+    if old is None:
+        return
+    if not new.finds_cases:
+        pairing = Pairing(cases=old, target=new, code=new.root)
+        yield Job(suite=new.name, role="earlier", pairing=pairing, cases=_fitting(pairing, alone))
+    if baseline.problem:
+        return
+    edited = {id_: case for id_, case in shared.items() if id_ in baseline.comparison.edited}
+    yield from _on_baseline(plan, baseline, old, edited)
+    yield Job(suite=new.name, role="earlier_baseline", pairing=Pairing.of(old), cases=alone)
+    if new.policy.noisy:
+        is_live = not (new.target.kind.is_recorded or old.target.kind.is_recorded)
+        control = Pairing(cases=new, target=old, code=old.root) if is_live else None
+        yield replace(candidate, work="confirm", control=control)
+
+
+def _on_baseline(
+    plan: SuitePlan, baseline: BaselinePlan, old: Suite, edited: dict[str, BaselineCase]
+) -> Iterator[Job]:
+    """The candidate's cases on the baseline's code."""
+    new, pairing = plan.suite, Pairing(cases=plan.suite, target=old, code=old.root)
+    job = Job(suite=new.name, role="baseline", pairing=pairing, cases=(), baseline_cases=edited)
+    if (stored := baseline.stored) and not new.policy.noisy:
+        steady = (c for c in plan.cases if c.id not in baseline.comparison.edited and is_steady(c))
+        # A recorded file may not be there to read again, so its failures are taken as they are.
+        stored = stored._replace(passed=stored.passed or new.target.kind.is_recorded)
+        yield replace(job, work="reuse", cases=tuple(steady), stored=stored)
+    known = {case.id: case for case in old.cases}
+    cases = [c for c in plan.cases if not c.skip and (c.id in known or not old.target.kind.is_recorded)]
+    same_target = old.target.settings == new.target.settings and "source" not in old.target.names
+    fitting = tuple(cases) if same_target else _fitting(pairing, cases)
+    yield replace(job, cases=fitting)
+    # A case that the baseline's target cannot read is compared with its own earlier version.
+    unfit = {case.id for case in cases} - {case.id for case in fitting}
+    as_it_was = tuple(case for case in old.cases if case.id in unfit)
+    yield Job(suite=new.name, role="baseline", pairing=Pairing.of(old), cases=as_it_was)
+
+
+def _fitting(pairing: Pairing, cases: Sequence[Case]) -> tuple[Case, ...]:
+    return tuple(filter(CallBuilder(pairing).can_render, cases)) if cases else ()

@@ -1,0 +1,143 @@
+"""Opens the targets, services and judges that a pairing needs, and closes them all."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from hardgate.clients.environment import inherited
+from hardgate.clients.processes import Processes
+from hardgate.engine.calls import CallBuilder
+from hardgate.engine.grader import Grader
+from hardgate.engine.jobs import Pairing
+from hardgate.engine.loaded import Loaded
+from hardgate.engine.pool import default_jobs, do_all
+from hardgate.engine.trial import TrialRunner
+from hardgate.judges.panel import open_judge
+from hardgate.messages import Message, Name
+from hardgate.model.errors import InputError, ProgramError, diagnose
+from hardgate.model.observation import Call
+from hardgate.model.ports import Recording, Services
+from hardgate.model.suite import Suite
+from hardgate.model.values import Json
+from hardgate.redaction.quoting import with_last_lines
+from hardgate.redaction.redact import Redaction, redact
+from hardgate.targets.services import open_services
+from hardgate.templates.compiler import compile_value
+from hardgate.templates.context import ROOT
+
+T = TypeVar("T")
+
+
+class Runtime:
+    """It knows nothing of plans or results: only what is running, and what is made just once."""
+
+    def __init__(self, loaded: Loaded, processes: Processes) -> None:
+        self.processes, self._masker, self._root = processes, loaded.masker, loaded.workspace.root
+        self._threads, self._skips_setup = loaded.options.jobs, not loaded.options.setup
+        tree = loaded.baseline and loaded.baseline.tree
+        self._redirects = {tree.root: tree.redirect} if tree else {}
+        self._paths = {str(root): ROOT for root in (self._root, *self._redirects)}
+        self._set_up: set[tuple[Path, tuple[str, ...]]] = set()
+        self._graders: dict[tuple[Path, str], Grader] = {}
+        self._recordings: dict[tuple[Path, Path], Recording] = {}
+
+    def for_each(self, pairing: Pairing, items: Sequence[T], work: Callable[[T], None]) -> None:
+        """On as many threads as `-j` and the pairing's target allow."""
+        threads = self._threads or default_jobs()
+        allowed = int(pairing.target.target.settings.get("jobs", threads))
+        do_all(items, work, min(threads, allowed), self.processes)
+
+    def grader(self, suite: Suite) -> Grader:
+        """Both sides share it, and so the verdicts that its judge has given."""
+        key = (suite.path, suite.version)
+        if key not in self._graders:
+            env = inherited(suite.target.settings.get("pass_env", ()))
+            judge = open_judge(suite, env=env, processes=self.processes, root=self._root)
+            self._graders[key] = Grader(suite, judge)
+        return self._graders[key]
+
+    @contextmanager
+    def runner(self, pairing: Pairing, run_folder: Path | None = None) -> Iterator[TrialRunner]:
+        """Artifacts are kept only where there is a `run_folder`."""
+        suite, kind, calls = pairing.cases, pairing.target.target.kind, CallBuilder(pairing)
+        self.set_up(pairing)
+        with ExitStack() as stack:
+            target = (
+                self.recording(pairing)
+                if kind.is_recorded
+                else stack.enter_context(closing(kind.open(self.processes)))
+            )
+            # Around the trials too, as a service that died is started again.
+            stack.enter_context(self._quoting(suite, "services"))
+            services = stack.enter_context(closing(self._services(calls))) if suite.services else None
+            paths = {**self._paths, self.processes.mark: "<run>"}
+            yield TrialRunner(
+                calls=calls,
+                grader_of=self.grader,
+                target=target,
+                services=services,
+                processes=self.processes,
+                redaction=Redaction(self._masker, paths, suite.spec.store),
+                redirect=self._redirected,
+                run_folder=run_folder,
+            )
+
+    def recording(self, pairing: Pairing) -> Recording:
+        """Made and read once, however many versions of the cases are graded on it."""
+        suite, key = pairing.target, (pairing.target.path, pairing.code)
+        if key not in self._recordings:
+            self.set_up(pairing)
+            call = CallBuilder(pairing._replace(cases=suite)).recording_call()
+            with self._quoting(suite, "target"):
+                self._recordings[key] = suite.target.kind.open(
+                    self._redirected(call), self.processes, as_cases=suite.finds_cases
+                )
+        return self._recordings[key]
+
+    def set_up(self, pairing: Pairing) -> None:
+        suite = pairing.target
+        # Only the user's tree can be ready: the baseline's is a fresh checkout.
+        if "setup" not in suite.target.settings or (self._skips_setup and pairing.code == self._root):
+            return
+        for call in CallBuilder(pairing._replace(cases=suite)).setup_calls():
+            if (call.cwd, call.argv) not in self._set_up:
+                with self._quoting(suite, "target"):
+                    self._run_setup(call)
+                self._set_up.add((call.cwd, call.argv))
+
+    def _run_setup(self, call: Call) -> None:
+        seen = self.processes.run_call(self._redirected(call))
+        if seen.fault or seen.exit_code:
+            cause = seen.error or Message("engine.exit_code", code=seen.exit_code or 0)
+            # Its arguments may hold the values of vars, so they are users' text.
+            words = [Name(call.argv[0]), *filter(None, [" ".join(call.argv[1:])])]
+            message = Message("engine.setup_failed", command=words, cause=cause)
+            # Each stream may have been cut short by itself.
+            printed = "".join(map(self._masker.thorough.cut_text, (seen.stdout, seen.stderr)))
+            raise ProgramError(diagnose("setup_failed", message), printed)
+
+    @contextmanager
+    def _quoting(self, suite: Suite, key: str) -> Iterator[None]:
+        """An error quotes a program or its recording only as far as the suite's `store` allows."""
+        redaction = Redaction(self._masker, keep=suite.spec.store)
+        try:
+            yield
+        except InputError as error:
+            if isinstance(error, ProgramError):
+                error = with_last_lines(error, redaction)
+            raise InputError(redact(error.diagnostics, redaction)).at(suite.place(key)) from None
+
+    def _redirected(self, call: Call) -> Call:
+        return self._redirects[call.root](call) if call.root in self._redirects else call
+
+    def _services(self, calls: CallBuilder) -> Services:
+        suite = calls.pairing.cases
+
+        def render(value: Json, own: Mapping[str, Json]) -> Json:
+            scope = calls.context(None).scope(own, calls.vars)
+            return compile_value(value, suite.place("services")).render(scope)
+
+        return open_services(
+            suite.services, render=render, folder=suite.folder, env=calls.inherited, processes=self.processes
+        )

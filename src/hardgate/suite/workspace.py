@@ -1,0 +1,57 @@
+"""Where a command looks for suites: its folder, its repository and the paths that it was given."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from hardgate.messages import Message
+from hardgate.model.errors import Diagnostic, Location, diagnose
+from hardgate.model.suite import Suite
+from hardgate.store.git import Repository, find_repository
+from hardgate.suite import finding
+
+
+class Workspace(NamedTuple):
+    folder: Path
+    """Where the command was given."""
+    root: Path
+    repository: Repository | None
+    paths: tuple[Path, ...]
+    """The suite files and folders that were asked for."""
+
+    @property
+    def here(self) -> str:
+        is_inside = self.folder.is_relative_to(self.root)
+        return os.path.relpath(self.folder, self.root) if is_inside else ""
+
+    def list_suites(self, folder: Path) -> Iterable[Path]:
+        repository = self.repository if folder.is_relative_to(self.root) else None
+        if repository and (folder == self.root or not repository.ignores(folder)):
+            return repository.list_files(folder, finding.SUFFIXES)
+        return finding.walk(folder)
+
+    def missing(self, paths: Iterable[Path]) -> list[Diagnostic]:
+        places = (Location(os.path.relpath(p, self.folder)) for p in paths if not p.exists())
+        return [diagnose("missing_file", Message("suite.no_path"), place=at) for at in places]
+
+
+class SelectedSuite(NamedTuple):
+    suite: Suite
+    named: bool
+    """Its file was named, and not found in a folder."""
+
+
+def open_workspace(folder: str | Path, paths: Sequence[str | Path]) -> Workspace:
+    start = Path(folder).resolve()
+    # A link to a suite file stays where it is: its cases lie beside the link.
+    asked = tuple(
+        p.resolve() if p.is_dir() else p.parent.resolve() / p.name
+        for p in (start / path for path in paths)
+    )
+    asked = asked or (start,)
+    anchor = next(p for p in (asked[0], *asked[0].parents) if p.is_dir())
+    repository = find_repository(anchor)
+    if repository:
+        return Workspace(start, repository.root, repository, asked)
+    return Workspace(start, start if anchor.is_relative_to(start) else anchor, None, asked)
