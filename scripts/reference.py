@@ -9,7 +9,9 @@ from hardgate.decision import metric_names
 from hardgate.grading.checks import MODIFIERS
 from hardgate.grading.predicates import PREDICATES
 from hardgate.grading.subjects import SUBJECTS
-from hardgate.suite import schema
+from hardgate.model.keys import keys_of
+from hardgate.model.spec import CaseSpec, SuiteSpec
+from hardgate.targets.kinds import TARGET_KEYS
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/reference.md"
 INTRODUCTION = """\
@@ -32,7 +34,7 @@ def table(heading: str, rows: Iterable[tuple[str, str]]) -> str:
 
 
 def keys(heading: str, described: dict) -> str:
-    return table(heading, ((name, entry["description"]) for name, entry in described.items()))
+    return table(heading, ((name, entry.description) for name, entry in described.items()))
 
 
 def command(name: str) -> str:
@@ -50,9 +52,9 @@ def page() -> str:
     subjects = {name: subject.meaning for name, subject in SUBJECTS.items()} | PATH_SUBJECTS
     sections = [
         INTRODUCTION,
-        keys("## Suite keys", schema.SUITE),
-        keys("## Target keys", schema.TARGET),
-        keys("## Case keys", schema.CASE),
+        keys("## Suite keys", keys_of(SuiteSpec)),
+        keys("## Target keys", TARGET_KEYS),
+        keys("## Case keys", keys_of(CaseSpec)),
         table("## Subjects", subjects.items()),
         table("## Predicates", ((name, p.meaning) for name, p in PREDICATES.items())),
         keys("## Modifiers", MODIFIERS),

@@ -116,7 +116,7 @@ def _names(names: Names) -> tuple[str, ...]:
 
 
 def _report(stored: Run, **more: object) -> Report:
-    for _ in stored.case_documents():
+    for _ in stored.cases():
         pass  # Refuses a damaged run with its cause, before its lines are spliced.
     report = Report(json.loads(b"".join(whole_document(stored, **more))))
     report.folder = Path(stored.where).resolve()

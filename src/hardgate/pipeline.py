@@ -46,7 +46,9 @@ def gate(options: Options, log: TextIO) -> Finished:
                 journal.begin(resume.header(loaded))
             run_folders.clear(folder, artifacts=not options.resume)
             results = execute(plan, runtime, journal, Progress(log))
-            conclusion = decide(plan, results, seconds=time.monotonic() - started, folder=str(folder))
+            conclusion = decide(
+                plan, results, seconds=time.monotonic() - started, folder=str(folder)
+            )
             finished = write_outputs(folder, conclusion, journal.case_lines(conclusion.cases))
             if not results.interrupted:
                 journal.discard()

@@ -7,7 +7,7 @@ import pytest
 
 from hardgate.messages import using_language, verbatim
 from hardgate.model.errors import Diagnostic, Location
-from hardgate.report.comment import Context, render_comment, render_failure
+from hardgate.report.comment import Comment, Context, render_failure
 from hardgate.report.layout import MEANINGS
 from hardgate.store.runs import open_run
 from support.markdown import Shown
@@ -29,7 +29,7 @@ def breaking(*ids, how="echo wrong"):
 
 def opening(folder, context=CONTEXT, foot="on commit 0123456789"):
     run = open_run(folder)
-    whole = render_comment(run.report, list(run.cases()), context, most=5, limit=60_000)
+    whole = Comment(run.report, list(run.cases()), context).render(5, 60_000)
     in_sight, folded = whole.split("<details>", 1)
     assert not [code for code in MEANINGS if code in in_sight]
     assert all(reason.code in folded for reason in run.report.reasons)

@@ -7,10 +7,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hardgate.model.errors import InputError
+from hardgate.model.keys import keys_of
+from hardgate.model.spec import CaseSpec, SuiteSpec
 from hardgate.suite.loader import load_suite
-from hardgate.suite.schema import CASE, SUITE, TARGET, suite_schema
+from hardgate.suite.schema import suite_schema
+from hardgate.targets.kinds import TARGET_KEYS
 from support.project import REPOSITORY
 
+VALIDATOR = jsonschema.Draft202012Validator(suite_schema())
 GOOD = {"target": {"command": ["touch", "ran"]}, "cases": [{"id": "a", "expected": ""}]}
 RANKING = {"results": "$[*]", "relevant": "want", "k": 1}
 MISTAKES = [
@@ -133,9 +137,9 @@ class DatesAsText(yaml.SafeLoader):
 DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", yaml.SafeLoader.construct_yaml_str)
 WORDS = st.sampled_from(
     [
-        *SUITE,
-        *CASE,
-        *TARGET,
+        *keys_of(SuiteSpec),
+        *keys_of(CaseSpec),
+        *TARGET_KEYS,
         "min",
         "max",
         "at",
@@ -187,5 +191,13 @@ def test_any_damage_to_a_suite_loads_or_is_refused(tmp_path, data):
         suite = load_suite(path, tmp_path, {})
     except InputError as error:
         assert error.mistakes and all(m.place.file and m.remedy for m in error.mistakes)
+        if any(d.message.id.startswith("validation.") for d in error.diagnostics):
+            ids = {d.message.id for d in error.diagnostics}
+            # JSON has no NaN, and a schema cannot read a percentage.
+            assert ids & {
+                "validation.not_finite",
+                "validation.cannot_be",
+            } or not VALIDATOR.is_valid(document)
     else:
         assert suite.cases or suite.finds_cases
+        VALIDATOR.validate(document)

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from hardgate.model.observation import Call
-from hardgate.targets.kinds import open_target
+from hardgate.targets.kinds import find_kind
 from support.servers import Server
 
 
@@ -20,7 +20,7 @@ def observe(processes, project):
 
     def observe_call(kind, settings, **call):
         if kind not in targets:
-            targets[kind] = open_target(kind, processes)
+            targets[kind] = find_kind(kind).open(processes)
         usual = {
             "case_id": "one",
             "env": {"PATH": os.environ["PATH"]},

@@ -11,7 +11,6 @@ from hardgate.action.plugins import install_plugins
 from hardgate.clients.chat import PROVIDERS
 from hardgate.clients.environment import emptied
 from hardgate.clients.files import shown_path
-from hardgate.engine.load import Workspace, open_workspace
 from hardgate.formats.documents import load_document
 from hardgate.formats.text import decode
 from hardgate.formats.yaml_files import parse_yaml
@@ -22,6 +21,7 @@ from hardgate.model.values import Json, field_at
 from hardgate.store.branch import list_entries, read_blobs
 from hardgate.store.git import GitError, Repository
 from hardgate.suite.finding import SUFFIXES, find_suites
+from hardgate.suite.workspace import Workspace, open_workspace
 
 
 def install_dependencies(job: Job, installer: Installer | None) -> None:

@@ -13,7 +13,7 @@ from hardgate.github.comment import BODY_BYTES, Comments
 from hardgate.github.repository import is_fork, missing_secrets_advice
 from hardgate.github.runner_files import SUMMARY_BYTES, add_summary
 from hardgate.messages import Message
-from hardgate.report.comment import Context, render_comment, render_failure
+from hardgate.report.comment import Comment, Context, render_failure
 from hardgate.store.runs import open_run
 
 COMMENT_ENTRIES = 5
@@ -36,7 +36,7 @@ def view_of(folder: Path, context: Context) -> RunView:
     run = open_run(folder)
     cases = [case.brief() for case in run.cases()]
     return RunView(
-        lambda most, limit: render_comment(run.report, cases, context, most=most, limit=limit),
+        Comment(run.report, cases, context).render,
         run_annotations(run.report, cases),
     )
 

@@ -36,7 +36,7 @@ def freeze(
     file_name: Callable[[str | None], str | None],
     run_folder: Path,
     folder: str,
-    tidy: Callable[[str], str],
+    mask: Callable[[str], str],
     keep: bool,
     tmp: Path | None = None,
 ) -> Observation:
@@ -61,13 +61,13 @@ def freeze(
     # An answer that has no name is kept all the same: it is the evidence of the failure.
     wanted = None if problem else file_name(name) or (source and Path(as_text(source)).name)
     suffix = ".json" if extracted else ".txt"
-    file = safe_name(tidy(wanted or f"{name or case_id}{suffix}"))
-    content = encode(tidy(text))
+    file = safe_name(mask(wanted or f"{name or case_id}{suffix}"))
+    content = encode(mask(text))
     artifact = Artifact(
         text=text,
         name=name,
         file=file,
-        path=_save(content, run_folder, folder, tidy(case_id), file) if keep else None,
+        path=_save(content, run_folder, folder, mask(case_id), file) if keep else None,
         digest=hashlib.sha256(content).hexdigest(),
     )
     fault: Fault | None = "crash" if problem else None

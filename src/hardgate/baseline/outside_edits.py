@@ -1,18 +1,21 @@
-"""Finds edits to plug-ins that were installed from a folder or a wheel of the repository.
+"""Finds edits outside the suites: to recorded verdicts, and to plug-ins that were installed from
+a folder or a wheel of the repository.
 
-Both sides run the installed version, so no result can show what such an edit changed.
+Both sides use the new version of these, so no result can show what such an edit changed.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from hardgate.baseline.imports import imported_files
 from hardgate.baseline.path_mapper import PACKAGING_FILES
+from hardgate.baseline.suites import BaselineTree
 from hardgate.clients.plugins import PluginKind, PluginSource, plugin_source
 from hardgate.grading import implied
 from hardgate.grading.checks import parts
 from hardgate.grading.predicates import PREDICATES
+from hardgate.judges.reviews import overturned
 from hardgate.messages import Message, Name
 from hardgate.model.changes import Edit
 from hardgate.model.suite import Suite
@@ -28,7 +31,26 @@ _NOT_CODE = re.compile(
 """A plug-in's manual and tests, and what building it leaves behind."""
 
 
-def plugin_edits(old: Suite, new: Suite, before: Repository, now: Repository) -> Iterator[Edit]:
+def outside_edits(tree: BaselineTree, versions: Iterable[tuple[Suite, Suite]]) -> Iterator[Edit]:
+    """`versions` has the baseline's and the candidate's version of each suite."""
+    for review, file in overturned(tree.root, tree.candidate.root):
+        yield Edit(
+            suite=review.suite,
+            kind="review",
+            message=Message("baseline.review_overturned", case=Name(review.case)),
+            weakening=True,
+            cases=(review.case,),
+            label="expected_change",
+            file=file,
+            line=1,
+            digest=digest([review.suite, "review", review.digest])[:16],
+        )
+    if now := tree.candidate.repository:
+        for old, new in versions:
+            yield from _plugin_edits(old, new, tree.repository, now)
+
+
+def _plugin_edits(old: Suite, new: Suite, before: Repository, now: Repository) -> Iterator[Edit]:
     for (kind, name), cases in _plugins_of(old).items():
         source = plugin_source(kind, name)
         if source is None or not source.path.is_relative_to(now.root) or now.ignores(source.path):

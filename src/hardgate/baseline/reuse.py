@@ -34,7 +34,7 @@ class StoredSuite(NamedTuple):
     passed: bool = False
 
     def cases(self) -> Iterator[CaseReport]:
-        return self.run.cases(self.name)
+        return (case for case in self.run.cases() if case.suite == self.name)
 
     def found(self) -> list[RecordedCase]:
         return [

@@ -67,10 +67,16 @@ class BaselineTree(NamedTuple):
         }
         taken = {self.root / earlier.file for earlier in paired.values()}
         waiting = {self.root / suite.file: suite for suite in suites if suite.name not in paired}
-        files = dict.fromkeys([*selected, *waiting, *(own.list_suites(self.root) if waiting else ())])
+        files = dict.fromkeys(
+            [*selected, *waiting, *(own.list_suites(self.root) if waiting else ())]
+        )
         names = {p: finding.peek_name(p) for p in files if p not in taken and p.is_file()}
         for same_file, suite in waiting.items():
-            found = [p for p, name in names.items() if name == suite.name or (p == same_file and not name)]
+            found = [
+                p
+                for p, name in names.items()
+                if name == suite.name or (p == same_file and not name)
+            ]
             if found:
                 path = same_file if same_file in found else found[0]
                 paired[suite.name] = self._read(path, names.pop(path))
@@ -104,7 +110,9 @@ class BaselineTree(NamedTuple):
             if (
                 is_inside
                 and not (suite.reads.folders or suite.finds_cases)
-                and all(filecmp.cmp(p, self.counterpart(p), shallow=False) for p in suite.reads.files)
+                and all(
+                    filecmp.cmp(p, self.counterpart(p), shallow=False) for p in suite.reads.files
+                )
             ):
                 reads = suite.reads._replace(borrow=self._borrow)
                 return replace(suite, path=self.root / suite.file, root=self.root, reads=reads)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -46,3 +47,9 @@ def shown_path(path: Path, root: Path) -> str:
     """From the root where it lies inside, so that reports name no machine's folders."""
     path = Path(os.path.normpath(path))
     return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
+
+
+@contextmanager
+def fresh_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="hardgate-", ignore_cleanup_errors=True) as name:
+        yield Path(os.path.realpath(name))

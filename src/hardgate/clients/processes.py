@@ -14,8 +14,7 @@ from typing import IO
 
 from hardgate.clients.pipes import Pipes, Process, ProcessError
 from hardgate.clients.waiting import timed_out
-from hardgate.messages import Keyword, Message, current_language
-from hardgate.messages.catalogue import whole_catalogue
+from hardgate.messages import Keyword, Message
 from hardgate.model.errors import StoppedError
 from hardgate.model.limits import DEFAULT_STREAM_BYTES
 from hardgate.model.observation import Call, Observation
@@ -35,9 +34,6 @@ class Processes:
         self.mark = os.urandom(8).hex()
         self._running: set[Process] = set()
         self._started_any = False
-        # Read now, as no catalogue can be opened once the pipes hold every file descriptor.
-        for language in {"en", current_language()}:
-            whole_catalogue(language)
 
     def start(
         self,

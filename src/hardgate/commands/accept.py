@@ -11,7 +11,6 @@ from dataclasses import replace
 
 from hardgate.commands.options import add_baseline_arguments, add_suite_arguments, options_from
 from hardgate.commands.showing import print_lines, reason_line
-from hardgate.engine.load import open_workspace
 from hardgate.engine.options import Options
 from hardgate.messages import (
     Keyword,
@@ -24,6 +23,7 @@ from hardgate.model.errors import StoppedError, refuse
 from hardgate.model.report import Reason
 from hardgate.pipeline import gate
 from hardgate.store.records import CHANGES_FOLDER, write_record
+from hardgate.suite.workspace import open_workspace
 
 _WHY_NOT = {
     "regression_detected": Message("commands.accept.never"),

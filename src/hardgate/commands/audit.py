@@ -12,14 +12,15 @@ from hardgate.decision.failure_messages import why
 from hardgate.decision.figures import show
 from hardgate.decision.mutations import BORROWED
 from hardgate.engine.audit import Auditor, Probe
-from hardgate.engine.load import load_suites, open_workspace
-from hardgate.engine.pool import do_all
-from hardgate.engine.preparing import prepare
-from hardgate.engine.session import Session, open_session
+from hardgate.engine.discover import discover
+from hardgate.engine.jobs import Pairing
+from hardgate.engine.plan import make_plan
+from hardgate.engine.runtime import Runtime
 from hardgate.messages import Figure, Message, Name, sentences
 from hardgate.model import codec
 from hardgate.model.errors import Location, refuse
-from hardgate.model.suite import Case, Suite
+from hardgate.model.suite import Case
+from hardgate.pipeline import started_run
 from hardgate.redaction.redact import Redaction, redact
 from hardgate.report.progress import Progress
 
@@ -69,15 +70,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    options = options_from(arguments)
-    workspace = open_workspace(options.folder, options.paths)
-    loaded = load_suites(workspace, options.variables)
-    with open_session(workspace, options) as session:
-        probes = {}
-        for plan in prepare(options, session, loaded).plans:
+    with started_run(options_from(arguments)) as (loaded, runtime, _):
+        probes, masker = {}, loaded.masker
+        for plan in make_plan(discover(loaded, runtime)).suites:
             if cases := [case for case in plan.cases if not case.skip]:
-                probes[plan.suite.name] = _probe_all(session, plan.suite, cases)
-        found = redact(_sum_up(probes), Redaction(session.masker))
+                probes[plan.suite.name] = _probe_all(runtime, Pairing.of(plan.suite), cases)
+    found = redact(_sum_up(probes), Redaction(masker))
     if not found.audited:
         message = Message("commands.audit.nothing")
         first = (
@@ -91,21 +89,22 @@ def execute(arguments: argparse.Namespace) -> int:
     return 1 if found.weak else 0
 
 
-def _probe_all(session: Session, suite: Suite, cases: Sequence[Case]) -> list[Probe]:
+def _probe_all(runtime: Runtime, pairing: Pairing, cases: Sequence[Case]) -> list[Probe]:
     probes: dict[str, Probe] = {}
     progress = Progress(sys.stderr)
-    with session.bench(suite) as bench:
-        auditor = Auditor(bench)
+    with runtime.runner(pairing) as runner:
+        auditor = Auditor(runner)
 
         def probe(case: Case) -> None:
             probes[case.id] = auditor.probe(case)
             progress.advance(probes[case.id].result.status)
 
-        progress.start(session.masker.name(suite.name), len(cases))
+        name = Name(runner.redaction.masker.name(pairing.cases.name))
+        progress.start(Message("engine.progress.candidate", suite=name), len(cases))
         try:
-            do_all(cases, probe, session.jobs(suite), session.processes)
+            runtime.for_each(pairing, cases, probe)
             passing = [one for one in probes.values() if one.result.status == "pass"]
-            do_all(passing, auditor.lend, session.jobs(suite), session.processes)
+            runtime.for_each(pairing, passing, auditor.lend)
         finally:
             progress.finish()
     return [probes[case.id] for case in cases]

@@ -6,16 +6,16 @@ from pathlib import Path
 
 from hardgate.decision.conclusion import conclude
 from hardgate.engine.journal import Journal
-from hardgate.engine.load import open_workspace
-from hardgate.engine.writing import Finished, write_outputs
 from hardgate.messages import (
     Message,
 )
 from hardgate.model.errors import Location, refuse
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport, Result
+from hardgate.report.outputs import Finished, write_outputs
 from hardgate.store import run_folders
 from hardgate.store.runs import Run
+from hardgate.suite.workspace import open_workspace
 
 
 def decide_stored(
@@ -50,4 +50,5 @@ def decide_stored(
         conclusion = conclude(replace(draft, id=run_id), briefs, here=workspace.here)
         return write_outputs(folder, conclusion, journal.case_lines(conclusion.cases))
     finally:
-        journal.close(finished=True)
+        journal.discard()
+        journal.close()

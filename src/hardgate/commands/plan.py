@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from hardgate.commands.showing import print_lines
 from hardgate.decision.groups import coverage
 from hardgate.decision.suite_rules import coverage_gaps
 from hardgate.decision.written_plan import READY, assess_plan, examine_plan
-from hardgate.engine.load import load_suites, masker_for, open_workspace
+from hardgate.engine.load import load
 from hardgate.engine.options import Options
 from hardgate.engine.selection import select
 from hardgate.formats.documents import load_document
@@ -91,32 +92,35 @@ def _judge_written(path: Path, *, as_json: bool) -> int:
 
 
 def _plan_suites(options: Options) -> list[SuitePlan]:
-    loaded = load_suites(open_workspace(options.folder, options.paths), options.variables)
-    masker = masker_for(suite for suite, _ in loaded)
-    plans = [_plan(suite, select(suite, options.selection, named=named)) for suite, named in loaded]
+    with ExitStack() as stack:
+        loaded = load(options, stack)
+    plans = [
+        _plan(suite, select(suite, options.selection, named=named))
+        for suite, named in loaded.suites
+    ]
     if all(plan.cases == 0 for plan in plans):
         raise refuse("nothing_selected", Message("commands.plan.nothing_selected"))
-    return redact(plans, Redaction(masker))
+    return redact(plans, Redaction(loaded.masker))
 
 
-def _plan(suite: Suite, selected: list[Case]) -> SuitePlan:
+def _plan(suite: Suite, selected: tuple[Case, ...]) -> SuitePlan:
     running = [case for case in selected if not case.skip]
-    trials, covered, requires = suite.trials or 1, coverage(suite.cases), suite.policy.requires
+    trials, covered, requires = suite.spec.trials or 1, coverage(suite.cases), suite.policy.requires
     rubrics = sum(
         p.predicate in RUBRICS for case in running for check in case.checks for p in parts(check)
     )
-    recorded = suite.kind == "recorded"
+    kind, settings, _ = suite.target
     return SuitePlan(
         name=suite.name,
         file=suite.file,
         version=suite.version,
-        kind=suite.kind,
+        kind=kind.name,
         coverage=covered,
         requires=requires,
         cases=None if suite.finds_cases else len(selected),
-        calls=int("command" in suite.target["recorded"]) if recorded else len(running) * trials,
+        calls=int(bool(kind.argv(settings, {}, ()))) if kind.is_recorded else len(running) * trials,
         judge_calls=rubrics * trials,
-        repair_calls=len(running) * suite.repair_rounds,
+        repair_calls=len(running) * suite.spec.repair.rounds,
         reasons=tuple(
             Reason(
                 code="needs_scenarios",

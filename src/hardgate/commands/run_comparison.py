@@ -6,7 +6,6 @@ from pathlib import Path
 
 from hardgate.commands.deciding_stored import decide_stored
 from hardgate.decision.suite_rules import differing
-from hardgate.engine.writing import Finished
 from hardgate.messages import (
     Keyword,
     Message,
@@ -16,6 +15,7 @@ from hardgate.model.errors import Diagnostics
 from hardgate.model.report import Metric, Reason, ReasonCode, Report, SuiteBaseline, SuiteReport
 from hardgate.model.result import JUDGED, UNSETTLED, CaseReport
 from hardgate.model.values import Json
+from hardgate.report.outputs import Finished
 from hardgate.store.runs import Run, open_run
 
 

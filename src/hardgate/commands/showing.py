@@ -6,9 +6,9 @@ import sys
 from collections.abc import Iterable
 from typing import TextIO
 
-from hardgate.engine.writing import Finished
 from hardgate.messages import Message
 from hardgate.model.report import Reason
+from hardgate.report.outputs import Finished
 from hardgate.report.plain import plain
 from hardgate.report.terminal import render_terminal
 from hardgate.store.runs import whole_document

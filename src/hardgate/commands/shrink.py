@@ -11,9 +11,8 @@ from hardgate.commands.showing import print_lines
 from hardgate.decision.failure_messages import why
 from hardgate.decision.same_failure import Failure, fails_alike
 from hardgate.decision.shrinking import shrink_value
-from hardgate.engine.load import Loaded, load_suites, masker_for, open_workspace
+from hardgate.engine.jobs import Pairing
 from hardgate.engine.options import Options
-from hardgate.engine.session import open_session
 from hardgate.engine.trial import TrialRunner
 from hardgate.formats.yaml_files import dump_yaml
 from hardgate.messages import (
@@ -28,9 +27,11 @@ from hardgate.model.errors import InputError, refuse, suggestion
 from hardgate.model.result import Result
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, as_text, digest, to_json
+from hardgate.pipeline import started_run
 from hardgate.redaction.redact import Redaction, redact
 from hardgate.report.plain import plain, visible
 from hardgate.suite.copying import CaseCopy, with_case_added, written_copy
+from hardgate.suite.workspace import SelectedSuite
 
 _INPUT_KEYS = ("stdin", "args", "files", "env")
 _FIRST_AND_LAST_RUN = 2
@@ -69,23 +70,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     paths, variables = tuple(arguments.paths), dict(arguments.var)
     options = Options(paths=paths, variables=variables, setup=not arguments.no_setup)
-    workspace = open_workspace(options.folder, options.paths)
-    loaded = load_suites(workspace, options.variables)
-    with open_session(workspace, options) as session:
-        session.masker = masker_for(suite for suite, _ in loaded)
-        suite, case = _find(loaded, arguments.case)
+    with started_run(options) as (loaded, runtime, _):
+        workspace, (suite, case) = loaded.workspace, _find(loaded.suites, arguments.case)
         value = _input(suite, case, arguments.field)
         written = written_copy(suite, case, _new_id(suite, arguments))
         copy = CaseCopy(suite, case, written, variables)
         if file := arguments.append:
             # Refused now, and not after all the calls.
             with_case_added(workspace.folder / file, file, written)
-        with session.bench(suite) as bench:
-            found = _search(bench, copy, arguments, value)
+        with runtime.runner(Pairing.of(suite)) as runner:
+            found = _search(runner, copy, arguments, value)
         if file and found.reproduced:
             notes = copy.append(workspace.folder / file, file, found.case)
             found = replace(found, appended_to=file, notes=(*found.notes, *notes))
-        shown = redact(found, Redaction(session.masker))
+        shown = redact(found, Redaction(loaded.masker))
     shown = replace(shown, masked=digest(shown.case) != digest(found.case))
     print(codec.dump(shown).decode() if arguments.json else _as_yaml(shown.case))
     print_lines(_account(shown), sys.stderr)
@@ -93,9 +91,9 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _search(
-    bench: TrialRunner, copy: CaseCopy, arguments: argparse.Namespace, value: Json
+    runner: TrialRunner, copy: CaseCopy, arguments: argparse.Namespace, value: Json
 ) -> Shrinking:
-    trials = bench.trial_count(copy.original)
+    trials = runner.trial_count(copy.original)
     attempts = arguments.max_calls // trials - _FIRST_AND_LAST_RUN
     if attempts < 1:
         least = trials * (_FIRST_AND_LAST_RUN + 1)
@@ -103,8 +101,8 @@ def _search(
     results: list[Result] = []
 
     def run(candidate: Json) -> Failure:
-        bench.processes.raise_if_stopped()
-        result = bench.run(copy.load({**copy.written, arguments.field: candidate}).cases[0]).result
+        runner.processes.raise_if_stopped()
+        result = runner.run(copy.load({**copy.written, arguments.field: candidate}).cases[0]).result
         results.append(result.brief())
         return Failure(candidate, result)
 
@@ -151,12 +149,12 @@ def _does_not_fail(copy: CaseCopy, result: Result) -> InputError:
         why=why(result),
     )
     remedy = message.remedy
-    if "id" in copy.suite.used_names and copy.written["id"] != case.id:
+    if "id" in copy.suite.reads.names and copy.written["id"] != case.id:
         remedy = sentences(remedy, Message("commands.shrink.own_id", case=Name(case.id)))
     return refuse("not_failing", message, remedy, case.place)
 
 
-def _find(loaded: Sequence[Loaded], case_id: str) -> tuple[Suite, Case]:
+def _find(loaded: Sequence[SelectedSuite], case_id: str) -> tuple[Suite, Case]:
     every = [(suite, case) for suite, _ in loaded for case in suite.cases]
     found = [(suite, case) for suite, case in every if case.id == case_id]
     if not found:
@@ -167,11 +165,11 @@ def _find(loaded: Sequence[Loaded], case_id: str) -> tuple[Suite, Case]:
         files = some(Name(suite.file) for suite, _ in found)
         raise refuse("usage", Message("commands.shrink.ambiguous", case=Name(case_id), files=files))
     suite, case = found[0]
-    if suite.kind == "recorded":
+    if suite.target.kind.is_recorded:
         raise refuse(
             "cannot_shrink", Message("commands.shrink.recorded"), place=suite.place("target")
         )
-    if suite.store == "status":
+    if suite.spec.store == "status":
         raise refuse(
             "cannot_shrink", Message("commands.shrink.private"), place=suite.place("store")
         )

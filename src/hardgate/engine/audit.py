@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from hardgate.decision import mutations
 from hardgate.decision.mutations import Spoiling
 from hardgate.engine.trial import TrialRunner
+from hardgate.messages import Message
 from hardgate.model.observation import Call, Observation
 from hardgate.model.ports import Target
 from hardgate.model.result import Result
@@ -29,7 +30,7 @@ class Probe:
     ending: Observation
     """Without its output, which may be large."""
     output_digest: str
-    survives: list[str] = field(default_factory=list)
+    survives: list[Message] = field(default_factory=list)
     caught: bool = False
     unjudged: bool = False
     """A spoiled answer neither passed nor failed."""
@@ -64,15 +65,15 @@ class _Replay:
 class Auditor:
     """First `probe` every case, then `lend` to each the outputs that were gathered."""
 
-    def __init__(self, bench: TrialRunner) -> None:
-        self._bench, self._lock = bench, threading.Lock()
+    def __init__(self, runner: TrialRunner) -> None:
+        self._runner, self._lock = runner, threading.Lock()
         self._lenders: dict[str, Observation] = {}
 
     def probe(self, case: Case) -> Probe:
         """Calls the target until one of the case's trials passes."""
-        listener = _Listener(self._bench.target)
-        listening = replace(self._bench, target=listener)
-        for trial in range(self._bench.trial_count(case)):
+        listener = _Listener(self._runner.target)
+        listening = replace(self._runner, target=listener)
+        for trial in range(self._runner.trial_count(case)):
             result = listening.trial(case, trial).result
             if result.status == "pass":
                 break
@@ -112,7 +113,7 @@ class Auditor:
         return judged
 
     def _grade(self, case: Case, trial: int, answer: Observation) -> Result:
-        return replace(self._bench, target=_Replay(answer)).trial(case, trial).result.brief()
+        return replace(self._runner, target=_Replay(answer)).trial(case, trial).result.brief()
 
     def _keep(self, key: str, seen: Observation) -> None:
         """The lowest digests stay: a sample that does not depend on which case ended first."""

@@ -49,8 +49,13 @@ class CallBuilder:
         scope, hidden = self.scope(case, context), self.pairing.cases.hidden
         settings = {k: v for k, v in self._target.render(scope).items() if k != "setup"}
         own_env = compile_value(case.given.get("env", {}), case.place).render(scope)
-        env, stdin = {**settings.get("env", {}), **own_env}, case.given.get("stdin", settings.get("stdin"))
-        call = self._call(settings, env, context, case.id, None if stdin is None else as_text(stdin))
+        env, stdin = (
+            {**settings.get("env", {}), **own_env},
+            case.given.get("stdin", settings.get("stdin")),
+        )
+        call = self._call(
+            settings, env, context, case.id, None if stdin is None else as_text(stdin)
+        )
         shown = Input(
             argv=call.argv,
             env={name: call.env[name] for name in env if name in call.env},
@@ -82,7 +87,9 @@ class CallBuilder:
         written = {key: self._settings[key] for key in keys if key in self._settings}
         settings = compile_value(written, self._place).render(scope)
         known = scope.keys() - {"tmp", "services", "args"}
-        templates = {n: compile_value(v, self._place) for n, v in self._settings.get("env", {}).items()}
+        templates = {
+            n: compile_value(v, self._place) for n, v in self._settings.get("env", {}).items()
+        }
         env = {name: each.render(scope) for name, each in templates.items() if each.names <= known}
         return self._call(settings, env, context)
 

@@ -33,7 +33,9 @@ def discover(loaded: Loaded, runtime: Runtime) -> Loaded:
         is_awake = not suite.spec.on_demand or select(suite, selection, named=named)
         if suite.name in paired and is_awake:
             paired[suite.name] = _earlier(paired[suite.name], suite, baseline.tree, runtime)
-    versions = [(old.suite, new) for new, _ in suites if (old := paired.get(new.name)) and old.suite]
+    versions = [
+        (old.suite, new) for new, _ in suites if (old := paired.get(new.name)) and old.suite
+    ]
     draft = replace(loaded.draft, edits=tuple(outside_edits(baseline.tree, versions)))
     return replace(loaded, suites=suites, draft=draft, baseline=replace(baseline, paired=paired))
 
@@ -42,7 +44,9 @@ def _candidate(selected: SelectedSuite, loaded: Loaded, runtime: Runtime) -> Sui
     (suite, named), options = selected, loaded.options
     if loaded.to_regrade:
         found = StoredSuite(loaded.to_regrade, suite.name).found() if suite.finds_cases else None
-        return load_suite(suite.path, suite.root, options.variables, found=found) if found else suite
+        return (
+            load_suite(suite.path, suite.root, options.variables, found=found) if found else suite
+        )
     asleep = suite.spec.on_demand and not named and not is_filtered(options.selection)
     if asleep or not (suite.finds_cases or select(suite, options.selection, named=named)):
         return suite
@@ -61,7 +65,9 @@ def _candidate(selected: SelectedSuite, loaded: Loaded, runtime: Runtime) -> Sui
     return replace(suite, reads=suite.reads._replace(guessed_encodings=guessed))
 
 
-def _earlier(earlier: BaselineSuite, new: Suite, tree: BaselineTree, runtime: Runtime) -> BaselineSuite:
+def _earlier(
+    earlier: BaselineSuite, new: Suite, tree: BaselineTree, runtime: Runtime
+) -> BaselineSuite:
     old = earlier.suite
     if old is None or not old.finds_cases:
         return earlier

@@ -105,7 +105,11 @@ class _Executor:
         return [case for case in job.cases if not self._brief(job, case)]
 
     def _each(
-        self, job: Job, label: Message, cases: Sequence[Case], work: Callable[[TrialRunner, Case], str]
+        self,
+        job: Job,
+        label: Message,
+        cases: Sequence[Case],
+        work: Callable[[TrialRunner, Case], str],
     ) -> None:
         if not cases:
             return
@@ -132,7 +136,9 @@ class _Executor:
 
     def _repair(self, job: Job) -> None:
         def repair_case(runner: TrialRunner, case: Case) -> str:
-            repaired = runner.repair(case, self._journal.whole(self._key(job.role, job.suite, case)))
+            repaired = runner.repair(
+                case, self._journal.whole(self._key(job.role, job.suite, case))
+            )
             self._add(job, case, repaired)
             return repaired.repairs[-1].status
 
@@ -143,7 +149,9 @@ class _Executor:
                 if (result := self._brief(job, case)) and result.status == "fail"
                 if not result.repair_pass and result.repair_count < number
             ]
-            label = Message("engine.repair_round", suite=Name(self._masker.name(job.suite)), n=number)
+            label = Message(
+                "engine.repair_round", suite=Name(self._masker.name(job.suite)), n=number
+            )
             self._each(job, label, failing, repair_case)
 
     def _reuse(self, job: Job) -> None:
@@ -154,7 +162,11 @@ class _Executor:
         with suppress(InputError):
             for stored in job.stored.cases():
                 case = cases.get(stored.id)
-                if case and stored.digest == case.digest + ending and job.stored.is_sound(stored.result):
+                if (
+                    case
+                    and stored.digest == case.digest + ending
+                    and job.stored.is_sound(stored.result)
+                ):
                     self._add(job, case, redact(stored.result, self._redaction))
                     self._reused[job.suite] += 1
 
@@ -167,9 +179,10 @@ class _Executor:
         for stored in job.stored._replace(name=self._masker.name(job.suite)).cases():
             self._runtime.processes.raise_if_stopped()
             case = cases.get(stored.id)
-            if case and stored.call_digest == case.call_digest + ending:
-                if result := regraded(grader, case, stored.result, self._masker):
-                    self._add(job, case, result)
+            if case is None or stored.call_digest != case.call_digest + ending:
+                continue
+            if result := regraded(grader, case, stored.result, self._masker):
+                self._add(job, case, result)
 
     def _confirm(self, job: Job) -> None:
         flips = [case for case in job.cases if self._flipped(job, case)]
@@ -179,7 +192,10 @@ class _Executor:
                 before = stack.enter_context(self._runtime.runner(job.control))
                 now = stack.enter_context(self._runtime.runner(job.pairing))
                 sides = {
-                    case.id: (partial(_rerun, before, case), partial(self._rerun_gated, job, now, case))
+                    case.id: (
+                        partial(_rerun, before, case),
+                        partial(self._rerun_gated, job, now, case),
+                    )
                     for case in filter(CallBuilder(job.control).can_render, flips)
                 }
             noisy_suites = sum(plan.suite.policy.noisy for plan in self._plan.suites)

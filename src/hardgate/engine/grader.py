@@ -60,7 +60,9 @@ class Grader:
         if patterns := suite.spec.off_limits:
             roots = (suite.folder, suite.root, Path(context.root))
             if found := evidence(seen, patterns, cwd=cwd, roots=roots):
-                result = replace(result, status="invalid", message=found, trial_passes=0, first_pass=False)
+                result = replace(
+                    result, status="invalid", message=found, trial_passes=0, first_pass=False
+                )
         return redact_trial(result, given, seen, suite.policy.diff_on, redaction)
 
     def _rendered(self, case: Case, scope: Scope, seen: Observation) -> Iterator[Check]:
@@ -68,18 +70,23 @@ class Grader:
             # After a fault there may be no artifact to render from; the preview then stands in.
             if check.source is None or (seen.fault and "artifact" in check.source.names):
                 yield check
-            elif check.source.applies(scope) and (built := check.source.build(scope, self._outside)):
+            elif check.source.applies(scope) and (
+                built := check.source.build(scope, self._outside)
+            ):
                 yield replace(built, key=check.key)
 
 
 def artifact_of(seen: Observation) -> dict[str, Json] | None:
     """As templates read it."""
-    artifact = seen.artifact
-    return artifact and {"text": artifact.text, "name": artifact.name, "file": artifact.file}
+    if (artifact := seen.artifact) is None:
+        return None
+    return {"text": artifact.text, "name": artifact.name, "file": artifact.file}
 
 
 def file_subjects(suite: Suite, case: Case) -> set[str]:
     """The subjects of a case that lie in its `tmp` folder."""
     used = {part.at for check in case.checks for part in parts(check)}
-    used.update(suite.policy.diff_on, suite.spec.measures.values(), (r.results for r in suite.rankings))
+    used.update(
+        suite.policy.diff_on, suite.spec.measures.values(), (r.results for r in suite.rankings)
+    )
     return {at for at in used if at and at.startswith((FILE, "files"))}

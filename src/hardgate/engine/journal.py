@@ -8,29 +8,28 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
+from hardgate.engine.jobs import Role
+from hardgate.messages import Message
 from hardgate.model import codec
 from hardgate.model.errors import Location, refuse
 from hardgate.model.result import CaseReport, Result
 from hardgate.model.values import Json
 from hardgate.store.run_folders import JOURNAL
 
-Side = Literal["candidate", "baseline", "earlier", "earlier_baseline"]
-"""The `earlier` sides hold the baseline's version of a case, on each tree's code."""
-Key = tuple[Side, str, str]
-"""With the suite's name and the case's id."""
+ResultKey = tuple[Role, str, str]
+"""With the masked names of the suite and the case."""
 _encode_key = json.JSONEncoder().encode
 
 
 class Journal:
     def __init__(self, folder: Path) -> None:
         """Takes the folder for this process, until `close`."""
-        self._path = folder / JOURNAL
+        self.folder, self._path = folder, folder / JOURNAL
         self._file = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)
         self._lock = threading.Lock()
-        self._spans: dict[Key, tuple[int, int]] = {}
-        self._briefs: dict[Key, Result] = {}
+        self._spans: dict[ResultKey, tuple[int, int]] = {}
+        self._briefs: dict[ResultKey, Result] = {}
         self._size = 0
         try:
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -38,10 +37,7 @@ class Journal:
                 raise BlockingIOError
         except BlockingIOError:
             os.close(self._file)
-            message = "Another run is writing to this folder."
-            raise refuse(
-                "busy", message, "Give each run its own `--out`.", Location(str(folder))
-            ) from None
+            raise refuse("busy", Message("engine.busy"), place=Location(str(folder))) from None
 
     def begin(self, header: Json) -> None:
         os.ftruncate(self._file, 0)
@@ -55,15 +51,15 @@ class Journal:
                 name, _, stored = line.partition(b"\t")
                 if not stored.endswith(b"\n"):
                     break
-                side, suite, case = json.loads(name)
-                self._briefs[side, suite, case] = codec.load(Result, json.loads(stored)).brief()
-                self._spans[side, suite, case] = (self._size + len(name) + 1, len(stored) - 1)
+                role, suite, case = json.loads(name)
+                self._briefs[role, suite, case] = codec.load(Result, json.loads(stored)).brief()
+                self._spans[role, suite, case] = (self._size + len(name) + 1, len(stored) - 1)
                 self._size += len(line)
         os.ftruncate(self._file, self._size)
 
-    def add(self, key: Key, result: Result, stored: bytes | None = None) -> None:
-        """A later result replaces an earlier one. `stored` is its JSON, where that is at hand."""
-        stored = stored or codec.dump_record(result)
+    def add(self, key: ResultKey, result: Result) -> None:
+        """A later result replaces an earlier one."""
+        stored = codec.dump_record(result)
         name = _encode_key(key).encode() + b"\t"
         brief = result.brief()
         with self._lock:
@@ -71,10 +67,10 @@ class Journal:
             self._append(b"".join((name, stored, b"\n")))
             self._briefs[key] = brief
 
-    def brief(self, key: Key) -> Result | None:
+    def brief(self, key: ResultKey) -> Result | None:
         return self._briefs.get(key)
 
-    def whole(self, key: Key) -> Result:
+    def whole(self, key: ResultKey) -> Result:
         return codec.load(Result, json.loads(self._read(key)))
 
     def case_lines(self, cases: list[CaseReport]) -> Iterator[bytes]:
@@ -88,12 +84,14 @@ class Journal:
                 (codec.dump(head)[:-1], b",", result[1:-1], b',"baseline":', before, b"}")
             )
 
-    def close(self, *, finished: bool) -> None:
-        if finished:
-            self._path.unlink(missing_ok=True)
+    def discard(self) -> None:
+        """For a run that is finished."""
+        self._path.unlink(missing_ok=True)
+
+    def close(self) -> None:
         os.close(self._file)
 
-    def _read(self, key: Key) -> bytes:
+    def _read(self, key: ResultKey) -> bytes:
         start, size = self._spans[key]
         return os.pread(self._file, size, start)
 
@@ -112,7 +110,5 @@ def read_header(folder: Path) -> Json:
             return header
     except (OSError, ValueError):
         pass
-    message = "There is no unfinished run here."
-    raise refuse(
-        "nothing_to_resume", message, "Start a new one, without `--resume`.", Location(str(folder))
-    )
+    message = Message("engine.nothing_to_resume")
+    raise refuse("nothing_to_resume", message, place=Location(str(folder)))

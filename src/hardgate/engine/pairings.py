@@ -55,7 +55,9 @@ def _on_baseline(
         stored = stored._replace(passed=stored.passed or new.target.kind.is_recorded)
         yield replace(job, work="reuse", cases=tuple(steady), stored=stored)
     known = {case.id: case for case in old.cases}
-    cases = [c for c in plan.cases if not c.skip and (c.id in known or not old.target.kind.is_recorded)]
+    cases = [
+        c for c in plan.cases if not c.skip and (c.id in known or not old.target.kind.is_recorded)
+    ]
     same_target = old.target.settings == new.target.settings and "source" not in old.target.names
     fitting = tuple(cases) if same_target else _fitting(pairing, cases)
     yield replace(job, cases=fitting)

@@ -136,7 +136,9 @@ def _shard_of(plan: SuitePlan, dealt: dict[tuple[str, str], int], number: int) -
     def own(cases: Sequence[Case]) -> tuple[Case, ...]:
         return tuple(case for case in cases if dealt.get((plan.suite.name, case.id), 1) == number)
 
-    baseline = plan.baseline and replace(plan.baseline, earlier_cases=own(plan.baseline.earlier_cases))
+    baseline = plan.baseline and replace(
+        plan.baseline, earlier_cases=own(plan.baseline.earlier_cases)
+    )
     return SuitePlan(plan.suite, own(plan.cases), baseline)
 
 
@@ -154,10 +156,14 @@ def _notes(loaded: Loaded, plans: Sequence[SuitePlan]) -> Iterator[Message]:
             yield Message("engine.no_trace", suite=name)
         if selection.shard and suite.spec.repair.rounds:
             yield Message("engine.sharded_repair", suite=name)
-    guessed = {file: name for plan in plans for file, name in plan.suite.reads.guessed_encodings.items()}
+    guessed = {
+        file: name for plan in plans for file, name in plan.suite.reads.guessed_encodings.items()
+    }
     for file, encoding in guessed.items():
         yield Message("engine.guessed_encoding", file=Name(file), encoding=Name(encoding))
-    if not loaded.options.setup and any(p.cases and "setup" in p.suite.target.settings for p in plans):
+    if not loaded.options.setup and any(
+        p.cases and "setup" in p.suite.target.settings for p in plans
+    ):
         yield Message("engine.setup_skipped")
 
 

@@ -1,4 +1,4 @@
-"""Does jobs on a few threads, in order, and stops them all at the first fault."""
+"""Works through items on a few threads, in order, and stops them all at the first fault."""
 
 import os
 import threading
@@ -8,7 +8,7 @@ from typing import TypeVar
 from hardgate.clients.processes import Processes
 from hardgate.model.errors import StoppedError
 
-Job = TypeVar("Job")
+Item = TypeVar("Item")
 _FEWEST_BY_DEFAULT, _MOST_BY_DEFAULT = 4, 16
 _WAKE_SECONDS = 0.1
 _GRACE_SECONDS = 10.0
@@ -20,23 +20,23 @@ def default_jobs() -> int:
 
 
 def do_all(
-    jobs: Sequence[Job], work: Callable[[Job], None], threads: int, processes: Processes
+    items: Sequence[Item], work: Callable[[Item], None], threads: int, processes: Processes
 ) -> None:
-    """Raises StoppedError where the run was interrupted, or the first exception of a job."""
-    waiting, faults = iter(jobs), list[BaseException]()
+    """Raises StoppedError where the run was interrupted, or the first exception of the work."""
+    waiting, faults = iter(items), list[BaseException]()
 
     def serve() -> None:
         try:
-            for job in waiting:
+            for item in waiting:
                 processes.raise_if_stopped()
-                work(job)
+                work(item)
         except StoppedError:
             pass
         except BaseException as fault:
             faults.append(fault)
             processes.stop()
 
-    workers = [threading.Thread(target=serve, daemon=True) for _ in range(min(threads, len(jobs)))]
+    workers = [threading.Thread(target=serve, daemon=True) for _ in range(min(threads, len(items)))]
     try:
         for worker in workers:
             worker.start()

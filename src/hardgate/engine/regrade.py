@@ -27,7 +27,9 @@ def _trial(
     suite, seen = grader.suite, attempt.output
     if seen is None:
         return None
-    kept = {check.at for check in attempt.checks} | {f"file:{name}" for name in seen.file_texts or ()}
+    kept = {check.at for check in attempt.checks} | {
+        f"file:{name}" for name in seen.file_texts or ()
+    }
     kept |= {"files", "files.changed"} if seen.files is not None else set()
     if file_subjects(suite, case) - kept:
         return None

@@ -48,7 +48,9 @@ def _removal(removal: Removal, results: Results) -> Edit:
     failed = sorted(case_id for case_id, result in tried.items() if result.status == "fail")
     if not failed:
         return replace(edit, hides_failure=False)
-    hidden = Message("engine.would_fail", cases=some(map(Name, failed), 3), why=why(tried[failed[0]]))
+    hidden = Message(
+        "engine.would_fail", cases=some(map(Name, failed), 3), why=why(tried[failed[0]])
+    )
     return replace(edit, hides_failure=True, hidden=hidden, hidden_count=len(failed))
 
 
@@ -89,7 +91,9 @@ class _SuiteBuilder:
         report = redact(report, self._redaction)
         if report.baseline is None:
             return report
-        return replace(report, baseline=replace(report.baseline, cases=tuple(self._earlier_cases())))
+        return replace(
+            report, baseline=replace(report.baseline, cases=tuple(self._earlier_cases()))
+        )
 
     def cases(self) -> Iterator[CaseReport]:
         """The selected cases that have a result."""
@@ -121,7 +125,13 @@ class _SuiteBuilder:
         old, stored = self._baseline.suite, self._baseline.stored
         reused = self._results.reused.get(self._suite.name, 0)
         return SuiteBaseline(
-            state="unavailable" if self._problem else "reused" if reused else "ran" if old else "new",
+            state="unavailable"
+            if self._problem
+            else "reused"
+            if reused
+            else "ran"
+            if old
+            else "new",
             problem=self._problem,
             reused_run=stored.run.report.id if stored and reused else None,
             reused_cases=reused,
@@ -138,7 +148,11 @@ class _SuiteBuilder:
             now = self._briefs("candidate").get(case.id)
             if now and case.id not in self._baseline.comparison.edited:
                 # Only its script might have changed, and most often that changed nothing.
-                if (result.status, result.score, result.gates) == (now.status, now.score, now.gates):
+                if (result.status, result.score, result.gates) == (
+                    now.status,
+                    now.score,
+                    now.gates,
+                ):
                     continue
                 before = self._briefs("baseline").get(case.id)
             yield self._case(case, result, before)

@@ -66,19 +66,29 @@ def resumed(draft: Report, loaded: Loaded, folder: Path) -> Report:
     for path, content in scripts.items() if isinstance(scripts, dict) else ():
         if _content(Path(path)) != content:
             file = Name(shown_path(Path(path), loaded.workspace.root))
-            raise refuse("changed_since", Message("engine.script_changed", file=file), remedy, place)
-    return replace(draft, id=str(before.get("id", draft.id)), started_at=str(before.get("started_at", "")))
+            raise refuse(
+                "changed_since", Message("engine.script_changed", file=file), remedy, place
+            )
+    return replace(
+        draft, id=str(before.get("id", draft.id)), started_at=str(before.get("started_at", ""))
+    )
 
 
 def _scripts(loaded: Loaded) -> Iterator[Path]:
     """The code of which `git diff` tells nothing: untracked scripts, and those that a target names,
     which git may ignore or there may be no repository for."""
     if repository := loaded.workspace.repository:
-        yield from (repository.root / name for name in repository.untracked() if name.endswith(_SCRIPTS))
+        yield from (
+            repository.root / name for name in repository.untracked() if name.endswith(_SCRIPTS)
+        )
     for suite, _ in loaded.suites:
         kind, settings, _ = suite.target
         words = [*map(as_text, kind.argv(settings, {}, ()) or ())]
-        names = [*words[:1], *(word for word in words if word.endswith(_SCRIPTS)), *kind.scripts(settings)]
+        names = [
+            *words[:1],
+            *(word for word in words if word.endswith(_SCRIPTS)),
+            *kind.scripts(settings),
+        ]
         # `setup` may build the program afresh.
         if "setup" not in settings:
             yield from (suite.folder / name for name in names if not os.path.isabs(name))

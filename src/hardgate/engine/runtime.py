@@ -70,7 +70,9 @@ class Runtime:
             )
             # Around the trials too, as a service that died is started again.
             stack.enter_context(self._quoting(suite, "services"))
-            services = stack.enter_context(closing(self._services(calls))) if suite.services else None
+            services = (
+                stack.enter_context(closing(self._services(calls))) if suite.services else None
+            )
             paths = {**self._paths, self.processes.mark: "<run>"}
             yield TrialRunner(
                 calls=calls,
@@ -98,7 +100,9 @@ class Runtime:
     def set_up(self, pairing: Pairing) -> None:
         suite = pairing.target
         # Only the user's tree can be ready: the baseline's is a fresh checkout.
-        if "setup" not in suite.target.settings or (self._skips_setup and pairing.code == self._root):
+        if "setup" not in suite.target.settings or (
+            self._skips_setup and pairing.code == self._root
+        ):
             return
         for call in CallBuilder(pairing._replace(cases=suite)).setup_calls():
             if (call.cwd, call.argv) not in self._set_up:
@@ -139,5 +143,9 @@ class Runtime:
             return compile_value(value, suite.place("services")).render(scope)
 
         return open_services(
-            suite.services, render=render, folder=suite.folder, env=calls.inherited, processes=self.processes
+            suite.services,
+            render=render,
+            folder=suite.folder,
+            env=calls.inherited,
+            processes=self.processes,
         )

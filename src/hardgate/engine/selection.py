@@ -1,9 +1,12 @@
 """Which cases a run takes: filters, and the split into shards."""
 
 import heapq
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
+from hardgate.grading.checks import parts
+from hardgate.messages import Keyword, Message, Name
+from hardgate.model.errors import Diagnostics, suggestion
 from hardgate.model.report import Selection
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import digest
@@ -16,13 +19,13 @@ def is_filtered(selection: Selection) -> bool:
     return bool(selection.cases or selection.tags or selection.layers or selection.failed_in)
 
 
-def select(suite: Suite, selection: Selection, *, named: bool) -> list[Case]:
+def select(suite: Suite, selection: Selection, *, named: bool) -> tuple[Case, ...]:
     """`named`: the suite's path was given, which asks for what runs only on demand."""
     if is_filtered(selection):
-        return [case for case in suite.cases if _matches(case, selection)]
+        return tuple(case for case in suite.cases if _matches(case, selection))
     if named:
-        return list(suite.cases)
-    return [] if suite.spec.on_demand else [case for case in suite.cases if not case.on_demand]
+        return suite.cases
+    return () if suite.spec.on_demand else tuple(c for c in suite.cases if not c.on_demand)
 
 
 def _matches(case: Case, selection: Selection) -> bool:
@@ -35,6 +38,29 @@ def _matches(case: Case, selection: Selection) -> bool:
         and (not selection.tags or any(tag in case.tags for tag in selection.tags))
         and (not selection.layers or any(layer in layers for layer in selection.layers))
     )
+
+
+def refuse_idle_filters(selection: Selection, suites: Sequence[Suite]) -> None:
+    """Beside a filter that matches, a misspelt one would leave its cases out unseen."""
+    filters = [
+        *(("--case", value, Selection(cases=(value,))) for value in selection.cases),
+        *(("--tag", value, Selection(tags=(value,))) for value in selection.tags),
+        *(("--layer", value, Selection(layers=(value,))) for value in selection.layers),
+    ]
+    diagnostics = Diagnostics()
+    for flag, value, alone in filters if suites else ():
+        if not any(select(suite, alone, named=False) for suite in suites):
+            ids = [case.id for suite in suites for case in suite.cases[:5000] if alone.cases]
+            message = Message("engine.idle_filter", flag=Keyword(flag), value=Name(value))
+            diagnostics.add("nothing_selected", message, suggestion(value, ids, message.remedy))
+    diagnostics.raise_any()
+
+
+def scripted_cases(cases: Iterable[Case]) -> set[str]:
+    """The ids of those that a script grades."""
+    return {
+        c.id for c in cases for check in c.checks for p in parts(check) if p.predicate == "script"
+    }
 
 
 def deal(

@@ -80,7 +80,9 @@ class TrialRunner:
         last = result.repairs[-1].output if result.repairs else result.output
         tried = self.trial(case, 0, attempt=number, feedback=_feedback(last)).result
         repairs = (*result.repairs, as_attempt(tried, number))
-        return replace(result, repair_pass=tried.status == "pass", repair_count=number, repairs=repairs)
+        return replace(
+            result, repair_pass=tried.status == "pass", repair_count=number, repairs=repairs
+        )
 
     def trial(
         self, case: Case, number: int, *, earlier: BaselineCase | None = None, **state: Json
@@ -107,7 +109,9 @@ class TrialRunner:
                 seen = self._verify(case, context, self._freeze(case, context, seen, redaction))
                 trial = Trial(context, seen, redaction, call.cwd, given)
                 result = grader.grade(case, trial)
-                return Grades(result, earlier and self.grader_of(earlier.suite).grade(earlier.case, trial))
+                return Grades(
+                    result, earlier and self.grader_of(earlier.suite).grade(earlier.case, trial)
+                )
             except InputError as error:
                 # A template that only this trial's values break.
                 seen = Observation(fault="unavailable", error=error.message)
@@ -156,7 +160,11 @@ class TrialRunner:
         written, place = dict(suite.written["artifact"]), suite.place("artifact")
         file, grader = compile_value(written.pop("file", None), place), self.grader_of(suite)
         rounds = {"repair": context.attempt, "trial": context.trial}
-        folder = ["artifacts", safe_name(name(suite.name)), *(f"{k}-{n}" for k, n in rounds.items() if n)]
+        folder = [
+            "artifacts",
+            safe_name(name(suite.name)),
+            *(f"{k}-{n}" for k, n in rounds.items() if n),
+        ]
 
         def file_name(captured: str | None) -> str | None:
             rendered = file.render(grader.scope(case, context, {"name": captured}))
@@ -169,7 +177,7 @@ class TrialRunner:
             file_name=file_name,
             run_folder=self.run_folder or Path(),
             folder="/".join(folder),
-            tidy=redaction.shown,
+            mask=redaction.shown,
             keep=self.run_folder is not None and suite.spec.store == "all",
             tmp=None if context.tmp == TMP else Path(context.tmp),
         )

@@ -1,39 +1,31 @@
 """A trial's `tmp` folder: what is put in it, and what the target made of it."""
 
+import glob
 import hashlib
 import os
 import shutil
 import stat
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from hardgate.clients.processes import encode
+from hardgate.engine.jobs import Pairing
+from hardgate.messages import Message, Name
 from hardgate.model.errors import refuse
 from hardgate.model.observation import Observation
-from hardgate.model.suite import Suite
 from hardgate.model.values import Json, as_text
 
 
-@contextmanager
-def fresh_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="hardgate-", ignore_cleanup_errors=True) as name:
-        yield Path(os.path.realpath(name))
-
-
-def files_to_copy(code: Suite) -> dict[str, Path]:
+def files_to_copy(pairing: Pairing) -> dict[str, Path]:
     """What `copy` names, from the suite's folder in the tree under test, else from its root."""
-    import glob
-
     found: dict[str, Path] = {}
-    for pattern in code.target.get("copy", ()):
-        for base in (code.folder, code.root):
+    for pattern in pairing.target.target.settings.get("copy", ()):
+        for base in (pairing.folder, pairing.code):
             names = glob.glob(pattern, root_dir=base, recursive=True)
             for name in names:
                 path = Path(os.path.normpath(base / name))
-                inside = base if path.is_relative_to(base) else code.root
+                inside = base if path.is_relative_to(base) else pairing.code
                 files = [path] if path.is_file() else filter(Path.is_file, path.rglob("*"))
                 found.update(
                     (str(f.relative_to(inside)), f) for f in files if f.is_relative_to(inside)
@@ -41,13 +33,8 @@ def files_to_copy(code: Suite) -> dict[str, Path]:
             if names:
                 break
         else:
-            message = f"`copy` names `{pattern}`, which matches no file."
-            raise refuse(
-                "missing_file",
-                message,
-                "Give its path from the suite file's folder.",
-                code.place("target"),
-            )
+            message = Message("engine.no_file_to_copy", pattern=Name(pattern))
+            raise refuse("missing_file", message, place=pairing.target.place("target"))
     return found
 
 
@@ -94,9 +81,8 @@ def with_files(
             with (folder / name).open("rb") as file:
                 content = file.read(limit + 1)
             if len(content) > limit:
-                return replace(
-                    seen, fault="overflow", error=f"`{name}` passes the limit of {limit:,} bytes"
-                )
+                error = Message("engine.large_file", name=Name(name), limit=limit)
+                return replace(seen, fault="overflow", error=error)
             texts[name] = content.decode("utf-8-sig", "replace")
     if before is None:
         return replace(seen, file_texts=texts)

@@ -11,7 +11,7 @@ from xml.parsers.expat import ErrorString
 
 from hardgate.formats.scalars import too_deep
 from hardgate.formats.source import Source
-from hardgate.messages import Message, Name
+from hardgate.messages import Message
 from hardgate.model import limits
 from hardgate.model.errors import refuse
 
@@ -40,7 +40,7 @@ _DOCTYPE = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->)*+<!DOCTYPE", re.DOTALL)
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:27|x0*1[bB]);")
 
 
-class Outcome(NamedTuple):
+class TestResult(NamedTuple):
     result: Result
     message: str
     seconds: float
@@ -51,14 +51,14 @@ class Outcome(NamedTuple):
         return self.result in ("failed", "error")
 
 
-def read_junit(source: Source) -> dict[str, Outcome]:
+def read_junit(source: Source) -> dict[str, TestResult]:
     """By id, in the file's order."""
     root = _parse(source)
     if _tag(root) not in ("testsuites", "testsuite"):
-        raise source.refuse(Message("formats.junit.other_xml", tag=Name(_tag(root))))
+        raise source.refuse(Message("formats.junit.other_xml", tag=_tag(root)))
     if not any(_tag(element) == "testcase" for element in root.iter()):
         raise refuse("empty_file", Message("formats.junit.no_tests"), place=source.place())
-    by_name: dict[str, list[Outcome]] = {}
+    by_name: dict[str, list[TestResult]] = {}
     for name, outcome in _tests_in(root, source, 1):
         by_name.setdefault(name, []).append(outcome)
     # pytest's names are unique: its repeats are one test's reruns, or its teardown.
@@ -70,7 +70,7 @@ def read_junit(source: Source) -> dict[str, Outcome]:
     return dict(_numbered(by_name))
 
 
-def _numbered(by_name: dict[str, list[Outcome]]) -> Iterator[tuple[str, Outcome]]:
+def _numbered(by_name: dict[str, list[TestResult]]) -> Iterator[tuple[str, TestResult]]:
     """Namesakes become `NAME #2` and so on. A failure keeps the bare name, which gates go by."""
     for name, outcomes in by_name.items():
         first, *others = sorted(outcomes, key=lambda o: (not o.is_failure, o.result == "skipped"))
@@ -92,7 +92,7 @@ def _parse(source: Source) -> Element:
         raise source.refuse(Message("formats.junit.unreadable")) from None
 
 
-def _tests_in(suite: Element, source: Source, depth: int) -> list[tuple[str, Outcome]]:
+def _tests_in(suite: Element, source: Source, depth: int) -> list[tuple[str, TestResult]]:
     if depth > limits.NESTING:
         raise too_deep(source.place())
     tests = []
@@ -106,7 +106,7 @@ def _tests_in(suite: Element, source: Source, depth: int) -> list[tuple[str, Out
     return tests
 
 
-def _test(test: Element, suite: Element, source: Source) -> tuple[str, Outcome]:
+def _test(test: Element, suite: Element, source: Source) -> tuple[str, TestResult]:
     name, group = test.get("name", "").strip(), test.get("classname", "").strip()
     if not name and not group:
         raise source.refuse(Message("formats.junit.nameless"))
@@ -115,18 +115,23 @@ def _test(test: Element, suite: Element, source: Source) -> tuple[str, Outcome]:
     results += [_BY_ATTRIBUTE.get(test.get(key, "").lower(), "passed") for key in _STATUS_KEYS]
     # Jest repeats the name as the class, which would make a category of each test.
     category = group if group and group != name else suite.get("name")
-    outcome = Outcome(max(results, key=_badness), _message(marks), _seconds(test), category or None)
+    outcome = TestResult(
+        max(results, key=_badness), _message(marks), _seconds(test), category or None
+    )
     return "::".join(part for part in (group, name) if part), outcome
 
 
-def _failure_outside_tests(suite: Element) -> Iterator[tuple[str, Outcome]]:
+def _failure_outside_tests(suite: Element) -> Iterator[tuple[str, TestResult]]:
     """A suite whose set-up broke may say so only in its own counts or children."""
     marks = [child for child in suite if _tag(child) in ("failure", "error")]
     if marks or any(re.match("[1-9]", suite.get(key, "")) for key in ("failures", "errors")):
         # Checks read this as the test's `stderr`, so it is the same in every language.
         message = _message(marks) or "The suite counts a failure that none of its tests shows."
         name = suite.get("name", "").strip()
-        yield f"{name}::(suite)" if name else "(suite)", Outcome("error", message, 0, name or None)
+        yield (
+            f"{name}::(suite)" if name else "(suite)",
+            TestResult("error", message, 0, name or None),
+        )
 
 
 def _message(marks: list[Element]) -> str:

@@ -8,7 +8,7 @@ from hardgate.formats.cells import RESERVED, cell_value, column_name
 from hardgate.formats.markdown_outline import Piece, Section, read_outline
 from hardgate.formats.scalars import repeated_key
 from hardgate.formats.source import Source
-from hardgate.messages import Message, Name
+from hardgate.messages import Message
 from hardgate.model.errors import InputError
 from hardgate.model.located import LocatedDict, Row
 from hardgate.model.values import Json
@@ -47,7 +47,7 @@ def _case(heading: Section, parts: list[Section], source: Source) -> Row:
     found = _fields(heading.pieces)
     for part in parts:
         if any(field.name in ("id", "expected", "checks") for field in _fields(part.pieces)):
-            message = Message("formats.markdown.deep_case", title=Name(part.title), n=heading.level)
+            message = Message("formats.markdown.deep_case", title=part.title, n=heading.level)
             raise source.refuse(message, line=part.line)
         found.append(_Field(column_name(part.title.rstrip(":：")), part.line, part.pieces))
     fields, lines = LocatedDict(), dict[str | int, int]()

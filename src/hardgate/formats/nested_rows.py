@@ -55,7 +55,7 @@ def _where(document: Json) -> Message:
     for key, value in document.items() if isinstance(document, dict) else ():
         if isinstance(value, list) and value and isinstance(value[0], dict):
             path = f"$.{key}" if key.isidentifier() else f"$[{to_json(key)}]"
-            return Message("formats.rows_perhaps_at", path=Name(path))
+            return Message("formats.rows_perhaps_at", path=path)
     return Message("formats.say_where_rows_are")
 
 

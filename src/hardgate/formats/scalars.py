@@ -37,7 +37,7 @@ def too_deep(place: Location) -> InputError:
 
 def repeated_key(key: str, first_line: int, place: Location) -> Diagnostic:
     first = Name(Location(place.file, first_line))
-    message = Message("formats.repeated_key", key=Name(key), first=first)
+    message = Message("formats.repeated_key", key=key, first=first)
     return diagnose("repeated_key", message, place=place)
 
 

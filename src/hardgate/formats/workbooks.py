@@ -74,7 +74,7 @@ def _chosen_sheet(book: Any, source: Source) -> Any:
     # Beside a table, a sheet with one column holds notes.
     used = [name for name, width in widths.items() if width == max(1, *widths.values())]
     if len(used) > 1:
-        raise source.refuse(Message("formats.xlsx.several_sheets", sheets=list(map(Name, used))))
+        raise source.refuse(Message("formats.xlsx.several_sheets", sheets=list(used)))
     return sheets[used[0]] if used else book.worksheets[0]
 
 

@@ -8,14 +8,21 @@ from hardgate.grading.patterns import compile_pattern
 from hardgate.grading.predicates import COMPOUND, PREDICATES
 from hardgate.grading.schemas import compile_schema
 from hardgate.grading.subjects import validate_subject
-from hardgate.model.errors import Diagnostic, Diagnostics, InputError, Location, diagnose, refuse, suggestion
+from hardgate.messages import Message, Name
+from hardgate.model.errors import (
+    Diagnostic,
+    Diagnostics,
+    InputError,
+    Location,
+    diagnose,
+    refuse,
+    suggestion,
+)
+from hardgate.model.keys import Amount, Label, Spec, Text, key, keys_of
 from hardgate.model.located import place_of
 from hardgate.model.suite import Check
 from hardgate.model.validation import read_keys, validate
-from hardgate.messages import Message, Name
-from hardgate.model.keys import Amount, Label, Spec, Text, key, keys_of
 from hardgate.model.values import Json, as_text, digest, type_name
-
 
 
 class Modifiers(Spec, frozen=True):
@@ -103,7 +110,9 @@ def _unknown_key(name: str, place: Location) -> Diagnostic:
     if name in MODIFIERS:
         return diagnose("unknown_key", Message("suite.inner_modifier", key=Name(name)), place=place)
     remedy = suggestion(name, [*PREDICATES, *MODIFIERS])
-    return diagnose("unknown_key", Message("suite.unknown_predicate", key=Name(name)), remedy, place)
+    return diagnose(
+        "unknown_key", Message("suite.unknown_predicate", key=Name(name)), remedy, place
+    )
 
 
 def _argument(

@@ -32,7 +32,7 @@ def review_digest(question: Question) -> str:
     """`manual` and `rubric` share it, so one verdict serves both where the criterion is one."""
     negated = question.predicate == "not_rubric"
     return digest(
-        [question.case.id, negated, *question.tidy([question.argument, question.subject])]
+        [question.case.id, negated, *question.mask([question.argument, question.subject])]
     )
 
 

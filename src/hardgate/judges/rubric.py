@@ -57,23 +57,23 @@ class RubricJudge:
         document = {"criterion": question.argument, "output": question.subject}
         if question.observation.trace is not None:
             document["trace"] = codec.to_document(question.observation.trace)
-        verdict = self._cached(question.tidy(document), question.tidy)
+        verdict = self._cached(question.mask(document), question.mask)
         if question.predicate == "not_rubric" and verdict.held is not None:
             verdict = verdict._replace(held=not verdict.held)
         return verdict._replace(review=review_digest(question))
 
-    def _cached(self, document: dict[str, Json], tidy: Callable[[str], str]) -> Answer:
+    def _cached(self, document: dict[str, Json], mask: Callable[[str], str]) -> Answer:
         """Equal questions wait for the first, so that they cannot get different grades."""
         key = digest(document)
         with self._turns.setdefault(key, Lock()):
             if key not in self._verdicts:
                 try:
-                    self._verdicts[key] = self._ask(document, tidy)
+                    self._verdicts[key] = self._ask(document, mask)
                 except _JudgeDownError as error:
                     return Answer(None, error.message)
             return self._verdicts[key]
 
-    def _ask(self, document: dict[str, Json], tidy: Callable[[str], str]) -> Answer:
+    def _ask(self, document: dict[str, Json], mask: Callable[[str], str]) -> Answer:
         if not self._judge:
             raise _JudgeDownError(Message("judges.no_judge"))
         is_command = "command" in self._judge
@@ -82,14 +82,14 @@ class RubricJudge:
         for _ in range(ATTEMPTS):
             try:
                 reply = (
-                    self._from_command(document, tidy) if is_command else self._from_model(document)
+                    self._from_command(document, mask) if is_command else self._from_model(document)
                 )
                 return _verdict(reply, in_prose=not planted)
             except _NoVerdictError as error:
                 problem = error.message
         raise _JudgeDownError(Message("judges.no_verdict", attempts=ATTEMPTS, problem=problem))
 
-    def _from_command(self, document: dict[str, Json], tidy: Callable[[str], str]) -> str:
+    def _from_command(self, document: dict[str, Json], mask: Callable[[str], str]) -> str:
         done = self._processes.run(
             [as_text(item) for item in self._judge["command"]],
             cwd=self._folder,
@@ -97,7 +97,7 @@ class RubricJudge:
             timeout=self._timeout,
             stdin=to_json({"instructions": INSTRUCTIONS, **document}) + "\n",
         )
-        if problem := trouble(done, tidy):
+        if problem := trouble(done, mask):
             if done.fault in ("not_started", "timeout"):
                 raise _JudgeDownError(Message("judges.unavailable", problem=problem))
             raise _NoVerdictError(Message("judges.command_failed", problem=problem))

@@ -18,12 +18,12 @@ def answer(
 ) -> Answer:
     argv, request = [as_text(item) for item in question.argument], _request(question)
     done = processes.run(argv, cwd=suite.folder, env=env, timeout=DEFAULT_TIMEOUT, stdin=request)
-    if problem := trouble(done, question.tidy):
+    if problem := trouble(done, question.mask):
         return Answer(None, Message("judges.script_failed", problem=problem))
     try:
         verdict = json.loads(done.stdout)
     except (ValueError, RecursionError):
-        if printed := question.tidy(done.stdout).strip():
+        if printed := question.mask(done.stdout).strip():
             return Answer(None, Message("judges.script_printed", form=FORM, printed=printed))
         return Answer(None, Message("judges.script_silent", form=FORM))
     return read_verdict(verdict, Message("judges.script"))

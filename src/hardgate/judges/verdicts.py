@@ -25,10 +25,10 @@ def reason_of(given: Json) -> Message | None:
     return None if given in (None, "") else verbatim(as_text(given))
 
 
-def trouble(done: Observation, tidy: Callable[[str], str]) -> Message | None:
+def trouble(done: Observation, mask: Callable[[str], str]) -> Message | None:
     """Why a judging program's output does not count."""
     if done.fault or not done.exit_code:
         return done.error
-    if last := tidy(done.stderr).strip().rpartition("\n")[2]:
+    if last := mask(done.stderr).strip().rpartition("\n")[2]:
         return Message("judges.exited_saying", code=done.exit_code, line=last)
     return Message("judges.exited", code=done.exit_code)

@@ -13,6 +13,11 @@ from typing import Any
 
 LANGUAGES = ("en", "zh")
 VARIABLE = "HARDGATE_LANGUAGE"
+_FILES = {
+    language: {p.stem: p.read_bytes() for p in Path(__file__).with_name(language).glob("*.toml")}
+    for language in LANGUAGES
+}
+"""Read now and parsed on use, as no file can be opened once pipes hold every descriptor."""
 _chosen: list[str] = []
 
 
@@ -37,17 +42,12 @@ def text_of(message_id: str, language: str) -> str:
 
 
 def whole_catalogue(language: str) -> dict[str, str]:
-    return {key: text for area in _files(language) for key, text in _area(area, language).items()}
-
-
-@cache
-def _files(language: str) -> dict[str, Path]:
-    return {path.stem: path for path in Path(__file__).with_name(language).glob("*.toml")}
+    return {key: text for area in _FILES[language] for key, text in _area(area, language).items()}
 
 
 @cache
 def _area(area: str, language: str) -> dict[str, str]:
-    return dict(_entries(area, tomllib.loads(_files(language)[area].read_text("utf-8"))))
+    return dict(_entries(area, tomllib.loads(_FILES[language][area].decode())))
 
 
 def _entries(prefix: str, table: dict[str, Any]) -> Iterator[tuple[str, str]]:

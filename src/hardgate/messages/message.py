@@ -10,7 +10,7 @@ A catalogue writes an argument as `{value}`, or with one of these after a colon:
 
 from collections.abc import Callable, Iterable, Sequence
 from string import Formatter
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from hardgate.messages.catalogue import current_language, text_of
 
@@ -33,24 +33,11 @@ _TAGS: dict[str, type[str]] = {"name": Name, "keyword": Keyword, "figure": Figur
 _VERBATIM = "common.verbatim"
 _parse = Formatter().parse
 
-if TYPE_CHECKING:  # TRANSITION
-    _Base = object
-else:
-    _Base = str
 
-
-class Message(_Base):
+class Message:
     """`str` gives its text in the current language."""
 
-    if not TYPE_CHECKING:  # TRANSITION
-
-        def __new__(cls, id, /, **arguments):
-            draft = str.__new__(cls, "")
-            draft.__init__(id, **arguments)
-            return str.__new__(cls, draft.render(current_language()))
-
-        def __deepcopy__(self, memo):
-            return self
+    __slots__ = ("arguments", "id")
 
     def __init__(self, id: str, /, **arguments: Argument) -> None:
         self.id = id
@@ -81,6 +68,15 @@ class Message(_Base):
 
     def __str__(self) -> str:
         return self.render(current_language())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Message) and (self.id, self.arguments) == (
+            other.id,
+            other.arguments,
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.id, frozenset(self.arguments.items())))
 
     def __repr__(self) -> str:
         return f"Message({self.id!r}, **{self.arguments!r})"

@@ -1,7 +1,7 @@
 """Parsed lists and mappings that know where they were written."""
 
 from collections.abc import Iterable, Mapping
-from types import Iterable, MappingProxyType
+from types import MappingProxyType
 from typing import NamedTuple, cast
 
 from hardgate.model.errors import NOWHERE, Location

@@ -1,4 +1,4 @@
-"""What the runner needs of targets, services and judges. `app` hands in the real ones."""
+"""What the engine needs of targets, services and judges."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -32,6 +32,17 @@ class Recording(Target, Protocol):
     def cases(self) -> Mapping[str, RecordedCase]:
         """By id, in the file's order."""
 
+    @property
+    def guessed_encodings(self) -> Mapping[str, str]: ...
+
+
+class ProgressView(Protocol):
+    def start(self, label: Message, total: int) -> None: ...
+
+    def advance(self, status: str) -> None: ...
+
+    def finish(self) -> None: ...
+
 
 class Lease(Protocol):
     """One trial's view of the services."""
@@ -61,7 +72,7 @@ class Question(NamedTuple):
     subject: Json
     case: Case
     observation: Observation
-    tidy: Callable[[Json], Json]
+    mask: Callable[[Json], Json]
     """Masks secrets and normalises this trial's paths, for what is stored, hashed or sent."""
     tmp: str | None = None
     ignore_case: bool = False

@@ -235,11 +235,18 @@ class CaseSpec(Spec, frozen=True, kw_only=True, forbid_unknown_fields=False):
     ] = {}
     stdin: Annotated[
         Any,
-        key("Standard input, in place of the target's. Not a template.", FIXED, CASES, is_input=True),
+        key(
+            "Standard input, in place of the target's. Not a template.", FIXED, CASES, is_input=True
+        ),
     ] = None
     files: Annotated[
         Mapping[str, Any],
-        key("Files to put in `tmp`, from path to content. Not templates.", FIXED, CASES, is_input=True),
+        key(
+            "Files to put in `tmp`, from path to content. Not templates.",
+            FIXED,
+            CASES,
+            is_input=True,
+        ),
     ] = {}
     checks: Annotated[Checks, key("Its own checks, after the suite's.", OWN, CASES)] = ()
     verify: Annotated[
@@ -248,7 +255,9 @@ class CaseSpec(Spec, frozen=True, kw_only=True, forbid_unknown_fields=False):
     ] = UNSET
     expected: Annotated[
         Any,
-        key("A mapping: fields of the JSON output. Else the whole trimmed output.", ELSEWHERE, CASES),
+        key(
+            "A mapping: fields of the JSON output. Else the whole trimmed output.", ELSEWHERE, CASES
+        ),
     ] = UNSET
     forbidden_claims: Annotated[
         Labels, key("Phrases that it must not say; a hard gate.", ELSEWHERE, CASES)
@@ -398,7 +407,9 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
             effect=Message("ratchet.noisy"),
         ),
     ] = False
-    budget: Annotated[Budget, key("Bounds those re-runs: `{calls, cost}`.", OWN, VERSION)] = Budget()
+    budget: Annotated[Budget, key("Bounds those re-runs: `{calls, cost}`.", OWN, VERSION)] = (
+        Budget()
+    )
     on_demand: Annotated[
         bool,
         key(

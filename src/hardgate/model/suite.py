@@ -1,15 +1,17 @@
 """A suite as it was read: what to run, and how to judge it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from hardgate.model.errors import NOWHERE, Diagnostic, Location
+import msgspec
+
 from hardgate.messages import Message
+from hardgate.model.errors import NOWHERE, Diagnostic, Location
 from hardgate.model.located import place_at
-from hardgate.model.spec import SuiteSpec, TargetSpec
 from hardgate.model.policy import KnownMiss, Policy
+from hardgate.model.spec import SuiteSpec, TargetSpec
 from hardgate.model.values import Json
 
 PRIVACY_GATE = "privacy"
@@ -123,6 +125,8 @@ class TargetKind:
     """The agent or model that it names. The function gives a setting's text, or its var's."""
     chat_model: Callable[[Settings], Settings | None] = lambda _: None
     """The model that it calls, whose API key must be masked."""
+    lacks_trace: Callable[[Settings], bool] = lambda _: False
+    """It could say what an agent did, but is not asked to."""
     is_test_report: Callable[[Settings], bool] = lambda _: False
     """Each case is a test, which must have passed."""
     weakenings: "Callable[[Suite, Suite], Iterable[tuple[Message, Json]]]" = lambda *_: ()
@@ -164,7 +168,7 @@ class Suite:
     """The document, for its lines and for the parts that are rendered or digested as written."""
     spec: SuiteSpec
     target: SuiteTarget
-    reads: Reads = Reads()
+    reads: Reads = field(default_factory=Reads)
     # The keys whose meaning takes more than their type.
     vars: Mapping[str, Json]
     conditions: Mapping[str, Json] = field(default_factory=dict)
@@ -198,3 +202,10 @@ class Suite:
 
     def place(self, *keys: str | int) -> Location:
         return place_at(self.written, keys, Location(self.file, 1))
+
+
+def under_stricter_store(suite: Suite, other: Suite) -> Suite:
+    """Until a change to `store` is merged, the stricter side's holds for both."""
+    if other.spec.store == "all":
+        return suite
+    return replace(suite, spec=msgspec.structs.replace(suite.spec, store=other.spec.store))

@@ -19,8 +19,14 @@ from hardgate.model.located import place_of
 from hardgate.model.values import Json, as_text, is_number, type_name
 
 _JSON_TYPES = {
-    **{str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"},
-    **{Sequence: "array", Mapping: "object", Any: "any"},
+    str: "string",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+    type(None): "null",
+    Sequence: "array",
+    Mapping: "object",
+    Any: "any",
 }
 
 
@@ -106,7 +112,9 @@ def _problem(value: Json, option: _Option, key: Name) -> Message | None:
     if isinstance(value, dict | list):
         least = option.given("min_length") or option.schema.get("minProperties", 0)
         fits = least <= len(value) <= (option.given("max_length") or len(value))
-        count = Message("validation.item_count" if value else "validation.empty", key=key, n=len(value))
+        count = Message(
+            "validation.item_count" if value else "validation.empty", key=key, n=len(value)
+        )
         return None if fits else count
     try:
         plain = int(value) if option.bare is int else value + 0 if is_number(value) else value
@@ -149,7 +157,9 @@ def _struct(written: Json, spec: Any, name: str, place: Location, found: Diagnos
     for key in written if spec.__struct_config__.forbid_unknown_fields else ():
         if key not in fields:
             unknown = Message("validation.unknown_key", owner=Name(name), key=Name(key))
-            found.add("unknown_key", unknown, suggestion(key, fields), place_of(written, key, place))
+            found.add(
+                "unknown_key", unknown, suggestion(key, fields), place_of(written, key, place)
+            )
     values = read_keys(written, spec, name, place, found)
     return spec(**values) if found.seen == before else None
 

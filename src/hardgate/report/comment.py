@@ -57,12 +57,6 @@ class Comment:
         return _joined(*self._lead, _folded(details), self._foot)
 
 
-def render_comment(
-    report: Report, cases: Sequence[CaseReport], context: Context, *, most: int, limit: int
-) -> str:
-    return Comment(report, cases, context).render(most, limit)
-
-
 def render_failure(diagnostics: Sequence[Diagnostic], context: Context, *, most: int) -> str:
     """Where Hardgate could not run."""
     first, *others = diagnostics

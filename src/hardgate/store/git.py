@@ -120,12 +120,12 @@ class Repository:
         if self._read("status", "--porcelain", "-uno", "--", *outside_records):
             return True
         paths = {Path(os.path.normpath(self.root / path)) for path in counted}
-        return any(self.root / name in paths for name in self._untracked())
+        return any(self.root / name in paths for name in self.untracked())
 
     def has_untracked(self) -> bool:
-        return any(not name.startswith(".hardgate/") for name in self._untracked())
+        return any(not name.startswith(".hardgate/") for name in self.untracked())
 
-    def _untracked(self) -> list[str]:
+    def untracked(self) -> list[str]:
         return split_paths(self._read("ls-files", "-z", "--others", "--exclude-standard"))
 
     def resolve(self, name: str) -> str | None:

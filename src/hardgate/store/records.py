@@ -2,42 +2,38 @@
 
 import os
 import re
-import sys
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import msgspec
+
 from hardgate.clients.files import write_whole
 from hardgate.formats.documents import load_document
 from hardgate.messages import Message, verbatim
+from hardgate.model import changes
 from hardgate.model.changes import ChangeRecord, Item
 from hardgate.model.errors import Diagnostics, InputError, Location, refuse
-from hardgate.model.validation import validate
+from hardgate.model.keys import Label
+from hardgate.model.validation import validated
 from hardgate.model.values import Json, as_text, field_at, to_json
 from hardgate.model.version import FORMAT
 
 CHANGES_FOLDER = ".hardgate/changes"
-_TEXT = {"type": ["string", "number"], "minLength": 1}
-_ITEM = {
-    "type": "object",
-    "required": ["digest", "label", "what"],
-    "properties": {
-        "digest": _TEXT,
-        "label": {"enum": ["fixture_update", "expected_change"]},
-        "what": _TEXT,
-        "size": {"type": "number", "minimum": -sys.float_info.max, "maximum": sys.float_info.max},
-    },
-}
-_RECORD = {
-    "type": "object",
-    "required": ["format", "id", "reason", "items"],
-    "properties": {
-        "format": {"type": "integer"},
-        "id": _TEXT,
-        "reason": _TEXT,
-        "items": {"type": "array", "items": _ITEM},
-    },
-}
+
+
+class _StoredItem(msgspec.Struct, frozen=True):
+    digest: Label
+    label: changes.Label
+    what: Label
+    size: float = 0
+
+
+class _StoredRecord(msgspec.Struct, frozen=True):
+    format: int
+    id: Label
+    reason: Label
+    items: Sequence[_StoredItem]
 
 
 def new_records(root: Path, baseline_root: Path | None) -> tuple[ChangeRecord, ...]:
@@ -99,8 +95,11 @@ def _read(path: Path) -> ChangeRecord:
     if isinstance(version, int) and version > FORMAT:
         raise refuse("future_format", Message("store.future_record"), place=place)
     remedy = Message("store.accept_again")
-    if found := list(validate(document, _RECORD, "record", place)):
-        raise InputError(each._replace(code="bad_record", remedy=remedy) for each in found)
+    try:
+        validated(document, _StoredRecord, "record", place)
+    except InputError as error:
+        found = (each._replace(code="bad_record", remedy=remedy) for each in error.diagnostics)
+        raise InputError(found) from None
     if not as_text(document["reason"]).strip():
         raise refuse("bad_record", Message("store.no_reason"), remedy, place)
     items = (

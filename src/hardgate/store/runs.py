@@ -36,9 +36,6 @@ class Run:
     def has_cases(self) -> bool:
         return self.open_cases is not None
 
-    def case_documents(self) -> Iterator[dict[str, Json]]:
-        return (_case_document(line, place) for place, line in self.case_lines())
-
     def cases(self) -> Iterator[CaseReport]:
         """Raises InputError, at the latest after the last, unless they are the summary's."""
         left = {suite.name: dict(suite.counts) for suite in self.report.suites}

@@ -102,7 +102,9 @@ class CaseBuilder:
         )
         return with_digests(case, suite, self._grading)
 
-    def _given(self, data: CaseData, errors: list[Diagnostic]) -> tuple[TrialContext, dict[str, str]]:
+    def _given(
+        self, data: CaseData, errors: list[Diagnostic]
+    ) -> tuple[TrialContext, dict[str, str]]:
         """Renders all that goes to the target, and gives the digest of each of the case's parts."""
         case, context = data.case, self._preview.context
         templated = ("args", "env", "routes", "verify", "target")

@@ -19,7 +19,9 @@ CASE_KEYS = keys_of(CaseSpec)
 TAKE_BLANKS = ("expected", "stdin")
 """Exported files write an empty cell as null or "". Only for these keys can that be meant."""
 _INPUTS = [name for name, key in CASE_KEYS.items() if key.is_input]
-_GIVEN = [name for name, key in CASE_KEYS.items() if key.ruling in (Ruling.FIXED, Ruling.MAY_ADD, None)]
+_GIVEN = [
+    name for name, key in CASE_KEYS.items() if key.ruling in (Ruling.FIXED, Ruling.MAY_ADD, None)
+]
 _DENIALS = frozenset({"no", "n", "off", "false", "none", "0", "-", "n/a", "否", "不", "无", "無"})
 _NOTHING: Mapping[str, Json] = {}
 
@@ -32,7 +34,7 @@ def identify(written: Mapping[str, Json], hidden: frozenset[str]) -> str:
 
 
 def read_spec(written: Mapping[str, Json], place: Location) -> CaseSpec:
-    diagnostics, values = Diagnostics(), {}
+    diagnostics, values = Diagnostics(), dict[str, Json]()
     for key in (key for key in written if key in CASE_KEYS):
         if key in TAKE_BLANKS or written[key] not in (None, ""):
             at = place_of(written, key, place)

@@ -9,20 +9,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hardgate.clients.files import write_whole
-from hardgate.formats.documents import load_document
 from hardgate.formats.json_files import parse_json
 from hardgate.formats.yaml_files import dump_yaml, parse_yaml
-from hardgate.messages import (
-    Message,
-    Name,
-)
+from hardgate.messages import Message, Name
 from hardgate.model.errors import Diagnostics, InputError, Location, refuse
 from hardgate.model.located import Row
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, digest, to_json
 from hardgate.suite import cases, rows
 from hardgate.suite.loader import load_suite
-from hardgate.suite.settings import read_settings
+from hardgate.suite.settings import SuiteDocument
 from hardgate.templates.suite_files import SuiteFiles
 
 _NOT_COPIED = ("id", "known_miss", "skip")
@@ -50,7 +46,7 @@ class CaseCopy(NamedTuple):
         write_whole(file, with_case_added(path, shown, case))
         try:
             suite = self.load()
-            if all(read.resolve() != file for read in suite.files_read):
+            if all(read.resolve() != file for read in suite.reads.files):
                 return [Message("commands.append.not_read", file=Name(shown))]
             if any((one.id, one.digest) == (wanted.id, wanted.digest) for one in suite.cases):
                 return []
@@ -67,15 +63,13 @@ class CaseCopy(NamedTuple):
 
 def written_copy(suite: Suite, case: Case, new_id: str) -> dict[str, Json]:
     """With what `overrides` adds under its old id, and without any excuse for failing."""
-    diagnostics = Diagnostics()
-    settings = read_settings(load_document(suite.path, suite.file), suite.file, diagnostics)
-    presets = settings.get("presets", {})
+    document, presets = SuiteDocument(suite.file, suite.written, suite.spec), suite.spec.presets
     written: Mapping[str, Json] = next(
         row.fields
-        for row in rows.gather(settings, SuiteFiles(suite.folder, suite.root), diagnostics)
+        for row in rows.gather(document, SuiteFiles(suite.folder, suite.root), Diagnostics())
         if cases.identify(rows.with_presets(row.fields, presets), suite.hidden) == case.id
     )
-    if new_id != case.id and (override := settings.get("overrides", {}).get(case.id)):
+    if new_id != case.id and (override := suite.spec.overrides.get(case.id)):
         written = rows.merge(written, rows.with_presets(override, presets))
     return {"id": new_id} | {key: value for key, value in written.items() if key not in _NOT_COPIED}
 

@@ -38,7 +38,13 @@ def with_digests(case: Case, suite: Suite, grading: str) -> Case:
         answers.pop(ranking.relevant, None)
     call = digest([visible, case.given_digests, sorted(case.data_files.values())])
     demands = sorted(
-        (c.key, c.gate or "", (c.weight and (c.dimension or default)) or "", c.weight, c.layer or "")
+        (
+            c.key,
+            c.gate or "",
+            (c.weight and (c.dimension or default)) or "",
+            c.weight,
+            c.layer or "",
+        )
         for c in case.checks
     )
     marks = [case.gate, case.layer, bool(case.skip)]
@@ -54,7 +60,12 @@ def version_of(suite: Suite) -> str:
         for c in suite.cases
     )
     bounds = sorted((t.metric, t.bound, t.limit, t.per or "") for t in policy.thresholds)
-    needs = [requires.min_cases, sorted(requires.scenarios), sorted(requires.gates), requires.categories]
+    needs = [
+        requires.min_cases,
+        sorted(requires.scenarios),
+        sorted(requires.gates),
+        requires.categories,
+    ]
     rules = [policy.explain, sorted(policy.vary), policy.max_invalid, policy.advisory, policy.noisy]
     inputs = {n: value for n, value in spec.vars.items() if n not in suite.reads.condition_names}
     budget, later = suite.written.get("budget", {}), _later_keys(suite, Digest.VERSION)

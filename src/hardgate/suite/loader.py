@@ -24,8 +24,8 @@ from hardgate.suite.preview import Preview
 from hardgate.suite.rankings import read_rankings
 from hardgate.suite.settings import SuiteDocument, read_document, read_target, read_vars, unset_vars
 from hardgate.suite.thresholds import Measurable, read_metrics, read_policy
-from hardgate.templates.compiler import Template, compile_value
 from hardgate.templates.checks import CheckTemplate
+from hardgate.templates.compiler import Template, compile_value
 from hardgate.templates.suite_files import Borrow, SuiteFiles
 
 
@@ -129,7 +129,9 @@ def _refuse_contradictions(suite: Suite, trials: int | None, diagnostics: Diagno
 
     too_many = Message("suite.min_passes_above_trials", trials=trials or 0)
     refuse_if(trials and spec.min_passes > trials, "min_passes", too_many)
-    refuse_if(spec.store == "status" and spec.measures, "measures", Message("suite.status_measures"))
+    refuse_if(
+        spec.store == "status" and spec.measures, "measures", Message("suite.status_measures")
+    )
     weightless = spec.dimensions and not any(spec.dimensions.values())
     refuse_if(weightless, "dimensions", Message("suite.weightless"))
     unclear = spec.judge and bool(spec.judge.command) == bool(spec.judge.name)
@@ -153,7 +155,9 @@ def _compile(
         with diagnostics.catching():
             if written:
                 place = suite.place("services" if key == "routes" else key)
-                shared[key] = preview.compile(written, place, for_target=key in ("target", "routes"))
+                shared[key] = preview.compile(
+                    written, place, for_target=key in ("target", "routes")
+                )
     for index, check in enumerate(suite.spec.checks):
         with diagnostics.catching():
             checks.append(preview.check_template(check, suite.place("checks", index)))
@@ -177,7 +181,9 @@ def _rendered_once(
     for service in suite.services.values():
         with diagnostics.catching():
             started = {key: value for key, value in service.items() if key != "routes"}
-            settings = preview.compile(started, suite.place("services")).render({**scope, "port": 1})
+            settings = preview.compile(started, suite.place("services")).render(
+                {**scope, "port": 1}
+            )
             preview.data_files.update(preview.files.named_in(settings.get("command", [])))
     judge = rendered["judge"]
     if scripts := preview.files.named_in((judge or {}).get("command", [])):

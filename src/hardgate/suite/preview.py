@@ -37,7 +37,7 @@ class Preview:
             services=stand_in_services(services),
             fixture=lambda path: f"<fixture {self._use(path)}>",
             read=self._read,
-            source=source_reader(files.folder, files.root),
+            source=source_reader(files.folder, files.root, files.guessed_encodings),
         )
 
     def _use(self, path: Json) -> str:
@@ -90,4 +90,6 @@ class Preview:
             data = {name: scope.get(name) for name in template.names - BUILT_IN}
             check = replace(check, key=digest([demand, data]))
         source = template if template.names & PER_RUN else None
-        return replace(check, shared=shared, source=source) if check and (shared or source) else check
+        return (
+            replace(check, shared=shared, source=source) if check and (shared or source) else check
+        )

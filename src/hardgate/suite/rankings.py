@@ -55,7 +55,9 @@ def relevant_grades(ranking: Ranking, data: Mapping[str, Json]) -> dict[str, flo
     field, written, catalog = Name(ranking.relevant), data.get(ranking.relevant), ranking.catalog
     if written in (None, "", [], {}):
         message = Message("suite.nothing_relevant", field=field)
-        raise refuse("bad_relevant", message, suggestion(field, data.keys() - {field}, message.remedy))
+        raise refuse(
+            "bad_relevant", message, suggestion(field, data.keys() - {field}, message.remedy)
+        )
     if isinstance(written, str) and _SEPARATOR.search(written) and written not in (catalog or ()):
         raise refuse("bad_relevant", Message("suite.one_id_or_several", field=field, text=written))
     grades = written if isinstance(written, dict) else dict.fromkeys(labels(written), 1)

@@ -64,7 +64,7 @@ def _check_schema() -> Json:
 
     _tidy(definitions["Modifiers"])
     modifiers = {k: or_template(s) for k, s in definitions["Modifiers"]["properties"].items()}
-    predicates = {name: {} for name in sorted(plugin_names("predicates"))} | {
+    predicates: dict[str, Json] = {name: {} for name in sorted(plugin_names("predicates"))} | {
         name: {**or_template(schema), "description": predicate.meaning}
         for (name, predicate), schema in zip(PREDICATES.items(), schemas, strict=True)
     }

@@ -22,7 +22,7 @@ class SuiteDocument(NamedTuple):
     written: Mapping[str, Json]
     spec: SuiteSpec
     """A key with a mistake reads as absent here, so that the rest can still be checked."""
-    broken: frozenset[str]
+    broken: frozenset[str] = frozenset()
 
     def place(self, *keys: str | int) -> Location:
         return place_at(self.written, keys, Location(self.file, 1))
@@ -43,8 +43,12 @@ def read_document(written: Json, file: str, diagnostics: Diagnostics) -> SuiteDo
         if key.lstrip("$") not in values and not key.startswith(EXTENSION_PREFIX)
     }
     document = SuiteDocument(file, written, SuiteSpec(**values), frozenset(broken))
-    for key in (key for key in written if key not in known and not key.startswith(EXTENSION_PREFIX)):
-        remedy = Message("suite.move_under_target") if key in TARGET_KEYS else suggestion(key, known)
+    for key in (
+        key for key in written if key not in known and not key.startswith(EXTENSION_PREFIX)
+    ):
+        remedy = (
+            Message("suite.move_under_target") if key in TARGET_KEYS else suggestion(key, known)
+        )
         unknown = Message("suite.unknown_key", key=Name(key))
         diagnostics.add("unknown_key", unknown, remedy, document.place(key))
     return document
@@ -61,7 +65,9 @@ def read_target(document: SuiteDocument, diagnostics: Diagnostics) -> SuiteTarge
             diagnostics.add("unknown_key", unknown, suggestion(key, TARGET_KEYS), place)
         elif len(kinds) == 1 and key != kinds[0].name and key not in keys_of(kinds[0].spec):
             takers = [Keyword(name) for name, kind in KINDS.items() if key in keys_of(kind.spec)]
-            ignored = Message("suite.ignored_key", kind=Name(kinds[0].name), key=Name(key), kinds=takers)
+            ignored = Message(
+                "suite.ignored_key", kind=Name(kinds[0].name), key=Name(key), kinds=takers
+            )
             diagnostics.add("bad_target", ignored, place=place)
     if len(kinds) == 1:
         read_keys(settings, kinds[0].spec, "target", document.place("target"), diagnostics)

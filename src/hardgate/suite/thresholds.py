@@ -1,6 +1,6 @@
 """Reads metrics, thresholds and the rest of a suite's policy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -89,10 +89,11 @@ def _thresholds(
         with diagnostics.catching(document.place("thresholds", metric)):
             if "ranking" not in document.broken:
                 _known_metric(metric, has)
-            if isinstance(entry, str | int | float):
-                entry = Bounds(min=entry)
-            for index, bounds in enumerate((entry or [Bounds()]) if isinstance(entry, Sequence) else [entry]):
-                keys: tuple[Json, ...] = () if bounds is entry else (index,)
+            listed = [Bounds(min=entry)] if isinstance(entry, str | int | float) else entry
+            for index, bounds in enumerate(
+                [listed] if isinstance(listed, Bounds) else listed or [Bounds()]
+            ):
+                keys = [index] if isinstance(entry, list) else []
                 for bound, limit in _limits(metric, bounds).items():
                     line = document.place("thresholds", metric, *keys, bound).line
                     per = bounds.per or None

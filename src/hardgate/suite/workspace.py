@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from hardgate.messages import Message
-from hardgate.model.errors import Diagnostic, Location, diagnose
+from hardgate.messages import Message, Name
+from hardgate.model.errors import Diagnostic, InputError, Location, diagnose, refuse
 from hardgate.model.suite import Suite
 from hardgate.store.git import Repository, find_repository
 from hardgate.suite import finding
@@ -34,6 +34,10 @@ class Workspace(NamedTuple):
     def missing(self, paths: Iterable[Path]) -> list[Diagnostic]:
         places = (Location(os.path.relpath(p, self.folder)) for p in paths if not p.exists())
         return [diagnose("missing_file", Message("suite.no_path"), place=at) for at in places]
+
+    def no_suites(self) -> InputError:
+        paths = [Name(os.path.relpath(path, self.folder)) for path in self.paths]
+        return refuse("no_suites", Message("suite.no_suites", paths=paths))
 
 
 class SelectedSuite(NamedTuple):

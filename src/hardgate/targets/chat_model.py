@@ -1,20 +1,19 @@
 """A prompt, put to a chat model."""
 
-from collections.abc import Iterator, Sequence
-from typing import Annotated, Any
-from hardgate.model.keys import Text, key
-from hardgate.model.spec import ChatModelSpec, TargetSpec
-from hardgate.model.suite import Suite, TargetKind
-from hardgate.targets.edits import changed_settings
 import os
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Any
 
 from hardgate.clients.chat import ChatMessage, ProviderUnavailableError, ask
 from hardgate.clients.processes import Processes
 from hardgate.messages import Message
+from hardgate.model.keys import Text, key
 from hardgate.model.observation import Call, Observation, Trace
+from hardgate.model.spec import ChatModelSpec, TargetSpec
+from hardgate.model.suite import Suite, TargetKind
 from hardgate.model.values import Json, as_text
+from hardgate.targets.edits import changed_settings
 from hardgate.targets.replies import bounded
 
 _CUT_SHORT = "a token limit or a filter cut the answer short\n"

@@ -4,17 +4,18 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal
+
 from msgspec import UNSET, Meta, UnsetType
+
+from hardgate.agents.traces import with_trace
+from hardgate.clients.processes import Processes
 from hardgate.messages import Message
 from hardgate.model.errors import refuse
 from hardgate.model.keys import Argv, Text, key
+from hardgate.model.observation import Call, Observation
 from hardgate.model.spec import TargetSpec
 from hardgate.model.suite import Settings, Suite, TargetKind
 from hardgate.model.values import Json, to_json
-from hardgate.agents.traces import with_trace
-from hardgate.clients.processes import Processes
-from hardgate.model.observation import Call, Observation
-
 
 _WORD = re.compile(r"(?:\{\{.*?\}\}|\S)+")
 _AGENTS = {
@@ -29,7 +30,9 @@ _Template = Annotated[Text, Meta(extra_json_schema={"pattern": r"^\{\{"})]
 
 
 class CommandSpec(TargetSpec, frozen=True, kw_only=True):
-    command: Annotated[Argv | _Template, key("A fresh process for every trial, run without a shell.")]
+    command: Annotated[
+        Argv | _Template, key("A fresh process for every trial, run without a shell.")
+    ]
     stdin: Annotated[Any, key("Standard input. By default there is none.")] = None
     trace: Annotated[
         Literal["claude-code", "codex", "openai"] | UnsetType, key("The trace format on stdout.")
@@ -89,5 +92,6 @@ KIND = TargetKind(
     argv=_argv,
     refused_keys=(),
     label=_label,
+    lacks_trace=lambda settings: "trace" not in settings,
     weakenings=_weakenings,
 )

@@ -1,17 +1,17 @@
 """One HTTP request for every trial."""
 
-from typing import Annotated, Any
-from hardgate.model.keys import Count, Spec, Text, Word, key
-from hardgate.model.spec import TargetSpec
-from hardgate.model.suite import TargetKind
 from collections.abc import Mapping
+from typing import Annotated, Any
 
 from hardgate.clients.http import Failure, RequestError, Response, request
 from hardgate.clients.processes import Processes, encode_body
 from hardgate.clients.waiting import DEFAULT_RETRIES, Backoff, GaveUpError, TransientError
 from hardgate.messages import Message, Name
 from hardgate.model.errors import MessageError
+from hardgate.model.keys import Count, Spec, Text, Word, key
 from hardgate.model.observation import Call, Fault, Observation
+from hardgate.model.spec import TargetSpec
+from hardgate.model.suite import TargetKind
 from hardgate.model.values import Json, as_text
 from hardgate.targets.replies import over_limit
 

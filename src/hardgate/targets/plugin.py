@@ -1,22 +1,22 @@
 """A kind of target that another package adds."""
 
-from functools import partial
-from hardgate.model.suite import TargetKind
-from typing import Any, Literal
-from hardgate.model.keys import Text
-from hardgate.targets.worker import PoolSpec
 import asyncio
 import json
 import time
 from collections.abc import Coroutine
+from functools import partial
+from typing import Any, Literal
 
 from hardgate.clients.plugins import load_plugin
 from hardgate.clients.processes import Processes
 from hardgate.clients.waiting import OverdueError, timed_out, within
+from hardgate.model.keys import Text
 from hardgate.model.observation import Call, Observation
+from hardgate.model.suite import TargetKind
 from hardgate.model.values import Json
 from hardgate.targets.python.host import as_failure, as_line, as_reply
 from hardgate.targets.replies import bounded, observation_of
+from hardgate.targets.worker import PoolSpec
 
 
 class PluginSpec(PoolSpec, frozen=True, kw_only=True):

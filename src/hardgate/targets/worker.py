@@ -1,22 +1,21 @@
 """Long-lived processes that answer one line of JSON with another."""
 
-from typing import Annotated, Any
-from hardgate.model.keys import Argv, Seconds, key
-from hardgate.model.spec import TargetSpec
-from hardgate.model.suite import TargetKind
-from hardgate.targets.command import program_of
 import json
 import threading
 import time
 from dataclasses import replace
-from typing import NoReturn
+from typing import Annotated, Any, NoReturn
 
 from hardgate.clients.pipes import ProcessError
 from hardgate.clients.processes import Processes
 from hardgate.clients.worker_process import Launch, WorkerProcess
 from hardgate.messages import Message
+from hardgate.model.keys import Argv, Seconds, key
 from hardgate.model.observation import Call, Observation
+from hardgate.model.spec import TargetSpec
+from hardgate.model.suite import TargetKind
 from hardgate.model.values import Json, as_text, json_line
+from hardgate.targets.command import program_of
 from hardgate.targets.replies import has_error, observation_of
 
 _SHUTDOWN_SECONDS = 1.0

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from hardgate.model.suite import Case
-from hardgate.model.values import Json, as_text
+from hardgate.model.suite import Case, Suite
+from hardgate.model.values import FixturePath, Json, as_text
 from hardgate.templates.compiler import Scope, compile_value
 from hardgate.templates.suite_files import SuiteFiles
 
@@ -35,13 +35,44 @@ class TrialContext(NamedTuple):
     attempt: int = 0
     feedback: str = ""
     args: Sequence[str] = []
+    fixture_paths: Sequence[str] = ()
+    """Those that `fixture` has given in this trial. No template reads this."""
 
     def scope(self, *data: Json) -> Scope:
         """Of the mappings in `data`, the first that has a name wins."""
-        return ChainMap(*data, self._asdict())
+        return ChainMap(*data, {name: getattr(self, name) for name in BUILT_IN})
 
 
-BUILT_IN = frozenset(TrialContext._fields)
+BUILT_IN = frozenset(TrialContext._fields) - {"fixture_paths"}
+
+
+class ContextBuilder:
+    """Makes the contexts of a suite's trials on the tree at `root`, from the suite's `folder` there."""
+
+    def __init__(self, suite: Suite, folder: Path, root: Path) -> None:
+        self.files = SuiteFiles(suite.folder, suite.root, suite.reads.borrow)
+        self._services, self._root = stand_in_services(suite.services), str(root)
+        self._source = source_reader(folder, root)
+
+    def fresh(self, **state: Json) -> TrialContext:
+        known = {"source": self._source, "services": self._services, "root": self._root}
+        return TrialContext(**{**known, **self._file_functions(), **state})
+
+    def with_own_files(self, context: TrialContext) -> TrialContext:
+        return context._replace(**self._file_functions())
+
+    def _file_functions(self) -> dict[str, Json]:
+        paths: list[str] = []
+
+        def fixture(name: Json) -> str:
+            paths.append(FixturePath(self.files.locate(as_text(name))))
+            return paths[-1]
+
+        return {
+            "fixture": fixture,
+            "read": lambda name: self.files.text(as_text(name)),
+            "fixture_paths": paths,
+        }
 
 
 class CaseData(NamedTuple):
@@ -83,9 +114,12 @@ def stand_in_services(services: Iterable[str]) -> dict[str, Json]:
     return {name: {"url": f"http://<{name}>", "host": "127.0.0.1", "port": 1} for name in services}
 
 
-def source_reader(folder: Path, root: Path) -> Callable[[Json], str]:
+def source_reader(
+    folder: Path, root: Path, guessed: dict[str, str] | None = None
+) -> Callable[[Json], str]:
     """`source(path)`: from the suite's folder in the tree under test, else from its root."""
     beside, top = SuiteFiles(folder, root), SuiteFiles(root, root)
+    beside.guessed_encodings = top.guessed_encodings = {} if guessed is None else guessed
 
     def source(path: Json) -> str:
         name = as_text(path)

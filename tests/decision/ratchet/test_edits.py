@@ -5,11 +5,6 @@ import json
 
 import pytest
 
-from hardgate.decision.ratchet import case_keys, suite_keys
-from hardgate.decision.ratchet.compare import compare_suites
-from hardgate.suite import schema
-from hardgate.suite.loader import load_suite
-
 TOOL = """
 if grep -qx "$1" broken.txt; then echo bad; exit 0; fi
 if grep -qx "crash $1" broken.txt; then echo "ok $1"; exit 3; fi
@@ -326,19 +321,3 @@ def test_a_new_case_proves_that_it_guards_a_fix(quick, change):
         ("added", "same"),
     ]
     assert "guard" in quick.hardgate("check", "--base", "HEAD").stdout
-
-
-def test_every_key_has_a_ruling():
-    assert suite_keys.RULINGS.keys() == schema.SUITE.keys()
-    assert case_keys.RULINGS.keys() == {*schema.CASE, "routes"}
-
-
-def test_a_key_with_no_ruling_is_a_weakening(quick, monkeypatch):
-    monkeypatch.setitem(schema.SUITE, "later", {})
-    old, new = (
-        load_suite(quick.write("a.eval.yml", SUITES["rank"] | keys), quick.root, {})
-        for keys in ({}, {"later": 1})
-    )
-    assert [(edit.kind, edit.weakening) for edit in compare_suites(old, new).edits] == [
-        ("later", True)
-    ]

@@ -64,7 +64,9 @@ def _label(key: str, log: EditLog, old: Case, new: Case) -> None:
     bounded = any(threshold.per == key for threshold in policy.thresholds)
     counted = any(value in required.get(key, ()) for value in (before, after))
     was, now = (Name(value) if value else Message("ratchet.none") for value in (before, after))
-    what = Message("ratchet.label_changed", key=Keyword(key), case=Name(new.id), before=was, after=now)
+    what = Message(
+        "ratchet.label_changed", key=Keyword(key), case=Name(new.id), before=was, after=now
+    )
     if rendered or bounded or counted or (key == "layer" and before):
         log.weaker("field" if rendered else key, what, [key, after], case=new)
     else:
@@ -98,7 +100,9 @@ def _data(log: EditLog, old: Case, new: Case) -> bool:
         changed, key, was, now = True, Name(name), before.get(name), after.get(name)
         if name not in after:
             what = Message(
-                "ratchet.field_removed" if own else "ratchet.var_removed", key=key, case=Name(new.id)
+                "ratchet.field_removed" if own else "ratchet.var_removed",
+                key=key,
+                case=Name(new.id),
             )
         elif own:
             what = _changed(key, new, was, now)
@@ -129,7 +133,9 @@ def _data_files(log: EditLog, old: Case, new: Case, *, data_changed: bool) -> bo
             what = Message(
                 "ratchet.file_replaced" if replaced else "ratchet.file_changed", path=Name(path)
             )
-            log.weaker("file", what, [path, after or gained], case=new, shared=True, place=new.place)
+            log.weaker(
+                "file", what, [path, after or gained], case=new, shared=True, place=new.place
+            )
     return changed
 
 

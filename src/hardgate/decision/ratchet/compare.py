@@ -18,7 +18,9 @@ def compare_suites(old: Suite, new: Suite) -> Comparison:
         earlier = before.pop(case.id, None)
         if earlier is None:
             added.add(case.id)
-            log.free("case", Message("ratchet.cases_added"), case=case, shared=True, place=case.place)
+            log.free(
+                "case", Message("ratchet.cases_added"), case=case, shared=True, place=case.place
+            )
         elif not (same_vars and _alike(earlier, case)):
             rule_on_case(log, earlier, case)
             if earlier.digest != case.digest:

@@ -83,7 +83,6 @@ def _moved(log: EditLog, key: str, name: str, before: Json, after: Json, *, weak
         log.weaker(key, what, [name, after]) if weaker else log.free(key, what)
 
 
-
 def _target(log: EditLog) -> None:
     old, new = log.old.target, log.new.target
     if new.kind.is_recorded and not old.kind.is_recorded:
@@ -122,7 +121,9 @@ def _thresholds(log: EditLog) -> None:
             log.weaker("thresholds", Message("ratchet.bound_loosened", **said), value, **where)
         else:
             log.free("thresholds", Message("ratchet.bound_tightened", **said), **where)
-    every_case = any((t.metric, t.bound, t.limit) == ("pass_rate", "min", 1) for t in new.thresholds)
+    every_case = any(
+        (t.metric, t.bound, t.limit) == ("pass_rate", "min", 1) for t in new.thresholds
+    )
     had_floor = has_floor(old.thresholds, comparable=True)
     if has_floor(new.thresholds, comparable=True) and not (had_floor or every_case):
         floors = sorted((t.metric, t.bound, t.limit, t.per or "") for t in new.thresholds)
@@ -137,7 +138,10 @@ def _requires(log: EditLog) -> None:
     for name, (before, after) in counts.items():
         _moved(log, "requires", f"requires.{name}", before, after, weaker=after < before)
     listed = (
-        [*(f"scenario {name}" for name in needs.scenarios), *(f"gate {name}" for name in needs.gates)]
+        [
+            *(f"scenario {name}" for name in needs.scenarios),
+            *(f"gate {name}" for name in needs.gates),
+        ]
         for needs in (old, new)
     )
     _entries(log, "requires", *listed)

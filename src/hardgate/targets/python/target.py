@@ -1,24 +1,24 @@
 """A pool of workers that each run `host.py`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated
-from msgspec import Meta
-from hardgate.clients.environment import users_python
-from hardgate.model.errors import refuse
-from hardgate.model.keys import Text, key
-from hardgate.model.suite import Settings, TargetKind
-from hardgate.targets.worker import PoolSpec
 import json
 import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Annotated
 
+from msgspec import Meta
+
+from hardgate.clients.environment import users_python
 from hardgate.clients.pipes import ProcessError
 from hardgate.clients.processes import Processes
 from hardgate.clients.worker_process import Launch, WorkerProcess
 from hardgate.messages import Message, Name, verbatim
+from hardgate.model.errors import refuse
+from hardgate.model.keys import Text, key
 from hardgate.model.observation import Call, Observation
+from hardgate.model.suite import Settings, TargetKind
 from hardgate.model.values import as_text
-from hardgate.targets.worker import WorkerTarget
+from hardgate.targets.worker import PoolSpec, WorkerTarget
 
 _HOST = str(Path(__file__).with_name("host.py"))
 _STARTUP_SECONDS = 300.0
@@ -98,5 +98,10 @@ def _scripts(settings: Settings) -> list[str]:
 
 
 KIND = TargetKind(
-    name="python", spec=PythonSpec, open=PythonTarget, prepare=_prepare, argv=_argv, scripts=_scripts
+    name="python",
+    spec=PythonSpec,
+    open=PythonTarget,
+    prepare=_prepare,
+    argv=_argv,
+    scripts=_scripts,
 )

@@ -1,14 +1,9 @@
 """The target `recorded`: outputs that something else made."""
 
-from collections.abc import Iterator
-from typing import Annotated
-from hardgate.model.keys import Argv, Text, key
-from hardgate.model.spec import TableFile, TargetSpec
-from hardgate.model.suite import Settings, Suite, TargetKind
-from hardgate.targets.edits import changed_settings
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Annotated
 
 from hardgate.clients.files import shown_path
 from hardgate.clients.processes import Processes
@@ -16,9 +11,13 @@ from hardgate.formats.recorded_kinds import recorded_format
 from hardgate.formats.source import Source
 from hardgate.messages import Message
 from hardgate.model.errors import refuse
+from hardgate.model.keys import Argv, Text, key
 from hardgate.model.observation import Call
 from hardgate.model.ports import Recording
+from hardgate.model.spec import TableFile, TargetSpec
+from hardgate.model.suite import Settings, Suite, TargetKind
 from hardgate.model.values import Json, as_text
+from hardgate.targets.edits import changed_settings
 from hardgate.targets.recorded.command import command_failed, regenerated
 from hardgate.targets.recorded.junit_tests import RecordedTests
 from hardgate.targets.recorded.outputs import RecordedOutputs

@@ -10,7 +10,7 @@ from hardgate.targets.recorded.command import command_failed
 
 class RecordedTests:
     def __init__(self, source: Source, run: Observation | None) -> None:
-        self._file = Name(source.shown)
+        self._file, self.guessed_encodings = Name(source.shown), source.guessed_encodings
         self._tests = read_junit(source)
         if run and run.exit_code and not any(test.is_failure for test in self._tests.values()):
             message = Message("targets.recorded.no_failed_test", code=run.exit_code)

@@ -10,6 +10,7 @@ from hardgate.formats.cells import column_name
 from hardgate.formats.rows import read_rows
 from hardgate.formats.source import Source
 from hardgate.formats.trec import read_run
+from hardgate.grading.jsonpath import select
 from hardgate.messages import Keyword, Message, Name, some
 from hardgate.model.errors import Location, refuse, suggestion
 from hardgate.model.located import Row
@@ -33,6 +34,7 @@ _TABLES = ("csv", "tsv", "xlsx")
 class RecordedOutputs:
     def __init__(self, source: Source, kind: str, fields: Mapping[str, Json], cwd: Path) -> None:
         self._file, self._cwd = Name(source.shown), cwd
+        self.guessed_encodings = source.guessed_encodings
         self._columns = _columns(fields, kind)
         rows = self._read(source, kind)
         for role, column in list(self._columns.items()):
@@ -103,9 +105,9 @@ class RecordedOutputs:
             message = Message(
                 "targets.recorded.no_field",
                 column=Name(column),
-                known=some(map(Name, first.fields), 20),
+                known=some(first.fields, 20),
                 role=Keyword(role),
-                example=Name(near[0] if near else "NAME"),
+                example=near[0] if near else Keyword("NAME"),
             )
             raise refuse("unknown_field", message, place=first.place)
         del self._columns[role]
@@ -114,8 +116,6 @@ class RecordedOutputs:
         column = self._columns.get(role)
         if column is None or column in row.fields or not column.startswith("$"):
             return row.fields.get(column) if column else None
-        from hardgate.grading.jsonpath import select
-
         matches = select(column, row.fields)
         return matches[0] if len(matches) == 1 else matches or None
 
