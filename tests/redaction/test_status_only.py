@@ -66,7 +66,6 @@ def test_nor_is_the_baseline_quoted_even_by_the_change_that_turns_it_on(quick, f
     assert ROW not in done.stdout + done.stderr + quick.stored_text()
 
 
-@pytest.mark.xfail(strict=True, reason="These errors give a recorded file's keys as names.")
 @pytest.mark.parametrize(
     ("name", "text"),
     [

@@ -7,7 +7,8 @@ import pytest
 
 from hardgate.messages import using_language, verbatim
 from hardgate.model.errors import Diagnostic, Location
-from hardgate.report.comment import Comment, Context, render_failure
+from hardgate.report.comment import Comment
+from hardgate.report.comment_frame import Context, render_failure
 from hardgate.report.layout import MEANINGS
 from hardgate.store.runs import open_run
 from support.markdown import Shown

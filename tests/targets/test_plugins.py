@@ -7,6 +7,7 @@ import pytest
 
 from hardgate.clients import plugins
 from hardgate.model.errors import InputError
+from hardgate.targets.plugin import plugin_kind
 from support.project import REPOSITORY
 
 PLUGIN = """
@@ -89,9 +90,9 @@ def test_a_plugin_target_that_hangs_times_out(installed, observe):
         ("twice", "Several packages"),
     ],
 )
-def test_a_plugin_that_cannot_be_used_is_refused(installed, observe, name, words):
+def test_a_plugin_that_cannot_be_used_is_refused(installed, processes, name, words):
     with pytest.raises(InputError, match=words):
-        observe(name, {})
+        plugin_kind(name).open(processes)
 
 
 def test_the_manuals_plugin_gates_a_change(project):

@@ -17,7 +17,7 @@ from hardgate.github.inputs import language_errors
 from hardgate.github.repository import event_field, pull_requests_of
 from hardgate.messages import Keyword, Message
 from hardgate.model.errors import InputError, refuse
-from hardgate.report.comment import Context
+from hardgate.report.comment_frame import Context
 
 _MOST_COMMENTS = 10
 _KEY = re.compile(rb"[A-Za-z0-9-]{1,60}")

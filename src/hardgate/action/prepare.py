@@ -16,7 +16,7 @@ from hardgate.github.inputs import Inputs, read_inputs, unchecked_inputs
 from hardgate.github.runner_files import add_summary, set_outputs
 from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError, refuse
-from hardgate.report.comment import Context, render_failure
+from hardgate.report.comment_frame import Context, render_failure
 from hardgate.store.ancestry import Ancestry
 from hardgate.store.git import Repository, find_repository
 from hardgate.store.history import fetch_history

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from hardgate.action.job import Job, comments_of, read_diagnostics, repository_url, warn
 from hardgate.baseline.event import read_event
-from hardgate.github.annotations import diagnostic_annotations, run_annotations
+from hardgate.github.annotations import diagnostic_annotations
 from hardgate.github.api import ApiError
 from hardgate.github.comment import BODY_BYTES, Comments
 from hardgate.github.repository import is_fork, missing_secrets_advice
 from hardgate.github.runner_files import SUMMARY_BYTES, add_summary
 from hardgate.messages import Message
-from hardgate.report.comment import Comment, Context, render_failure
+from hardgate.report.comment_frame import Context, render_failure
 from hardgate.store.runs import open_run
 
 COMMENT_ENTRIES = 5
@@ -33,6 +33,10 @@ def view_of(folder: Path, context: Context) -> RunView:
             lambda most, limit: render_failure(diagnostics, context, most=most),
             diagnostic_annotations(diagnostics),
         )
+    # These need the packages, without which there would be no run.
+    from hardgate.github.run_annotations import run_annotations
+    from hardgate.report.comment import Comment
+
     run = open_run(folder)
     cases = [case.brief() for case in run.cases()]
     return RunView(

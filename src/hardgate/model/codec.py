@@ -2,6 +2,8 @@
 
 A case's result is stored beside its id. A message is stored as its text, and a record's `messages`
 holds the data of each, by a digest of that text, so that it can be shown in another language.
+
+msgspec is imported on use, because the Action reads its history before any package is installed.
 """
 
 import dataclasses
@@ -9,8 +11,6 @@ import json
 import math
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
-
-import msgspec
 
 from hardgate.messages import Message
 from hardgate.messages.message import restored
@@ -32,6 +32,8 @@ def fields_of(item: Any) -> dict[str, Any]:
 
 
 def to_document(item: Any, render: Callable[[Message], str] = str) -> Json:
+    import msgspec
+
     def builtin(value: object) -> Json:
         if isinstance(value, Message):
             return render(value)
@@ -65,6 +67,8 @@ def dump_record(item: Any) -> bytes:
 
 def load(kind: type[T], document: Json) -> T:
     """Unknown keys are ignored, and missing ones take their defaults."""
+
+    import msgspec
 
     def message(_: type, text: Json) -> Message:
         if not isinstance(text, str):
@@ -102,6 +106,8 @@ def _cases_in(kind: type, document: Json) -> Iterator[dict[str, Json]]:
 
 
 def _encode(document: Json) -> bytes:
+    import msgspec
+
     try:
         line = msgspec.json.encode(document)
     except UnicodeEncodeError:

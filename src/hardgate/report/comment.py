@@ -1,39 +1,23 @@
 """A pull request's comment and a job's summary: the verdict in one sentence, what to do next, and
 everything else folded away."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 
 from hardgate.messages import Message
-from hardgate.model.errors import Diagnostic
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
 from hardgate.model.values import clip
 from hardgate.report.cause_words import Cause, CauseWords
 from hardgate.report.causes import Causes
+from hardgate.report.comment_frame import CHARACTERS, Context, folded, footer, inert, paragraphs
 from hardgate.report.layout import tally
-from hardgate.report.markdown import place_link, render_diagnostics, render_markdown
-from hardgate.report.markdown_text import code, link, paragraph, prose
+from hardgate.report.markdown import render_markdown
+from hardgate.report.markdown_sections import place_link
+from hardgate.report.markdown_text import code, paragraph
 
-_CHARACTERS = 600
 _MOST_CAUSES = 4
 _MOST_DETAILS = 6
 _LET_THROUGH = {"regressed": "comment.markdown.regressed", "flaky": "comment.markdown.flaky"}
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Context:
-    """What the workflow knows, and the run does not."""
-
-    commit: str | None = None
-    """The one that the verdict is about: for a pull request, its head."""
-    baseline: str | None = None
-    """The name of the branch that was compared with."""
-    links: Mapping[str, str] = field(default_factory=dict)
-    source_url: str | None = None
-    """Where the repository's files can be read."""
-    secrets_advice: Message | None = None
-    """What to do where the run got none of the repository's secrets."""
 
 
 class Comment:
@@ -46,29 +30,15 @@ class Comment:
         blocked = report.verdict == "block"
         opening = _blocked(causes.listed, context) if blocked else _passed(report, cases)
         self._lead = [*opening, *_let_through(report, causes.unnamed, words)]
-        self._foot = _foot(context, report.label)
+        self._foot = footer(context, report.label)
 
     def render(self, most: int, limit: int) -> str:
         """`most` bounds each folded list, and `limit` the bytes of the whole."""
-        room = limit - len(_joined(*self._lead, _folded(""), self._foot).encode())
+        room = limit - len(paragraphs(*self._lead, folded(""), self._foot).encode())
         details = render_markdown(
             self._report, self._cases, most=most, limit=room, source_url=self._source_url
         )
-        return _joined(*self._lead, _folded(details), self._foot)
-
-
-def render_failure(diagnostics: Sequence[Diagnostic], context: Context, *, most: int) -> str:
-    """Where Hardgate could not run."""
-    first, *others = diagnostics
-    place = f" ({place_link(first.place, context.source_url)})" if first.place.file else ""
-    blocks = [
-        Message("comment.markdown.could_not_run", problem=_text(first.message) + place),
-        Message("comment.markdown.next", remedy=_text(first.remedy, 4 * _CHARACTERS)),
-    ]
-    if others:
-        blocks.append(Message("comment.markdown.more_problems", n=len(others)))
-        blocks.append(_folded(render_diagnostics(others, most=most)))
-    return _joined(*blocks, _foot(context, None))
+        return paragraphs(*self._lead, folded(details), self._foot)
 
 
 def _blocked(causes: Sequence[Cause], context: Context) -> Iterator[Message | str]:
@@ -77,21 +47,21 @@ def _blocked(causes: Sequence[Cause], context: Context) -> Iterator[Message | st
         key = "comment.markdown.also" if index else "comment.markdown.blocked"
         source = place_link(cause.place, context.source_url)
         place = f" <sub>{source}</sub>" if cause.place.file else ""
-        yield f"{Message(key, cause=_text(cause.statement))}{place}"
+        yield f"{Message(key, cause=inert(cause.statement))}{place}"
         yield _bullets(cause.details)
         remedy = (cause.may_lack_secret and context.secrets_advice) or cause.next
         if remedy not in remedies:
             remedies.add(remedy)
-            short = cause.rerun and len(cause.rerun) <= _CHARACTERS
+            short = cause.rerun and len(cause.rerun) <= CHARACTERS
             key = "comment.markdown.next_with_rerun" if short else "comment.markdown.next"
-            yield Message(key, remedy=_text(remedy), command=code(cause.rerun or ""))
+            yield Message(key, remedy=inert(remedy), command=code(cause.rerun or ""))
     if causes[_MOST_CAUSES:]:
         yield Message("comment.markdown.more_causes", n=len(causes) - _MOST_CAUSES)
 
 
 def _passed(report: Report, cases: Sequence[CaseReport]) -> Iterator[Message | str]:
     key = "comment.markdown.passed_in_part" if report.partial else "comment.markdown.passed"
-    yield Message(key, tally=_text(tally(report, cases)))
+    yield Message(key, tally=inert(tally(report, cases)))
     if report.accepted:
         yield Message("comment.markdown.accepted")
         yield _bullets(
@@ -108,10 +78,10 @@ def _let_through(
     for change, key in _LET_THROUGH.items():
         if changed := [case for case in cases if case.change == change]:
             what = words.failing(changed, Message("common.cases", n=len(changed)))
-            yield Message(key, cases=_text(what))
+            yield Message(key, cases=inert(what))
             yield _bullets(words.listed(changed))
     for suite in [suite for suite in report.suites if suite.advisories][:_MOST_CAUSES]:
-        yield Message("comment.markdown.advisory", suite=code(clip(suite.name, _CHARACTERS)))
+        yield Message("comment.markdown.advisory", suite=code(clip(suite.name, CHARACTERS)))
 
 
 def _bullets(details: Iterable[Message]) -> str:
@@ -119,24 +89,4 @@ def _bullets(details: Iterable[Message]) -> str:
     if rest := shown[_MOST_DETAILS:]:
         shown[_MOST_DETAILS:] = [Message("comment.detail.more", n=len(rest))]
     lines = (" ".join(str(detail).split()) for detail in shown)
-    return "\n".join(f"- {paragraph(clip(line, _CHARACTERS))}" for line in lines)
-
-
-def _folded(details: str) -> Message:
-    return Message("comment.markdown.fold", details=details)
-
-
-def _foot(context: Context, label: str | None) -> str:
-    about = f"Hardgate ({_text(label)})" if label else "Hardgate"
-    if context.commit:
-        about = str(Message("comment.markdown.on_commit", name=about, commit=context.commit[:10]))
-    return " · ".join([about, *(link(_text(text), url) for text, url in context.links.items())])
-
-
-def _text(said: Message | str, limit: int = _CHARACTERS) -> str:
-    """As Markdown in which nothing that users wrote can act."""
-    return prose(clip(str(said), limit))
-
-
-def _joined(*blocks: Message | str) -> str:
-    return "\n\n".join(str(block) for block in blocks if block) + "\n"
+    return "\n".join(f"- {paragraph(clip(line, CHARACTERS))}" for line in lines)
