@@ -1,4 +1,4 @@
-"""The second stage: selects cases, finds the edits, and says which jobs that takes. Runs nothing."""
+"""The second stage: selects cases, finds the edits, and lists the jobs. It runs nothing."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

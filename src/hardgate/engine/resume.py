@@ -57,7 +57,7 @@ def stored_options(options: Options) -> Options:
 
 
 def resumed(draft: Report, loaded: Loaded, folder: Path) -> Report:
-    """The draft under the unfinished run's id. A script that the run itself wrote does not count."""
+    """The draft under the unfinished run's id. A script that the run wrote does not count."""
     before, remedy, place = read_header(folder), Message("engine.put_back"), Location(str(folder))
     for name, value in header(loaded)["state"].items():
         if field_at(before, "state", name) != value:

@@ -47,7 +47,7 @@ BUILT_IN = frozenset(TrialContext._fields) - {"fixture_paths"}
 
 
 class ContextBuilder:
-    """Makes the contexts of a suite's trials on the tree at `root`, from the suite's `folder` there."""
+    """Makes the contexts of a suite's trials on the tree at `root`, where it lies in `folder`."""
 
     def __init__(self, suite: Suite, folder: Path, root: Path) -> None:
         self.files = SuiteFiles(suite.folder, suite.root, suite.reads.borrow)
