@@ -16,7 +16,7 @@ def frozen(tmp_path):
             file_name=lambda name: file and file.format(name=name),
             run_folder=tmp_path,
             folder="artifacts/s",
-            tidy=lambda text: text.replace("hunter2", "***"),
+            mask=lambda text: text.replace("hunter2", "***"),
             keep=keep,
             tmp=tmp,
         )

@@ -150,6 +150,7 @@ def test_an_editable_install_gets_its_old_code_in_every_kind_of_target(project):
         "command": {"command": ["python", "-c", show]},
         "function": {"python": "shop:answer", "input": "x"},
         "isolated": {"command": ["python", "-I", "-c", show]},
+        "later": {"command": ["python", "-c", show]},
     }
     for name, target in targets.items():
         project.write(f"{name}.eval.yml", SUITE | {"target": target})
@@ -162,4 +163,5 @@ def test_an_editable_install_gets_its_old_code_in_every_kind_of_target(project):
         ("function", "regression_detected"),
         ("isolated", "hard_gate_failed"),
         ("isolated", "not_comparable"),
+        ("later", "regression_detected"),
     }

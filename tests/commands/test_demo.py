@@ -143,4 +143,4 @@ def test_a_second_demo_replaces_its_own_files_and_keeps_edited_ones(project):
     assert left == ["notes.txt", "repository-kept-1"]
     assert (project.root / "repository-kept-1/program.py").read_text() == "odd"
     assert len(said) == 1
-    assert "repository-kept-1" in said[0]
+    assert "repository-kept-1" in str(said[0])

@@ -1,4 +1,4 @@
-"""Works through items on a few threads, in order, and stops them all at the first fault."""
+"""Works through items on a few threads, in order, until the first fault."""
 
 import os
 import threading
@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from hardgate.clients.processes import Processes
-from hardgate.model.errors import StoppedError
+from hardgate.model.errors import InputError, MessageError, StoppedError
 
 Item = TypeVar("Item")
 _FEWEST_BY_DEFAULT, _MOST_BY_DEFAULT = 4, 16
@@ -29,9 +29,13 @@ def do_all(
         try:
             for item in waiting:
                 processes.raise_if_stopped()
-                work(item)
+                if not faults:
+                    work(item)
         except StoppedError:
             pass
+        except (InputError, MessageError) as fault:
+            # It may be the baseline's alone, and then the other suites must still be run.
+            faults.append(fault)
         except BaseException as fault:
             faults.append(fault)
             processes.stop()
