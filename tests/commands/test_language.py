@@ -1,5 +1,6 @@
 """`--language` and HARDGATE_LANGUAGE, for every command."""
 
+import json
 import re
 
 import pytest
@@ -111,3 +112,33 @@ def test_review_reads_the_same_answers_in_chinese(project):
     assert project.hardgate("run").code == 1
     assert "[p] 通过" in project.hardgate("review", "-i", stdin="p\n\n", env=CHINESE).stderr
     assert project.hardgate("run").code == 0
+
+
+def test_a_blocked_change_is_explained_without_english(quick):
+    """The user's own text is all Chinese here, so any English sentence would be ours."""
+    cases = [
+        {"id": "退款", "say": "可以", "expected": "可以", "gate": True},
+        {"id": "崩溃", "say": "崩溃", "checks": [{"contains": "崩溃"}]},
+        {"id": "删除", "say": "再见", "expected": "再见"},
+        {"id": "人工", "say": "您好", "checks": [{"manual": "礼貌"}]},
+        {"id": "已知", "say": "错", "expected": "对", "known_miss": "还没修好"},
+        {"id": "跳过", "say": "", "expected": "对", "skip": True},
+    ]
+    suite = {"target": {"command": ["sh", "工具", "{{ say }}"]}, "never_print": ["机密"]}
+    quick.write("工具", "echo $1")
+    quick.write("客服.eval.yml", suite | {"cases": cases, "thresholds": {"pass_rate": 0.9}})
+    quick.commit("开始")
+    quick.write("工具", "[ $1 = 崩溃 ] && kill -9 $$; echo 不行 机密")
+    del cases[2]
+    quick.write("客服.eval.yml", suite | {"cases": cases, "thresholds": {"pass_rate": 0.8}})
+
+    done = quick.hardgate("check", "--out", "结果", "--language", "zh")
+    report = json.loads((quick.root / "结果/report.json").read_bytes())
+    assert {"regression_detected", "suite_weakened", "threshold_breached"} <= {
+        reason["code"] for reason in report["reasons"]
+    }
+    said = [reason[key] for reason in report["reasons"] for key in ("message", "next")]
+    assert all(is_chinese(text) for text in said)
+    shown = [done.stdout, done.stderr, (quick.root / "结果/report.md").read_text("utf-8"), *said]
+    prose = re.sub(r"`[^`\n]*`|<[^>]*>|hardgate \w+|output manual", "", "\n".join(shown))
+    assert re.findall(r"\b[A-Za-z]{2,} [a-z]{2,}\b(?!_)", prose) == []
