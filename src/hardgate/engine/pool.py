@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import TypeVar
 
 from hardgate.clients.processes import Processes
@@ -27,10 +28,9 @@ def do_all(
 
     def serve() -> None:
         try:
-            for item in waiting:
+            for item in takewhile(lambda _: not faults, waiting):
                 processes.raise_if_stopped()
-                if not faults:
-                    work(item)
+                work(item)
         except StoppedError:
             pass
         except (InputError, MessageError) as fault:
