@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns every fault into an exit code and a message."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -41,6 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # A large suite is millions of objects with no cycles among them.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 50, 100)
+    atexit.register(gc.freeze)  # Or Python looks through them all as it exits.
     with ExitStack() as until_reported:
         try:
             language, words = take_language(words)
