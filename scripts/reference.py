@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hardgate.commands.main import COMMANDS
 from hardgate.commands.parsing import CommandParser
-from hardgate.decision import metric_names
+from hardgate.decision import metrics
 from hardgate.grading.checks import MODIFIERS
 from hardgate.grading.predicates import PREDICATES
 from hardgate.grading.subjects import SUBJECTS
@@ -48,7 +48,7 @@ def command(name: str) -> str:
 
 
 def page() -> str:
-    metrics = zip(metric_names.examples(), metric_names.KINDS.values(), strict=True)
+    kinds = zip(metrics.examples(), metrics.KINDS.values(), strict=True)
     subjects = {name: subject.meaning for name, subject in SUBJECTS.items()} | PATH_SUBJECTS
     sections = [
         INTRODUCTION,
@@ -61,7 +61,7 @@ def page() -> str:
         table(
             "## Metrics\n\nA measure is a metric by its name. `NAME.hit@5` is about a "
             "named ranking.",
-            ((name, kind.meaning().english) for name, kind in metrics),
+            ((name, kind.meaning().english) for name, kind in kinds),
         ),
         "## Commands\n\nEach also takes `--json`, `--language en|zh` and `--help`.\n",
         *(command(name) for name in COMMANDS if name != "github"),

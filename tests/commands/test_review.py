@@ -1,6 +1,6 @@
 import pytest
 
-from hardgate.decision.agreement import agreement
+from hardgate.decision.statistics import agreement
 
 TARGET = {"command": ["cat", "{{ id }}.txt"]}
 

@@ -6,8 +6,8 @@ import pytest
 
 from hardgate.decision.failure_messages import describe_failure
 from hardgate.decision.figures import show, show_change
-from hardgate.decision.metric_names import meaning
-from hardgate.decision.same_failure import Failure, fails_alike
+from hardgate.decision.metrics import meaning
+from hardgate.decision.shrinking import Failure, fails_alike
 from hardgate.grading.grade import RAN
 from hardgate.messages import Message, Name, using_language, verbatim
 from hardgate.model.result import CheckResult, Result

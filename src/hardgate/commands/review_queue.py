@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from hardgate.decision.agreement import Agreement, agreement
+from hardgate.decision.statistics import Agreement, agreement
 from hardgate.judges.reviews import Review, find_review, save_review
 from hardgate.messages import (
     Keyword,

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from hardgate.decision.metric_names import parse_name
+from hardgate.decision.metrics import parse_name
 from hardgate.messages import Message
 from hardgate.model.changes import Item
 from hardgate.model.policy import Policy, Threshold

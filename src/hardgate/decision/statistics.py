@@ -1,7 +1,9 @@
-"""Intervals, paired tests and estimators. The unit is always a case, never a trial."""
+"""Intervals, paired tests, estimators and agreement. The unit is always a case, never a trial."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from typing import Literal
@@ -130,6 +132,37 @@ def percentile(values: Sequence[float], p: float) -> float:
     position = (len(ordered) - 1) * p / 100
     below, above = ordered[math.floor(position)], ordered[math.ceil(position)]
     return below + (above - below) * (position % 1)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Agreement:
+    """How often a judge gives the verdict that was recorded for the same output."""
+
+    compared: int
+    agreed: int
+    false_passes: int
+    """The judge passed what the recorded verdict fails."""
+    false_fails: int
+    kappa: float | None
+    """Cohen's. None where both always gave one and the same verdict, so chance explains it all."""
+
+
+def agreement(verdicts: Iterable[tuple[bool, bool]]) -> Agreement:
+    """Each pair is whether the judge passed an output, and whether the recorded verdict does."""
+    table = Counter(verdicts)
+    compared, agreed = table.total(), table[True, True] + table[False, False]
+    by_chance = sum(
+        (table[said, True] + table[said, False]) * (table[True, said] + table[False, said])
+        for said in (True, False)
+    )
+    room = compared**2 - by_chance
+    return Agreement(
+        compared=compared,
+        agreed=agreed,
+        false_passes=table[True, False],
+        false_fails=table[False, True],
+        kappa=float(Fraction(agreed * compared - by_chance, room)) if room else None,
+    )
 
 
 def _mean(values: Sequence[float]) -> float:

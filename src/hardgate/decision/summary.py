@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from hardgate.decision import groups, metrics, statistics
 from hardgate.decision.figures import FULL_MARKS, NOT_MEASURED, exact, show
-from hardgate.decision.metric_names import unit
+from hardgate.decision.metrics import unit
 from hardgate.grading.trials import SUMMED
 from hardgate.model.policy import Threshold
 from hardgate.model.report import UNCATEGORISED, Group, Metric, SuiteReport

@@ -14,7 +14,7 @@ from hardgate.decision.findings import (
     Finding,
     has_floor,
 )
-from hardgate.decision.metric_names import parse_name, unit
+from hardgate.decision.metrics import parse_name, unit
 from hardgate.messages import Figure, Keyword, Message, Name, sentences
 from hardgate.model.changes import Item
 from hardgate.model.policy import Policy, Threshold

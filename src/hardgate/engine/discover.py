@@ -10,7 +10,7 @@ from hardgate.baseline.outside_edits import outside_edits
 from hardgate.baseline.own_code import NotOwnCodeError
 from hardgate.baseline.reuse import StoredSuite
 from hardgate.baseline.suites import BaselineSuite, BaselineTree
-from hardgate.decision.metric_names import parse_name
+from hardgate.decision.metrics import parse_name
 from hardgate.engine.jobs import Pairing
 from hardgate.engine.loaded import Loaded
 from hardgate.engine.runtime import Runtime

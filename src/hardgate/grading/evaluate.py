@@ -3,13 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-from hardgate.grading import comparing, implied, texts
+from hardgate.grading import comparing, implied, patterns
 from hardgate.grading.checks import label
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.predicates import PREDICATES, length_of
 from hardgate.grading.schemas import violation
-from hardgate.grading.subjects import Subject, Subjects, query
-from hardgate.grading.texts import MISSING
+from hardgate.grading.subjects import MISSING, Subject, Subjects, query
 from hardgate.messages import Keyword, Message, verbatim
 from hardgate.model.ports import Answer
 from hardgate.model.result import CheckResult
@@ -129,7 +128,7 @@ def _implied(check: Check, subjects: Subjects, base: Evaluation) -> Evaluation:
             return Evaluation("pass", "test")
         return Evaluation("fail", "test", message=implied.test_failure(seen))
     if check.predicate == implied.CLAIM:
-        held = not texts.holds_claim(seen.text, check.argument)
+        held = not patterns.holds_claim(seen.text, check.argument)
     else:
         held = implied.is_expected(subjects, check.argument)
         base = base._replace(predicate="equals")

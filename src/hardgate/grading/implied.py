@@ -1,6 +1,6 @@
 """The checks that `expected`, `forbidden_claims`, `never_print` and a JUnit test stand for."""
 
-from hardgate.grading import comparing, texts
+from hardgate.grading import comparing, patterns
 from hardgate.grading.subjects import Subjects
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import Location
@@ -29,7 +29,7 @@ def expected_check(expected: Json, place: Location) -> Check:
 
 def claim_check(claim: str, place: Location) -> Check:
     """Weighs nothing, so that listing more claims never lifts a score."""
-    key = digest([CLAIM, texts.fold(claim)])
+    key = digest([CLAIM, patterns.fold(claim)])
     return Check(
         at="output",
         predicate=CLAIM,
@@ -70,9 +70,9 @@ def is_expected(subjects: Subjects, expected: Json) -> bool:
 def leak(check: Check, seen: Observation) -> Message | None:
     name = Name(check.name)
     for stream, text in (("stdout", seen.stdout), ("stderr", seen.stderr)):
-        if texts.holds_secret(text, check.argument):
+        if patterns.holds_secret(text, check.argument):
             return Message("grading.leak", stream=Keyword(stream), check=name)
-    if seen.answer and texts.holds_secret(seen.answer, check.argument):
+    if seen.answer and patterns.holds_secret(seen.answer, check.argument):
         return Message("grading.leak_in_answer", check=name)
     return None
 

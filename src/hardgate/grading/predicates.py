@@ -7,10 +7,9 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from msgspec import Meta
 
-from hardgate.grading import comparing, patterns, texts
+from hardgate.grading import comparing, patterns
 from hardgate.grading.schemas import violation
-from hardgate.grading.subjects import Subject
-from hardgate.grading.texts import MISSING
+from hardgate.grading.subjects import MISSING, Subject, parse_json
 from hardgate.model.keys import Amount, CheckAsWritten, Count, Label, Number, Spec, Text
 from hardgate.model.values import Json, as_text, is_number, type_name
 
@@ -120,7 +119,7 @@ def _exists(subject: Subject, wanted: Json, _: bool) -> bool:
 
 
 def _json(subject: Subject, wanted: Json, _: bool) -> bool:
-    valid = not isinstance(subject.value, str) or texts.parse_json(subject.value) is not MISSING
+    valid = not isinstance(subject.value, str) or parse_json(subject.value) is not MISSING
     return bool(valid == wanted)
 
 

@@ -1,18 +1,41 @@
 """What a check can look at."""
 
+import json
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from hardgate.grading.jsonpath import compile_path
 from hardgate.grading.patterns import UnjudgedError
-from hardgate.grading.texts import MISSING, parse_json
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import refuse, suggestion
+from hardgate.model.limits import NESTING
 from hardgate.model.observation import Observation, Trace
-from hardgate.model.values import Json
+from hardgate.model.values import Json, nests_deeper
 
 FILE = "file:"
+MISSING: Json = object()
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    if not math.isfinite(number):
+        raise ValueError(text)
+    return number
+
+
+_decode = json.JSONDecoder(parse_constant=_finite, parse_float=_finite).decode
+
+
+def parse_json(text: str) -> Json:
+    """The value, or MISSING where the text is not one JSON document."""
+    try:
+        value = _decode(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        return MISSING
+    too_deep = text.count("[") + text.count("{") > NESTING and nests_deeper(value, NESTING)
+    return MISSING if too_deep else value
 
 
 class Subject(NamedTuple):

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Literal
 
 from hardgate.clients.files import safe_name, shown_path, write_whole
+from hardgate.judges.custom import reason_of
 from hardgate.messages import Message
 from hardgate.model import codec
-from hardgate.model.errors import Location, refuse
-from hardgate.model.ports import Question
+from hardgate.model.errors import InputError, Location, refuse
+from hardgate.model.ports import Answer, Question
 from hardgate.model.values import digest
 
 REVIEWS_FOLDER = ".hardgate/reviews"
@@ -26,6 +27,18 @@ class Review:
     output: str = ""
     """Its beginning, for whoever reads the pull request."""
     digest: str
+
+
+def ask_reviews(root: Path, suite: str, question: Question) -> Answer:
+    """`manual`: the verdict that a person recorded for exactly this output."""
+    key = review_digest(question)
+    try:
+        review = find_review(root, suite, key)
+    except InputError as error:
+        return Answer(None, error.message, review=key)
+    if review is None:
+        return Answer(None, Message("judges.not_reviewed"), pending=True, review=key)
+    return Answer(review.verdict == "pass", reason_of(review.reason), review=key)
 
 
 def review_digest(question: Question) -> str:

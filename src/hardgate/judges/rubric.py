@@ -9,8 +9,8 @@ from threading import Lock
 from hardgate.clients.chat import ProviderUnavailableError, ask
 from hardgate.clients.processes import Processes
 from hardgate.formats.fences import fenced_blocks, is_json, json_pieces
+from hardgate.judges.custom import reason_of, trouble
 from hardgate.judges.reviews import review_digest
-from hardgate.judges.verdicts import reason_of, trouble
 from hardgate.messages import Keyword, Message
 from hardgate.model import codec
 from hardgate.model.errors import MessageError
@@ -46,12 +46,9 @@ class RubricJudge:
     def __init__(self, suite: Suite, env: Mapping[str, str], processes: Processes) -> None:
         self._folder, self._env, self._processes = suite.folder, env, processes
         self._judge = suite.judge or {}
+        self._timeout = float(self._judge.get("timeout") or DEFAULT_TIMEOUT)
         self._verdicts: dict[str, Answer] = {}
         self._turns: dict[str, Lock] = {}
-
-    @property
-    def _timeout(self) -> float:
-        return float(self._judge.get("timeout") or DEFAULT_TIMEOUT)
 
     def answer(self, question: Question) -> Answer:
         document = {"criterion": question.argument, "output": question.subject}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 
-from hardgate.grading import texts
+from hardgate.grading import patterns
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.model.suite import Secret
 from hardgate.model.values import digest
@@ -60,7 +60,7 @@ class Masker:
 
     def _masked(self, text: str, known: list[tuple[int, int]]) -> str:
         try:
-            found = known + self._spans(text, texts.ESCAPE_DEPTH)
+            found = known + self._spans(text, patterns.ESCAPE_DEPTH)
         except UnjudgedError:
             return MASK
         pieces, position = [], 0
@@ -71,11 +71,11 @@ class Masker:
         return "".join([*pieces, text[position:]]) if pieces else text
 
     def _spans(self, text: str, depth: int) -> list[tuple[int, int]]:
-        found = [span for secret in self.secrets for span in texts.secret_spans(secret, text)]
+        found = [span for secret in self.secrets for span in patterns.secret_spans(secret, text)]
         if "…" in text:
             found += secret_parts.before_ellipses(self._literals, text)
         if depth and self.secrets and "\\" in text:
-            plain = texts.ESCAPE.sub(texts.unescape_one, text)
+            plain = patterns.ESCAPE.sub(patterns.unescape_one, text)
             if plain != text and (inner := self._spans(plain, depth - 1)):
                 offsets = _offsets_before_unescaping(text)
                 found += [(offsets[start], offsets[end]) for start, end in inner]
@@ -85,8 +85,8 @@ class Masker:
 def _offsets_before_unescaping(text: str) -> list[int]:
     offsets: list[int] = []
     position = 0
-    for escape in texts.ESCAPE.finditer(text):
-        offsets += range(position, escape.start() + len(texts.unescape_one(escape)))
+    for escape in patterns.ESCAPE.finditer(text):
+        offsets += range(position, escape.start() + len(patterns.unescape_one(escape)))
         position = escape.end()
     return [*offsets, *range(position, len(text) + 1)]
 

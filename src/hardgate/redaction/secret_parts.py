@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from hardgate.grading.texts import ESCAPE, unescape_one
+from hardgate.grading.patterns import ESCAPE, unescape_one
 from hardgate.model.suite import Secret
 
 _SHORTEST_LINE, _SHORTEST_CLIPPED, _SHORTEST_CODE, _SHORTEST_FRAGMENT = 8, 6, 4, 3

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hardgate.grading.contexts import with_context
-from hardgate.grading.patterns import UnjudgedError
-from hardgate.grading.subjects import Subjects
-from hardgate.grading.texts import MISSING, spellings
+from hardgate.decision.failure_messages import with_context
+from hardgate.grading.patterns import UnjudgedError, spellings
+from hardgate.grading.subjects import MISSING, Subjects
 from hardgate.model.observation import Observation
 from hardgate.model.result import CheckResult, Input, Result
 from hardgate.model.values import Json, as_text, clip, digest

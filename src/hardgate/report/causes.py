@@ -11,7 +11,7 @@ from dataclasses import replace
 from hardgate.decision import groups
 from hardgate.decision.conclusion import findings_on_suites
 from hardgate.decision.findings import Finding
-from hardgate.decision.metric_names import parse_name
+from hardgate.decision.metrics import parse_name
 from hardgate.messages import Message
 from hardgate.model.report import Reason, Report
 from hardgate.model.result import CaseReport, Result

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from hardgate.grading import implied
-from hardgate.grading.texts import fold
+from hardgate.grading.patterns import fold
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import Diagnostics, Location, refuse
 from hardgate.model.keys import Ruling, keys_of, labels

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from hardgate.grading.texts import MISSING, parse_json
+from hardgate.grading.subjects import MISSING, parse_json
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import Diagnostic, Diagnostics, Location, diagnose, refuse, suggestion
 from hardgate.model.keys import keys_of

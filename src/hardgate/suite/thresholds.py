@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec import UNSET
 
-from hardgate.decision import metric_names
+from hardgate.decision import metrics
 from hardgate.decision.figures import FULL_MARKS
 from hardgate.decision.findings import has_floor
 from hardgate.grading.subjects import validate_subject
@@ -70,12 +70,12 @@ def read_metrics(
         with diagnostics.catching(document.place("metrics")):
             listed.append(_known_metric(name, has))
     for name in spec.measures:
-        if metric_names.parse_name(name).kind:
+        if metrics.parse_name(name).kind:
             message = Message("suite.measure_name_taken", name=Name(name))
             diagnostics.add("bad_metric", message, place=document.place("measures"))
     bounded = [threshold.metric for threshold in policy.thresholds]
     hits = [f"{r.name}.hit@{r.k}".lstrip(".") for r in has.rankings]
-    first = [name for name in bounded if metric_names.parse_name(name).judges_cases] or hits
+    first = [name for name in bounded if metrics.parse_name(name).judges_cases] or hits
     names = [*first[:1], "pass_rate", "score", *hits, *listed, *bounded, *spec.measures]
     names += ["repaired_pass_rate"] * bool(spec.repair.rounds)
     names += ["pass@1", f"pass@{has.trials}", f"pass^{has.trials}"] * ((has.trials or 1) > 1)
@@ -101,7 +101,7 @@ def _thresholds(
 
 
 def _limits(metric: str, bounds: Bounds) -> dict[Any, float]:
-    unit, name = metric_names.unit(metric), Name(metric)
+    unit, name = metrics.unit(metric), Name(metric)
     written = {bound: value for bound in BOUNDS if (value := getattr(bounds, bound)) is not UNSET}
     limits = {bound: _limit(value, unit, f"{metric} {bound}") for bound, value in written.items()}
     if not limits:
@@ -136,9 +136,9 @@ def _limit(value: Json, unit: Unit, name: str) -> float:
 
 
 def _known_metric(metric: str, has: Measurable) -> str:
-    parsed, name, spec = metric_names.parse_name(metric), Name(metric), has.spec
+    parsed, name, spec = metrics.parse_name(metric), Name(metric), has.spec
     if not parsed.kind and metric not in spec.measures:
-        remedy = suggestion(metric, [*metric_names.examples(), *spec.measures])
+        remedy = suggestion(metric, [*metrics.examples(), *spec.measures])
         raise refuse("bad_metric", Message("suite.no_metric", name=name), remedy)
     if parsed.kind == "score." and parsed.part not in spec.dimensions:
         raise refuse("bad_metric", Message("suite.metric_needs_dimension", name=name))

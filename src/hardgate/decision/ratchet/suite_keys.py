@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from hardgate.decision.figures import show
 from hardgate.decision.findings import has_floor
-from hardgate.decision.metric_names import unit
+from hardgate.decision.metrics import unit
 from hardgate.decision.ratchet.edit_log import EditLog, changed
 from hardgate.decision.threshold_rules import strictest
 from hardgate.grading.implied import secret_key

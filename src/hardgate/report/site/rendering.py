@@ -9,7 +9,7 @@ import jinja2
 
 from hardgate.clients.shipped import shipped
 from hardgate.decision import figures
-from hardgate.decision.metric_names import meaning
+from hardgate.decision.metrics import meaning
 from hardgate.messages import Argument, Message
 from hardgate.model import codec
 from hardgate.model.report import Metric
