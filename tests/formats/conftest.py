@@ -1,15 +1,17 @@
 import pytest
 
-from hardgate.formats.rows import read_rows
+from hardgate.formats.registry import case_format, read_rows
+from hardgate.formats.source import Source
 from hardgate.model.errors import InputError
 
 
 @pytest.fixture
 def rows(tmp_path):
-    def read(name, content, **options):
+    def read(name, content, format=None, **options):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_rows(path, name, **options)
+        source = Source(path, name, **options)
+        return read_rows(source, case_format(source, format))
 
     return read
 

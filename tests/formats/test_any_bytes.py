@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hardgate.formats.json_files import parse_json
-from hardgate.formats.registry import FORMATS
-from hardgate.formats.rows import rows_in
+from hardgate.formats.junit import read_junit
+from hardgate.formats.registry import FORMATS, read_rows
 from hardgate.formats.source import Source
 from hardgate.formats.yaml_files import dump_yaml, parse_yaml
 from hardgate.model.errors import InputError
@@ -56,9 +56,9 @@ def is_read(kind, path, content):
     path.write_bytes(content)
     try:
         if kind == "junit":
-            assert FORMATS[kind].read(Source(path, "f"))
+            assert read_junit(Source(path, "f"))
             return True
-        for row in rows_in(Source(path, "f"), kind):
+        for row in read_rows(Source(path, "f"), kind):
             assert digest(row.fields)
             assert all(isinstance(key, str) for key in row.fields)
     except InputError as error:

@@ -1,7 +1,6 @@
 import pytest
 
-from hardgate.formats.recorded_kinds import recorded_format
-from hardgate.formats.registry import FORMATS, formats_for
+from hardgate.formats.registry import FORMATS, formats_for, recorded_format
 from hardgate.model.errors import InputError
 
 

@@ -12,7 +12,7 @@ from hardgate.clients.chat import PROVIDERS
 from hardgate.clients.environment import emptied
 from hardgate.clients.files import shown_path
 from hardgate.formats.documents import load_document
-from hardgate.formats.text import decode
+from hardgate.formats.source import decode
 from hardgate.formats.yaml_files import parse_yaml
 from hardgate.github.repository import missing_secrets_advice
 from hardgate.messages import Message, Name, sentences
@@ -20,8 +20,7 @@ from hardgate.model.errors import Diagnostics, InputError, Location
 from hardgate.model.values import Json, field_at
 from hardgate.store.branch import list_entries, read_blobs
 from hardgate.store.git import GitError, Repository
-from hardgate.suite.finding import SUFFIXES, find_suites
-from hardgate.suite.workspace import Workspace, open_workspace
+from hardgate.suite.workspace import SUFFIXES, Workspace, open_workspace
 
 
 def install_dependencies(job: Job, installer: Installer | None) -> None:
@@ -45,7 +44,7 @@ def _selected_suites(workspace: Workspace) -> dict[str, Json]:
     """Each one's settings as written, by its file. One that cannot be read is the run's to
     report."""
     suites = {}
-    for path, named in find_suites(workspace.paths, workspace.list_suites).items():
+    for path, named in workspace.find_suites().items():
         file = shown_path(path, workspace.root)
         with suppress(InputError):
             suite = load_document(path, file)

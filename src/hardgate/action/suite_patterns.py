@@ -11,7 +11,7 @@ from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 from hardgate.messages import Message, Name
 from hardgate.model.errors import refuse
 from hardgate.store.git import Repository, split_paths
-from hardgate.suite.finding import SUFFIXES
+from hardgate.suite.workspace import SUFFIXES
 
 _END = "/\0"
 """Ends both the pattern and the path, or a pattern would also match all below a folder, and so

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from hardgate.formats.text import LFS_POINTER
+from hardgate.formats.source import LFS_POINTER
 from hardgate.messages import Message, Name
 from hardgate.model.errors import MessageError
 from hardgate.store.git import GitError, Repository, find_repository, run_git, split_paths

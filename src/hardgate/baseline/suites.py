@@ -20,9 +20,8 @@ from hardgate.model.ports import RecordedCase
 from hardgate.model.report import Revision
 from hardgate.model.suite import Suite
 from hardgate.store.git import Repository
-from hardgate.suite import finding
 from hardgate.suite.loader import load_suite
-from hardgate.suite.workspace import Workspace
+from hardgate.suite.workspace import Workspace, default_name, peek_name
 
 
 class BaselineSuite(NamedTuple):
@@ -59,7 +58,7 @@ class BaselineTree(NamedTuple):
         selected on the baseline and are not now."""
         asked = (p for p in self.candidate.paths if p.is_relative_to(self.candidate.root))
         own = Workspace(self.root, self.root, self.repository, tuple(map(self.counterpart, asked)))
-        selected = finding.find_suites(own.paths, own.list_suites)
+        selected = own.find_suites()
         paired = {
             suite.name: BaselineSuite(suite.name, suite.file, same)
             for suite in suites
@@ -70,7 +69,7 @@ class BaselineTree(NamedTuple):
         files = dict.fromkeys(
             [*selected, *waiting, *(own.list_suites(self.root) if waiting else ())]
         )
-        names = {p: finding.peek_name(p) for p in files if p not in taken and p.is_file()}
+        names = {p: peek_name(p) for p in files if p not in taken and p.is_file()}
         for same_file, suite in waiting.items():
             found = [
                 p
@@ -96,7 +95,7 @@ class BaselineTree(NamedTuple):
         return load_suite(path, self.root, self.variables, found=found, borrow=self._borrow)
 
     def _read(self, path: Path, name: str | None) -> BaselineSuite:
-        file, name = shown_path(path, self.root), name or finding.default_name(path)
+        file, name = shown_path(path, self.root), name or default_name(path)
         try:
             return BaselineSuite(name, file, self.load(path))
         except InputError as error:

@@ -24,8 +24,8 @@ from hardgate.model.codec import dump
 from hardgate.model.errors import Location, refuse
 from hardgate.store.ancestry import Ancestry
 from hardgate.store.git import Repository, find_repository
-from hardgate.suite.finding import SUFFIXES
 from hardgate.suite.schema import suite_schema
+from hardgate.suite.workspace import SUFFIXES
 
 _SCHEMA = ".hardgate/suite.schema.json"
 _OWNED = ("/.hardgate/", "/.github/")

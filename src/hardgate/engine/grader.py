@@ -16,7 +16,6 @@ from hardgate.model.suite import Case, Check, Suite
 from hardgate.model.values import Json
 from hardgate.redaction.redact import Redaction
 from hardgate.redaction.trials import redact_trial
-from hardgate.templates.checks import outside_of
 from hardgate.templates.compiler import Scope
 from hardgate.templates.context import TMP, CaseData, ContextBuilder, TrialContext
 
@@ -35,7 +34,7 @@ class Grader:
     def __init__(self, suite: Suite, judge: Judge) -> None:
         self.suite, self._judge = suite, judge
         self.contexts = ContextBuilder(suite, suite.folder, suite.root)
-        self._outside = outside_of(self.contexts.files)
+        self._outside = self.contexts.files.for_checks
 
     def scope(self, case: Case, context: TrialContext, artifact: Json) -> Scope:
         """What checks, `artifact` and `verify` can read. The data files are this suite's own."""

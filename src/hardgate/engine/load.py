@@ -25,7 +25,6 @@ from hardgate.store.history import fetch_history, latest_run, runs_of_commit
 from hardgate.store.records import new_records
 from hardgate.store.run_folders import new_run
 from hardgate.store.runs import Run, open_run
-from hardgate.suite.finding import find_suites
 from hardgate.suite.loader import load_suite
 from hardgate.suite.workspace import SelectedSuite, Workspace, open_workspace
 
@@ -80,7 +79,7 @@ def _load_suites(
 ) -> tuple[SelectedSuite, ...]:
     """Raises every mistake of every suite. With `may_be_gone`, the baseline may have the paths."""
     diagnostics, found = Diagnostics(), dict[str, SelectedSuite]()
-    for path, named in find_suites(workspace.paths, workspace.list_suites).items():
+    for path, named in workspace.find_suites().items():
         with diagnostics.catching():
             suite = load_suite(path, workspace.root, variables)
             if other := found.get(suite.name):

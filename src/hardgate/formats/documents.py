@@ -1,17 +1,76 @@
-"""A whole YAML or JSON file: a suite, a schema, a catalogue or a plan."""
+"""YAML, JSON and JSON Lines files: as one document, such as a suite or a schema, or as rows."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from hardgate.formats.json_files import parse_json
-from hardgate.formats.text import decode, read_bytes, suffix_of
-from hardgate.model.values import Json
+from hardgate.formats.json_files import parse_json, parse_json_lines
+from hardgate.formats.source import Source, decode, read_bytes, suffix_of
+from hardgate.grading.jsonpath import select
+from hardgate.messages import Message, Name
+from hardgate.model.errors import Location
+from hardgate.model.located import Row, place_of
+from hardgate.model.values import Json, as_text, to_json
 
 
 def load_document(path: Path, shown: str, guessed: dict[str, str] | None = None) -> Json:
     """JSON where the name says so, else YAML. `guessed` is as for `decode`."""
     text = decode(read_bytes(path, shown), shown, guessed=guessed)
-    if suffix_of(path.name) == "json":
-        return parse_json(text, shown)
+    return (parse_json if suffix_of(path.name) == "json" else _parse_yaml)(text, shown)
+
+
+def _parse_yaml(text: str, shown: str) -> Json:
     from hardgate.formats.yaml_files import parse_yaml
 
     return parse_yaml(text, shown)
+
+
+def read_yaml(source: Source) -> Iterator[Row]:
+    return _rows_of(_parse_yaml(source.text(), source.shown), source)
+
+
+def read_json(source: Source) -> Iterator[Row]:
+    return _rows_of(parse_json(source.text(), source.shown), source)
+
+
+def read_jsonl(source: Source) -> Iterator[Row]:
+    for value, place in parse_json_lines(source.text(), source.shown):
+        if source.at is None:
+            yield _row(value, place, source, Message("formats.use_json"))
+        else:
+            yield from (_row(item, place, source) for item in _selected(value, source, place.line))
+
+
+def _rows_of(document: Json, source: Source) -> Iterator[Row]:
+    items = _listed(document, source) if source.at is None else _selected(document, source)
+    for index, item in enumerate(items):
+        place = place_of(item, None, place_of(items, index, source.place()))
+        yield _row(item, place, source)
+
+
+def _selected(document: Json, source: Source, line: int | None = None) -> list[Json]:
+    matches: list[Json] = select(source.at or "$", document)
+    if not matches:
+        message = Message("formats.no_match", path=Name(source.at))
+        raise source.refuse(message, _where(document), line)
+    return matches[0] if len(matches) == 1 and isinstance(matches[0], list) else matches
+
+
+def _listed(document: Json, source: Source) -> list[Json]:
+    items = document.get("cases") if isinstance(document, dict) else document
+    if document is not None and not isinstance(items, list):
+        raise source.refuse(Message("formats.no_list"), _where(document), 1)
+    return items or []
+
+
+def _where(document: Json) -> Message:
+    for key, value in document.items() if isinstance(document, dict) else ():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            path = f"$.{key}" if key.isidentifier() else f"$[{to_json(key)}]"
+            return Message("formats.rows_perhaps_at", path=path)
+    return Message("formats.say_where_rows_are")
+
+
+def _row(value: Json, place: Location, source: Source, remedy: Message | None = None) -> Row:
+    if not isinstance(value, dict):
+        raise source.refuse(Message("formats.not_a_row", value=as_text(value)), remedy, place.line)
+    return Row(value, place)

@@ -5,13 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from hardgate.formats.scalars import (
-    MOST_DIAGNOSTICS,
-    collector_paused,
-    decimal,
-    repeated_key,
-    too_deep,
-)
+from hardgate.formats import scalars
 from hardgate.messages import Message
 from hardgate.model import limits
 from hardgate.model.errors import Diagnostic, InputError, Location, refuse
@@ -22,7 +16,7 @@ _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _UP_TO_BRACE = re.compile(rf'(?:[^"{{}}]++|{_STRING})*+[{{}}]')
 _KEY_OR_BRACE = re.compile(rf'({_STRING})(\s*:)?|[{{}}"]')
 # Files that were joined with `cat` keep their byte-order marks.
-_GAP = re.compile(r"[\s\ufeff]*")
+_VALUE_START = re.compile(r"[^\s\ufeff]")
 
 
 class _RepeatedKeyError(ValueError):
@@ -36,7 +30,7 @@ def _unique(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     return mapping
 
 
-_decode_at = json.JSONDecoder(object_pairs_hook=_unique, parse_float=decimal).raw_decode
+_decode_at = json.JSONDecoder(object_pairs_hook=_unique, parse_float=scalars.decimal).raw_decode
 
 
 def parse_json(text: str, shown: str) -> Json:
@@ -44,19 +38,17 @@ def parse_json(text: str, shown: str) -> Json:
     lines = _lines_of_objects(text)
 
     def located(pairs: list[tuple[str, Json]]) -> LocatedDict:
-        mapping = LocatedDict(pairs)
-        if len(mapping) < len(pairs):
-            raise _RepeatedKeyError
+        mapping = LocatedDict(_unique(pairs))
         mapping.place = Location(shown, next(lines))
         return mapping
 
     try:
-        with collector_paused():
-            value = json.loads(text, object_pairs_hook=located, parse_float=decimal)
+        with scalars.collector_paused():
+            value = json.loads(text, object_pairs_hook=located, parse_float=scalars.decimal)
     except (ValueError, RecursionError) as error:
         raise _refusal(error, text, 0, shown) from None
     if nests_deeper(value, limits.NESTING):
-        raise too_deep(Location(shown))
+        raise scalars.too_deep(Location(shown))
     if isinstance(value, list):
         value = LocatedList(value)
         value.place = Location(shown, 1)
@@ -65,17 +57,16 @@ def parse_json(text: str, shown: str) -> Json:
 
 def parse_json_lines(text: str, shown: str) -> Iterator[tuple[Json, Location]]:
     """Each value and where it starts. One may span lines, as `jq` prints them."""
-    line, counted, start = 1, 0, _after_gap(text, 0)
-    while start < len(text):
-        line += text.count("\n", counted, start)
+    line, start, end = 1, 0, 0
+    while found := _VALUE_START.search(text, end):
+        line, start = line + text.count("\n", start, found.start()), found.start()
         try:
             value, end = _decode_at(text, start)
         except (ValueError, RecursionError) as error:
             raise _refusal(error, text, start, shown, Location(shown, line)) from None
         if end - start > 2 * limits.NESTING and nests_deeper(value, limits.NESTING):
-            raise too_deep(Location(shown, line))
+            raise scalars.too_deep(Location(shown, line))
         yield value, Location(shown, line)
-        counted, start = start, _after_gap(text, end)
 
 
 def parse_if_json(text: str, place: Location) -> Json:
@@ -89,13 +80,8 @@ def parse_if_json(text: str, place: Location) -> Json:
     if end < len(text):
         return None
     if nests_deeper(value, limits.NESTING):
-        raise too_deep(place)
+        raise scalars.too_deep(place)
     return value
-
-
-def _after_gap(text: str, position: int) -> int:
-    gap = _GAP.match(text, position)
-    return gap.end() if gap else position
 
 
 def _lines_of_objects(text: str) -> Iterator[int]:
@@ -114,11 +100,11 @@ def _refusal(
     error: Exception, text: str, start: int, shown: str, record: Location | None = None
 ) -> InputError:
     if isinstance(error, _RepeatedKeyError):
-        return InputError(islice(_repeated_keys(text, start, shown), MOST_DIAGNOSTICS))
+        return InputError(islice(_repeated_keys(text, start, shown), scalars.MOST_DIAGNOSTICS))
+    place = record or Location(shown)
     if isinstance(error, RecursionError):
-        return too_deep(record or Location(shown))
+        return scalars.too_deep(place)
     if not isinstance(error, json.JSONDecodeError):
-        place = record or Location(shown)
         return refuse("bad_json", Message("formats.json.long_number"), place=place)
     cause = error.msg.removesuffix(" at")
     message = Message("formats.json.invalid", cause=cause, line=error.lineno, column=error.colno)
@@ -160,5 +146,5 @@ def _repeated_keys(text: str, start: int, shown: str) -> Iterator[Diagnostic]:
             except ValueError:
                 return
             if key in unclosed[-1]:
-                yield repeated_key(key, unclosed[-1][key], Location(shown, line))
+                yield scalars.repeated_key(key, unclosed[-1][key], Location(shown, line))
             unclosed[-1].setdefault(key, line)

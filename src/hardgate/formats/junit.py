@@ -64,7 +64,7 @@ def read_junit(source: Source) -> dict[str, TestResult]:
     # pytest's names are unique: its repeats are one test's reruns, or its teardown.
     if any(suite.get("name") in ("pytest", "pytest tests") for suite in (root, *root)):
         return {
-            name: max(outcomes, key=lambda outcome: _badness(outcome.result))
+            name: max(outcomes, key=lambda outcome: _BEST_FIRST.index(outcome.result))
             for name, outcomes in by_name.items()
         }
     return dict(_numbered(by_name))
@@ -115,9 +115,8 @@ def _test(test: Element, suite: Element, source: Source) -> tuple[str, TestResul
     results += [_BY_ATTRIBUTE.get(test.get(key, "").lower(), "passed") for key in _STATUS_KEYS]
     # Jest repeats the name as the class, which would make a category of each test.
     category = group if group and group != name else suite.get("name")
-    outcome = TestResult(
-        max(results, key=_badness), _message(marks), _seconds(test), category or None
-    )
+    worst = max(results, key=_BEST_FIRST.index)
+    outcome = TestResult(worst, _message(marks), _seconds(test), category or None)
     return "::".join(part for part in (group, name) if part), outcome
 
 
@@ -128,10 +127,8 @@ def _failure_outside_tests(suite: Element) -> Iterator[tuple[str, TestResult]]:
         # Checks read this as the test's `stderr`, so it is the same in every language.
         message = _message(marks) or "The suite counts a failure that none of its tests shows."
         name = suite.get("name", "").strip()
-        yield (
-            f"{name}::(suite)" if name else "(suite)",
-            TestResult("error", message, 0, name or None),
-        )
+        outcome = TestResult("error", message, 0, name or None)
+        yield f"{name}::(suite)" if name else "(suite)", outcome
 
 
 def _message(marks: list[Element]) -> str:
@@ -149,10 +146,6 @@ def _seconds(test: Element) -> float:
     except ValueError:
         return 0.0
     return seconds if math.isfinite(seconds) and seconds > 0 else 0.0
-
-
-def _badness(result: Result) -> int:
-    return _BEST_FIRST.index(result)
 
 
 def _tag(element: Element) -> str:

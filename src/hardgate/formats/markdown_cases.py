@@ -4,10 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hardgate.formats.cells import RESERVED, cell_value, column_name
-from hardgate.formats.markdown_outline import Piece, Section, read_outline
+from markdown_it import rules_block
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
+
+from hardgate.formats.markdown import block_parser, code_lines, span
 from hardgate.formats.scalars import repeated_key
 from hardgate.formats.source import Source
+from hardgate.formats.tables import RESERVED, cell_value, column_name
 from hardgate.messages import Message
 from hardgate.model.errors import InputError
 from hardgate.model.located import LocatedDict, Row
@@ -20,22 +24,43 @@ _LISTED_FIELD = re.compile(rf"{_BULLET}({_NAME})(?::(?!\S)|：)(.*)")
 _BARE_FIELD = re.compile(r"([\w\-]{1,40})(?::(?!\S)|：)(.*)")
 _ITEM = re.compile(rf"\s*{_BULLET}(.*)")
 _CODE_SPAN = re.compile(r"`([^`]+)`")
+_FRONT_MATTER = re.compile(r"---\n(?=[\w-]+:).*?\n---\n", re.DOTALL)
+_WIDE_SPACE = re.compile(r"^( {0,3}#+)[\u3000\xa0]", re.MULTILINE)
+_UNDERLINED = re.compile(r"\w[^:：\n]*\n(?:={3,}|-{3,}) *$", re.MULTILINE)
+_GAP = re.compile(r"(?: *[*_-]{3,}|.*-->)?\s*")
+_MARKUP = re.compile(r" {0,3}(?:#+[ \t]+\S|(?:-+|\*+|_+) *$)|[ \t]*<!--", re.MULTILINE)
+
+
+class _Piece(NamedTuple):
+    """A line, or a whole fenced block."""
+
+    line: int
+    text: str
+    code: str | None = None
+    """What stands between the fences."""
+
+
+class _Section(NamedTuple):
+    level: int
+    title: str
+    line: int
+    pieces: list[_Piece]
 
 
 class _Field(NamedTuple):
     name: str
     line: int
-    pieces: list[Piece]
+    pieces: list[_Piece]
 
 
 def read_markdown(source: Source) -> Iterator[Row]:
-    sections = read_outline(source)
+    sections = _outline(source)
     if not sections:
         raise source.refuse(Message("formats.markdown.no_headings"))
     if sections[0].level == 1 and {section.level > 1 for section in sections[1:]} == {True}:
         del sections[0]  # The document's title.
     level = min(section.level for section in sections)
-    cases: list[list[Section]] = []
+    cases: list[list[_Section]] = []
     for section in sections:
         if section.level == level or not cases:
             cases.append([])
@@ -43,7 +68,7 @@ def read_markdown(source: Source) -> Iterator[Row]:
     return (_case(heading, parts, source) for heading, *parts in cases)
 
 
-def _case(heading: Section, parts: list[Section], source: Source) -> Row:
+def _case(heading: _Section, parts: list[_Section], source: Source) -> Row:
     found = _fields(heading.pieces)
     for part in parts:
         if any(field.name in ("id", "expected", "checks") for field in _fields(part.pieces)):
@@ -62,10 +87,10 @@ def _case(heading: Section, parts: list[Section], source: Source) -> Row:
     return Row(fields, fields.place)
 
 
-def _fields(pieces: list[Piece]) -> list[_Field]:
+def _fields(pieces: list[_Piece]) -> list[_Field]:
     """The named fields, then whatever is left as `text`."""
     fields: list[_Field] = []
-    prose: list[Piece] = []
+    prose: list[_Piece] = []
     current = prose
     for piece in pieces:
         if start := _field_start(piece, after_prose=bool(prose)):
@@ -79,15 +104,15 @@ def _fields(pieces: list[Piece]) -> list[_Field]:
     return [*fields, _Field("text", prose[0].line, prose)] if prose else fields
 
 
-def _field_start(piece: Piece, *, after_prose: bool) -> _Field | None:
+def _field_start(piece: _Piece, *, after_prose: bool) -> _Field | None:
     marked = _BOLD_FIELD.fullmatch(piece.text) or _LISTED_FIELD.fullmatch(piece.text)
     found = marked or _BARE_FIELD.fullmatch(piece.text)
     if not found or (after_prose and not marked and column_name(found[1]) not in RESERVED):
         return None
-    return _Field(column_name(found[1]), piece.line, [Piece(piece.line, found[2].strip())])
+    return _Field(column_name(found[1]), piece.line, [_Piece(piece.line, found[2].strip())])
 
 
-def _continues(value: list[Piece], piece: Piece) -> bool:
+def _continues(value: list[_Piece], piece: _Piece) -> bool:
     """A value ends at a blank line, unless it has not begun or what follows is indented."""
     return (
         not piece.text[:1].strip()
@@ -96,7 +121,7 @@ def _continues(value: list[Piece], piece: Piece) -> bool:
     )
 
 
-def _value(name: str, line: int, pieces: list[Piece], source: Source) -> Json:
+def _value(name: str, line: int, pieces: list[_Piece], source: Source) -> Json:
     filled = [piece for piece in pieces if piece.text.strip()]
     items = [item[1] for piece in filled if (item := _ITEM.fullmatch(piece.text))]
     if items and len(items) == len(filled) and filled[0].line > line:
@@ -109,5 +134,61 @@ def _value(name: str, line: int, pieces: list[Piece], source: Source) -> Json:
 
 
 def _without_backticks(text: str) -> str:
-    span = _CODE_SPAN.fullmatch(text)
-    return span[1] if span else text
+    code = _CODE_SPAN.fullmatch(text)
+    return code[1] if code else text
+
+
+def _outline(source: Source) -> list[_Section]:
+    """Lines and fenced blocks by heading, without comments or what precedes the first heading."""
+    text = source.text()
+    if front_matter := _FRONT_MATTER.match(text):
+        text = "\n" * front_matter[0].count("\n") + text[front_matter.end() :]
+    parser = block_parser(indented_fences=True)
+    parser.block.ruler.before("blockquote", "markup", _markup)
+    tokens, lines = parser.parse(_WIDE_SPACE.sub(r"\1 ", text) + "\n"), text.split("\n")
+    sections, done = [_Section(0, "", 0, [])], 0
+    for index, token in enumerate(tokens):
+        if token.type in ("heading_open", "fence", "html_block", "hr"):
+            first, end = span(token)
+            sections[-1].pieces.extend(_Piece(n + 1, lines[n]) for n in range(done, first))
+            if token.type == "heading_open":
+                title = tokens[index + 1].content
+                sections.append(_Section(int(token.tag[1]), title, first + 1, []))
+            else:
+                sections[-1].pieces.append(_piece(token, lines, source))
+            done = end
+    sections[-1].pieces.extend(_Piece(n + 1, lines[n]) for n in range(done, len(lines)))
+    return sections[1:]
+
+
+def _markup(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Headings, rules and comments, only where they cannot be part of a value.
+
+    CommonMark would make a heading of `expected: 1` above `---`, and HTML of `<context>`.
+    """
+    begin = state.src.rfind("\n", 0, state.bMarks[start]) + 1
+    if _UNDERLINED.match(state.src, begin):
+        above = state.getLines(start - 1, start, 0, False) if start else ""
+        return bool(_GAP.fullmatch(above)) and rules_block.lheading(state, start, end, silent)
+    if not _MARKUP.match(state.src, begin):
+        return False
+    # A comment may go on to the left of the list item that holds it.
+    indent, state.blkIndent = state.blkIndent, 0
+    rules = (rules_block.heading, rules_block.hr, rules_block.html_block)
+    found = any(rule(state, start, end, silent) for rule in rules)
+    state.blkIndent = indent
+    return found
+
+
+def _piece(token: Token, lines: list[str], source: Source) -> _Piece:
+    first, end = span(token)
+    if token.type == "fence":
+        code = code_lines(token, lines)
+        if end - first < len(code) + 2:
+            raise source.refuse(Message("formats.markdown.open_fence"), line=first + 1)
+        opening, *body, closing = lines[first:end]
+        body = [line.removeprefix(opening.removesuffix(opening.lstrip(" "))) for line in body]
+        return _Piece(first + 1, "\n".join([opening, *body, closing]), "\n".join(code))
+    if token.type == "html_block" and "-->" not in lines[end - 1]:
+        raise source.refuse(Message("formats.markdown.open_comment"), line=first + 1)
+    return _Piece(first + 1, lines[end - 1].partition("-->")[2])

@@ -1,11 +1,17 @@
-"""The formats of case files and recordings."""
+"""The formats of case files and recordings, and their rows whatever the format."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from itertools import islice
 from pkgutil import resolve_name
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from hardgate.formats.source import Source
-from hardgate.formats.text import suffix_of
+from hardgate.formats.scalars import collector_paused
+from hardgate.formats.source import Source, suffix_of
+from hardgate.messages import Keyword, Message, Name
+from hardgate.model import limits
+from hardgate.model.errors import refuse, suggestion
+from hardgate.model.located import Row
+from hardgate.model.values import Json, as_text
 
 Role = Literal["cases", "recording"]
 
@@ -17,15 +23,11 @@ class Format(NamedTuple):
     options: tuple[str, ...] = ("encoding",)
     roles: tuple[Role, ...] = ("cases", "recording")
 
-    def read(self, source: Source) -> Any:
-        reader: Callable[[Source], Any] = resolve_name(f"{__package__}.{self.reader}")
-        return reader(source)
-
 
 FORMATS: Mapping[str, Format] = {
-    "yaml": Format("nested_rows:read_yaml", ("yaml", "yml"), ("encoding", "at")),
-    "json": Format("nested_rows:read_json", ("json",), ("encoding", "at")),
-    "jsonl": Format("nested_rows:read_jsonl", ("jsonl", "ndjson"), ("encoding", "at")),
+    "yaml": Format("documents:read_yaml", ("yaml", "yml"), ("encoding", "at")),
+    "json": Format("documents:read_json", ("json",), ("encoding", "at")),
+    "jsonl": Format("documents:read_jsonl", ("jsonl", "ndjson"), ("encoding", "at")),
     "csv": Format("delimited:read_csv", ("csv",)),
     "tsv": Format("delimited:read_tsv", ("tsv", "tab")),
     "xlsx": Format("workbooks:read_xlsx", ("xlsx", "xlsm"), ("sheet",)),
@@ -40,6 +42,50 @@ def formats_for(role: Role) -> list[str]:
     return [name for name, each in FORMATS.items() if role in each.roles]
 
 
-def format_by_suffix(file: str, role: Role) -> str | None:
-    suffix = suffix_of(file)
-    return next((name for name in formats_for(role) if suffix in FORMATS[name].suffixes), None)
+def case_format(source: Source, named: str | None) -> str:
+    """The one that `format:` names, else the one that the file's name tells of."""
+    known, file = formats_for("cases"), source.path.name
+    if named and named not in known:
+        message = Message("formats.no_case_format", name=Name(named))
+        raise refuse("unknown_format", message, suggestion(named, known), source.place())
+    if found := named or _by_suffix(file, known):
+        return found
+    if "qrels" in file.lower():
+        return "qrels"
+    message = Message("formats.case_suffix", formats=list(map(Keyword, known)))
+    is_spreadsheet = suffix_of(file) in ("xls", "xlsb", "ods", "numbers")
+    remedy = Message("formats.save_as_xlsx") if is_spreadsheet else None
+    raise refuse("unknown_format", message, remedy, source.place())
+
+
+def recorded_format(recorded: Mapping[str, Json]) -> str:
+    """Of a target's `recorded`, before any file exists. Errors carry no place."""
+    known, file = formats_for("recording"), Name(as_text(recorded["file"]))
+    if (named := recorded.get("format")) is not None and named not in known:
+        message = Message("formats.no_recording_format", name=Name(as_text(named)))
+        raise refuse("unknown_format", message, suggestion(as_text(named), known))
+    if found := named or _by_suffix(file, known):
+        return found
+    message = Message("formats.recording_suffix", file=file, formats=list(map(Keyword, known)))
+    raise refuse("unknown_format", message)
+
+
+def _by_suffix(file: str, known: list[str]) -> str | None:
+    return next((name for name in known if suffix_of(file) in FORMATS[name].suffixes), None)
+
+
+def read_rows(source: Source, format: str) -> list[Row]:
+    """At least one row."""
+    for option in ("at", "sheet", "encoding"):
+        if getattr(source, option) is not None and option not in FORMATS[format].options:
+            message = Message("formats.idle_option", option=Keyword(option), format=Keyword(format))
+            raise source.refuse(message)
+    reader = resolve_name(f"{__package__}.{FORMATS[format].reader}")
+    with collector_paused():
+        rows = list(islice(reader(source), limits.CASES + 1))
+    if not rows:
+        raise refuse("empty_file", Message("formats.no_rows"), place=source.place())
+    if len(rows) > limits.CASES:
+        message = Message("formats.too_many_rows", limit=limits.CASES)
+        raise refuse("over_limit", message, place=source.place())
+    return rows

@@ -1,15 +1,29 @@
-"""What every reader of rows is given."""
+"""A user's file as bytes or text, whatever program saved it."""
 
+import codecs
+import gzip
+import io
+import logging
+import stat
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hardgate.formats.text import decode, read_bytes, with_plain_line_ends
-from hardgate.messages import Message
+from hardgate.messages import Message, Name
+from hardgate.model import limits
 from hardgate.model.errors import InputError, Location, refuse
+
+_GZIP = b"\x1f\x8b"
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+# It warns of what `decode` refuses, and of every empty file.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)
 class Source:
+    """What every reader of rows is given."""
+
     path: Path
     shown: str
     """The file's name in messages."""
@@ -35,3 +49,90 @@ class Source:
         self, message: Message, remedy: Message | None = None, line: int | None = None
     ) -> InputError:
         return refuse("bad_rows", message, remedy, self.place(line))
+
+
+def read_bytes(path: Path, shown: str) -> bytes:
+    """The content, unzipped if it is gzipped."""
+    place = Location(shown)
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise refuse("unreadable_file", Message("formats.not_regular"), place=place)
+        if status.st_size > limits.FILE_BYTES:
+            raise too_large(shown)
+        content = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        message = Message("formats.no_file", path=Name(shown))
+        raise refuse("missing_file", message, place=place) from None
+    except OSError as error:
+        message = Message("formats.unreadable", cause=str(error.strerror))
+        raise refuse("unreadable_file", message, place=place) from None
+    if content.startswith(LFS_POINTER):
+        raise refuse("unreadable_file", Message("formats.lfs_pointer"), place=place)
+    return _unzip(content, shown) if content.startswith(_GZIP) else content
+
+
+def decode(
+    content: bytes, shown: str, encoding: str | None = None, guessed: dict[str, str] | None = None
+) -> str:
+    """A byte-order mark decides, then `encoding`, then UTF-8, then an XML declaration.
+
+    Failing those the library guesses, and `guessed[shown]` is set to the codec's name. Line ends
+    are left as they are.
+    """
+    from bs4 import UnicodeDammit
+
+    if content.startswith((_ZIP, _OLD_OFFICE)):
+        message = Message("formats.zip" if content.startswith(_ZIP) else "formats.old_office")
+        raise refuse("bad_encoding", message, place=Location(shown))
+    read = UnicodeDammit(content, user_encodings=[encoding or "utf-8"])
+    text, known = read.unicode_markup or "", read.detector.sniffed_encoding or encoding
+    if read.markup and len(read.tried_encodings) > 1:
+        if known or read.contains_replacement_characters or not read.original_encoding:
+            raise _undecodable(content, known or "utf-8", shown)
+        if guessed is not None and read.original_encoding != read.detector.declared_encoding:
+            guessed[shown] = codecs.lookup(read.original_encoding).name
+    if not known and "\0" in text:
+        place = Location(shown, text.count("\n", 0, text.index("\0")) + 1)
+        raise refuse("bad_encoding", Message("formats.nul"), place=place)
+    return text.lstrip("\ufeff")
+
+
+def with_plain_line_ends(text: str) -> str:
+    """CRLF and CR become LF. U+2028 and its like are text, and end no line."""
+    # Python's csv module writes CR CR LF on Windows unless it is told otherwise.
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def suffix_of(name: str) -> str:
+    """In lower case, without the dot and without `.gz`."""
+    return Path(name.lower().removesuffix(".gz")).suffix.removeprefix(".")
+
+
+def too_large(shown: str) -> InputError:
+    message = Message("formats.too_large", limit=limits.FILE_BYTES // limits.MEGABYTE)
+    return refuse("over_limit", message, place=Location(shown))
+
+
+def _undecodable(content: bytes, encoding: str, shown: str) -> InputError:
+    """The library does not say where an encoding failed."""
+    message, line = Message("formats.unknown_encoding", encoding=Name(encoding)), None
+    try:
+        content.decode(encoding)
+    except UnicodeDecodeError as error:
+        message = Message("formats.undecodable", encoding=Name(encoding))
+        line = content.count(b"\n", 0, error.start) + 1
+    except (LookupError, ValueError):
+        pass
+    return refuse("bad_encoding", message, place=Location(shown, line))
+
+
+def _unzip(content: bytes, shown: str) -> bytes:
+    try:
+        unzipped = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.FILE_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        message = Message("formats.bad_gzip")
+        raise refuse("unreadable_file", message, place=Location(shown)) from None
+    if len(unzipped) > limits.FILE_BYTES:
+        raise too_large(shown)
+    return unzipped

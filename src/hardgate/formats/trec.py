@@ -24,11 +24,14 @@ def read_qrels(source: Source) -> Iterator[Row]:
         width = width or (3 if len(words) == 3 else 4)
         if len(words) != width:
             raise source.refuse(Message("formats.trec.qrels_width", n=len(words)), line=line)
-        if words != _BEIR_HEADER:
-            entry = _Entry(_number(words[-1], "grade", source, line), line)
-            first = queries.setdefault(words[0], {}).setdefault(words[-2], entry)
-            if first.number != entry.number:
-                raise _repeated(source, words[-2], first, entry)
+        if words == _BEIR_HEADER:
+            continue
+        entry = _Entry(_number(words[-1]), line)
+        if not math.isfinite(entry.number):
+            raise source.refuse(Message("formats.trec.bad_grade", word=words[-1]), line=line)
+        first = queries.setdefault(words[0], {}).setdefault(words[-2], entry)
+        if first.number != entry.number:
+            raise _repeated(source, words[-2], first, entry)
     for query, entries in queries.items():
         grades = {document: entry.number for document, entry in entries.items()}
         yield Row({"id": query, "relevant": grades}, source.place(_first_line(entries)))
@@ -40,7 +43,9 @@ def read_run(source: Source) -> Iterator[Row]:
     for line, words in _lines(source):
         if len(words) < 6:
             raise source.refuse(Message("formats.trec.run_width", n=len(words)), line=line)
-        entry = _Entry(_number(words[4], "score", source, line), line)
+        entry = _Entry(_number(words[4]), line)
+        if math.isnan(entry.number):
+            raise source.refuse(Message("formats.trec.bad_score", word=words[4]), line=line)
         first = queries.setdefault(words[0], {}).setdefault(words[2], entry)
         if first is not entry:
             raise _repeated(source, words[2], first, entry)
@@ -61,16 +66,11 @@ def _first_line(entries: dict[str, _Entry]) -> int:
     return next(iter(entries.values())).line
 
 
-def _number(word: str, what: str, source: Source, line: int) -> float:
+def _number(word: str) -> float:
     try:
         number = float(word)
     except ValueError:
-        number = math.nan
-    if math.isnan(number) or (what == "grade" and math.isinf(number)):
-        message = Message(
-            "formats.trec.bad_grade" if what == "grade" else "formats.trec.bad_score", word=word
-        )
-        raise source.refuse(message, line=line)
+        return math.nan
     return int(number) if number.is_integer() else number
 
 

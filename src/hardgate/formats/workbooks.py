@@ -11,9 +11,8 @@ from typing import Any
 import openpyxl
 from openpyxl.utils import range_boundaries
 
-from hardgate.formats.source import Source
+from hardgate.formats.source import Source, read_bytes, too_large, with_plain_line_ends
 from hardgate.formats.tables import Line, rows_of_table
-from hardgate.formats.text import read_bytes, too_large, with_plain_line_ends
 from hardgate.messages import Message, Name
 from hardgate.model import limits
 from hardgate.model.errors import InputError, refuse, suggestion
@@ -57,9 +56,8 @@ def _read_sheet(content: bytes, source: Source) -> list[Line]:
 
 
 def _open(content: bytes, *, values: bool) -> Any:
-    return openpyxl.load_workbook(
-        io.BytesIO(content), read_only=True, data_only=values, keep_links=False
-    )
+    file = io.BytesIO(content)
+    return openpyxl.load_workbook(file, read_only=True, data_only=values, keep_links=False)
 
 
 def _chosen_sheet(book: Any, source: Source) -> Any:

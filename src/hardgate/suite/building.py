@@ -13,13 +13,12 @@ from hardgate.model.located import Row, place_of
 from hardgate.model.suite import Case, Check, Suite
 from hardgate.model.values import Json, digest
 from hardgate.suite import cases
+from hardgate.suite.cases import misspelt_key
 from hardgate.suite.digests import grading_digest, with_digests
-from hardgate.suite.near_misses import misspelt_key
 from hardgate.suite.preview import Preview
 from hardgate.suite.rankings import relevant_grades
 from hardgate.suite.rows import Overrides, with_presets
-from hardgate.templates.checks import CheckTemplate
-from hardgate.templates.compiler import Scope, Template
+from hardgate.templates.compiler import CheckTemplate, Scope, Template
 from hardgate.templates.context import CaseData, TrialContext
 
 _ARTIFACT = {"text": "<artifact>", "name": "<name>", "file": "<file>"}

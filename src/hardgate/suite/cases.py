@@ -1,6 +1,8 @@
-"""Turns one case as written into the model."""
+"""Turns one case as written into the model, and tells a misspelt key from a user's own field."""
 
 from collections.abc import Mapping
+from difflib import SequenceMatcher
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from hardgate.grading import implied
@@ -24,6 +26,12 @@ _GIVEN = [
 ]
 _DENIALS = frozenset({"no", "n", "off", "false", "none", "0", "-", "n/a", "否", "不", "无", "無"})
 _NOTHING: Mapping[str, Json] = {}
+_SHORT = 5
+_GUESSES = {
+    **dict.fromkeys(("hard_gate", "hardgate", "gated", "must_pass", "critical"), "gate"),
+    **dict.fromkeys(("known_failure", "xfail"), "known_miss"),
+    **dict.fromkeys(("assert", "assertions"), "checks"),
+}
 
 
 def identify(written: Mapping[str, Json], hidden: frozenset[str]) -> str:
@@ -131,3 +139,38 @@ def _refuse_unusable(given: Mapping[str, Json], suite: Suite, place: Location) -
         if key in given and key not in suite.reads.names:
             message = Message("suite.refused_key", kind=Name(kind.name), key=Keyword(key))
             raise refuse("bad_value", message, place=place)
+
+
+@lru_cache(maxsize=4096)
+def misspelt_key(key: str, others: tuple[str, ...] = ()) -> str | None:
+    """The reserved key, or the one of `others`, that was probably meant."""
+    if key in others:
+        return None
+    word = key.strip().lower().replace("-", "_").replace(" ", "_")
+    if word in _GUESSES:
+        return _GUESSES[word]
+    return next((reserved for reserved in (*CASE_KEYS, *others) if _is_near(word, reserved)), None)
+
+
+def _is_near(word: str, reserved: str) -> bool:
+    if word in (reserved, f"{reserved}s") or word.replace("_", "") == reserved.replace("_", ""):
+        return word not in ("notes", "ids")
+    if len(reserved) > _SHORT:
+        close = abs(len(word) - len(reserved)) <= 2
+        return close and (
+            _slip(word, reserved) or SequenceMatcher(None, word, reserved).ratio() > 0.82
+        )
+    # One letter turns `gate` into `date` and `use` into `user`, so short keys allow only slips.
+    return len(reserved) > 2 and word != "file" and _slip(word, reserved)
+
+
+def _slip(word: str, reserved: str) -> bool:
+    """Two letters swapped, or one dropped or doubled."""
+    for index, letter in enumerate(reserved):
+        before, after = reserved[:index], reserved[index + 1 :]
+        swapped = before + after[:1] + letter + after[1:]
+        if word in (swapped, before + letter * 2 + after) or (
+            len(word) > 2 and word == before + after
+        ):
+            return True
+    return False

@@ -19,13 +19,12 @@ from hardgate.model.values import Json, as_text
 from hardgate.suite import rows
 from hardgate.suite.building import CaseBuilder
 from hardgate.suite.digests import version_of
-from hardgate.suite.finding import default_name
 from hardgate.suite.preview import Preview
 from hardgate.suite.rankings import read_rankings
 from hardgate.suite.settings import SuiteDocument, read_document, read_target, read_vars, unset_vars
 from hardgate.suite.thresholds import Measurable, read_metrics, read_policy
-from hardgate.templates.checks import CheckTemplate
-from hardgate.templates.compiler import Template, compile_value
+from hardgate.suite.workspace import default_name
+from hardgate.templates.compiler import CheckTemplate, Template, compile_value
 from hardgate.templates.suite_files import Borrow, SuiteFiles
 
 

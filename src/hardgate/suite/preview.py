@@ -10,8 +10,7 @@ from hardgate.model.errors import InputError, Location, refuse
 from hardgate.model.located import place_of
 from hardgate.model.suite import Check
 from hardgate.model.values import Json, as_text, digest
-from hardgate.templates.checks import CheckTemplate, outside_of
-from hardgate.templates.compiler import Scope, Template, compile_value
+from hardgate.templates.compiler import CheckTemplate, Scope, Template, compile_value
 from hardgate.templates.context import (
     ANSWERS,
     BUILT_IN,
@@ -28,7 +27,7 @@ _NO_DEMAND = ("gate", "dimension", "weight", "layer", "name")
 
 class Preview:
     def __init__(self, files: SuiteFiles, services: Mapping[str, Json], hidden: frozenset[str]):
-        self.files, self._hidden, self._outside = files, hidden | ANSWERS, outside_of(files)
+        self.files, self._hidden = files, hidden | ANSWERS
         self.used_names: set[str] = set()
         self.data_files: dict[str, str] = {}
         """The digest of each that was used since this was last replaced."""
@@ -62,7 +61,7 @@ class Preview:
         return digest(written if template.names & PER_TRIAL else rendered)
 
     def check_template(self, written: Json, place: Location) -> CheckTemplate:
-        find_predicate(written, place_of(written, None, place), self._outside)
+        find_predicate(written, place_of(written, None, place), self.files.for_checks)
         template = CheckTemplate(written, place)
         self.used_names |= template.names
         return template
@@ -82,7 +81,7 @@ class Preview:
         try:
             if settled and not template.applies(scope):
                 return None
-            check = template.build(scope, self._outside)
+            check = template.build(scope, self.files.for_checks)
         except InputError as error:
             raise error.at(template.place) from None
         if check and varies:

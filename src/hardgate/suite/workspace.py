@@ -1,15 +1,19 @@
-"""Where a command looks for suites: its folder, its repository and the paths that it was given."""
+"""Where a command looks for suites, which files it finds there, and what they are called."""
 
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from hardgate.formats.documents import load_document
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Diagnostic, InputError, Location, diagnose, refuse
 from hardgate.model.suite import Suite
+from hardgate.model.values import as_text
 from hardgate.store.git import Repository, find_repository
-from hardgate.suite import finding
+
+SUFFIXES = (".eval.yml", ".eval.yaml")
+_NEVER_SEARCHED = frozenset({".git", ".hardgate", "node_modules", "__pycache__"})
 
 
 class Workspace(NamedTuple):
@@ -25,11 +29,22 @@ class Workspace(NamedTuple):
         is_inside = self.folder.is_relative_to(self.root)
         return os.path.relpath(self.folder, self.root) if is_inside else ""
 
+    def find_suites(self) -> dict[Path, bool]:
+        """Each suite file, and whether it was named and not found. Missing paths are left out."""
+        found: dict[Path, bool] = {}
+        for path in self.paths:
+            if path.is_dir():
+                for file in sorted(self.list_suites(path)):
+                    found.setdefault(file, False)
+            elif path.exists():
+                found[path] = True
+        return found
+
     def list_suites(self, folder: Path) -> Iterable[Path]:
         repository = self.repository if folder.is_relative_to(self.root) else None
         if repository and (folder == self.root or not repository.ignores(folder)):
-            return repository.list_files(folder, finding.SUFFIXES)
-        return finding.walk(folder)
+            return repository.list_files(folder, SUFFIXES)
+        return _walk(folder)
 
     def missing(self, paths: Iterable[Path]) -> list[Diagnostic]:
         places = (Location(os.path.relpath(p, self.folder)) for p in paths if not p.exists())
@@ -59,3 +74,30 @@ def open_workspace(folder: str | Path, paths: Sequence[str | Path]) -> Workspace
     if repository:
         return Workspace(start, repository.root, repository, asked)
     return Workspace(start, start if anchor.is_relative_to(start) else anchor, None, asked)
+
+
+def _walk(folder: Path) -> Iterable[Path]:
+    """The files below a folder outside git, without environments and other repositories."""
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [
+            name
+            for name in folders
+            if name not in _NEVER_SEARCHED
+            and not any(Path(parent, name, mark).exists() for mark in ("pyvenv.cfg", ".git"))
+        ]
+        yield from (Path(parent, name) for name in files if name.endswith(SUFFIXES))
+
+
+def default_name(path: Path) -> str:
+    return path.stem.removesuffix(".eval")
+
+
+def peek_name(path: Path) -> str | None:
+    """None where the file cannot be parsed."""
+    try:
+        document = load_document(path, path.name)
+    except InputError:
+        return None
+    if not isinstance(document, dict):
+        return None
+    return as_text(document["name"]) if "name" in document else default_name(path)

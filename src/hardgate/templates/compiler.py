@@ -1,20 +1,23 @@
-"""Compiles the templates in a value."""
+"""Compiles the templates in a value or a check."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from hardgate.model.errors import InputError, Location
+from hardgate.grading.checks import Outside, build_check
+from hardgate.messages import Message
+from hardgate.model.errors import Location, refuse
 from hardgate.model.located import place_of
+from hardgate.model.suite import Check
 from hardgate.model.values import Json
 
 Scope = Mapping[str, Json]
-_NO_NAMES: frozenset[str] = frozenset()
+_LIST_PREDICATES = ("contains_all", "not_contains_any", "not_one_of", "in_order")
 
 
 class Template(NamedTuple):
     render: Callable[[Scope], Json]
     """Raises InputError."""
-    names: frozenset[str] = _NO_NAMES
+    names: frozenset[str] = frozenset()
     constant: bool = False
 
 
@@ -33,27 +36,39 @@ def compile_value(value: Json, place: Location) -> Template:
     if not has_templates(value):
         return Template(lambda _: value, constant=True)
     if isinstance(value, str):
-        return _placed(value, place)
+        from hardgate.templates.jinja_env import compile_text
+
+        return Template(*compile_text(value, place))
     keys = list(value) if isinstance(value, dict) else range(len(value))
     parts = {key: compile_value(value[key], place_of(value, key, place)) for key in keys}
-    names = _NO_NAMES.union(*(part.names for part in parts.values()))
+    names = frozenset[str]().union(*(part.names for part in parts.values()))
     if isinstance(value, dict):
         return Template(lambda scope: {k: part.render(scope) for k, part in parts.items()}, names)
     return Template(lambda scope: [part.render(scope) for part in parts.values()], names)
 
 
-def _placed(text: str, place: Location) -> Template:
-    from hardgate.templates.jinja_env import compile_text
+class CheckTemplate:
+    """Where its `when` is false, the rest is not rendered."""
 
-    try:
-        evaluate, names = compile_text(text)
-    except InputError as error:
-        raise error.at(place) from None
+    def __init__(self, written: Mapping[str, Json], place: Location) -> None:
+        self.written, self.place = written, place_of(written, None, place)
+        when = written.get("when", True)
+        if not (isinstance(when, bool | dict) or is_template(when)):
+            raise refuse("bad_check", Message("suite.bad_when"), place=self.place)
+        whole = compile_value(written, self.place)
+        self.names, self.constant = whole.names, whole.constant
+        self._when = compile_value(isinstance(when, dict) or when, self.place)
+        self._body = whole
+        if is_template(when):
+            self._body = compile_value({**written, "when": True}, self.place)
 
-    def render(scope: Scope) -> Json:
-        try:
-            return evaluate(scope)
-        except InputError as error:
-            raise error.at(place) from None
+    def applies(self, scope: Scope) -> bool:
+        value = self._when.render(scope)
+        return bool(value) and not (isinstance(value, str) and value.strip().lower() == "false")
 
-    return Template(render, names)
+    def build(self, scope: Scope, outside: Outside) -> Check | None:
+        """None where a template gave an empty list of things to look for."""
+        body = self._body.render(scope)
+        if any(body.get(p) == [] and is_template(self.written[p]) for p in _LIST_PREDICATES):
+            return None
+        return build_check(body, self.place, outside)

@@ -1,33 +1,32 @@
-"""Jinja for suites: sandboxed, strict about names, and true to a value's spelling."""
+"""Jinja for suites: sandboxed, strict about names, and true to a value's spelling.
+
+The limits on one rendering's size and time catch mistakes, not attacks.
+"""
 
 import re
+import time
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextvars import ContextVar
 from functools import cached_property, lru_cache, wraps
 from types import GeneratorType
 from typing import Any
 
-from jinja2 import (
-    StrictUndefined,
-    TemplateSyntaxError,
-    Undefined,
-    UndefinedError,
-    meta,
-    nodes,
-    pass_context,
-)
+import jinja2
+from jinja2 import meta, nodes
 from jinja2.lexer import Lexer, newline_re
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from hardgate.messages import Message, Name
-from hardgate.model.errors import InputError, MessageError, refuse, suggestion
+from hardgate.model import limits
+from hardgate.model.errors import InputError, Location, MessageError, refuse, suggestion
 from hardgate.model.values import Json, Written, as_text, to_json
-from hardgate.templates import limits
 
 Render = Callable[[Mapping[str, Json]], Json]
 _UNDEFINED_NAME = re.compile(r"'(\w+)' is undefined")
 _ESCAPED = "_hardgate_hex_"
+_deadline: ContextVar[float] = ContextVar("deadline")
 
 
 class _Lexer(Lexer):
@@ -64,20 +63,20 @@ class _Environment(ImmutableSandboxedEnvironment):
 
     def __init__(self) -> None:
         super().__init__(
-            undefined=StrictUndefined,
+            undefined=jinja2.StrictUndefined,
             keep_trailing_newline=True,
             optimized=False,
             # `{#` is common in shell commands and prompts, so there are no comments.
             comment_start_string="\0{#",
             comment_end_string="#}\0",
             # Asking for the context keeps Jinja from working out constants as it compiles.
-            finalize=pass_context(lambda _, value: as_text(_plain(value))),
+            finalize=jinja2.pass_context(lambda _, value: as_text(_plain(value))),
         )
         self.filters = {name: _eager(function) for name, function in self.filters.items()}
         self.filters.update(
             tojson=lambda value: to_json(_plain(value)),
             string=lambda value: as_text(_plain(value)),
-            timed=limits.timed,
+            timed=_timed,
         )
         # Jinja's functions are no globals here, so that a field may be called `range` or `dict`.
         self.functions = {name: each for name, each in self.globals.items() if name != "lipsum"}
@@ -102,22 +101,42 @@ class _Environment(ImmutableSandboxedEnvironment):
         """No clock can stop one operation, so these two are sized beforehand."""
         for value, times in ((left, right), (right, left)):
             if isinstance(value, str | list | tuple) and isinstance(times, int):
-                limits.check_size(len(value) * times)
+                _check_size(len(value) * times)
         if operator == "**" and isinstance(left, int) and isinstance(right, int):
-            limits.check_size((left.bit_length() - 1) * right)
+            _check_size((left.bit_length() - 1) * right)
         return super().call_binop(context, operator, left, right)
 
     def call(__self, __context: Context, __obj: Any, *args: Any, **kwargs: Any) -> Any:  # noqa: N805
-        limits.check_time()
+        _check_time()
         return super().call(__context, __obj, *args, **kwargs)
 
     def concat(self, pieces: Iterable[str]) -> str:
         """Joins the output of the template, and of each macro or block in it."""
         kept, size = [], 0
         for piece in pieces:
-            limits.check_size(size := size + len(piece))
+            _check_size(size := size + len(piece))
             kept.append(piece)
         return "".join(kept)
+
+
+def _check_time() -> None:
+    if time.thread_time() > _deadline.get():
+        raise refuse("limit", Message("templates.too_slow", limit=limits.TEMPLATE_SECONDS))
+
+
+def _timed(items: Iterable[Any]) -> Iterator[Any]:
+    for item in items:
+        _check_time()
+        yield item
+
+
+def _check_size(size: int) -> None:
+    if size > limits.TEMPLATE_CHARACTERS:
+        raise _too_large()
+
+
+def _too_large() -> InputError:
+    return refuse("limit", Message("templates.too_large", limit=limits.TEMPLATE_CHARACTERS))
 
 
 def _eager(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -126,7 +145,7 @@ def _eager(function: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(function)
     def eager(*arguments: Any, **named: Any) -> Any:
         value = function(*arguments, **named)
-        return list(limits.timed(value)) if isinstance(value, GeneratorType) else value
+        return list(_timed(value)) if isinstance(value, GeneratorType) else value
 
     return eager
 
@@ -135,12 +154,12 @@ def _plain(value: Any) -> Json:
     """The JSON value of what an expression gave. An undefined part raises."""
     if value is None or isinstance(value, str | int | float | Written):
         return value
-    if isinstance(value, Undefined):
+    if isinstance(value, jinja2.Undefined):
         value._fail_with_undefined_error()
     if isinstance(value, Mapping):
         return {as_text(key): _plain(item) for key, item in value.items()}
     if isinstance(value, Iterable):
-        limits.check_time()
+        _check_time()
         return [_plain(item) for item in value]
     raise _NoValueError(value)
 
@@ -152,25 +171,20 @@ class _NoValueError(Exception):
 _ENVIRONMENT = _Environment()
 
 
-@lru_cache(maxsize=32_768)
-def compile_text(text: str) -> tuple[Render, frozenset[str]]:
+def compile_text(text: str, place: Location) -> tuple[Render, frozenset[str]]:
     """A function that renders the text, and the names that it reads."""
     try:
-        tree = _ENVIRONMENT.parse(text)
-        names = frozenset(map(_unescaped, _bind_functions(tree)))
-        evaluate = _evaluator(tree)
-    except (TemplateSyntaxError, RecursionError, SyntaxError) as error:
+        evaluate, names = _compiled(text)
+    except (jinja2.TemplateSyntaxError, RecursionError, SyntaxError) as error:
         message = Message("templates.unreadable", text=text, cause=str(error).rstrip("."))
-        raise refuse("bad_template", message) from None
+        raise refuse("bad_template", message, place=place) from None
 
     def render(scope: Mapping[str, Json]) -> Json:
-        limits.start_clock()
+        _deadline.set(time.thread_time() + limits.TEMPLATE_SECONDS)
         try:
             return evaluate(scope)
-        except InputError:
-            raise
         except Exception as error:
-            raise _refusal(error, text, names, scope) from None
+            raise _refusal(error, text, names, scope).at(place) from None
 
     return render, names
 
@@ -186,8 +200,11 @@ def _bind_functions(tree: nodes.Template) -> set[str]:
     return meta.find_undeclared_variables(tree) if functions else names
 
 
-def _evaluator(tree: nodes.Template) -> Render:
+@lru_cache(maxsize=32_768)
+def _compiled(text: str) -> tuple[Render, frozenset[str]]:
     """A template that is one expression gives its value, and any other gives text."""
+    tree = _ENVIRONMENT.parse(text)
+    names = frozenset(map(_unescaped, _bind_functions(tree)))
     output = tree.body[0] if len(tree.body) == 1 else None
     parts = output.nodes if isinstance(output, nodes.Output) else []
     lone = parts[0] if len(parts) == 1 and not isinstance(parts[0], nodes.TemplateData) else None
@@ -206,19 +223,23 @@ def _evaluator(tree: nodes.Template) -> Render:
         value = context.vars["result"]
         if is_name and isinstance(value, str | list | dict):
             return value
-        limits.check_size(len(as_text(value := _plain(value))))
+        _check_size(len(as_text(value := _plain(value))))
         return value
 
-    return evaluate
+    return evaluate, names
 
 
 def _refusal(
     error: Exception, text: str, names: frozenset[str], scope: Mapping[str, Json]
 ) -> InputError:
+    if isinstance(error, InputError):
+        return error
     cause: Message | str = str(error).rstrip(".")
     if isinstance(error, MemoryError):
-        return limits.too_large()
-    if isinstance(error, UndefinedError) and (found := _UNDEFINED_NAME.fullmatch(str(error))):
+        return _too_large()
+    if isinstance(error, jinja2.UndefinedError) and (
+        found := _UNDEFINED_NAME.fullmatch(str(error))
+    ):
         return _undefined(_unescaped(found[1]), scope)
     if isinstance(error, _NoValueError):
         # A case lacks a field, such as `source`, that has the name of one of our functions.

@@ -7,9 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from hardgate.clients.files import shown_path
+from hardgate.clients.plugins import plugin_names
 from hardgate.formats.documents import load_document
-from hardgate.formats.rows import read_rows
+from hardgate.formats.registry import case_format, read_rows
 from hardgate.formats.source import Source
+from hardgate.grading.checks import Outside
 from hardgate.messages import Message, Name
 from hardgate.model.errors import refuse
 from hardgate.model.located import Row
@@ -36,6 +38,11 @@ class SuiteFiles:
         self.text = cache(self._text)
         self.document = cache(self._document)
         self.is_file = cache(self._is_file)
+        self.for_checks = Outside(
+            self.document,
+            lambda argv: [*self.named_in(argv).values()],
+            lambda name: name in plugin_names("predicates"),
+        )
 
     def shown(self, name: str) -> str:
         return shown_path(self.folder / name, self.root)
@@ -64,25 +71,26 @@ class SuiteFiles:
             self.reads_folders = True
             files = sorted(p for p in path.rglob("*") if p.is_file() and not _is_litter(p))
             self.files_read.update(files)
-            return digest(
-                [(file.relative_to(path).as_posix(), _file_digest(file)) for file in files]
-            )
+            return digest([(p.relative_to(path).as_posix(), _file_digest(p)) for p in files])
         except OSError as error:
             shown, cause = Name(self.shown(name)), str(error.strerror)
             message = Message("templates.unreadable_file", path=shown, cause=cause)
             raise refuse("unreadable_file", message) from None
 
     def _text(self, name: str) -> str:
-        path, guessed = self.locate(name), self.guessed_encodings
-        return Source(path, self.shown(name), guessed_encodings=guessed).text_as_written()
+        return self._source(name).text_as_written()
 
     def _document(self, name: str) -> Json:
         return load_document(self.locate(name), self.shown(name), self.guessed_encodings)
 
-    def rows(self, name: str, **options: str | None) -> list[Row]:
-        """A case file. The options are `format`, `at`, `sheet` and `encoding`."""
-        path, guessed = self.locate(name), self.guessed_encodings
-        return read_rows(path, self.shown(name), guessed_encodings=guessed, **options)
+    def rows(self, name: str, format: str | None = None, **options: Json) -> list[Row]:
+        """A case file. The options are `at`, `sheet` and `encoding`."""
+        source = self._source(name, **options)
+        return read_rows(source, case_format(source, format))
+
+    def _source(self, name: str, **options: Json) -> Source:
+        guessed = self.guessed_encodings
+        return Source(self.locate(name), self.shown(name), guessed_encodings=guessed, **options)
 
     def named_in(self, argv: list[Json]) -> dict[str, str]:
         """The digest of each item of a command that is a file beside the suite."""

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from hardgate.clients.files import shown_path
 from hardgate.clients.processes import Processes
-from hardgate.formats.recorded_kinds import recorded_format
+from hardgate.formats.registry import recorded_format
 from hardgate.formats.source import Source
 from hardgate.messages import Message
 from hardgate.model.errors import refuse
@@ -42,7 +42,7 @@ def open_recording(call: Call, processes: Processes, *, as_cases: bool = False) 
     settings = call.settings["recorded"]
     if not isinstance(settings, Mapping):
         settings = {"file": settings}
-    kind = recorded_format(call.settings)
+    kind = recorded_format(settings)
     path = Path(os.path.normpath(call.cwd / as_text(settings["file"])))
     options: dict[str, Json] = {
         key: as_text(settings[key])
@@ -84,6 +84,6 @@ KIND = TargetKind(
     prepare=_prepare,
     argv=lambda settings, *_: settings["recorded"].get("command"),
     refused_keys=(),
-    is_test_report=lambda settings: recorded_format(settings) == "junit",
+    is_test_report=lambda settings: recorded_format(settings["recorded"]) == "junit",
     weakenings=_weakenings,
 )

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from hardgate.agents.traces import TraceError, read_trace
-from hardgate.formats.cells import column_name
-from hardgate.formats.rows import read_rows
+from hardgate.formats.registry import read_rows
 from hardgate.formats.source import Source
+from hardgate.formats.tables import column_name
 from hardgate.formats.trec import read_run
 from hardgate.grading.jsonpath import select
 from hardgate.messages import Keyword, Message, Name, some
@@ -83,16 +83,8 @@ class RecordedOutputs:
 
     def _read(self, source: Source, kind: str) -> list[Row]:
         if kind != "trec":
-            return read_rows(
-                source.path,
-                source.shown,
-                format=kind,
-                at=source.at,
-                sheet=source.sheet,
-                encoding=source.encoding,
-                guessed_encodings=source.guessed_encodings,
-                verbatim=frozenset({self._columns["output"]} if "output" in self._columns else ()),
-            )
+            verbatim = frozenset({self._columns["output"]} if "output" in self._columns else ())
+            return read_rows(replace(source, verbatim=verbatim), kind)
         if rows := list(read_run(source)):
             return rows
         raise refuse("empty_file", Message("targets.recorded.empty_run"), place=source.place())

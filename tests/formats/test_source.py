@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from hardgate.formats.text import decode, read_bytes
+from hardgate.formats.source import decode, read_bytes
 from hardgate.model import limits
 from hardgate.model.errors import InputError
 
