@@ -5,8 +5,8 @@ import re
 import pytest
 import yaml
 
-from hardgate.github.annotations import annotation
 from hardgate.github.inputs import read_inputs
+from hardgate.github.runner import annotation
 from hardgate.messages import using_language, verbatim
 from hardgate.model.errors import InputError, Location
 from support.project import REPOSITORY

@@ -12,7 +12,7 @@ from hardgate.action.installer import Installer
 from hardgate.action.job import KEY_FILE, Job, downloaded_runs, read_diagnostics, write_diagnostics
 from hardgate.clients.files import write_whole
 from hardgate.github.inputs import Inputs
-from hardgate.github.runner_files import set_outputs
+from hardgate.github.runner import set_outputs
 from hardgate.messages import Message
 from hardgate.model.errors import Diagnostic, InputError, refuse
 from hardgate.store.runs import Run, open_run

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from hardgate.baseline.event import Event
 from hardgate.clients.files import write_whole
-from hardgate.github.annotations import annotation
 from hardgate.github.api import Api
 from hardgate.github.comment import Comments
 from hardgate.github.inputs import Inputs
+from hardgate.github.runner import annotation
 from hardgate.messages import Keyword, Message, sentences
 from hardgate.messages.message import restored
 from hardgate.model.errors import Diagnostic, Location, diagnose

@@ -10,10 +10,9 @@ from hardgate.action.safe_directory import trust_checkout
 from hardgate.baseline.checkout import CheckoutError, checked_out
 from hardgate.baseline.commit import choose_baseline
 from hardgate.baseline.event import Event, read_event
-from hardgate.github.annotations import diagnostic_annotations
 from hardgate.github.api import ApiError
 from hardgate.github.inputs import Inputs, read_inputs, unchecked_inputs
-from hardgate.github.runner_files import add_summary, set_outputs
+from hardgate.github.runner import add_summary, diagnostic_annotations, set_outputs
 from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError, refuse
 from hardgate.report.comment_frame import Context, render_failure

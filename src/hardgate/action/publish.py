@@ -16,7 +16,7 @@ from hardgate.github.repository import (
     pages_lags,
     request_pages_build,
 )
-from hardgate.github.runner_files import set_outputs
+from hardgate.github.runner import set_outputs
 from hardgate.messages import Message, Name, some, verbatim
 from hardgate.model.errors import InputError
 from hardgate.model.version import VERSION

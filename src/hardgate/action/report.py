@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from hardgate.action.job import Job, comments_of, read_diagnostics, repository_url, warn
 from hardgate.baseline.event import read_event
-from hardgate.github.annotations import diagnostic_annotations
 from hardgate.github.api import ApiError
 from hardgate.github.comment import BODY_BYTES, Comments
 from hardgate.github.repository import is_fork, missing_secrets_advice
-from hardgate.github.runner_files import SUMMARY_BYTES, add_summary
+from hardgate.github.runner import SUMMARY_BYTES, add_summary, diagnostic_annotations
 from hardgate.messages import Message
 from hardgate.report.comment_frame import Context, render_failure
 from hardgate.store.runs import open_run

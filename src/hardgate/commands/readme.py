@@ -5,18 +5,12 @@ import difflib
 import json
 import shutil
 from pathlib import Path
-from typing import cast
 
 from hardgate.clients.files import replacing
 from hardgate.commands.stored_runs import add_source_arguments, gather_runs
-from hardgate.messages import (
-    Message,
-    Name,
-    current_language,
-)
+from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError, Location, refuse
 from hardgate.report.site.readme import baseline_table, with_table
-from hardgate.report.site.rendering import Language, Renderer
 from hardgate.report.site.series import all_series, unmerged_suites
 
 
@@ -55,7 +49,7 @@ def _table(arguments: argparse.Namespace) -> list[str]:
     baselines = [one.latest for one in series if not (one.removed or one.latest.report.partial)]
     if not baselines:
         raise refuse("no_runs", Message("commands.readme.no_runs"))
-    return baseline_table(Renderer(cast(Language, current_language())), baselines)
+    return baseline_table(baselines)
 
 
 def _update(file: Path, table: list[str], *, write: bool) -> str:

@@ -6,18 +6,12 @@ import json
 import sys
 import tempfile
 from pathlib import Path
-from typing import cast
 
 from hardgate.commands.stored_runs import add_source_arguments, gather_runs
-from hardgate.messages import (
-    Message,
-    Name,
-    current_language,
-)
+from hardgate.messages import Message, Name
 from hardgate.model.errors import Location, refuse
 from hardgate.report.site.build import BuiltSite, write_site
-from hardgate.report.site.rendering import Language
-from hardgate.report.site.server import serve
+from hardgate.report.site.folder import serve
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -66,13 +60,7 @@ def _build(arguments: argparse.Namespace, out: Path) -> BuiltSite:
     # The summaries live to the end, and walking them again and again would slow the build.
     gc.freeze()
     try:
-        built = write_site(
-            runs,
-            out,
-            language=cast(Language, current_language()),
-            results_only=arguments.results_only,
-            unreadable=damaged,
-        )
+        built = write_site(runs, out, results_only=arguments.results_only, unreadable=damaged)
     except OSError as error:
         message = Message("commands.site.cannot_write", cause=str(error.strerror))
         raise refuse("cannot_write", message, place=Location(str(out))) from None

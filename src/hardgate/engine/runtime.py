@@ -20,8 +20,7 @@ from hardgate.model.observation import Call
 from hardgate.model.ports import Recording, Services
 from hardgate.model.suite import Suite
 from hardgate.model.values import Json
-from hardgate.redaction.quoting import with_last_lines
-from hardgate.redaction.redact import Redaction, redact
+from hardgate.redaction.redact import Redaction, redact, with_last_lines
 from hardgate.targets.services import open_services
 from hardgate.templates.compiler import compile_value
 from hardgate.templates.context import ROOT

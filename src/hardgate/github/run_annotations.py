@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from hardgate.decision.failure_messages import why
-from hardgate.github.annotations import MOST_ERRORS, annotation
+from hardgate.github.runner import MOST_ERRORS, annotation
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import Location
 from hardgate.model.report import Report

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from typing import Any, Literal, NamedTuple, TypeVar, cast, get_args, get_origin, get_type_hints
 
-from hardgate.messages import Argument, Message, Name, verbatim
+from hardgate.messages import Argument, Message, Name, sentences, verbatim
 from hardgate.model.disclosure import Bounded, Keep, KeptUpTo, Masking, Settings
-from hardgate.model.errors import Diagnostic
+from hardgate.model.errors import Diagnostic, InputError, ProgramError
 from hardgate.model.values import Json, as_text, clip, is_number
 from hardgate.redaction.masking import Masker, path_replacer
 
@@ -21,6 +21,7 @@ _REMEMBERED_TEXTS = 32
 _NOTHING = verbatim("")
 _POLICIES = get_args(Keep)
 _FIGURES = (int, float, bool, type(None))
+_LAST_LINES, _LINE_CHARACTERS = 15, 500
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,22 @@ def redact(value: T, redaction: Redaction) -> T:
     """Takes a dataclass, a diagnostic, a message or users' JSON, or a collection of these. What
     needs no change is not copied."""
     return cast(T, _walk(value, _Rule(Masking.PARTS, redaction.keep != "all"), redaction))
+
+
+def with_last_lines(error: ProgramError, redaction: Redaction) -> InputError:
+    """What an error may quote of a user's program. That is masked whole, and only then cut."""
+    [found] = error.diagnostics
+    if not error.printed.strip():
+        return InputError([found])
+    if redaction.keep == "all":
+        masked = redaction.masker.thorough.cut_text(error.printed)
+        lines = [
+            clip(line, _LINE_CHARACTERS) for line in masked.strip().splitlines()[-_LAST_LINES:]
+        ]
+        said = Message("redaction.last_lines", lines=lines)
+    else:
+        said = Message("redaction.output_withheld")
+    return InputError([found._replace(remedy=sentences(found.remedy, said))])
 
 
 class _Rule(NamedTuple):

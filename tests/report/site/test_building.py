@@ -12,7 +12,6 @@ import pytest
 
 from hardgate.report.site import links, run_index
 from hardgate.report.site.build import write_site
-from hardgate.report.site.rendering import Renderer
 from hardgate.store.runs import open_run
 
 
@@ -113,7 +112,7 @@ def test_bad_arguments_are_refused_and_touch_nothing(project, arguments, code):
 
 
 def test_a_spent_budget_keeps_the_worst_cases_and_counts_the_rest(history):
-    index = run_index.RunIndex(Renderer("en"), results_only=False, cards_left=0)
+    index = run_index.RunIndex(results_only=False, cards_left=0)
     found = index.add(open_run(history.blocked.folder))
     assert [card.id for card in found.cards[:2]] == ["stale", "leak"]
     assert len(found.cards) == run_index.LEAST_CARDS_A_RUN

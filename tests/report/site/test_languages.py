@@ -9,11 +9,11 @@ import jinja2
 import pytest
 from jinja2 import nodes
 
-from hardgate.messages import Message, current_language
+from hardgate.messages import Message, current_language, using_language
 from hardgate.messages.catalogue import whole_catalogue
 from hardgate.report.site.build import write_site
 from hardgate.report.site.links import change_page
-from hardgate.report.site.rendering import Renderer
+from hardgate.report.site.rendering import call_macro
 from hardgate.store.runs import open_run
 from support.project import REPOSITORY
 
@@ -29,8 +29,9 @@ def shown(message, language):
     return message.render(language).replace("`", "")
 
 
-def change_words(run, out, **options):
-    write_site([run], out, **options)
+def change_words(run, out, language="en", **options):
+    with using_language(language):
+        write_site([run], out, **options)
     return words(out / change_page(run.report.id))
 
 
@@ -112,7 +113,7 @@ def test_a_targets_fault_follows_the_site_in_cards_and_in_the_picker(quick):
     ],
 )
 def test_code_spans_are_found_in_both_languages(text, marked):
-    assert Renderer("zh").call("parts.html", "prose", message=text) == marked
+    assert call_macro("parts.html", "prose", message=text) == marked
 
 
 def test_each_label_in_a_template_has_its_entry_and_its_arguments():

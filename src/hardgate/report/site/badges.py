@@ -4,16 +4,16 @@ import unicodedata
 
 from hardgate.model.report import Metric, SuiteReport
 from hardgate.model.values import clip
-from hardgate.report.site.rendering import Renderer, figure, visible
+from hardgate.report.site.rendering import figure, render, visible
 
 
-def badge(renderer: Renderer, suite: SuiteReport) -> bytes:
+def badge(suite: SuiteReport) -> bytes:
     headline = figure(suite.metrics.get(suite.headline, Metric(value=None)))
     # An advisory suite does not block, but its badge must not look healthy either.
     is_sound = suite.verdict == "pass" and not suite.advisories
     left = visible(clip(suite.name, 40))
     right = visible(f"{'✓' if is_sound else '✕'} {suite.headline} {headline}")
-    return renderer.render(
+    return render(
         "badge.svg",
         left=left,
         right=right,

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from hardgate.messages import Message, Name, using_language
+from hardgate.messages import Message, Name
 from hardgate.model import codec
 from hardgate.model.errors import InputError
 from hardgate.model.ports import StoredRun
 from hardgate.report.site import browser_data, change_page, charts, downloads, folder, links
 from hardgate.report.site.badges import badge
 from hardgate.report.site.cards import CardList
-from hardgate.report.site.rendering import Language, Renderer
+from hardgate.report.site.rendering import render
 from hardgate.report.site.run_index import IndexedRun, RunIndex
 from hardgate.report.site.series import Series, all_series, run_order, run_title, unmerged_suites
 from hardgate.report.site.suite_page import SuiteCases, read_cases
@@ -40,15 +40,14 @@ def write_site(
     runs: Sequence[StoredRun],
     out: Path,
     *,
-    language: Language = "en",
     results_only: bool = False,
     unreadable: Mapping[str, Message] | None = None,
 ) -> BuiltSite:
     """`unreadable` says, by name, what is wrong with runs that could not even be opened."""
     folder.earlier_files(out)
-    with using_language(language), tempfile.TemporaryDirectory(prefix="hardgate-site-") as work:
-        renderer, built = Renderer(language), Path(work, "built")
-        index = RunIndex(renderer, results_only, unmerged_suites([run.report for run in runs]))
+    with tempfile.TemporaryDirectory(prefix="hardgate-site-") as work:
+        built = Path(work, "built")
+        index = RunIndex(results_only, unmerged_suites([run.report for run in runs]))
         content = _read(index, runs, dict(unreadable or {}))
         skipped = tuple(
             Message("common.placed", place=Name(name), message=cause)
@@ -58,8 +57,8 @@ def write_site(
             # What is wrong with a run may quote it.
             withheld = Message("site.overview.unreadable")
             content = content._replace(skipped=dict.fromkeys(content.skipped, withheld))
-        build_pages(_pages(renderer, content), renderer, Path(work), built)
-        for name, data in _files(renderer, content):
+        build_pages(_pages(content), Path(work), built)
+        for name, data in _files(content):
             (built / name).parent.mkdir(parents=True, exist_ok=True)
             (built / name).write_bytes(data)
         folder.install(built, out)
@@ -83,7 +82,7 @@ def _read(index: RunIndex, runs: Sequence[StoredRun], skipped: dict[str, Message
         cases: dict[str, SuiteCases] = {}
         for run_id, baselines in by_run.items():
             try:
-                cases |= read_cases(index.renderer, baselines, indexed[run_id], indexed)
+                cases |= read_cases(baselines, indexed[run_id], indexed)
             except InputError as error:
                 # Baselines are read more closely than the rest. The run before takes its place.
                 skipped[run_id] = _damage(error)
@@ -105,23 +104,23 @@ def _change_list(run: IndexedRun) -> CardList:
     return CardList(f"changes/{links.slug(run.report.id)}", run.cards)
 
 
-def _pages(renderer: Renderer, content: _Content) -> Iterator[Page]:
+def _pages(content: _Content) -> Iterator[Page]:
     reports = [run.report for run in content.runs]
     kinds = {run.report.id: run.kinds_in_brief for run in content.runs}
     shared = {"reports": reports, "kinds": kinds, "series": content.series, "charts": charts}
     for name in ("overview", "changes", "misses", "compare"):
         address = "index.html" if name == "overview" else f"{name}.html"
-        html = renderer.render(address, **shared, cases=content.cases, skipped=content.skipped)
-        yield Page(address, address, renderer.say(f"site.nav.{name}"), html)
+        html = render(address, **shared, cases=content.cases, skipped=content.skipped)
+        yield Page(address, address, str(Message(f"site.nav.{name}")), html)
     for name, series in content.series.items():
         cases = content.cases[name]
-        html = renderer.render(
+        html = render(
             "suite.html", series=series, cases=cases, listed=cases.card_list(name), charts=charts
         )
         yield Page(links.suite_page(name), "index.html", name, html)
     for run in content.runs:
         report = run.report
-        html = renderer.render(
+        html = render(
             "change.html",
             report=report,
             run=run,
@@ -132,7 +131,7 @@ def _pages(renderer: Renderer, content: _Content) -> Iterator[Page]:
         yield Page(links.change_page(report.id), "changes.html", run_title(report), html)
 
 
-def _files(renderer: Renderer, content: _Content) -> Iterator[tuple[str, bytes]]:
+def _files(content: _Content) -> Iterator[tuple[str, bytes]]:
     lists = {name: cases.card_list(name) for name, cases in content.cases.items()}
     for listed in (*lists.values(), *map(_change_list, content.runs)):
         yield from listed.files()
@@ -148,4 +147,4 @@ def _files(renderer: Renderer, content: _Content) -> Iterator[tuple[str, bytes]]
     for name, point in baselines.items():
         rows = downloads.as_csv(downloads.CASE_COLUMNS, content.cases[name].rows)
         yield f"downloads/suites/{links.slug(name)}.csv", rows
-        yield links.badge(name), badge(renderer, point.suite)
+        yield links.badge(name), badge(point.suite)

@@ -9,7 +9,7 @@ from hardgate.report.diffs import rank_moves
 from hardgate.report.site import links
 from hardgate.report.site.case_history import CaseHistory
 from hardgate.report.site.comparisons import input_rows, subjects
-from hardgate.report.site.rendering import Renderer, data_script
+from hardgate.report.site.rendering import call_macro, data_script
 
 IN_PAGE = 40
 _CHUNK = 100
@@ -51,7 +51,6 @@ class CardList(NamedTuple):
 
 
 def card(
-    renderer: Renderer,
     case: CaseReport,
     kind: str,
     *,
@@ -63,7 +62,7 @@ def card(
     inputs = input_rows(result.input)
     earlier = {ranked.name: ranked for ranked in baseline.ranked} if baseline else {}
     anchor = links.case_anchor(case.suite, case.id)
-    html = renderer.call(
+    html = call_macro(
         "card.html",
         "card",
         case=case,

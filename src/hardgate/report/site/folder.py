@@ -1,8 +1,11 @@
-"""The output folder. A build removes only the files that an earlier build listed as its own."""
+"""The folder of a built site: replacing its files, and serving them on this machine alone."""
 
 import json
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from hardgate.clients.files import write_whole
@@ -31,6 +34,7 @@ def earlier_files(out: Path) -> list[Path]:
 
 
 def install(built: Path, out: Path) -> None:
+    """It removes only the files that an earlier build listed as its own."""
     earlier = earlier_files(out)
     names = sorted(p.relative_to(built).as_posix() for p in built.rglob("*") if p.is_file())
     out.mkdir(parents=True, exist_ok=True)
@@ -43,3 +47,20 @@ def install(built: Path, out: Path) -> None:
     for name in names:
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(built / name, out / name)
+
+
+class _QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, format: str, *args: object) -> None:
+        """A line for each file would bury the address."""
+
+
+def serve(site: Path, port: int, announce: Callable[[str], None]) -> None:
+    """Until Ctrl-C. Port 0 picks a free one."""
+    try:
+        server = ThreadingHTTPServer(("127.0.0.1", port), partial(_QuietHandler, directory=site))
+    except (OSError, OverflowError) as error:
+        message = Message("site.port_unavailable", port=port, cause=str(error))
+        raise refuse("port_unavailable", message) from None
+    with server, suppress(KeyboardInterrupt):
+        announce(f"http://127.0.0.1:{server.server_port}/")
+        server.serve_forever()

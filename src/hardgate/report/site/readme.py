@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from hardgate.decision.figures import show
 from hardgate.messages import Keyword, Message
 from hardgate.model.errors import Location, refuse
-from hardgate.report.site.rendering import Renderer, figure, interval, visible
+from hardgate.report.site.rendering import figure, interval, visible
 from hardgate.report.site.series import Point
 
 START, END = "<!-- hardgate:start -->", "<!-- hardgate:end -->"
@@ -27,8 +27,8 @@ _HEADINGS = (
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$!#:\n]|(?<![^\W_])_|_(?![^\W_])")
 
 
-def baseline_table(renderer: Renderer, baselines: Sequence[Point]) -> list[str]:
-    headings = [renderer.say(heading) for heading in _HEADINGS]
+def baseline_table(baselines: Sequence[Point]) -> list[str]:
+    headings = [str(Message(heading)) for heading in _HEADINGS]
     rows = [headings, ["---"] * len(headings)]
     for _, suite in baselines:
         about = [_cell(suite.name), str(sum(suite.counts.values())), str(suite.known_misses)]
@@ -41,7 +41,7 @@ def baseline_table(renderer: Renderer, baselines: Sequence[Point]) -> list[str]:
                 if limit is not None
             ]
             if metric.met is False:
-                bounds.append(renderer.say("site.metric.missed"))
+                bounds.append(str(Message("site.metric.missed")))
             rows.append([*about, _cell(name), figure(metric), interval(metric), " ".join(bounds)])
             about = [""] * len(about)
     return [f"| {' | '.join(row)} |" for row in rows]

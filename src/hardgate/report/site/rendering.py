@@ -1,23 +1,22 @@
-"""The site's Jinja templates, which escape every value. Render them under `using_language`."""
+"""The site's Jinja templates, which escape every value."""
 
 import json
 import re
-from functools import lru_cache, partial
-from typing import Any, Literal
+from functools import cache, lru_cache, partial
+from typing import Any
 
 import jinja2
 
 from hardgate.clients.shipped import shipped
 from hardgate.decision import figures
 from hardgate.decision.metrics import meaning
-from hardgate.messages import Argument, Message
+from hardgate.messages import Argument, Message, current_language
 from hardgate.model import codec
 from hardgate.model.report import Metric
 from hardgate.model.values import Json, as_text, clip, to_json
 from hardgate.report.site import links
 from hardgate.report.site.series import run_title
 
-Language = Literal["en", "zh"]
 # Controls, marks that reorder the text around them, and what UTF-8 or YAML cannot hold.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
@@ -48,46 +47,52 @@ def data_script(name: str, value: Json) -> bytes:
     return b"hardgate.receive(" + codec.dump(name) + b"," + codec.dump(value) + b");\n"
 
 
-class Renderer:
-    def __init__(self, language: Language) -> None:
-        self.language = language
-        self._templates = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(shipped("site") / "templates"),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-        )
-        self._templates.globals.update(
-            # Each of thousands of cards asks for the same few labels.
-            _=lru_cache(typed=True)(self.say),
-            meaning=meaning,
-            figure=figure,
-            interval=interval,
-            links=links,
-            run_title=run_title,
-            show=figures.show,
-            show_change=figures.show_change,
-            show_size=partial(figures.difference, signed=False),
-        )
-        self._templates.filters.update(
-            text=_text,
-            as_text=as_text,
-            clip=clip,
-            as_json=_as_json,
-            split_at_names=_NAME_IN_BACKTICKS.split,
-        )
+def render(template: str, **values: Any) -> str:
+    return visible(_templates(current_language()).get_template(template).render(values))
 
-    def say(self, message_id: str, /, **arguments: Argument) -> str:
-        return Message(message_id, **arguments).render(self.language)
 
-    def render(self, template: str, **values: Any) -> str:
-        return visible(self._templates.get_template(template).render(values))
+def call_macro(template: str, macro: str, **values: Any) -> str:
+    """Faster than `render`, for what is made thousands of times."""
+    module = _templates(current_language()).get_template(template).module
+    return visible(getattr(module, macro)(**values))
 
-    def call(self, template: str, macro: str, **values: Any) -> str:
-        """Faster than `render`, for what is made thousands of times."""
-        return visible(getattr(self._templates.get_template(template).module, macro)(**values))
+
+@cache
+def _templates(language: str) -> jinja2.Environment:
+    """One for each language, as a template keeps the words that it has looked up."""
+
+    # Each of thousands of cards asks for the same few labels.
+    @lru_cache(typed=True)
+    def say(message_id: str, /, **arguments: Argument) -> str:
+        return Message(message_id, **arguments).render(language)
+
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(shipped("site") / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.globals.update(
+        _=say,
+        meaning=meaning,
+        figure=figure,
+        interval=interval,
+        links=links,
+        run_title=run_title,
+        show=figures.show,
+        show_change=figures.show_change,
+        show_size=partial(figures.difference, signed=False),
+    )
+    templates.filters.update(
+        text=_text,
+        as_text=as_text,
+        clip=clip,
+        as_json=_as_json,
+        split_at_names=_NAME_IN_BACKTICKS.split,
+    )
+    return templates
 
 
 def _text(message: Message | None) -> str:

@@ -21,7 +21,6 @@ from hardgate.redaction.redact import Redaction, redact
 from hardgate.report.edited_cases import passed_before_edit
 from hardgate.report.site.cards import Card, card
 from hardgate.report.site.case_history import Column
-from hardgate.report.site.rendering import Renderer
 from hardgate.store.runs import parse_case
 
 KINDS = (
@@ -93,7 +92,6 @@ _decode_summary = msgspec.json.Decoder(_CaseSummary).decode
 
 @dataclass
 class RunIndex:
-    renderer: Renderer
     results_only: bool
     unmerged: frozenset[str] = frozenset()
     """The suites that get no page of their own."""
@@ -140,7 +138,7 @@ class RunIndex:
 
     def _card(self, kind: str, case: CaseReport) -> Card:
         shown, has_page = self._shown(case), case.suite not in self.unmerged
-        return card(self.renderer, shown, kind, is_open=kind != "failing", has_suite_page=has_page)
+        return card(shown, kind, is_open=kind != "failing", has_suite_page=has_page)
 
     def _shown(self, case: CaseReport) -> CaseReport:
         return redact(case.brief(), _RESULTS_ONLY) if self.results_only else case

@@ -10,7 +10,6 @@ from hardgate.report.site import downloads, links
 from hardgate.report.site.cards import Card, CardList, card
 from hardgate.report.site.case_history import CaseHistory, Histories
 from hardgate.report.site.comparisons import input_rows
-from hardgate.report.site.rendering import Renderer
 from hardgate.report.site.run_index import MOST_CARDS, IndexedRun
 from hardgate.report.site.series import Series
 
@@ -42,7 +41,6 @@ class SuiteCases:
 
 
 def read_cases(
-    renderer: Renderer,
     baselines: Mapping[str, Series],
     run: IndexedRun,
     runs: Mapping[str, IndexedRun],
@@ -55,11 +53,11 @@ def read_cases(
     }
     for case in run.cases():
         if case.suite in found:
-            _add(renderer, found[case.suite], case, histories[case.suite].of(case.id))
+            _add(found[case.suite], case, histories[case.suite].of(case.id))
     return found
 
 
-def _add(renderer: Renderer, cases: SuiteCases, case: CaseReport, history: CaseHistory) -> None:
+def _add(cases: SuiteCases, case: CaseReport, history: CaseHistory) -> None:
     status, kind = case.result.status, str(case.result.status)
     if status == "fail" and case.known_miss:
         kind = "known_miss"
@@ -73,7 +71,7 @@ def _add(renderer: Renderer, cases: SuiteCases, case: CaseReport, history: CaseH
     cases.rows.append(downloads.case_row(case))
     if len(cases.cards) < MOST_CARDS * (1 if kind == "pass" else 2):
         alone = replace(case, baseline=None, change=None, edit=None, classification=None)
-        cases.cards.append(card(renderer, alone, kind, is_open=False, history=history))
+        cases.cards.append(card(alone, kind, is_open=False, history=history))
 
 
 def _miss(case: CaseReport, history: CaseHistory) -> Miss:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hardgate.clients.shipped import shipped
-from hardgate.report.site.rendering import Renderer, visible
+from hardgate.messages import Message, current_language
+from hardgate.report.site.rendering import render, visible
 
 
 class Page(NamedTuple):
@@ -17,7 +18,7 @@ class Page(NamedTuple):
     html: str
 
 
-def build_pages(pages: Iterable[Page], renderer: Renderer, work: Path, out: Path) -> None:
+def build_pages(pages: Iterable[Page], work: Path, out: Path) -> None:
     # MkDocs is slow to import, and only this needs it.
     from mkdocs.commands.build import build
     from mkdocs.config import load_config
@@ -33,16 +34,16 @@ def build_pages(pages: Iterable[Page], renderer: Renderer, work: Path, out: Path
         "INHERIT": str(shipped("site") / "mkdocs.yml"),
         "docs_dir": str(work / "pages"),
         "site_dir": str(out),
-        "theme": {"custom_dir": str(shipped("site") / "theme"), "language": renderer.language},
+        "theme": {"custom_dir": str(shipped("site") / "theme"), "language": current_language()},
         "extra": {
-            "header": {root: renderer.render("header.html", root=root) for root in ("", "../")},
-            "footer": renderer.say("site.nav.footer"),
+            "header": {root: render("header.html", root=root) for root in ("", "../")},
+            "footer": str(Message("site.nav.footer")),
         },
     }
     (work / "mkdocs.yml").write_text(json.dumps(settings, ensure_ascii=False), "utf-8")
     config = load_config(str(work / "mkdocs.yml"))
     for palette in config.theme["palette"]:
-        palette["toggle"]["name"] = renderer.say(f"site.nav.theme.{palette['toggle']['name']}")
+        palette["toggle"]["name"] = str(Message(f"site.nav.theme.{palette['toggle']['name']}"))
     build(config)
     # These need the site's final address, which is not known.
     for name in ("404.html", "sitemap.xml", "sitemap.xml.gz"):

@@ -1,7 +1,8 @@
-"""Log commands that put a message on a line of the pull request's files."""
+"""What a step hands to the Actions runner: annotations, outputs and the job summary."""
 
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from hardgate.messages import Message
@@ -16,6 +17,8 @@ _CHARACTERS = 4000
 _CONTROLS = re.compile("[\x00-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+SUMMARY_BYTES = 1_000_000
+"""A summary over 1,048,576 bytes is dropped whole."""
 
 
 def annotation(level: Level, title: Message, message: Message, place: Location = NOWHERE) -> str:
@@ -32,3 +35,19 @@ def diagnostic_annotations(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
         yield annotation(
             "error", Message("github.annotation.could_not_run"), each.whole, each.place
         )
+
+
+def set_outputs(environment: Mapping[str, str], outputs: Mapping[str, object]) -> None:
+    for name, value in outputs.items():
+        end = os.urandom(16).hex()
+        _append(environment.get("GITHUB_OUTPUT"), f"{name}<<{end}\n{value}\n{end}\n")
+
+
+def add_summary(environment: Mapping[str, str], markdown: str) -> None:
+    _append(environment.get("GITHUB_STEP_SUMMARY"), markdown)
+
+
+def _append(path: str | None, text: str) -> None:
+    if path:
+        with open(path, "a", encoding="utf-8", errors="backslashreplace") as file:
+            file.write(text)
