@@ -1,3 +1,4 @@
+from hardgate.model.spec import TableFile
 from hardgate.templates.suite_files import SuiteFiles
 
 WORDS = "请帮我把这个视频剪成三段，然后加上字幕"
@@ -11,7 +12,9 @@ def test_each_reader_names_the_encoding_that_it_guessed(tmp_path):
     (folder / "plain.txt").write_bytes(WORDS.encode())
     files = SuiteFiles(folder, tmp_path)
     assert WORDS in files.text("a.txt") and WORDS in files.document("a.yml")
-    assert files.rows("a.csv")[0].fields == {"prompt": WORDS}
-    assert files.rows("named.csv", encoding="gbk")[0].fields == {"prompt": WORDS}
+    assert files.rows("a.csv", TableFile("*.csv"))[0].fields == {"prompt": WORDS}
+    assert files.rows("named.csv", TableFile("*.csv", encoding="gbk"))[0].fields == {
+        "prompt": WORDS
+    }
     assert files.text("plain.txt") == WORDS
     assert files.guessed_encodings == {f"evals/a.{end}": "gb18030" for end in ("txt", "yml", "csv")}

@@ -21,6 +21,7 @@ from hardgate.suite.rows import Overrides, with_presets
 from hardgate.templates.compiler import CheckTemplate, Scope, Template
 from hardgate.templates.context import CaseData, TrialContext
 
+_TEMPLATED = ("args", "env", "routes", "verify")
 _ARTIFACT = {"text": "<artifact>", "name": "<name>", "file": "<file>"}
 
 
@@ -72,22 +73,23 @@ class CaseBuilder:
         for key in suspects:
             self._suspects.setdefault(key, []).append(place_of(written, key, place))
         preview.data_files = dict(self._suite_files)
-        data, errors = CaseData(case, suite.vars, suite.hidden), list[Diagnostic]()
+        data, errors = CaseData(case, suite.vars, suite.hidden), Diagnostics()
         context, given = self._given(data, errors)
         scope = data.for_checks(context, _ARTIFACT)
-        self._graded_parts(case, scope, given, errors)
+        with errors.catching():
+            given |= self._verified(case, scope)
         checks = self._case_checks(case, written, scope, errors)
         relevant = []
         for ranking in suite.rankings:
-            try:
+            own = ranking.relevant in written
+            at = place_of(written, ranking.relevant, place) if own else ranking.place
+            with errors.catching(at):
                 relevant.append(relevant_grades(ranking, scope))
-            except InputError as error:
-                own = ranking.relevant in written
-                at = place_of(written, ranking.relevant, place) if own else ranking.place
-                errors += error.at(at).diagnostics
-        for diagnostic in errors:
-            self._by_case.setdefault(diagnostic, []).append(case_id)
-        if errors:
+        try:
+            errors.raise_any()
+        except InputError as error:
+            for diagnostic in error.diagnostics:
+                self._by_case.setdefault(diagnostic, []).append(case_id)
             return None
         misspelt = any(key not in preview.used_names | suite.hidden for key in suspects)
         if not (checks or suite.rankings or misspelt or case.skip) and self._sound:
@@ -101,59 +103,46 @@ class CaseBuilder:
         )
         return with_digests(case, suite, self._grading)
 
-    def _given(
-        self, data: CaseData, errors: list[Diagnostic]
-    ) -> tuple[TrialContext, dict[str, str]]:
+    def _given(self, data: CaseData, errors: Diagnostics) -> tuple[TrialContext, dict[str, str]]:
         """Renders all that goes to the target, and gives the digest of each of the case's parts."""
         case, context = data.case, self._preview.context
-        templated = ("args", "env", "routes", "verify", "target")
-        given = {key: digest(value) for key, value in case.given.items() if key not in templated}
-        for key in (key for key in templated if key != "verify"):
-            try:
+        given = {key: digest(case.given[key]) for key in case.given if key not in _TEMPLATED}
+        for key in ("args", "env", "routes", "target"):
+            with errors.catching():
                 if written := case.given.get(key):
                     template = self._preview.compile(written, case.place, for_target=True)
                     given[key] = self._preview.meaning(written, template, data.for_target(context))
                     context = data.with_args(context) if key == "args" else context
                 if key in self._shared:
                     self._shared[key].render(data.for_target(context))
-            except InputError as error:
-                errors += error.diagnostics
         return context, given
 
-    def _graded_parts(
-        self, case: Case, scope: Scope, given: dict[str, str], errors: list[Diagnostic]
-    ) -> None:
+    def _verified(self, case: Case, scope: Scope) -> dict[str, str]:
+        """Renders `artifact` and `verify`, and gives the digest of the latter."""
         preview, own = self._preview, case.given.get("verify")
-        try:
-            if "artifact" in self._shared:
-                self._shared["artifact"].render(scope)
-            if template := preview.compile(own, case.place) if own else self._shared.get("verify"):
-                settings = template.render(scope)
-                for key in ("command", "before", "after"):
-                    for item in settings.get(key, ()):
-                        words = item if isinstance(item, list) else [item]
-                        preview.data_files.update(preview.files.named_in(words))
-                written = own or self._suite.written["verify"]
-                given["verify"] = preview.meaning(written, template, scope)
-        except InputError as error:
-            errors += error.diagnostics
+        if "artifact" in self._shared:
+            self._shared["artifact"].render(scope)
+        template = preview.compile(own, case.place) if own else self._shared.get("verify")
+        if not template:
+            return {}
+        settings = template.render(scope)
+        for key in ("command", "before", "after"):
+            for item in settings.get(key, ()):
+                preview.use_files_in(item if isinstance(item, list) else [item])
+        return {"verify": preview.meaning(own or self._suite.written["verify"], template, scope)}
 
     def _case_checks(
-        self, case: Case, written: Mapping[str, Json], scope: Scope, errors: list[Diagnostic]
+        self, case: Case, written: Mapping[str, Json], scope: Scope, errors: Diagnostics
     ) -> tuple[Check, ...]:
         templates: list[tuple[CheckTemplate, str | None]] = [*self._checks]
         for own in written.get("checks") or ():
-            try:
+            with errors.catching():
                 templates.append((self._preview.check_template(own, case.place), None))
-            except InputError as error:
-                errors += error.diagnostics
         checks = [implied.JUNIT_CHECK] * self._are_tests
         for template, shared in templates:
-            try:
+            with errors.catching():
                 if check := self._preview.check(template, scope, shared):
                     checks.append(self._vet(check, case))
-            except InputError as error:
-                errors += error.diagnostics
         checks += cases.answer_checks(case, written)
         _refuse_lone_rubrics(checks, case)
         return (*checks, *self._privacy)

@@ -12,7 +12,7 @@ from hardgate.clients.files import write_whole
 from hardgate.formats.json_files import parse_json
 from hardgate.formats.yaml_files import dump_yaml, parse_yaml
 from hardgate.messages import Message, Name
-from hardgate.model.errors import Diagnostics, InputError, Location, refuse
+from hardgate.model.errors import InputError, Location, refuse
 from hardgate.model.located import Row
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, digest, to_json
@@ -63,10 +63,11 @@ class CaseCopy(NamedTuple):
 
 def written_copy(suite: Suite, case: Case, new_id: str) -> dict[str, Json]:
     """With what `overrides` adds under its old id, and without any excuse for failing."""
-    document, presets = SuiteDocument(suite.file, suite.written, suite.spec), suite.spec.presets
+    document = SuiteDocument(suite.written, suite.file, SuiteFiles(suite.folder, suite.root))
+    presets = suite.spec.presets
     written: Mapping[str, Json] = next(
         row.fields
-        for row in rows.gather(document, SuiteFiles(suite.folder, suite.root), Diagnostics())
+        for row in rows.gather(document)
         if cases.identify(rows.with_presets(row.fields, presets), suite.hidden) == case.id
     )
     if new_id != case.id and (override := suite.spec.overrides.get(case.id)):

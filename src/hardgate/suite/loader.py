@@ -1,6 +1,6 @@
 """Reads one suite file into the model, or raises all of its mistakes at once."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -8,7 +8,6 @@ from pathlib import Path
 from hardgate.grading.patterns import compile_pattern
 from hardgate.grading.subjects import validate_subject
 from hardgate.messages import Message, Name
-from hardgate.model.errors import Diagnostics
 from hardgate.model.keys import labels
 from hardgate.model.limits import CASES
 from hardgate.model.located import Row
@@ -21,11 +20,13 @@ from hardgate.suite.building import CaseBuilder
 from hardgate.suite.digests import version_of
 from hardgate.suite.preview import Preview
 from hardgate.suite.rankings import read_rankings
-from hardgate.suite.settings import SuiteDocument, read_document, read_target, read_vars, unset_vars
+from hardgate.suite.settings import SuiteDocument, read_target, read_vars, unset_vars
 from hardgate.suite.thresholds import Measurable, read_metrics, read_policy
 from hardgate.suite.workspace import default_name
 from hardgate.templates.compiler import CheckTemplate, Template, compile_value
 from hardgate.templates.suite_files import Borrow, SuiteFiles
+
+_FOR_TARGET = ("target", "routes")
 
 
 def load_suite(
@@ -39,29 +40,32 @@ def load_suite(
 ) -> Suite:
     """`variables` come from --var. `found` are the cases of a recording, for a suite that has
     none of its own. `instead` replaces the suite's cases."""
-    diagnostics, files = Diagnostics(), SuiteFiles(path.parent, root, borrow)
-    document = read_document(files.document(path.name), files.shown(path.name), diagnostics)
-    suite = _without_cases(document, path, files, variables, diagnostics)
+    files = SuiteFiles(path.parent, root, borrow)
+    document = SuiteDocument(files.document(path.name), files.shown(path.name), files)
+    suite = _without_cases(document, path, variables)
     preview = Preview(files, suite.services, suite.hidden)
-    shared, checks = _compile(suite, document, preview, diagnostics)
-    suite = _rendered_once(suite, document, preview, diagnostics)
-    for_target = (shared[key].names for key in ("target", "routes") if key in shared)
+    shared, checks = _compile(suite, document, preview)
+    suite = _rendered_once(suite, document, preview)
+    for_target = (shared[key].names for key in _FOR_TARGET if key in shared)
     suite = replace(suite, target=suite.target._replace(names=frozenset().union(*for_target)))
 
-    builder = CaseBuilder(suite, preview, shared, checks, diagnostics)
-    written = instead or _rows(suite, document, files, found, diagnostics)
+    written = instead or rows.gather(document)
+    if suite.finds_cases and not instead:
+        fields = ({"id": c.id, "category": c.category, "skip": c.skipped} for c in found)
+        written = [Row(each, suite.place("target")) for each in fields]
+    builder = CaseBuilder(suite, preview, shared, checks, document.diagnostics)
     overrides = rows.Overrides(document)
     cases = builder.build_all(islice(written, CASES + 1), overrides)
-    idle = {} if diagnostics.seen else overrides.unused([case.id for case in cases])
+    idle = {} if document.diagnostics.seen else overrides.unused([case.id for case in cases])
     if len(cases) > CASES:
         message = Message("suite.too_many_cases", limit=CASES)
-        diagnostics.add("limit", message, place=suite.place("cases"))
+        document.add("limit", message, "cases")
     if not (suite.finds_cases or instead):
-        diagnostics.extend(idle.values())
+        document.diagnostics.extend(idle.values())
         if not document.written.get("cases") and document.broken <= {"target"}:
             message = Message("suite.no_cases", suite=Name(suite.name))
-            diagnostics.add("empty_suite", message, place=suite.place("cases"))
-    diagnostics.raise_any()
+            document.add("empty_suite", message, "cases")
+    document.diagnostics.raise_any()
 
     reads = suite.reads._replace(
         names=frozenset(preview.used_names),
@@ -74,21 +78,15 @@ def load_suite(
     return replace(suite, version=version_of(suite))
 
 
-def _without_cases(
-    document: SuiteDocument,
-    path: Path,
-    files: SuiteFiles,
-    given: Mapping[str, str],
-    diagnostics: Diagnostics,
-) -> Suite:
-    spec, target = document.spec, read_target(document, diagnostics)
-    rankings = read_rankings(document, files, diagnostics)
+def _without_cases(document: SuiteDocument, path: Path, given: Mapping[str, str]) -> Suite:
+    spec, target = document.spec, read_target(document)
+    rankings = read_rankings(document)
     has = Measurable(spec, rankings, spec.trials or (None if target.kind.is_recorded else 1))
-    policy = read_policy(document, has, diagnostics)
+    policy = read_policy(document, has)
     suite = Suite(
         name=as_text(spec.name) or default_name(path),
         path=path,
-        root=files.root,
+        root=document.files.root,
         file=document.file,
         written=document.written,
         spec=spec,
@@ -101,47 +99,42 @@ def _without_cases(
             for entry in spec.never_print
         ),
         rankings=rankings,
-        metrics=read_metrics(document, has, policy, diagnostics),
+        metrics=read_metrics(document, has, policy),
         policy=policy,
     )
     if not spec.on_demand:
-        diagnostics.extend(suite.unset_vars)
-    _refuse_contradictions(suite, has.trials, diagnostics)
-    rows.validate_parts(document, diagnostics)
+        document.diagnostics.extend(suite.unset_vars)
+    _refuse_contradictions(suite, document, has.trials)
+    rows.validate_parts(document)
     return suite
 
 
-def _refuse_contradictions(suite: Suite, trials: int | None, diagnostics: Diagnostics) -> None:
+def _refuse_contradictions(suite: Suite, document: SuiteDocument, trials: int | None) -> None:
     spec = suite.spec
     patterns = [("never_print", secret.text) for secret in suite.never_print if secret.is_pattern]
     patterns += [("artifact", spec.artifact.name)] if spec.artifact else []
     for key, pattern in patterns:
-        with diagnostics.catching(suite.place(key)):
+        with document.catching(key):
             compile_pattern(pattern)
     for at in spec.measures.values():
-        with diagnostics.catching(suite.place("measures")):
+        with document.catching("measures"):
             validate_subject(at)
-
-    def refuse_if(wrong: object, key: str, message: Message) -> None:
-        if wrong:
-            diagnostics.add("bad_value", message, place=suite.place(key))
-
-    too_many = Message("suite.min_passes_above_trials", trials=trials or 0)
-    refuse_if(trials and spec.min_passes > trials, "min_passes", too_many)
-    refuse_if(
-        spec.store == "status" and spec.measures, "measures", Message("suite.status_measures")
-    )
-    weightless = spec.dimensions and not any(spec.dimensions.values())
-    refuse_if(weightless, "dimensions", Message("suite.weightless"))
-    unclear = spec.judge and bool(spec.judge.command) == bool(spec.judge.name)
-    refuse_if(unclear, "judge", Message("suite.no_one_judge"))
+    if trials and spec.min_passes > trials:
+        message = Message("suite.min_passes_above_trials", trials=trials)
+        document.add("bad_value", message, "min_passes")
+    if spec.store == "status" and spec.measures:
+        document.add("bad_value", Message("suite.status_measures"), "measures")
+    if spec.dimensions and not any(spec.dimensions.values()):
+        document.add("bad_value", Message("suite.weightless"), "dimensions")
+    if spec.judge and bool(spec.judge.command) == bool(spec.judge.name):
+        document.add("bad_value", Message("suite.no_one_judge"), "judge")
     for name, service in suite.services.items():
-        unclear = ("command" in service) == ("routes" in service)
-        refuse_if(unclear, "services", Message("suite.no_one_service", name=Name(name)))
+        if ("command" in service) == ("routes" in service):
+            document.add("bad_value", Message("suite.no_one_service", name=Name(name)), "services")
 
 
 def _compile(
-    suite: Suite, document: SuiteDocument, preview: Preview, diagnostics: Diagnostics
+    suite: Suite, document: SuiteDocument, preview: Preview
 ) -> tuple[dict[str, Template], list[CheckTemplate]]:
     parts = {
         "target": suite.target.settings,
@@ -151,54 +144,35 @@ def _compile(
     }
     shared, checks = {}, []
     for key, written in parts.items():
-        with diagnostics.catching():
+        place = suite.place("services" if key == "routes" else key)
+        with document.catching():
             if written:
-                place = suite.place("services" if key == "routes" else key)
-                shared[key] = preview.compile(
-                    written, place, for_target=key in ("target", "routes")
-                )
+                shared[key] = preview.compile(written, place, for_target=key in _FOR_TARGET)
     for index, check in enumerate(suite.spec.checks):
-        with diagnostics.catching():
+        with document.catching():
             checks.append(preview.check_template(check, suite.place("checks", index)))
     return shared, checks
 
 
-def _rendered_once(
-    suite: Suite, document: SuiteDocument, preview: Preview, diagnostics: Diagnostics
-) -> Suite:
+def _rendered_once(suite: Suite, document: SuiteDocument, preview: Preview) -> Suite:
     """Renders what does not depend on a case. The files that it names belong to every case."""
     scope, target = preview.context.scope(suite.vars), suite.target
     rendered: dict[str, Json] = {"conditions": None, "judge": None}
     names = {}
     for key in rendered:
-        with diagnostics.catching():
+        with document.catching():
             template = preview.compile(document.sound(key), suite.place(key))
             rendered[key], names[key] = template.render(scope), template.names
     for key in ("setup", "pass_env", *[target.kind.name] * target.kind.is_recorded):
-        with diagnostics.catching():
+        with document.catching():
             compile_value(target.settings.get(key), suite.place("target", key)).render(scope)
     for service in suite.services.values():
-        with diagnostics.catching():
+        with document.catching():
             started = {key: value for key, value in service.items() if key != "routes"}
-            settings = preview.compile(started, suite.place("services")).render(
-                {**scope, "port": 1}
-            )
-            preview.data_files.update(preview.files.named_in(settings.get("command", [])))
+            template = preview.compile(started, suite.place("services"))
+            preview.use_files_in(template.render({**scope, "port": 1}).get("command", []))
     judge = rendered["judge"]
     if scripts := preview.files.named_in((judge or {}).get("command", [])):
         judge = {**judge, "files": sorted(scripts.values())}
     reads = Reads(frozenset(preview.used_names), names.get("conditions", frozenset()))
     return replace(suite, conditions=rendered["conditions"] or {}, judge=judge, reads=reads)
-
-
-def _rows(
-    suite: Suite,
-    document: SuiteDocument,
-    files: SuiteFiles,
-    found: Sequence[RecordedCase],
-    diagnostics: Diagnostics,
-) -> Iterable[Row]:
-    if not suite.finds_cases:
-        return rows.gather(document, files, diagnostics)
-    place = suite.place("target")
-    return [Row({"id": c.id, "category": c.category, "skip": c.skipped}, place) for c in found]

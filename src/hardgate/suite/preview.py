@@ -48,6 +48,9 @@ class Preview:
         self._use(path)
         return self.files.text(as_text(path))
 
+    def use_files_in(self, argv: list[Json]) -> None:
+        self.data_files.update(self.files.named_in(argv))
+
     def compile(self, value: Json, place: Location, *, for_target: bool = False) -> Template:
         template = compile_value(value, place)
         self.used_names |= template.names
@@ -84,11 +87,10 @@ class Preview:
             check = template.build(scope, self.files.for_checks)
         except InputError as error:
             raise error.at(template.place) from None
-        if check and varies:
+        if check is None:
+            return None
+        if varies:
             demand = {k: v for k, v in template.written.items() if k not in _NO_DEMAND}
             data = {name: scope.get(name) for name in template.names - BUILT_IN}
             check = replace(check, key=digest([demand, data]))
-        source = template if template.names & PER_RUN else None
-        return (
-            replace(check, shared=shared, source=source) if check and (shared or source) else check
-        )
+        return replace(check, shared=shared, source=template if template.names & PER_RUN else None)

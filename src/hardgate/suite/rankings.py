@@ -9,7 +9,7 @@ from msgspec import UNSET
 from hardgate.grading.jsonpath import select
 from hardgate.grading.subjects import validate_subject
 from hardgate.messages import Message, Name
-from hardgate.model.errors import Diagnostics, refuse, suggestion
+from hardgate.model.errors import refuse, suggestion
 from hardgate.model.keys import Label, labels
 from hardgate.model.spec import CatalogFile, RankingSpec
 from hardgate.model.suite import Ranking
@@ -20,23 +20,21 @@ from hardgate.templates.suite_files import SuiteFiles
 _SEPARATOR = re.compile(r"[,;|\n，；、]")
 
 
-def read_rankings(
-    document: SuiteDocument, files: SuiteFiles, diagnostics: Diagnostics
-) -> tuple[Ranking, ...]:
+def read_rankings(document: SuiteDocument) -> tuple[Ranking, ...]:
     written = document.spec.ranking
     entries = [written] if isinstance(written, RankingSpec) else written
     rankings: list[Ranking] = []
     for index, entry in enumerate(entries):
         keys: tuple[Json, ...] = ("ranking",) if entry is written else ("ranking", index)
-        place, name, catalog = document.place(*keys), entry.name, None
+        name, catalog = entry.name, None
         if len(entries) > 1 and (not name or any(name == other.name for other in rankings)):
-            diagnostics.add("bad_ranking", Message("suite.unnamed_ranking"), place=place)
-        with diagnostics.catching(document.place(*keys, "results")):
+            document.add("bad_ranking", Message("suite.unnamed_ranking"), *keys)
+        with document.catching(*keys, "results"):
             validate_subject(entry.results)
-        with diagnostics.catching(document.place(*keys, "catalog")):
-            catalog = None if entry.catalog is UNSET else _catalog(entry.catalog, files)
+        with document.catching(*keys, "catalog"):
+            catalog = None if entry.catalog is UNSET else _catalog(entry.catalog, document.files)
         how = (entry.results, entry.relevant, entry.k, entry.match, tuple(entry.fields))
-        rankings.append(Ranking(name, *how, catalog, place))
+        rankings.append(Ranking(name, *how, catalog, document.place(*keys)))
     return tuple(rankings)
 
 
@@ -55,9 +53,8 @@ def relevant_grades(ranking: Ranking, data: Mapping[str, Json]) -> dict[str, flo
     field, written, catalog = Name(ranking.relevant), data.get(ranking.relevant), ranking.catalog
     if written in (None, "", [], {}):
         message = Message("suite.nothing_relevant", field=field)
-        raise refuse(
-            "bad_relevant", message, suggestion(field, data.keys() - {field}, message.remedy)
-        )
+        remedy = suggestion(field, data.keys() - {field}, message.remedy)
+        raise refuse("bad_relevant", message, remedy)
     if isinstance(written, str) and _SEPARATOR.search(written) and written not in (catalog or ()):
         raise refuse("bad_relevant", Message("suite.one_id_or_several", field=field, text=written))
     grades = written if isinstance(written, dict) else dict.fromkeys(labels(written), 1)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 
 from hardgate.messages import Message, Name
-from hardgate.model.errors import Diagnostic, Diagnostics, Location, diagnose, refuse, suggestion
+from hardgate.model.errors import Diagnostic, diagnose, refuse, suggestion
 from hardgate.model.keys import fields_of, labels
 from hardgate.model.located import LocatedDict, Row, place_of
 from hardgate.model.spec import TableFile
@@ -17,25 +17,27 @@ from hardgate.suite.settings import SuiteDocument
 from hardgate.templates.suite_files import SuiteFiles
 
 
-def gather(document: SuiteDocument, files: SuiteFiles, diagnostics: Diagnostics) -> Iterator[Row]:
+def gather(document: SuiteDocument) -> Iterator[Row]:
     written = document.sound("cases") or []
     for index, entry in enumerate(written if isinstance(written, list) else [written]):
         place = document.place("cases", index)
-        with diagnostics.catching(place):
-            if isinstance(entry, str):
-                yield from _from_files(TableFile(entry), files, diagnostics, place)
-            elif _names_a_file(entry):
-                source = validated(entry, TableFile, "cases", place)
-                yield from _from_files(source, files, diagnostics, place)
-            else:
+        with document.diagnostics.catching(place):
+            if isinstance(entry, dict) and not _names_a_file(entry):
                 yield Row(entry, place_of(entry, None, place))
+                continue
+            settings = {"file": entry} if isinstance(entry, str) else entry
+            table = validated(settings, TableFile, "cases", place)
+            for name in _file_names(table.file, document.files):
+                with document.diagnostics.catching(place):
+                    rows = document.files.rows(name, table)
+                    yield from _renamed(rows, table.fields) if table.fields else rows
 
 
-def validate_parts(document: SuiteDocument, diagnostics: Diagnostics) -> None:
+def validate_parts(document: SuiteDocument) -> None:
     """A mistake in a preset or an override is shown there, whether or not a case uses it."""
     for key in ("presets", "overrides"):
         for name, part in getattr(document.spec, key).items():
-            with diagnostics.catching():
+            with document.catching():
                 read_spec(part, document.place(key, name))
 
 
@@ -46,22 +48,14 @@ def _names_a_file(entry: Mapping[str, Json]) -> bool:
     return entry.keys() <= fields_of(TableFile).keys() or "fields" in entry
 
 
-def _from_files(
-    source: TableFile, files: SuiteFiles, diagnostics: Diagnostics, place: Location
-) -> Iterator[Row]:
-    names = [source.file]
-    if glob.has_magic(source.file) and not files.is_file(source.file):
-        files.reads_folders = True
-        names = sorted(glob.glob(source.file, root_dir=files.folder, recursive=True))
-        names = [name for name in names if os.path.isfile(files.folder / name)]
-    if not names:
-        raise refuse("missing_file", Message("suite.no_case_file", pattern=Name(source.file)))
-    given = {key: as_text(getattr(source, key)) for key in ("format", "at", "sheet", "encoding")}
-    options: Json = {key: value for key, value in given.items() if value}
-    for name in names:
-        with diagnostics.catching(place):
-            rows = files.rows(name, **options)
-            yield from _renamed(rows, source.fields) if source.fields else rows
+def _file_names(pattern: str, files: SuiteFiles) -> list[str]:
+    if not glob.has_magic(pattern) or files.is_file(pattern):
+        return [pattern]
+    files.reads_folders = True
+    matches = sorted(glob.glob(pattern, root_dir=files.folder, recursive=True))
+    if names := [name for name in matches if os.path.isfile(files.folder / name)]:
+        return names
+    raise refuse("missing_file", Message("suite.no_case_file", pattern=Name(pattern)))
 
 
 def _renamed(rows: list[Row], fields: Mapping[str, Json]) -> list[Row]:
@@ -88,10 +82,8 @@ def merge(base: Mapping[str, Json], top: Mapping[str, Json]) -> dict[str, Json]:
     """Later wins, but `env` merges and `checks` append."""
     merged = LocatedDict({**base, **top})
     if isinstance(base, LocatedDict):
-        merged.place, merged.lines = (
-            base.place,
-            {k: n for k, n in base.lines.items() if k not in top},
-        )
+        merged.place = base.place
+        merged.lines = {key: line for key, line in base.lines.items() if key not in top}
     if isinstance(base.get("env"), dict) and isinstance(top.get("env"), dict):
         merged["env"] = {**base["env"], **top["env"]}
     if isinstance(base.get("checks"), list) and isinstance(top.get("checks"), list):
@@ -121,15 +113,14 @@ class Overrides:
     def __init__(self, document: SuiteDocument) -> None:
         self._document = document
         self._written, self._presets = document.spec.overrides, document.spec.presets
-        self._globs = [key for key in self._written if "*" in key]
+        globs = sorted((key for key in self._written if "*" in key), key=lambda g: (len(g), g))
+        # Brackets are common in test names, so only `*` is special.
+        self._globs = [(key, glob.escape(key).replace("[*]", "*")) for key in globs]
         self._used: set[str] = set()
 
     def apply(self, case: Mapping[str, Json], case_id: str) -> Mapping[str, Json]:
-        # Brackets are common in test names, so only `*` is special.
-        matching = (
-            g for g in self._globs if fnmatchcase(case_id, glob.escape(g).replace("[*]", "*"))
-        )
-        for key in dict.fromkeys([*sorted(matching, key=lambda g: (len(g), g)), case_id]):
+        matching = [key for key, pattern in self._globs if fnmatchcase(case_id, pattern)]
+        for key in dict.fromkeys([*matching, case_id]):
             if key in self._written:
                 self._used.add(key)
                 case = merge(case, with_presets(self._written[key], self._presets))

@@ -1,7 +1,7 @@
 """Reads a suite's top-level keys into their types: its spec, its target and its vars."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from contextlib import AbstractContextManager
 
 from hardgate.grading.subjects import MISSING, parse_json
 from hardgate.messages import Keyword, Message, Name
@@ -13,16 +13,28 @@ from hardgate.model.suite import SuiteTarget
 from hardgate.model.validation import read_keys
 from hardgate.model.values import Json, WrittenFloat, to_json
 from hardgate.targets.kinds import KINDS, TARGET_KEYS, find_kind
+from hardgate.templates.suite_files import SuiteFiles
 
 EXTENSION_PREFIX = "x-"
 
 
-class SuiteDocument(NamedTuple):
-    file: str
-    written: Mapping[str, Json]
-    spec: SuiteSpec
-    """A key with a mistake reads as absent here, so that the rest can still be checked."""
-    broken: frozenset[str] = frozenset()
+class SuiteDocument:
+    """A suite file while it is being read, and the mistakes that have been found in it."""
+
+    def __init__(self, written: Json, file: str, files: SuiteFiles) -> None:
+        self.written, self.file, self.files = written, file, files
+        self.diagnostics = Diagnostics()
+        if not isinstance(written, dict):
+            raise refuse("bad_suite", Message("suite.no_suite"), place=self.place())
+        values = read_keys(written, SuiteSpec, "", self.place(), self.diagnostics)
+        self.spec = SuiteSpec(**values)
+        """A key with a mistake reads as absent here, so that the rest can still be checked."""
+        keys, known = [k for k in written if not k.startswith(EXTENSION_PREFIX)], keys_of(SuiteSpec)
+        self.broken = {key for key in keys if key.lstrip("$") not in values}
+        for key in (key for key in keys if key not in known):
+            misplaced = Message("suite.move_under_target")
+            remedy = misplaced if key in TARGET_KEYS else suggestion(key, known)
+            self.add("unknown_key", Message("suite.unknown_key", key=Name(key)), key, remedy=remedy)
 
     def place(self, *keys: str | int) -> Location:
         return place_at(self.written, keys, Location(self.file, 1))
@@ -31,57 +43,41 @@ class SuiteDocument(NamedTuple):
         """A key as it was written, for its templates. None where it is absent or broken."""
         return None if key in self.broken else self.written.get(key)
 
+    def add(
+        self, code: str, message: Message, *keys: str | int, remedy: Message | None = None
+    ) -> None:
+        """A mistake in the value under that path of keys."""
+        self.diagnostics.add(code, message, remedy, self.place(*keys))
 
-def read_document(written: Json, file: str, diagnostics: Diagnostics) -> SuiteDocument:
-    top, known = Location(file, 1), keys_of(SuiteSpec)
-    if not isinstance(written, dict):
-        raise refuse("bad_suite", Message("suite.no_suite"), place=top)
-    values = read_keys(written, SuiteSpec, "", top, diagnostics)
-    broken = {
-        key
-        for key in written
-        if key.lstrip("$") not in values and not key.startswith(EXTENSION_PREFIX)
-    }
-    document = SuiteDocument(file, written, SuiteSpec(**values), frozenset(broken))
-    for key in (
-        key for key in written if key not in known and not key.startswith(EXTENSION_PREFIX)
-    ):
-        remedy = (
-            Message("suite.move_under_target") if key in TARGET_KEYS else suggestion(key, known)
-        )
-        unknown = Message("suite.unknown_key", key=Name(key))
-        diagnostics.add("unknown_key", unknown, remedy, document.place(key))
-    return document
+    def catching(self, *keys: str | int) -> AbstractContextManager[None]:
+        """Errors that know no place get that of the value under that path of keys."""
+        return self.diagnostics.catching(self.place(*keys))
 
 
-def read_target(document: SuiteDocument, diagnostics: Diagnostics) -> SuiteTarget:
+def read_target(document: SuiteDocument) -> SuiteTarget:
     """One with a mistake reads as an empty command."""
-    settings, before = document.spec.target, diagnostics.seen
-    kinds = [kind for key in settings if (kind := find_kind(key))]
+    settings, diagnostics = document.spec.target, document.diagnostics
+    kinds, before = [kind for key in settings if (kind := find_kind(key))], diagnostics.seen
     for key in settings:
-        place = document.place("target", key)
         if key not in TARGET_KEYS and not find_kind(key):
             unknown = Message("validation.unknown_key", owner=Keyword("target"), key=Name(key))
-            diagnostics.add("unknown_key", unknown, suggestion(key, TARGET_KEYS), place)
-        elif len(kinds) == 1 and key != kinds[0].name and key not in keys_of(kinds[0].spec):
+            document.add("unknown_key", unknown, "target", key, remedy=suggestion(key, TARGET_KEYS))
+        elif len(kinds) == 1 and key not in (kinds[0].name, *keys_of(kinds[0].spec)):
             takers = [Keyword(name) for name, kind in KINDS.items() if key in keys_of(kind.spec)]
-            ignored = Message(
-                "suite.ignored_key", kind=Name(kinds[0].name), key=Name(key), kinds=takers
-            )
-            diagnostics.add("bad_target", ignored, place=place)
+            own = Name(kinds[0].name)
+            ignored = Message("suite.ignored_key", kind=own, key=Name(key), kinds=takers)
+            document.add("bad_target", ignored, "target", key)
     if len(kinds) == 1:
         read_keys(settings, kinds[0].spec, "target", document.place("target"), diagnostics)
-        with diagnostics.catching(document.place("target", kinds[0].name)):
+        with document.catching("target", kinds[0].name):
             if diagnostics.seen == before:
                 return SuiteTarget(kinds[0], kinds[0].prepare(settings))
     elif diagnostics.seen == before and "target" not in document.broken:
-        message = (
-            Message("suite.many_kinds", kinds=[Name(kind.name) for kind in kinds])
-            if kinds
-            else Message("suite.no_kind" if "target" in document.written else "suite.no_target")
-        )
+        message = Message("suite.no_kind" if "target" in document.written else "suite.no_target")
+        if kinds:
+            message = Message("suite.many_kinds", kinds=[Name(kind.name) for kind in kinds])
         remedy = Message("suite.one_kind", kinds=[*map(Keyword, KINDS)])
-        diagnostics.add("bad_target", message, remedy, document.place("target"))
+        document.add("bad_target", message, "target", remedy=remedy)
     return SuiteTarget(KINDS["command"], {})
 
 

@@ -11,7 +11,7 @@ from hardgate.decision.figures import FULL_MARKS
 from hardgate.decision.findings import has_floor
 from hardgate.grading.subjects import validate_subject
 from hardgate.messages import Keyword, Message, Name
-from hardgate.model.errors import Diagnostics, refuse, suggestion
+from hardgate.model.errors import refuse, suggestion
 from hardgate.model.keys import labels
 from hardgate.model.policy import BOUNDS, Policy, Requires, Threshold
 from hardgate.model.report import Unit
@@ -30,19 +30,19 @@ class Measurable(NamedTuple):
     """None where a recording decides."""
 
 
-def read_policy(document: SuiteDocument, has: Measurable, diagnostics: Diagnostics) -> Policy:
+def read_policy(document: SuiteDocument, has: Measurable) -> Policy:
     spec, requires, max_invalid = document.spec, document.spec.requires, 0.0
-    with diagnostics.catching(document.place("max_invalid")):
+    with document.catching("max_invalid"):
         max_invalid = _limit(spec.max_invalid, "rate", "max_invalid")
     for subject in labels(spec.diff_on):
-        with diagnostics.catching(document.place("diff_on")):
+        with document.catching("diff_on"):
             validate_subject(subject)
-    before = diagnostics.seen
-    thresholds = tuple(_thresholds(document, has, diagnostics))
-    sound = diagnostics.seen == before and "thresholds" not in document.broken
+    before = document.diagnostics.seen
+    thresholds = tuple(_thresholds(document, has))
+    sound = document.diagnostics.seen == before and "thresholds" not in document.broken
     if spec.noisy and sound and not has_floor(thresholds, comparable=True):
         message = Message("suite.noisy_needs_threshold")
-        diagnostics.add("bad_threshold", message, place=document.place("noisy"))
+        document.add("bad_threshold", message, "noisy")
     return Policy(
         thresholds=thresholds,
         requires=Requires(
@@ -61,18 +61,16 @@ def read_policy(document: SuiteDocument, has: Measurable, diagnostics: Diagnosti
     )
 
 
-def read_metrics(
-    document: SuiteDocument, has: Measurable, policy: Policy, diagnostics: Diagnostics
-) -> tuple[str, ...]:
+def read_metrics(document: SuiteDocument, has: Measurable, policy: Policy) -> tuple[str, ...]:
     """All that the report shows, the headline first."""
     spec, listed = document.spec, []
     for name in spec.metrics:
-        with diagnostics.catching(document.place("metrics")):
+        with document.catching("metrics"):
             listed.append(_known_metric(name, has))
     for name in spec.measures:
         if metrics.parse_name(name).kind:
             message = Message("suite.measure_name_taken", name=Name(name))
-            diagnostics.add("bad_metric", message, place=document.place("measures"))
+            document.add("bad_metric", message, "measures")
     bounded = [threshold.metric for threshold in policy.thresholds]
     hits = [f"{r.name}.hit@{r.k}".lstrip(".") for r in has.rankings]
     first = [name for name in bounded if metrics.parse_name(name).judges_cases] or hits
@@ -82,17 +80,14 @@ def read_metrics(
     return tuple(dict.fromkeys(names))
 
 
-def _thresholds(
-    document: SuiteDocument, has: Measurable, diagnostics: Diagnostics
-) -> Iterator[Threshold]:
+def _thresholds(document: SuiteDocument, has: Measurable) -> Iterator[Threshold]:
     for metric, entry in document.spec.thresholds.items():
-        with diagnostics.catching(document.place("thresholds", metric)):
+        with document.catching("thresholds", metric):
             if "ranking" not in document.broken:
                 _known_metric(metric, has)
-            listed = [Bounds(min=entry)] if isinstance(entry, str | int | float) else entry
-            for index, bounds in enumerate(
-                [listed] if isinstance(listed, Bounds) else listed or [Bounds()]
-            ):
+            full = Bounds(min=entry) if isinstance(entry, str | int | float) else entry
+            listed = [full] if isinstance(full, Bounds) else full or [Bounds()]
+            for index, bounds in enumerate(listed):
                 keys = [index] if isinstance(entry, list) else []
                 for bound, limit in _limits(metric, bounds).items():
                     line = document.place("thresholds", metric, *keys, bound).line

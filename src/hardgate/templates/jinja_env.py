@@ -24,7 +24,7 @@ from hardgate.model.errors import InputError, Location, MessageError, refuse, su
 from hardgate.model.values import Json, Written, as_text, to_json
 
 Render = Callable[[Mapping[str, Json]], Json]
-_UNDEFINED_NAME = re.compile(r"'(\w+)' is undefined")
+_UNDEFINED = re.compile(r"'(\w+)' is undefined")
 _ESCAPED = "_hardgate_hex_"
 _deadline: ContextVar[float] = ContextVar("deadline")
 
@@ -237,9 +237,7 @@ def _refusal(
     cause: Message | str = str(error).rstrip(".")
     if isinstance(error, MemoryError):
         return _too_large()
-    if isinstance(error, jinja2.UndefinedError) and (
-        found := _UNDEFINED_NAME.fullmatch(str(error))
-    ):
+    if isinstance(error, jinja2.UndefinedError) and (found := _UNDEFINED.fullmatch(str(error))):
         return _undefined(_unescaped(found[1]), scope)
     if isinstance(error, _NoValueError):
         # A case lacks a field, such as `source`, that has the name of one of our functions.

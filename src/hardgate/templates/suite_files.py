@@ -15,6 +15,7 @@ from hardgate.grading.checks import Outside
 from hardgate.messages import Message, Name
 from hardgate.model.errors import refuse
 from hardgate.model.located import Row
+from hardgate.model.spec import TableFile
 from hardgate.model.values import Json, as_text, digest
 
 Borrow = Callable[[Path], Path]
@@ -83,10 +84,11 @@ class SuiteFiles:
     def _document(self, name: str) -> Json:
         return load_document(self.locate(name), self.shown(name), self.guessed_encodings)
 
-    def rows(self, name: str, format: str | None = None, **options: Json) -> list[Row]:
-        """A case file. The options are `at`, `sheet` and `encoding`."""
+    def rows(self, name: str, table: TableFile) -> list[Row]:
+        """One of the case files that `table` names."""
+        options = {key: as_text(getattr(table, key)) or None for key in ("at", "sheet", "encoding")}
         source = self._source(name, **options)
-        return read_rows(source, case_format(source, format))
+        return read_rows(source, case_format(source, table.format))
 
     def _source(self, name: str, **options: Json) -> Source:
         guessed = self.guessed_encodings
