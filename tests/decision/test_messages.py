@@ -5,7 +5,7 @@ import re
 import pytest
 
 from hardgate.decision.failure_messages import describe_failure
-from hardgate.decision.figures import show, show_change
+from hardgate.decision.figures import difference, show
 from hardgate.decision.metrics import meaning
 from hardgate.decision.shrinking import Failure, fails_alike
 from hardgate.grading.grade import RAN
@@ -110,5 +110,5 @@ def test_crashes_are_alike_by_their_ids_and_users_text():
 def test_figures_and_meanings_follow_the_language():
     with using_language("zh"):
         assert (show(None, "rate"), show(0.5, "rate")) == ("无数据", "50%")
-        assert show_change(-0.25, "rate") == "-25 个百分点"
+        assert str(difference(-0.25, "rate")) == "-25 个百分点"
         assert str(meaning("pass^3")) == "尝试 3 次，全部通过的概率。"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from hardgate.decision.failure_messages import why
 from hardgate.decision.findings import Evidence, Finding
@@ -34,6 +35,15 @@ Rules = Callable[[Evidence], list[Finding]]
 """Gives all the findings for some evidence."""
 
 
+class _Impact(NamedTuple):
+    evidence: Evidence
+    old: dict[str, CaseReport]
+    """The baseline's version of each edited or removed case."""
+    now: dict[str, CaseReport]
+    vanished: list[Finding]
+    """What blocks under the baseline's suite, and not under today's."""
+
+
 def rule_on_edits(evidence: Evidence, edits: Sequence[Edit], rules: Rules) -> list[Edit]:
     base = evidence.suite.baseline
     if base is None or base.policy is None:
@@ -46,15 +56,16 @@ def rule_on_edits(evidence: Evidence, edits: Sequence[Edit], rules: Rules) -> li
         return dropped
     old = {case.id: case for case in base.cases}
     now = {case.id: case for case in evidence.cases}
-    edits = [_rule_on_label(edit, evidence, old, now) for edit in edits]
     kept = {id_: case for id_, case in now.items() if case.edit != "added"}
     as_before = evidence._replace(
         cases=list((kept | old).values()), policy=base.policy, earlier=None
     )
     standing = set() if evidence.policy.advisory else {finding.about for finding in rules(evidence)}
     vanished = [f for f in rules(as_before) if f.about not in standing and f.about != ("missing",)]
-    ruled = [_with_hidden(e, evidence, vanished, old, now) if e.weakening else e for e in edits]
-    return [*ruled, *dropped, *_effects(evidence, edits, old, now, vanished, rules)]
+    impact = _Impact(evidence, old, now, vanished)
+    edits = [_rule_on_label(edit, impact) for edit in edits]
+    ruled = [_with_hidden(edit, impact) if edit.weakening else edit for edit in edits]
+    return [*ruled, *dropped, *_effects(edits, impact, rules)]
 
 
 def _dropped_trials(evidence: Evidence) -> Iterator[Edit]:
@@ -69,27 +80,20 @@ def _dropped_trials(evidence: Evidence) -> Iterator[Edit]:
             yield _effect(evidence, message, None, case, [case.id, "trials", now.trial_count])
 
 
-def _rule_on_label(
-    edit: Edit, evidence: Evidence, old: dict[str, CaseReport], now: dict[str, CaseReport]
-) -> Edit:
+def _rule_on_label(edit: Edit, impact: _Impact) -> Edit:
     """A new `known_miss` is free where the case fails on the baseline too."""
     if edit.kind != "known_miss" or edit.label != "expected_change":
         return edit
-    seen = [case.baseline for side in (now, old) if (case := side.get(edit.cases[0]))]
-    if not seen and evidence.report.selection.shard:
+    seen = [case.baseline for side in (impact.now, impact.old) if (case := side.get(edit.cases[0]))]
+    if not seen and impact.evidence.report.selection.shard:
         return replace(edit, weakening=False)
     # As it is now, and as it was: a check added beside the label must not be what fails there.
     fails = bool(seen) and all(result and result.status == "fail" for result in seen)
     return replace(edit, weakening=not fails)
 
 
-def _with_hidden(
-    edit: Edit,
-    evidence: Evidence,
-    vanished: list[Finding],
-    old: dict[str, CaseReport],
-    now: dict[str, CaseReport],
-) -> Edit:
+def _with_hidden(edit: Edit, impact: _Impact) -> Edit:
+    evidence, old, now, vanished = impact
     measured = evidence.whole and not evidence.report.partial
     if edit.kind == "thresholds":
         keys = ("thresholds", edit.metric) if edit.metric else ("case",)
@@ -132,15 +136,9 @@ def _is_hidden(edit: Edit, old: CaseReport, now: CaseReport | None) -> bool:
     )
 
 
-def _effects(
-    evidence: Evidence,
-    edits: Sequence[Edit],
-    old: dict[str, CaseReport],
-    now: dict[str, CaseReport],
-    vanished: list[Finding],
-    rules: Rules,
-) -> Iterator[Edit]:
+def _effects(edits: Sequence[Edit], impact: _Impact, rules: Rules) -> Iterator[Edit]:
     """Edits that are free by their kind, but that make something stop blocking."""
+    evidence, old, now, vanished = impact
     of_rules = (*_POLICY_KEYS, "thresholds", "advisory")
     of_cases = [edit for edit in edits if edit.weakening and edit.kind not in of_rules]
     if any(not edit.cases for edit in of_cases):

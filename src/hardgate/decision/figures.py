@@ -27,15 +27,10 @@ def show(value: float | None, unit: Unit, *apart_from: float | None) -> Figure:
     return Figure(_digits(value, unit, *apart_from) + _SYMBOLS.get(unit, ""))
 
 
-def show_change(value: float, unit: Unit, *apart_from: float) -> Figure:
-    """A signed difference, in the current language."""
-    return Figure(difference(value, unit, *apart_from))
-
-
 def difference(
     value: float, unit: Unit, *apart_from: float, signed: bool = True
 ) -> Message | Figure:
-    """For a message, which may be shown in another language later. That of rates is in points."""
+    """That of rates is in points, which makes it a message."""
     sign = "" if value == 0 or not signed else "+" if value > 0 else "-"
     if unit == "rate":
         size = Figure(sign + _digits(abs(value), unit, *apart_from))

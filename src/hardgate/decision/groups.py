@@ -49,7 +49,7 @@ def pairs(cases: Iterable[CaseReport]) -> list[CaseReport]:
     ]
 
 
-def gates_of(case: Case) -> set[str]:
+def _gates_of(case: Case) -> set[str]:
     return {gate for gate in (case.gate, *(check.gate for check in case.checks)) if gate}
 
 
@@ -60,5 +60,5 @@ def coverage(cases: Iterable[Case]) -> Coverage:
         cases=len(counted),
         scenarios=dict(Counter(case.scenario for case in counted if case.scenario)),
         categories=dict(Counter(case.category for case in counted if case.category)),
-        gates=dict(Counter(gate for case in counted for gate in sorted(gates_of(case)))),
+        gates=dict(Counter(gate for case in counted for gate in sorted(_gates_of(case)))),
     )

@@ -23,7 +23,7 @@ _HTTP_OK = 200
 _STRAY = "?"
 
 
-class Spoiling(NamedTuple):
+class Mutation(NamedTuple):
     name: Message
     observation: Observation
 
@@ -44,27 +44,27 @@ def idle(seen: Observation) -> Observation:
     return _succeeding(replace(emptied(seen), exit_code=0) if seen.fault else emptied(seen))
 
 
-def borrowed(seen: Observation, other: Observation) -> Spoiling:
-    return Spoiling(BORROWED, replace(other, exit_code=seen.exit_code, status=seen.status))
+def borrowed(seen: Observation, other: Observation) -> Mutation:
+    return Mutation(BORROWED, replace(other, exit_code=seen.exit_code, status=seen.status))
 
 
-def own_spoilings(seen: Observation, checks: Sequence[Check]) -> Iterator[Spoiling]:
-    yield Spoiling(Message("decision.mutation.empty"), emptied(seen))
+def own_mutations(seen: Observation, checks: Sequence[Check]) -> Iterator[Mutation]:
+    yield Mutation(Message("decision.mutation.empty"), emptied(seen))
     if not seen.text.strip():
         stray = replace(_saying(seen, _STRAY), stderr=seen.stderr + _STRAY)
-        yield Spoiling(Message("decision.mutation.stray"), stray)
+        yield Mutation(Message("decision.mutation.stray"), stray)
     # Success is never turned into failure: that fails a case whatever its checks are.
     if _succeeding(seen) != seen:
         name = Message(
             "decision.mutation.exit_code" if seen.exit_code else "decision.mutation.status"
         )
-        yield Spoiling(name, _succeeding(seen))
+        yield Mutation(name, _succeeding(seen))
     mentions = " ".join(
         f"{part.at or ''} {as_text(part.argument)}" for check in checks for part in parts(check)
     )
-    fields = _spoiled_fields("$", Subjects(seen).document, mentions, _DEPTH)
-    for name, spoiled in islice(fields, 2 * _FIELDS):
-        yield Spoiling(name, _saying(seen, to_json(spoiled)))
+    fields = _mutated_fields("$", Subjects(seen).document, mentions, _DEPTH)
+    for name, mutated in islice(fields, 2 * _FIELDS):
+        yield Mutation(name, _saying(seen, to_json(mutated)))
 
 
 def _saying(seen: Observation, text: str) -> Observation:
@@ -77,12 +77,12 @@ def _succeeding(seen: Observation) -> Observation:
     return replace(seen, exit_code=seen.exit_code and 0, status=status)
 
 
-def _spoiled_fields(
+def _mutated_fields(
     path: str, node: Json, mentions: str, depth: int
 ) -> Iterator[tuple[Message, Json]]:
     """Copies of `node`, each with one field that the checks mention dropped or changed."""
     if isinstance(node, list) and node and depth:
-        for name, first in _spoiled_fields(f"{path}[0]", node[0], mentions, depth - 1):
+        for name, first in _mutated_fields(f"{path}[0]", node[0], mentions, depth - 1):
             yield name, [first, *node[1:]]
     elif isinstance(node, dict) and depth:
         for key, value in node.items():
@@ -91,7 +91,7 @@ def _spoiled_fields(
                 rest = {k: v for k, v in node.items() if k != key}
                 yield Message("decision.mutation.dropped", path=at), rest
                 yield Message("decision.mutation.changed", path=at), node | {key: _changed(value)}
-            for name, inner in _spoiled_fields(at, value, mentions, depth - 1):
+            for name, inner in _mutated_fields(at, value, mentions, depth - 1):
                 yield name, node | {key: inner}
 
 

@@ -23,16 +23,6 @@ from hardgate.model.result import JUDGED, CaseReport, Result
 
 _FAILED = Result(status="fail", score=0, trial_count=1)
 _MEASURE_IT = Message("decision.threshold.measure_it")
-_GROUPS = {"category": "decision.threshold.in_category", "layer": "decision.threshold.in_layer"}
-_UNMEASURED = {
-    "min": "decision.threshold.min_unmeasured",
-    "max": "decision.threshold.max_unmeasured",
-}
-_MISSED = {"min": "decision.threshold.below", "max": "decision.threshold.above"}
-_MISSED_ON_SHARED = {
-    "min": "decision.threshold.below_on_shared",
-    "max": "decision.threshold.above_on_shared",
-}
 
 
 def threshold_findings(evidence: Evidence) -> Iterator[Finding]:
@@ -69,7 +59,8 @@ class _Rule:
         self.metric, self.unit = threshold.metric, unit(threshold.metric)
         self.name: Message | Name = Name(self.metric)
         if threshold.per and group:
-            self.name = Message(_GROUPS[threshold.per], metric=self.name, group=Name(group))
+            key = f"decision.threshold.per.{threshold.per}"
+            self.name = Message(key, metric=self.name, group=Name(group))
         self.about = ("thresholds", self.metric, threshold.bound, group)
 
     def bound(self) -> Iterator[Finding]:
@@ -96,12 +87,16 @@ class _Rule:
         value = metrics.value(self.metric, [case.result for case in cases])
         bound, wanted = self.threshold.bound, show(limit, self.unit)
         if value is None:
-            message = Message(_UNMEASURED[bound], metric=self.name, limit=wanted)
+            message = Message(
+                f"decision.threshold.cannot_hold.{bound}", metric=self.name, limit=wanted
+            )
             return self._breach(message, _MEASURE_IT)
         shortfall = self._shortfall(value, limit)
         if shortfall <= 0:
             return None
-        key = (_MISSED_ON_SHARED if len(cases) < len(self.cases) else _MISSED)[bound]
+        key = f"decision.threshold.missed.{bound}"
+        if len(cases) < len(self.cases):
+            key = f"decision.threshold.missed_on_shared.{bound}"
         shown = self._shown(value, cases, limit)
         message = Message(key, metric=self.name, value=shown, limit=wanted, n=len(cases))
         if (before := self._baseline_value(cases)) is not None:
@@ -183,9 +178,8 @@ class _Rule:
         old, new = metrics.paired(self.metric, both)
         if parse_name(self.metric).kind == "latency_p":
             old, new = ([sum(pair[side].durations) for pair in both] for side in (0, 1))
-        if self.threshold.bound == "max_drop":
-            return statistics.confirms_change(old, new, direction=-1)
-        return statistics.confirms_change(old, new, direction=1)
+        is_drop = self.threshold.bound == "max_drop"
+        return statistics.confirms_change(old, new, direction=-1 if is_drop else 1)
 
     def _counting(self, pairs: list[CaseReport], outcomes: tuple[str, ...]) -> Fraction | None:
         """The metric if only the flips with these outcomes had happened."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from hardgate.decision import mutations
-from hardgate.decision.mutations import Spoiling
+from hardgate.decision.mutations import Mutation
 from hardgate.engine.trial import TrialRunner
 from hardgate.messages import Message
 from hardgate.model.observation import Call, Observation
@@ -89,7 +89,7 @@ class Auditor:
         if seen.text.strip() and not result.crashed:
             self._keep(probe.output_digest, seen)
         if result.status == "pass":
-            self._try(probe, mutations.own_spoilings(seen, case.checks))
+            self._try(probe, mutations.own_mutations(seen, case.checks))
         return probe
 
     def lend(self, probe: Probe) -> None:
@@ -97,10 +97,10 @@ class Auditor:
         if not self._try(probe, (mutations.borrowed(probe.ending, other) for other in others)):
             probe.survives = [name for name in probe.survives if name != mutations.BORROWED]
 
-    def _try(self, probe: Probe, spoilings: Iterable[Spoiling]) -> bool:
+    def _try(self, probe: Probe, wrong_answers: Iterable[Mutation]) -> bool:
         """Whether it passes them all. Stops at the first that it fails."""
         judged = True
-        for name, answer in spoilings:
+        for name, answer in wrong_answers:
             idle = answer == mutations.idle(probe.ending)
             result = probe.idle if idle else self._grade(probe.case, probe.trial, answer)
             if result.status == "fail":

@@ -74,10 +74,10 @@ def build_check(written: Json, place: Location, outside: Outside, *, branch: boo
         branches=branches,
         ignore_case=modifiers.ignore_case,
         when=build_check(when, place, outside, branch=True) if isinstance(when, dict) else None,
-        dimension=_text(written, "dimension"),
+        dimension=as_text(modifiers.dimension) or None,
         weight=modifiers.weight + 0,
-        layer=_text(written, "layer"),
-        name=_text(written, "name"),
+        layer=as_text(modifiers.layer) or None,
+        name=as_text(modifiers.name) or None,
         place=place,
     )
     named = label(check) if modifiers.gate is True else modifiers.gate or None
@@ -133,10 +133,6 @@ def _argument(
     elif predicate.endswith("matches") and predicate in PREDICATES:
         compile_pattern(as_text(argument), written.get("ignore_case", False))
     return argument, (), []
-
-
-def _text(written: Json, name: str) -> str | None:
-    return as_text(written[name]) if name in written else None
 
 
 def key_of(check: Check, material: list[str], *, top: bool = True) -> str:

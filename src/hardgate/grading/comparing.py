@@ -6,40 +6,29 @@ from hardgate.grading.subjects import Subject
 from hardgate.model.values import Json, as_text
 
 
-def same(actual: Json, expected: Json, ignore_case: bool = False) -> bool:
-    if isinstance(expected, str):
-        if ignore_case and isinstance(actual, str):
-            return actual.casefold() == expected.casefold()
-        return bool(actual == expected)
+def same(
+    actual: Json, expected: Json, ignore_case: bool = False, *, more_keys: bool = False
+) -> bool:
     if isinstance(expected, dict):
-        return (
-            isinstance(actual, dict)
-            and actual.keys() == expected.keys()
-            and all(same(actual[key], value, ignore_case) for key, value in expected.items())
+        if not isinstance(actual, dict) or (len(actual) > len(expected) and not more_keys):
+            return False
+        return all(
+            key in actual and same(actual[key], value, ignore_case, more_keys=more_keys)
+            for key, value in expected.items()
         )
     if isinstance(expected, list):
-        return (
-            isinstance(actual, list)
-            and len(actual) == len(expected)
-            and all(same(a, e, ignore_case) for a, e in zip(actual, expected, strict=True))
-        )
+        if not isinstance(actual, list) or len(actual) != len(expected):
+            return False
+        items = zip(actual, expected, strict=True)
+        return all(same(a, e, ignore_case, more_keys=more_keys) for a, e in items)
+    if ignore_case and isinstance(actual, str) and isinstance(expected, str):
+        return actual.casefold() == expected.casefold()
     return isinstance(actual, bool) == isinstance(expected, bool) and bool(actual == expected)
 
 
 def has_fields(actual: Json, expected: Json, ignore_case: bool = False) -> bool:
     """Mappings may have more keys, at any depth. Lists must have the same length and order."""
-    if isinstance(expected, dict):
-        return isinstance(actual, dict) and all(
-            key in actual and has_fields(actual[key], value, ignore_case)
-            for key, value in expected.items()
-        )
-    if isinstance(expected, list):
-        return (
-            isinstance(actual, list)
-            and len(actual) == len(expected)
-            and all(has_fields(a, e, ignore_case) for a, e in zip(actual, expected, strict=True))
-        )
-    return same(actual, expected, ignore_case)
+    return same(actual, expected, ignore_case, more_keys=True)
 
 
 def named_part(actual: Json, expected: Json) -> Json:

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 from hardgate.grading import comparing, implied, patterns
 from hardgate.grading.checks import label
 from hardgate.grading.patterns import UnjudgedError
-from hardgate.grading.predicates import PREDICATES, length_of
+from hardgate.grading.predicates import PREDICATES, Test, length_of
 from hardgate.grading.schemas import violation
-from hardgate.grading.subjects import MISSING, Subject, Subjects, query
+from hardgate.grading.subjects import MISSING, Kind, Subject, Subjects, query
 from hardgate.messages import Keyword, Message, verbatim
 from hardgate.model.ports import Answer
 from hardgate.model.result import CheckResult
@@ -89,26 +89,25 @@ def _find(check: Check, context: _Context) -> Evaluation:
             return base._replace(actual=MISSING, message=subject.absence)
         if check.predicate == "each":
             return _each(check, subject, context, base)
-        if check.predicate in PREDICATES and PREDICATES[check.predicate].test:
-            return _test(check, subject, base)
+        if check.predicate in PREDICATES and (test := PREDICATES[check.predicate].test):
+            return _test(check, test, subject, base)
         return _judged(context.ask(check, subject.value), subject, base)
     except UnjudgedError as error:
         return base._replace(status="error", message=error.message)
 
 
-def _test(check: Check, subject: Subject, base: Evaluation) -> Evaluation:
-    predicate = PREDICATES[check.predicate]
-    assert predicate.test
-    if predicate.negated and subject.kind == "unfounded":
+def _test(check: Check, test: Test, subject: Subject, base: Evaluation) -> Evaluation:
+    negated = PREDICATES[check.predicate].negated
+    if negated and subject.kind == "unfounded":
         return base._replace(actual=MISSING)
     if check.predicate not in ("type", "schema"):
         subject = comparing.by_name(subject, check.argument)
-    held = predicate.test(subject, check.argument, check.ignore_case)
+    held = test(subject, check.argument, check.ignore_case)
     if held is None:
         kind = Keyword(type_name(subject.data))
         unfit = Message("grading.wrong_type", predicate=Keyword(check.predicate), type=kind)
         return base._replace(actual=subject.trimmed, message=unfit)
-    if held != predicate.negated:
+    if held != negated:
         return base._replace(status="pass")
     if check.predicate == "has_fields":
         return base._replace(actual=comparing.named_part(subject.data, check.argument))
@@ -146,7 +145,7 @@ def _each(check: Check, subject: Subject, context: _Context, base: Evaluation) -
     items = subject.data
     if not isinstance(items, list) or not items:
         return base._replace(actual=items, message=Message("grading.each_needs_items"))
-    kind: Literal["tools", "value"] = "tools" if subject.kind == "tools" else "value"
+    kind: Kind = "tools" if subject.kind == "tools" else "value"
     found = []
     for index, item in enumerate(items):
         inner = context._replace(at="$", item=(f"{base.at}[{index}]", Subject(item, kind)))
@@ -155,8 +154,7 @@ def _each(check: Check, subject: Subject, context: _Context, base: Evaluation) -
 
 
 def _all(found: Sequence[Evaluation], base: Evaluation) -> Evaluation:
-    worst = _first(found, "fail", "error", "pending")
-    return worst or base._replace(status="pass")
+    return _first(found, "fail", "error", "pending") or base._replace(status="pass")
 
 
 def _any(found: Sequence[Evaluation], base: Evaluation) -> Evaluation:

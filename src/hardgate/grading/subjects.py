@@ -14,6 +14,7 @@ from hardgate.model.limits import NESTING
 from hardgate.model.observation import Observation, Trace
 from hardgate.model.values import Json, nests_deeper
 
+Kind = Literal["value", "stream", "matches", "unfounded", "commands", "tools", "requests", "paths"]
 FILE = "file:"
 MISSING: Json = object()
 
@@ -40,9 +41,7 @@ def parse_json(text: str) -> Json:
 
 class Subject(NamedTuple):
     value: Json
-    kind: Literal[
-        "value", "stream", "matches", "unfounded", "commands", "tools", "requests", "paths"
-    ] = "value"
+    kind: Kind = "value"
     """A `stream` is text, trimmed or read as JSON as the predicate needs. `matches` is the list
     that a JSONPath gave, and `unfounded` such a list whose parent does not exist."""
     absence: Message | None = None
@@ -61,14 +60,10 @@ class Subject(NamedTuple):
         return self.value.strip() if self.kind == "stream" else self.value
 
 
-def _present(value: Json) -> Subject:
+def _present(value: Json, kind: Kind = "value") -> Subject:
     if value is None:
-        return Subject(MISSING)
-    return Subject(list(value) if isinstance(value, tuple) else value)
-
-
-def _paths(paths: tuple[str, ...] | None) -> Subject:
-    return _present(paths)._replace(kind="paths")
+        return Subject(MISSING, kind)
+    return Subject(list(value) if isinstance(value, tuple) else value, kind)
 
 
 def _last_line(text: str) -> Subject:
@@ -121,22 +116,24 @@ SUBJECTS: dict[str, SubjectKind] = {
     "duration": SubjectKind(
         "Seconds taken.", lambda seen: _present(seen.duration if seen.timed else None)
     ),
-    "files": SubjectKind("The paths of all files in `tmp`.", lambda seen: _paths(seen.files)),
+    "files": SubjectKind(
+        "The paths of all files in `tmp`.", lambda seen: _present(seen.files, "paths")
+    ),
     "files.changed": SubjectKind(
         "Files in `tmp` that were made, changed or removed.",
-        lambda seen: _paths(seen.changed_files),
+        lambda seen: _present(seen.changed_files, "paths"),
     ),
     "status": SubjectKind("The HTTP status.", lambda seen: _present(seen.status)),
     "tokens": SubjectKind("Tokens used.", lambda seen: _present(seen.tokens)),
     "cost": SubjectKind("Cost, by your prices.", lambda seen: _present(seen.cost)),
     "requests": SubjectKind(
-        "What the mocks were asked.", lambda seen: _present(seen.requests)._replace(kind="requests")
+        "What the mocks were asked.", lambda seen: _present(seen.requests, "requests")
     ),
     "trace.tools": SubjectKind("Tool calls, each with `name` and `arguments`.", _tools),
     "trace.commands": SubjectKind(
-        "Shell commands.", lambda seen: Subject(list(_trace(seen).commands), "commands")
+        "Shell commands.", lambda seen: _present(_trace(seen).commands, "commands")
     ),
-    "trace.reads": SubjectKind("Files read.", lambda seen: _paths(_trace(seen).reads)),
+    "trace.reads": SubjectKind("Files read.", lambda seen: _present(_trace(seen).reads, "paths")),
     "trace.skills": SubjectKind("Skills used.", lambda seen: _present(_trace(seen).skills)),
     "artifact.text": SubjectKind("The frozen answer, untrimmed.", _of_artifact("text")),
     "artifact.name": SubjectKind("What `artifact.name` captured.", _of_artifact("name")),

@@ -3,7 +3,8 @@
 Values go into messages whole. They are masked, withheld or cut when the report is built.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import replace
+from typing import NamedTuple
 
 from hardgate.messages import Keyword, Message, Name, some
 from hardgate.model.changes import Edit
@@ -27,15 +28,19 @@ def changed(key: str, before: Json, after: Json) -> Message:
     return Message("ratchet.changed", key=Keyword(key), before=shown(before), after=shown(after))
 
 
-@dataclass
-class _Entry:
-    kind: str
-    what: Message
-    weakening: bool
-    place: Location
-    metric: str | None
+class _Entry(NamedTuple):
+    edit: Edit
+    """Without its cases, and with a message that is no sentence yet."""
     shared: bool
-    cases: list[str] = field(default_factory=list)
+    cases: list[str]
+
+    def finished(self) -> Edit:
+        what, n = self.edit.message, len(self.cases)
+        message = Message("ratchet.edit", what=what)
+        if self.shared and n:
+            cases = some(map(Name, self.cases)) if n <= 3 else Message("common.cases", n=n)
+            message = Message("ratchet.shared_edit", what=what, cases=cases)
+        return replace(self.edit, message=message, cases=tuple(self.cases))
 
 
 class EditLog:
@@ -71,28 +76,20 @@ class EditLog:
         key = digest([self.new.name, kind, owner, value])[:16]
         if key not in self._entries:
             place = place or (case.place if case and not shared else self.new.place(kind))
-            self._entries[key] = _Entry(kind, what, weakening, place, metric, shared)
+            edit = Edit(
+                suite=self.new.name,
+                kind=kind,
+                message=what,
+                weakening=weakening,
+                metric=metric,
+                label="expected_change" if weakening and kind not in _INPUTS else "fixture_update",
+                file=place.file,
+                line=place.line,
+                digest=key,
+            )
+            self._entries[key] = _Entry(edit, shared, [])
         if case and case.id not in self._entries[key].cases[-1:]:
             self._entries[key].cases.append(case.id)
 
     def edits(self) -> list[Edit]:
-        return [self._edit(key, entry) for key, entry in self._entries.items()]
-
-    def _edit(self, key: str, entry: _Entry) -> Edit:
-        message, n = Message("ratchet.edit", what=entry.what), len(entry.cases)
-        if entry.shared and n:
-            cases = some(map(Name, entry.cases)) if n <= 3 else Message("common.cases", n=n)
-            message = Message("ratchet.shared_edit", what=entry.what, cases=cases)
-        changes_rules = entry.weakening and entry.kind not in _INPUTS
-        return Edit(
-            suite=self.new.name,
-            kind=entry.kind,
-            message=message,
-            weakening=entry.weakening,
-            cases=tuple(entry.cases),
-            metric=entry.metric,
-            label="expected_change" if changes_rules else "fixture_update",
-            file=entry.place.file,
-            line=entry.place.line,
-            digest=key,
-        )
+        return [entry.finished() for entry in self._entries.values()]

@@ -1,7 +1,7 @@
 """Rules on each top-level key of a suite, as its declaration in `model/spec.py` says."""
 
 from collections.abc import Callable, Iterable
-from typing import get_args
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from msgspec import UNSET
 
@@ -35,7 +35,7 @@ def _rule_by_declaration(log: EditLog, name: str, key: Key) -> None:
     default = getattr(type(log.new.spec)(), declared.name)
     default = None if default is UNSET else default
     before, after = (suite.written.get(name, default) for suite in (log.old, log.new))
-    choices = get_args(get_args(declared.type)[0]) if isinstance(default, str) else ()
+    choices = _choices(declared.type)
     if digest(before) == digest(after):
         return
     if key.ruling in (Ruling.MAY_GROW, Ruling.MAY_SHRINK):
@@ -55,6 +55,12 @@ def _rule_by_declaration(log: EditLog, name: str, key: Key) -> None:
         log.weaker(name, Message("ratchet.changed", key=Keyword(name), **words), after)
     else:
         log.weaker(name, changed(name, before, after), after)
+
+
+def _choices(hint: Any) -> tuple[str, ...]:
+    """The words that a key may hold, which are ours. Empty for a key that holds users' values."""
+    hint = get_args(hint)[0] if get_origin(hint) is Annotated else hint
+    return get_args(hint) if get_origin(hint) is Literal else ()
 
 
 def _entries(

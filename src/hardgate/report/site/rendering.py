@@ -82,7 +82,7 @@ def _templates(language: str) -> jinja2.Environment:
         links=links,
         run_title=run_title,
         show=figures.show,
-        show_change=figures.show_change,
+        show_change=figures.difference,
         show_size=partial(figures.difference, signed=False),
     )
     templates.filters.update(
