@@ -8,8 +8,7 @@ from pathlib import Path
 
 from hardgate.commands.options import add_suite_arguments, options_from
 from hardgate.commands.showing import print_lines
-from hardgate.decision.groups import coverage
-from hardgate.decision.suite_rules import coverage_gaps
+from hardgate.decision.suite_rules import coverage, coverage_gaps
 from hardgate.decision.written_plan import READY, assess_plan, examine_plan
 from hardgate.engine.load import load
 from hardgate.engine.options import Options

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, partial
 from typing import NamedTuple
@@ -12,8 +13,8 @@ from hardgate.decision import statistics
 from hardgate.decision.figures import exact
 from hardgate.grading.trials import SUMMED
 from hardgate.messages import Figure, Message
-from hardgate.model.report import Unit
-from hardgate.model.result import JUDGED, Ranked, Result
+from hardgate.model.report import UNCATEGORISED, Unit
+from hardgate.model.result import JUDGED, CaseReport, Ranked, Result
 
 
 class MetricKind(NamedTuple):
@@ -53,6 +54,7 @@ KINDS = {
 }
 MEASURE = MetricKind("number", "decision.metric.measure")
 _NAME = re.compile(r"(?:(?P<ranking>.+)\.)?(?P<kind>[a-z_]+[@^]?)(?P<k>[1-9][0-9]{0,5})?")
+_MEASURED = ("pass", "fail")
 _DECIDING = ("pass_rate", "score", "pass@", "pass^")
 
 
@@ -165,9 +167,48 @@ def mean(values: Sequence[float]) -> Fraction | None:
     return total(values) / len(values) if values else None
 
 
-def paired(metric: str, pairs: Iterable[tuple[Result, Result]]) -> tuple[list[float], list[float]]:
+def split(cases: Sequence[CaseReport], by: str | None) -> dict[str, Sequence[CaseReport]]:
+    """In a layer, a case's status is that of its checks in that layer."""
+    if by is None:
+        return {"": cases}
+    groups: dict[str, list[CaseReport]] = {}
+    for case in cases:
+        if by == "layer" and case.result.layers:
+            for layer in case.result.layers:
+                result, before = _in_layer(case.result, layer), case.baseline
+                part = replace(case, result=result, baseline=before and _in_layer(before, layer))
+                groups.setdefault(layer, []).append(part)
+            # A failure outside every layer must still meet a bound somewhere.
+            in_no_layer = any(c.layer is None and c.predicate for c in case.result.unmet)
+            if in_no_layer or (case.result.status != "pass" and all(case.result.layers.values())):
+                groups.setdefault(UNCATEGORISED, []).append(case)
+        else:
+            groups.setdefault(getattr(case, by) or UNCATEGORISED, []).append(case)
+    return dict(groups)
+
+
+def _in_layer(result: Result, layer: str) -> Result:
+    if result.status not in _MEASURED or layer not in result.layers:
+        return result
+    return replace(result, status="pass" if result.layers[layer] else "fail")
+
+
+def shared_cases(cases: Iterable[CaseReport]) -> list[CaseReport]:
+    """The cases that both sides have, and that were measured on both."""
+    return [
+        case
+        for case in cases
+        if case.edit != "added"
+        and case.baseline
+        and case.baseline.status in _MEASURED
+        and case.result.status in _MEASURED
+    ]
+
+
+def paired(metric: str, cases: Iterable[CaseReport]) -> tuple[list[float], list[float]]:
     """The values of the cases that have one on both sides: before, and after."""
-    both = [(case_value(metric, before), case_value(metric, after)) for before, after in pairs]
+    sides = ((case.baseline, case.result) for case in cases if case.baseline)
+    both = [(case_value(metric, before), case_value(metric, after)) for before, after in sides]
     kept = [(before, after) for before, after in both if before is not None and after is not None]
     return [before for before, _ in kept], [after for _, after in kept]
 

@@ -1,6 +1,7 @@
 """The reasons that concern a suite as a whole: coverage, completeness and comparability."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from hardgate.decision.failure_messages import why
@@ -11,6 +12,7 @@ from hardgate.messages import Message, Name, sentences, some
 from hardgate.model.policy import Requires
 from hardgate.model.report import Coverage, Report, SuiteReport
 from hardgate.model.result import JUDGED, CaseReport
+from hardgate.model.suite import Case
 from hardgate.model.values import Json, as_text
 
 _OTHER_NAMES = {"judge": "grader", "platform": "environment"}
@@ -24,6 +26,21 @@ def suite_findings(evidence: Evidence) -> Iterator[Finding]:
         yield evidence.finding("needs_scenarios", about, gap, remedy, line=requires.line)
     yield from _completeness(evidence)
     yield from _comparability(evidence)
+
+
+def coverage(cases: Iterable[Case]) -> Coverage:
+    """Neither skipped cases count, nor those that run only on demand."""
+    counted = [case for case in cases if not case.skip and not case.on_demand]
+    return Coverage(
+        cases=len(counted),
+        scenarios=dict(Counter(case.scenario for case in counted if case.scenario)),
+        categories=dict(Counter(case.category for case in counted if case.category)),
+        gates=dict(Counter(gate for case in counted for gate in sorted(_gates_of(case)))),
+    )
+
+
+def _gates_of(case: Case) -> set[str]:
+    return {gate for gate in (case.gate, *(check.gate for check in case.checks)) if gate}
 
 
 def coverage_gaps(requires: Requires, has: Coverage) -> list[Message]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from hardgate.decision import groups, metrics, statistics
+from hardgate.decision import metrics, statistics
 from hardgate.decision.figures import FULL_MARKS, NOT_MEASURED, exact, show
 from hardgate.decision.metrics import unit
 from hardgate.grading.trials import SUMMED
@@ -26,7 +26,7 @@ def summarise(suite: SuiteReport, cases: Sequence[CaseReport]) -> SuiteReport:
     whole = _group(cases, names, suite.policy.thresholds, None)
 
     def table(by: str) -> dict[str, Group]:
-        parts = groups.split(cases, by)
+        parts = metrics.split(cases, by)
         if parts.keys() <= {UNCATEGORISED}:
             return {}
         return {
@@ -79,8 +79,7 @@ def _metric(
     span, averaged = FULL_MARKS.get(unit(name)), value is not None and metrics.is_mean(name)
     difference = None
     if compare and averaged and before is not None:
-        both = ((c.baseline, c.result) for c in groups.pairs(cases) if c.baseline)
-        old, new = metrics.paired(name, both)
+        old, new = metrics.paired(name, metrics.shared_cases(cases))
         difference = statistics.paired_difference(old, new, span=span) if old else None
     shown = (
         NOT_MEASURED.english if value is None else show(float(value), unit(name), floor, ceiling)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from hardgate.decision import groups, metrics, statistics
+from hardgate.decision import metrics, statistics
 from hardgate.decision.figures import difference, exact, show
 from hardgate.decision.findings import (
     ASK_TO_RECORD,
@@ -29,7 +29,7 @@ def threshold_findings(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.whole:
         return
     for threshold in evidence.policy.thresholds:
-        for group, cases in groups.split(evidence.cases, threshold.per).items():
+        for group, cases in metrics.split(evidence.cases, threshold.per).items():
             rule = _Rule(evidence, threshold, group, cases)
             yield from rule.bound() if threshold.bound in ("min", "max") else rule.movement()
 
@@ -124,7 +124,7 @@ class _Rule:
                 yield self._finding("needs_review", message, KEEP_OUT_OF_REACH)
 
     def movement(self) -> Iterator[Finding]:
-        pairs = groups.pairs(self.cases)
+        pairs = metrics.shared_cases(self.cases)
         if not (self.evidence.comparable and pairs):
             return
         before = metrics.value(self.metric, [case.baseline for case in pairs if case.baseline])
@@ -174,10 +174,10 @@ class _Rule:
         """By the confirmed regressions alone, or by a paired test over all cases."""
         if self._too_far(before, self._counting(pairs, ("regressed",))):
             return True
-        both = [(case.baseline, case.result) for case in pairs if case.baseline]
-        old, new = metrics.paired(self.metric, both)
+        old, new = metrics.paired(self.metric, pairs)
         if parse_name(self.metric).kind == "latency_p":
-            old, new = ([sum(pair[side].durations) for pair in both] for side in (0, 1))
+            old = [sum(case.baseline.durations) for case in pairs if case.baseline]
+            new = [sum(case.result.durations) for case in pairs]
         is_drop = self.threshold.bound == "max_drop"
         return statistics.confirms_change(old, new, direction=-1 if is_drop else 1)
 

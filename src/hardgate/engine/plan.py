@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hardgate.baseline.suites import BaselineSuite
-from hardgate.decision.groups import coverage
 from hardgate.decision.ratchet.compare import compare_suites, suite_edit
-from hardgate.decision.suite_rules import coverage_gaps
+from hardgate.decision.suite_rules import coverage, coverage_gaps
 from hardgate.engine.jobs import BaselinePlan, Job, Pairing, Plan, Removal, SuitePlan
 from hardgate.engine.loaded import Loaded
 from hardgate.engine.pairings import jobs_for

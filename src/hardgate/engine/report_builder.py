@@ -7,7 +7,7 @@ from typing import Any
 from hardgate.baseline.reuse import vars_digest
 from hardgate.decision.conclusion import Conclusion, conclude
 from hardgate.decision.failure_messages import why
-from hardgate.decision.groups import coverage
+from hardgate.decision.suite_rules import coverage
 from hardgate.engine.jobs import BaselinePlan, Plan, Removal, Results, Role, SuitePlan
 from hardgate.messages import Keyword, Message, Name, some
 from hardgate.model.changes import Edit

@@ -8,10 +8,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from hardgate.decision import groups
 from hardgate.decision.conclusion import findings_on_suites
 from hardgate.decision.findings import Finding
-from hardgate.decision.metrics import parse_name
+from hardgate.decision.metrics import parse_name, split
 from hardgate.messages import Message
 from hardgate.model.report import Reason, Report
 from hardgate.model.result import CaseReport, Result
@@ -106,7 +105,7 @@ class Causes:
             if case.suite == suite.name and key not in self._named and _newly_fails(case)
         ]
         ways = {each.per for each in suite.policy.thresholds if each.metric == metric}
-        counted = {case.id for per in ways for case in groups.split(failing, per).get(group, ())}
+        counted = {case.id for per in ways for case in split(failing, per).get(group, ())}
         return [case for case in failing if case.id in counted]
 
     def _of_edits(self) -> Iterator[Cause]:
