@@ -1,6 +1,9 @@
 import json
+from collections import defaultdict
 
 import pytest
+
+from hardgate.model.values import digest
 
 SECRET = "学号/2023000000"
 ANY = [{"length": {"min": 0}}]
@@ -86,3 +89,27 @@ def test_a_pattern_for_numbers_does_not_garble_the_report(quick):
     )
     quick.run("--out", "run")
     assert "hard_gate_failed" in quick.hardgate("compare", "run", "run", "--json").reasons
+
+
+def test_ids_whose_masked_forms_clash_get_the_same_ones_in_any_order_and_in_any_shard(quick):
+    by_suffix = defaultdict(list)
+    for name in (f"user-{number}" for number in range(1000, 2000)):
+        by_suffix[digest(name)[:4]].append(name)
+    one, other = next(names for names in by_suffix.values() if len(names) == 2)
+    cases = [
+        {"id": name, "say": word, "expected": word}
+        for name, word in ((one, "one"), (other, "other"), ("user-7777", "apart"))
+    ]
+
+    def ids(*arguments):
+        found = quick.run("-j", "1", *arguments).cases
+        return {case["output"]["stdout"].strip(): name for name, case in found.items()}
+
+    secrets = [{"matches": r"\d{4}"}]
+    quick.suite(never_print=secrets, cases=cases)
+    whole = ids()
+    assert whole["apart"] == f"user-***-{digest('user-7777')[:4]}"
+    assert len(set(whole.values())) == 3
+    assert ids("--shard", "1/3") | ids("--shard", "2/3") | ids("--shard", "3/3") == whole
+    quick.suite(never_print=secrets, cases=cases[::-1])
+    assert ids() == whole

@@ -8,7 +8,7 @@ import pytest
 from junitparser import JUnitXml
 from wcwidth import width as columns
 
-from hardgate.messages import Message, verbatim
+from hardgate.messages import Message, using_language, verbatim
 from hardgate.model.policy import KnownMiss, Policy, Threshold
 from hardgate.model.report import (
     Difference,
@@ -61,6 +61,12 @@ def test_an_allowed_drop_is_in_points_like_the_change_beside_it():
     policy = Policy(thresholds=(Threshold(metric="pass_rate", bound="max_drop", limit=0.05),))
     run = report(policy=policy, metrics={"pass_rate": Metric(value=0.5)})
     assert "max drop 5 pts" in terminal(run)
+
+
+def test_an_unmeasured_figure_is_in_the_readers_language_and_not_in_its_runs():
+    run = report(metrics={"pass_rate": Metric(value=None, shown="n/a")})
+    with using_language("zh"):
+        assert "n/a" not in terminal(run) + render_runs_table([run], ["one"])
 
 
 def test_what_was_accepted_leads_and_reasons_come_before_ordinary_regressions():

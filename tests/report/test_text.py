@@ -9,7 +9,7 @@ from wcwidth import width as columns
 
 from hardgate.report.markdown_text import cell, code, paragraph
 from hardgate.report.plain import plain, visible
-from hardgate.report.widths import shorten, wrap
+from hardgate.report.terminal import shorten, wrap
 from support.markdown import Shown
 
 PIECES = [

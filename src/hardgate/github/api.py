@@ -15,7 +15,7 @@ from urllib.parse import urljoin
 
 from hardgate.messages import Message
 from hardgate.model.errors import MessageError
-from hardgate.model.values import Json
+from hardgate.model.values import Json, field_at
 from hardgate.model.version import VERSION
 
 _TIMEOUT = 20.0
@@ -41,7 +41,12 @@ class ApiError(MessageError):
 class _Response(NamedTuple):
     status: int
     headers: HTTPMessage
-    body: bytes
+    document: Json
+    """None where the body is not JSON."""
+
+    @property
+    def error_text(self) -> str:
+        return str(field_at(self.document, "message") or "")
 
 
 class _AnyStatus(request.HTTPErrorProcessor):
@@ -76,7 +81,7 @@ class Api:
         )
 
     def call(self, method: str, path: str, body: Json = None) -> dict[str, Json]:
-        document = _parsed(self._send(method, self._url + path, body))
+        document = self._send(method, self._url + path, body).document
         if not isinstance(document, dict):
             raise ApiError(Message("github.api.not_an_object"))
         return document
@@ -86,10 +91,9 @@ class Api:
         url = f"{self._url}{path}{'&' if '?' in path else '?'}per_page=100"
         for _ in range(_MOST_PAGES):
             response = self._send("GET", url, None)
-            items = _parsed(response)
-            if not isinstance(items, list):
+            if not isinstance(response.document, list):
                 raise ApiError(Message("github.api.not_a_list"))
-            yield from (item for item in items if isinstance(item, dict))
+            yield from (item for item in response.document if isinstance(item, dict))
             following = _NEXT_PAGE.search(response.headers.get("link", ""))
             if following is None:
                 return
@@ -120,7 +124,7 @@ class Api:
             elif (wait := _rate_limit(response)) is not None:
                 problem = ApiError(Message("github.api.rate_limit", seconds=round(wait)))
             else:
-                answer = f"{response.status} {_error_text(response)}".strip().rstrip(".")
+                answer = f"{response.status} {response.error_text}".strip().rstrip(".")
                 problem = ApiError(Message("github.api.status", answer=answer), response.status)
                 wait = 2**attempt if repeatable and response.status >= 500 else None
         raise problem
@@ -129,7 +133,7 @@ class Api:
         try:
             prepared = request.Request(url, body, self._headers, method=method)
             with self._opener.open(prepared, timeout=_TIMEOUT) as response:
-                return _Response(response.status, response.headers, response.read())
+                return _Response(response.status, response.headers, _parsed(response.read()))
         except ValueError:
             # Its text could quote the token.
             raise ApiError(Message("github.api.malformed")) from None
@@ -152,17 +156,12 @@ def _rate_limit(response: _Response) -> float | None:
     reset = headers.get("x-ratelimit-reset", "")
     if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
         return max(1.0, int(reset) - time.time())
-    limited = response.status == 429 or "rate limit" in _error_text(response).lower()
+    limited = response.status == 429 or "rate limit" in response.error_text.lower()
     return 60.0 if limited else None
 
 
-def _parsed(response: _Response) -> Json:
+def _parsed(body: bytes) -> Json:
     try:
-        return json.loads(response.body)
+        return json.loads(body)
     except ValueError:
         return None
-
-
-def _error_text(response: _Response) -> str:
-    document = _parsed(response)
-    return str(document.get("message", "")) if isinstance(document, dict) else ""

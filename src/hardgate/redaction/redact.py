@@ -72,10 +72,8 @@ def with_last_lines(error: ProgramError, redaction: Redaction) -> InputError:
         return InputError([found])
     if redaction.keep == "all":
         masked = redaction.masker.thorough.cut_text(error.printed)
-        lines = [
-            clip(line, _LINE_CHARACTERS) for line in masked.strip().splitlines()[-_LAST_LINES:]
-        ]
-        said = Message("redaction.last_lines", lines=lines)
+        last = masked.strip().splitlines()[-_LAST_LINES:]
+        said = Message("redaction.last_lines", lines=[clip(one, _LINE_CHARACTERS) for one in last])
     else:
         said = Message("redaction.output_withheld")
     return InputError([found._replace(remedy=sentences(found.remedy, said))])
@@ -90,12 +88,6 @@ class _Rule(NamedTuple):
     settings: Settings | None = None
     bounded: Bounded | None = None
     cuts_messages: bool = True
-
-
-class _Plan(NamedTuple):
-    rules: tuple[tuple[str, _Rule], ...]
-    blanks: Mapping[str, Any]
-    """What stands in for each field that is withheld whole."""
 
 
 def _walk(value: Any, rule: _Rule, redaction: Redaction) -> Any:
@@ -128,9 +120,8 @@ def _walk(value: Any, rule: _Rule, redaction: Redaction) -> Any:
     for key, item in value.items():
         name = _walk(key, rule, redaction)
         # Two keys that are masked alike must both stay.
-        entries[f"{name}-{len(entries)}" if name in entries else name] = _walk(
-            item, rule, redaction
-        )
+        name = f"{name}-{len(entries)}" if name in entries else name
+        entries[name] = _walk(item, rule, redaction)
     return value if entries == value else entries
 
 
@@ -152,7 +143,7 @@ def _record(record: Any, redaction: Redaction) -> Any:
     kind: type = type(record)
     rules, blanks = _plan(kind, redaction.keep)
     changed = dict(blanks)
-    for name, rule in rules:
+    for name, rule in rules.items():
         if not (old := getattr(record, name)):
             continue
         if rule.settings:
@@ -182,8 +173,9 @@ def _cut(value: Json) -> Json:
 
 
 @cache
-def _plan(kind: type, keep: Keep) -> _Plan:
-    rules, blanks = [], {}
+def _plan(kind: type, keep: Keep) -> tuple[Mapping[str, _Rule], Mapping[str, Any]]:
+    """The rule for each field that is walked, and what stands in for each that is withheld."""
+    rules, blanks = {}, {}
     hints = get_type_hints(kind, include_extras=True)
     for each in dataclasses.fields(kind):
         hint = hints[each.name]
@@ -198,9 +190,9 @@ def _plan(kind: type, keep: Keep) -> _Plan:
             blanks[each.name] = _blank(each, bare)
         elif nested or (leaves and masking is not Masking.NEVER):
             withholds = withheld or (keep != "all" and Masking not in marks)
-            rule = _Rule(masking, withholds, Any in leaves, settings, marks.get(Bounded))
-            rules.append((each.name, rule))
-    return _Plan(tuple(rules), blanks)
+            bounded = marks.get(Bounded)
+            rules[each.name] = _Rule(masking, withholds, Any in leaves, settings, bounded)
+    return rules, blanks
 
 
 def _leaves(hint: Any) -> Iterator[Any]:

@@ -28,13 +28,12 @@ def redact_trial(
         return redact(graded, redaction)
     masker = redaction.masker
     judged = _without_cut_secrets(seen, masker)
-    checks = tuple(_unquoted(check, seen, masker) for check in graded.checks)
+    graded = replace(graded, checks=tuple(_unquoted(c, seen, masker) for c in graded.checks))
     if masker.secrets and (masked := masker.text(judged.text)) != judged.text:
-        graded = _without_parsed_secrets(replace(graded, checks=checks), seen, masked, redaction)
-        checks = graded.checks
+        graded = _without_parsed_secrets(graded, seen, masked, redaction)
     result = replace(
         graded,
-        checks=_explained(checks, seen, redaction),
+        checks=_explained(graded.checks, seen, redaction),
         input=given,
         output=_without_cut_secrets(seen, masker.thorough),
         output_digest=_digest(judged, diff_on, redaction),

@@ -8,8 +8,7 @@ from hardgate.messages import Message, Name
 from hardgate.model.errors import Location
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
-from hardgate.report.edited_cases import passed_before_edit
-from hardgate.report.sections import Entry, Section, Text, Tone, details
+from hardgate.report.sections import Entry, Section, Text, Tone, counted, details
 
 
 def _failure(case: CaseReport) -> Text:
@@ -43,65 +42,39 @@ def _reruns(case: CaseReport) -> Iterator[Message]:
         )
 
 
-class ListSpec(NamedTuple):
+class _List(NamedTuple):
     tone: Tone
     describe: Callable[[CaseReport], Text] = lambda _: ""
     has_lead: bool = True
-    before_metrics: bool = False
     folded: bool = False
 
 
 _LISTS = {
-    "regressed": ListSpec("warning", _failure, before_metrics=True),
-    "unsettled": ListSpec("warning", _failure, before_metrics=True),
-    "fixed": ListSpec("good", _fix, has_lead=False, before_metrics=True),
-    "guards": ListSpec("good", _fix, before_metrics=True),
-    "as_edited": ListSpec("neutral"),
-    "not_judged": ListSpec("warning", _failure),
-    "failing": ListSpec("warning", _failure, has_lead=False, folded=True),
-    "flaky": ListSpec("neutral", _failure, folded=True),
-    "invalid": ListSpec("warning", _failure),
-    "pending": ListSpec("warning", _pending),
-    "output_changed": ListSpec("neutral", folded=True),
-    "known_misses": ListSpec("neutral", _known_miss, has_lead=False, folded=True),
-    "now_passing": ListSpec("good", _known_miss),
+    "regressed": _List("warning", _failure),
+    "unsettled": _List("warning", _failure),
+    "fixed": _List("good", _fix, has_lead=False),
+    "guards": _List("good", _fix),
+    "as_edited": _List("neutral"),
+    "not_judged": _List("warning", _failure),
+    "failing": _List("warning", _failure, has_lead=False, folded=True),
+    "flaky": _List("neutral", _failure, folded=True),
+    "invalid": _List("warning", _failure),
+    "pending": _List("warning", _pending),
+    "output_changed": _List("neutral", folded=True),
+    "known_misses": _List("neutral", _known_miss, has_lead=False, folded=True),
+    "now_passing": _List("good", _known_miss),
 }
 """In the order shown. The catalogue has each one's title and lead under `report.list`."""
 
 
-class CaseList(NamedTuple):
-    name: str
-    spec: ListSpec
-    cases: list[CaseReport]
-
-    def section(self, most: int, several_suites: bool) -> Section:
-        title = Message(f"report.list.{self.name}")
-        return Section(
-            title=Message("report.with_count", title=title, n=len(self.cases)),
-            tone=self.spec.tone,
-            lead=Message(f"report.list.{self.name}_lead") if self.spec.has_lead else "",
-            entries=[self._entry(case, several_suites) for case in self.cases[:most]],
-            omitted=len(self.cases[most:]),
-            folded=self.spec.folded,
-        )
-
-    def _entry(self, case: CaseReport, several_suites: bool) -> Entry:
-        miss = case.known_miss if self.name == "known_misses" else None
-        return Entry(
-            name=full_name(case.suite, case.id, several_suites),
-            text=self.spec.describe(case),
-            place=Location(case.file, case.line),
-            details=[*_reruns(case), *details(("report.plan", miss.plan if miss else None))],
-        )
-
-
-def full_name(suite: str | None, case: str | None, several_suites: bool) -> str:
+def full_name(report: Report, suite: str | None, case: str | None) -> str:
     if case is None:
         return suite or ""
-    return f"{suite} / {case}" if several_suites else case
+    return f"{suite} / {case}" if len(report.suites) > 1 else case
 
 
-def case_lists(report: Report, cases: Sequence[CaseReport]) -> list[CaseList]:
+def case_lists(report: Report, cases: Sequence[CaseReport], most: int) -> dict[str, Section]:
+    """Those that have any case, by name."""
     advisories = [reason for suite in report.suites for reason in suite.advisories]
     told = {(each.suite, each.case) for each in (*report.reasons, *report.accepted, *advisories)}
     found: dict[str, list[CaseReport]] = {name: [] for name in _LISTS}
@@ -110,7 +83,29 @@ def case_lists(report: Report, cases: Sequence[CaseReport]) -> list[CaseList]:
         for name in _lists_of(case, told=(case.suite, case.id) in told):
             is_no_fix = name == "fixed" and (case.suite, case.id) in passed_before
             found["as_edited" if is_no_fix else name].append(case)
-    return [CaseList(name, spec, found[name]) for name, spec in _LISTS.items() if found[name]]
+    return {name: _section(name, found[name], report, most) for name in _LISTS if found[name]}
+
+
+def _section(name: str, cases: Sequence[CaseReport], report: Report, most: int) -> Section:
+    tone, describe, has_lead, folded = _LISTS[name]
+
+    def entry(case: CaseReport) -> Entry:
+        miss = case.known_miss if name == "known_misses" else None
+        return Entry(
+            name=full_name(report, case.suite, case.id),
+            text=describe(case),
+            place=Location(case.file, case.line),
+            details=[*_reruns(case), *details(plan=miss.plan if miss else None)],
+        )
+
+    return Section(
+        title=counted(Message(f"report.list.{name}"), len(cases)),
+        tone=tone,
+        lead=Message(f"report.list.{name}_lead") if has_lead else "",
+        entries=[entry(case) for case in cases[:most]],
+        omitted=len(cases[most:]),
+        folded=folded,
+    )
 
 
 def _lists_of(case: CaseReport, *, told: bool) -> Iterator[str]:
@@ -138,3 +133,14 @@ def _trouble(case: CaseReport) -> str | None:
     if case.result.status == "fail" and not case.known_miss:
         return "failing"
     return "output_changed" if case.change == "output_changed" else None
+
+
+def passed_before_edit(report: Report) -> frozenset[tuple[str, str]]:
+    """By suite and id. The baseline's code fails such a case only as it is written now, so
+    passing it fixes nothing."""
+    return frozenset(
+        (suite.name, case.id)
+        for suite in report.suites
+        for case in (suite.baseline.cases if suite.baseline else ())
+        if case.baseline and case.baseline.status == "pass"
+    )

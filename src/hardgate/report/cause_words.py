@@ -35,6 +35,7 @@ class Cause(NamedTuple):
 class CauseWords:
     def __init__(self, report: Report, branch: str | None) -> None:
         """`branch` is the baseline's, such as "main"."""
+        self._report = report
         self._suites = {suite.name: suite for suite in report.suites}
         self._baseline = Message("comment.subject.baseline")
         if branch:
@@ -189,7 +190,7 @@ class CauseWords:
         return Message("comment.subject.gate", case=case)
 
     def _case(self, case: CaseReport) -> Message:
-        return _quoted(full_name(case.suite, case.id, len(self._suites) > 1))
+        return _quoted(full_name(self._report, case.suite, case.id))
 
 
 def _unjudged(subject: Message, reason: Reason, case: CaseReport) -> _Words:

@@ -9,11 +9,10 @@ from hardgate.model.result import CaseReport
 from hardgate.model.values import clip
 from hardgate.report.cause_words import Cause, CauseWords
 from hardgate.report.causes import Causes
-from hardgate.report.comment_frame import CHARACTERS, Context, folded, footer, inert, paragraphs
+from hardgate.report.comment_frame import Context, folded, footer, inert
 from hardgate.report.layout import tally
 from hardgate.report.markdown import render_markdown
-from hardgate.report.markdown_sections import place_link
-from hardgate.report.markdown_text import code, paragraph
+from hardgate.report.markdown_text import TEXT_CHARACTERS, code, paragraph, paragraphs, place_link
 
 _MOST_CAUSES = 4
 _MOST_DETAILS = 6
@@ -52,7 +51,7 @@ def _blocked(causes: Sequence[Cause], context: Context) -> Iterator[Message | st
         remedy = (cause.may_lack_secret and context.secrets_advice) or cause.next
         if remedy not in remedies:
             remedies.add(remedy)
-            short = cause.rerun and len(cause.rerun) <= CHARACTERS
+            short = cause.rerun and len(cause.rerun) <= TEXT_CHARACTERS
             key = "comment.markdown.next_with_rerun" if short else "comment.markdown.next"
             yield Message(key, remedy=inert(remedy), command=code(cause.rerun or ""))
     if causes[_MOST_CAUSES:]:
@@ -81,7 +80,7 @@ def _let_through(
             yield Message(key, cases=inert(what))
             yield _bullets(words.listed(changed))
     for suite in [suite for suite in report.suites if suite.advisories][:_MOST_CAUSES]:
-        yield Message("comment.markdown.advisory", suite=code(clip(suite.name, CHARACTERS)))
+        yield Message("comment.markdown.advisory", suite=code(clip(suite.name, TEXT_CHARACTERS)))
 
 
 def _bullets(details: Iterable[Message]) -> str:
@@ -89,4 +88,4 @@ def _bullets(details: Iterable[Message]) -> str:
     if rest := shown[_MOST_DETAILS:]:
         shown[_MOST_DETAILS:] = [Message("comment.detail.more", n=len(rest))]
     lines = (" ".join(str(detail).split()) for detail in shown)
-    return "\n".join(f"- {paragraph(clip(line, CHARACTERS))}" for line in lines)
+    return "\n".join(f"- {paragraph(clip(line, TEXT_CHARACTERS))}" for line in lines)

@@ -9,10 +9,15 @@ from dataclasses import dataclass, field
 from hardgate.messages import Message
 from hardgate.model.errors import Diagnostic
 from hardgate.model.values import clip
-from hardgate.report.markdown_sections import place_link, render_diagnostics
-from hardgate.report.markdown_text import link, prose
-
-CHARACTERS = 600
+from hardgate.report.markdown_text import (
+    TEXT_CHARACTERS,
+    link,
+    paragraphs,
+    place_link,
+    prose,
+    section_block,
+)
+from hardgate.report.sections import Entry, Section, details
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -36,16 +41,21 @@ def render_failure(diagnostics: Sequence[Diagnostic], context: Context, *, most:
     place = f" ({place_link(first.place, context.source_url)})" if first.place.file else ""
     blocks = [
         Message("comment.markdown.could_not_run", problem=inert(first.message) + place),
-        Message("comment.markdown.next", remedy=inert(first.remedy, 4 * CHARACTERS)),
+        Message("comment.markdown.next", remedy=inert(first.remedy, 4 * TEXT_CHARACTERS)),
     ]
     if others:
         blocks.append(Message("comment.markdown.more_problems", n=len(others)))
-        blocks.append(folded(render_diagnostics(others, most=most)))
+        entries = [
+            Entry(text=each.message, place=each.place, details=details(next=each.remedy))
+            for each in others[:most]
+        ]
+        listed = Section(Message("report.what_to_fix"), entries=entries, omitted=len(others[most:]))
+        blocks.append(folded(section_block(listed)))
     return paragraphs(*blocks, footer(context, None))
 
 
-def folded(details: str) -> Message:
-    return Message("comment.markdown.fold", details=details)
+def folded(markdown: str) -> Message:
+    return Message("comment.markdown.fold", details=markdown)
 
 
 def footer(context: Context, label: str | None) -> str:
@@ -55,10 +65,6 @@ def footer(context: Context, label: str | None) -> str:
     return " · ".join([about, *(link(inert(text), url) for text, url in context.links.items())])
 
 
-def inert(said: Message | str, limit: int = CHARACTERS) -> str:
+def inert(said: Message | str, limit: int = TEXT_CHARACTERS) -> str:
     """As Markdown in which nothing that users wrote can act."""
     return prose(clip(str(said), limit))
-
-
-def paragraphs(*blocks: Message | str) -> str:
-    return "\n\n".join(str(block) for block in blocks if block) + "\n"

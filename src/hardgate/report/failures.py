@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from hardgate.decision.failure_messages import (
+    Mismatch,
     actual_of,
     describe_failure,
     first_unmet,
@@ -67,30 +68,21 @@ def _of_values(check: CheckResult) -> Message:
     if check.status == "pending":
         return Message("comment.failure.question", question=expected)
     if found := mismatches(check):
-        parts = [
-            Message(
-                "comment.failure.unequal"
-                if m.at in _WHOLE_OUTPUT
-                else "comment.failure.unequal_in",
-                **m._asdict(),
-            )
-            for m in found[:_MOST_SHOWN]
-        ]
-        return Message("comment.failure.all", parts=parts)
+        return Message("comment.failure.all", parts=[_of_mismatch(m) for m in found[:_MOST_SHOWN]])
     if check.predicate == "rubric":
         return Message("comment.failure.judge_said_no", rubric=expected)
     if check.predicate in RUBRICS:
         return Message("comment.failure.judge_said_yes", rubric=expected)
     if check.predicate == "ranking":
         return Message("comment.failure.not_ranked", expected=expected, actual=actual)
-    said = Message(
-        "comment.failure.predicate"
-        if check.at in _WHOLE_OUTPUT
-        else "comment.failure.predicate_in",
-        predicate=Keyword(check.predicate),
-        expected=expected,
-        at=Name(check.at),
-    )
-    return (
-        said if check.message else Message("comment.failure.on_value", failure=said, actual=actual)
-    )
+    whole = check.at in _WHOLE_OUTPUT
+    key = "comment.failure.predicate" if whole else "comment.failure.predicate_in"
+    said = Message(key, predicate=Keyword(check.predicate), expected=expected, at=Name(check.at))
+    if check.message:
+        return said
+    return Message("comment.failure.on_value", failure=said, actual=actual)
+
+
+def _of_mismatch(found: Mismatch) -> Message:
+    key = "comment.failure.unequal" if found.at in _WHOLE_OUTPUT else "comment.failure.unequal_in"
+    return Message(key, **found._asdict())

@@ -94,7 +94,7 @@ def _reason_tests(reasons: Sequence[Reason]) -> Iterator[_Test]:
 
 def _lines(reason: Reason) -> tuple[Message, ...]:
     rerun = [Message("report.rerun", command=reason.rerun)] if reason.rerun else []
-    return (with_code(reason), Message("report.next", text=reason.next), *rerun)
+    return (with_code(reason), Message("report.detail.next", text=reason.next), *rerun)
 
 
 def _totals(tests: Sequence[_Test]) -> str:

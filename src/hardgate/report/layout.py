@@ -6,16 +6,15 @@ from itertools import groupby
 from typing import get_args
 
 from hardgate.messages import Keyword, Message, Name, sentences
-from hardgate.model.changes import Edit
 from hardgate.model.errors import Location
 from hardgate.model.report import Reason, ReasonCode, Report, Revision
 from hardgate.model.result import CaseReport
-from hardgate.report.case_lists import case_lists, full_name
-from hardgate.report.edited_cases import passed_before_edit
-from hardgate.report.sections import Entry, Section, Text, Tone, details
+from hardgate.report.case_lists import case_lists, full_name, passed_before_edit
+from hardgate.report.sections import Entry, Section, Text, Tone, counted, details
 from hardgate.report.suite_tables import metric_notes, suite_sections
 
 MEANINGS = {code: Message(f"report.meaning.{code}") for code in get_args(ReasonCode)}
+_BEFORE_METRICS = ("regressed", "unsettled", "fixed", "guards")
 
 
 def headline(report: Report, cases: Sequence[CaseReport]) -> Message:
@@ -49,89 +48,76 @@ def with_code(reason: Reason) -> Message:
     return Message("report.with_code", code=Keyword(reason.code), text=reason.message)
 
 
-class Outline:
-    def __init__(self, report: Report, cases: Sequence[CaseReport]) -> None:
-        self._report = report
-        self._several = len(report.suites) > 1
-        self._lists = case_lists(report, cases)
+def sections(report: Report, cases: Sequence[CaseReport], most: int) -> Iterator[Section]:
+    """What matters most comes first. `most` bounds each list."""
+    if report.accepted:
+        yield _reasons(report, Message("report.accepted"), "warning", report.accepted, most)
+    for code, meaning in MEANINGS.items():
+        if reasons := [reason for reason in report.reasons if reason.code == code]:
+            title = Message("report.with_code", code=Keyword(code), text=meaning)
+            yield _reasons(report, title, "bad", reasons, most)
+    lists = case_lists(report, cases, most)
+    yield from (section for name, section in lists.items() if name in _BEFORE_METRICS)
+    if advisories := [reason for suite in report.suites for reason in suite.advisories]:
+        section = _reasons(report, Message("report.advisories"), "warning", advisories, most)
+        yield section._replace(lead=Message("report.advisories_lead"))
+    yield from _edits(report, most)
+    yield from suite_sections(report.suites, most)
+    yield from (section for name, section in lists.items() if name not in _BEFORE_METRICS)
+    if report.notes:
+        entries = [Entry(text=note) for note in report.notes[: most * 2]]
+        omitted = len(report.notes) - len(entries)
+        yield Section(title=Message("report.notes"), entries=entries, omitted=omitted)
 
-    def sections(self, most: int) -> Iterator[Section]:
-        """What matters most comes first. `most` bounds each list."""
-        report = self._report
-        if report.accepted:
-            yield self._reasons(Message("report.accepted"), "warning", report.accepted, most)
-        for code, meaning in MEANINGS.items():
-            if reasons := [reason for reason in report.reasons if reason.code == code]:
-                title = Message("report.with_code", code=Keyword(code), text=meaning)
-                yield self._reasons(title, "bad", reasons, most)
-        yield from self._case_lists(most, before_metrics=True)
-        if advisories := [reason for suite in report.suites for reason in suite.advisories]:
-            section = self._reasons(Message("report.advisories"), "warning", advisories, most)
-            yield section._replace(lead=Message("report.advisories_lead"))
-        yield from self._edits(most)
-        yield from suite_sections(report.suites, most)
-        yield from self._case_lists(most, before_metrics=False)
-        if report.notes:
-            entries = [Entry(text=note) for note in report.notes[: most * 2]]
-            omitted = len(report.notes) - len(entries)
-            yield Section(title=Message("report.notes"), entries=entries, omitted=omitted)
 
-    def footer(self) -> list[Message]:
-        return [*metric_notes(self._report.suites), *_provenance(self._report)]
+def _reasons(
+    report: Report, title: Message, tone: Tone, reasons: Sequence[Reason], most: int
+) -> Section:
+    shown = _from_every_suite(reasons, most)
+    steps = {reason.next for reason in shown if not reason.record}
+    alike = [list(group) for _, group in groupby(shown, key=_all_but_the_message)]
+    shared_step = steps.pop() if len(alike) > 1 and len(steps) == 1 else None
 
-    def _case_lists(self, most: int, *, before_metrics: bool) -> Iterator[Section]:
-        for each in self._lists:
-            if each.spec.before_metrics == before_metrics:
-                yield each.section(most, self._several)
-
-    def _reasons(self, title: Message, tone: Tone, reasons: Sequence[Reason], most: int) -> Section:
-        shown = _from_every_suite(reasons, most)
-        steps = {reason.next for reason in shown if not reason.record}
-        alike = [list(group) for _, group in groupby(shown, key=_all_but_the_message)]
-        shared = len(alike) > 1 and len(steps) == 1
-        return Section(
-            title=Message("report.with_count", title=title, n=len(reasons)),
-            tone=tone,
-            entries=[self._reason(group, tone, with_next=not shared) for group in alike],
-            omitted=len(reasons) - len(shown),
-            footnotes=details(*(("report.next", step) for step in steps if shared)),
-        )
-
-    def _reason(self, alike: Sequence[Reason], tone: Tone, *, with_next: bool) -> Entry:
-        reason, *others = alike
+    def entry(reason: Reason, *others: Reason) -> Entry:
+        also = [line for other in others for line in details(also=other.message)]
+        acceptance = details(because=reason.reason, request=reason.request, record=reason.record)
+        step = None if reason.record or shared_step else reason.next
         return Entry(
-            name=full_name(reason.suite, reason.case, self._several),
+            name=full_name(report, reason.suite, reason.case),
             text=reason.message if tone == "bad" else with_code(reason),
             place=Location(reason.file, reason.line),
-            details=details(
-                *(("report.also", other.message) for other in others),
-                ("report.because", reason.reason),
-                ("report.request", reason.request),
-                ("report.record", reason.record),
-                ("report.next", reason.next if with_next and not reason.record else None),
-            ),
+            details=[*also, *acceptance, *details(next=step)],
             rerun=None if reason.record else reason.rerun,
         )
 
-    def _edits(self, most: int) -> Iterator[Section]:
-        report = self._report
-        told = {reason.item.digest for reason in (*report.reasons, *report.accepted) if reason.item}
-        edits = [edit for edit in report.edits if edit.digest not in told]
-        edits.sort(key=lambda edit: not edit.weakening)
-        if edits:
-            yield Section(
-                title=Message("report.with_count", title=Message("report.edits"), n=len(edits)),
-                entries=[self._edit(edit) for edit in edits[:most]],
-                omitted=len(edits[most:]),
-                folded=not any(edit.weakening or edit.kind == "target" for edit in edits),
-            )
+    return Section(
+        title=counted(title, len(reasons)),
+        tone=tone,
+        entries=[entry(*group) for group in alike],
+        omitted=len(reasons) - len(shown),
+        footnotes=details(next=shared_step),
+    )
 
-    def _edit(self, edit: Edit) -> Entry:
-        return Entry(
-            name=edit.suite if self._several else "",
+
+def _edits(report: Report, most: int) -> Iterator[Section]:
+    told = {reason.item.digest for reason in (*report.reasons, *report.accepted) if reason.item}
+    edits = [edit for edit in report.edits if edit.digest not in told]
+    edits.sort(key=lambda edit: not edit.weakening)
+    entries = [
+        Entry(
+            name=edit.suite if len(report.suites) > 1 else "",
             text=edit.message,
             place=Location(edit.file, edit.line),
-            details=details(("report.hides", edit.hidden)),
+            details=details(hides=edit.hidden),
+        )
+        for edit in edits[:most]
+    ]
+    if edits:
+        yield Section(
+            title=counted(Message("report.edits"), len(edits)),
+            entries=entries,
+            omitted=len(edits[most:]),
+            folded=not any(edit.weakening or edit.kind == "target" for edit in edits),
         )
 
 
@@ -152,7 +138,9 @@ def _from_every_suite(reasons: Sequence[Reason], most: int) -> list[Reason]:
     return [reasons[index] for index in sorted(index for _, index in sorted(turns)[:most])]
 
 
-def _provenance(report: Report) -> Iterator[Message]:
+def footer(report: Report) -> Iterator[Message]:
+    """How to read the figures, and what was compared with what."""
+    yield from metric_notes(report.suites)
     if report.candidate.commit:
         revision, head = _revision(report.candidate), report.origin.head_commit
         if head and head != report.candidate.commit:

@@ -6,14 +6,15 @@ from hardgate.messages import Message
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
 from hardgate.model.values import clip
-from hardgate.report.layout import Outline, headline
-from hardgate.report.markdown_sections import (
+from hardgate.report import layout
+from hardgate.report.markdown_text import (
     NAME_CHARACTERS,
     TEXT_CHARACTERS,
-    joined,
-    section_lines,
+    paragraph,
+    paragraphs,
+    prose,
+    section_block,
 )
-from hardgate.report.markdown_text import paragraph, prose
 from hardgate.report.sections import bounded
 
 
@@ -29,17 +30,16 @@ def render_markdown(
 
     `source_url` is where the repository's files can be read.
     """
-    outline = Outline(report, cases)
     title = Message(f"report.markdown_verdict.{report.verdict}")
     if report.label:
         label = prose(clip(report.label, NAME_CHARACTERS))
         title = Message("report.with_label", title=title, label=label)
-    head = [f"## {title}", paragraph(str(headline(report, cases)))]
-    notes = (prose(bounded(note, TEXT_CHARACTERS)) for note in outline.footer())
+    head = [f"## {title}", paragraph(str(layout.headline(report, cases)))]
+    notes = (prose(bounded(note, TEXT_CHARACTERS)) for note in layout.footer(report))
     foot = f"<sub>{'<br>'.join(notes)}</sub>"
     while True:
-        body = ["\n".join(section_lines(section, source_url)) for section in outline.sections(most)]
-        text = joined([*head, *body, foot])
+        body = [section_block(each, source_url) for each in layout.sections(report, cases, most)]
+        text = paragraphs(*head, *body, foot)
         if limit is None or len(text.encode()) <= limit:
             return text
         if most == 1:
@@ -49,11 +49,11 @@ def render_markdown(
 
 def _cut(head: list[str], body: list[str], limit: int) -> str:
     ending = str(Message("report.cut_short"))
-    room = limit - len(joined([*head, ending]).encode())
+    room = limit - len(paragraphs(*head, ending).encode())
     kept = []
     for block in body:
-        room -= len(block.encode()) + 2
+        room -= len(block.encode()) + 1
         if room < 0:
             break
         kept.append(block)
-    return joined([*head, *kept, ending])
+    return paragraphs(*head, *kept, ending)

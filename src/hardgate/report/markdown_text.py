@@ -1,11 +1,18 @@
-"""Puts any text into GitHub's Markdown so that it shows as written and does nothing."""
+"""Puts text and sections into GitHub's Markdown, so that they show as written and do nothing.
+
+The Action reports a failed install with it, so it needs no package.
+"""
 
 import re
 from collections.abc import Iterator
 from itertools import groupby
 from urllib.parse import quote
 
-from hardgate.report.plain import visible
+from hardgate.messages import Message
+from hardgate.model.errors import Location
+from hardgate.model.values import clip
+from hardgate.report.plain import tagless, visible
+from hardgate.report.sections import Entry, Section, Table, bounded, omitted_note
 
 # GitHub finds mentions, references, addresses, emoji and formulas after it has undone backslash
 # escapes. It leaves them alone only inside code.
@@ -13,6 +20,8 @@ _ACTIVE = re.compile(r"@|#\d|\bGH-\d|://|www\.|:[\w+-]+:|\$", re.IGNORECASE)
 _PIECES = re.compile(r"`(?P<quoted>[^`]+)`|[!-_a-~]+|.")
 _MARKUP = re.compile(r"[\\`*\[\]<>&~|!#]|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_START = re.compile(r"^(\d*)([-+=.):])")
+TEXT_CHARACTERS = 600
+NAME_CHARACTERS = 120
 
 
 def code(text: str) -> str:
@@ -60,3 +69,54 @@ def cell(text: str) -> str:
 def link(label: str, url: str) -> str:
     """`label` is Markdown already."""
     return f"[{label}]({quote(url, safe=':/?#=&%@+,;', errors='replace')})"
+
+
+def paragraphs(*blocks: Message | str) -> str:
+    return "\n\n".join(str(block).strip() for block in blocks if block) + "\n"
+
+
+def section_block(section: Section, source_url: str | None = None) -> str:
+    blocks = [
+        paragraph(bounded(section.lead, TEXT_CHARACTERS)),
+        "\n".join(_entry(entry, source_url) for entry in section.entries),
+        omitted_note(section.omitted),
+    ]
+    for table in section.tables:
+        blocks += [_table(table), omitted_note(table.omitted)]
+    blocks += [paragraph(bounded(note, TEXT_CHARACTERS)) for note in section.footnotes]
+    title = bounded(section.title, NAME_CHARACTERS)
+    if not section.folded:
+        return paragraphs(f"### {prose(title)}", *blocks)
+    # Markdown is not read inside this tag, so a title that is not inert goes in as code.
+    summary = tagless(title) if prose(title) == title else f"<code>{tagless(title)}</code>"
+    return paragraphs(f"<details><summary>{summary}</summary>", *blocks, "</details>")
+
+
+def _entry(entry: Entry, source_url: str | None) -> str:
+    name = code(clip(entry.name, NAME_CHARACTERS)).strip()
+    parts = [
+        f"**{name}**" if name else "",
+        paragraph(bounded(entry.text, TEXT_CHARACTERS)),
+        f"({place_link(entry.place, source_url)})" if entry.place.file else "",
+    ]
+    lines = [" ".join(filter(None, parts))]
+    lines += [prose(bounded(line, TEXT_CHARACTERS)) for line in entry.details]
+    if entry.rerun and len(entry.rerun) <= TEXT_CHARACTERS:
+        lines.append(str(Message("report.rerun", command=code(entry.rerun))))
+    return "- " + "<br>".join(lines)
+
+
+def place_link(place: Location, source_url: str | None) -> str:
+    label = code(clip(str(place), TEXT_CHARACTERS))
+    file = place.file or ""
+    if source_url is None or file.startswith("/") or ".." in file.split("/"):
+        return label
+    # Without `plain`, GitHub renders Markdown and CSV files and has no lines to point at.
+    line = f"?plain=1#L{place.line}" if place.line else ""
+    return link(label, f"{source_url}/{quote(file, errors='replace')}{line}")
+
+
+def _table(table: Table) -> str:
+    rows = [[cell(bounded(c, NAME_CHARACTERS)) for c in row] for row in (table.header, *table.rows)]
+    rule = ["---" if index < table.left else "--:" for index in range(len(table.header))]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))

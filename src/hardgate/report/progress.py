@@ -10,7 +10,7 @@ from typing import TextIO
 
 from hardgate.messages import Figure, Message
 from hardgate.report.plain import plain
-from hardgate.report.widths import shorten
+from hardgate.report.terminal import shorten
 
 _REDRAW_SECONDS = 0.1
 _LOG_SECONDS = 30.0

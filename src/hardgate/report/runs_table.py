@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from hardgate.decision.figures import show
 from hardgate.messages import Message, Name
-from hardgate.model.report import Metric, Report, SuiteReport
+from hardgate.model.report import Report, SuiteReport
 from hardgate.report.plain import plain
-from hardgate.report.sections import Table, Text, columns
-from hardgate.report.suite_tables import interval_of
+from hardgate.report.sections import Text, columns, table
+from hardgate.report.suite_tables import NOT_MEASURED, figure, interval_of
 from hardgate.report.terminal import table_lines
 
 _WORDS = ("run", "label", "hardgate", "commit", "version", "time")
 _FIGURES = ("valid", "pass", "fail", "error", "invalid", "pass_rate", "interval")
+_HEADER = columns(*_WORDS, *_FIGURES)
 
 
 def render_runs_table(reports: Sequence[Report], names: Sequence[str]) -> str:
@@ -22,8 +22,7 @@ def render_runs_table(reports: Sequence[Report], names: Sequence[str]) -> str:
     lines = []
     for title, runs in suites.items():
         rows = [_row(*run) for run in runs]
-        table = Table(header=columns(*_WORDS, *_FIGURES), rows=rows, left=len(_WORDS))
-        lines += [plain(title), *table_lines(table.without_empty_columns(), "  ")]
+        lines += [plain(title), *table_lines(table(_HEADER, rows, left=len(_WORDS)))]
         if len({suite.version for _, _, suite in runs}) > 1:
             lines.append(f"  {Message('report.versions_differ')}")
         having = {name for name, _, _ in runs}
@@ -37,7 +36,7 @@ def _row(name: str, report: Report, suite: SuiteReport) -> tuple[Text, ...]:
     passed, failed, errors, invalid = (
         suite.counts.get(status, 0) for status in ("pass", "fail", "error", "invalid")
     )
-    rate = suite.metrics.get("pass_rate", Metric(value=None))
+    rate = suite.metrics.get("pass_rate", NOT_MEASURED)
     commit = Name((report.candidate.commit or "")[:10])
     return (
         # Run folders differ at the end of their paths.
@@ -54,6 +53,6 @@ def _row(name: str, report: Report, suite: SuiteReport) -> tuple[Text, ...]:
         str(failed),
         str(errors or ""),
         str(invalid),
-        rate.shown or show(rate.value, "rate"),
+        figure(rate),
         interval_of(rate),
     )

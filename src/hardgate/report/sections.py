@@ -24,18 +24,9 @@ class Entry(NamedTuple):
 class Table(NamedTuple):
     header: Sequence[Text]
     rows: Sequence[Sequence[Text]]
-    left: int = 1
+    left: int
     """How many columns hold words. The rest hold figures."""
-    omitted: int = 0
-
-    def without_empty_columns(self) -> "Table":
-        kept = [i for i in range(len(self.header)) if any(row[i] for row in self.rows)]
-        return Table(
-            header=[self.header[i] for i in kept],
-            rows=[[row[i] for i in kept] for row in self.rows],
-            left=sum(i < self.left for i in kept),
-            omitted=self.omitted,
-        )
+    omitted: int
 
 
 class Section(NamedTuple):
@@ -52,13 +43,31 @@ class Section(NamedTuple):
     """It says nothing of this change, so it is left out where it cannot be folded."""
 
 
+def table(
+    header: Sequence[Text], rows: Sequence[Sequence[Text]], *, left: int = 1, omitted: int = 0
+) -> Table:
+    """Without its empty columns."""
+    kept = [i for i in range(len(header)) if any(row[i] for row in rows)]
+    rows = [[row[i] for i in kept] for row in rows]
+    return Table([header[i] for i in kept], rows, sum(i < left for i in kept), omitted)
+
+
+def counted(title: Message, count: int) -> Message:
+    return Message("report.with_count", title=title, n=count)
+
+
 def columns(*keys: str) -> list[Text]:
     return [Message(f"report.column.{key}") for key in keys]
 
 
-def details(*lines: tuple[str, Text | None]) -> list[Message]:
-    """Takes the id and the text of each line. One without text is left out."""
-    return [Message(label, text=text) for label, text in lines if text and str(text)]
+def details(**lines: Text | None) -> list[Message]:
+    """Each text after its label, as in "Next: …". One that is empty is left out."""
+    said = {label: text for label, text in lines.items() if text and str(text)}
+    return [Message(f"report.detail.{label}", text=text) for label, text in said.items()]
+
+
+def omitted_note(count: int) -> str:
+    return str(Message("report.omitted", n=count)) if count else ""
 
 
 def bounded(text: Text, limit: int) -> str:

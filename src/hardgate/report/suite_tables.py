@@ -6,8 +6,9 @@ from hardgate.decision.figures import difference, show
 from hardgate.messages import Message, Name
 from hardgate.model.policy import Threshold
 from hardgate.model.report import UNCATEGORISED, Group, Metric, SuiteReport
-from hardgate.report.sections import Section, Table, Text, columns
+from hardgate.report.sections import Section, Table, Text, columns, table
 
+NOT_MEASURED = Metric(value=None)
 _ROWS_PER_ENTRY = 3
 """A row is one line and a list's entry about three, so tables may be longer."""
 
@@ -29,7 +30,7 @@ def _suite(suite: SuiteReport, rows: int, *, folded: bool) -> Iterator[Section]:
         "layer": _groups("layer", suite.layers, suite, rows),
         "dimension": _dimensions(suite),
     }
-    breakdown = [table for table in ways.values() if table]
+    breakdown = [found for found in ways.values() if found]
     name = Name(suite.name)
     yield Section(
         title=Message("report.with_label", title=name, label=suite.label) if suite.label else name,
@@ -40,7 +41,7 @@ def _suite(suite: SuiteReport, rows: int, *, folded: bool) -> Iterator[Section]:
         unchanged=folded and _is_unchanged(suite),
     )
     if breakdown and not folded:
-        by = [Message(f"report.group.{way}") for way, table in ways.items() if table]
+        by = [Message(f"report.group.{way}") for way in ways if ways[way]]
         title = Message("report.breakdown", suite=name, ways=by)
         yield Section(title=title, tables=breakdown, folded=True)
 
@@ -53,12 +54,18 @@ def metric_notes(suites: Sequence[SuiteReport]) -> Iterator[Message]:
         yield Message("report.interval")
 
 
+def figure(metric: Metric) -> str:
+    # A stored "n/a" is in the language of its run.
+    if metric.shown and metric.value is not None:
+        return metric.shown
+    return show(metric.value, metric.unit, metric.min, metric.max)
+
+
 def _value(metric: Metric) -> str:
-    text = metric.shown or show(metric.value, metric.unit, metric.min, metric.max)
     whole = metric.total is not None and float(metric.total).is_integer()
     if metric.unit == "rate" and whole and metric.cases:
-        return f"{text} ({metric.total:.0f}/{metric.cases})"
-    return text
+        return f"{figure(metric)} ({metric.total:.0f}/{metric.cases})"
+    return figure(metric)
 
 
 def interval_of(metric: Metric) -> Text:
@@ -114,9 +121,8 @@ def _is_repetition(name: str, suite: SuiteReport) -> bool:
     """With one check to a case, `pass_rate` and `score` only say the headline again."""
     if name not in ("pass_rate", "score") or name == suite.headline:
         return False
-    if suite.headline not in suite.metrics or any(
-        t.metric == name for t in suite.policy.thresholds
-    ):
+    has_threshold = any(each.metric == name for each in suite.policy.thresholds)
+    if has_threshold or suite.headline not in suite.metrics:
         return False
     return _as_shares(suite.metrics[name]) == _as_shares(suite.metrics[suite.headline])
 
@@ -128,31 +134,23 @@ def _as_shares(metric: Metric) -> list[float | None]:
 
 def _metrics(suite: SuiteReport) -> Table:
     ordered = sorted(suite.metrics.items(), key=lambda item: item[0] != suite.headline)
-    return Table(
-        header=columns("metric", "value", "interval", "baseline", "change", "threshold"),
-        rows=[
-            (name, _value(m), interval_of(m), _baseline(m), _change(m), _threshold(name, m, suite))
-            for name, m in ordered
-            if not _is_repetition(name, suite)
-        ],
-    ).without_empty_columns()
+    rows = [
+        (name, _value(m), interval_of(m), _baseline(m), _change(m), _threshold(name, m, suite))
+        for name, m in ordered
+        if not _is_repetition(name, suite)
+    ]
+    return table(columns("metric", "value", "interval", "baseline", "change", "threshold"), rows)
 
 
 def _overview(suites: Sequence[SuiteReport], most: int) -> Table:
     rows = []
     for suite in suites[:most]:
-        metric = suite.metrics.get(suite.headline, Metric(value=None))
+        metric = suite.metrics.get(suite.headline, NOT_MEASURED)
         verdict = "advisory" if suite.advisories and suite.verdict == "pass" else suite.verdict
-        cells = (_value(metric), interval_of(metric), _change(metric))
-        rows.append(
-            (suite.name, Message(f"report.suite_verdict.{verdict}"), suite.headline, *cells)
-        )
-    return Table(
-        header=columns("suite", "verdict", "metric", "value", "interval", "change"),
-        rows=rows,
-        left=3,
-        omitted=len(suites) - len(rows),
-    ).without_empty_columns()
+        words = (suite.name, Message(f"report.suite_verdict.{verdict}"), suite.headline)
+        rows.append((*words, _value(metric), interval_of(metric), _change(metric)))
+    header = columns("suite", "verdict", "metric", "value", "interval", "change")
+    return table(header, rows, left=3, omitted=len(suites) - len(rows))
 
 
 def _groups(way: str, groups: Mapping[str, Group], suite: SuiteReport, most: int) -> Table | None:
@@ -160,15 +158,13 @@ def _groups(way: str, groups: Mapping[str, Group], suite: SuiteReport, most: int
         return None
     everywhere = all(suite.headline in group.metrics for group in groups.values())
     name = suite.headline if everywhere else "pass_rate"
-    metrics = {key: group.metrics.get(name, Metric(value=None)) for key, group in groups.items()}
+    metrics = {key: group.metrics.get(name, NOT_MEASURED) for key, group in groups.items()}
     keys = list(metrics)
     if len(keys) > most:
         keys = sorted(keys, key=lambda key: metrics[key].value or 0)[:most]
-    return Table(
-        header=[*columns(way), name, *columns("interval", "baseline", "change", "threshold")],
-        rows=[_group_row(key, metrics[key]) for key in keys],
-        omitted=len(groups) - len(keys),
-    ).without_empty_columns()
+    header = [*columns(way), name, *columns("interval", "baseline", "change", "threshold")]
+    rows = [_group_row(key, metrics[key]) for key in keys]
+    return table(header, rows, omitted=len(groups) - len(rows))
 
 
 def _group_row(key: str, metric: Metric) -> tuple[Text, ...]:
@@ -188,8 +184,8 @@ def _dimensions(suite: SuiteReport) -> Table | None:
         )
         for name, each in suite.dimensions.items()
     ]
-    table = Table(header=columns("dimension", "weight", "score", "baseline"), rows=rows)
-    return table.without_empty_columns() if len(rows) > 1 else None
+    header = columns("dimension", "weight", "score", "baseline")
+    return table(header, rows) if len(rows) > 1 else None
 
 
 def _standing(suite: SuiteReport) -> Text:

@@ -1,4 +1,7 @@
-"""A run's account as text for a terminal or a log."""
+"""A run's account as text for a terminal or a log, fitted to its columns in any script.
+
+wcwidth is slow to import, and a JSON report needs none of it, so it is imported on use.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,10 +9,9 @@ from hardgate.messages import Message
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
 from hardgate.model.values import clip
-from hardgate.report.layout import Outline, headline
+from hardgate.report import layout
 from hardgate.report.plain import plain
-from hardgate.report.sections import Entry, Section, Table, Text, bounded
-from hardgate.report.widths import pad, shorten, width_of, wrap
+from hardgate.report.sections import Entry, Section, Table, Text, bounded, omitted_note
 
 _MOST = 10
 _TEXT_CHARACTERS = 1500
@@ -22,14 +24,13 @@ def render_terminal(
     report: Report, cases: Sequence[CaseReport], *, colour: bool, width: int, folder: str | None
 ) -> str:
     page = _Page(colour=colour, width=max(40, min(width, 120)))
-    outline = Outline(report, cases)
     verdict = list(page.verdict(report, cases))
     lines = list(verdict)
-    for section in outline.sections(_MOST):
+    for section in layout.sections(report, cases, _MOST):
         if not section.unchanged:
             lines += ["", *page.section(section)]
     lines.append("")
-    for note in outline.footer():
+    for note in layout.footer(report):
         lines += page.prose(note, style="faint")
     if folder:
         lines.append(plain(str(Message("report.folder", folder=folder))))
@@ -39,16 +40,13 @@ def render_terminal(
     return "\n".join(lines) + "\n"
 
 
-def table_lines(table: Table, indent: str = "") -> list[str]:
-    """The header and then each row, in columns that line up in any script."""
+def table_lines(table: Table) -> list[str]:
+    """The header and then each row, indented, in columns that line up."""
     cells = (table.header, *table.rows)
     rows = [[shorten(plain(str(cell)), _CELL_COLUMNS) for cell in row] for row in cells]
-    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
-    return [
-        indent
-        + "  ".join(pad(c, widths[i], right=i >= table.left) for i, c in enumerate(row)).rstrip()
-        for row in rows
-    ]
+    widths = [max(map(_width_of, column)) for column in zip(*rows, strict=True)]
+    padded = ([_pad(c, widths[i], right=i >= table.left) for i, c in enumerate(r)] for r in rows)
+    return ["  " + "  ".join(row).rstrip() for row in padded]
 
 
 class _Page:
@@ -57,8 +55,8 @@ class _Page:
 
     def verdict(self, report: Report, cases: Sequence[CaseReport]) -> Iterator[str]:
         word = str(Message(f"report.terminal_verdict.{report.verdict}"))
-        margin = width_of(word) + 2
-        first, *rest = wrap(str(headline(report, cases)), self._width - margin)
+        margin = _width_of(word) + 2
+        first, *rest = wrap(str(layout.headline(report, cases)), self._width - margin)
         yield f"{self._paint(word, 'good' if report.verdict == 'pass' else 'bad')}  {first}"
         yield from (" " * margin + line for line in rest)
 
@@ -67,13 +65,13 @@ class _Page:
         yield from self.prose(section.lead, "  ")
         for entry in section.entries:
             yield from self._entry(entry)
-        yield from _more(section.omitted)
+        yield from self.prose(omitted_note(section.omitted), "  ")
         for number, table in enumerate(section.tables):
-            header, *rows = table_lines(table, "  ")
+            header, *rows = table_lines(table)
             yield from [""] * bool(number)
             yield self._paint(header, "faint")
             yield from rows
-            yield from _more(table.omitted)
+            yield from self.prose(omitted_note(table.omitted), "  ")
         for footnote in section.footnotes:
             yield from self.prose(footnote, "  ")
 
@@ -98,5 +96,41 @@ class _Page:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._colour and style and text else text
 
 
-def _more(omitted: int) -> list[str]:
-    return [f"  {Message('report.omitted', n=omitted)}"] if omitted else []
+def _width_of(text: str) -> int:
+    from wcwidth import width
+
+    return width(text)
+
+
+def _pad(text: str, width: int, *, right: bool) -> str:
+    gap = " " * (width - _width_of(text))
+    return gap + text if right else text + gap
+
+
+def shorten(text: str, width: int) -> str:
+    from wcwidth import clip
+
+    return text if _width_of(text) <= width else clip(text, 0, width - 1).rstrip() + "…"
+
+
+def wrap(text: str, width: int) -> list[str]:
+    """Harmless lines."""
+    lines = [""]
+    for word in _words(plain(text)):
+        if lines[-1].strip() and _width_of(lines[-1] + word.rstrip(" ")) > width:
+            lines.append("")
+        lines[-1] += word
+    # A break may have brought `::` to the start of a line.
+    return [plain(line.rstrip(" ")) for line in lines]
+
+
+def _words(text: str) -> Iterator[str]:
+    """Unicode's rules keep Chinese punctuation off the start of a line. They would also break a
+    path, an address or a flag, which must stay whole to be pasted."""
+    from wcwidth import iter_line_breaks
+
+    start = 0
+    for end in (place.index for place in iter_line_breaks(text)):
+        if end == len(text) or text[end - 1] == " " or not text[end - 1 : end + 1].isascii():
+            yield text[start:end]
+            start = end

@@ -6,34 +6,35 @@ from hardgate.model.report import Report, SuiteReport
 from hardgate.model.values import Json, digest
 from hardgate.report.site import links
 from hardgate.report.site.cards import CardList
-from hardgate.report.site.case_history import Column
-from hardgate.report.site.rendering import data_script, figure, interval
+from hardgate.report.site.rendering import data_file, interval
 from hardgate.report.site.run_index import IndexedRun
-from hardgate.report.site.series import Series, run_title
+from hardgate.report.site.series import Column, Series, run_title
+from hardgate.report.suite_tables import figure
 
+_List = tuple[str, ...]
 _OUTPUTS_A_FILE = 1000
 _SEARCH_CHARACTERS = 5_000_000
 
 
 def picker_files(runs: Sequence[IndexedRun], outputs: Sequence[str]) -> Iterator[tuple[str, bytes]]:
     """Lists of ids and outputs are each written once, however many runs have them."""
-    lists: dict[int, int] = {}
+    lists: dict[_List, int] = {}
     for run in runs:
         report = run.report
         for column in run.columns.values():
             for shared in (column.ids, column.digests):
-                if id(shared) not in lists:
-                    lists[id(shared)] = len(lists)
-                    yield _file(f"lists/{lists[id(shared)]}", shared)
+                if shared not in lists:
+                    lists[shared] = len(lists)
+                    yield data_file(f"lists/{lists[shared]}", shared)
         suites = [_suite(report, s, run.columns.get(s.name), lists) for s in report.suites]
         data = {"partial": report.partial, "outputsAFile": _OUTPUTS_A_FILE, "suites": suites}
-        yield _file(f"runs/{links.slug(report.id)}", data)
+        yield data_file(f"runs/{links.slug(report.id)}", data)
     for number, start in enumerate(range(0, len(outputs), _OUTPUTS_A_FILE)):
-        yield _file(f"outputs/{number}", outputs[start : start + _OUTPUTS_A_FILE])
+        yield data_file(f"outputs/{number}", outputs[start : start + _OUTPUTS_A_FILE])
 
 
 def _suite(
-    report: Report, suite: SuiteReport, column: Column | None, lists: Mapping[int, int]
+    report: Report, suite: SuiteReport, column: Column | None, lists: Mapping[_List, int]
 ) -> Json:
     yardstick = {
         "version": suite.version,
@@ -51,8 +52,8 @@ def _suite(
         ],
         "cases": column
         and {
-            "ids": lists[id(column.ids)],
-            "digests": lists[id(column.digests)],
+            "ids": lists[column.ids],
+            "digests": lists[column.digests],
             "statuses": column.statuses,
             "outputDigests": column.output_digests,
             "outputs": column.outputs,
@@ -61,9 +62,7 @@ def _suite(
 
 
 def search_file(
-    series: Mapping[str, Series],
-    cases: Mapping[str, CardList],
-    runs: Sequence[IndexedRun],
+    series: Mapping[str, Series], cases: Mapping[str, CardList], runs: Sequence[IndexedRun]
 ) -> tuple[str, bytes]:
     """Rows of address, title, place and text. A case is listed again only with other text."""
     rows = []
@@ -88,8 +87,4 @@ def search_file(
                 room -= len(card.text) + 100
                 place = " · ".join(filter(None, (card.suite, change)))
                 rows.append((f"{page}#{card.anchor}", card.id, place, card.text))
-    return _file("search", rows)
-
-
-def _file(name: str, value: Json) -> tuple[str, bytes]:
-    return f"data/{name}.js", data_script(name, value)
+    return data_file("search", rows)

@@ -10,14 +10,11 @@ from hardgate.messages import Message, Name
 from hardgate.model import codec
 from hardgate.model.errors import InputError
 from hardgate.model.ports import StoredRun
-from hardgate.report.site import browser_data, change_page, charts, downloads, folder, links
-from hardgate.report.site.badges import badge
-from hardgate.report.site.cards import CardList
-from hardgate.report.site.rendering import render
+from hardgate.report.site import browser_data, downloads, folder, links
+from hardgate.report.site.pages import Content, build_pages
 from hardgate.report.site.run_index import IndexedRun, RunIndex
-from hardgate.report.site.series import Series, all_series, run_order, run_title, unmerged_suites
+from hardgate.report.site.series import Series, all_series, run_order, unmerged_suites
 from hardgate.report.site.suite_page import SuiteCases, read_cases
-from hardgate.report.site.theme import Page, build_pages
 
 
 class BuiltSite(NamedTuple):
@@ -25,15 +22,6 @@ class BuiltSite(NamedTuple):
     runs: int
     skipped: tuple[Message, ...]
     """Each damaged run, and what is wrong with it."""
-
-
-class _Content(NamedTuple):
-    runs: Sequence[IndexedRun]
-    """Newest first."""
-    series: Mapping[str, Series]
-    cases: Mapping[str, SuiteCases]
-    outputs: Sequence[str]
-    skipped: Mapping[str, Message]
 
 
 def write_site(
@@ -57,7 +45,7 @@ def write_site(
             # What is wrong with a run may quote it.
             withheld = Message("site.overview.unreadable")
             content = content._replace(skipped=dict.fromkeys(content.skipped, withheld))
-        build_pages(_pages(content), Path(work), built)
+        build_pages(content, Path(work), built)
         for name, data in _files(content):
             (built / name).parent.mkdir(parents=True, exist_ok=True)
             (built / name).write_bytes(data)
@@ -65,7 +53,7 @@ def write_site(
     return BuiltSite(out / "index.html", len(content.runs), skipped)
 
 
-def _read(index: RunIndex, runs: Sequence[StoredRun], skipped: dict[str, Message]) -> _Content:
+def _read(index: RunIndex, runs: Sequence[StoredRun], skipped: dict[str, Message]) -> Content:
     indexed: dict[str, IndexedRun] = {}
     for run in sorted(runs, key=lambda run: run_order(run.report), reverse=True):
         if run.report.id not in indexed:
@@ -89,7 +77,7 @@ def _read(index: RunIndex, runs: Sequence[StoredRun], skipped: dict[str, Message
                 del indexed[run_id]
                 break
         else:
-            return _Content(list(indexed.values()), series, cases, list(index.outputs), skipped)
+            return Content(list(indexed.values()), series, cases, list(index.outputs), skipped)
 
 
 def _damage(error: InputError) -> Message:
@@ -100,40 +88,9 @@ def _damage(error: InputError) -> Message:
     return Message("site.overview.see", message=first.message, place=Name(first.place))
 
 
-def _change_list(run: IndexedRun) -> CardList:
-    return CardList(f"changes/{links.slug(run.report.id)}", run.cards)
-
-
-def _pages(content: _Content) -> Iterator[Page]:
-    reports = [run.report for run in content.runs]
-    kinds = {run.report.id: run.kinds_in_brief for run in content.runs}
-    shared = {"reports": reports, "kinds": kinds, "series": content.series, "charts": charts}
-    for name in ("overview", "changes", "misses", "compare"):
-        address = "index.html" if name == "overview" else f"{name}.html"
-        html = render(address, **shared, cases=content.cases, skipped=content.skipped)
-        yield Page(address, address, str(Message(f"site.nav.{name}")), html)
-    for name, series in content.series.items():
-        cases = content.cases[name]
-        html = render(
-            "suite.html", series=series, cases=cases, listed=cases.card_list(name), charts=charts
-        )
-        yield Page(links.suite_page(name), "index.html", name, html)
-    for run in content.runs:
-        report = run.report
-        html = render(
-            "change.html",
-            report=report,
-            run=run,
-            listed=_change_list(run),
-            order=change_page,
-            series=content.series,
-        )
-        yield Page(links.change_page(report.id), "changes.html", run_title(report), html)
-
-
-def _files(content: _Content) -> Iterator[tuple[str, bytes]]:
-    lists = {name: cases.card_list(name) for name, cases in content.cases.items()}
-    for listed in (*lists.values(), *map(_change_list, content.runs)):
+def _files(content: Content) -> Iterator[tuple[str, bytes]]:
+    lists = {name: cases.card_list for name, cases in content.cases.items()}
+    for listed in (*lists.values(), *(run.card_list for run in content.runs)):
         yield from listed.files()
     yield from browser_data.picker_files(content.runs, content.outputs)
     yield browser_data.search_file(content.series, lists, content.runs)
@@ -147,4 +104,4 @@ def _files(content: _Content) -> Iterator[tuple[str, bytes]]:
     for name, point in baselines.items():
         rows = downloads.as_csv(downloads.CASE_COLUMNS, content.cases[name].rows)
         yield f"downloads/suites/{links.slug(name)}.csv", rows
-        yield links.badge(name), badge(point.suite)
+        yield links.badge(name), downloads.badge(point.suite)

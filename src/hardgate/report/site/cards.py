@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from hardgate.model.result import CaseReport
 from hardgate.model.values import clip
-from hardgate.report.diffs import rank_moves
 from hardgate.report.site import links
-from hardgate.report.site.case_history import CaseHistory
 from hardgate.report.site.comparisons import input_rows, subjects
-from hardgate.report.site.rendering import call_macro, data_script
+from hardgate.report.site.diffs import rank_moves
+from hardgate.report.site.rendering import call_macro, data_file
+from hardgate.report.site.series import CaseHistory
 
 IN_PAGE = 40
 _CHUNK = 100
@@ -44,10 +44,10 @@ class CardList(NamedTuple):
             return
         rows = [(c.anchor, c.kinds, c.suite, c.category, c.text) for c in self.cards]
         index = {"chunk": _CHUNK, "inPage": IN_PAGE, "rows": rows}
-        yield f"data/{self.name}/index.js", data_script(f"{self.name}/index", index)
+        yield data_file(f"{self.name}/index", index)
         for number, start in enumerate(range(IN_PAGE, len(self.cards), _CHUNK)):
             chunk = [card.html for card in self.cards[start : start + _CHUNK]]
-            yield f"data/{self.name}/{number}.js", data_script(f"{self.name}/{number}", chunk)
+            yield data_file(f"{self.name}/{number}", chunk)
 
 
 def card(

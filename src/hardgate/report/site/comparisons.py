@@ -1,51 +1,19 @@
 """One case's two observations, cut down to what a reader needs to see."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from hardgate.model.observation import Observation, Trace
 from hardgate.model.result import Input
 from hardgate.model.values import Json, as_text, clip, to_json
-from hardgate.report.diffs import Stretch, field_diff, word_diff
+from hardgate.report.site.diffs import Stretch, field_diff, word_diff
 
 SHOWN_CHARACTERS = 4000
 _CONTEXT = 160
 _MOST_FIELDS = 40
 _FOLD = " […] "
-
-
-def _trace(seen: Observation) -> Trace:
-    return seen.trace or Trace()
-
-
-def _lines(items: Sequence[Json] | None) -> str:
-    return "\n".join(map(as_text, items or ()))
-
-
-def _verified(seen: Observation) -> str:
-    verify = seen.verify
-    return _lines([*filter(None, (verify.stdout, verify.stderr, verify.error))]) if verify else ""
-
-
-# Named as checks name them.
-_SUBJECTS: dict[str, Callable[[Observation], str]] = {
-    "error": lambda seen: str(seen.error or ""),
-    "output": lambda seen: seen.text,
-    "exit_code": lambda seen: "" if seen.exit_code is None else str(seen.exit_code),
-    "status": lambda seen: "" if seen.status is None else str(seen.status),
-    "stderr": lambda seen: seen.stderr,
-    "verify": _verified,
-    "requests": lambda seen: _lines(seen.requests),
-    "files.changed": lambda seen: _lines(seen.changed_files),
-    "trace.tools": lambda seen: _lines(
-        [f"{tool.name} {to_json(tool.arguments)}" for tool in _trace(seen).tools]
-    ),
-    "trace.commands": lambda seen: _lines(_trace(seen).commands),
-    "trace.reads": lambda seen: _lines(_trace(seen).reads),
-    "trace.skills": lambda seen: _lines(_trace(seen).skills),
-}
 
 
 class FieldRow(NamedTuple):
@@ -95,8 +63,28 @@ def input_rows(given: Input | None) -> list[tuple[str, str]]:
 
 
 def _texts(seen: Observation) -> dict[str, str]:
-    texts = {name: read(seen) for name, read in _SUBJECTS.items()}
-    return texts | {f"file:{name}": text for name, text in (seen.file_texts or {}).items()}
+    """Named as checks name them."""
+    trace, verify = seen.trace or Trace(), seen.verify
+    verified = (verify.stdout, verify.stderr, verify.error) if verify else ()
+    return {
+        "error": str(seen.error or ""),
+        "output": seen.text,
+        "exit_code": "" if seen.exit_code is None else str(seen.exit_code),
+        "status": "" if seen.status is None else str(seen.status),
+        "stderr": seen.stderr,
+        "verify": _lines(str(part) for part in verified if part),
+        "requests": _lines(seen.requests),
+        "files.changed": _lines(seen.changed_files),
+        "trace.tools": _lines(f"{tool.name} {to_json(tool.arguments)}" for tool in trace.tools),
+        "trace.commands": _lines(trace.commands),
+        "trace.reads": _lines(trace.reads),
+        "trace.skills": _lines(trace.skills),
+        **{f"file:{name}": text for name, text in (seen.file_texts or {}).items()},
+    }
+
+
+def _lines(items: Iterable[Json] | None) -> str:
+    return "\n".join(map(as_text, items or ()))
 
 
 def _compared(name: str, before: str, after: str) -> Subject:

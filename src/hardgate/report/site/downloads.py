@@ -1,14 +1,17 @@
-"""The figures as JSON, and as CSV in which no cell can become a formula."""
+"""The figures to take elsewhere: as JSON, as a badge, and as CSV with no cell that is a formula."""
 
 import csv
 import io
+import unicodedata
 from collections.abc import Iterable, Sequence
 
-from hardgate.model.report import Report
+from hardgate.model.report import Report, SuiteReport
 from hardgate.model.result import CaseReport
 from hardgate.model.values import Json, clip
 from hardgate.report.site.comparisons import input_rows
+from hardgate.report.site.rendering import render, visible
 from hardgate.report.site.series import Point
+from hardgate.report.suite_tables import NOT_MEASURED, figure
 
 CASE_COLUMNS = "id,category,status,score,known_miss,plan,input,output"
 METRIC_COLUMNS = (
@@ -61,3 +64,23 @@ def as_csv(columns: str, rows: Iterable[Sequence[object]]) -> bytes:
 def _inert(cell: object) -> object:
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
     return f"'{cell}" if is_formula else cell
+
+
+def badge(suite: SuiteReport) -> bytes:
+    headline = figure(suite.metrics.get(suite.headline, NOT_MEASURED))
+    # An advisory suite does not block, but its badge must not look healthy either.
+    is_sound = suite.verdict == "pass" and not suite.advisories
+    left = visible(clip(suite.name, 40))
+    right = visible(f"{'✓' if is_sound else '✕'} {suite.headline} {headline}")
+    return render(
+        "badge.svg",
+        left=left,
+        right=right,
+        left_width=_width(left),
+        right_width=_width(right),
+        is_sound=is_sound,
+    ).encode()
+
+
+def _width(text: str) -> int:
+    return round(sum(11 if unicodedata.east_asian_width(c) in "WF" else 6.5 for c in text)) + 14

@@ -11,8 +11,9 @@ from markdown_it import MarkdownIt
 from hardgate.decision.figures import show
 from hardgate.messages import Keyword, Message
 from hardgate.model.errors import Location, refuse
-from hardgate.report.site.rendering import figure, interval, visible
+from hardgate.report.site.rendering import interval, visible
 from hardgate.report.site.series import Point
+from hardgate.report.suite_tables import figure
 
 START, END = "<!-- hardgate:start -->", "<!-- hardgate:end -->"
 _HEADINGS = (

@@ -16,6 +16,7 @@ from hardgate.model.report import Metric
 from hardgate.model.values import Json, as_text, clip, to_json
 from hardgate.report.site import links
 from hardgate.report.site.series import run_title
+from hardgate.report.suite_tables import figure
 
 # Controls, marks that reorder the text around them, and what UTF-8 or YAML cannot hold.
 _UNPRINTABLE = re.compile(
@@ -33,18 +34,13 @@ def visible(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: json.dumps(found[0])[1:-1], text)
 
 
-def figure(metric: Metric) -> str:
-    is_stored = metric.shown and metric.value is not None  # "n/a" is a word of the site's language.
-    return metric.shown if is_stored else figures.show(metric.value, metric.unit)
-
-
 def interval(metric: Metric) -> str:
     return "–".join(figures.show(end, metric.unit) for end in metric.interval or ())
 
 
-def data_script(name: str, value: Json) -> bytes:
-    """Data travels as a script, because a page opened from a folder may not fetch files."""
-    return b"hardgate.receive(" + codec.dump(name) + b"," + codec.dump(value) + b");\n"
+def data_file(name: str, value: Json) -> tuple[str, bytes]:
+    """Its path and content. It is a script, because a page opened from a folder may not fetch."""
+    return f"data/{name}.js", b"hardgate.receive(%b,%b);\n" % (codec.dump(name), codec.dump(value))
 
 
 def render(template: str, **values: Any) -> str:

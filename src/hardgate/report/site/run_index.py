@@ -18,9 +18,10 @@ from hardgate.model.report import Report
 from hardgate.model.result import CaseReport, Change, Status
 from hardgate.model.values import clip
 from hardgate.redaction.redact import Redaction, redact
-from hardgate.report.edited_cases import passed_before_edit
-from hardgate.report.site.cards import Card, card
-from hardgate.report.site.case_history import Column
+from hardgate.report.case_lists import passed_before_edit
+from hardgate.report.site import links
+from hardgate.report.site.cards import Card, CardList, card
+from hardgate.report.site.series import Column
 from hardgate.store.runs import parse_case
 
 KINDS = (
@@ -54,6 +55,10 @@ class IndexedRun(NamedTuple):
     cards: Sequence[Card]
     kinds: Mapping[str, int]
     """How many cases are of each kind, with or without a card."""
+
+    @property
+    def card_list(self) -> CardList:
+        return CardList(f"changes/{links.slug(self.report.id)}", self.cards)
 
     @property
     def kinds_in_brief(self) -> Mapping[str, int]:

@@ -8,10 +8,9 @@ from hardgate.model.result import CaseReport, CheckResult
 from hardgate.model.values import clip
 from hardgate.report.site import downloads, links
 from hardgate.report.site.cards import Card, CardList, card
-from hardgate.report.site.case_history import CaseHistory, Histories
 from hardgate.report.site.comparisons import input_rows
 from hardgate.report.site.run_index import MOST_CARDS, IndexedRun
-from hardgate.report.site.series import Series
+from hardgate.report.site.series import CaseHistory, Histories, Series
 
 _KINDS = ("fail", "error", "invalid", "known_miss", "flaky", "pass", "skipped")
 
@@ -28,6 +27,7 @@ class Miss(NamedTuple):
 
 @dataclass
 class SuiteCases:
+    suite: str
     cards: list[Card] = field(default_factory=list)
     known: list[Miss] = field(default_factory=list)
     unexplained: list[Miss] = field(default_factory=list)
@@ -35,9 +35,10 @@ class SuiteCases:
     rows: list[Sequence[object]] = field(default_factory=list)
     """For the CSV file."""
 
-    def card_list(self, suite: str) -> CardList:
+    @property
+    def card_list(self) -> CardList:
         ordered = sorted(self.cards, key=lambda made: _KINDS.index(made.kinds[0]))
-        return CardList(f"suites/{links.slug(suite)}", ordered)
+        return CardList(f"suites/{links.slug(self.suite)}", ordered)
 
 
 def read_cases(
@@ -46,7 +47,7 @@ def read_cases(
     runs: Mapping[str, IndexedRun],
 ) -> dict[str, SuiteCases]:
     """For the suites whose baseline is this run. Raises InputError where it is damaged."""
-    found = {name: SuiteCases() for name in baselines}
+    found = {name: SuiteCases(name) for name in baselines}
     histories = {
         name: Histories((report, runs[report.id].columns.get(name)) for report, _ in series.trend)
         for name, series in baselines.items()

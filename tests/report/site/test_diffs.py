@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hardgate.messages import verbatim
 from hardgate.model.observation import Observation
 from hardgate.model.result import Ranked
-from hardgate.report.diffs import field_diff, rank_moves, word_diff
 from hardgate.report.site.comparisons import subjects
+from hardgate.report.site.diffs import field_diff, rank_moves, word_diff
 
 TEXT = st.text("ab 天气\n\r,_\u2028", max_size=30)
 
@@ -74,3 +75,9 @@ def test_a_change_deep_in_a_long_output_is_still_shown():
 
 def test_equal_json_with_other_spacing_is_shown_as_a_change_of_text():
     assert changes(output_diff('{"a":1}', json.dumps({"a": 1})).words) == [(":", ": ")]
+
+
+def test_a_verify_command_that_broke_off_is_shown_with_its_error():
+    verify = Observation(stdout="1 passed", error=verbatim("It timed out."))
+    shown = {subject.name: subject.text for subject in subjects(None, Observation(verify=verify))}
+    assert shown["verify"] == "1 passed\nIt timed out."
