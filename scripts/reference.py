@@ -11,7 +11,7 @@ from hardgate.grading.predicates import PREDICATES
 from hardgate.grading.subjects import SUBJECTS
 from hardgate.model.keys import keys_of
 from hardgate.model.spec import CaseSpec, SuiteSpec
-from hardgate.targets.kinds import TARGET_KEYS
+from hardgate.targets.kinds import target_keys
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/reference.md"
 INTRODUCTION = """\
@@ -53,7 +53,7 @@ def page() -> str:
     sections = [
         INTRODUCTION,
         keys("## Suite keys", keys_of(SuiteSpec)),
-        keys("## Target keys", TARGET_KEYS),
+        keys("## Target keys", target_keys()),
         keys("## Case keys", keys_of(CaseSpec)),
         table("## Subjects", subjects.items()),
         table("## Predicates", ((name, p.meaning) for name, p in PREDICATES.items())),

@@ -11,7 +11,7 @@ from hardgate.model.keys import keys_of
 from hardgate.model.spec import CaseSpec, SuiteSpec
 from hardgate.suite.loader import load_suite
 from hardgate.suite.schema import suite_schema
-from hardgate.targets.kinds import TARGET_KEYS
+from hardgate.targets.kinds import target_keys
 from support.project import REPOSITORY
 
 VALIDATOR = jsonschema.Draft202012Validator(suite_schema())
@@ -139,7 +139,7 @@ WORDS = st.sampled_from(
     [
         *keys_of(SuiteSpec),
         *keys_of(CaseSpec),
-        *TARGET_KEYS,
+        *target_keys(),
         "min",
         "max",
         "at",

@@ -6,7 +6,7 @@ They are 14,000 of the 18,000 files that a job would write, and later delete.
 import zipfile
 from pathlib import Path
 
-from hardgate.clients.shipped import shipped
+from hardgate.clients.files import shipped
 
 
 def unpack_theme(wheel: Path, packages: Path) -> None:

@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-import regex
-
 from hardgate.clients.files import safe_name
 from hardgate.clients.processes import encode
 from hardgate.formats.fences import fenced_blocks, is_json, json_pieces
@@ -106,6 +104,8 @@ def _json(answer: str) -> str | None:
 
 def _captured(pattern: str, text: str) -> str | None:
     """The first group that took part in the first match, else the whole match."""
+    import regex
+
     try:
         found = regex.search(pattern, text, regex.MULTILINE, timeout=PATTERN_SECONDS)
     except (regex.error, TimeoutError) as error:

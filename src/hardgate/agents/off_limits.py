@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from pathspec import PathSpec
-
 from hardgate.agents.file_accesses import file_accesses
 from hardgate.messages import Message, Name
 from hardgate.model.observation import Observation, Trace
@@ -97,6 +95,8 @@ class _Pattern:
 
 def _matcher(pattern: str) -> Callable[[str], bool]:
     """Whether the pattern matches a path or a folder above it. `a/**` matches `a` too."""
+    from pathspec import PathSpec
+
     escaped = _NOT_GLOB.sub(r"\\\g<0>", pattern.removeprefix("/"))
     try:
         # The slashes keep .gitignore from reading a first `!` or `#`, or dropping a last space.

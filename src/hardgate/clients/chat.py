@@ -9,17 +9,10 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from hardgate.clients.usage import UsageError, read_usage
-from hardgate.clients.waiting import (
-    DEFAULT_RETRIES,
-    Backoff,
-    GaveUpError,
-    OverdueError,
-    TransientError,
-    within,
-)
+from hardgate.clients.faults import FaultError
+from hardgate.clients.usage import read_usage
+from hardgate.clients.waiting import DEFAULT_RETRIES, Backoff, TransientError, within
 from hardgate.messages import Keyword, Message, Name
-from hardgate.model.errors import MessageError
 from hardgate.model.observation import ToolCall
 from hardgate.model.values import Json, as_text
 
@@ -29,10 +22,6 @@ _ANTHROPIC_MAX_TOKENS = 4096
 _TRANSIENT_STATUSES = (408, 409, 429)
 _connect_lock = threading.Lock()
 _backoffs: defaultdict[tuple[str, str], Backoff] = defaultdict(Backoff)
-
-
-class ProviderUnavailableError(MessageError):
-    """No answer could be had. This says nothing of the code under test."""
 
 
 class Reply(NamedTuple):
@@ -126,11 +115,14 @@ def ask(
     stopped: threading.Event,
 ) -> Reply:
     """`settings` has `provider` and `name`, and may have `base_url`, `api_key_env`, `params`,
-    `prices` and `retries`. The key is read from `env`. `timeout` is for each attempt."""
+    `prices` and `retries`. The key is read from `env`. `timeout` is for each attempt.
+
+    Its every fault is `unavailable`, as a provider's trouble says nothing of the code under test.
+    """
     vendor = as_text(settings.get("provider", "openai"))
     if vendor not in PROVIDERS:
         known = [Keyword(name) for name in PROVIDERS]
-        raise ProviderUnavailableError(Message("clients.chat.unknown", name=vendor, known=known))
+        raise FaultError("unavailable", Message("clients.chat.unknown", name=vendor, known=known))
     provider = PROVIDERS[vendor]
     url = as_text(settings.get("base_url") or env.get(provider.url_variable, ""))
     key = _key(settings.get("api_key_env"), provider, env, own_server=bool(url))
@@ -144,9 +136,9 @@ def ask(
             response = within(
                 timeout, stopped, lambda: provider.send(client, name, messages, params, timeout)
             )
-        except (OverdueError, sdk.APITimeoutError):
+        except (FaultError, sdk.APITimeoutError):
             message = Message("clients.chat.timed_out", seconds=timeout)
-            raise ProviderUnavailableError(message) from None
+            raise FaultError("unavailable", message) from None
         except sdk.APIConnectionError as error:
             message = Message("clients.chat.unreachable", cause=str(error.__cause__ or error))
             raise TransientError(message) from None
@@ -154,24 +146,20 @@ def ask(
             raise _status_error(error.response, key) from None
         except (sdk.APIError, ValueError, TypeError) as error:
             message = Message("clients.chat.malformed", cause=str(error))
-            raise ProviderUnavailableError(message) from None
+            raise FaultError("unavailable", message) from None
         reply = _read(provider, response.http_response.text, settings.get("prices"))
         return reply._replace(duration=round(time.monotonic() - started, 4))
 
-    retries = settings.get("retries", DEFAULT_RETRIES)
-    try:
-        return _backoffs[url, name].retrying(attempt, retries, stopped)
-    except GaveUpError as error:
-        raise ProviderUnavailableError(error.message) from None
+    return _backoffs[url, name].retrying(attempt, settings.get("retries", DEFAULT_RETRIES), stopped)
 
 
 def _key(named: str | None, provider: _Provider, env: Mapping[str, str], own_server: bool) -> str:
     variable = named or provider.key_variable
     key = env.get(variable, "").strip()
     if not key and (named or not own_server):
-        raise ProviderUnavailableError(Message("clients.chat.no_key", variable=Name(variable)))
+        raise FaultError("unavailable", Message("clients.chat.no_key", variable=Name(variable)))
     if not (key.isascii() and key.isprintable()):
-        raise ProviderUnavailableError(Message("clients.chat.bad_key", variable=Name(variable)))
+        raise FaultError("unavailable", Message("clients.chat.bad_key", variable=Name(variable)))
     # Local servers want no key, but without one the SDKs look for other credentials.
     return key or "no-key-needed"
 
@@ -179,12 +167,12 @@ def _key(named: str | None, provider: _Provider, env: Mapping[str, str], own_ser
 @cache
 def _connect(vendor: str, url: str, key: str) -> tuple[Any, Any]:
     if url and not url.startswith(("http://", "https://")):
-        raise ProviderUnavailableError(Message("clients.chat.bad_url"))
+        raise FaultError("unavailable", Message("clients.chat.bad_url"))
     try:
         sdk = import_module(vendor)
     except ImportError:
         message = Message("clients.chat.no_sdk", vendor=Keyword(vendor))
-        raise ProviderUnavailableError(message) from None
+        raise FaultError("unavailable", message) from None
     try:
         # The SDKs' own retries sleep through Ctrl-C and count towards latency.
         client = getattr(sdk, PROVIDERS[vendor].client)(
@@ -194,7 +182,7 @@ def _connect(vendor: str, url: str, key: str) -> tuple[Any, Any]:
         _ = (client.chat.completions if vendor == "openai" else client.messages).with_raw_response
     except Exception as error:
         message = Message("clients.chat.no_client", vendor=Keyword(vendor), cause=str(error))
-        raise ProviderUnavailableError(message) from None
+        raise FaultError("unavailable", message) from None
     return sdk, client
 
 
@@ -203,7 +191,7 @@ def _status_error(response: Any, key: str) -> Exception:
     message = Message("clients.chat.refused", status=status, reply=reply)
     if status in _TRANSIENT_STATUSES or status >= 500:
         return TransientError(message, response.headers.get("retry-after"))
-    return ProviderUnavailableError(message)
+    return FaultError("unavailable", message)
 
 
 def _read(provider: _Provider, text: str, prices: Mapping[str, float] | None) -> Reply:
@@ -211,7 +199,7 @@ def _read(provider: _Provider, text: str, prices: Mapping[str, float] | None) ->
         body = json.loads(text)
         reply = provider.read(body)
         usage = read_usage(body.get("usage"), prices)
-    except (UsageError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except (FaultError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         message = Message("clients.chat.bad_reply", reply=" ".join(text.split()))
         raise TransientError(message) from None
     return reply._replace(tokens=usage.tokens, cost=usage.cost)

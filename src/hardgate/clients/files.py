@@ -1,4 +1,4 @@
-"""File names that are safe, and writes that are whole or absent."""
+"""Files and folders: their names and places, and writes that are whole or absent."""
 
 import os
 import re
@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from hardgate.model.values import digest
 
@@ -53,3 +53,10 @@ def shown_path(path: Path, root: Path) -> str:
 def fresh_folder() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="hardgate-", ignore_cleanup_errors=True) as name:
         yield Path(os.path.realpath(name))
+
+
+def shipped(name: Literal["site", "fixtures"]) -> Path:
+    """A folder that ships with the program: in a wheel's package, or at the top of a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    packed = package / "_shipped" / name
+    return packed if packed.is_dir() else package.parents[1] / name

@@ -1,35 +1,25 @@
-"""One HTTP request, with bounded time and size."""
+"""One HTTP request, with bounded time and size. Slow to import, so imported where it is used."""
 
 import email.message
 import threading
 import time
 from collections.abc import Mapping
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 from urllib.parse import unquote
 from urllib.request import getproxies_environment, proxy_bypass
 
 import urllib3
 from urllib3 import exceptions
 
+from hardgate.clients.faults import FaultError, timed_out
 from hardgate.clients.processes import encode
-from hardgate.clients.waiting import OverdueError, timed_out, within
+from hardgate.clients.waiting import TransientError, within
 from hardgate.messages import Message
-from hardgate.model.errors import MessageError
 from hardgate.model.limits import DEFAULT_STREAM_BYTES
 
 _CHUNK = 65536
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
-
-Failure = Literal["malformed", "unreachable", "timeout", "dropped"]
-
-
-class RequestError(MessageError):
-    """There was no whole response. After `malformed` and `unreachable`, nothing was sent."""
-
-    def __init__(self, failure: Failure, message: Message) -> None:
-        super().__init__(message)
-        self.failure = failure
 
 
 class Response(NamedTuple):
@@ -62,7 +52,10 @@ def request(
     stopped: threading.Event,
     max_bytes: int = DEFAULT_STREAM_BYTES,
 ) -> Response:
-    """Follows no redirect and repeats nothing. Any status is a response."""
+    """Follows no redirect and repeats nothing. Any status is a response.
+
+    Raises TransientError where the server was not reached, so that nothing was sent.
+    """
 
     def exchange() -> Response:
         started = time.monotonic()
@@ -89,19 +82,17 @@ def request(
     try:
         return within(timeout, stopped, exchange)
     except (exceptions.ConnectTimeoutError, exceptions.SSLError, exceptions.ProxyError) as error:
-        message = Message("clients.http.unreachable", cause=_cause(error))
-        raise RequestError("unreachable", message) from None
-    except (OverdueError, exceptions.TimeoutError):
-        raise RequestError("timeout", timed_out(timeout)) from None
+        raise TransientError(Message("clients.http.unreachable", cause=_cause(error))) from None
+    except exceptions.TimeoutError:
+        raise timed_out(timeout) from None
     except ValueError as error:
         raise _malformed(str(error)) from None
     except (exceptions.HTTPError, OSError) as error:
-        message = Message("clients.http.dropped", cause=_cause(error))
-        raise RequestError("dropped", message) from None
+        raise FaultError("crash", Message("clients.http.dropped", cause=_cause(error))) from None
 
 
-def _malformed(cause: Message | str) -> RequestError:
-    return RequestError("malformed", Message("clients.http.malformed", cause=cause))
+def _malformed(cause: Message | str) -> FaultError:
+    return FaultError("not_started", Message("clients.http.malformed", cause=cause))
 
 
 def _new_pool(url: str) -> urllib3.PoolManager:
@@ -135,7 +126,7 @@ def _read(response: urllib3.BaseHTTPResponse, deadline: float, limit: int) -> by
     content = bytearray()
     while len(content) <= limit and (chunk := response.read1(_CHUNK, decode_content=True)):
         if time.monotonic() > deadline:
-            raise OverdueError
+            raise exceptions.TimeoutError
         content += chunk
     return bytes(content)
 

@@ -5,9 +5,8 @@ import select
 import subprocess
 import time
 
+from hardgate.clients.faults import FaultError
 from hardgate.messages import Message
-from hardgate.model.errors import MessageError
-from hardgate.model.observation import Fault
 
 EXIT_POLL_SECONDS = 0.01
 _FIRST_SLEEP_SECONDS = 0.00005
@@ -16,16 +15,8 @@ _CHUNK = 65536
 Process = subprocess.Popen[bytes]
 
 
-class ProcessError(MessageError):
-    """A process did not start, or is of no more use."""
-
-    def __init__(self, fault: Fault, message: Message) -> None:
-        super().__init__(message)
-        self.fault = fault
-
-
 class Pipes:
-    """Each read raises ProcessError once a stream holds more than `limit` bytes."""
+    """Each read raises FaultError once a stream holds more than `limit` bytes."""
 
     def __init__(self, process: Process) -> None:
         assert process.stdout and process.stderr
@@ -85,7 +76,7 @@ class Pipes:
         stream += chunk
         if len(stream) > limit:
             del stream[limit:]
-            raise ProcessError("overflow", Message("clients.process.overflow", limit=limit))
+            raise FaultError("overflow", Message("clients.process.overflow", limit=limit))
 
     def _write(self) -> None:
         stdin = self._process.stdin

@@ -3,13 +3,15 @@
 import json
 from collections.abc import Callable
 from functools import cache
-from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import refuse
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoints
 
 PluginKind = Literal["targets", "predicates"]
 
@@ -22,7 +24,9 @@ class PluginSource(NamedTuple):
 
 
 @cache
-def _entry_points(kind: PluginKind) -> EntryPoints:
+def _entry_points(kind: PluginKind) -> "EntryPoints":
+    from importlib.metadata import entry_points
+
     return entry_points(group=f"hardgate.{kind}")
 
 

@@ -1,6 +1,5 @@
 """Runs other programs with bounded time and output, and leaves none of them behind."""
 
-import errno
 import fcntl
 import os
 import signal
@@ -12,16 +11,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from hardgate.clients.pipes import Pipes, Process, ProcessError
-from hardgate.clients.waiting import timed_out
-from hardgate.messages import Keyword, Message
+from hardgate.clients.faults import FaultError, crashed, not_started, timed_out
+from hardgate.clients.pipes import Pipes, Process
 from hardgate.model.errors import StoppedError
 from hardgate.model.limits import DEFAULT_STREAM_BYTES
 from hardgate.model.observation import Call, Observation
 from hardgate.model.values import Json, json_line
 
 _MARK = "HARDGATE_RUN"
-_EXHAUSTED = (errno.EMFILE, errno.ENFILE, errno.EAGAIN, errno.ENOMEM)
 _DRAIN_SECONDS = 0.2
 _LOCK_POLL_SECONDS = 0.01
 
@@ -62,11 +59,7 @@ class Processes:
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
-            if isinstance(error, OSError) and error.errno in _EXHAUSTED:
-                # The machine is at fault, so the case is not judged.
-                message = Message("clients.process.exhausted", cause=str(error.strerror))
-                raise ProcessError("unavailable", message) from None
-            raise ProcessError("not_started", _why_not_started(error, argv, cwd)) from None
+            raise not_started(error, argv, cwd) from None
         self._running.add(process)
         if self.stopped.is_set():
             self.kill(process)
@@ -99,19 +92,19 @@ class Processes:
             process = self.start(
                 argv, cwd=cwd, env=env, stdin=subprocess.PIPE if stdin else subprocess.DEVNULL
             )
-        except ProcessError as error:
+        except FaultError as error:
             return Observation(fault=error.fault, error=error.message)
         failure = None
         try:
             pipes = Pipes(process)
             pipes.send(encode(stdin or ""), then_close=True)
             if not pipes.wait_for_exit(started + timeout, max_output):
-                raise ProcessError("timeout", timed_out(timeout))
+                raise timed_out(timeout)
             # A child may hold the pipes for ever; a filter such as `tee` needs a moment.
             pipes.read_to_end(_DRAIN_SECONDS, max_output)
             if process.returncode < 0:
                 raise crashed(process.returncode)
-        except ProcessError as error:
+        except FaultError as error:
             failure = error
         finally:
             self.kill(process)
@@ -182,34 +175,6 @@ def encode_body(body: Json) -> bytes:
     return encode(body) if isinstance(body, str) else json_line(body)
 
 
-def signal_name(number: int) -> Keyword | Message:
-    try:
-        return Keyword(signal.Signals(number).name)
-    except ValueError:
-        return Message("clients.process.signal", number=number)
-
-
-def crashed(code: int) -> ProcessError:
-    """`code` is the negative return code of a process that a signal ended."""
-    return ProcessError("crash", Message("clients.process.crashed", signal=signal_name(-code)))
-
-
 def _kill_group(process: Process) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
-
-
-def _why_not_started(error: OSError | ValueError, argv: Sequence[str], cwd: Path) -> Message:
-    if isinstance(error, ValueError):
-        return Message("clients.process.nul")
-    if error.errno == errno.E2BIG:
-        return Message("clients.process.too_long")
-    if not cwd.is_dir():
-        return Message("clients.process.no_folder", folder=str(cwd))
-    if error.errno == errno.ENOENT and " " in argv[0]:
-        return Message("clients.process.not_split", program=argv[0])
-    if error.errno == errno.ENOENT:
-        return Message("clients.process.not_found", program=argv[0])
-    if error.errno == errno.EACCES:
-        return Message("clients.process.not_executable", program=argv[0])
-    return Message("clients.process.not_started", program=argv[0], cause=str(error.strerror))

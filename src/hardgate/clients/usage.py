@@ -3,16 +3,12 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from hardgate.clients.faults import FaultError
 from hardgate.messages import Keyword, Message
-from hardgate.model.errors import MessageError
 from hardgate.model.values import Json, is_number
 
 # Anthropic counts cached input apart; OpenAI's `prompt_tokens` includes it.
 _CACHED = ("cache_creation_input_tokens", "cache_read_input_tokens")
-
-
-class UsageError(MessageError):
-    pass
 
 
 class Usage(NamedTuple):
@@ -27,7 +23,7 @@ def read_usage(usage: Json, prices: Mapping[str, float] | None = None) -> Usage:
     if usage is None:
         return Usage()
     if not isinstance(usage, dict):
-        raise UsageError(Message("clients.usage.no_object"))
+        raise FaultError("unavailable", Message("clients.usage.no_object"))
     sent = _amount(usage, "prompt_tokens")
     if sent is None and (sent := _amount(usage, "input_tokens")) is not None:
         sent += sum(_amount(usage, name) or 0 for name in _CACHED)
@@ -48,6 +44,6 @@ def _amount(usage: Mapping[str, Json], *names: str) -> float | None:
         if value is None:
             continue
         if not is_number(value) or not 0 <= value < 1e18:
-            raise UsageError(Message("clients.usage.no_number", key=Keyword(name)))
+            raise FaultError("unavailable", Message("clients.usage.no_number", key=Keyword(name)))
         return value
     return None

@@ -6,9 +6,9 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from email.utils import mktime_tz, parsedate_tz
 from typing import TypeVar
 
+from hardgate.clients.faults import FaultError, timed_out
 from hardgate.messages import Message
 from hardgate.model.errors import MessageError, StoppedError
 
@@ -21,24 +21,12 @@ _STOP_POLL_SECONDS = 0.05
 _OUTAGE_CALLS = 10
 
 
-class OverdueError(Exception):
-    """A call did not return in time."""
-
-
 class TransientError(MessageError):
     """An attempt failed in a way that may pass. `retry_after` is the server's header."""
 
     def __init__(self, message: Message, retry_after: str | None = None) -> None:
         super().__init__(message)
         self.pause = retry_after_seconds(retry_after)
-
-
-class GaveUpError(MessageError):
-    """Every attempt failed. The message says how."""
-
-
-def timed_out(seconds: float) -> Message:
-    return Message("clients.timed_out", seconds=seconds)
 
 
 def within(timeout: float, stopped: threading.Event, work: Callable[[], T]) -> T:
@@ -59,7 +47,7 @@ def within(timeout: float, stopped: threading.Event, work: Callable[[], T]) -> T
         if stopped.is_set():
             raise StoppedError
         if time.monotonic() >= deadline:
-            raise OverdueError
+            raise timed_out(timeout)
     return outcome.result()
 
 
@@ -81,7 +69,9 @@ class Backoff:
                 pause = _exponential_pause(attempts) if error.pause is None else error.pause
                 if attempts > retries or pause > LONGEST_PAUSE:
                     self._failures_in_a_row += 1
-                    raise GaveUpError(_gave_up(error.message, attempts, pause)) from None
+                    raise FaultError(
+                        "unavailable", _gave_up(error.message, attempts, pause)
+                    ) from None
                 if stopped.wait(pause):
                     raise StoppedError from None
             else:
@@ -96,6 +86,8 @@ def retry_after_seconds(header: str | None) -> float | None:
     try:
         seconds = float(header)
     except ValueError:
+        from email.utils import mktime_tz, parsedate_tz
+
         try:
             date = parsedate_tz(header)
             return max(0.0, mktime_tz(date) - time.time()) if date else None

@@ -10,9 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from hardgate.clients.pipes import EXIT_POLL_SECONDS, Pipes, ProcessError
-from hardgate.clients.processes import Processes, crashed
-from hardgate.clients.waiting import timed_out
+from hardgate.clients.faults import FaultError, crashed, timed_out
+from hardgate.clients.pipes import EXIT_POLL_SECONDS, Pipes
+from hardgate.clients.processes import Processes
 from hardgate.messages import Message
 
 _EXIT_SECONDS = 0.5
@@ -54,7 +54,7 @@ class WorkerProcess:
             if self._out not in pipes.reading:
                 raise self._ended(limit)
             if (remaining := deadline - time.monotonic()) <= 0:
-                raise ProcessError("timeout", timed_out(timeout))
+                raise timed_out(timeout)
             # Its children may hold the pipes open after it has died.
             quiet = not pipes.pump(min(remaining, EXIT_POLL_SECONDS), limit)
             if quiet and self._process.poll() is not None and not pipes.pump(0, limit):
@@ -69,7 +69,7 @@ class WorkerProcess:
         """Alive, with nothing on stdout that could be taken for the next answer."""
         try:
             self.drain(limit)
-        except ProcessError:
+        except FaultError:
             return False
         return self._out in self._pipes.reading and not (self._pipes.unsent or self.stdout.strip())
 
@@ -94,12 +94,12 @@ class WorkerProcess:
                 self._process.wait(grace)
         self._processes.kill(self._process)
 
-    def _ended(self, limit: int) -> ProcessError:
+    def _ended(self, limit: int) -> FaultError:
         self._pipes.wait_for_exit(time.monotonic() + _EXIT_SECONDS, limit)
         self.drain(limit)
         code = self._process.returncode
         if code is None:
-            return ProcessError("crash", Message("clients.worker.closed"))
+            return FaultError("crash", Message("clients.worker.closed"))
         if code < 0:
             return crashed(code)
-        return ProcessError("crash", Message("clients.worker.exited", code=code))
+        return FaultError("crash", Message("clients.worker.exited", code=code))

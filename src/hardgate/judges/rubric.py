@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Mapping
 from threading import Lock
 
-from hardgate.clients.chat import ProviderUnavailableError, ask
+from hardgate.clients.chat import ask
+from hardgate.clients.faults import FaultError
 from hardgate.clients.processes import Processes
 from hardgate.formats.fences import fenced_blocks, is_json, json_pieces
 from hardgate.judges.custom import reason_of, trouble
@@ -111,7 +112,7 @@ class RubricJudge:
             reply = ask(
                 self._judge, messages, env=os.environ, timeout=self._timeout, stopped=stopped
             )
-        except ProviderUnavailableError as error:
+        except FaultError as error:
             self._processes.raise_if_stopped()
             raise _JudgeDownError(Message("judges.unavailable", problem=error.message)) from None
         if reply.cut_short:

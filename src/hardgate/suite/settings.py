@@ -12,7 +12,7 @@ from hardgate.model.spec import SuiteSpec
 from hardgate.model.suite import SuiteTarget
 from hardgate.model.validation import read_keys
 from hardgate.model.values import Json, WrittenFloat, to_json
-from hardgate.targets.kinds import KINDS, TARGET_KEYS, find_kind
+from hardgate.targets.kinds import KINDS, find_kind, target_keys
 from hardgate.templates.suite_files import SuiteFiles
 
 EXTENSION_PREFIX = "x-"
@@ -33,7 +33,7 @@ class SuiteDocument:
         self.broken = {key for key in keys if key.lstrip("$") not in values}
         for key in (key for key in keys if key not in known):
             misplaced = Message("suite.move_under_target")
-            remedy = misplaced if key in TARGET_KEYS else suggestion(key, known)
+            remedy = misplaced if key in target_keys() else suggestion(key, known)
             self.add("unknown_key", Message("suite.unknown_key", key=Name(key)), key, remedy=remedy)
 
     def place(self, *keys: str | int) -> Location:
@@ -59,9 +59,11 @@ def read_target(document: SuiteDocument) -> SuiteTarget:
     settings, diagnostics = document.spec.target, document.diagnostics
     kinds, before = [kind for key in settings if (kind := find_kind(key))], diagnostics.seen
     for key in settings:
-        if key not in TARGET_KEYS and not find_kind(key):
+        if key not in target_keys() and not find_kind(key):
             unknown = Message("validation.unknown_key", owner=Keyword("target"), key=Name(key))
-            document.add("unknown_key", unknown, "target", key, remedy=suggestion(key, TARGET_KEYS))
+            document.add(
+                "unknown_key", unknown, "target", key, remedy=suggestion(key, target_keys())
+            )
         elif len(kinds) == 1 and key not in (kinds[0].name, *keys_of(kinds[0].spec)):
             takers = [Keyword(name) for name, kind in KINDS.items() if key in keys_of(kind.spec)]
             own = Name(kinds[0].name)

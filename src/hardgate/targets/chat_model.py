@@ -5,16 +5,14 @@ from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
-from hardgate.clients.chat import ChatMessage, ProviderUnavailableError, ask
-from hardgate.clients.processes import Processes
+from hardgate.clients.chat import ChatMessage, ask
 from hardgate.messages import Message
 from hardgate.model.keys import Text, key
 from hardgate.model.observation import Call, Observation, Trace
 from hardgate.model.spec import ChatModelSpec, TargetSpec
 from hardgate.model.suite import Suite, TargetKind
 from hardgate.model.values import Json, as_text
-from hardgate.targets.edits import changed_settings
-from hardgate.targets.replies import bounded
+from hardgate.targets.base import SimpleTarget, bounded, changed_settings
 
 _CUT_SHORT = "a token limit or a filter cut the answer short\n"
 """Checks read stderr, so this is never translated."""
@@ -33,22 +31,16 @@ class ModelSpec(TargetSpec, frozen=True, kw_only=True):
     ]
 
 
-class ModelTarget:
-    def __init__(self, processes: Processes) -> None:
-        self._stopped = processes.stopped
-
-    def observe(self, call: Call) -> Observation:
-        settings = call.settings["model"]
-        try:
-            reply = ask(
-                settings,
-                _messages(settings),
-                env=ChainMap(dict(call.env), os.environ),
-                timeout=call.timeout,
-                stopped=self._stopped,
-            )
-        except ProviderUnavailableError as error:
-            return Observation(fault="unavailable", error=error.message)
+class ModelTarget(SimpleTarget):
+    def respond(self, call: Call) -> Observation:
+        settings, env = call.settings["model"], ChainMap(dict(call.env), os.environ)
+        reply = ask(
+            settings,
+            _messages(settings),
+            env=env,
+            timeout=call.timeout,
+            stopped=self.processes.stopped,
+        )
         # An answer that never began would pass every negated check.
         unanswered = reply.cut_short and not reply.text.strip() and not reply.tool_calls
         observation = Observation(
@@ -62,9 +54,6 @@ class ModelTarget:
             trace=Trace(tools=reply.tool_calls),
         )
         return bounded(observation, call.max_output)
-
-    def close(self) -> None:
-        """Clients are shared with the judge, and last as long as the program."""
 
 
 def _messages(settings: Mapping[str, Json]) -> list[ChatMessage]:

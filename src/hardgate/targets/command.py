@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal
 from msgspec import UNSET, Meta, UnsetType
 
 from hardgate.agents.traces import with_trace
-from hardgate.clients.processes import Processes
 from hardgate.messages import Message
 from hardgate.model.errors import refuse
 from hardgate.model.keys import Argv, Text, key
@@ -16,6 +15,7 @@ from hardgate.model.observation import Call, Observation
 from hardgate.model.spec import TargetSpec
 from hardgate.model.suite import Settings, Suite, TargetKind
 from hardgate.model.values import Json, to_json
+from hardgate.targets.base import SimpleTarget, program_of
 
 _WORD = re.compile(r"(?:\{\{.*?\}\}|\S)+")
 _AGENTS = {
@@ -39,26 +39,13 @@ class CommandSpec(TargetSpec, frozen=True, kw_only=True):
     ] = UNSET
 
 
-def program_of(written: Json) -> list[Json]:
-    """A template may give one word, or none."""
-    if written == []:
-        raise refuse("bad_target", Message("targets.empty_command"))
-    return written if isinstance(written, list) else [written]
-
-
-class CommandTarget:
-    def __init__(self, processes: Processes) -> None:
-        self._processes = processes
-
-    def observe(self, call: Call) -> Observation:
-        observation = self._processes.run_call(call)
+class CommandTarget(SimpleTarget):
+    def respond(self, call: Call) -> Observation:
+        observation = self.processes.run_call(call)
         trace_format = call.settings.get("trace")
         if not trace_format or observation.fault:
             return observation
         return with_trace(observation, trace_format, call.cwd)
-
-    def close(self) -> None:
-        """Nothing outlives a trial."""
 
 
 def _prepare(settings: Settings) -> Settings:

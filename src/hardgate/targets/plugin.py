@@ -1,6 +1,5 @@
 """A kind of target that another package adds."""
 
-import asyncio
 import json
 import time
 from collections.abc import Coroutine
@@ -9,14 +8,14 @@ from typing import Any, Literal
 
 from hardgate.clients.plugins import load_plugin
 from hardgate.clients.processes import Processes
-from hardgate.clients.waiting import OverdueError, timed_out, within
+from hardgate.clients.waiting import within
 from hardgate.model.keys import Text
 from hardgate.model.observation import Call, Observation
 from hardgate.model.suite import TargetKind
 from hardgate.model.values import Json
+from hardgate.targets.base import SimpleTarget, bounded
 from hardgate.targets.python.host import as_failure, as_line, as_reply
-from hardgate.targets.replies import bounded, observation_of
-from hardgate.targets.worker import PoolSpec
+from hardgate.targets.worker import PoolSpec, observation_of
 
 
 class PluginSpec(PoolSpec, frozen=True, kw_only=True):
@@ -27,26 +26,24 @@ class PluginSpec(PoolSpec, frozen=True, kw_only=True):
     interpreter: Text = ""
 
 
-class PluginTarget:
-    """Calls `function(request, call)`, where `request` is what the suite wrote under its name."""
+class PluginTarget(SimpleTarget):
+    """Calls `function(request, call)`, where `request` is what the suite wrote under its name.
+
+    A plug-in that holds something open releases it through `atexit`.
+    """
 
     def __init__(self, kind: str, processes: Processes) -> None:
-        self._kind, self._stopped = kind, processes.stopped
-        self._function = load_plugin("targets", kind)
+        super().__init__(processes)
+        # Slow, so imported only for a plug-in, and before any call is timed.
+        from asyncio import run
 
-    def observe(self, call: Call) -> Observation:
+        self._kind, self._function, self._await = kind, load_plugin("targets", kind), run
+
+    def respond(self, call: Call) -> Observation:
         started = time.monotonic()
-        try:
-            reply = within(call.timeout, self._stopped, lambda: self._reply(call))
-        except OverdueError:
-            return Observation(
-                fault="timeout", error=timed_out(call.timeout), duration=call.timeout
-            )
+        reply = within(call.timeout, self.processes.stopped, lambda: self._reply(call))
         observation = observation_of(reply, call, duration=time.monotonic() - started)
         return bounded(observation, call.max_output)
-
-    def close(self) -> None:
-        """A plug-in that holds something open releases it through `atexit`."""
 
     def _reply(self, call: Call) -> Json:
         try:
@@ -54,7 +51,7 @@ class PluginTarget:
             request = json.loads(json.dumps(call.settings[self._kind]))
             returned = self._function(request, call)
             if isinstance(returned, Coroutine):
-                returned = asyncio.run(returned)
+                returned = self._await(returned)
             return json.loads(as_line(as_reply(returned)))
         except BaseException as error:
             return as_failure(error)

@@ -3,20 +3,22 @@
 import json
 import threading
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, NoReturn
 
-from hardgate.clients.pipes import ProcessError
+from hardgate.agents.traces import TraceError, read_trace
+from hardgate.clients.faults import FaultError
 from hardgate.clients.processes import Processes
+from hardgate.clients.usage import read_usage
 from hardgate.clients.worker_process import Launch, WorkerProcess
-from hardgate.messages import Message
+from hardgate.messages import Message, verbatim
 from hardgate.model.keys import Argv, Seconds, key
 from hardgate.model.observation import Call, Observation
 from hardgate.model.spec import TargetSpec
 from hardgate.model.suite import TargetKind
-from hardgate.model.values import Json, as_text, json_line
-from hardgate.targets.command import program_of
-from hardgate.targets.replies import has_error, observation_of
+from hardgate.model.values import Json, as_text, json_line, to_json
+from hardgate.targets.base import program_of
 
 _SHUTDOWN_SECONDS = 1.0
 
@@ -53,7 +55,7 @@ class WorkerTarget:
             worker.close()
         try:
             worker = WorkerProcess(launch, self._processes)
-        except ProcessError as error:
+        except FaultError as error:
             return Observation(fault=error.fault, error=error.message)
         seen = self.wait_until_loaded(worker, call) or self._ask(worker, request, call)
         assert seen
@@ -79,7 +81,7 @@ class WorkerTarget:
     def timeout_for(self, worker: WorkerProcess, call: Call) -> float:
         return call.timeout + (0 if worker.answered else float(call.settings.get("startup", 0)))
 
-    def fail(self, worker: WorkerProcess, error: ProcessError, started: float) -> Observation:
+    def fail(self, worker: WorkerProcess, error: FaultError, started: float) -> Observation:
         duration = round(time.monotonic() - started, 4)
         worker.close()
         self._processes.raise_if_stopped()
@@ -109,7 +111,7 @@ class WorkerTarget:
             duration = time.monotonic() - started
             worker.drain(call.max_output)
             reply = _read_reply(line, worker, call.case_id)
-        except ProcessError as error:
+        except FaultError as error:
             if worker.answered and worker.left_request_unread():
                 return None
             return self.fail(worker, error, started)
@@ -133,7 +135,7 @@ def _read_reply(line: bytes, worker: WorkerProcess, case_id: str) -> dict[str, J
     except (ValueError, RecursionError):
         problem = Message("targets.worker.not_json")
     else:
-        if not isinstance(reply, dict) or not ("output" in reply or has_error(reply)):
+        if not isinstance(reply, dict) or not ("output" in reply or _has_error(reply)):
             problem = Message("targets.worker.no_output")
         elif as_text(reply.get("id", case_id)) != case_id:
             problem = Message("targets.worker.other_id")
@@ -142,7 +144,44 @@ def _read_reply(line: bytes, worker: WorkerProcess, case_id: str) -> dict[str, J
         else:
             return reply
     worker.stdout[:0] = line + b"\n"
-    raise ProcessError("crash", problem)
+    raise FaultError("crash", problem)
+
+
+def observation_of(
+    reply: Mapping[str, Json], call: Call, *, duration: float, stderr: str = ""
+) -> Observation:
+    """`reply` has `output` or `error`, and may have `unavailable`, `trace` and `usage`."""
+    output = reply.get("output", "")
+    structured = not isinstance(output, str)
+    observation = Observation(
+        stdout=to_json(output) if structured else output,
+        structured=structured,
+        stderr=stderr,
+        duration=round(duration, 4),
+    )
+    if _has_error(reply):
+        return replace(
+            observation,
+            fault="unavailable" if reply.get("unavailable") is True else "crash",
+            error=verbatim(as_text(reply["error"])),
+        )
+    try:
+        usage = read_usage(reply.get("usage"))
+        observation = replace(observation, tokens=usage.tokens, cost=usage.cost)
+    except FaultError as error:
+        observation = replace(observation, fault=error.fault, error=error.message)
+    if reply.get("trace") is None:
+        return observation
+    try:
+        return replace(observation, trace=read_trace(reply["trace"], call.cwd))
+    except TraceError as error:
+        message = Message("targets.bad_trace", cause=error.message)
+        return replace(observation, fault="unavailable", error=message)
+
+
+def _has_error(reply: Mapping[str, Json]) -> bool:
+    """Some languages cannot leave a field out, and write null, false or "" for no error."""
+    return reply.get("error") not in (None, False, "")
 
 
 KIND = TargetKind(

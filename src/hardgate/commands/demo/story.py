@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from hardgate.clients.shipped import shipped
+from hardgate.clients.files import shipped
 from hardgate.messages import (
     Message,
 )

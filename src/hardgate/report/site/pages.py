@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from hardgate.clients.shipped import shipped
+from hardgate.clients.files import shipped
 from hardgate.messages import Message, current_language
 from hardgate.model.report import Reason, Report, SuiteReport
 from hardgate.report.site import charts, links

@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from hardgate.clients.shipped import shipped
+from hardgate.clients.files import shipped
 from hardgate.decision import figures
 from hardgate.decision.metrics import meaning
 from hardgate.messages import Argument, Message, current_language

@@ -17,7 +17,7 @@ from hardgate.model.ports import Recording
 from hardgate.model.spec import TableFile, TargetSpec
 from hardgate.model.suite import Settings, Suite, TargetKind
 from hardgate.model.values import Json, as_text
-from hardgate.targets.edits import changed_settings
+from hardgate.targets.base import changed_settings
 from hardgate.targets.recorded.command import command_failed, regenerated
 from hardgate.targets.recorded.junit_tests import RecordedTests
 from hardgate.targets.recorded.outputs import RecordedOutputs

@@ -14,7 +14,6 @@ from io import BufferedReader
 from hardgate.clients.processes import encode
 from hardgate.model.limits import DEFAULT_STREAM_BYTES
 from hardgate.model.values import Json
-from hardgate.targets.services.address import address_of, listen, port_of
 from hardgate.targets.services.routes import NOT_FOUND, Route, read_route, split_target
 
 _CHUNK = 65536
@@ -31,9 +30,12 @@ class _Exchange:
 
 
 class Mocks:
-    def __init__(self, names: Sequence[str]) -> None:
-        self._listeners = {name: listen() for name in names}
-        self.addresses = {name: address_of(port_of(it)) for name, it in self._listeners.items()}
+    """The `Lease` of a trial. It closes the listeners that it is given."""
+
+    def __init__(
+        self, listeners: Mapping[str, socket.socket], addresses: Mapping[str, Mapping[str, Json]]
+    ) -> None:
+        self._listeners, self.addresses = listeners, addresses
         self._routes: Mapping[str, Sequence[Route]] = {}
         self._exchanges: list[_Exchange] = []
         self._body_bytes_left = DEFAULT_STREAM_BYTES
@@ -49,8 +51,10 @@ class Mocks:
             name: [read_route(name, route) for route in written] for name, written in routes.items()
         }
 
-    def requests(self) -> tuple[Json, ...]:
+    def requests(self) -> tuple[Json, ...] | None:
         """Includes a request whose sender did not wait for the answer."""
+        if not self._listeners:
+            return None
         self._accept_waiting()
         exchanges, deadline = tuple(self._exchanges), time.monotonic() + _SETTLE_SECONDS
         for exchange in exchanges:
