@@ -3,11 +3,12 @@ import gzip
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from hardgate.commands.publish import publish
+from hardgate.commands import publish as command
 from hardgate.messages import Message, using_language
 from hardgate.model import codec
 from hardgate.model.errors import InputError
@@ -23,12 +24,13 @@ from hardgate.store.history import (
     read_history,
     runs_of_commit,
 )
-from hardgate.store.retention import Retention, choose_kept
+from hardgate.store.publishing import Retention, choose_kept
 from hardgate.store.runs import write_run
 from support.repositories import add_origin, clone, repository_of, shallow_checkout, snapshot
 
 MAIN = Origin(event="push", mainline=True)
 PULL = Origin(event="pull_request", pull_request=7)
+publish = partial(command.publish, remote=None, limits=Retention())
 
 
 def commit_id(number):
@@ -63,7 +65,7 @@ def origin(project):
 
 def stored(project, **options):
     history = read_history(repository_of(project), **options)
-    assert not history.damaged
+    assert not history.problems
     return {int(run.report.id[4:]): run.has_cases for run in history.runs}
 
 
@@ -79,12 +81,12 @@ def test_a_run_is_published_once_and_read_back_whole(project, origin, make_run):
 
     reader = repository_of(clone(origin, "reader", "--depth=1", "--filter=blob:none"))
     assert runs_of_commit(reader, commit_id(1)) == []
-    assert fetch_history(reader, "origin")
+    assert fetch_history(reader)
     origin.root.rename(origin.root.with_name("gone"))
     [found] = runs_of_commit(reader, commit_id(1))
     assert found.report == report_of(1)
     assert [case.result.output.stdout for case in found.cases()] == ["答案"]
-    assert not fetch_history(reader, "origin")
+    assert not fetch_history(reader)
 
 
 def test_eight_publishers_at_once_lose_nothing(origin, make_run):
@@ -181,7 +183,7 @@ def test_a_damaged_run_hides_no_other(project, origin, make_run):
     editor.git("push", "-q")
     publish(make_run(4), folder=project.root)
     history = read_history(repository_of(project))
-    assert [mistake.code for mistake in history.damaged] == ["damaged_run", "future_format"]
+    assert [mistake.code for mistake in history.problems] == ["damaged_run", "future_format"]
     assert [run.report.id for run in history.runs] == ["run-002", "run-003", "run-004"]
     with pytest.raises(InputError, match="damaged"):
         list(history.runs[0].cases())
@@ -215,7 +217,7 @@ def test_the_token_goes_once_to_the_github_server_alone(project, monkeypatch):
 
     def headers_sent(server_url):
         monkeypatch.setenv("GITHUB_SERVER_URL", server_url)
-        [mistake] = read_history(repository_of(project), fetch=True).damaged
+        [mistake] = read_history(repository_of(project), fetch=True).problems
         assert "s3cret" not in str(mistake)
         return seen[-1]
 

@@ -1,7 +1,7 @@
 import pytest
 
 from hardgate.model.errors import InputError
-from hardgate.store.pages import publish_folder
+from hardgate.store.pages import PagesFolder
 from support.project import Project
 from support.repositories import add_origin, clone, repository_of, snapshot
 
@@ -24,7 +24,7 @@ def pages_branch(project, *names):
 
 
 def put(job, site, folder="evals", branch="gh-pages"):
-    return publish_folder(repository_of(job), site.root, branch=branch, folder=folder)
+    return PagesFolder(repository_of(job), branch, folder, options="").publish(site.root)
 
 
 def listed(origin, branch="gh-pages"):

@@ -1,13 +1,14 @@
 """What the selected suites need of a job: vendors' SDKs, plug-ins and secrets."""
 
 import os
+import re
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from hardgate.action.installer import Installer
 from hardgate.action.job import Job
-from hardgate.action.plugins import install_plugins
 from hardgate.clients.chat import PROVIDERS
 from hardgate.clients.environment import emptied
 from hardgate.clients.files import shown_path
@@ -19,25 +20,24 @@ from hardgate.messages import Message, Name, sentences
 from hardgate.model.errors import Diagnostics, InputError, Location
 from hardgate.model.values import Json, field_at
 from hardgate.store.branch import list_entries, read_blobs
-from hardgate.store.git import GitError, Repository
+from hardgate.store.git import GitError, Repository, split_paths
 from hardgate.suite.workspace import SUFFIXES, Workspace, open_workspace
+
+_LINE = re.compile(r"(?:(-e|--editable|-r|--requirement)[ =]+)?(.*?)(\[.*\])?\s*(;.*?)?(?:\s#.*)?")
+"""Of the input `plugins`: an option, a name or path, extras, a marker and a comment."""
 
 
 def install_dependencies(job: Job, installer: Installer | None) -> None:
     """Raises InputError for what the job cannot have."""
     workspace = open_workspace(job.inputs.working_directory, job.inputs.suites)
-    suites = _selected_suites(workspace)
+    suites, repository = _selected_suites(workspace), workspace.repository
     _refuse_withheld_secrets(suites)
-    if installer is None or workspace.repository is None:
+    if installer is None or repository is None:
         return
-    earlier = (
-        _baseline_suites(workspace.repository, job.baseline, workspace.paths)
-        if job.baseline
-        else ()
-    )
+    earlier = _baseline_suites(repository, job.baseline, workspace.paths) if job.baseline else ()
     installer.install_locked(*_providers([*suites.values(), *earlier]))
     if job.inputs.plugins:
-        install_plugins(installer, job.inputs.plugins, workspace.folder, workspace.repository)
+        _install_plugins(installer, job.inputs.plugins, workspace.folder, repository)
 
 
 def _selected_suites(workspace: Workspace) -> dict[str, Json]:
@@ -90,3 +90,39 @@ def _refuse_withheld_secrets(suites: Mapping[str, Json]) -> None:
                 remedy = sentences(advice, message.remedy)
                 diagnostics.add("missing_secret", message, remedy, Location(file))
     diagnostics.raise_any()
+
+
+def _install_plugins(
+    installer: Installer, lines: Sequence[str], folder: Path, repository: Repository
+) -> None:
+    """Leaves the checkout as it was."""
+    before = _untracked(repository)
+    try:
+        installer.install_plugins([_requirement(line, folder) for line in lines])
+    finally:
+        # setuptools builds in the source folder. A run on a changed checkout is no baseline.
+        for path in _untracked(repository) - before:
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+
+
+def _requirement(line: str, folder: Path) -> str:
+    """Makes a path absolute. pip would look a bare folder name up in the index, where it may be a
+    stranger's package."""
+    found = _LINE.fullmatch(line)
+    assert found, "every part is optional"
+    option, name, extras, marker = found.groups("")
+    path = folder / name
+    if option in ("-r", "--requirement"):
+        return f"-r {path.resolve().as_uri()}"
+    if any(map(os.path.isfile, (path, path / "pyproject.toml", path / "setup.py"))):
+        return f"{path.resolve().as_uri()}{extras} {marker}"
+    return line
+
+
+def _untracked(repository: Repository) -> set[Path]:
+    """Ignored files too."""
+    names = split_paths(repository.git("ls-files", "-z", "--others", "--directory"))
+    return {repository.root / name for name in names}

@@ -5,6 +5,7 @@ does it, so that every setting that works for the caller's pip works here too. B
 the step's own folder, from which the caller wrote any relative path in those settings.
 """
 
+import ast
 import importlib
 import os
 import re
@@ -12,15 +13,14 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
 from sysconfig import get_path
 
-from hardgate.action.pip_settings import as_variables, install_settings, uv_settings
-from hardgate.action.theme_wheel import unpack_theme
-from hardgate.clients.files import write_whole
+from hardgate.clients.files import shipped, write_whole
 from hardgate.messages import Keyword, Message
 from hardgate.model.errors import refuse
 from hardgate.model.version import VERSION
@@ -39,6 +39,19 @@ _OVERRULED = {
     "PIP_NO_INPUT": "1",
 }
 _WITHHELD = ("PIP_PREFIX", "PIP_TARGET", TOKEN_VARIABLE)
+_SECTIONS = ("global", "install", ":env:")
+"""Of `pip config list`. A later one overrides an earlier one."""
+_SETTING = re.compile(r"^([^.=\n]+)\.([\w-]+)=(['\"].*)$", re.MULTILINE)
+_TRUE = ("1", "y", "yes", "t", "true", "on")
+# Addresses may hold passwords, so they go in variables and not on the command line.
+_UV_VARIABLES = {
+    "index-url": ("UV_INDEX_URL",),
+    "extra-index-url": ("UV_EXTRA_INDEX_URL",),
+    "trusted-host": ("UV_INSECURE_HOST",),
+    "proxy": ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"),
+    "cert": ("SSL_CERT_FILE",),
+    "client-cert": ("SSL_CLIENT_CERT",),
+}
 
 
 class Installer:
@@ -101,20 +114,16 @@ class Installer:
             program = self._uv
         if not program.exists():
             return False
-        options, env = uv_settings(settings.result(), self._env)
+        options, env = _uv_settings(settings.result(), self._env)
         # A cache beside the environment lets uv link its files instead of copying them.
         place = (f"--python={sys.executable}", f"--cache-dir={self._venv.parent / 'cache'}")
-        done = _run([str(program), "pip", "install", "-q", *place, *options, *arguments], env)
-        if done.returncode:
-            _log(done, Message("action.install.uv_failed"))
-        return not done.returncode
+        argv = [str(program), "pip", "install", "-q", *place, *options, *arguments]
+        return _succeeds(argv, env, Message("action.install.uv_failed"))
 
     def _with_pip(self, arguments: Sequence[str]) -> bool:
         place = [] if sys.executable in self._pip else [f"--python={sys.executable}"]
-        done = _run([*self._pip, *place, "install", "-q", "--no-compile", *arguments], self._env)
-        if done.returncode:
-            _log(done, Message("action.install.pip_failed"))
-        return not done.returncode
+        argv = [*self._pip, *place, "install", "-q", "--no-compile", *arguments]
+        return _succeeds(argv, self._env, Message("action.install.pip_failed"))
 
     @cached_property
     def _pip(self) -> list[str]:
@@ -139,22 +148,29 @@ class Installer:
         return folder / "bin/uv"
 
     def _settings(self) -> dict[str, str]:
-        """Asked for once, as pip is slow to start. Only this user can read the environment."""
+        """Those that `pip install` would use. They are asked for once, as pip is slow to start,
+        and kept in the environment, which only this user can read."""
         listing = self._venv / "pip-settings"
         if not listing.exists():
             write_whole(listing, _run([*self._pip, "config", "list"], self._env).stdout)
-        return install_settings(listing.read_text("utf-8"))
+        found = _SETTING.findall(listing.read_text("utf-8"))
+        return {
+            name: " ".join(ast.literal_eval(value).split())
+            for wanted in _SECTIONS
+            for section, name, value in found
+            if section == wanted
+        }
 
     def _fetch_theme(self) -> bool:
         with tempfile.TemporaryDirectory(prefix="hardgate-") as scratch:
             wanted = (*_wheel_of("theme"), f"--dest={scratch}")
-            done = _run(
-                [*self._pip, "download", "-q", *wanted], self._env | as_variables(self._settings())
-            )
-            for wheel in () if done.returncode else Path(scratch).glob("*.whl"):
-                unpack_theme(wheel, Path(get_path("purelib")))
-                return True
-        return False
+            # With these, `pip download` goes where `pip install` would.
+            env = {f"PIP_{k.upper().replace('-', '_')}": v for k, v in self._settings().items()}
+            done = _run([*self._pip, "download", "-q", *wanted], self._env | env)
+            wheel = None if done.returncode else next(Path(scratch).glob("*.whl"), None)
+            if wheel:
+                _unpack_theme(wheel)
+        return wheel is not None
 
 
 def _wheel_of(part: str) -> tuple[str, ...]:
@@ -167,14 +183,44 @@ def _lock(part: str) -> Path:
 
 def _run(argv: Sequence[str], env: Mapping[str, str]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
-        argv,
-        env=env,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
+        argv, env=env, input="", capture_output=True, encoding="utf-8", errors="replace"
     )
 
 
-def _log(done: subprocess.CompletedProcess[str], heading: Message) -> None:
-    print(heading, *map(plain, (done.stdout + done.stderr).splitlines()), sep="\n", flush=True)
+def _succeeds(argv: Sequence[str], env: Mapping[str, str], failure: Message) -> bool:
+    """Only a command that fails is shown in the log."""
+    done = _run(argv, env)
+    if done.returncode:
+        print(failure, *map(plain, (done.stdout + done.stderr).splitlines()), sep="\n", flush=True)
+    return not done.returncode
+
+
+def _uv_settings(
+    pip: Mapping[str, str], given: Mapping[str, str]
+) -> tuple[list[str], dict[str, str]]:
+    """uv's options and variables, as it reads neither pip's files nor its variables."""
+    env = {name: value for name, value in given.items() if not name.startswith("UV_")}
+    for name, variables in _UV_VARIABLES.items():
+        if pip.get(name):
+            env |= dict.fromkeys(variables, pip[name])
+    if links := pip.get("find-links"):
+        env["UV_FIND_LINKS"] = ",".join(link.replace(",", "%2C") for link in links.split())
+    # Like pip, look at every index and trust the system's certificates.
+    options = ["--no-config", "--index-strategy=unsafe-best-match", "--system-certs"]
+    if pip.get("no-index", "").lower() in _TRUE:
+        options.append("--no-index")
+    return options, env
+
+
+def _unpack_theme(wheel: Path) -> None:
+    """Without the icons that the site does not show: they are 14,000 of the 18,000 files that a job
+    would write, and later delete."""
+    settings = (shipped("site") / "mkdocs.yml").read_text("utf-8")
+
+    def is_needed(name: str) -> bool:
+        icon = name.partition("/.icons/")[2].removesuffix(".svg")
+        return not icon or f"icon: {icon}" in settings
+
+    with zipfile.ZipFile(wheel) as files:
+        needed = [name for name in files.namelist() if is_needed(name)]
+        files.extractall(get_path("purelib"), needed)

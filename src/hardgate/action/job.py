@@ -108,11 +108,9 @@ def read_diagnostics(run: Path) -> list[Diagnostic]:
 
 def downloaded_runs(folder: Path) -> list[Path]:
     """download-artifact makes a folder for each artifact, unless it finds just one."""
-    return (
-        [folder]
-        if (folder / KEY_FILE).is_file()
-        else sorted(p.parent for p in folder.glob(f"*/{KEY_FILE}"))
-    )
+    if (folder / KEY_FILE).is_file():
+        return [folder]
+    return sorted(path.parent for path in folder.glob(f"*/{KEY_FILE}"))
 
 
 def comments_of(job: Job, event: Event) -> Comments | None:
@@ -126,10 +124,6 @@ def comments_of(job: Job, event: Event) -> Comments | None:
 def warn(title: Message, *parts: Message | None) -> None:
     text = sentences(*parts, Message("action.verdict_stands"))
     print(annotation("warning", title, text), flush=True)
-
-
-def repository_url() -> str:
-    return f"{os.environ.get('GITHUB_SERVER_URL')}/{os.environ.get('GITHUB_REPOSITORY')}"
 
 
 def _diagnostics_in(document: bytes) -> list[Diagnostic]:

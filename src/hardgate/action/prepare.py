@@ -6,8 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hardgate.action.job import Job, comments_of, write_diagnostics
-from hardgate.action.safe_directory import trust_checkout
-from hardgate.baseline.checkout import CheckoutError, checked_out
+from hardgate.baseline.checkout import CheckoutError, checked_out, submodules
 from hardgate.baseline.commit import choose_baseline
 from hardgate.baseline.event import Event, read_event
 from hardgate.github.api import ApiError
@@ -17,13 +16,16 @@ from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError, refuse
 from hardgate.report.comment_frame import Context, render_failure
 from hardgate.store.ancestry import Ancestry
-from hardgate.store.git import Repository, find_repository
+from hardgate.store.git import GitError, Repository, find_repository, run_git
 from hardgate.store.history import fetch_history
 
 
 def prepare() -> None:
     try:
-        event = _checked_event()
+        event = read_event(os.environ)
+        if event is None:
+            raise refuse("not_in_actions", Message("action.not_in_actions"))
+        event.refuse_if_unsafe()
     except InputError as error:
         print(*diagnostic_annotations(error.diagnostics), sep="\n")
         add_summary(os.environ, render_failure(error.diagnostics, Context(), most=1))
@@ -38,19 +40,11 @@ def prepare() -> None:
     set_outputs(os.environ, outputs | {"retention-days": job.inputs.retention_days})
 
 
-def _checked_event() -> Event:
-    event = read_event(os.environ)
-    if event is None:
-        raise refuse("not_in_actions", Message("action.not_in_actions"))
-    event.refuse_if_unsafe()
-    return event
-
-
 def _prepared_job(parent: Path, event: Event) -> Job:
     """An error is handed on, so that the later steps replace an earlier push's comment."""
     try:
         inputs = read_inputs(os.environ)
-        trust_checkout(Path(inputs.working_directory), event.workspace)
+        _trust_checkout(Path(inputs.working_directory), event.workspace)
         repository, baseline = _repository(Path(inputs.working_directory)), None
         if not inputs.join:
             inputs, baseline = _fetch_baseline(repository, inputs)
@@ -95,3 +89,24 @@ def _fetches_lazily(repository: Repository) -> bool:
     """Submodules, LFS files and a partial clone's contents arrive only with a checkout."""
     partial = repository.ask("config", "--get-regexp", r"^remote\..*\.promisor$")
     return bool(partial or repository.ask("ls-files", "--", ".gitmodules", "*.gitattributes"))
+
+
+def _trust_checkout(folder: Path, workspace: Path | None) -> None:
+    """Makes git accept the job's checkout where another user owns it, as in a container job.
+
+    Only the global settings reach every version of git, and the programs under test. In a
+    container they last as long as the job."""
+    folder = folder.resolve()
+    root = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
+    if root is None or workspace is None or not root.is_relative_to(workspace):
+        return
+    try:
+        find_repository(root)
+    except InputError:
+        try:
+            run_git(root, "config", "--global", "--add", "safe.directory", str(root))
+        except GitError as error:
+            raise refuse("git_failed", Message("action.untrusted", cause=error.message)) from None
+        repository = find_repository(root)
+        for path in submodules(repository) if repository else ():
+            _trust_checkout(root / path, workspace)

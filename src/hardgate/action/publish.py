@@ -3,35 +3,33 @@
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
 from pathlib import Path
 
-from hardgate.action.duplicate_runs import duplicate_runs
 from hardgate.action.installer import Installer
 from hardgate.action.job import CommandResult, Job, read_diagnostics, warn
+from hardgate.github import repository as github
 from hardgate.github.api import Api, ApiError
-from hardgate.github.repository import (
-    is_fork,
-    is_public,
-    pages_address,
-    pages_lags,
-    request_pages_build,
-)
 from hardgate.github.runner import set_outputs
 from hardgate.messages import Message, Name, some, verbatim
 from hardgate.model.errors import InputError
+from hardgate.model.values import digest
 from hardgate.model.version import VERSION
 from hardgate.report.site.links import change_page
-from hardgate.store.history import history_has_moved
-from hardgate.store.pages import publish_folder, published_files
+from hardgate.store.git import Repository
+from hardgate.store.history import history_has_moved, runs_on
+from hardgate.store.pages import PagesFolder
 from hardgate.store.runs import Run, open_run
 
 _MOST_REBUILDS = 2
+_CHANGE_EVENTS = ("pull_request", "push", "merge_group")
+"""A scheduled or manual run is made to refresh the site, so it repeats nothing."""
 
 
 def publish(job: Job) -> None:
     if job.inputs.shard or read_diagnostics(job.run):
         return
-    fork = is_fork(os.environ)
+    fork = github.is_fork(os.environ)
     with ThreadPoolExecutor(1) as pool:
         installing = pool.submit(_install_site_packages) if job.inputs.site != "false" else None
         if job.inputs.history and fork:
@@ -95,7 +93,7 @@ def _causes(result: CommandResult) -> list[Message]:
 
 def _send_to_pages(job: Job, site: Path) -> None:
     inputs, api = job.inputs, Api.of_job(os.environ)
-    if not (inputs.pages_if_private or is_public(os.environ, api)):
+    if not (inputs.pages_if_private or github.is_public(os.environ, api)):
         results_only = inputs.site == "results-only"
         warn(
             Message("action.site.not_published"),
@@ -110,10 +108,12 @@ def _send_to_pages(job: Job, site: Path) -> None:
 
 def _send_to_branch(job: Job, site: Path, api: Api) -> None:
     """Pages allows about ten builds an hour, so a site with nothing new asks for none."""
-    run = open_run(job.run)
+    run, inputs = open_run(job.run), job.inputs
+    options = f"site={inputs.site} language={inputs.site_language} version={VERSION}"
     try:
-        page = _page_of_duplicate(job, run)
-        changed = page is None and _push(job, site)
+        pages = PagesFolder(job.repository, inputs.pages_branch, inputs.pages_folder, options)
+        page = _page_of_duplicate(pages, run)
+        changed = page is None and _push(job, site, pages)
     except InputError as error:
         warn(Message("action.site.not_published"), error.message)
         return
@@ -124,27 +124,20 @@ def _send_to_branch(job: Job, site: Path, api: Api) -> None:
         set_outputs(os.environ, {"page-url": f"{address.rstrip('/')}/{page}"})
 
 
-def _page_of_duplicate(job: Job, run: Run) -> str | None:
+def _page_of_duplicate(pages: PagesFolder, run: Run) -> str | None:
     """The published page of an earlier run that says the same."""
-    repository = job.repository
-    pages = [change_page(run_id) for run_id in duplicate_runs(repository, run)]
-    published = published_files(repository, **_destination(job)) if pages else ()
-    return next((page for page in pages if page in published), None)
+    earlier = [change_page(run_id) for run_id in _duplicate_runs(pages.repository, run)]
+    published = pages.published_files() if earlier else ()
+    return next((page for page in earlier if page in published), None)
 
 
-def _destination(job: Job) -> dict[str, str]:
-    inputs = job.inputs
-    options = f"site={inputs.site} language={inputs.site_language} version={VERSION}"
-    return {"branch": inputs.pages_branch, "folder": inputs.pages_folder, "options": options}
-
-
-def _push(job: Job, site: Path) -> bool:
+def _push(job: Job, site: Path, pages: PagesFolder) -> bool:
     """Whether the branch changed."""
-    repository, changed = job.repository, False
+    changed = False
     for rebuilds in range(_MOST_REBUILDS + 1):
-        changed |= publish_folder(repository, site, **_destination(job))
+        changed |= pages.publish(site)
         # A job that published while ours built may just have lost its page to our push.
-        stale = rebuilds < _MOST_REBUILDS and history_has_moved(repository)
+        stale = rebuilds < _MOST_REBUILDS and history_has_moved(pages.repository)
         if not (stale and _build_site(job, site)):
             break
     return changed
@@ -155,10 +148,10 @@ def _deploy(job: Job, api: Api, *, changed: bool) -> str | None:
     inputs = job.inputs
     address = None
     try:
-        address = pages_address(api, inputs.pages_branch, inputs.pages_folder)
+        address = github.pages_address(api, inputs.pages_branch, inputs.pages_folder)
         tip = job.repository.resolve(f"refs/remotes/origin/{inputs.pages_branch}")
-        if address and (changed or pages_lags(api, tip)):
-            request_pages_build(api)
+        if address and (changed or github.pages_lags(api, tip)):
+            github.request_pages_build(api)
         elif not (address or inputs.site_url):
             title = Message("action.site.not_served", branch=Name(inputs.pages_branch))
             warn(title, title.remedy)
@@ -166,3 +159,41 @@ def _deploy(job: Job, api: Api, *, changed: bool) -> str | None:
         title = Message("action.site.no_build")
         warn(title, error.message, title.remedy if error.denied else None)
     return inputs.site_url or address
+
+
+def _duplicate_runs(repository: Repository, run: Run) -> list[str]:
+    """The ids of the history's latest runs of the same change, as far back as they agree. A re-run
+    or an edited description makes such a run."""
+    report = run.report
+    if report.origin.event not in _CHANGE_EVENTS or not report.candidate.commit:
+        return []
+    earlier = [
+        each
+        for each in runs_on(repository, report.candidate.commit)
+        if each.report.id != report.id and _identity(each) == _identity(run)
+    ]
+    try:
+        results = _results_digest(run) if earlier else None
+        same = takewhile(lambda each: _results_digest(each) == results, earlier)
+        return [each.report.id for each in same]
+    except InputError:
+        return []
+
+
+def _identity(run: Run) -> tuple[object, ...]:
+    report, origin = run.report, run.report.origin
+    suites = [suite.name for suite in report.suites]
+    return (origin.event, origin.pull_request, report.label, report.vars, suites)
+
+
+def _results_digest(run: Run) -> str:
+    """What the site shows of a run, without its times."""
+    report = run.report
+    baseline = report.baseline and report.baseline.commit
+    sides = [report.origin.title, report.candidate.dirty, baseline]
+    reasons = [(reason.code, reason.suite, reason.case) for reason in report.reasons]
+    cases = [
+        (c.id, c.result.status, c.result.score, c.result.output_digest, c.change)
+        for c in run.cases()
+    ]
+    return digest([sides, reasons, cases])

@@ -12,11 +12,7 @@ from dataclasses import replace
 from hardgate.commands.options import add_baseline_arguments, add_suite_arguments, options_from
 from hardgate.commands.showing import print_lines, reason_line
 from hardgate.engine.options import Options
-from hardgate.messages import (
-    Keyword,
-    Message,
-    Name,
-)
+from hardgate.messages import Keyword, Message, Name
 from hardgate.model.changes import Item
 from hardgate.model.codec import dump, fields_of
 from hardgate.model.errors import StoppedError, refuse

@@ -8,10 +8,7 @@ from pathlib import Path
 from hardgate.commands.options import varied
 from hardgate.commands.run_comparison import compare, table_row
 from hardgate.commands.showing import print_lines, reason_line, show
-from hardgate.messages import (
-    Message,
-    Name,
-)
+from hardgate.messages import Message, Name
 from hardgate.model.report import Reason, Report
 from hardgate.report.runs_table import render_runs_table
 

@@ -6,9 +6,7 @@ from pathlib import Path
 
 from hardgate.decision.conclusion import conclude
 from hardgate.engine.journal import Journal
-from hardgate.messages import (
-    Message,
-)
+from hardgate.messages import Message
 from hardgate.model.errors import Location, refuse
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport, Result

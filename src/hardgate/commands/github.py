@@ -4,15 +4,11 @@ import argparse
 from pathlib import Path
 
 from hardgate.action.check import check
-from hardgate.action.fork_comment import fork_comment
 from hardgate.action.job import Job
 from hardgate.action.prepare import prepare
 from hardgate.action.publish import publish
-from hardgate.action.report import report
-from hardgate.messages import (
-    Keyword,
-    Message,
-)
+from hardgate.action.report import fork_comment, report
+from hardgate.messages import Keyword, Message
 from hardgate.model.errors import refuse
 
 _JOB_STEPS = {"check": check, "publish": publish, "report": report}

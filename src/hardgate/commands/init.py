@@ -15,11 +15,7 @@ from urllib.parse import unquote
 from hardgate.commands.lock_files import Install, find_installs
 from hardgate.commands.showing import print_lines
 from hardgate.github.starter_workflows import UNKNOWN_ACTION, action_at, starter_workflows
-from hardgate.messages import (
-    Keyword,
-    Message,
-    Name,
-)
+from hardgate.messages import Keyword, Message, Name
 from hardgate.model.codec import dump
 from hardgate.model.errors import Location, refuse
 from hardgate.store.ancestry import Ancestry

@@ -10,10 +10,7 @@ from hardgate.commands.deciding_stored import decide_stored
 from hardgate.commands.showing import show
 from hardgate.commands.stored_runs import run_folders
 from hardgate.engine.selection import is_filtered
-from hardgate.messages import (
-    Message,
-    Name,
-)
+from hardgate.messages import Message, Name
 from hardgate.model.errors import Diagnostics, Location
 from hardgate.model.report import Reason, Report, SuiteReport
 from hardgate.model.values import Json, digest

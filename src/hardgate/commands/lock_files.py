@@ -7,10 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from hardgate.messages import (
-    Keyword,
-    Message,
-)
+from hardgate.messages import Keyword, Message
 from hardgate.model.values import as_text, field_at
 from hardgate.store.git import Repository
 

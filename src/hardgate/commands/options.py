@@ -4,9 +4,7 @@ import argparse
 import re
 
 from hardgate.engine.options import Options
-from hardgate.messages import (
-    Message,
-)
+from hardgate.messages import Message
 from hardgate.model.report import Selection
 
 

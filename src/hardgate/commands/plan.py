@@ -16,10 +16,7 @@ from hardgate.engine.selection import select
 from hardgate.formats.documents import load_document
 from hardgate.grading.checks import parts
 from hardgate.grading.predicates import RUBRICS
-from hardgate.messages import (
-    Message,
-    Name,
-)
+from hardgate.messages import Message, Name
 from hardgate.model.codec import dump
 from hardgate.model.disclosure import Named, Own
 from hardgate.model.errors import InputError, refuse

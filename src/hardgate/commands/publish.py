@@ -11,26 +11,24 @@ from hardgate.model.errors import refuse, suggestion
 from hardgate.model.limits import MEGABYTE
 from hardgate.store.git import GitError, Repository, find_repository
 from hardgate.store.history import BRANCH
-from hardgate.store.publishing import Publication, publish_run
+from hardgate.store.publishing import Publication, Retention, publish_run
 from hardgate.store.remote import Remote, find_remote, remote_names
-from hardgate.store.retention import DEFAULT_KEEP, DEFAULT_MAX_BYTES, Retention
 from hardgate.store.runs import open_run
 
 _UNITS = {"": 1, "k": 1024, "m": MEGABYTE, "g": 1024 * MEGABYTE}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run", type=Path, metavar="RUN")
-    parser.add_argument("--remote", metavar="NAME")
-    parser.add_argument("--keep", type=_count, default=DEFAULT_KEEP, metavar="N")
-    parser.add_argument(
-        "--max-size", type=_size, default=f"{DEFAULT_MAX_BYTES // MEGABYTE}MB", metavar="SIZE"
-    )
+    add, usual = parser.add_argument, Retention()
+    add("run", type=Path, metavar="RUN")
+    add("--remote", metavar="NAME")
+    add("--keep", type=_count, default=usual.keep, metavar="N")
+    add("--max-size", type=_size, default=f"{usual.max_bytes // MEGABYTE}MB", metavar="SIZE")
 
 
 def execute(arguments: argparse.Namespace) -> int:
     limits = Retention(arguments.keep, arguments.max_size)
-    done = publish(arguments.run, remote=arguments.remote, limits=limits)
+    done = publish(arguments.run, Path.cwd(), arguments.remote, limits)
     if done.warning:
         print(Message("commands.publish.warning", warning=done.warning), file=sys.stderr)
     if arguments.json:
@@ -49,20 +47,14 @@ def execute(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def publish(
-    run_folder: Path,
-    *,
-    remote: str | None = None,
-    limits: Retention | None = None,
-    folder: Path | None = None,
-) -> Publication:
-    """Into the repository around `folder`, by default the current one."""
+def publish(run_folder: Path, folder: Path, remote: str | None, limits: Retention) -> Publication:
+    """Into the repository around `folder`."""
     run = open_run(run_folder)
-    repository = find_repository(folder or Path.cwd())
+    repository = find_repository(folder)
     if repository is None:
         raise refuse("not_a_repository", Message("commands.publish.no_repository"))
     try:
-        return publish_run(repository, run, _remote(repository, remote), limits or Retention())
+        return publish_run(repository, run, _remote(repository, remote), limits)
     except OSError as error:
         cause = error.message if isinstance(error, GitError) else str(error)
         message = Message("commands.publish.refused", branch=Keyword(BRANCH), cause=cause)

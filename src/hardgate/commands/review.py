@@ -9,12 +9,7 @@ from hardgate.clients.files import shown_path
 from hardgate.commands.review_queue import ReviewItem, ReviewQueue, Verdict, rubric_agreement
 from hardgate.commands.showing import print_lines
 from hardgate.decision.figures import show
-from hardgate.messages import (
-    Figure,
-    Keyword,
-    Message,
-    Name,
-)
+from hardgate.messages import Figure, Keyword, Message, Name
 from hardgate.model import codec
 from hardgate.model.errors import refuse
 from hardgate.model.values import as_text, clip

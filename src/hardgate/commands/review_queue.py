@@ -7,12 +7,7 @@ from typing import Literal
 
 from hardgate.decision.statistics import Agreement, agreement
 from hardgate.judges.reviews import Review, find_review, save_review
-from hardgate.messages import (
-    Keyword,
-    Message,
-    Name,
-    verbatim,
-)
+from hardgate.messages import Keyword, Message, Name, verbatim
 from hardgate.model.errors import refuse, suggestion
 from hardgate.model.result import Attempt, CaseReport, CheckResult, Result
 from hardgate.model.values import Json, as_text, clip

@@ -6,11 +6,7 @@ from pathlib import Path
 
 from hardgate.commands.deciding_stored import decide_stored
 from hardgate.decision.suite_rules import differing
-from hardgate.messages import (
-    Keyword,
-    Message,
-    Name,
-)
+from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import Diagnostics
 from hardgate.model.report import Metric, Reason, ReasonCode, Report, SuiteBaseline, SuiteReport
 from hardgate.model.result import JUDGED, UNSETTLED, CaseReport

@@ -14,13 +14,7 @@ from hardgate.engine.jobs import Pairing
 from hardgate.engine.options import Options
 from hardgate.engine.trial import TrialRunner
 from hardgate.formats.yaml_files import dump_yaml
-from hardgate.messages import (
-    Keyword,
-    Message,
-    Name,
-    sentences,
-    some,
-)
+from hardgate.messages import Keyword, Message, Name, sentences, some
 from hardgate.model import codec
 from hardgate.model.errors import InputError, refuse, suggestion
 from hardgate.model.result import Result

@@ -3,19 +3,11 @@
 import argparse
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from hardgate.model.errors import Diagnostic, Diagnostics, InputError
-from hardgate.model.ports import StoredRun
+from hardgate.model.errors import Diagnostics, InputError
 from hardgate.store.git import find_repository
-from hardgate.store.history import read_history
+from hardgate.store.history import FoundRuns, read_history
 from hardgate.store.runs import CASES, RUNS_FOLDER, SUMMARY, open_run
-
-
-class Gathered(NamedTuple):
-    runs: list[StoredRun]
-    problems: list[Diagnostic]
-    """Damaged runs, which are left out, and a fetch that failed."""
 
 
 def add_source_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +16,7 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-fetch", action="store_true")
 
 
-def gather_runs(arguments: argparse.Namespace, *, with_history: bool = False) -> Gathered:
+def gather_runs(arguments: argparse.Namespace, *, with_history: bool = False) -> FoundRuns:
     named = arguments.runs
     found = _open(run_folders(named))
     if named and not found.runs:
@@ -35,11 +27,11 @@ def gather_runs(arguments: argparse.Namespace, *, with_history: bool = False) ->
     repository = find_repository(folder)
     if repository:
         history = read_history(repository, remote=arguments.remote, fetch=not arguments.no_fetch)
-        found = Gathered([*found.runs, *history.runs], found.problems + history.damaged)
+        found = FoundRuns(found.runs + history.runs, found.problems + history.problems)
     if found.runs:
         return found
     local = _open(_runs_inside((repository.root if repository else folder) / RUNS_FOLDER))
-    return Gathered(local.runs, found.problems + local.problems)
+    return FoundRuns(local.runs, found.problems + local.problems)
 
 
 def run_folders(named: Sequence[Path]) -> list[Path]:
@@ -60,8 +52,8 @@ def _runs_inside(folder: Path) -> list[Path]:
     return sorted(summary.parent for summary in folder.glob(f"*/{SUMMARY}"))
 
 
-def _open(folders: Iterable[Path]) -> Gathered:
-    found = Gathered([], [])
+def _open(folders: Iterable[Path]) -> FoundRuns:
+    found = FoundRuns([], [])
     for folder in folders:
         try:
             found.runs.append(open_run(folder))

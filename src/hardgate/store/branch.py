@@ -28,16 +28,20 @@ class Entry(NamedTuple):
     mode: str = "100644"
 
 
+Files = Mapping[str, Entry]
+"""All that a branch holds, by path."""
+
+
 class Update(NamedTuple):
-    files: Mapping[str, Entry]
-    """All that the branch is to hold, by path."""
+    files: Files
     message: str
     forget_past: bool = False
     """Start from a new root commit, so that what was removed takes no more room."""
 
 
 class Updated(NamedTuple):
-    changed: bool
+    before: Files
+    after: Files
     past_kept: bool = False
     """The remote refused a new root commit, so the update is an ordinary one."""
 
@@ -95,7 +99,7 @@ def update_branch(
     repository: Repository,
     remote: Remote | None,
     branch: str,
-    change: Callable[[dict[str, Entry]], Update],
+    change: Callable[[Files], Update],
     *,
     whole: bool = False,
 ) -> Updated:
@@ -107,31 +111,25 @@ def update_branch(
     while True:
         attempt, tip = attempt + 1, None
         try:
-            tip = _tip(repository, remote, branch, whole=whole)
+            if remote:
+                tip = remote.fetch_files(branch, whole=whole)
+            else:
+                tip = repository.resolve(f"refs/heads/{branch}")
             files = list_entries(repository, tip) if tip else {}
-            update = change(dict(files))
+            update = change(files)
             if update.files == files:
-                return Updated(changed=False)
+                return Updated(files, files)
             # A ruleset that forbids force pushes must not stop the branch from growing.
             past_kept = update.forget_past and tip == failed_at and failures >= _FORCED_PUSHES
             parent = None if update.forget_past and not past_kept else tip
             _move(repository, remote, branch, _commit(repository, update, parent), tip)
-            return Updated(changed=True, past_kept=past_kept)
+            return Updated(files, update.files, past_kept)
         except GitError:
             # A lost race moves the tip. A refusal leaves it, and will not pass by waiting.
             failures, failed_at = failures + 1 if tip == failed_at else 1, tip
             if failures == _FAILURES or attempt == _ATTEMPTS:
                 raise
         time.sleep(random.uniform(0.5, 1.5) * min(0.06 * 1.5**attempt, 2.0))
-
-
-def _tip(repository: Repository, remote: Remote | None, branch: str, *, whole: bool) -> str | None:
-    if remote is None:
-        return repository.resolve(f"refs/heads/{branch}")
-    tip = remote.fetch_branch(branch, whole=whole)
-    if tip:
-        remote.fetch_contents(tip)
-    return tip
 
 
 def _commit(repository: Repository, update: Update, parent: str | None) -> str:

@@ -1,12 +1,11 @@
 """Reads the history branch: `runs/COMMIT/ID/` holds a run's two files, gzipped."""
 
-import calendar
 import gzip
 import io
-import time
 import zlib
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
 from functools import partial
 from typing import IO, NamedTuple
 
@@ -15,7 +14,7 @@ from hardgate.messages import Message
 from hardgate.model.errors import Diagnostic, InputError, Location, diagnose, refuse
 from hardgate.model.limits import FILE_BYTES
 from hardgate.model.report import Report
-from hardgate.store.branch import Entry, list_entries, read_blobs
+from hardgate.store.branch import Entry, Files, list_entries, read_blobs
 from hardgate.store.git import GitError, Repository
 from hardgate.store.remote import Remote, find_remote, is_commit_id
 from hardgate.store.runs import CASES, SUMMARY, Run, parse_summary
@@ -25,14 +24,13 @@ SUMMARY_FILE, CASES_FILE = f"{SUMMARY}.gz", f"{CASES}.gz"
 _MOMENT = "%Y-%m-%dT%H:%M:%SZ"
 _PUBLISHING_SECONDS = 900
 _RUNS = "runs"
-_FETCH_ATTEMPTS = 3
+_FETCH_RETRIES = 2
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class History:
+class FoundRuns(NamedTuple):
     runs: list[Run]
-    """Oldest first."""
-    damaged: list[Diagnostic]
+    problems: list[Diagnostic]
+    """Damaged runs, which are left out, and a fetch that failed."""
 
 
 class Filed(NamedTuple):
@@ -52,7 +50,7 @@ def folder_of(report: Report) -> str:
     return f"{_RUNS}/{safe_name(report.candidate.commit or 'none')}/{safe_name(report.id)}"
 
 
-def filed_runs(files: Mapping[str, Entry]) -> list[Filed]:
+def filed_runs(files: Files) -> list[Filed]:
     """Oldest first, as ids sort by time."""
     folders = (path.rpartition("/") for path in files if path.startswith(f"{_RUNS}/"))
     runs = [
@@ -77,51 +75,46 @@ def can_be_baseline(report: Report) -> bool:
     )
 
 
-def fetch_history(repository: Repository, remote: str | None = None) -> bool:
+def fetch_history(repository: Repository) -> bool:
     """Whether the remote has a history, and it is here now."""
-    found = _remote(repository, remote)
-    if found is None:
-        return False
-    try:
-        return _fetch(found)
-    except GitError:
-        return False
+    remote = find_remote(repository)
+    with suppress(GitError):
+        return remote is not None and _fetch(remote)
+    return False
 
 
 def history_has_moved(repository: Repository) -> bool:
     """Whether the remote's branch differs from the one last fetched, as far as it will say."""
-    remote = find_remote(repository)
-    if remote is None:
-        return False
-    try:
-        tip = remote.look_up(f"refs/heads/{BRANCH}")
-    except GitError:
-        return False
-    return tip != repository.ask("rev-parse", "--verify", "--quiet", remote.tracking_ref(BRANCH))
+    with suppress(GitError):
+        if remote := find_remote(repository):
+            fetched = repository.resolve(remote.tracking_ref(BRANCH))
+            return remote.look_up(f"refs/heads/{BRANCH}") != fetched
+    return False
 
 
 def read_history(
     repository: Repository, *, remote: str | None = None, fetch: bool = False
-) -> History:
-    """The runs of the remote's branch as last fetched, and those of the local branch."""
-    found, damaged, runs = _remote(repository, remote), [], []
+) -> FoundRuns:
+    """The runs of the remote's branch as last fetched, and of the local branch, oldest first."""
+    found = find_remote(repository, None if remote == "origin" else remote)
+    runs, problems = [], []
     try:
         if fetch and found:
             _fetch(found)
     except GitError as error:
         message = Message("store.not_fetched", cause=error.message)
-        damaged.append(diagnose("not_fetched", message, place=Location(BRANCH)))
+        problems.append(diagnose("not_fetched", message, place=Location(BRANCH)))
     try:
         for run in open_runs(repository, _filed_here(repository, found, _RUNS)):
             if isinstance(run, Run):
                 runs.append(run)
             else:
-                damaged.extend(run.diagnostics)
+                problems.extend(run.diagnostics)
     except GitError as error:
         message = Message("store.damaged_history", cause=error.message)
         raise refuse("damaged_history", message, place=Location(BRANCH)) from None
     runs.sort(key=lambda run: (run.report.started_at, run.report.id))
-    return History(runs=runs, damaged=damaged)
+    return FoundRuns(runs, problems)
 
 
 def runs_of_commit(repository: Repository, commit: str) -> list[Run]:
@@ -140,23 +133,19 @@ def runs_on(repository: Repository, commit: str) -> list[Run]:
 def latest_run(repository: Repository, before: str | None = None) -> Run | None:
     """The newest whole run of the default branch that still has its cases, of those that ended
     before a time."""
-    runs = (
-        run
-        for run in _newest_first(repository, _RUNS)
-        if before is None or _ended_by(run.report, before)
-    )
-    return next((r for r in runs if r.report.origin.mainline and not r.report.partial), None)
+    for run in _newest_first(repository, _RUNS):
+        is_whole = run.report.origin.mainline and not run.report.partial
+        if is_whole and (before is None or _ended_by(run.report, before)):
+            return run
+    return None
 
 
 def _ended_by(report: Report, moment: str) -> bool:
     """With time to spare for its job to have published it."""
     try:
-        started = calendar.timegm(time.strptime(report.started_at, _MOMENT))
-        return (
-            time.strftime(_MOMENT, time.gmtime(started + report.duration + _PUBLISHING_SECONDS))
-            < moment
-        )
-    except (ValueError, OverflowError, OSError):
+        taken = timedelta(seconds=report.duration + _PUBLISHING_SECONDS)
+        return (datetime.strptime(report.started_at, _MOMENT) + taken).strftime(_MOMENT) < moment
+    except (ValueError, OverflowError):
         return False
 
 
@@ -173,21 +162,12 @@ def open_runs(repository: Repository, filed: list[Filed]) -> Iterator[Run | Inpu
         yield Run(report=report, where=where, open_cases=open_cases)
 
 
-def _remote(repository: Repository, name: str | None) -> Remote | None:
-    return find_remote(repository, None if name == "origin" else name)
-
-
-def _fetch(remote: Remote, attempts: int = _FETCH_ATTEMPTS) -> bool:
-    try:
-        tip = remote.fetch_branch(BRANCH, whole=True)
-        if tip:
-            remote.fetch_contents(tip)
-    except GitError:
-        if attempts == 1:
-            raise
-        # Retention may have replaced the tip between our two requests.
-        return _fetch(remote, attempts - 1)
-    return tip is not None
+def _fetch(remote: Remote) -> bool:
+    # Retention may replace the tip between our two requests.
+    for _ in range(_FETCH_RETRIES):
+        with suppress(GitError):
+            return remote.fetch_files(BRANCH, whole=True) is not None
+    return remote.fetch_files(BRANCH, whole=True) is not None
 
 
 def _filed_here(repository: Repository, remote: Remote | None, folder: str) -> list[Filed]:
@@ -200,13 +180,10 @@ def _filed_here(repository: Repository, remote: Remote | None, folder: str) -> l
 
 def _newest_first(repository: Repository, folder: str) -> Iterator[Run]:
     """Runs with cases. A damaged history only means that nothing can be reused."""
-    try:
-        filed = [
-            run for run in _filed_here(repository, find_remote(repository), folder) if run.cases
-        ]
-        yield from (run for run in open_runs(repository, filed[::-1]) if isinstance(run, Run))
-    except GitError:
-        return
+    with suppress(GitError):
+        filed = _filed_here(repository, find_remote(repository), folder)
+        whole = [run for run in reversed(filed) if run.cases]
+        yield from (run for run in open_runs(repository, whole) if isinstance(run, Run))
 
 
 def _open_cases(repository: Repository, entry: Entry) -> IO[bytes]:

@@ -1,12 +1,15 @@
 """Puts a built site into one folder of a GitHub Pages branch."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError, Location, refuse
 from hardgate.store.branch import (
     Entry,
+    Files,
     Update,
     list_entries,
     store_files,
@@ -17,53 +20,47 @@ from hardgate.store.git import GitError, Repository
 from hardgate.store.history import BRANCH
 from hardgate.store.remote import find_remote
 
+_REMOTE = "origin"
 _MARK = ".hardgate-site"
 _NO_JEKYLL = ".nojekyll"
 _PAGES_SETTINGS = (_NO_JEKYLL, "CNAME")
 
 
-def publish_folder(
-    repository: Repository,
-    source: Path,
-    *,
-    branch: str,
-    folder: str,
-    remote: str = "origin",
-    options: str = "",
-) -> bool:
-    """Replaces the folder's files, and no others. False where they were the same already.
+class PagesFolder(NamedTuple):
+    repository: Repository
+    branch: str
+    folder: str
+    options: str
+    """Notes how the site was built."""
 
-    `options` notes how the site was built."""
-    prefix = _prefix(folder)
-    if branch == BRANCH or repository.ask("check-ref-format", f"refs/heads/{branch}") is None:
-        raise refuse("bad_branch", Message("store.bad_branch", branch=Name(branch)))
-    found = find_remote(repository, remote)
-    if found is None:
-        raise refuse("unknown_remote", Message("store.unknown_remote", remote=Name(remote)))
-    try:
-        site = _site_files(repository, source, prefix)
-        site[prefix + _MARK] = store_text(repository, options)
+    def publish(self, source: Path) -> bool:
+        """Replaces the folder's files, and no others. False where they were the same already."""
+        repository, branch, prefix = self.repository, self.branch, _prefix(self.folder)
+        if branch == BRANCH or repository.ask("check-ref-format", f"refs/heads/{branch}") is None:
+            raise refuse("bad_branch", Message("store.bad_branch", branch=Name(branch)))
+        remote = find_remote(repository, _REMOTE)
+        if remote is None:
+            raise refuse("unknown_remote", Message("store.unknown_remote", remote=Name(_REMOTE)))
+        try:
+            site = _site_files(repository, source, prefix)
+            site[prefix + _MARK] = store_text(repository, self.options)
+            updated = update_branch(repository, remote, branch, partial(_with_site, site, prefix))
+        except GitError as error:
+            message = Message("store.site_not_pushed", branch=Name(branch), cause=error.message)
+            raise refuse("not_published", message) from None
+        return updated.after != updated.before
 
-        def replace_folder(files: dict[str, Entry]) -> Update:
-            return Update(_with_site(files, site, prefix), "Update the Hardgate report")
-
-        return update_branch(repository, found, branch, replace_folder).changed
-    except GitError as error:
-        message = Message("store.site_not_pushed", branch=Name(branch), cause=error.message)
-        raise refuse("not_published", message) from None
-
-
-def published_files(repository: Repository, *, branch: str, folder: str, options: str) -> set[str]:
-    """Of the site on the remote. Empty unless it was built with the same options."""
-    remote = find_remote(repository, "origin")
-    with suppress(GitError, InputError):
-        if tip := remote and remote.fetch_branch(branch):
-            prefix = _prefix(folder)
-            entries = list_entries(repository, tip, prefix or ".", sizes=False)
-            mark = entries.get(prefix + _MARK)
-            if mark and mark.id == store_text(repository, options).id:
-                return {path.removeprefix(prefix) for path in entries}
-    return set()
+    def published_files(self) -> set[str]:
+        """Of the site on the remote. Empty unless it was built with the same options."""
+        remote = find_remote(self.repository, _REMOTE)
+        with suppress(GitError, InputError):
+            if tip := remote and remote.fetch_branch(self.branch):
+                prefix = _prefix(self.folder)
+                entries = list_entries(self.repository, tip, prefix or ".", sizes=False)
+                mark = entries.get(prefix + _MARK)
+                if mark and mark.id == store_text(self.repository, self.options).id:
+                    return {path.removeprefix(prefix) for path in entries}
+        return set()
 
 
 def _prefix(folder: str) -> str:
@@ -82,7 +79,7 @@ def _site_files(repository: Repository, source: Path, prefix: str) -> dict[str, 
     return {prefix + _NO_JEKYLL: store_text(repository, "")} | files
 
 
-def _with_site(files: dict[str, Entry], site: dict[str, Entry], prefix: str) -> dict[str, Entry]:
+def _with_site(site: Files, prefix: str, files: Files) -> Update:
     replaced = {path for path in files if path.startswith(prefix) and path not in _PAGES_SETTINGS}
     in_the_way = [path for path in files if prefix.startswith(f"{path}/")]
     if in_the_way or (replaced and prefix + _MARK not in files):
@@ -91,4 +88,5 @@ def _with_site(files: dict[str, Entry], site: dict[str, Entry], prefix: str) -> 
     others = {path: entry for path, entry in files.items() if path not in replaced}
     # At the root, this file would switch off Jekyll for the user's own pages too.
     uses_jekyll = any(path.endswith((".md", "_config.yml")) for path in others)
-    return ({} if uses_jekyll else {_NO_JEKYLL: site[prefix + _NO_JEKYLL]}) | others | site
+    at_root = {} if uses_jekyll else {_NO_JEKYLL: site[prefix + _NO_JEKYLL]}
+    return Update({**at_root, **others, **site}, "Update the Hardgate report")

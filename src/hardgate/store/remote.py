@@ -79,16 +79,19 @@ class Remote:
         tip = self.look_up(f"refs/heads/{branch}")
         if tip:
             self.fetch_commit(tip, whole=whole)
-        self.remember(branch, tip)
+        self._remember(branch, tip)
         return tip
 
-    def fetch_contents(self, commit: str) -> None:
-        """What a partial clone lacks of a commit, in one request and not one for each file."""
-        listing = self.repository.git("rev-list", "-1", "--objects", "--missing=print", commit)
-        missing = b"\n".join(re.findall(rb"^\?(\w+)$", listing, re.MULTILINE))
-        if missing:
+    def fetch_files(self, branch: str, *, whole: bool) -> str | None:
+        """The same, with what a partial clone lacks of the tip, in one request for all files."""
+        tip = self.fetch_branch(branch, whole=whole)
+        if tip is None:
+            return None
+        listing = self.repository.git("rev-list", "-1", "--objects", "--missing=print", tip)
+        if missing := re.findall(rb"^\?(\w+)$", listing, re.MULTILINE):
             options = ("-c", "fetch.negotiationAlgorithm=noop", *_FETCH, "--stdin")
-            self._git(*options, "--", self.name, stdin=missing + b"\n")
+            self._git(*options, "--", self.name, stdin=b"\n".join(missing) + b"\n")
+        return tip
 
     def deepen(self, cut_off: frozenset[str], commits: int | None) -> None:
         """Fetches so many more ancestors of a shallow clone's oldest commits, or all of them."""
@@ -105,9 +108,9 @@ class Remote:
             *("--recurse-submodules=no", f"--force-with-lease={ref}:{replacing or ''}"),
             *("--", self.name, f"{commit}:{ref}"),
         )
-        self.remember(branch, commit)
+        self._remember(branch, commit)
 
-    def remember(self, branch: str, tip: str | None) -> None:
+    def _remember(self, branch: str, tip: str | None) -> None:
         ref = self.tracking_ref(branch)
         with self._alone():
             self.repository.ask("update-ref", *((ref, tip) if tip else ("-d", ref)))

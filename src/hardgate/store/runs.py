@@ -1,6 +1,10 @@
-"""Run folders: `report.json` holds the summary, and `cases.jsonl` one case a line."""
+"""Reads and writes a run, and refuses a damaged one.
+
+`report.json` holds the summary, and `cases.jsonl` one case a line.
+"""
 
 import json
+import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -11,16 +15,16 @@ from hardgate.clients.files import replacing
 from hardgate.messages import Message, Name
 from hardgate.model import codec
 from hardgate.model.errors import InputError, Location, MessageError, refuse
-from hardgate.model.report import Report
-from hardgate.model.result import CaseReport
+from hardgate.model.report import Group, Metric, Report, SuiteReport
+from hardgate.model.result import STATUSES, CaseReport, Ranked, Result
 from hardgate.model.values import Json, field_at
 from hardgate.model.version import FORMAT
-from hardgate.store.soundness import case_flaw, summary_flaw
 
 T = TypeVar("T")
 SUMMARY = "report.json"
 CASES = "cases.jsonl"
 RUNS_FOLDER = ".hardgate/runs"
+_LARGEST = sys.float_info.max
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -42,7 +46,7 @@ class Run:
         seen: dict[str, set[str]] = {name: set() for name in left}
         for place, line in self.case_lines():
             case = parse_case(CaseReport, line, place)
-            flaw = case_flaw(case)
+            flaw = _case_flaw(case)
             if not left.get(case.suite, {}).get(case.result.status) or case.id in seen[case.suite]:
                 flaw = Message("store.flaw.other_cases")
             if flaw:
@@ -83,10 +87,7 @@ def open_run(path: Path) -> Run:
 
 def parse_summary(summary: bytes, where: str) -> Report:
     place = Location(f"{where}/{SUMMARY}")
-    try:
-        document = json.loads(summary)
-    except (ValueError, RecursionError):
-        raise _damaged(Message("store.flaw.summary_not_json"), place) from None
+    document = _parse_json(summary, place, Message("store.flaw.summary_not_json"))
     found = field_at(document, "format")
     if type(found) is not int or found < 1:
         raise _damaged(Message("store.flaw.no_format"), place)
@@ -94,14 +95,17 @@ def parse_summary(summary: bytes, where: str) -> Report:
         message = Message("store.future_run", found=found, known=FORMAT)
         raise refuse("future_format", message, place=place)
     report = _load(Report, document, place)
-    if flaw := summary_flaw(report):
+    if flaw := _summary_flaw(report):
         raise _damaged(flaw, place)
     return report
 
 
 def parse_case(kind: type[T], line: bytes, place: Location) -> T:
     """`kind` is CaseReport, or a type with some of its fields."""
-    return _load(kind, _case_document(line, place), place)
+    document = _parse_json(line, place, Message("store.flaw.case_not_json"))
+    if not isinstance(document, dict):
+        raise _damaged(Message("store.flaw.case_not_object"), place)
+    return _load(kind, document, place)
 
 
 def write_run(folder: Path, report: Report, case_lines: Iterable[bytes]) -> Run:
@@ -129,14 +133,11 @@ def whole_document(run: Run, **more: object) -> Iterator[bytes]:
     yield b"]}\n"
 
 
-def _case_document(line: bytes, place: Location) -> dict[str, Json]:
+def _parse_json(text: bytes, place: Location, flaw: Message) -> Json:
     try:
-        document = json.loads(line)
+        return json.loads(text)
     except (ValueError, RecursionError):
-        raise _damaged(Message("store.flaw.case_not_json"), place) from None
-    if not isinstance(document, dict):
-        raise _damaged(Message("store.flaw.case_not_object"), place)
-    return document
+        raise _damaged(flaw, place) from None
 
 
 def _load(kind: type[T], document: Json, place: Location) -> T:
@@ -148,3 +149,64 @@ def _load(kind: type[T], document: Json, place: Location) -> T:
 
 def _damaged(cause: Message | str, place: Location) -> InputError:
     return refuse("damaged_run", Message("store.damaged_run", cause=cause), place=place)
+
+
+def _summary_flaw(report: Report) -> Message | None:
+    """What a run must hold to, beyond its shape, before anything is worked out from it."""
+    if (report.verdict == "block") != bool(report.reasons):
+        return Message("store.flaw.verdict")
+    if len({suite.name for suite in report.suites}) < len(report.suites):
+        return Message("store.flaw.suite_twice")
+    shard = report.selection.shard
+    if shard and not 1 <= shard[0] <= shard[1] <= 1_000_000:
+        return Message("store.flaw.shard")
+    return next(filter(None, map(_suite_flaw, report.suites)), None)
+
+
+def _case_flaw(case: CaseReport) -> Message | None:
+    if _is_sound(case.result) and (case.baseline is None or _is_sound(case.baseline)):
+        return None
+    return Message("store.flaw.case_figure")
+
+
+def _suite_flaw(suite: SuiteReport) -> Message | None:
+    groups: list[SuiteReport | Group] = [suite]
+    groups += (*suite.categories.values(), *suite.layers.values(), *suite.scenarios.values())
+    for group in groups:
+        counts = group.counts
+        if counts.keys() - STATUSES or not all(0 <= n < 2**53 for n in counts.values()):
+            return Message("store.flaw.counts")
+        if not _in_range(n for metric in group.metrics.values() for n in _figures(metric)):
+            return Message("store.flaw.metric")
+    if not _in_range(threshold.limit for threshold in suite.policy.thresholds):
+        return Message("store.flaw.threshold")
+    earlier = suite.baseline.cases if suite.baseline else ()
+    return next(filter(None, map(_case_flaw, earlier)), None)
+
+
+def _figures(metric: Metric) -> Iterator[float | None]:
+    yield from (metric.value, metric.baseline, metric.total, metric.min, metric.max, metric.cases)
+    yield from metric.interval or ()
+    if change := metric.difference:
+        yield from (change.value, change.detectable, *(change.interval or ()))
+
+
+def _is_sound(result: Result) -> bool:
+    figures = (result.score, *result.durations, *result.values.values())
+    return (
+        0 <= result.trial_passes <= result.trial_count < 2**31
+        and _in_range((*figures, *result.dimensions.values()))
+        and all(map(_is_ranking, result.ranked))
+    )
+
+
+def _is_ranking(ranked: Ranked) -> bool:
+    return (
+        bool(ranked.grades or not ranked.hits)
+        and all(0 < grade < _LARGEST for grade in ranked.grades)
+        and all(1 <= rank < 2**53 and 0 < grade < _LARGEST for rank, grade in ranked.hits)
+    )
+
+
+def _in_range(figures: Iterable[float | None]) -> bool:
+    return all(figure is None or abs(figure) <= _LARGEST for figure in figures)

@@ -10,10 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from hardgate.clients.files import write_whole
-from hardgate.messages import (
-    Message,
-    Name,
-)
+from hardgate.messages import Message, Name
 from hardgate.model.errors import Location, refuse
 
 REPOSITORY, SITE = "repository", "site"

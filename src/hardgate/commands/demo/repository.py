@@ -7,12 +7,7 @@ import sys
 from pathlib import Path
 
 from hardgate.commands.demo.story import Contender, Step
-from hardgate.messages import (
-    Message,
-    Name,
-    current_language,
-    verbatim,
-)
+from hardgate.messages import Message, Name, current_language, verbatim
 from hardgate.model.errors import refuse
 from hardgate.store.runs import RUNS_FOLDER
 

@@ -4,9 +4,7 @@ import re
 from typing import NamedTuple
 
 from hardgate.clients.files import shipped
-from hardgate.messages import (
-    Message,
-)
+from hardgate.messages import Message
 
 _SCRIPT = "source-checker/skill/scripts/check_source.py"
 _SUITE = "source-checker/source-checker.eval.yml"
