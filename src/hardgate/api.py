@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from hardgate.commands import run_comparison
+from hardgate.commands import compare as comparing
 from hardgate.decision.written_plan import assess_plan
 from hardgate.engine.options import Options
 from hardgate.model.errors import InputError
@@ -78,10 +78,9 @@ def compare(
     baseline: PathLike, candidate: PathLike, *, vary: Names = (), out: PathLike | None = None
 ) -> Report:
     """Decides between two stored runs."""
-    runs, [decision] = run_comparison.compare(
-        [Path(baseline), Path(candidate)], _names(vary), Path(out) if out else None
-    )
-    return _report(decision.run, runs=[run_comparison.table_row(one) for one in runs])
+    paths = [Path(baseline), Path(candidate)]
+    runs, [decision] = comparing.compare(paths, _names(vary), Path(out) if out else None)
+    return _report(decision.run, runs=[comparing.table_row(one) for one in runs])
 
 
 def load_report(folder: PathLike) -> Report:

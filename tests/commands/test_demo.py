@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from hardgate.commands.demo.folder import claimed
+from hardgate.commands.demo import claimed
 from hardgate.commands.demo.story import STORY, files_at
 from hardgate.report.markdown import render_markdown
 from hardgate.report.site.links import change_page

@@ -11,7 +11,6 @@ from dataclasses import replace
 
 from hardgate.commands.options import add_baseline_arguments, add_suite_arguments, options_from
 from hardgate.commands.showing import print_lines, reason_line
-from hardgate.engine.options import Options
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.changes import Item
 from hardgate.model.codec import dump, fields_of
@@ -49,7 +48,9 @@ def execute(arguments: argparse.Namespace) -> int:
     accepted, refused = [r for r in reasons if r.item], [r for r in reasons if not r.item]
     record = None
     if items := list(dict.fromkeys(reason.item for reason in reasons if reason.item)):
-        record = _write(options, finished.masker.text(explanation), arguments.request, items)
+        record = _write(
+            arguments.paths, finished.masker.text(explanation), arguments.request, items
+        )
     if arguments.json:
         document = {
             "verdict": "block" if refused else "pass",
@@ -63,8 +64,8 @@ def execute(arguments: argparse.Namespace) -> int:
     return 1 if refused else 0
 
 
-def _write(options: Options, explanation: str, request: str | None, items: list[Item]) -> str:
-    _, root, repository, _ = open_workspace(options.folder, options.paths)
+def _write(paths: list[str], explanation: str, request: str | None, items: list[Item]) -> str:
+    _, root, repository, _ = open_workspace(".", paths)
     if repository and repository.ignores(root / CHANGES_FOLDER / "record.yml"):
         raise refuse("ignored", Message("commands.accept.ignored", folder=Keyword(CHANGES_FOLDER)))
     return os.path.relpath(write_record(root, explanation, request, items))

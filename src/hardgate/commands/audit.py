@@ -27,7 +27,7 @@ from hardgate.report.progress import Progress
 _MOST_SHOWN = 20
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+@dataclass(frozen=True, slots=True)
 class Survivor:
     suite: str
     case: str
@@ -77,11 +77,9 @@ def execute(arguments: argparse.Namespace) -> int:
                 probes[plan.suite.name] = _probe_all(runtime, Pairing.of(plan.suite), cases)
     found = redact(_sum_up(probes), Redaction(masker))
     if not found.audited:
-        message = Message("commands.audit.nothing")
-        first = (
-            Message("commands.audit.first", case=Name(u.case), why=u.why) for u in found.unaudited
-        )
-        raise refuse("nothing_audited", sentences(message, next(first, None)), message.remedy)
+        message, shown = Message("commands.audit.nothing"), found.unaudited[:1]
+        first = (Message("commands.audit.first", case=Name(one.case), why=one.why) for one in shown)
+        raise refuse("nothing_audited", sentences(message, *first), message.remedy)
     if arguments.json:
         print(codec.dump(found).decode())
     else:
@@ -114,12 +112,13 @@ def _sum_up(by_suite: dict[str, list[Probe]]) -> Audit:
     weak, lenient, unaudited = [], [], []
     for suite, probes in by_suite.items():
         for probe in probes:
+            survivor = Survivor(suite, probe.case.id, tuple(probe.survives), *probe.case.place)
             if obstacle := _obstacle(probe):
                 unaudited.append(Unaudited(suite=suite, case=probe.case.id, why=obstacle))
             elif not probe.caught:
-                weak.append(_survivor(suite, probe))
+                weak.append(survivor)
             elif BORROWED in probe.survives:
-                lenient.append(_survivor(suite, probe))
+                lenient.append(survivor)
     return Audit(
         audited=sum(map(len, by_suite.values())) - len(unaudited),
         weak=tuple(weak),
@@ -135,13 +134,6 @@ def _obstacle(probe: Probe) -> Message | None:
     if probe.unjudged and not probe.caught:
         return Message("commands.audit.unjudged")
     return None
-
-
-def _survivor(suite: str, probe: Probe) -> Survivor:
-    file, line = probe.case.place
-    return Survivor(
-        suite=suite, case=probe.case.id, survives=tuple(probe.survives), file=file, line=line
-    )
 
 
 def _do_nothing(suite: str, probes: Sequence[Probe]) -> DoNothing:

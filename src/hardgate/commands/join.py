@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from hardgate.commands.deciding_stored import decide_stored
 from hardgate.commands.showing import show
-from hardgate.commands.stored_runs import run_folders
+from hardgate.commands.stored_runs import decide_stored, folders_of
 from hardgate.engine.selection import is_filtered
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Diagnostics, Location
@@ -24,37 +23,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    runs = [open_run(folder) for folder in run_folders(arguments.runs)]
+    runs = [open_run(folder) for folder in folders_of(arguments.runs)]
     _refuse_strangers(runs)
     runs.sort(key=lambda run: run.report.selection.shard or ())
     reports = [run.report for run in runs]
     first = reports[0]
-    selection = replace(first.selection, shard=None, split=None)
+    selection, lost = replace(first.selection, shard=None, split=None), tuple(_lost(reports))
+    troubled = (r.baseline for r in reports if r.baseline and r.baseline.problem)
     draft = replace(
         first,
         selection=selection,
-        partial=is_filtered(selection) or bool(selection.regraded) or any(_lost(reports)),
-        reasons=tuple(_lost(reports)),
+        partial=is_filtered(selection) or bool(selection.regraded or lost),
+        reasons=lost,
         started_at=min(report.started_at for report in reports),
         duration=max(report.duration for report in reports),
-        baseline=next(
-            (r.baseline for r in reports if r.baseline and r.baseline.problem), first.baseline
-        ),
+        baseline=next(troubled, first.baseline),
         suites=tuple(map(_joined_suite, zip(*(report.suites for report in reports), strict=True))),
     )
     cases = (case for run in runs for case in run.cases())
     finished = decide_stored(draft, cases, sources=runs, out=arguments.out)
-    for artifacts in (Path(run.where) / ARTIFACTS for run in runs):
-        if artifacts.is_dir():
-            shutil.copytree(
-                artifacts, finished.folder / ARTIFACTS, dirs_exist_ok=True, symlinks=True
-            )
+    for run in runs:
+        if (part := Path(run.where, ARTIFACTS)).is_dir():
+            shutil.copytree(part, finished.folder / ARTIFACTS, dirs_exist_ok=True, symlinks=True)
     return show(finished, as_json=arguments.json)
 
 
 def _identity(report: Report) -> dict[str, Json]:
     """What the shards of one run have in common. Each key has its message in the catalogue."""
     selection = report.selection
+    filters = [selection.cases, selection.tags, selection.layers]
     return {
         "command": report.command,
         "commit": [report.candidate.commit, report.candidate.dirty],
@@ -63,13 +60,7 @@ def _identity(report: Report) -> dict[str, Json]:
         "label": report.label,
         "vars": [report.vars, report.vary],
         "shards": selection.shard and selection.shard[1],
-        "filter": [
-            selection.cases,
-            selection.tags,
-            selection.layers,
-            selection.regraded,
-            selection.failed_in,
-        ],
+        "filter": [*filters, selection.regraded, selection.failed_in],
         "suites": [(s.name, s.version, s.target, s.conditions, s.judge) for s in report.suites],
         "split": selection.split,
     }
@@ -80,11 +71,8 @@ def _refuse_strangers(runs: Sequence[Run]) -> None:
     wanted = _identity(runs[0].report)
     for run in runs:
         place, shard = Location(run.where), run.report.selection.shard
-        unlike = [
-            key
-            for key, value in _identity(run.report).items()
-            if digest(value) != digest(wanted[key])
-        ]
+        own = _identity(run.report)
+        unlike = [key for key in own if digest(own[key]) != digest(wanted[key])]
         if shard is None:
             diagnostics.add("foreign_shard", Message("commands.join.no_shard"), place=place)
         elif unlike:

@@ -61,21 +61,13 @@ def _node(folder: Path, names: set[str], suite_folder: Path) -> Install | None:
     if _NODE_LOCKS[lock.name] == "npm":
         return Install(lock, [["npm", "ci", "--prefix", up]], modules)
     if _NODE_LOCKS[lock.name] == "pnpm":
-        return Install(
-            lock,
-            [["pnpm", "--dir", up, "install", "--frozen-lockfile"]],
-            modules,
-            tool=Keyword("pnpm"),
-        )
+        pnpm = ["pnpm", "--dir", up, "install", "--frozen-lockfile"]
+        return Install(lock, [pnpm], modules, tool=Keyword("pnpm"))
+    yarn = ["yarn", "--cwd", up, "install"]
     if b"\n__metadata:" not in b"\n" + lock.read_bytes():
-        return Install(lock, [["yarn", "--cwd", up, "install", "--frozen-lockfile"]], modules)
+        return Install(lock, [[*yarn, "--frozen-lockfile"]], modules)
     state = folder / ".yarn/install-state.gz"
-    return Install(
-        lock,
-        [["yarn", "--cwd", up, "install", "--immutable"]],
-        state,
-        tool=Message("commands.init.modern_yarn"),
-    )
+    return Install(lock, [[*yarn, "--immutable"]], state, tool=Message("commands.init.modern_yarn"))
 
 
 def _package_manager(folder: Path) -> str:

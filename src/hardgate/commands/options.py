@@ -7,6 +7,8 @@ from hardgate.engine.options import Options
 from hardgate.messages import Message
 from hardgate.model.report import Selection
 
+_AS_GIVEN = ("jobs", "base", "out", "label", "regrade", "failed", "resume")
+
 
 def add_suite_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -34,43 +36,39 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_baseline_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--base", metavar="REF")
-    add("--vary", action="append", default=[], metavar="FIELD")
-    add("--no-reuse", action="store_true")
+    parser.add_argument("--base", metavar="REF")
+    add_vary_argument(parser)
+    parser.add_argument("--no-reuse", action="store_true")
+
+
+def add_vary_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--vary", type=_names, action="extend", default=[], metavar="FIELD")
 
 
 def options_from(arguments: argparse.Namespace, *, against_baseline: bool = False) -> Options:
+    """A flag that the command does not have keeps its default."""
     given = vars(arguments)
-    texts = {
-        n: given[n] for n in ("base", "out", "label", "regrade", "failed", "resume") if n in given
-    }
+    cases, tags, layers = map(tuple, (arguments.case, arguments.tag, arguments.layer))
     return Options(
         paths=tuple(arguments.paths),
         against_baseline=against_baseline,
-        jobs=arguments.jobs,
         variables=dict(arguments.var),
-        selection=Selection(
-            cases=tuple(arguments.case),
-            tags=tuple(arguments.tag),
-            layers=tuple(arguments.layer),
-            shard=given.get("shard"),
-        ),
-        vary=varied(given.get("vary", [])),
+        selection=Selection(cases=cases, tags=tags, layers=layers, shard=given.get("shard")),
+        vary=tuple(given.get("vary", ())),
         reuse=not given.get("no_reuse"),
-        setup=not given.get("no_setup"),
-        **texts,
+        setup=not arguments.no_setup,
+        **{name: given[name] for name in _AS_GIVEN if name in given},
     )
-
-
-def varied(flags: list[str]) -> tuple[str, ...]:
-    return tuple(name.strip() for flag in flags for name in flag.split(","))
 
 
 def positive(text: str) -> int:
     if not re.fullmatch(r"[1-9][0-9]{0,5}", text):
         raise argparse.ArgumentTypeError(Message("commands.not_positive", text=text))
     return int(text)
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
 
 
 def _assignment(text: str) -> tuple[str, str]:

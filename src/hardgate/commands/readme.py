@@ -29,12 +29,10 @@ def execute(arguments: argparse.Namespace) -> int:
         print(json.dumps({"file": file, "stale": is_stale, "diff": difference}))
     elif is_stale:
         print(difference + str(Message("commands.readme.stale", file=file)))
+    elif difference:
+        print(Message("commands.readme.updated", file=file))
     else:
-        print(
-            Message(
-                "commands.readme.updated" if difference else "commands.readme.current", file=file
-            )
-        )
+        print(Message("commands.readme.current", file=file))
     return int(is_stale)
 
 

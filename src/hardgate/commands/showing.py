@@ -24,11 +24,8 @@ def show(finished: Finished, *, as_json: bool, **more: object) -> int:
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         width = shutil.get_terminal_size((120, 24)).columns
         folder = min(os.path.relpath(finished.folder), str(finished.folder), key=len)
-        print(
-            render_terminal(
-                report, finished.cases, colour=colour, width=width, folder=folder
-            ).rstrip("\n")
-        )
+        text = render_terminal(report, finished.cases, colour=colour, width=width, folder=folder)
+        print(text.rstrip("\n"))
     if finished.signal:
         return 128 + finished.signal
     return 0 if report.verdict == "pass" else 1

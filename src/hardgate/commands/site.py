@@ -4,9 +4,10 @@ import argparse
 import gc
 import json
 import sys
-import tempfile
+from functools import partial
 from pathlib import Path
 
+from hardgate.clients.files import fresh_folder
 from hardgate.commands.stored_runs import add_source_arguments, gather_runs
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Location, refuse
@@ -25,31 +26,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    if arguments.out:
-        return _show(arguments, arguments.out)
-    if not arguments.serve:
+    if not (arguments.out or arguments.serve):
         raise refuse("missing_out", Message("commands.site.no_folder"))
-    with tempfile.TemporaryDirectory(prefix="hardgate-site-") as out:
-        return _show(arguments, Path(out))
-
-
-def _show(arguments: argparse.Namespace, out: Path) -> int:
-    built = _build(arguments, out)
-    skipped = [str(problem) for problem in built.skipped]
-    for problem in built.skipped:
-        print(Message("commands.site.skipped", problem=problem), file=sys.stderr)
-
-    def announce(address: str | None = None) -> None:
-        home = str(built.home)
-        document = {"index": home, "runs": built.runs, "skipped": skipped, "url": address}
-        said = Message("commands.site.built", n=built.runs, address=Name(address or home))
-        print(json.dumps(document) if arguments.json else said, flush=True)
-
-    if arguments.serve:
-        serve(out, arguments.port, announce)
-    else:
-        announce()
+    with fresh_folder() as scratch:
+        out = arguments.out or scratch
+        built = _build(arguments, out)
+        for problem in built.skipped:
+            print(Message("commands.site.skipped", problem=problem), file=sys.stderr)
+        if arguments.serve:
+            serve(out, arguments.port, partial(_announce, built, as_json=arguments.json))
+        else:
+            _announce(built, None, as_json=arguments.json)
     return 0
+
+
+def _announce(built: BuiltSite, address: str | None, *, as_json: bool) -> None:
+    home, skipped = str(built.home), list(map(str, built.skipped))
+    document = {"index": home, "runs": built.runs, "skipped": skipped, "url": address}
+    said = Message("commands.site.built", n=built.runs, address=Name(address or home))
+    print(json.dumps(document) if as_json else said, flush=True)
 
 
 def _build(arguments: argparse.Namespace, out: Path) -> BuiltSite:

@@ -1,13 +1,21 @@
-"""The runs that a report is made from: those named, else the history, else the local ones."""
+"""For the commands that start from stored runs: finding those, and deciding on them again."""
 
 import argparse
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from hardgate.model.errors import Diagnostics, InputError
-from hardgate.store.git import find_repository
+from hardgate.decision.conclusion import conclude
+from hardgate.engine.journal import Journal
+from hardgate.messages import Message
+from hardgate.model.errors import Diagnostics, InputError, Location, refuse
+from hardgate.model.report import Report
+from hardgate.model.result import CaseReport
+from hardgate.report.outputs import Finished, write_outputs
+from hardgate.store import run_folders
 from hardgate.store.history import FoundRuns, read_history
-from hardgate.store.runs import CASES, RUNS_FOLDER, SUMMARY, open_run
+from hardgate.store.runs import CASES, RUNS_FOLDER, SUMMARY, Run, open_run
+from hardgate.suite.workspace import open_workspace
 
 
 def add_source_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,24 +25,24 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def gather_runs(arguments: argparse.Namespace, *, with_history: bool = False) -> FoundRuns:
+    """Those named, else the history, else the local ones."""
     named = arguments.runs
-    found = _open(run_folders(named))
+    found = _open(folders_of(named))
     if named and not found.runs:
         raise InputError(found.problems)
     if named and not with_history:
         return found
-    folder = Path.cwd()
-    repository = find_repository(folder)
+    _, root, repository, _ = open_workspace(".", ())
     if repository:
         history = read_history(repository, remote=arguments.remote, fetch=not arguments.no_fetch)
         found = FoundRuns(found.runs + history.runs, found.problems + history.problems)
     if found.runs:
         return found
-    local = _open(_runs_inside((repository.root if repository else folder) / RUNS_FOLDER))
+    local = _open(_runs_inside(root / RUNS_FOLDER))
     return FoundRuns(local.runs, found.problems + local.problems)
 
 
-def run_folders(named: Sequence[Path]) -> list[Path]:
+def folders_of(named: Sequence[Path]) -> list[Path]:
     """A path that was never a run is a slip of the hand, and no damage to pass over."""
     folders, diagnostics = [], Diagnostics()
     for path in named:
@@ -46,6 +54,44 @@ def run_folders(named: Sequence[Path]) -> list[Path]:
         folders += inside or [path]
     diagnostics.raise_any()
     return folders
+
+
+def decide_stored(
+    draft: Report,
+    cases: Iterable[CaseReport],
+    *,
+    sources: Sequence[Run],
+    out: Path | None,
+    baselines: Iterable[CaseReport] = (),
+) -> Finished:
+    """Decides on stored results, and writes that as a run of its own.
+
+    `baselines` give the earlier result of cases that come without one. Whole results
+    pass through the disk, so memory stays flat."""
+    if out and any(out.resolve() == Path(run.where).resolve() for run in sources):
+        raise refuse("usage", Message("commands.out_is_read"), place=Location(str(out)))
+    workspace = open_workspace(".", ())
+    run_id, _ = run_folders.new_run()
+    folder = run_folders.make_folder(out, workspace.root, run_id)
+    journal = Journal(folder)
+    try:
+        journal.begin({})
+        run_folders.clear(folder, artifacts=True)
+        for case in baselines:
+            journal.add(("baseline", case.suite, case.id), case.result)
+        briefs = []
+        for case in cases:
+            journal.add(("candidate", case.suite, case.id), case.result)
+            if case.baseline:
+                journal.add(("baseline", case.suite, case.id), case.baseline)
+            before = journal.brief(("baseline", case.suite, case.id))
+            briefs.append(replace(case, result=case.result.brief(), baseline=before))
+        briefs.sort(key=lambda case: case.position)
+        conclusion = conclude(replace(draft, id=run_id), briefs, here=workspace.here)
+        return write_outputs(folder, conclusion, journal.case_lines(conclusion.cases))
+    finally:
+        journal.discard()
+        journal.close()
 
 
 def _runs_inside(folder: Path) -> list[Path]:

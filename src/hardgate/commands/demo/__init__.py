@@ -1,19 +1,28 @@
 """`hardgate demo`: gates a short example history with the real commands, and builds its site."""
 
 import argparse
+import hashlib
+import json
+import os
 import shlex
 import shutil
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import wcwidth
 
-from hardgate.commands.demo.folder import REPOSITORY, SITE, claimed
+from hardgate.clients.files import write_whole
 from hardgate.commands.demo.repository import DemoRepository
 from hardgate.commands.demo.story import STORY, files_at
 from hardgate.messages import Message, Name
-from hardgate.model.errors import refuse
+from hardgate.model.errors import Location, refuse
+
+_REPOSITORY, _SITE = "repository", "site"
+_RECEIPT = ".hardgate-demo.json"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +34,7 @@ def execute(arguments: argparse.Namespace) -> int:
     if not shutil.which("git"):
         raise refuse("no_git", Message("demo.no_git"))
     say = partial(print, file=sys.stderr if arguments.json else sys.stdout, flush=True)
-    root, site = arguments.out / REPOSITORY, arguments.out.resolve() / SITE
+    root, site = arguments.out / _REPOSITORY, arguments.out.resolve() / _SITE
     with claimed(arguments.out, say):
         say(Message("demo.start", n=len(STORY), folder=Name(root)), end="\n\n")
         repository = DemoRepository(root.resolve())
@@ -57,3 +66,50 @@ def _own_command() -> str:
     if not installed.is_file():
         return shlex.join([sys.executable, "-m", "hardgate"])
     return "hardgate" if found and installed.samefile(found) else shlex.quote(str(installed))
+
+
+@contextmanager
+def claimed(folder: Path, say: Callable[[Message], None]) -> Iterator[None]:
+    """Clears the way for both parts, and afterwards notes what they hold, so that a second demo
+    replaces what the first one left, and only that."""
+    try:
+        _clear(folder, say)
+    except OSError as error:
+        problem = Message("demo.unusable", cause=str(error.strerror or error))
+        raise refuse("unusable_out", problem, place=Location(str(folder))) from None
+    try:
+        yield
+    finally:
+        receipt = {part: _fingerprint(folder / part) for part in (_REPOSITORY, _SITE)}
+        write_whole(folder / _RECEIPT, json.dumps(receipt))
+
+
+def _clear(folder: Path, say: Callable[[Message], None]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / _RECEIPT).is_file():
+        if any(folder.iterdir()):
+            raise refuse("unusable_out", Message("demo.in_use"), place=Location(str(folder)))
+        write_whole(folder / _RECEIPT, "{}")
+        # Keeps the demo's suites and files out of any repository around it.
+        write_whole(folder / ".gitignore", "*\n")
+    receipt = (folder / _RECEIPT).read_bytes()
+    for part in (folder / _REPOSITORY, folder / _SITE):
+        if not os.path.lexists(part):
+            continue
+        if part.is_dir() and not part.is_symlink() and _fingerprint(part).encode() in receipt:
+            shutil.rmtree(part)
+        else:
+            names = (folder / f"{part.name}-kept-{number}" for number in count(1))
+            kept = part.rename(next(name for name in names if not os.path.lexists(name)))
+            say(Message("demo.kept", part=Name(part), kept=Name(kept)))
+
+
+def _fingerprint(part: Path) -> str:
+    found = hashlib.sha256()
+    for path in sorted(part.rglob("*")):
+        name = path.relative_to(part).as_posix()
+        # Even `git status` rewrites the index.
+        if name != ".git/index":
+            content = path.read_bytes() if path.is_file() else b""
+            found.update(os.fsencode(name) + b"\0" + hashlib.sha256(content).digest())
+    return found.hexdigest()
