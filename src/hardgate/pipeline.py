@@ -35,8 +35,6 @@ def gate(options: Options, log: TextIO) -> Finished:
     options = resume.stored_options(options) if options.resume else options
     with started_run(options) as (loaded, runtime, signals):
         loaded = discover(loaded, runtime)
-        earlier = loaded.baseline.suites() if loaded.baseline else ()
-        loaded.masker.reserve_names([*(suite for suite, _ in loaded.suites), *earlier])
         plan = make_plan(loaded)
         out = loaded.workspace.folder / options.out if options.out else None
         folder = run_folders.make_folder(out, loaded.workspace.root, plan.draft.id)

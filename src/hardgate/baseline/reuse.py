@@ -36,10 +36,18 @@ class StoredSuite(NamedTuple):
     def cases(self) -> Iterator[CaseReport]:
         return (case for case in self.run.cases() if case.suite == self.name)
 
-    def found(self) -> list[RecordedCase]:
+    def found(self, suite: Suite, masker: Masker) -> list[RecordedCase]:
+        """Stored names are masked, so those that `suite` knows are put back."""
+        known = (*suite.spec.overrides, *(n for c in suite.cases for n in (c.id, c.category) if n))
+        real = {masker.name(name): name for name in known}
         return [
-            RecordedCase(c.id, c.result.trial_count, c.result.status == "skipped", c.category)
-            for c in self.cases()
+            RecordedCase(
+                real.get(case.id, case.id),
+                case.result.trial_count,
+                case.result.status == "skipped",
+                case.category and real.get(case.category, case.category),
+            )
+            for case in self.cases()
         ]
 
     def is_sound(self, result: Result) -> bool:

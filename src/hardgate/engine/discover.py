@@ -25,25 +25,29 @@ from hardgate.suite.workspace import SelectedSuite
 
 def discover(loaded: Loaded, runtime: Runtime) -> Loaded:
     suites = tuple(one._replace(suite=_candidate(one, loaded, runtime)) for one in loaded.suites)
-    baseline, selection = loaded.baseline, loaded.draft.selection
+    baseline, selection, masker = loaded.baseline, loaded.draft.selection, loaded.masker
+    masker.reserve_names(suite for suite, _ in suites)
     if baseline is None or baseline.tree is None:
         return replace(loaded, suites=suites)
-    paired = dict(baseline.paired)
+    paired, tree = dict(baseline.paired), baseline.tree
     for suite, named in suites:
         is_awake = not suite.spec.on_demand or select(suite, selection, named=named)
         if suite.name in paired and is_awake:
-            paired[suite.name] = _earlier(paired[suite.name], suite, baseline.tree, runtime)
+            paired[suite.name] = _earlier(paired[suite.name], suite, tree, runtime)
+    baseline = replace(baseline, paired=paired)
+    masker.reserve_names(baseline.suites())
     versions = [
         (old.suite, new) for new, _ in suites if (old := paired.get(new.name)) and old.suite
     ]
-    draft = replace(loaded.draft, edits=tuple(outside_edits(baseline.tree, versions)))
-    return replace(loaded, suites=suites, draft=draft, baseline=replace(baseline, paired=paired))
+    draft = replace(loaded.draft, edits=tuple(outside_edits(tree, versions)))
+    return replace(loaded, suites=suites, draft=draft, baseline=baseline)
 
 
 def _candidate(selected: SelectedSuite, loaded: Loaded, runtime: Runtime) -> Suite:
     (suite, named), options = selected, loaded.options
     if loaded.to_regrade:
-        found = StoredSuite(loaded.to_regrade, suite.name).found() if suite.finds_cases else None
+        stored = StoredSuite(loaded.to_regrade, loaded.masker.name(suite.name))
+        found = stored.found(suite, loaded.masker) if suite.finds_cases else None
         return (
             load_suite(suite.path, suite.root, options.variables, found=found) if found else suite
         )
@@ -73,7 +77,7 @@ def _earlier(
         return earlier
     try:
         if earlier.stored:
-            found = earlier.stored.found()
+            found = earlier.stored.found(new, runtime.masker)
         else:
             pairing = Pairing.of(under_stricter_store(old, new))
             found = list(runtime.recording(pairing).cases.values())

@@ -32,7 +32,7 @@ class Runtime:
     """It knows nothing of plans or results: only what is running, and what is made just once."""
 
     def __init__(self, loaded: Loaded, processes: Processes) -> None:
-        self.processes, self._masker, self._root = processes, loaded.masker, loaded.workspace.root
+        self.processes, self.masker, self._root = processes, loaded.masker, loaded.workspace.root
         self._threads, self._skips_setup = loaded.options.jobs, not loaded.options.setup
         tree = loaded.baseline and loaded.baseline.tree
         self._redirects = {tree.root: tree.redirect} if tree else {}
@@ -79,7 +79,7 @@ class Runtime:
                 target=target,
                 services=services,
                 processes=self.processes,
-                redaction=Redaction(self._masker, paths, suite.spec.store),
+                redaction=Redaction(self.masker, paths, suite.spec.store),
                 redirect=self._redirected,
                 run_folder=run_folder,
             )
@@ -117,13 +117,13 @@ class Runtime:
             words = [Name(call.argv[0]), *filter(None, [" ".join(call.argv[1:])])]
             message = Message("engine.setup_failed", command=words, cause=cause)
             # Each stream may have been cut short by itself.
-            printed = "".join(map(self._masker.thorough.cut_text, (seen.stdout, seen.stderr)))
+            printed = "".join(map(self.masker.thorough.cut_text, (seen.stdout, seen.stderr)))
             raise ProgramError(diagnose("setup_failed", message), printed)
 
     @contextmanager
     def _quoting(self, suite: Suite, key: str) -> Iterator[None]:
         """An error quotes a program or its recording only as far as the suite's `store` allows."""
-        redaction = Redaction(self._masker, keep=suite.spec.store)
+        redaction = Redaction(self.masker, keep=suite.spec.store)
         try:
             yield
         except InputError as error:
