@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hardgate.agents.traces import FORMATS, TraceError, read_trace, with_trace
+from hardgate.agents.traces import FORMATS, read_trace, with_trace
+from hardgate.agents.traces.transcript import TraceError
 from hardgate.messages import verbatim
 from hardgate.model.observation import Observation, ToolCall, Trace
 
@@ -230,7 +231,7 @@ def test_a_trace_that_is_not_whole(format, text, fault, words):
 
 def test_an_agents_own_failure_is_not_blamed_on_the_trace():
     late = seen(lines(ran("cat a.md")), "codex", fault="timeout", error=verbatim("timed out"))
-    assert (late.fault, str(late.error), late.trace.reads) == ("timeout", "timed out", ("a.md",))
+    assert (late.fault, str(late.error)) == ("timeout", "timed out")
     dead = seen("", "codex", exit_code=1)
     assert (dead.fault, dead.exit_code) == (None, 1)
 

@@ -14,7 +14,7 @@ def verified(project, processes):
     def verified(text="echo answer", name=None, **settings):
         return verify(
             Observation(artifact=Artifact(text=text, name=name, file="answer.sh", digest="")),
-            render=lambda folder, copy: {"command": ["sh", str(copy)], **settings},
+            render=lambda copy: {"command": ["sh", str(copy)], **settings},
             suite_folder=project.root,
             env={"PATH": os.environ["PATH"], "SHARED": str(project.root), "DROPPED": "1"},
             processes=processes,

@@ -232,3 +232,13 @@ def test_a_live_smoke_suite_runs_when_named_and_keeps_no_data(project):
     kept = outcome.stdout + outcome.stderr + shown.stdout + shown.stderr
     kept += written(project, ".hardgate")
     assert [data for data in ("王小明", "\\u738b", "s2023000000", "3.14159") if data in kept] == []
+
+
+def test_a_command_target_waits_for_no_library_of_another_kind(project):
+    cases = [{"id": "one", "expected": "hi"}]
+    project.write("a.eval.yml", {"target": {"command": ["echo", "hi"]}, "cases": cases})
+    outcome = project.run(env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in outcome.stderr.splitlines()}
+    assert outcome.code == 0 and "hardgate.targets.kinds" in imported
+    slow = {"urllib3", "asyncio", "http.client", "importlib.metadata", "regex", "pathspec"}
+    assert not slow & imported

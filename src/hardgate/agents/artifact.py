@@ -22,10 +22,6 @@ _NOT_CODE = frozenset(
 """Fences in these languages mostly show how to run the code, or what it prints."""
 
 
-class _NoArtifactError(MessageError):
-    """The answer is not what was asked for, which fails the case."""
-
-
 def freeze(
     observation: Observation,
     settings: Mapping[str, Json],
@@ -38,13 +34,14 @@ def freeze(
     keep: bool,
     tmp: Path | None = None,
 ) -> Observation:
+    """An answer that is not what was asked for fails its case, as a `crash`."""
     if observation.fault:
         return observation
     extract, pattern, source = (settings.get(key) for key in ("extract", "name", "from"))
     name = problem = extracted = None
     try:
         text = observation.text if source is None else _read_written(Name(as_text(source)), tmp)
-    except _NoArtifactError as error:
+    except MessageError as error:
         return replace(observation, fault="crash", error=error.message)
     try:
         if extract == "code":
@@ -53,8 +50,8 @@ def freeze(
             extracted = _json(text)
             text = extracted or text
         if pattern is not None and (name := _captured(pattern, text)) is None:
-            raise _NoArtifactError(Message("agents.artifact.no_match", pattern=pattern))
-    except _NoArtifactError as error:
+            raise MessageError(Message("agents.artifact.no_match", pattern=pattern))
+    except MessageError as error:
         problem = error.message
     # An answer that has no name is kept all the same: it is the evidence of the failure.
     wanted = None if problem else file_name(name) or (source and Path(as_text(source)).name)
@@ -109,7 +106,7 @@ def _captured(pattern: str, text: str) -> str | None:
     try:
         found = regex.search(pattern, text, regex.MULTILINE, timeout=PATTERN_SECONDS)
     except (regex.error, TimeoutError) as error:
-        raise _NoArtifactError(Message("agents.artifact.bad_pattern", cause=str(error))) from None
+        raise MessageError(Message("agents.artifact.bad_pattern", cause=str(error))) from None
     if found is None:
         return None
     return str(next((group for group in found.groups() if group is not None), found[0])) or None
@@ -118,25 +115,23 @@ def _captured(pattern: str, text: str) -> str | None:
 def _read_written(name: Name, tmp: Path | None) -> str:
     """The file that the agent was to write in its folder."""
     if tmp is None:
-        raise _NoArtifactError(Message("agents.artifact.needs_tmp"))
+        raise MessageError(Message("agents.artifact.needs_tmp"))
     try:
         path = (tmp / name).resolve()
         if not path.is_relative_to(tmp.resolve()):
-            raise _NoArtifactError(Message("agents.artifact.outside", file=name))
+            raise MessageError(Message("agents.artifact.outside", file=name))
         # The listing tells `Main.java` from `main.java` where the file system does not.
         beside = sorted(os.listdir(path.parent)) if path.parent.is_dir() else []
         if path.name not in beside or not path.is_file():
             key = "agents.artifact.not_written" if beside else "agents.artifact.empty_folder"
-            raise _NoArtifactError(Message(key, file=name, found=beside[:10]))
+            raise MessageError(Message(key, file=name, found=beside[:10]))
         if path.stat().st_size > DEFAULT_STREAM_BYTES:
-            raise _NoArtifactError(
-                Message("agents.artifact.too_large", file=name, limit=DEFAULT_STREAM_BYTES)
-            )
+            message = Message("agents.artifact.too_large", file=name, limit=DEFAULT_STREAM_BYTES)
+            raise MessageError(message)
         return path.read_bytes().decode("utf-8", "replace")
     except (OSError, ValueError, RuntimeError) as error:
-        raise _NoArtifactError(
-            Message("agents.artifact.unreadable", file=name, cause=str(error))
-        ) from None
+        message = Message("agents.artifact.unreadable", file=name, cause=str(error))
+        raise MessageError(message) from None
 
 
 def _save(content: bytes, run_folder: Path, folder: str, case_id: str, file: str) -> str:

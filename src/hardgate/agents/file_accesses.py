@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from hardgate.agents import tools
 from hardgate.agents.shell import Step, steps
+from hardgate.agents.traces.activity import commands_of, folder_of, paths_of, plain_name, strings
 from hardgate.model.observation import ToolCall, Trace
 
 Reach = Literal["named", "all", "filtered"]
@@ -38,8 +38,8 @@ class FileAccess(NamedTuple):
 def file_accesses(trace: Trace) -> Iterator[FileAccess]:
     folders = {}
     for call in trace.tools:
-        commands = tools.commands_of(call.name, call.arguments)
-        folders.update(dict.fromkeys(commands, tools.folder_of(call.arguments) or ""))
+        commands = commands_of(call.name, call.arguments)
+        folders.update(dict.fromkeys(commands, folder_of(call.arguments) or ""))
         if not commands:
             yield from _tool_accesses(call)
     for command in trace.commands:
@@ -50,13 +50,13 @@ def file_accesses(trace: Trace) -> Iterator[FileAccess]:
 
 
 def _tool_accesses(call: ToolCall) -> Iterator[FileAccess]:
-    name, paths = tools.plain_name(call.name), tools.paths_of(call.arguments)
+    name, paths = plain_name(call.name), paths_of(call.arguments)
     if name in _WRITING_TOOLS:
         return
-    globs = tools.strings(call.arguments, "pattern" if name == "glob" else "glob", "include")
+    globs = strings(call.arguments, "pattern" if name == "glob" else "glob", "include")
     reach: Reach = "named"
     if name in _SEARCHING_TOOLS:
-        reach = "filtered" if globs or tools.strings(call.arguments, "type") else "all"
+        reach = "filtered" if globs or strings(call.arguments, "type") else "all"
     for path in paths or ["."]:
         yield FileAccess(path, call.name, reach)
         for pattern in filter(_is_specific, globs):

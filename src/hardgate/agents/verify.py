@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hardgate.clients.environment import overlaid
+from hardgate.clients.files import fresh_folder
 from hardgate.clients.processes import Processes, encode
 from hardgate.messages import Keyword, Message
 from hardgate.model.errors import MessageError
@@ -19,19 +20,21 @@ from hardgate.model.values import Json, as_text, digest
 def verify(
     observation: Observation,
     *,
-    render: Callable[[Path, Path | None], Mapping[str, Json]],
+    render: Callable[[Path | None], Mapping[str, Json]],
     suite_folder: Path,
     env: Mapping[str, str],
     processes: Processes,
 ) -> Observation:
-    with tempfile.TemporaryDirectory(prefix="hardgate-verify-", ignore_cleanup_errors=True) as name:
-        folder, artifact = Path(name).resolve(), observation.artifact
-        settings = render(folder, folder / artifact.file if artifact else None)
+    """`render` gives the settings, from the path of the artifact's copy."""
+    artifact = observation.artifact
+    with fresh_folder() as folder:
+        settings = render(folder / artifact.file if artifact else None)
+        files = dict(settings.get("files") or {})
+        if artifact:
+            files.setdefault(artifact.file, artifact.text)
         try:
-            for file, text in (settings.get("files") or {}).items():
+            for file, text in files.items():
                 _write(folder, file, as_text(text))
-            if artifact and artifact.file not in (settings.get("files") or {}):
-                _write(folder, artifact.file, artifact.text)
             named_file = artifact.file if artifact and artifact.name else None
             verification = _Verification(settings, folder, suite_folder, env, named_file)
             with _locked(settings.get("lock"), processes):

@@ -2,11 +2,11 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from hardgate.clients.files import fresh_folder
 from hardgate.formats.source import LFS_POINTER
 from hardgate.messages import Message, Name
 from hardgate.model.errors import MessageError
@@ -26,8 +26,7 @@ def checked_out(repository: Repository, commit: str) -> Iterator[Repository]:
     """Like the user's checkout in name, sparse folders, submodules and LFS, but at `commit`."""
     with ExitStack() as stack:
         try:
-            folder = tempfile.TemporaryDirectory(prefix="hardgate-", ignore_cleanup_errors=True)
-            scratch = Path(stack.enter_context(folder)).resolve()
+            scratch = stack.enter_context(fresh_folder())
             copy = _copy(repository, commit, scratch / (repository.root.name or "root"))
         except OSError as error:
             cause = error.message if isinstance(error, GitError) else str(error)

@@ -29,6 +29,12 @@ def within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder + os.sep)
 
 
+def is_source(path: str, root: str, excluded: "Sequence[str]") -> bool:
+    if not within(path, root) or any(within(path, folder) for folder in excluded):
+        return False
+    return not in_environment(path, root)
+
+
 class BaselineFinder:
     """Asks the other finders, and moves what they find among the candidate's sources."""
 
@@ -51,9 +57,7 @@ class BaselineFinder:
         for copy, own in self.copies.items():
             if within(real, copy):
                 return own + real[len(copy) :]
-        if not within(real, self.candidate) or any(within(real, f) for f in self.excluded):
-            return None
-        if in_environment(real, self.candidate):
+        if not is_source(real, self.candidate, self.excluded):
             return None
         return self.baseline + real[len(self.candidate) :]
 

@@ -4,11 +4,13 @@ a folder or a wheel of the repository.
 Both sides use the new version of these, so no result can show what such an edit changed.
 """
 
+import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from hardgate.baseline.imports import imported_files
 from hardgate.baseline.path_mapper import PACKAGING_FILES
 from hardgate.baseline.suites import BaselineTree
 from hardgate.clients.plugins import PluginKind, PluginSource, plugin_source
@@ -95,7 +97,7 @@ def _files(source: PluginSource, suite: Suite, repository: Repository) -> list[P
     if not suite.path.is_relative_to(source.path):
         return files
     # The package is the project itself. What the plug-in does not import is the code under test.
-    return imported_files(source.entry.partition(":")[0], files)
+    return _imported_files(source.entry.partition(":")[0], files)
 
 
 def _changed(files: list[Path], before: Repository, now: Repository) -> dict[str, str]:
@@ -118,3 +120,35 @@ def _declares(tree: Repository, name: str, source: PluginSource) -> bool:
     globs = (f"*{each}" for each in PACKAGING_FILES)
     found = tree.ask("grep", "-hF", "-e", source.entry, "--", *globs)
     return bool(re.search(rf"\b{re.escape(name)}\W+{re.escape(source.entry)}\b", found or ""))
+
+
+def _imported_files(module: str, files: Iterable[Path]) -> list[Path]:
+    """Of `files`, the module's own and all that it imports, directly or through one another."""
+    by_name: defaultdict[str, list[Path]] = defaultdict(list)
+    for path in (path for path in files if path.suffix == ".py"):
+        parts = (path.parent if path.stem == "__init__" else path.with_suffix("")).parts
+        # The import root may be any folder above it, such as src/.
+        for start in range(1, len(parts)):
+            if not Path(*parts[:start], "__init__.py").exists():
+                by_name[".".join(parts[start:])].append(path)
+    found: set[Path] = set()
+    waiting = [module]
+    while waiting:
+        name = waiting.pop()
+        if "." in name:
+            waiting.append(name.rpartition(".")[0])
+        for path in set(by_name[name]) - found:
+            found.add(path)
+            waiting += _imports(path, name if path.stem == "__init__" else name.rpartition(".")[0])
+    return sorted(found)
+
+
+def _imports(path: Path, package: str) -> Iterator[str]:
+    with suppress(SyntaxError, ValueError):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                above = package.rsplit(".", node.level - 1)[0] if node.level else None
+                for alias in node.names:
+                    yield ".".join(filter(None, (above, node.module, alias.name)))

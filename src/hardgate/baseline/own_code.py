@@ -10,8 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from hardgate.baseline.path_mapper import PathMapper
-from hardgate.baseline.pip_commands import shared_install
-from hardgate.baseline.python_installs import PythonInstalls
+from hardgate.baseline.python_installs import PythonInstalls, shared_install
 from hardgate.messages import Message, Name
 from hardgate.model.errors import MessageError
 from hardgate.model.observation import Call

@@ -6,7 +6,7 @@ import tempfile
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from hardgate.baseline.import_hook import in_environment, within
+from hardgate.baseline.import_hook import in_environment, is_source, within
 from hardgate.store.git import find_repository
 
 PACKAGING_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
@@ -44,9 +44,9 @@ class PathMapper:
             real = os.path.realpath(path)
         except ValueError:
             return None
-        if not within(real, self.candidate) or any(within(real, f) for f in self.excluded):
+        if not is_source(real, self.candidate, self.excluded):
             return None
-        return None if in_environment(real, self.candidate) else real[len(self.candidate) + 1 :]
+        return real[len(self.candidate) + 1 :]
 
     def on_baseline(self, source: str) -> str:
         return os.path.join(self.baseline, source) if source else self.baseline

@@ -5,8 +5,9 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from hardgate.clients.faults import FaultError
@@ -37,18 +38,14 @@ class Reply(NamedTuple):
 
 class _Provider(NamedTuple):
     client: str
-    key_variable: str
-    url_variable: str
-    send: Callable[[Any, str, list[ChatMessage], dict[str, Json], float], Any]
+    resource: str
+    """The client's attribute that creates a reply."""
+    arguments: Callable[[list[ChatMessage], dict[str, Json]], dict[str, Json]]
     read: Callable[[Json], Reply]
 
 
-def _send_openai(
-    client: Any, name: str, messages: list[ChatMessage], params: dict[str, Json], timeout: float
-) -> Any:
-    return client.chat.completions.with_raw_response.create(
-        model=name, messages=messages, extra_body=params, timeout=timeout
-    )
+def _openai_arguments(messages: list[ChatMessage], params: dict[str, Json]) -> dict[str, Json]:
+    return {"messages": messages, "extra_body": params}
 
 
 def _read_openai(body: Json) -> Reply:
@@ -70,17 +67,13 @@ def _read_openai(body: Json) -> Reply:
     )
 
 
-def _send_anthropic(
-    client: Any, name: str, messages: list[ChatMessage], params: dict[str, Json], timeout: float
-) -> Any:
+def _anthropic_arguments(messages: list[ChatMessage], params: dict[str, Json]) -> dict[str, Json]:
     system = [as_text(message["content"]) for message in messages if message["role"] == "system"]
-    return client.messages.with_raw_response.create(
-        model=name,
-        messages=[message for message in messages if message["role"] != "system"],
-        max_tokens=params.get("max_tokens", _ANTHROPIC_MAX_TOKENS),
-        extra_body={"system": "\n\n".join(system), **params} if system else params,
-        timeout=timeout,
-    )
+    return {
+        "messages": [message for message in messages if message["role"] != "system"],
+        "max_tokens": params.get("max_tokens", _ANTHROPIC_MAX_TOKENS),
+        "extra_body": {"system": "\n\n".join(system), **params} if system else params,
+    }
 
 
 def _read_anthropic(body: Json) -> Reply:
@@ -98,12 +91,10 @@ def _read_anthropic(body: Json) -> Reply:
 
 
 PROVIDERS = {
-    "openai": _Provider("OpenAI", "OPENAI_API_KEY", "OPENAI_BASE_URL", _send_openai, _read_openai),
-    "anthropic": _Provider(
-        "Anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", _send_anthropic, _read_anthropic
-    ),
+    "openai": _Provider("OpenAI", "chat.completions", _openai_arguments, _read_openai),
+    "anthropic": _Provider("Anthropic", "messages", _anthropic_arguments, _read_anthropic),
 }
-"""By the name of the SDK's package."""
+"""By the name of the SDK's package. Their variables follow it: OPENAI_API_KEY, OPENAI_BASE_URL."""
 
 
 def ask(
@@ -124,18 +115,17 @@ def ask(
         known = [Keyword(name) for name in PROVIDERS]
         raise FaultError("unavailable", Message("clients.chat.unknown", name=vendor, known=known))
     provider = PROVIDERS[vendor]
-    url = as_text(settings.get("base_url") or env.get(provider.url_variable, ""))
-    key = _key(settings.get("api_key_env"), provider, env, own_server=bool(url))
+    url = as_text(settings.get("base_url") or env.get(f"{vendor.upper()}_BASE_URL", ""))
+    key = _key(settings.get("api_key_env"), vendor, env, own_server=bool(url))
     with _connect_lock:
-        sdk, client = _connect(vendor, url, key)
+        sdk, create = _connect(vendor, url, key)
     name, params = as_text(settings["name"]), dict(settings.get("params") or {})
+    send = partial(create, model=name, timeout=timeout, **provider.arguments(messages, params))
 
     def attempt() -> Reply:
         started = time.monotonic()
         try:
-            response = within(
-                timeout, stopped, lambda: provider.send(client, name, messages, params, timeout)
-            )
+            response = within(timeout, stopped, send)
         except (FaultError, sdk.APITimeoutError):
             message = Message("clients.chat.timed_out", seconds=timeout)
             raise FaultError("unavailable", message) from None
@@ -153,8 +143,8 @@ def ask(
     return _backoffs[url, name].retrying(attempt, settings.get("retries", DEFAULT_RETRIES), stopped)
 
 
-def _key(named: str | None, provider: _Provider, env: Mapping[str, str], own_server: bool) -> str:
-    variable = named or provider.key_variable
+def _key(named: str | None, vendor: str, env: Mapping[str, str], own_server: bool) -> str:
+    variable = named or f"{vendor.upper()}_API_KEY"
     key = env.get(variable, "").strip()
     if not key and (named or not own_server):
         raise FaultError("unavailable", Message("clients.chat.no_key", variable=Name(variable)))
@@ -165,7 +155,8 @@ def _key(named: str | None, provider: _Provider, env: Mapping[str, str], own_ser
 
 
 @cache
-def _connect(vendor: str, url: str, key: str) -> tuple[Any, Any]:
+def _connect(vendor: str, url: str, key: str) -> tuple[Any, Callable[..., Any]]:
+    """The SDK, and its function that sends one request."""
     if url and not url.startswith(("http://", "https://")):
         raise FaultError("unavailable", Message("clients.chat.bad_url"))
     try:
@@ -173,17 +164,15 @@ def _connect(vendor: str, url: str, key: str) -> tuple[Any, Any]:
     except ImportError:
         message = Message("clients.chat.no_sdk", vendor=Keyword(vendor))
         raise FaultError("unavailable", message) from None
+    provider = PROVIDERS[vendor]
     try:
         # The SDKs' own retries sleep through Ctrl-C and count towards latency.
-        client = getattr(sdk, PROVIDERS[vendor].client)(
-            api_key=key, base_url=url or None, max_retries=0
-        )
+        client = getattr(sdk, provider.client)(api_key=key, base_url=url or None, max_retries=0)
         # Resources are imported on first use, which must not count towards latency either.
-        _ = (client.chat.completions if vendor == "openai" else client.messages).with_raw_response
+        return sdk, attrgetter(provider.resource)(client).with_raw_response.create
     except Exception as error:
         message = Message("clients.chat.no_client", vendor=Keyword(vendor), cause=str(error))
         raise FaultError("unavailable", message) from None
-    return sdk, client
 
 
 def _status_error(response: Any, key: str) -> Exception:

@@ -9,7 +9,6 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
 
 from hardgate.clients.faults import FaultError, crashed, not_started, timed_out
 from hardgate.clients.pipes import Pipes, Process
@@ -39,8 +38,7 @@ class Processes:
         cwd: Path,
         env: Mapping[str, str],
         stdin: int = subprocess.DEVNULL,
-        stdout: int | IO[bytes] = subprocess.PIPE,
-        stderr: int | IO[bytes] = subprocess.PIPE,
+        output: int = subprocess.PIPE,
     ) -> Process:
         """Starts a process with unbuffered pipes. The caller ends it with `kill`."""
         self.raise_if_stopped()
@@ -54,8 +52,8 @@ class Processes:
                 cwd=cwd,
                 env=environment,
                 stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
+                stdout=output,
+                stderr=output,
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:

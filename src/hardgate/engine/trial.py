@@ -187,7 +187,7 @@ class TrialRunner:
         if not written or seen.fault:
             return seen
 
-        def render(_: Path, copy: Path | None) -> Json:
+        def render(copy: Path | None) -> Json:
             artifact = {**(artifact_of(seen) or {}), "file": str(copy)} if copy else None
             scope = self.grader_of(self.suite).scope(case, context, artifact)
             return compile_value(written, case.place).render(scope)

@@ -43,9 +43,7 @@ class CommandTarget(SimpleTarget):
     def respond(self, call: Call) -> Observation:
         observation = self.processes.run_call(call)
         trace_format = call.settings.get("trace")
-        if not trace_format or observation.fault:
-            return observation
-        return with_trace(observation, trace_format, call.cwd)
+        return with_trace(observation, trace_format, call.cwd) if trace_format else observation
 
 
 def _prepare(settings: Settings) -> Settings:

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, NoReturn
 
-from hardgate.agents.traces import TraceError, read_trace
+from hardgate.agents.traces import read_trace
+from hardgate.agents.traces.transcript import TraceError
 from hardgate.clients.faults import FaultError
 from hardgate.clients.processes import Processes
 from hardgate.clients.usage import read_usage

@@ -1,4 +1,4 @@
-"""Works out the commands, reads and skills from an agent's calls of tools."""
+"""Works out the commands, reads and skills from the names and arguments of an agent's tools."""
 
 import glob
 import os
@@ -7,11 +7,25 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from hardgate.agents import tools
-from hardgate.agents.shell import Step, steps
+from hardgate.agents.shell import Step, steps, unwrapped
 from hardgate.agents.traces.transcript import ToolUse, Transcript
 from hardgate.model.observation import ToolCall, Trace
+from hardgate.model.values import Json
 
+_SHELL_TOOLS = frozenset(
+    {"bash", "shell", "sh", "terminal", "exec", "localshell", "containerexec", "commandexecution"}
+    | {"shellcommand", "execcommand", "runcommand", "executecommand", "executebash", "runshell"}
+    | {"runshellcommand", "runterminalcmd"}
+)
+_READING_TOOLS = frozenset(
+    {"read", "readfile", "readtextfile", "readmultiplefiles", "readmanyfiles", "notebookread"}
+    | {"view", "viewfile", "viewimage", "openfile", "cat"}
+)
+_SKILL_TOOLS = frozenset({"skill", "useskill", "loadskill", "activateskill"})
+_PATH_KEYS = (
+    *("file_path", "filePath", "path", "paths", "file", "filename", "notebook_path"),
+    *("absolute_path", "target_file", "dir_path", "directory"),
+)
 _READERS = {
     "cat": (),
     "tac": (),
@@ -38,19 +52,19 @@ def trace_of(transcript: Transcript, cwd: Path) -> Trace:
     folder = ""
     for use in transcript.uses:
         paths = []
-        for command in tools.commands_of(use.name, use.arguments):
+        for command in commands_of(use.name, use.arguments):
             commands.append(command)
-            *parts, end = steps(command, tools.folder_of(use.arguments) or folder)
+            *parts, end = steps(command, folder_of(use.arguments) or folder)
             paths += [found for path in _shell_reads(parts, use) for found in _expanded(path, cwd)]
             if use.keeps_folder and not use.failed:
                 # Claude Code goes back to its own folder after a `cd` out of it.
                 left = _relative(end.folder, roots)
                 folder = "" if left.startswith(("/", "..", "~")) else left
         if not use.failed:
-            if tools.is_reader(use.name, use.arguments):
-                paths += tools.paths_of(use.arguments)
-            elif tools.plain_name(use.name) in ("skill", "useskill", "loadskill", "activateskill"):
-                skills += tools.strings(use.arguments, "skill", "name", "command")[:1]
+            if _is_reader(use):
+                paths += paths_of(use.arguments)
+            elif plain_name(use.name) in _SKILL_TOOLS:
+                skills += strings(use.arguments, "skill", "name", "command")[:1]
         reads += [_relative(path, roots) for path in paths]
         skills += [path.split("/")[-2] for path in paths if re.search(r"[^/.]/SKILL\.md$", path)]
     return Trace(
@@ -59,6 +73,41 @@ def trace_of(transcript: Transcript, cwd: Path) -> Trace:
         reads=tuple(reads),
         skills=tuple(dict.fromkeys(skills)),
     )
+
+
+def plain_name(name: str) -> str:
+    """`mcp__files__read_file`, `readFile` and `read-file` are all `readfile`."""
+    return "".join(filter(str.isalnum, name.rpartition("__")[2].lower()))
+
+
+def strings(arguments: Json, *keys: str) -> list[str]:
+    """The text under those keys, whether each holds one string or a list."""
+    values = [arguments.get(key) for key in keys] if isinstance(arguments, dict) else []
+    items = (item for value in values for item in (value if isinstance(value, list) else [value]))
+    return [item for item in items if isinstance(item, str) and item and "\0" not in item]
+
+
+def commands_of(name: str, arguments: Json) -> list[str]:
+    if plain_name(name) not in _SHELL_TOOLS:
+        return []
+    if isinstance(arguments, str):
+        return [unwrapped(arguments)]
+    if isinstance(arguments, dict) and isinstance(arguments.get("command"), list):
+        return [unwrapped(strings(arguments, "command"))]
+    return [unwrapped(line) for line in strings(arguments, "command", "cmd", "commands")]
+
+
+def folder_of(arguments: Json) -> str | None:
+    """Where a shell tool was told to run."""
+    return next(iter(strings(arguments, "workdir", "working_directory", "cwd")), None)
+
+
+def paths_of(arguments: Json) -> list[str]:
+    return strings(arguments, *_PATH_KEYS)
+
+
+def _is_reader(use: ToolUse) -> bool:
+    return plain_name(use.name) in _READING_TOOLS or strings(use.arguments, "command") == ["view"]
 
 
 def _shell_reads(parts: list[Step], use: ToolUse) -> Iterator[str]:

@@ -1,25 +1,25 @@
 """The target `recorded`: outputs that something else made."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 from hardgate.clients.files import shown_path
 from hardgate.clients.processes import Processes
+from hardgate.formats.junit import read_junit
 from hardgate.formats.registry import recorded_format
 from hardgate.formats.source import Source
-from hardgate.messages import Message
+from hardgate.messages import Message, Name
 from hardgate.model.errors import refuse
 from hardgate.model.keys import Argv, Text, key
-from hardgate.model.observation import Call
-from hardgate.model.ports import Recording
+from hardgate.model.observation import Call, Observation
+from hardgate.model.ports import RecordedCase, Recording
 from hardgate.model.spec import TableFile, TargetSpec
 from hardgate.model.suite import Settings, Suite, TargetKind
 from hardgate.model.values import Json, as_text
 from hardgate.targets.base import changed_settings
 from hardgate.targets.recorded.command import command_failed, regenerated
-from hardgate.targets.recorded.junit_tests import RecordedTests
 from hardgate.targets.recorded.outputs import RecordedOutputs
 
 
@@ -40,8 +40,6 @@ def open_recording(call: Call, processes: Processes, *, as_cases: bool = False) 
     `as_cases`: the file's rows will be the suite's cases, so nothing else would miss one.
     """
     settings = call.settings["recorded"]
-    if not isinstance(settings, Mapping):
-        settings = {"file": settings}
     kind = recorded_format(settings)
     path = Path(os.path.normpath(call.cwd / as_text(settings["file"])))
     options: dict[str, Json] = {
@@ -60,6 +58,31 @@ def open_recording(call: Call, processes: Processes, *, as_cases: bool = False) 
         if as_cases and outputs.has_answers:
             raise refuse("bad_rows", Message("targets.recorded.has_answers"), place=source.place())
         return outputs
+
+
+class RecordedTests:
+    """A JUnit report: each test is a case, and its output is its result."""
+
+    def __init__(self, source: Source, run: Observation | None) -> None:
+        self._file, self.guessed_encodings = Name(source.shown), source.guessed_encodings
+        self._tests = read_junit(source)
+        if run and run.exit_code and not any(test.is_failure for test in self._tests.values()):
+            message = Message("targets.recorded.no_failed_test", code=run.exit_code)
+            raise command_failed(source, run, message)
+        self.cases = {
+            name: RecordedCase(name, skipped=test.result == "skipped", category=test.category)
+            for name, test in self._tests.items()
+        }
+
+    def observe(self, call: Call) -> Observation:
+        test = self._tests.get(call.case_id)
+        if test is None or call.trial:
+            key = "targets.recorded.no_test" if test is None else "targets.recorded.one_trial"
+            return Observation(fault="not_started", error=Message(key, file=self._file))
+        return Observation(stdout=test.result, stderr=test.message, duration=test.seconds)
+
+    def close(self) -> None:
+        """Nothing stays open."""
 
 
 def _prepare(settings: Settings) -> Settings:

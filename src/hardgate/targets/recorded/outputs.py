@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from hardgate.agents.traces import TraceError, read_trace
+from hardgate.agents.traces import read_trace
+from hardgate.agents.traces.transcript import TraceError
 from hardgate.formats.registry import read_rows
 from hardgate.formats.source import Source
 from hardgate.formats.tables import column_name
-from hardgate.formats.trec import read_run
 from hardgate.grading.jsonpath import select
 from hardgate.messages import Keyword, Message, Name, some
 from hardgate.model.errors import Location, refuse, suggestion
@@ -36,7 +36,8 @@ class RecordedOutputs:
         self._file, self._cwd = Name(source.shown), cwd
         self.guessed_encodings = source.guessed_encodings
         self._columns = _columns(fields, kind)
-        rows = self._read(source, kind)
+        verbatim = frozenset({self._columns["output"]} if "output" in self._columns else ())
+        rows = read_rows(replace(source, verbatim=verbatim), kind)
         for role, column in list(self._columns.items()):
             if all(column not in row.fields and self._value(row, role) is None for row in rows):
                 self._drop_column(role, rows[0], named=role in fields)
@@ -80,14 +81,6 @@ class RecordedOutputs:
 
     def close(self) -> None:
         """Nothing stays open."""
-
-    def _read(self, source: Source, kind: str) -> list[Row]:
-        if kind != "trec":
-            verbatim = frozenset({self._columns["output"]} if "output" in self._columns else ())
-            return read_rows(replace(source, verbatim=verbatim), kind)
-        if rows := list(read_run(source)):
-            return rows
-        raise refuse("empty_file", Message("targets.recorded.empty_run"), place=source.place())
 
     def _drop_column(self, role: str, first: Row, *, named: bool) -> None:
         """No row has the column of `role`."""

@@ -62,35 +62,35 @@ class Program:
                 [as_text(argument) for argument in self.spec["command"]],
                 cwd=self.folder / as_text(self.spec.get("cwd", ".")),
                 env=overlaid(self.env, self.spec.get("env") or {}),
-                stdout=log.write_end,
-                stderr=log.write_end,
+                output=log.write_end,
             )
         except FaultError as error:
             message = Message("targets.service.not_started", name=self.name, cause=error.message)
             raise _failed(message) from None
         finally:
             os.close(log.write_end)
+        if problem := self._wait_until_ready(process):
+            self.stop()
+            raise _failed(problem, log.tail())
+
+    def _wait_until_ready(self, process: Process) -> Message | None:
+        """Gives the reason where it never is."""
         timeout = float(self.spec.get("timeout", _READY_SECONDS))
         deadline, pause = time.monotonic() + timeout, 0.005
         while not self._is_ready(max(deadline - time.monotonic(), 0.1)):
             code = process.poll()
             self.processes.raise_if_stopped()
             if code is not None:
-                self.stop()
                 exited = Message("targets.service.exit_code", code=code)
                 how = exited if code >= 0 else signal_name(-code)
-                raise _failed(Message("targets.service.ended", name=self.name, how=how), log.tail())
+                return Message("targets.service.ended", name=self.name, how=how)
             if time.monotonic() >= deadline:
-                self.stop()
-                message = Message(
-                    "targets.service.not_ready",
-                    name=self.name,
-                    seconds=timeout,
-                    host=Keyword(HOST),
+                return Message(
+                    "targets.service.not_ready", name=self.name, seconds=timeout, host=Keyword(HOST)
                 )
-                raise _failed(message, log.tail())
             self.processes.stopped.wait(pause)
             pause = min(pause * 1.5, 0.1)
+        return None
 
     def _is_ready(self, timeout: float) -> bool:
         path = (self.spec.get("ready") or {}).get("http")
