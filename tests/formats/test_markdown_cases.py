@@ -97,3 +97,10 @@ def test_a_refusal_names_its_cause(refusal, content, cause):
 )
 def test_a_value_makes_no_case_and_hides_none(fields, body, read):
     assert fields("a.md", f"## a\n{body}\n##\u3000z") == [{"id": "a", **read}, {"id": "z"}]
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u3000"])
+def test_a_field_after_another_kind_of_space_is_not_swallowed(fields, space):
+    text = f"## a\n- category: x\n-{space}expected:{space}1\n- known\xa0miss: slow\n"
+    wanted = {"id": "a", "category": "x", "expected": 1, "known_miss": "slow"}
+    assert fields("a.md", text) == [wanted]

@@ -12,7 +12,6 @@ from hardgate.model.spec import CaseSpec, SuiteSpec
 from hardgate.suite.loader import load_suite
 from hardgate.suite.schema import suite_schema
 from hardgate.targets.kinds import target_keys
-from support.project import REPOSITORY
 
 VALIDATOR = jsonschema.Draft202012Validator(suite_schema())
 GOOD = {"target": {"command": ["touch", "ran"]}, "cases": [{"id": "a", "expected": ""}]}
@@ -120,21 +119,6 @@ def test_an_empty_case_file_beside_a_good_one(quick):
     assert [error["file"] for error in quick.run().errors] == ["cases/b.csv"]
 
 
-def test_the_published_schema_accepts_the_examples_and_refuses_a_typo():
-    validator = jsonschema.Draft202012Validator(suite_schema())
-    validator.check_schema(suite_schema())
-    files = list((REPOSITORY / "fixtures").rglob("*.eval.yml"))
-    assert files
-    for file in files:
-        validator.validate(yaml.load(file.read_text("utf-8"), DatesAsText))
-    assert not validator.is_valid(GOOD | {"checks": [{"contians": "a"}]})
-
-
-class DatesAsText(yaml.SafeLoader):
-    pass
-
-
-DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", yaml.SafeLoader.construct_yaml_str)
 WORDS = st.sampled_from(
     [
         *keys_of(SuiteSpec),

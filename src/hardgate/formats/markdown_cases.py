@@ -17,8 +17,9 @@ from hardgate.model.errors import InputError
 from hardgate.model.located import LocatedDict, Row
 from hardgate.model.values import Json
 
-_NAME = r"\w[\w \-]{0,39}"
-_BULLET = r"(?:[-*+]|\d+\.)[ \t]+"
+# Text that is pasted from a web page, or typed in Chinese, has other spaces than U+0020.
+_NAME = r"\w[\w \xa0\-]{0,39}"
+_BULLET = r"(?:[-*+]|\d+\.)[ \t\xa0\u3000]+"
 _BOLD_FIELD = re.compile(rf"(?:{_BULLET})?\*\*({_NAME})(?:[:：]\*\*|\*\*[:：])(.*)")
 _LISTED_FIELD = re.compile(rf"{_BULLET}({_NAME})(?::(?!\S)|：)(.*)")
 _BARE_FIELD = re.compile(r"([\w\-]{1,40})(?::(?!\S)|：)(.*)")

@@ -43,7 +43,7 @@ class Modifiers(Spec, frozen=True):
 
 
 MODIFIERS = keys_of(Modifiers)
-_BRANCH_MODIFIERS = ("at", "name", "ignore_case")
+BRANCH_MODIFIERS = ("at", "name", "ignore_case")
 
 
 class Outside(NamedTuple):
@@ -91,7 +91,7 @@ def find_predicate(
     if not isinstance(written, dict):
         actual = Message(f"validation.type.{type_name(written)}")
         raise refuse("bad_check", Message("suite.check_is_no_mapping", actual=actual), place=place)
-    modifiers = _BRANCH_MODIFIERS if branch else MODIFIERS
+    modifiers = BRANCH_MODIFIERS if branch else MODIFIERS
     found = [key for key in written if key not in modifiers]
     unknown = [key for key in found if key not in PREDICATES and not outside.is_plugin(key)]
     if unknown:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 
+from hardgate.grading.checks import find_predicate
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Diagnostic, diagnose, refuse, suggestion
 from hardgate.model.keys import fields_of, labels
@@ -38,7 +39,9 @@ def validate_parts(document: SuiteDocument) -> None:
     for key in ("presets", "overrides"):
         for name, part in getattr(document.spec, key).items():
             with document.catching():
-                read_spec(part, document.place(key, name))
+                place = document.place(key, name)
+                for check in read_spec(part, place).checks:
+                    find_predicate(check, place_of(check, None, place), document.files.for_checks)
 
 
 def _names_a_file(entry: Mapping[str, Json]) -> bool:

@@ -3,8 +3,9 @@
 import msgspec
 
 from hardgate.clients.plugins import plugin_names
-from hardgate.grading.checks import Modifiers
+from hardgate.grading.checks import BRANCH_MODIFIERS, MODIFIERS, Modifiers
 from hardgate.grading.predicates import PREDICATES
+from hardgate.model.policy import BOUNDS
 from hardgate.model.spec import CaseSpec, SuiteSpec
 from hardgate.model.values import Json
 from hardgate.suite.cases import TAKE_BLANKS
@@ -13,6 +14,7 @@ from hardgate.targets.kinds import KINDS
 from hardgate.targets.plugin import PluginSpec
 
 _TEMPLATE = {"type": "string", "pattern": r"\{[{%]"}
+_CHECK, _INNER_CHECK = "#/$defs/check", "#/$defs/inner_check"
 
 
 def suite_schema() -> Json:
@@ -25,12 +27,20 @@ def suite_schema() -> Json:
     for name in case.keys() - TAKE_BLANKS:
         case[name] = _or(case[name], {"enum": [None, ""]})
     suite, plugin = definitions.pop("SuiteSpec"), definitions.pop("PluginSpec")
+    keys = suite["properties"]
+    bounds = (definitions["Bounds"]["properties"][bound] for bound in BOUNDS)
+    for rate in (*bounds, keys["max_invalid"], keys["thresholds"]["additionalProperties"]):
+        rate["pattern"] = r"%\s*$"
+    listed = next(option for option in keys["cases"]["anyOf"] if "items" in option)
+    listed["items"] |= {"if": _names_a_file(definitions), "then": {"$ref": "#/$defs/TableFile"}}
     targets = [{"$ref": f"#/$defs/{spec.__name__}"} for spec in specs] + [
         {**plugin, "properties": {**plugin["properties"], name: {}}, "required": [name]}
         for name in sorted(plugin_names("targets") - KINDS.keys())
     ]
-    suite["properties"]["target"]["anyOf"] = targets
+    keys["target"]["anyOf"] = targets
     recorded = [{"required": [kind.name]} for kind in KINDS.values() if kind.is_recorded]
+    outer_only = [name for name in MODIFIERS if name not in BRANCH_MODIFIERS]
+    inner_check = {"$ref": _CHECK, "propertyNames": {"not": {"enum": outer_only}}}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         **suite,
@@ -41,7 +51,18 @@ def suite_schema() -> Json:
             {"required": ["cases"], "properties": {"cases": {"minItems": 1}}},
             {"not": {"required": ["cases"]}, "properties": {"target": {"anyOf": recorded}}},
         ],
-        "$defs": {**definitions, "check": _check_schema()},
+        "$defs": {**definitions, "check": _check_schema(), "inner_check": inner_check},
+    }
+
+
+def _names_a_file(definitions: Json) -> Json:
+    """The rule by which `rows.gather` tells a file of cases from a case."""
+    case_keys, file_keys = ([*definitions[n]["properties"]] for n in ("CaseSpec", "TableFile"))
+    return {
+        "type": "object",
+        "required": ["file"],
+        "propertyNames": {"not": {"enum": case_keys}},
+        "anyOf": [{"required": ["fields"]}, {"propertyNames": {"enum": file_keys}}],
     }
 
 
@@ -52,6 +73,8 @@ def _check_schema() -> Json:
     def or_template(schema: Json) -> Json:
         """A check is held to its types only once it is rendered."""
         schema = {**definitions.get(schema.get("$ref", "").rpartition("/")[2], {}), **schema}
+        if schema.get("$ref") == _CHECK:
+            schema["$ref"] = _INNER_CHECK
         if "title" in schema:
             del schema["$ref"]
             _tidy(schema)
@@ -62,7 +85,11 @@ def _check_schema() -> Json:
             schema["anyOf"] = [or_template(option) for option in schema["anyOf"]]
         return _or(schema, _TEMPLATE)
 
+    # msgspec drops the constraints on a Struct inside a union.
+    definitions["Lengths"]["minProperties"] = 1
     _tidy(definitions["Modifiers"])
+    when = definitions["Modifiers"]["properties"]["when"]
+    when["anyOf"] = [{"type": "boolean"}, {"$ref": _CHECK}]
     modifiers = {k: or_template(s) for k, s in definitions["Modifiers"]["properties"].items()}
     predicates: dict[str, Json] = {name: {} for name in sorted(plugin_names("predicates"))} | {
         name: {**or_template(schema), "description": predicate.meaning}
