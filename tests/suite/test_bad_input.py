@@ -96,6 +96,14 @@ def test_all_mistakes_of_all_suites_come_at_once(quick):
     assert places == [*(("a.eval.yml", line) for line in (1, 2, 4, 5)), ("b.eval.yml", 2)]
 
 
+@pytest.mark.parametrize("use", [[], ["p"]])
+def test_a_misspelt_check_in_a_preset_is_told_once_whether_or_not_it_is_used(quick, use):
+    presets = {"p": {"checks": [{"contians": "a"}]}}
+    quick.suite(**GOOD | {"presets": presets, "cases": [{"expected": "", "use": use}]})
+    [error] = quick.run().errors
+    assert "Did you mean `contains`" in error["message"]
+
+
 @pytest.mark.parametrize(
     "arguments",
     [

@@ -1,22 +1,31 @@
 """JSON and JSON Lines, with no repeated key and with numbers as they were spelled."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from itertools import islice
 
-from hardgate.formats import scalars
+from hardgate.formats.source import MOST_DIAGNOSTICS, collector_paused, repeated_key, too_deep
 from hardgate.messages import Message
 from hardgate.model import limits
 from hardgate.model.errors import Diagnostic, InputError, Location, refuse
 from hardgate.model.located import LocatedDict, LocatedList
-from hardgate.model.values import Json, nests_deeper
+from hardgate.model.values import Json, WrittenFloat, nests_deeper
 
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _UP_TO_BRACE = re.compile(rf'(?:[^"{{}}]++|{_STRING})*+[{{}}]')
 _KEY_OR_BRACE = re.compile(rf'({_STRING})(\s*:)?|[{{}}"]')
 # Files that were joined with `cat` keep their byte-order marks.
 _VALUE_START = re.compile(r"[^\s\ufeff]")
+
+
+def decimal(text: str) -> float | str:
+    """What no float can hold, such as the commit `12e4567`, stays text."""
+    value = float(text)
+    if repr(value) == text:
+        return value
+    return text if math.isinf(value) else WrittenFloat(value).spelled(text)
 
 
 class _RepeatedKeyError(ValueError):
@@ -30,7 +39,7 @@ def _unique(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     return mapping
 
 
-_decode_at = json.JSONDecoder(object_pairs_hook=_unique, parse_float=scalars.decimal).raw_decode
+_decode_at = json.JSONDecoder(object_pairs_hook=_unique, parse_float=decimal).raw_decode
 
 
 def parse_json(text: str, shown: str) -> Json:
@@ -43,12 +52,12 @@ def parse_json(text: str, shown: str) -> Json:
         return mapping
 
     try:
-        with scalars.collector_paused():
-            value = json.loads(text, object_pairs_hook=located, parse_float=scalars.decimal)
+        with collector_paused():
+            value = json.loads(text, object_pairs_hook=located, parse_float=decimal)
     except (ValueError, RecursionError) as error:
         raise _refusal(error, text, 0, shown) from None
     if nests_deeper(value, limits.NESTING):
-        raise scalars.too_deep(Location(shown))
+        raise too_deep(Location(shown))
     if isinstance(value, list):
         value = LocatedList(value)
         value.place = Location(shown, 1)
@@ -65,7 +74,7 @@ def parse_json_lines(text: str, shown: str) -> Iterator[tuple[Json, Location]]:
         except (ValueError, RecursionError) as error:
             raise _refusal(error, text, start, shown, Location(shown, line)) from None
         if end - start > 2 * limits.NESTING and nests_deeper(value, limits.NESTING):
-            raise scalars.too_deep(Location(shown, line))
+            raise too_deep(Location(shown, line))
         yield value, Location(shown, line)
 
 
@@ -80,7 +89,7 @@ def parse_if_json(text: str, place: Location) -> Json:
     if end < len(text):
         return None
     if nests_deeper(value, limits.NESTING):
-        raise scalars.too_deep(place)
+        raise too_deep(place)
     return value
 
 
@@ -100,10 +109,10 @@ def _refusal(
     error: Exception, text: str, start: int, shown: str, record: Location | None = None
 ) -> InputError:
     if isinstance(error, _RepeatedKeyError):
-        return InputError(islice(_repeated_keys(text, start, shown), scalars.MOST_DIAGNOSTICS))
+        return InputError(islice(_repeated_keys(text, start, shown), MOST_DIAGNOSTICS))
     place = record or Location(shown)
     if isinstance(error, RecursionError):
-        return scalars.too_deep(place)
+        return too_deep(place)
     if not isinstance(error, json.JSONDecodeError):
         return refuse("bad_json", Message("formats.json.long_number"), place=place)
     cause = error.msg.removesuffix(" at")
@@ -146,5 +155,5 @@ def _repeated_keys(text: str, start: int, shown: str) -> Iterator[Diagnostic]:
             except ValueError:
                 return
             if key in unclosed[-1]:
-                yield scalars.repeated_key(key, unclosed[-1][key], Location(shown, line))
+                yield repeated_key(key, unclosed[-1][key], Location(shown, line))
             unclosed[-1].setdefault(key, line)

@@ -9,8 +9,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 from xml.parsers.expat import ErrorString
 
-from hardgate.formats.scalars import too_deep
-from hardgate.formats.source import Source
+from hardgate.formats.source import Source, too_deep
 from hardgate.messages import Message
 from hardgate.model import limits
 from hardgate.model.errors import refuse

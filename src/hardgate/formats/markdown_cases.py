@@ -9,8 +9,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from hardgate.formats.markdown import block_parser, code_lines, span
-from hardgate.formats.scalars import repeated_key
-from hardgate.formats.source import Source
+from hardgate.formats.source import Source, repeated_key
 from hardgate.formats.tables import RESERVED, cell_value, column_name
 from hardgate.messages import Message
 from hardgate.model.errors import InputError

@@ -5,8 +5,7 @@ from itertools import islice
 from pkgutil import resolve_name
 from typing import Literal, NamedTuple
 
-from hardgate.formats.scalars import collector_paused
-from hardgate.formats.source import Source, suffix_of
+from hardgate.formats.source import Source, collector_paused, suffix_of
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model import limits
 from hardgate.model.errors import refuse, suggestion

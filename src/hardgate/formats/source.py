@@ -1,18 +1,23 @@
-"""A user's file as bytes or text, whatever program saved it."""
+"""A user's file as bytes or text, whatever program saved it, and the limits on reading one."""
 
 import codecs
+import gc
 import gzip
 import io
 import logging
 import stat
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hardgate.messages import Message, Name
 from hardgate.model import limits
-from hardgate.model.errors import InputError, Location, refuse
+from hardgate.model.errors import Diagnostic, InputError, Location, diagnose, refuse
 
+MOST_DIAGNOSTICS = 100
+"""A reader gives up on a file after this many."""
 _GZIP = b"\x1f\x8b"
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -112,6 +117,28 @@ def suffix_of(name: str) -> str:
 def too_large(shown: str) -> InputError:
     message = Message("formats.too_large", limit=limits.FILE_BYTES // limits.MEGABYTE)
     return refuse("over_limit", message, place=Location(shown))
+
+
+def too_deep(place: Location) -> InputError:
+    return refuse("over_limit", Message("formats.too_deep", limit=limits.NESTING), place=place)
+
+
+def repeated_key(key: str, first_line: int, place: Location) -> Diagnostic:
+    first = Name(Location(place.file, first_line))
+    message = Message("formats.repeated_key", key=key, first=first)
+    return diagnose("repeated_key", message, place=place)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Parsing makes many containers and no cycles, so looking for cycles only costs time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def _undecodable(content: bytes, encoding: str, shown: str) -> InputError:

@@ -8,8 +8,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from hardgate.formats.json_files import parse_if_json
-from hardgate.formats.scalars import MOST_DIAGNOSTICS
-from hardgate.formats.source import Source
+from hardgate.formats.source import MOST_DIAGNOSTICS, Source
 from hardgate.messages import Keyword, Message
 from hardgate.model import limits
 from hardgate.model.errors import Diagnostics, Location, refuse

@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from hardgate.formats import scalars
+from hardgate.formats.json_files import decimal
+from hardgate.formats.source import MOST_DIAGNOSTICS, collector_paused, repeated_key, too_deep
 from hardgate.messages import Message
 from hardgate.model import limits
 from hardgate.model.errors import Diagnostics, InputError, Location, refuse
 from hardgate.model.located import LocatedDict, LocatedList
-from hardgate.model.values import Json, Written
+from hardgate.model.values import Json, Written, WrittenInt
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _TAG = "tag:yaml.org,2002:"
@@ -44,7 +45,7 @@ def parse_yaml(text: str, shown: str) -> Json:
     """The one document in `text`, or None where there is none."""
     builder = _Builder(shown)
     try:
-        with scalars.collector_paused():
+        with collector_paused():
             builder.read(_Parser(text).get_event)
     except (yaml.YAMLError, UnicodeError) as error:
         builder.diagnostics.extend(_syntax_error(error, text, shown).diagnostics)
@@ -65,7 +66,16 @@ def _plain_value(text: str) -> Json:
     number = _NUMBER.fullmatch(text)
     if not number:
         return text
-    return scalars.integer(text) if number["integer"] else scalars.decimal(text)
+    return _integer(text) if number["integer"] else decimal(text)
+
+
+def _integer(text: str) -> int | str:
+    """Digits too many for Python to convert stay text."""
+    try:
+        value = int(text, 0)
+        return value if str(value) == text else WrittenInt(value).spelled(text)
+    except ValueError:
+        return text
 
 
 class _Anchored(NamedTuple):
@@ -142,7 +152,7 @@ class _Builder:
             message = Message("formats.yaml.too_many_aliased", limit=limits.ALIAS_VALUES)
             raise refuse("over_limit", message, place=Location(self._shown, line))
         if len(self._stack) - 1 + height > limits.NESTING:
-            raise scalars.too_deep(Location(self._shown, line))
+            raise too_deep(Location(self._shown, line))
         if not self._stack[-1].wants_key:
             self._add(value, line, height)
         elif isinstance(value, str):
@@ -155,7 +165,7 @@ class _Builder:
         if self._stack[-1].wants_key:
             raise self._bad(Message("formats.yaml.nested_key"), line)
         if len(self._stack) > limits.NESTING:
-            raise scalars.too_deep(Location(self._shown, line))
+            raise too_deep(Location(self._shown, line))
         if event.tag:
             self._is_typed(event.tag, line)
         self._anchors.pop(event.anchor, None)
@@ -180,8 +190,8 @@ class _Builder:
         top.key, top.merging, top.wants_key = key, merging, False
         if key in top.lines:
             place = Location(self._shown, line)
-            self.diagnostics.extend([scalars.repeated_key(key, top.lines[key], place)])
-            if self.diagnostics.seen >= scalars.MOST_DIAGNOSTICS:
+            self.diagnostics.extend([repeated_key(key, top.lines[key], place)])
+            if self.diagnostics.seen >= MOST_DIAGNOSTICS:
                 self.diagnostics.raise_any()
         elif not merging:
             top.lines[key] = line
@@ -220,7 +230,7 @@ def _syntax_error(error: Exception, text: str, shown: str) -> InputError:
         line = text.count("\n", 0, found.start() if found else 0) + 1
         return refuse("bad_yaml", message, place=Location(shown, line))
     if "nesting depth" in (error.problem or ""):  # Some builds of libyaml have their own limit.
-        return scalars.too_deep(Location(shown, error.problem_mark.line + 1))
+        return too_deep(Location(shown, error.problem_mark.line + 1))
     lines = text.rstrip("\r\n").split("\n")
     number = min(error.problem_mark.line + 1, len(lines))
     problem = error.problem or ""

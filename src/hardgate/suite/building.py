@@ -13,10 +13,8 @@ from hardgate.model.located import Row, place_of
 from hardgate.model.suite import Case, Check, Suite
 from hardgate.model.values import Json, digest
 from hardgate.suite import cases
-from hardgate.suite.cases import misspelt_key
 from hardgate.suite.digests import grading_digest, with_digests
 from hardgate.suite.preview import Preview
-from hardgate.suite.rankings import relevant_grades
 from hardgate.suite.rows import Overrides, with_presets
 from hardgate.templates.compiler import CheckTemplate, Scope, Template
 from hardgate.templates.context import CaseData, TrialContext
@@ -42,7 +40,6 @@ class CaseBuilder:
         self._suite_files = dict(preview.data_files)
         self._by_case: dict[Diagnostic, list[str]] = {}
         self._suspects: dict[str, list[Location]] = {}
-        self._vetted: set[tuple[str, str | None, bool]] = set()
         self._privacy = [
             implied.privacy_check(secret, number, suite.place("never_print"))
             for number, secret in enumerate(suite.never_print, 1)
@@ -69,7 +66,7 @@ class CaseBuilder:
     def _build(self, written: Mapping[str, Json], case_id: str, place: Location) -> Case | None:
         suite, preview = self._suite, self._preview
         case = cases.read_case(written, case_id, place, suite)
-        suspects = [key for key in case.fields if misspelt_key(key, self._names)]
+        suspects = [key for key in case.fields if cases.misspelt_key(key, self._names)]
         for key in suspects:
             self._suspects.setdefault(key, []).append(place_of(written, key, place))
         preview.data_files = dict(self._suite_files)
@@ -84,7 +81,7 @@ class CaseBuilder:
             own = ranking.relevant in written
             at = place_of(written, ranking.relevant, place) if own else ranking.place
             with errors.catching(at):
-                relevant.append(relevant_grades(ranking, scope))
+                relevant.append(cases.relevant_grades(ranking, scope))
         try:
             errors.raise_any()
         except InputError as error:
@@ -99,7 +96,7 @@ class CaseBuilder:
             checks=checks,
             relevant=tuple(relevant),
             data_files=preview.data_files,
-            given_digests=given or case.given_digests,
+            given_digests=given,
         )
         return with_digests(case, suite, self._grading)
 
@@ -142,16 +139,16 @@ class CaseBuilder:
         for template, shared in templates:
             with errors.catching():
                 if check := self._preview.check(template, scope, shared):
-                    checks.append(self._vet(check, case))
+                    if self._sound:
+                        self._vet(check, case)
+                    checks.append(check)
         checks += cases.answer_checks(case, written)
         _refuse_lone_rubrics(checks, case)
         return (*checks, *self._privacy)
 
-    def _vet(self, check: Check, case: Case) -> Check:
+    def _vet(self, check: Check, case: Case) -> None:
         """Refuses a check that needs something which the suite does not have."""
-        spec, seen = self._suite.spec, (check.key, check.dimension, "verify" in case.given)
-        if seen in self._vetted or not self._sound:
-            return check
+        spec = self._suite.spec
         if check.dimension and check.dimension not in spec.dimensions:
             message = Message("suite.no_dimension", name=Name(check.dimension))
             remedy = suggestion(check.dimension, spec.dimensions, message.remedy)
@@ -169,8 +166,6 @@ class CaseBuilder:
                 raise refuse("bad_check", message, place=check.place)
             if part.predicate in RUBRICS and not spec.judge:
                 raise refuse("bad_check", Message("suite.rubric_needs_judge"), place=check.place)
-        self._vetted.add(seen)
-        return check
 
     def _report_gathered(self) -> None:
         """One mistake in a suite's template is told once, with the cases that meet it."""
@@ -181,7 +176,7 @@ class CaseBuilder:
             self._diagnostics.extend([told], Location(self._suite.file, 1))
         for key, places in self._suspects.items():
             if key not in self._preview.used_names | self._suite.hidden:
-                meant = Name(misspelt_key(key, self._names))
+                meant = Name(cases.misspelt_key(key, self._names))
                 for place in places[:20]:
                     message = Message("suite.misspelt_key", key=Name(key), meant=meant)
                     self._diagnostics.add("unknown_key", message, place=place)

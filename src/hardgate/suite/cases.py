@@ -1,5 +1,7 @@
 """Turns one case as written into the model, and tells a misspelt key from a user's own field."""
 
+import math
+import re
 from collections.abc import Mapping
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -8,14 +10,14 @@ from pathlib import PurePosixPath
 from hardgate.grading import implied
 from hardgate.grading.patterns import fold
 from hardgate.messages import Keyword, Message, Name
-from hardgate.model.errors import Diagnostics, Location, refuse
+from hardgate.model.errors import Diagnostics, Location, refuse, suggestion
 from hardgate.model.keys import Ruling, keys_of, labels
 from hardgate.model.located import place_of
 from hardgate.model.policy import KnownMiss
 from hardgate.model.spec import CaseSpec, KnownMissSpec, Routes
-from hardgate.model.suite import Case, Check, Suite
+from hardgate.model.suite import Case, Check, Ranking, Suite
 from hardgate.model.validation import read_keys, validated
-from hardgate.model.values import Json, as_text, digest
+from hardgate.model.values import Json, as_text, digest, is_number
 
 CASE_KEYS = keys_of(CaseSpec)
 TAKE_BLANKS = ("expected", "stdin")
@@ -25,7 +27,7 @@ _GIVEN = [
     name for name, key in CASE_KEYS.items() if key.ruling in (Ruling.FIXED, Ruling.MAY_ADD, None)
 ]
 _DENIALS = frozenset({"no", "n", "off", "false", "none", "0", "-", "n/a", "否", "不", "无", "無"})
-_NOTHING: Mapping[str, Json] = {}
+_ID_SEPARATOR = re.compile(r"[,;|\n，；、]")
 _SHORT = 5
 _GUESSES = {
     **dict.fromkeys(("hard_gate", "hardgate", "gated", "must_pass", "critical"), "gate"),
@@ -77,10 +79,10 @@ def read_case(written: Mapping[str, Json], case_id: str, place: Location, suite:
         skip=spec.skip,
         on_demand=spec.on_demand,
         known_miss=_known_miss(spec.known_miss),
-        given=given or _NOTHING,
-        given_digests=_NOTHING,
+        given=given,
+        given_digests={},
         answers={key: filled[key] for key in ("expected", "forbidden_claims") if key in filled},
-        data_files=_NOTHING,
+        data_files={},
     )
 
 
@@ -97,6 +99,28 @@ def answer_checks(case: Case, written: Mapping[str, Json]) -> list[Check]:
             raise refuse("bad_value", Message("suite.blank_claim"), place=place)
         checks.append(implied.claim_check(claim, place))
     return checks
+
+
+def relevant_grades(ranking: Ranking, data: Mapping[str, Json]) -> dict[str, float]:
+    field, written, catalog = Name(ranking.relevant), data.get(ranking.relevant), ranking.catalog
+    if written in (None, "", [], {}):
+        message = Message("suite.nothing_relevant", field=field)
+        remedy = suggestion(field, data.keys() - {field}, message.remedy)
+        raise refuse("bad_relevant", message, remedy)
+    if (
+        isinstance(written, str)
+        and _ID_SEPARATOR.search(written)
+        and written not in (catalog or ())
+    ):
+        raise refuse("bad_relevant", Message("suite.one_id_or_several", field=field, text=written))
+    grades = written if isinstance(written, dict) else dict.fromkeys(labels(written), 1)
+    if "" in grades or not all(is_number(g) and math.isfinite(g) for g in grades.values()):
+        raise refuse("bad_relevant", Message("suite.bad_grades", field=field))
+    for name in grades:
+        if catalog is not None and name not in catalog:
+            message = Message("suite.not_in_catalog", name=name)
+            raise refuse("not_in_catalog", message, suggestion(name, catalog, message.remedy))
+    return {name: grade + 0 for name, grade in grades.items()}
 
 
 def _tags(written: Json) -> tuple[str, ...]:

@@ -19,8 +19,7 @@ from hardgate.suite import rows
 from hardgate.suite.building import CaseBuilder
 from hardgate.suite.digests import version_of
 from hardgate.suite.preview import Preview
-from hardgate.suite.rankings import read_rankings
-from hardgate.suite.settings import SuiteDocument, read_target, read_vars, unset_vars
+from hardgate.suite.settings import SuiteDocument, read_rankings, read_target, read_vars
 from hardgate.suite.thresholds import Measurable, read_metrics, read_policy
 from hardgate.suite.workspace import default_name
 from hardgate.templates.compiler import CheckTemplate, Template, compile_value
@@ -56,7 +55,10 @@ def load_suite(
     builder = CaseBuilder(suite, preview, shared, checks, document.diagnostics)
     overrides = rows.Overrides(document)
     cases = builder.build_all(islice(written, CASES + 1), overrides)
-    idle = {} if document.diagnostics.seen else overrides.unused([case.id for case in cases])
+    idle = {}
+    if not document.diagnostics.seen:
+        idle = overrides.unused([case.id for case in cases])
+        rows.validate_idle_checks(document)
     if len(cases) > CASES:
         message = Message("suite.too_many_cases", limit=CASES)
         document.add("limit", message, "cases")
@@ -83,6 +85,7 @@ def _without_cases(document: SuiteDocument, path: Path, given: Mapping[str, str]
     rankings = read_rankings(document)
     has = Measurable(spec, rankings, spec.trials or (None if target.kind.is_recorded else 1))
     policy = read_policy(document, has)
+    variables, unset_vars = read_vars(document, given)
     suite = Suite(
         name=as_text(spec.name) or default_name(path),
         path=path,
@@ -91,8 +94,8 @@ def _without_cases(document: SuiteDocument, path: Path, given: Mapping[str, str]
         written=document.written,
         spec=spec,
         target=target,
-        vars=read_vars(spec.vars, given),
-        unset_vars=tuple(unset_vars(document, given)),
+        vars=variables,
+        unset_vars=unset_vars,
         hidden=frozenset((*labels(spec.hidden), *(ranking.relevant for ranking in rankings))),
         never_print=tuple(
             Secret(entry.matches, True) if isinstance(entry, Pattern) else Secret(as_text(entry))

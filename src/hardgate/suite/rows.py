@@ -39,9 +39,16 @@ def validate_parts(document: SuiteDocument) -> None:
     for key in ("presets", "overrides"):
         for name, part in getattr(document.spec, key).items():
             with document.catching():
-                place = document.place(key, name)
-                for check in read_spec(part, place).checks:
-                    find_predicate(check, place_of(check, None, place), document.files.for_checks)
+                read_spec(part, document.place(key, name))
+
+
+def validate_idle_checks(document: SuiteDocument) -> None:
+    """The keys of the checks in presets, which are otherwise read only where a case uses them."""
+    for name, preset in document.spec.presets.items():
+        for index, check in enumerate(preset.get("checks") or ()):
+            with document.catching():
+                place = document.place("presets", name, "checks", index)
+                find_predicate(check, place, document.files.for_checks)
 
 
 def _names_a_file(entry: Mapping[str, Json]) -> bool:

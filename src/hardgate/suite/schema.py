@@ -30,7 +30,8 @@ def suite_schema() -> Json:
     keys = suite["properties"]
     bounds = (definitions["Bounds"]["properties"][bound] for bound in BOUNDS)
     for rate in (*bounds, keys["max_invalid"], keys["thresholds"]["additionalProperties"]):
-        rate["pattern"] = r"%\s*$"
+        rate["pattern"] = r"%\s*$"  # As text, it is a percentage.
+    # An entry of `cases` is a case, unless it names a file of them.
     listed = next(option for option in keys["cases"]["anyOf"] if "items" in option)
     listed["items"] |= {"if": _names_a_file(definitions), "then": {"$ref": "#/$defs/TableFile"}}
     targets = [{"$ref": f"#/$defs/{spec.__name__}"} for spec in specs] + [

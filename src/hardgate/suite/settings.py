@@ -1,15 +1,18 @@
-"""Reads a suite's top-level keys into their types: its spec, its target and its vars."""
+"""Reads a suite's top-level keys into their types: its spec, target, rankings and vars."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 
-from hardgate.grading.subjects import MISSING, parse_json
+from msgspec import UNSET
+
+from hardgate.grading.jsonpath import select
+from hardgate.grading.subjects import MISSING, parse_json, validate_subject
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import Diagnostic, Diagnostics, Location, diagnose, refuse, suggestion
-from hardgate.model.keys import keys_of
+from hardgate.model.keys import Label, keys_of, labels
 from hardgate.model.located import place_at
-from hardgate.model.spec import SuiteSpec
-from hardgate.model.suite import SuiteTarget
+from hardgate.model.spec import CatalogFile, RankingSpec, SuiteSpec
+from hardgate.model.suite import Ranking, SuiteTarget
 from hardgate.model.validation import read_keys
 from hardgate.model.values import Json, WrittenFloat, to_json
 from hardgate.targets.kinds import KINDS, find_kind, target_keys
@@ -83,19 +86,47 @@ def read_target(document: SuiteDocument) -> SuiteTarget:
     return SuiteTarget(KINDS["command"], {})
 
 
-def read_vars(written: Mapping[str, Json], given: Mapping[str, str]) -> dict[str, Json]:
-    """One that has no value reads as empty, so that the rest can still be checked."""
-    variables = {name: "" if value is None else value for name, value in written.items()}
+def read_rankings(document: SuiteDocument) -> tuple[Ranking, ...]:
+    written = document.spec.ranking
+    entries = [written] if isinstance(written, RankingSpec) else written
+    rankings: list[Ranking] = []
+    for index, entry in enumerate(entries):
+        keys: tuple[Json, ...] = ("ranking",) if entry is written else ("ranking", index)
+        name, catalog = entry.name, None
+        if len(entries) > 1 and (not name or any(name == other.name for other in rankings)):
+            document.add("bad_ranking", Message("suite.unnamed_ranking"), *keys)
+        with document.catching(*keys, "results"):
+            validate_subject(entry.results)
+        with document.catching(*keys, "catalog"):
+            catalog = None if entry.catalog is UNSET else _catalog(entry.catalog, document.files)
+        how = (entry.results, entry.relevant, entry.k, entry.match, tuple(entry.fields))
+        rankings.append(Ranking(name, *how, catalog, document.place(*keys)))
+    return tuple(rankings)
+
+
+def _catalog(written: CatalogFile | Sequence[Label] | str, files: SuiteFiles) -> frozenset[str]:
+    source = CatalogFile(written) if isinstance(written, str) else written
+    if not isinstance(source, CatalogFile):
+        return frozenset(labels(source))
+    found = select(source.at, files.document(source.file))
+    names = found[0] if len(found) == 1 and isinstance(found[0], list) else found
+    if not names or any(isinstance(name, dict | list) for name in names):
+        raise refuse("bad_ranking", Message("suite.catalog_without_ids", file=Name(source.file)))
+    return frozenset(labels(names))
+
+
+def read_vars(
+    document: SuiteDocument, given: Mapping[str, str]
+) -> tuple[dict[str, Json], tuple[Diagnostic, ...]]:
+    """Also a mistake for each that has no value. It reads as empty, so the rest can be checked."""
+    variables, unset = dict(document.spec.vars), []
     for name, text in given.items():
-        variables[name] = text if isinstance(written.get(name), str) else _typed(text)
-    return variables
-
-
-def unset_vars(document: SuiteDocument, given: Mapping[str, str]) -> Iterator[Diagnostic]:
-    for name, value in document.spec.vars.items():
-        if value is None and name not in given:
-            message = Message("suite.missing_var", name=Name(name))
-            yield diagnose("missing_var", message, place=document.place("vars", name))
+        variables[name] = text if isinstance(variables.get(name), str) else _typed(text)
+    for name in [name for name, value in variables.items() if value is None]:
+        variables[name] = ""
+        message = Message("suite.missing_var", name=Name(name))
+        unset.append(diagnose("missing_var", message, place=document.place("vars", name)))
+    return variables, tuple(unset)
 
 
 def _typed(text: str) -> Json:
