@@ -54,7 +54,8 @@ def _update(file: Path, table: list[str], *, write: bool) -> str:
     """Gives the edit as a unified diff, which is empty where the table was current."""
     try:
         old = file.read_bytes().decode()
-        new = with_table(old, table, str(file))
+        # A check is about results, so a heading that an earlier version worded is no fault.
+        new = with_table(old, table, str(file), keep_heading=not write)
         if write and new != old:
             with replacing(file.resolve()) as replacement:
                 replacement.write(new.encode())

@@ -70,7 +70,7 @@ def rule_on_edits(evidence: Evidence, edits: Sequence[Edit], rules: Rules) -> li
 
 def _dropped_trials(evidence: Evidence) -> Iterator[Edit]:
     """In a recorded file the rows say how many trials there are."""
-    if evidence.suite.kind != "recorded" or evidence.report.command == "compare":
+    if not evidence.suite.is_recorded or evidence.report.command == "compare":
         return
     for case in evidence.cases:
         before, now = case.baseline, case.result

@@ -16,6 +16,9 @@ from hardgate.messages import Figure, Message
 from hardgate.model.report import UNCATEGORISED, Unit
 from hardgate.model.result import JUDGED, CaseReport, Ranked, Result
 
+LATENCY = ("latency_p50", "latency_p95")
+"""Reported unasked for a target that is reached over a network."""
+
 
 class MetricKind(NamedTuple):
     unit: Unit

@@ -13,15 +13,11 @@ from hardgate.model.policy import Threshold
 from hardgate.model.report import UNCATEGORISED, Group, Metric, SuiteReport
 from hardgate.model.result import STATUSES, CaseReport
 
-_LATENCY = ("latency_p50", "latency_p95")
-_REMOTE_KINDS = ("http", "model")
-
 
 def summarise(suite: SuiteReport, cases: Sequence[CaseReport]) -> SuiteReport:
     """The keys of `suite.metrics` and `suite.dimensions` say what to work out."""
     names = [*suite.metrics]
     names += [name for name in SUMMED if any(name in case.result.values for case in cases)]
-    names += _LATENCY if suite.kind in _REMOTE_KINDS else ()
     names = list(dict.fromkeys(names or ["pass_rate", "score"]))
     whole = _group(cases, names, suite.policy.thresholds, None)
 

@@ -84,7 +84,7 @@ class _SuiteBuilder:
             policy=suite.policy,
             coverage=coverage(suite.cases),
             selected=len(self._plan.cases),
-            metrics=dict.fromkeys(suite.metrics, Metric(value=None)),
+            metrics=dict.fromkeys((*suite.metrics, *kind.metrics), Metric(value=None)),
             dimensions={name: Dimension(weight=weight) for name, weight in spec.dimensions.items()},
             baseline=self._baseline_side() if self._plan.baseline else None,
         )

@@ -17,11 +17,11 @@ from hardgate.judges.panel import open_judge
 from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError, ProgramError, diagnose
 from hardgate.model.observation import Call
-from hardgate.model.ports import Recording, Services
+from hardgate.model.ports import Recording
 from hardgate.model.suite import Suite
 from hardgate.model.values import Json
 from hardgate.redaction.redact import Redaction, redact, with_last_lines
-from hardgate.targets.services import open_services
+from hardgate.targets.services import Services, open_services
 from hardgate.templates.compiler import compile_value
 from hardgate.templates.context import ROOT
 

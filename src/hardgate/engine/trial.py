@@ -20,11 +20,12 @@ from hardgate.grading.trials import as_attempt, combine
 from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError, refuse
 from hardgate.model.observation import Call, Observation
-from hardgate.model.ports import Lease, Recording, Services, Target
+from hardgate.model.ports import Lease, Recording, Target
 from hardgate.model.result import Result
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, as_text
 from hardgate.redaction.redact import Redaction
+from hardgate.targets.services import Services
 from hardgate.templates.compiler import compile_value
 from hardgate.templates.context import TMP, TrialContext
 

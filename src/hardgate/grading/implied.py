@@ -2,7 +2,7 @@
 
 from hardgate.grading import comparing, patterns
 from hardgate.grading.subjects import Subjects
-from hardgate.messages import Keyword, Message, Name
+from hardgate.messages import Keyword, Message
 from hardgate.model.errors import Location
 from hardgate.model.observation import Observation
 from hardgate.model.suite import CLAIMS_GATE, PRIVACY_GATE, Check, Secret
@@ -51,7 +51,7 @@ def privacy_check(secret: Secret, number: int, place: Location) -> Check:
     return Check(
         at="output",
         predicate=NEVER_PRINT,
-        argument=secret,
+        argument=(number, secret),
         gate=PRIVACY_GATE,
         weight=0,
         name=f"{NEVER_PRINT} entry {number}",
@@ -68,12 +68,12 @@ def is_expected(subjects: Subjects, expected: Json) -> bool:
 
 
 def leak(check: Check, seen: Observation) -> Message | None:
-    name = Name(check.name)
+    number, secret = check.argument
     for stream, text in (("stdout", seen.stdout), ("stderr", seen.stderr)):
-        if patterns.holds_secret(text, check.argument):
-            return Message("grading.leak", stream=Keyword(stream), check=name)
-    if seen.answer and patterns.holds_secret(seen.answer, check.argument):
-        return Message("grading.leak_in_answer", check=name)
+        if patterns.holds_secret(text, secret):
+            return Message("grading.leak", stream=Keyword(stream), entry=number)
+    if seen.answer and patterns.holds_secret(seen.answer, secret):
+        return Message("grading.leak_in_answer", entry=number)
     return None
 
 

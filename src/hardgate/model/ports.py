@@ -1,14 +1,10 @@
 """What the engine needs of targets, services and judges."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from hardgate.messages import Message
-from hardgate.model.errors import Location
 from hardgate.model.observation import Call, Observation
-from hardgate.model.report import Report
-from hardgate.model.result import CaseReport
 from hardgate.model.suite import Case
 from hardgate.model.values import Json
 
@@ -58,12 +54,6 @@ class Lease(Protocol):
         """What the mocks were asked, in order. None where there is no mock."""
 
 
-class Services(Protocol):
-    def lease(self) -> AbstractContextManager[Lease]: ...
-
-    def close(self) -> None: ...
-
-
 class Question(NamedTuple):
     """A check that grading cannot answer by itself."""
 
@@ -88,20 +78,3 @@ class Answer(NamedTuple):
 
 
 Judge = Callable[[Question], Answer]
-
-
-class StoredRun(Protocol):
-    """A run folder, or a run of the history branch."""
-
-    @property
-    def report(self) -> Report: ...
-
-    @property
-    def has_cases(self) -> bool:
-        """False where retention has kept the summary alone."""
-
-    def cases(self) -> Iterable[CaseReport]:
-        """Streamed, suite by suite. Raises InputError where the run is damaged."""
-
-    def case_lines(self) -> Iterable[tuple[Location, bytes]]:
-        """The same, unparsed."""

@@ -165,6 +165,11 @@ class SuiteReport:
     baseline: SuiteBaseline | None = None
     """None in a run with no baseline."""
 
+    @property
+    def is_recorded(self) -> bool:
+        """Its cases and trials are whatever a file held."""
+        return self.kind == "recorded"
+
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Revision:

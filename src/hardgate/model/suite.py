@@ -119,6 +119,8 @@ class TargetKind:
     """The files beside the suite that it runs, other than those in `argv`."""
     request_key: str = "input"
     """The key that reports show as the request."""
+    metrics: tuple[str, ...] = ()
+    """Those that its suites report without being asked."""
     refused_keys: tuple[str, ...] = ("args", "stdin")
     """Keys of a case that it would ignore."""
     label: Callable[[Settings, Callable[[Json], str]], str | None] = lambda *_: None

@@ -84,7 +84,7 @@ class CauseWords:
     def of_edit(self, reason: Reason, edit: Edit | None) -> Cause:
         suite = self._suites.get(reason.suite or "")
         # There a test is gone too when its file no longer loads, and nobody edited the suite.
-        if edit and edit.kind == "case" and suite and suite.kind == "recorded":
+        if edit and edit.kind == "case" and suite and suite.is_recorded:
             gone = Message(
                 "comment.cause.cases_gone", suite=_suite(reason), baseline=self._baseline
             )

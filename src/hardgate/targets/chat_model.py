@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 from hardgate.clients.chat import ChatMessage, ask
+from hardgate.decision.metrics import LATENCY
 from hardgate.messages import Message
 from hardgate.model.keys import Text, key
 from hardgate.model.observation import Call, Observation, Trace
@@ -82,6 +83,7 @@ KIND = TargetKind(
     spec=ModelSpec,
     open=ModelTarget,
     request_key="model",
+    metrics=LATENCY,
     label=lambda settings, text_of: text_of(settings["model"]["name"]) or None,
     chat_model=lambda settings: settings["model"],
     weakenings=_weakenings,

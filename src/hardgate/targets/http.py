@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from hardgate.clients.faults import FaultError
 from hardgate.clients.processes import Processes, encode_body
 from hardgate.clients.waiting import DEFAULT_RETRIES, Backoff, TransientError
+from hardgate.decision.metrics import LATENCY
 from hardgate.messages import Message, Name
 from hardgate.model.keys import Count, Spec, Text, Word, key
 from hardgate.model.observation import Call, Observation
@@ -84,4 +85,4 @@ def _headers(written: Mapping[str, Json], env: Mapping[str, str]) -> dict[str, s
     return headers
 
 
-KIND = TargetKind(name="http", spec=HttpSpec, open=HttpTarget, request_key="http")
+KIND = TargetKind(name="http", spec=HttpSpec, open=HttpTarget, request_key="http", metrics=LATENCY)

@@ -20,6 +20,9 @@ def test_the_table_is_written_and_a_check_notices_when_it_goes_stale(history, pr
     assert not set(table) & set("<>`[")
 
     assert project.hardgate("readme", history.accepted.folder, "--check").code == 0
+    readme.write_bytes(written.replace(b"| Suite |", "| 评测集 |".encode()))
+    assert readme.read_bytes() != written
+    assert project.hardgate("readme", history.accepted.folder, "--check").code == 0
     stale = project.hardgate("readme", history.blocked.folder, "--check")
     assert stale.code == 1
     assert "+| guard | 5 | 1 | pass_rate | 40% |" in stale.stdout

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from hardgate.messages import Message, Name
 from hardgate.model import codec
 from hardgate.model.errors import InputError
-from hardgate.model.ports import StoredRun
 from hardgate.report.site import browser_data, downloads, folder, links
 from hardgate.report.site.pages import Content, build_pages
 from hardgate.report.site.run_index import IndexedRun, RunIndex
 from hardgate.report.site.series import Series, all_series, run_order, unmerged_suites
 from hardgate.report.site.suite_page import SuiteCases, read_cases
+from hardgate.store.runs import Run
 
 
 class BuiltSite(NamedTuple):
@@ -25,7 +25,7 @@ class BuiltSite(NamedTuple):
 
 
 def write_site(
-    runs: Sequence[StoredRun],
+    runs: Sequence[Run],
     out: Path,
     *,
     results_only: bool = False,
@@ -53,7 +53,7 @@ def write_site(
     return BuiltSite(out / "index.html", len(content.runs), skipped)
 
 
-def _read(index: RunIndex, runs: Sequence[StoredRun], skipped: dict[str, Message]) -> Content:
+def _read(index: RunIndex, runs: Sequence[Run], skipped: dict[str, Message]) -> Content:
     indexed: dict[str, IndexedRun] = {}
     for run in sorted(runs, key=lambda run: run_order(run.report), reverse=True):
         if run.report.id not in indexed:

@@ -48,7 +48,7 @@ def baseline_table(baselines: Sequence[Point]) -> list[str]:
     return [f"| {' | '.join(row)} |" for row in rows]
 
 
-def with_table(text: str, table: Sequence[str], file: str) -> str:
+def with_table(text: str, table: Sequence[str], file: str, *, keep_heading: bool = False) -> str:
     """`text` with the table between its two marker lines, and every other byte as it was."""
     lines = text.split("\n")
     markers = _markers(lines)
@@ -58,6 +58,8 @@ def with_table(text: str, table: Sequence[str], file: str) -> str:
         raise refuse("no_markers", message, place=place)
     (start, _), (end, _) = markers
     ending = "\r" if lines[start].endswith("\r") else ""
+    if keep_heading and end > start + 2:
+        table = [lines[start + 2].removesuffix(ending), *table[1:]]
     lines[start + 1 : end] = [line + ending for line in ("", *table, "")]
     return "\n".join(lines)
 

@@ -13,7 +13,6 @@ import msgspec
 
 from hardgate.model import codec
 from hardgate.model.errors import Location
-from hardgate.model.ports import StoredRun
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport, Change, Status
 from hardgate.model.values import clip
@@ -22,7 +21,7 @@ from hardgate.report.case_lists import passed_before_edit
 from hardgate.report.site import links
 from hardgate.report.site.cards import Card, CardList, card
 from hardgate.report.site.series import Column
-from hardgate.store.runs import parse_case
+from hardgate.store.runs import Run, parse_case
 
 KINDS = (
     "gate",
@@ -109,7 +108,7 @@ class RunIndex:
     _card_room: int = _CARD_CHARACTERS
     _output_room: int = _OUTPUT_CHARACTERS
 
-    def add(self, run: StoredRun) -> IndexedRun:
+    def add(self, run: Run) -> IndexedRun:
         """Raises InputError where the run is damaged."""
         self._runs += 1
         blocking = {(reason.suite, reason.case) for reason in run.report.reasons}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from hardgate.clients.processes import Processes
 from hardgate.messages import Name
-from hardgate.model.ports import Lease, Services
+from hardgate.model.ports import Lease
 from hardgate.model.values import Json
 from hardgate.targets.services.program import HOST, Program
 
@@ -26,24 +26,24 @@ def open_services(
     folder: Path,
     env: Mapping[str, str],
     processes: Processes,
-) -> Services:
+) -> "Services":
     """Starts the programs in the order written. Raises InputError if one does not come up."""
-    group = _Group({}, [name for name, spec in specs.items() if "command" not in spec])
+    services = Services({}, [name for name, spec in specs.items() if "command" not in spec])
     with ExitStack() as on_failure:
-        on_failure.callback(group.close)
+        on_failure.callback(services.close)
         for name, spec in specs.items():
             if "command" in spec:
                 with _listen() as free:
                     port = _port_of(free)
-                spec = render(spec, {"port": port, "services": group.addresses()})
-                group.programs[name] = Program(Name(name), spec, port, folder, env, processes)
-                group.programs[name].ensure_running()
+                spec = render(spec, {"port": port, "services": services.addresses()})
+                services.programs[name] = Program(Name(name), spec, port, folder, env, processes)
+                services.programs[name].ensure_running()
         on_failure.pop_all()
-    return group
+    return services
 
 
 @dataclass(frozen=True)
-class _Group:
+class Services:
     programs: dict[str, Program]
     mock_names: Sequence[str]
 
