@@ -31,26 +31,6 @@ class _RunView(NamedTuple):
     annotations: Iterable[str]
 
 
-def _view_of(folder: Path, context: Context) -> _RunView:
-    """Of a run's folder."""
-    if diagnostics := read_diagnostics(folder):
-        return _RunView(
-            lambda most, limit: render_failure(diagnostics, context, most=most),
-            diagnostic_annotations(diagnostics),
-        )
-    # These need the packages, without which there would be no run.
-    from hardgate.github.run_annotations import run_annotations
-    from hardgate.report.comment import Comment
-
-    run = open_run(folder)
-    cases = [case.brief() for case in run.cases()]
-    return _RunView(Comment(run.report, cases, context).render, run_annotations(run.report, cases))
-
-
-def _source_url(commit: str | None) -> str | None:
-    return f"{_repository_url()}/blob/{commit}" if commit else None
-
-
 def report(job: Job) -> None:
     event = read_event(os.environ)
     assert event, "the first step read it"
@@ -148,6 +128,26 @@ def _keyed_comment(artifact: Path, context: Context) -> tuple[str, str] | None:
         warn(Message("action.fork.unreadable"), error.message)
         return None
     return key.decode(), f"{body}\n<sub>{Message('action.fork.caution')}</sub>"
+
+
+def _view_of(folder: Path, context: Context) -> _RunView:
+    """Of a run's folder."""
+    if diagnostics := read_diagnostics(folder):
+        return _RunView(
+            lambda most, limit: render_failure(diagnostics, context, most=most),
+            diagnostic_annotations(diagnostics),
+        )
+    # These need the packages, without which there would be no run.
+    from hardgate.github.run_annotations import run_annotations
+    from hardgate.report.comment import Comment
+
+    run = open_run(folder)
+    cases = [case.brief() for case in run.cases()]
+    return _RunView(Comment(run.report, cases, context).render, run_annotations(run.report, cases))
+
+
+def _source_url(commit: str | None) -> str | None:
+    return f"{_repository_url()}/blob/{commit}" if commit else None
 
 
 def _repository_url() -> str:

@@ -10,7 +10,8 @@ from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 
 from hardgate.messages import Message, Name
 from hardgate.model.errors import refuse
-from hardgate.store.git import Repository, split_paths
+from hardgate.store.branch import list_entries
+from hardgate.store.git import Repository
 from hardgate.suite.workspace import SUFFIXES
 
 _END = "/\0"
@@ -29,7 +30,7 @@ def expand_patterns(
         return tuple(lines)
     files = repository.list_files(repository.root, SUFFIXES)
     if baseline:
-        names = split_paths(repository.git("ls-tree", "-rz", "--name-only", baseline))
+        names = list_entries(repository, baseline, sizes=False)
         files += [repository.root / name for name in names if name.endswith(SUFFIXES)]
     parents = {p for file in files for p in file.parents if p.is_relative_to(repository.root)}
     paths = sorted({*files, *parents})

@@ -108,13 +108,13 @@ def _zip(path: Path, lines: Iterable[bytes]) -> None:
 
 
 def _already_there(repository: Repository, files: Files, run: Run) -> bool:
+    """A damaged copy does not count, and so is replaced."""
     namesakes = [filed for filed in filed_runs(files) if filed.folder == folder_of(run.report)]
-    for stored in open_runs(repository, namesakes):
-        if isinstance(stored, Run) and stored.report != run.report:
-            message = Message("store.run_id_taken", run=Name(run.report.id))
-            raise refuse("run_id_taken", message, place=Location(run.where))
-        return isinstance(stored, Run)
-    return False
+    stored = next(open_runs(repository, namesakes), None)
+    if isinstance(stored, Run) and stored.report != run.report:
+        message = Message("store.run_id_taken", run=Name(run.report.id))
+        raise refuse("run_id_taken", message, place=Location(run.where))
+    return isinstance(stored, Run)
 
 
 def _retained(repository: Repository, files: Files, limits: Retention) -> Files:
