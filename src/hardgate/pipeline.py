@@ -7,7 +7,6 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, redirect_stdout
-from dataclasses import replace
 from typing import TextIO
 
 from hardgate.clients.processes import Processes
@@ -40,7 +39,7 @@ def gate(options: Options, log: TextIO) -> Finished:
         folder = run_folders.make_folder(out, loaded.workspace.root, plan.draft.id)
         with closing(Journal(folder)) as journal:
             if options.resume:
-                plan = replace(plan, draft=resume.resumed(plan.draft, loaded, folder))
+                plan = plan._replace(draft=resume.resumed(plan.draft, loaded, folder))
                 journal.recover()
             else:
                 journal.begin(resume.header(loaded))

@@ -28,19 +28,19 @@ def discover(loaded: Loaded, runtime: Runtime) -> Loaded:
     baseline, selection, masker = loaded.baseline, loaded.draft.selection, loaded.masker
     masker.reserve_names(suite for suite, _ in suites)
     if baseline is None or baseline.tree is None:
-        return replace(loaded, suites=suites)
+        return loaded._replace(suites=suites)
     paired, tree = dict(baseline.paired), baseline.tree
     for suite, named in suites:
         is_awake = not suite.spec.on_demand or select(suite, selection, named=named)
         if suite.name in paired and is_awake:
             paired[suite.name] = _earlier(paired[suite.name], suite, tree, runtime)
-    baseline = replace(baseline, paired=paired)
+    baseline = baseline._replace(paired=paired)
     masker.reserve_names(baseline.suites())
     versions = [
         (old.suite, new) for new, _ in suites if (old := paired.get(new.name)) and old.suite
     ]
     draft = replace(loaded.draft, edits=tuple(outside_edits(tree, versions)))
-    return replace(loaded, suites=suites, draft=draft, baseline=baseline)
+    return loaded._replace(suites=suites, draft=draft, baseline=baseline)
 
 
 def _candidate(selected: SelectedSuite, loaded: Loaded, runtime: Runtime) -> Suite:

@@ -1,7 +1,6 @@
 """What `plan` gives to `execute`, and what `execute` gives to `decide`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -47,28 +46,26 @@ class BaselineCase(NamedTuple):
     case: Case
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Job:
+class Job(NamedTuple):
     suite: str
     role: Role
     pairing: Pairing
     cases: tuple[Case, ...]
     """One that an earlier job of the same role has given a result is not run again."""
     work: Literal["run", "reuse", "regrade", "repair", "confirm"] = "run"
-    baseline_cases: Mapping[str, BaselineCase] = field(default_factory=dict)
+    baseline_cases: Mapping[str, BaselineCase] = {}
     stored: StoredSuite | None = None
     """What `reuse` and `regrade` read."""
     control: Pairing | None = None
     """The baseline's side of `confirm`. None where a side cannot be run again."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class BaselinePlan:
+class BaselinePlan(NamedTuple):
     suite: Suite | None = None
     """None where the baseline lacks it, or cannot read it."""
     problem: Message | None = None
     """Why there will be no baseline results."""
-    comparison: Comparison = field(default_factory=Comparison)
+    comparison: Comparison = Comparison()
     earlier_cases: tuple[Case, ...] = ()
     """Its version of the selected cases that were edited or removed, or whose script may have
     been."""
@@ -91,8 +88,7 @@ class Removal(NamedTuple):
     """Tries it on the candidate's code. None where it must not be started."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Plan:
+class Plan(NamedTuple):
     draft: Report
     suites: tuple[SuitePlan, ...]
     removals: tuple[Removal, ...]
@@ -102,8 +98,7 @@ class Plan:
     """The folder that rerun commands start from."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Results:
+class Results(NamedTuple):
     briefs: Mapping[tuple[Role, str], Mapping[str, Result]]
     """By role and suite, and then by case. They are redacted, and hold no input or output."""
     problems: Mapping[str, Message]

@@ -71,7 +71,7 @@ def load(options: Options, stack: ExitStack) -> Loaded:
         failed=_failed_cases(failed_in) if failed_in else None,
     )
     loaded = _with_baseline(loaded, stack) if options.against_baseline else loaded
-    return replace(loaded, seconds=_last_times(workspace, draft)) if selection.shard else loaded
+    return loaded._replace(seconds=_last_times(workspace, draft)) if selection.shard else loaded
 
 
 def _load_suites(
@@ -123,17 +123,17 @@ def _with_baseline(loaded: Loaded, stack: ExitStack) -> Loaded:
     records = new_records(workspace.root, tree.root if tree else None)
     draft = replace(loaded.draft, baseline=revision, records=records)
     if tree is None:
-        return replace(loaded, draft=draft, baseline=Baseline(tree=None))
+        return loaded._replace(draft=draft, baseline=Baseline(tree=None))
     paired, removed = tree.pair(suites)
     baseline = Baseline(tree=tree, paired=paired, removed=tuple(removed))
-    loaded = replace(loaded, draft=draft, masker=_masker_for([*suites, *baseline.suites()]))
+    loaded = loaded._replace(draft=draft, masker=_masker_for([*suites, *baseline.suites()]))
     runs, known = _stored_runs(loaded), dict(paired)
     for suite in suites:
         if (earlier := paired.get(suite.name)) and earlier.suite:
             changed = bool(scripted_cases(suite.cases)) and tree.differs_in(suite.folder)
             stored = find_stored(runs, earlier.suite)
             known[suite.name] = earlier._replace(stored=stored, scripts_changed=changed)
-    return replace(loaded, baseline=replace(baseline, paired=known))
+    return loaded._replace(baseline=baseline._replace(paired=known))
 
 
 def _stored_runs(loaded: Loaded) -> Sequence[Run]:

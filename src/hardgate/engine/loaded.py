@@ -1,7 +1,7 @@
 """What `load` gives to `plan`: all that was read from the two trees and from stored runs."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hardgate.baseline.suites import BaselineSuite, BaselineTree
 from hardgate.engine.options import Options
@@ -13,11 +13,10 @@ from hardgate.store.runs import Run
 from hardgate.suite.workspace import SelectedSuite, Workspace
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Baseline:
+class Baseline(NamedTuple):
     tree: BaselineTree | None
     """None where there is no earlier commit, or it could not be had."""
-    paired: Mapping[str, BaselineSuite] = field(default_factory=dict)
+    paired: Mapping[str, BaselineSuite] = {}
     """By the name of the candidate's suite."""
     removed: tuple[BaselineSuite, ...] = ()
 
@@ -25,8 +24,7 @@ class Baseline:
         return (each.suite for each in (*self.paired.values(), *self.removed) if each.suite)
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Loaded:
+class Loaded(NamedTuple):
     options: Options
     workspace: Workspace
     draft: Report
@@ -38,5 +36,5 @@ class Loaded:
     to_regrade: Run | None = None
     failed: frozenset[CaseKey] | None = None
     """With `--failed`, the masked names of the cases to run again."""
-    seconds: Mapping[CaseKey, float] = field(default_factory=dict)
+    seconds: Mapping[CaseKey, float] = {}
     """With `--shard`, how long each case took last time."""

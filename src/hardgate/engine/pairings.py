@@ -1,7 +1,6 @@
 """The jobs that one suite needs. A further comparison is one more job here."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from hardgate.baseline.reuse import StoredSuite, is_steady
 from hardgate.engine.calls import CallBuilder
@@ -14,7 +13,7 @@ def jobs_for(plan: SuitePlan, to_regrade: Run | None) -> Iterator[Job]:
     new, cases, baseline = plan.suite, plan.cases, plan.baseline or BaselinePlan()
     candidate = Job(suite=new.name, role="candidate", pairing=Pairing.of(new), cases=cases)
     if to_regrade:
-        yield replace(candidate, work="regrade", stored=StoredSuite(to_regrade, new.name))
+        yield candidate._replace(work="regrade", stored=StoredSuite(to_regrade, new.name))
         return
     old, own_run, selected = baseline.suite, baseline.comparison.own_run, {c.id for c in cases}
     # An earlier case that asks the same of the target is graded on the candidate's observations.
@@ -24,9 +23,9 @@ def jobs_for(plan: SuitePlan, to_regrade: Run | None) -> Iterator[Job]:
         if old and not case.skip and case.id not in own_run
     }
     alone = tuple(c for c in baseline.earlier_cases if c.id in own_run or c.id not in selected)
-    yield replace(candidate, baseline_cases=shared)
+    yield candidate._replace(baseline_cases=shared)
     if new.spec.repair.rounds:
-        yield replace(candidate, work="repair")
+        yield candidate._replace(work="repair")
     if old is None:
         return
     if not new.finds_cases:
@@ -40,7 +39,7 @@ def jobs_for(plan: SuitePlan, to_regrade: Run | None) -> Iterator[Job]:
     if new.policy.noisy:
         is_live = not (new.target.kind.is_recorded or old.target.kind.is_recorded)
         control = Pairing(cases=new, target=old, code=old.root) if is_live else None
-        yield replace(candidate, work="confirm", control=control)
+        yield candidate._replace(work="confirm", control=control)
 
 
 def _on_baseline(
@@ -53,14 +52,14 @@ def _on_baseline(
         steady = (c for c in plan.cases if c.id not in baseline.comparison.edited and is_steady(c))
         # A recorded file may not be there to read again, so its failures are taken as they are.
         stored = stored._replace(passed=stored.passed or new.target.kind.is_recorded)
-        yield replace(job, work="reuse", cases=tuple(steady), stored=stored)
+        yield job._replace(work="reuse", cases=tuple(steady), stored=stored)
     known = {case.id: case for case in old.cases}
     cases = [
         c for c in plan.cases if not c.skip and (c.id in known or not old.target.kind.is_recorded)
     ]
     same_target = old.target.settings == new.target.settings and "source" not in old.target.names
     fitting = tuple(cases) if same_target else _fitting(pairing, cases)
-    yield replace(job, cases=fitting)
+    yield job._replace(cases=fitting)
     # A case that the baseline's target cannot read is compared with its own earlier version.
     unfit = {case.id for case in cases} - {case.id for case in fitting}
     as_it_was = tuple(case for case in old.cases if case.id in unfit)

@@ -135,10 +135,9 @@ def _shard_of(plan: SuitePlan, dealt: dict[tuple[str, str], int], number: int) -
     def own(cases: Sequence[Case]) -> tuple[Case, ...]:
         return tuple(case for case in cases if dealt.get((plan.suite.name, case.id), 1) == number)
 
-    baseline = plan.baseline and replace(
-        plan.baseline, earlier_cases=own(plan.baseline.earlier_cases)
-    )
-    return SuitePlan(plan.suite, own(plan.cases), baseline)
+    suite, cases, baseline = plan
+    baseline = baseline and baseline._replace(earlier_cases=own(baseline.earlier_cases))
+    return SuitePlan(suite, own(cases), baseline)
 
 
 def _notes(loaded: Loaded, plans: Sequence[SuitePlan]) -> Iterator[Message]:

@@ -1,6 +1,6 @@
 """A run's account as text for a terminal or a log, fitted to its columns in any script.
 
-wcwidth is slow to import, and a JSON report needs none of it, so it is imported on use.
+wcwidth is slow to import, so it is imported only for text that is wide or must be cut.
 """
 
 from collections.abc import Iterator, Sequence
@@ -97,6 +97,8 @@ class _Page:
 
 
 def _width_of(text: str) -> int:
+    if text.isascii():
+        return len(text)
     from wcwidth import width
 
     return width(text)
@@ -108,15 +110,17 @@ def _pad(text: str, width: int, *, right: bool) -> str:
 
 
 def shorten(text: str, width: int) -> str:
+    if _width_of(text) <= width:
+        return text
     from wcwidth import clip
 
-    return text if _width_of(text) <= width else clip(text, 0, width - 1).rstrip() + "…"
+    return clip(text, 0, width - 1).rstrip() + "…"
 
 
 def wrap(text: str, width: int) -> list[str]:
     """Harmless lines."""
-    lines = [""]
-    for word in _words(plain(text)):
+    text, lines = plain(text), [""]
+    for word in _words(text) if _width_of(text) > width else [text]:
         if lines[-1].strip() and _width_of(lines[-1] + word.rstrip(" ")) > width:
             lines.append("")
         lines[-1] += word
