@@ -7,7 +7,7 @@ import pytest
 from hardgate.decision.failure_messages import describe_failure
 from hardgate.decision.figures import difference, show
 from hardgate.decision.metrics import meaning
-from hardgate.decision.shrinking import Failure, fails_alike
+from hardgate.decision.same_failure import Failure, fails_alike
 from hardgate.grading.grade import RAN
 from hardgate.messages import Message, Name, using_language, verbatim
 from hardgate.model.result import CheckResult, Result

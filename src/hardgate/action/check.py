@@ -9,7 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from hardgate.action.installer import Installer
-from hardgate.action.job import KEY_FILE, Job, downloaded_runs, read_diagnostics, write_diagnostics
+from hardgate.action.job import (
+    KEY_FILE,
+    WorkflowJob,
+    downloaded_runs,
+    read_diagnostics,
+    write_diagnostics,
+)
 from hardgate.clients.files import write_whole
 from hardgate.github.inputs import Inputs
 from hardgate.github.runner import set_outputs
@@ -20,7 +26,7 @@ from hardgate.store.runs import Run, open_run
 _LOG_COLUMNS = 110
 
 
-def check(job: Job) -> None:
+def check(job: WorkflowJob) -> None:
     """The verdict goes to the outputs. The action fails by it only once all is published."""
     try:
         outputs = _decide(job)
@@ -47,7 +53,7 @@ def _for_workflow(diagnostic: Diagnostic) -> Diagnostic:
     return diagnostic
 
 
-def _decide(job: Job) -> dict[str, str]:
+def _decide(job: WorkflowJob) -> dict[str, str]:
     if diagnostics := read_diagnostics(job.folder):
         raise InputError(diagnostics)
     installer = Installer.of_action()
@@ -102,7 +108,7 @@ def _arguments(inputs: Inputs) -> Iterator[str]:
     yield from (f"./{path}" if path.startswith("-") else path for path in inputs.suites)
 
 
-def _shards(job: Job) -> list[str]:
+def _shards(job: WorkflowJob) -> list[str]:
     folders = downloaded_runs(job.folder / "shards")
     if not folders:
         raise refuse("no_shards", Message("action.no_shards"))

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hardgate.action.installer import Installer
-from hardgate.action.job import Job
+from hardgate.action.job import WorkflowJob
 from hardgate.clients.chat import PROVIDERS
 from hardgate.clients.environment import emptied
 from hardgate.clients.files import shown_path
@@ -27,7 +27,7 @@ _LINE = re.compile(r"(?:(-e|--editable|-r|--requirement)[ =]+)?(.*?)(\[.*\])?\s*
 """Of the input `plugins`: an option, a name or path, extras, a marker and a comment."""
 
 
-def install_dependencies(job: Job, installer: Installer | None) -> None:
+def install_dependencies(job: WorkflowJob, installer: Installer | None) -> None:
     """Raises InputError for what the job cannot have."""
     workspace = open_workspace(job.inputs.working_directory, job.inputs.suites)
     suites, repository = _selected_suites(workspace), workspace.repository

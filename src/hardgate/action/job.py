@@ -37,14 +37,14 @@ class CommandResult(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class WorkflowJob:
     folder: Path
     inputs: Inputs
     baseline: str | None
     """The commit that was fetched to compare with."""
 
     @classmethod
-    def create(cls, parent: Path, inputs: Inputs, baseline: str | None = None) -> "Job":
+    def create(cls, parent: Path, inputs: Inputs, baseline: str | None = None) -> "WorkflowJob":
         """A second use with the same inputs in one job gets its own comment and artifacts."""
         keys = (f"{inputs.key}-{n}" if n > 1 else inputs.key for n in count(1))
         key = next(key for key in keys if not (parent / f"hardgate-{key}").exists())
@@ -55,7 +55,7 @@ class Job:
         return job
 
     @classmethod
-    def open(cls, folder: Path) -> "Job":
+    def open(cls, folder: Path) -> "WorkflowJob":
         inputs = Inputs(**json.loads((folder / _INPUTS).read_bytes()))
         return cls(folder, inputs, (folder / _BASELINE).read_text() or None)
 
@@ -113,7 +113,7 @@ def downloaded_runs(folder: Path) -> list[Path]:
     return sorted(path.parent for path in folder.glob(f"*/{KEY_FILE}"))
 
 
-def comments_of(job: Job, event: Event) -> Comments | None:
+def comments_of(job: WorkflowJob, event: Event) -> Comments | None:
     """None where the job keeps no comment. The job that joins the shards speaks for them."""
     commit = event.head_commit or event.commit
     if job.inputs.shard or not (job.inputs.comment and event.pull_request and commit):

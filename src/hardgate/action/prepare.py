@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from hardgate.action.job import Job, comments_of, write_diagnostics
+from hardgate.action.job import WorkflowJob, comments_of, write_diagnostics
 from hardgate.baseline.checkout import CheckoutError, checked_out, submodules
 from hardgate.baseline.commit import choose_baseline
 from hardgate.baseline.event import Event, read_event
@@ -40,7 +40,7 @@ def prepare() -> None:
     set_outputs(os.environ, outputs | {"retention-days": job.inputs.retention_days})
 
 
-def _prepared_job(parent: Path, event: Event) -> Job:
+def _prepared_job(parent: Path, event: Event) -> WorkflowJob:
     """An error is handed on, so that the later steps replace an earlier push's comment."""
     try:
         inputs = read_inputs(os.environ)
@@ -50,13 +50,13 @@ def _prepared_job(parent: Path, event: Event) -> Job:
             inputs, baseline = _fetch_baseline(repository, inputs)
             fetch_history(repository)
     except InputError as error:
-        job = Job.create(parent, unchecked_inputs(os.environ))
+        job = WorkflowJob.create(parent, unchecked_inputs(os.environ))
         write_diagnostics(job.folder, error.diagnostics)
         if job.inputs.shard:
             # No later step of a shard puts them in the log.
             print(*diagnostic_annotations(error.diagnostics), sep="\n")
         return job
-    return Job.create(parent, inputs, baseline)
+    return WorkflowJob.create(parent, inputs, baseline)
 
 
 def _repository(folder: Path) -> Repository:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from hardgate.action.installer import Installer
-from hardgate.action.job import CommandResult, Job, read_diagnostics, warn
+from hardgate.action.job import CommandResult, WorkflowJob, read_diagnostics, warn
 from hardgate.github import repository as github
 from hardgate.github.api import Api, ApiError
 from hardgate.github.runner import set_outputs
@@ -26,7 +26,7 @@ _CHANGE_EVENTS = ("pull_request", "push", "merge_group")
 """A scheduled or manual run is made to refresh the site, so it repeats nothing."""
 
 
-def publish(job: Job) -> None:
+def publish(job: WorkflowJob) -> None:
     if job.inputs.shard or read_diagnostics(job.run):
         return
     fork = github.is_fork(os.environ)
@@ -45,7 +45,7 @@ def publish(job: Job) -> None:
             _send_to_pages(job, site)
 
 
-def _add_to_history(job: Job) -> None:
+def _add_to_history(job: WorkflowJob) -> None:
     result = job.hardgate("publish", str(job.run))
     if result.code:
         title = Message("action.history.failed")
@@ -56,7 +56,7 @@ def _add_to_history(job: Job) -> None:
         warn(Message("action.history.growing"), verbatim(warning))
 
 
-def _warn_if_no_baseline(job: Job) -> None:
+def _warn_if_no_baseline(job: WorkflowJob) -> None:
     report = open_run(job.run).report
     if not (report.origin.mainline and report.candidate.dirty):
         return
@@ -77,7 +77,7 @@ def _install_site_packages() -> bool:
     return True
 
 
-def _build_site(job: Job, site: Path) -> bool:
+def _build_site(job: WorkflowJob, site: Path) -> bool:
     options = [f"--out={site}", "--with-history", f"--language={job.inputs.site_language}"]
     if job.inputs.site == "results-only":
         options.append("--results-only")
@@ -91,7 +91,7 @@ def _causes(result: CommandResult) -> list[Message]:
     return [each.message for each in result.diagnostics[:3]] or [Message("action.see_log")]
 
 
-def _send_to_pages(job: Job, site: Path) -> None:
+def _send_to_pages(job: WorkflowJob, site: Path) -> None:
     inputs, api = job.inputs, Api.of_job(os.environ)
     if not (inputs.pages_if_private or github.is_public(os.environ, api)):
         results_only = inputs.site == "results-only"
@@ -106,7 +106,7 @@ def _send_to_pages(job: Job, site: Path) -> None:
         _send_to_branch(job, site, api)
 
 
-def _send_to_branch(job: Job, site: Path, api: Api) -> None:
+def _send_to_branch(job: WorkflowJob, site: Path, api: Api) -> None:
     """Pages allows about ten builds an hour, so a site with nothing new asks for none."""
     run, inputs = open_run(job.run), job.inputs
     options = f"site={inputs.site} language={inputs.site_language} version={VERSION}"
@@ -131,7 +131,7 @@ def _page_of_duplicate(pages: PagesFolder, run: Run) -> str | None:
     return next((page for page in earlier if page in published), None)
 
 
-def _push(job: Job, site: Path, pages: PagesFolder) -> bool:
+def _push(job: WorkflowJob, site: Path, pages: PagesFolder) -> bool:
     """Whether the branch changed."""
     changed = False
     for rebuilds in range(_MOST_REBUILDS + 1):
@@ -143,7 +143,7 @@ def _push(job: Job, site: Path, pages: PagesFolder) -> bool:
     return changed
 
 
-def _deploy(job: Job, api: Api, *, changed: bool) -> str | None:
+def _deploy(job: WorkflowJob, api: Api, *, changed: bool) -> str | None:
     """The site's address, once Pages has been asked for any build that it needs."""
     inputs = job.inputs
     address = None

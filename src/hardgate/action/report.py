@@ -7,7 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hardgate.action.installer import Installer
-from hardgate.action.job import KEY_FILE, Job, comments_of, downloaded_runs, read_diagnostics, warn
+from hardgate.action.job import (
+    KEY_FILE,
+    WorkflowJob,
+    comments_of,
+    downloaded_runs,
+    read_diagnostics,
+    warn,
+)
 from hardgate.baseline.event import read_event
 from hardgate.github import repository as github
 from hardgate.github.api import Api, ApiError
@@ -31,7 +38,7 @@ class _RunView(NamedTuple):
     annotations: Iterable[str]
 
 
-def report(job: Job) -> None:
+def report(job: WorkflowJob) -> None:
     event = read_event(os.environ)
     assert event, "the first step read it"
     addresses = {

@@ -58,7 +58,7 @@ class DoNothing:
 class Audit:
     audited: int
     weak: tuple[Survivor, ...]
-    """No spoiling fails these."""
+    """No mutation fails these."""
     lenient: tuple[Survivor, ...]
     """These can fail, but accept the output of every other case that was tried."""
     unaudited: tuple[Unaudited, ...]

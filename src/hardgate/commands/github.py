@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from hardgate.action.check import check
-from hardgate.action.job import Job
+from hardgate.action.job import WorkflowJob
 from hardgate.action.prepare import prepare
 from hardgate.action.publish import publish
 from hardgate.action.report import fork_comment, report
@@ -27,5 +27,5 @@ def execute(arguments: argparse.Namespace) -> int:
     elif arguments.step == "fork-comment":
         fork_comment(arguments.folder)
     else:
-        _JOB_STEPS[arguments.step](Job.open(arguments.folder))
+        _JOB_STEPS[arguments.step](WorkflowJob.open(arguments.folder))
     return 0

@@ -22,6 +22,7 @@ from hardgate.model.errors import (
 )
 from hardgate.model.values import to_json
 from hardgate.model.version import VERSION
+from hardgate.report.plain import plain
 
 COMMANDS = (
     *("demo", "init", "check", "run", "accept", "compare", "plan", "join"),
@@ -99,9 +100,6 @@ def _diagnostics_of(fault: Exception) -> list[Diagnostic]:
 
 
 def _report(diagnostics: Sequence[Diagnostic], *, as_json: bool) -> None:
-    # The Action's first step starts with no library installed.
-    from hardgate.report.plain import plain
-
     for _, message, remedy, place in diagnostics[:_MOST_SHOWN]:
         where = f"{place}: " if place.file else ""
         heading = str(Message("commands.error", where=where, message=message))

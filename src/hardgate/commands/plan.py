@@ -27,7 +27,7 @@ from hardgate.redaction.redact import Redaction, redact
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class SuitePlan:
+class SuiteOutline:
     name: Named[str]
     file: Named[str]
     version: Own[str]
@@ -87,7 +87,7 @@ def _judge_written(path: Path, *, as_json: bool) -> int:
     return 0 if result["status"] == READY else 1
 
 
-def _plan_suites(options: Options) -> list[SuitePlan]:
+def _plan_suites(options: Options) -> list[SuiteOutline]:
     with ExitStack() as stack:
         loaded = load(options, stack)
     plans = [
@@ -99,14 +99,14 @@ def _plan_suites(options: Options) -> list[SuitePlan]:
     return redact(plans, Redaction(loaded.masker))
 
 
-def _plan(suite: Suite, selected: tuple[Case, ...]) -> SuitePlan:
+def _plan(suite: Suite, selected: tuple[Case, ...]) -> SuiteOutline:
     running = [case for case in selected if not case.skip]
     trials, covered, requires = suite.spec.trials or 1, coverage(suite.cases), suite.policy.requires
     rubrics = sum(
         p.predicate in RUBRICS for case in running for check in case.checks for p in parts(check)
     )
     kind, settings, _ = suite.target
-    return SuitePlan(
+    return SuiteOutline(
         name=suite.name,
         file=suite.file,
         version=suite.version,
@@ -131,7 +131,7 @@ def _plan(suite: Suite, selected: tuple[Case, ...]) -> SuitePlan:
     )
 
 
-def _lines(plan: SuitePlan) -> Iterator[str | Message]:
+def _lines(plan: SuiteOutline) -> Iterator[str | Message]:
     recorded = Message("commands.plan.recorded_cases")
     counts = [
         recorded if plan.cases is None else Message("common.cases", n=plan.cases),

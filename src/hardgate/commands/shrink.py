@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from hardgate.commands.options import add_target_arguments, positive
 from hardgate.commands.showing import print_lines
 from hardgate.decision.failure_messages import why
-from hardgate.decision.shrinking import Failure, fails_alike, shrink_value
+from hardgate.decision.same_failure import Failure, fails_alike
+from hardgate.decision.shrinking import shrink_value
 from hardgate.engine.jobs import Pairing
 from hardgate.engine.options import Options
 from hardgate.engine.trial import TrialRunner

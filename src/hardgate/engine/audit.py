@@ -1,4 +1,4 @@
-"""Puts spoiled answers through a suite's whole grading, `artifact` and `verify` included."""
+"""Puts mutated answers through a suite's whole grading, `artifact` and `verify` included."""
 
 import threading
 from collections.abc import Iterable
@@ -33,7 +33,7 @@ class Probe:
     survives: list[Message] = field(default_factory=list)
     caught: bool = False
     unjudged: bool = False
-    """A spoiled answer neither passed nor failed."""
+    """A mutated answer neither passed nor failed."""
 
 
 @dataclass(slots=True)

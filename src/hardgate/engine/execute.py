@@ -84,8 +84,8 @@ class _Executor:
             artifacts = (output.artifact for output in outputs if output and output.artifact)
             if changed := changed_artifacts(self._journal.folder, artifacts):
                 message = Message("engine.artifact_changed", path=Name(changed[0]))
-                spoilt = replace(result, status="error", message=message, score=0, first_pass=False)
-                self._journal.add(key, spoilt)
+                failed = replace(result, status="error", message=message, score=0, first_pass=False)
+                self._journal.add(key, failed)
 
     def _key(self, role: Role, suite: str, case: Case) -> ResultKey:
         return role, self._masker.name(suite), self._masker.name(case.id)

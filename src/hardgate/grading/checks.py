@@ -65,7 +65,7 @@ def build_check(written: Json, place: Location, outside: Outside, *, branch: boo
     diagnostics.raise_any()
     if "at" in written:
         validate_subject(written["at"])
-    argument, branches, material = _argument(predicate, written, place, outside)
+    argument, branches, file_digests = _argument(predicate, written, place, outside)
     when = modifiers.when
     check = Check(
         at=written.get("at"),
@@ -81,7 +81,7 @@ def build_check(written: Json, place: Location, outside: Outside, *, branch: boo
         place=place,
     )
     named = label(check) if modifiers.gate is True else modifiers.gate or None
-    return replace(check, gate=named, key=key_of(check, material, top=not branch))
+    return replace(check, gate=named, key=key_of(check, file_digests, top=not branch))
 
 
 def find_predicate(
@@ -135,13 +135,13 @@ def _argument(
     return argument, (), []
 
 
-def key_of(check: Check, material: list[str], *, top: bool = True) -> str:
+def key_of(check: Check, file_digests: list[str], *, top: bool = True) -> str:
     argument = sorted(branch.key for branch in check.branches) or check.argument
     if check.predicate.endswith(("one_of", "contains_any", "contains_all")):
         argument = sorted(map(digest, check.argument))
     at = check.at or ("output" if top else None)
     when = check.when and check.when.key
-    return digest([at, check.predicate, argument, check.ignore_case, when, material])
+    return digest([at, check.predicate, argument, check.ignore_case, when, file_digests])
 
 
 def label(check: Check) -> str:

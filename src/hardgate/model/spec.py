@@ -79,7 +79,7 @@ class JudgeSpec(ChatModelSpec, frozen=True, kw_only=True):
     timeout: Seconds = 0
 
 
-class Route(Spec, frozen=True):
+class RouteSpec(Spec, frozen=True):
     path: Text
     method: Text = ""
     status: int | str = ""
@@ -88,7 +88,7 @@ class Route(Spec, frozen=True):
     delay: Number | str = 0
 
 
-Routes = Sequence[Route | Text] | Text
+Routes = Sequence[RouteSpec | Text] | Text
 
 
 class Readiness(Spec, frozen=True):

@@ -22,13 +22,13 @@ _IDENTITY = {
 }
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     id: str
     size: int = 0
     mode: str = "100644"
 
 
-Files = Mapping[str, Entry]
+Files = Mapping[str, TreeEntry]
 """All that a branch holds, by path."""
 
 
@@ -48,7 +48,7 @@ class Updated(NamedTuple):
 
 def list_entries(
     repository: Repository, commit: str, folder: str = ".", *, sizes: bool = True
-) -> dict[str, Entry]:
+) -> dict[str, TreeEntry]:
     """For `sizes`, a partial clone fetches every file."""
     options = "-rlz" if sizes else "-rz"
     listing = repository.git("ls-tree", options, commit, "--", f":(literal){folder}")
@@ -56,11 +56,11 @@ def list_entries(
     for line in split_paths(listing):
         about, path = line.split("\t", 1)
         mode, _, blob, size = [*about.split(), ""][:4]
-        entries[path] = Entry(blob, int(size) if size.isdigit() else 0, mode)
+        entries[path] = TreeEntry(blob, int(size) if size.isdigit() else 0, mode)
     return entries
 
 
-def read_blobs(repository: Repository, entries: Iterable[Entry]) -> list[bytes]:
+def read_blobs(repository: Repository, entries: Iterable[TreeEntry]) -> list[bytes]:
     ids = [entry.id for entry in entries]
     if not ids:
         return []
@@ -76,7 +76,7 @@ def read_blobs(repository: Repository, entries: Iterable[Entry]) -> list[bytes]:
     return blobs
 
 
-def store_files(repository: Repository, paths: Sequence[Path]) -> list[Entry]:
+def store_files(repository: Repository, paths: Sequence[Path]) -> list[TreeEntry]:
     # Quoted as git reads them, since a name may hold a line break.
     quoted = (
         bytes(path.absolute()).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
@@ -85,14 +85,14 @@ def store_files(repository: Repository, paths: Sequence[Path]) -> list[Entry]:
     stdin = b"".join(b'"' + path + b'"\n' for path in quoted)
     ids = repository.git("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=stdin).split()
     return [
-        Entry(blob.decode(), path.stat().st_size) for blob, path in zip(ids, paths, strict=True)
+        TreeEntry(blob.decode(), path.stat().st_size) for blob, path in zip(ids, paths, strict=True)
     ]
 
 
-def store_text(repository: Repository, text: str) -> Entry:
+def store_text(repository: Repository, text: str) -> TreeEntry:
     content = text.encode()
     blob = repository.git("hash-object", "-w", "--stdin", stdin=content)
-    return Entry(blob.decode().strip(), len(content))
+    return TreeEntry(blob.decode().strip(), len(content))
 
 
 def update_branch(

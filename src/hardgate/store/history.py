@@ -14,7 +14,7 @@ from hardgate.messages import Message
 from hardgate.model.errors import Diagnostic, InputError, Location, diagnose, refuse
 from hardgate.model.limits import FILE_BYTES
 from hardgate.model.report import Report
-from hardgate.store.branch import Entry, Files, list_entries, read_blobs
+from hardgate.store.branch import Files, TreeEntry, list_entries, read_blobs
 from hardgate.store.git import GitError, Repository
 from hardgate.store.remote import Remote, find_remote, is_commit_id
 from hardgate.store.runs import CASES, SUMMARY, Run, parse_summary
@@ -37,8 +37,8 @@ class Filed(NamedTuple):
     """One run's files on the branch."""
 
     folder: str
-    summary: Entry
-    cases: Entry | None
+    summary: TreeEntry
+    cases: TreeEntry | None
 
     @property
     def id(self) -> str:
@@ -172,7 +172,7 @@ def _fetch(remote: Remote) -> bool:
 
 def _filed_here(repository: Repository, remote: Remote | None, folder: str) -> list[Filed]:
     refs = [f"refs/heads/{BRANCH}", *([remote.tracking_ref(BRANCH)] if remote else [])]
-    files: dict[str, Entry] = {}
+    files: dict[str, TreeEntry] = {}
     for tip in set(repository.git("for-each-ref", "--format=%(objectname)", *refs).split()):
         files |= list_entries(repository, tip.decode(), folder)
     return filed_runs(files)
@@ -186,7 +186,7 @@ def _newest_first(repository: Repository, folder: str) -> Iterator[Run]:
         yield from (run for run in open_runs(repository, whole) if isinstance(run, Run))
 
 
-def _open_cases(repository: Repository, entry: Entry) -> IO[bytes]:
+def _open_cases(repository: Repository, entry: TreeEntry) -> IO[bytes]:
     zipped = io.BytesIO(repository.git("cat-file", "blob", entry.id))
     return io.BufferedReader(gzip.GzipFile(fileobj=zipped))
 

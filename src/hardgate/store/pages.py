@@ -8,8 +8,8 @@ from typing import NamedTuple
 from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError, Location, refuse
 from hardgate.store.branch import (
-    Entry,
     Files,
+    TreeEntry,
     Update,
     list_entries,
     store_files,
@@ -70,7 +70,7 @@ def _prefix(folder: str) -> str:
     return "".join(f"{part}/" for part in parts)
 
 
-def _site_files(repository: Repository, source: Path, prefix: str) -> dict[str, Entry]:
+def _site_files(repository: Repository, source: Path, prefix: str) -> dict[str, TreeEntry]:
     paths = sorted(path for path in source.rglob("*") if path.is_file() and not path.is_symlink())
     if not paths:
         raise refuse("no_site", Message("store.no_site"), place=Location(str(source)))

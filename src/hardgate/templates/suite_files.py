@@ -58,7 +58,7 @@ class SuiteFiles:
         return path
 
     def _is_file(self, name: str) -> bool:
-        """Programs named by an absolute path, such as an interpreter, are no material."""
+        """Programs named by an absolute path, such as an interpreter, are not the suite's."""
         return not os.path.isabs(name) and os.path.isfile(os.path.join(self.folder, name))
 
     def _digest(self, name: str) -> str:

@@ -15,7 +15,7 @@ from hardgate.model.observation import Observation, Trace
 from hardgate.model.values import Json
 
 
-class Format(NamedTuple):
+class TraceFormat(NamedTuple):
     recognises: Callable[[Event], bool]
     parse: Callable[[list[Event]], Transcript]
     remedy: str
@@ -23,9 +23,11 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "claude-code": Format(claude_code.recognises, claude_code.parse, "agents.trace.run_claude"),
-    "codex": Format(codex.recognises, codex.parse, "agents.trace.run_codex"),
-    "openai": Format(messages.recognises, messages.parse, "agents.trace.print_messages"),
+    "claude-code": TraceFormat(
+        claude_code.recognises, claude_code.parse, "agents.trace.run_claude"
+    ),
+    "codex": TraceFormat(codex.recognises, codex.parse, "agents.trace.run_codex"),
+    "openai": TraceFormat(messages.recognises, messages.parse, "agents.trace.print_messages"),
 }
 _LISTS = frozenset({"tools", "commands", "reads", "skills"})
 

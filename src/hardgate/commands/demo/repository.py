@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from hardgate.commands.demo.story import Contender, Step
+from hardgate.commands.demo.story import Contender, DemoCommit
 from hardgate.messages import Message, Name, current_language, verbatim
 from hardgate.model.errors import refuse
 from hardgate.store.runs import RUNS_FOLDER
@@ -36,9 +36,9 @@ class DemoRepository:
         self._git("symbolic-ref", "HEAD", "refs/heads/main")
         for name, value in _GIT_SETTINGS.items():
             self._git("config", name, value)
-        self.commit(Step(Message("demo.first_commit"), verbatim("")), _FIRST_FILES)
+        self.commit(DemoCommit(Message("demo.first_commit"), verbatim("")), _FIRST_FILES)
 
-    def commit(self, step: Step, files: dict[str, str]) -> None:
+    def commit(self, step: DemoCommit, files: dict[str, str]) -> None:
         if step.branch:
             self._git("checkout", "-b", step.branch)
         for name, text in files.items():

@@ -43,7 +43,7 @@ class Contender(NamedTuple):
     passes: bool
 
 
-class Step(NamedTuple):
+class DemoCommit(NamedTuple):
     subject: Message
     shows: Message
     adds: tuple[str, ...] = ()
@@ -58,8 +58,8 @@ class Step(NamedTuple):
 
 
 STORY = (
-    Step(Message("demo.suites.subject"), Message("demo.suites.shows"), adds=_FIRST_FILES),
-    Step(
+    DemoCommit(Message("demo.suites.subject"), Message("demo.suites.shows"), adds=_FIRST_FILES),
+    DemoCommit(
         Message("demo.words.subject"),
         Message("demo.words.shows"),
         before=(
@@ -74,7 +74,7 @@ STORY = (
             ),
         ),
     ),
-    Step(
+    DemoCommit(
         Message("demo.future.subject"),
         Message("demo.future.shows"),
         before=(
@@ -82,7 +82,7 @@ STORY = (
             Swap(_SUITE, r"  - id: dated-in-future\n(?:.+\n)+\n", ""),
         ),
     ),
-    Step(
+    DemoCommit(
         Message("demo.revoked.subject"),
         Message("demo.revoked.shows"),
         before=(
@@ -91,7 +91,7 @@ STORY = (
         ),
         accept=Message("demo.revoked.reason"),
     ),
-    Step(
+    DemoCommit(
         Message("demo.agents.subject"),
         Message("demo.agents.shows"),
         adds=_AGENT_FILES,
@@ -100,7 +100,7 @@ STORY = (
             Contender("codegen", "hasty agent", "manner=hasty", passes=False),
         ),
     ),
-    Step(
+    DemoCommit(
         Message("demo.subdomains.subject"),
         Message("demo.subdomains.shows"),
         after=(

@@ -23,7 +23,7 @@ class FieldRow(NamedTuple):
     removed: bool
 
 
-class Subject(NamedTuple):
+class SubjectDiff(NamedTuple):
     """It has `fields` or `words` where the two sides differ."""
 
     name: str
@@ -33,7 +33,7 @@ class Subject(NamedTuple):
     cut: bool = False
 
 
-def subjects(before: Observation | None, after: Observation | None) -> list[Subject]:
+def subjects(before: Observation | None, after: Observation | None) -> list[SubjectDiff]:
     if after is None:
         return []
     new = _texts(after)
@@ -44,7 +44,7 @@ def subjects(before: Observation | None, after: Observation | None) -> list[Subj
         if was != now:
             found.append(_compared(name, was, now))
         elif name == "output" or (now and (name, now) != ("exit_code", "0")):
-            found.append(Subject(name, clip(now, SHOWN_CHARACTERS)))
+            found.append(SubjectDiff(name, clip(now, SHOWN_CHARACTERS)))
     return found
 
 
@@ -87,12 +87,12 @@ def _lines(items: Iterable[Json] | None) -> str:
     return "\n".join(map(as_text, items or ()))
 
 
-def _compared(name: str, before: str, after: str) -> Subject:
+def _compared(name: str, before: str, after: str) -> SubjectDiff:
     text = clip(after, SHOWN_CHARACTERS)
     if rows := _field_rows(before, after):
-        return Subject(name, text, fields=rows[:_MOST_FIELDS], cut=len(rows) > _MOST_FIELDS)
+        return SubjectDiff(name, text, fields=rows[:_MOST_FIELDS], cut=len(rows) > _MOST_FIELDS)
     words, cut = _abridged(word_diff(before, after), SHOWN_CHARACTERS)
-    return Subject(name, text, words=words, cut=cut)
+    return SubjectDiff(name, text, words=words, cut=cut)
 
 
 def _field_rows(before: str, after: str) -> list[FieldRow]:
