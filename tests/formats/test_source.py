@@ -27,7 +27,7 @@ FRENCH = "id;prompt\r\na;Où est la bibliothèque ? Très près du château.\r\n
 )
 def test_unicode_is_never_guessed_at(text, encoding):
     guessed = {}
-    assert (decode(text.encode(encoding), "f", guessed=guessed), guessed) == (text, {})
+    assert (decode(text.encode(encoding), "f", doubts=guessed), guessed) == (text, {})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
@@ -48,7 +48,11 @@ def test_an_empty_file_is_empty_text(encoding):
 )
 def test_another_encoding_is_guessed_and_named(text, encoding):
     content, guessed = text.encode(encoding), {}
-    assert decode(content, "f", guessed=guessed) == content.decode(guessed["f"]) == text
+    assert (
+        decode(content, "f", doubts=guessed)
+        == content.decode(guessed[("f", None)].arguments["encoding"])
+        == text
+    )
 
 
 @pytest.mark.parametrize(
@@ -65,7 +69,7 @@ def test_a_mark_wins_over_a_named_encoding():
 
 def test_a_declared_encoding_is_no_guess():
     text, guessed = '<?xml version="1.0" encoding="Big5"?><a>中文</a>', {}
-    assert (decode(text.encode("big5"), "f", guessed=guessed), guessed) == (text, {})
+    assert (decode(text.encode("big5"), "f", doubts=guessed), guessed) == (text, {})
 
 
 @pytest.mark.parametrize(
@@ -81,7 +85,7 @@ def test_damaged_utf8_is_never_misread_in_silence():
     for cut in range(len(b"id,prompt\na,"), len(sound) - 1, 5):
         guessed = {}
         with suppress(InputError):
-            decode(sound[:cut] + sound[cut + 1 :], "f", guessed=guessed)
+            decode(sound[:cut] + sound[cut + 1 :], "f", doubts=guessed)
             assert guessed
 
 

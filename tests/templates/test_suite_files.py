@@ -17,4 +17,6 @@ def test_each_reader_names_the_encoding_that_it_guessed(tmp_path):
         "prompt": WORDS
     }
     assert files.text("plain.txt") == WORDS
-    assert files.guessed_encodings == {f"evals/a.{end}": "gb18030" for end in ("txt", "yml", "csv")}
+    assert {p.file: d.arguments["encoding"] for p, d in files.doubts.items()} == {
+        f"evals/a.{end}": "gb18030" for end in ("txt", "yml", "csv")
+    }

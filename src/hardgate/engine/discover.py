@@ -65,8 +65,8 @@ def _candidate(selected: SelectedSuite, loaded: Loaded, runtime: Runtime) -> Sui
         suite = load_suite(suite.path, suite.root, options.variables, found=found)
     _refuse_unread_rows(suite, recording.cases)
     _refuse_too_few_trials(suite, recording.cases)
-    guessed = {**suite.reads.guessed_encodings, **recording.guessed_encodings}
-    return replace(suite, reads=suite.reads._replace(guessed_encodings=guessed))
+    doubts = {**suite.reads.doubts, **recording.doubts}
+    return replace(suite, reads=suite.reads._replace(doubts=doubts))
 
 
 def _earlier(

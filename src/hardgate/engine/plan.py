@@ -154,11 +154,9 @@ def _notes(loaded: Loaded, plans: Sequence[SuitePlan]) -> Iterator[Message]:
             yield Message("engine.no_trace", suite=name)
         if selection.shard and suite.spec.repair.rounds:
             yield Message("engine.sharded_repair", suite=name)
-    guessed = {
-        file: name for plan in plans for file, name in plan.suite.reads.guessed_encodings.items()
-    }
-    for file, encoding in guessed.items():
-        yield Message("engine.guessed_encoding", file=Name(file), encoding=Name(encoding))
+    doubts = {place: doubt for plan in plans for place, doubt in plan.suite.reads.doubts.items()}
+    for place, doubt in doubts.items():
+        yield Message("common.placed", place=Name(place), message=doubt)
     if not loaded.options.setup and any(
         p.cases and "setup" in p.suite.target.settings for p in plans
     ):

@@ -5,27 +5,23 @@ from pathlib import Path
 
 from hardgate.formats.json_files import parse_json, parse_json_lines
 from hardgate.formats.source import Source, decode, read_bytes, suffix_of
+from hardgate.formats.yaml_files import parse_yaml
 from hardgate.grading.jsonpath import select
 from hardgate.messages import Message, Name
-from hardgate.model.errors import Location
+from hardgate.model.errors import Doubts, Location
 from hardgate.model.located import Row, place_of
 from hardgate.model.values import Json, as_text, to_json
 
 
-def load_document(path: Path, shown: str, guessed: dict[str, str] | None = None) -> Json:
-    """JSON where the name says so, else YAML. `guessed` is as for `decode`."""
-    text = decode(read_bytes(path, shown), shown, guessed=guessed)
-    return (parse_json if suffix_of(path.name) == "json" else _parse_yaml)(text, shown)
-
-
-def _parse_yaml(text: str, shown: str) -> Json:
-    from hardgate.formats.yaml_files import parse_yaml
-
-    return parse_yaml(text, shown)
+def load_document(path: Path, shown: str, doubts: Doubts | None = None) -> Json:
+    """JSON where the name says so, else YAML."""
+    text = decode(read_bytes(path, shown), shown, doubts=doubts)
+    is_json = suffix_of(path.name) == "json"
+    return parse_json(text, shown) if is_json else parse_yaml(text, shown, doubts)
 
 
 def read_yaml(source: Source) -> Iterator[Row]:
-    return _rows_of(_parse_yaml(source.text(), source.shown), source)
+    return _rows_of(parse_yaml(source.text(), source.shown, source.doubts), source)
 
 
 def read_json(source: Source) -> Iterator[Row]:

@@ -134,6 +134,8 @@ def _remedy(error: json.JSONDecodeError) -> Message | None:
         return Message("formats.json.trailing_comma")
     if error.msg == "Extra data" and after[0] == "{":
         return Message("formats.json.use_jsonl")
+    if after[0] in "，：":
+        return Message("formats.wide_comma")
     return Message("formats.json.straight_quotes") if after[0] in "'“”‘’" else None
 
 

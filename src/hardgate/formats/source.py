@@ -14,7 +14,7 @@ from pathlib import Path
 
 from hardgate.messages import Message, Name
 from hardgate.model import limits
-from hardgate.model.errors import Diagnostic, InputError, Location, diagnose, refuse
+from hardgate.model.errors import Diagnostic, Doubts, InputError, Location, diagnose, refuse
 
 MOST_DIAGNOSTICS = 100
 """A reader gives up on a file after this many."""
@@ -37,15 +37,15 @@ class Source:
     encoding: str | None = None
     verbatim: frozenset[str] = frozenset()
     """Columns whose cells stay text, empty ones included."""
-    guessed_encodings: dict[str, str] = field(default_factory=dict, compare=False)
-    """Reading adds `{shown: codec}` if the encoding had to be guessed. The report must name it."""
+    doubts: Doubts = field(default_factory=dict, compare=False)
+    """Reading adds to it."""
 
     def text(self) -> str:
         return with_plain_line_ends(self.text_as_written())
 
     def text_as_written(self) -> str:
         content = read_bytes(self.path, self.shown)
-        return decode(content, self.shown, self.encoding, self.guessed_encodings)
+        return decode(content, self.shown, self.encoding, self.doubts)
 
     def place(self, line: int | None = None) -> Location:
         return Location(self.shown, line)
@@ -78,12 +78,11 @@ def read_bytes(path: Path, shown: str) -> bytes:
 
 
 def decode(
-    content: bytes, shown: str, encoding: str | None = None, guessed: dict[str, str] | None = None
+    content: bytes, shown: str, encoding: str | None = None, doubts: Doubts | None = None
 ) -> str:
     """A byte-order mark decides, then `encoding`, then UTF-8, then an XML declaration.
 
-    Failing those the library guesses, and `guessed[shown]` is set to the codec's name. Line ends
-    are left as they are.
+    Failing those the library guesses, and `doubts` gets the guess. Line ends are left as they are.
     """
     from bs4 import UnicodeDammit
 
@@ -95,8 +94,9 @@ def decode(
     if read.markup and len(read.tried_encodings) > 1:
         if known or read.contains_replacement_characters or not read.original_encoding:
             raise _undecodable(content, known or "utf-8", shown)
-        if guessed is not None and read.original_encoding != read.detector.declared_encoding:
-            guessed[shown] = codecs.lookup(read.original_encoding).name
+        if doubts is not None and read.original_encoding != read.detector.declared_encoding:
+            guess = Name(codecs.lookup(read.original_encoding).name)
+            doubts[Location(shown)] = Message("formats.guessed_encoding", encoding=guess)
     if not known and "\0" in text:
         place = Location(shown, text.count("\n", 0, text.index("\0")) + 1)
         raise refuse("bad_encoding", Message("formats.nul"), place=place)

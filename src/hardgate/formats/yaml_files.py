@@ -16,7 +16,7 @@ from hardgate.formats.json_files import decimal
 from hardgate.formats.source import MOST_DIAGNOSTICS, collector_paused, repeated_key, too_deep
 from hardgate.messages import Message
 from hardgate.model import limits
-from hardgate.model.errors import Diagnostics, InputError, Location, refuse
+from hardgate.model.errors import Diagnostics, Doubts, InputError, Location, refuse
 from hardgate.model.located import LocatedDict, LocatedList
 from hardgate.model.values import Json, Written, WrittenInt
 
@@ -39,11 +39,12 @@ _NUMBER = re.compile(
 _CHARACTERS_A_VALUE = 100
 """Long text counts as several values, or aliases could multiply it without bound."""
 _FALSE_COLON = re.compile(r"[ \-]*+\w+(：|:[^ \r])")
+_WIDE_COMMA, _WIDE_KEY = re.compile("[，、]"), re.compile(r"[，、]\s*[a-z_]+[：:]")
 
 
-def parse_yaml(text: str, shown: str) -> Json:
+def parse_yaml(text: str, shown: str, doubts: Doubts | None = None) -> Json:
     """The one document in `text`, or None where there is none."""
-    builder = _Builder(shown)
+    builder = _Builder(shown, {} if doubts is None else doubts)
     try:
         with collector_paused():
             builder.read(_Parser(text).get_event)
@@ -95,16 +96,18 @@ class _Open:
     height: int = 1
     key: str | None = None
     merging: bool = False
+    in_brackets: bool = False
+    has_wide_comma: bool = False
     wants_key: bool = False
     lines: dict[str | int, int] = field(default_factory=dict)
     merged: list[LocatedDict] = field(default_factory=list)
 
 
 class _Builder:
-    def __init__(self, shown: str) -> None:
+    def __init__(self, shown: str, doubts: Doubts) -> None:
         self.diagnostics = Diagnostics()
         self.documents: list[Json] = []
-        self._shown = shown
+        self._shown, self._doubts = shown, doubts
         self._stack = [_Open(self.documents)]
         self._anchors: dict[str, _Anchored] = {}
         self._size = self._aliased = 0
@@ -126,6 +129,8 @@ class _Builder:
         text = value = event.value
         size = 1 + len(text) // _CHARACTERS_A_VALUE
         self._size += size
+        if not (event.style or text.isascii()):
+            self._look_for_wide_punctuation(text, line)
         if self._stack[-1].wants_key:
             self._key(text, line, merging=text == "<<" and not event.style)
         else:
@@ -134,6 +139,15 @@ class _Builder:
             self._add(value, line)
         if event.anchor:
             self._anchors[event.anchor] = _Anchored(value, size, 0)
+
+    def _look_for_wide_punctuation(self, text: str, line: int) -> None:
+        """A Chinese input method types it by mistake, and YAML takes it for text."""
+        top = self._stack[-1]
+        if top.wants_key and text[0].isspace():
+            raise self._bad(Message("formats.yaml.wide_space", key=text.strip()), line)
+        top.has_wide_comma = top.in_brackets and bool(_WIDE_COMMA.search(text))
+        if top.has_wide_comma and top.key and _WIDE_KEY.search(text):
+            self._doubts[Location(self._shown, line)] = Message("formats.yaml.one_value")
 
     def _is_typed(self, tag: str, line: int) -> bool:
         if tag not in _TEXT_TAGS and tag not in _VALUE_TAGS:
@@ -171,10 +185,13 @@ class _Builder:
         self._anchors.pop(event.anchor, None)
         value = LocatedDict() if is_mapping else LocatedList()
         self._stack.append(_Open(value, line, event.anchor, self._size, wants_key=is_mapping))
+        self._stack[-1].in_brackets = bool(event.flow_style)
         self._size += 1
 
     def _close(self, _event: Any, _line: int) -> None:
         done = self._stack.pop()
+        if done.has_wide_comma and isinstance(done.value, list) and len(done.value) == 1:
+            self._doubts[Location(self._shown, done.line)] = Message("formats.yaml.one_item")
         for source in done.merged:
             for key, value in source.items():
                 done.value.setdefault(key, value)
@@ -256,7 +273,7 @@ def _remedy(line: str, problem: str) -> Message:
         return Message("formats.yaml.single_quotes")
     if re.search(r"\{[{%]", re.sub(r""""[^"]*"|'[^']*'""", "", line)):
         return Message("formats.yaml.nested_key").remedy
-    return Message("formats.yaml.check_syntax")
+    return Message("formats.wide_comma" if "，" in line else "formats.yaml.check_syntax")
 
 
 class _Dumper(yaml.SafeDumper):

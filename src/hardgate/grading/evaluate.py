@@ -13,7 +13,7 @@ from hardgate.messages import Keyword, Message, verbatim
 from hardgate.model.ports import Answer
 from hardgate.model.result import CheckResult
 from hardgate.model.suite import Check
-from hardgate.model.values import Json, type_name
+from hardgate.model.values import Json, as_text, type_name
 
 Ask = Callable[[Check, Json], Answer]
 """Puts a check and its subject's value to a judge."""
@@ -71,7 +71,8 @@ def evaluate(check: Check, subjects: Subjects, ask: Ask, layer: str | None) -> C
 def _find(check: Check, context: _Context) -> Evaluation:
     at = check.at or context.at
     shown = context.item[0] + at[1:] if context.item and at.startswith("$") else at
-    base = Evaluation("fail", shown, check.predicate, check.argument)
+    expected = None if check.predicate == implied.NEVER_PRINT else check.argument
+    base = Evaluation("fail", shown, check.predicate, expected)
     try:
         if check.predicate in implied.PREDICATES:
             return _implied(check, context.subjects, base)
@@ -108,6 +109,9 @@ def _test(check: Check, test: Test, subject: Subject, base: Evaluation) -> Evalu
         unfit = Message("grading.wrong_type", predicate=Keyword(check.predicate), type=kind)
         return base._replace(actual=subject.trimmed, message=unfit)
     if held != negated:
+        if negated:
+            for item in check.argument if isinstance(check.argument, list) else [check.argument]:
+                patterns.require_readable(as_text(subject.value), as_text(item))
         return base._replace(status="pass")
     if check.predicate == "has_fields":
         return base._replace(actual=comparing.named_part(subject.data, check.argument))
@@ -121,13 +125,15 @@ def _implied(check: Check, subjects: Subjects, base: Evaluation) -> Evaluation:
     seen = subjects.observation
     if check.predicate == implied.NEVER_PRINT:
         leak = implied.leak(check, seen)
-        return base._replace(status="fail" if leak else "pass", expected=None, message=leak)
+        return base._replace(status="fail" if leak else "pass", message=leak)
     if check.predicate == implied.TEST_PASSED:
         if seen.text == check.argument:
             return Evaluation("pass", "test")
         return Evaluation("fail", "test", message=implied.test_failure(seen))
     if check.predicate == implied.CLAIM:
         held = not patterns.holds_claim(seen.text, check.argument)
+        if held:
+            patterns.require_readable(seen.text, check.argument)
     else:
         held = implied.is_expected(subjects, check.argument)
         base = base._replace(predicate="equals")

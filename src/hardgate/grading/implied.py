@@ -74,6 +74,8 @@ def leak(check: Check, seen: Observation) -> Message | None:
             return Message("grading.leak", stream=Keyword(stream), entry=number)
     if seen.answer and patterns.holds_secret(seen.answer, secret):
         return Message("grading.leak_in_answer", entry=number)
+    for text in (seen.stdout, seen.stderr):
+        patterns.require_readable(text, secret.text)
     return None
 
 

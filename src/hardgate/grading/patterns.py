@@ -20,6 +20,7 @@ _PART = re.compile(
 ESCAPE = re.compile(r'\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]')
 ESCAPE_DEPTH = 3
 """JSON inside a JSON string is escaped twice."""
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _INVISIBLE = re.compile(r"[\s\u00ad\u200b-\u200f\u2060-\u2064\ufeff]+")
 
 
@@ -122,3 +123,13 @@ def secret_spans(secret: Secret, text: str) -> list[tuple[int, int]]:
 
 def holds_secret(text: str, secret: Secret) -> bool:
     return any(secret_spans(secret, spelling) for spelling in spellings(text))
+
+
+def require_readable(text: str, forbidden: str) -> None:
+    """Text in another encoding, such as GBK, arrives mostly as U+FFFD, and no search finds a word
+    in that. One broken character among sound ones hides nothing."""
+    size = len(_NOT_ASCII.findall(forbidden))
+    for line in text.split("\n") if size and "\ufffd" in text else ():
+        lost, others = line.count("\ufffd"), len(_NOT_ASCII.findall(line))
+        if lost and others >= size and 3 * lost >= others:
+            raise UnjudgedError(Message("grading.not_utf8"))

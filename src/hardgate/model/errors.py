@@ -19,6 +19,8 @@ class Location(NamedTuple):
 
 
 NOWHERE = Location()
+Doubts = dict[Location, Message]
+"""Where a file was read in one way but may have been meant in another. Each becomes a note."""
 
 
 class Diagnostic(NamedTuple):

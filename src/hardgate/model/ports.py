@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from hardgate.messages import Message
+from hardgate.model.errors import Doubts
 from hardgate.model.observation import Call, Observation
 from hardgate.model.suite import Case
 from hardgate.model.values import Json
@@ -29,7 +30,7 @@ class Recording(Target, Protocol):
         """By id, in the file's order."""
 
     @property
-    def guessed_encodings(self) -> Mapping[str, str]: ...
+    def doubts(self) -> Doubts: ...
 
 
 class ProgressView(Protocol):

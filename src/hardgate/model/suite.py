@@ -154,7 +154,7 @@ class Reads(NamedTuple):
     files: frozenset[Path] = frozenset()
     folders: bool = False
     """A glob or a folder of fixtures could hold other files on another commit."""
-    guessed_encodings: Mapping[str, str] = {}
+    doubts: Mapping[Location, Message] = {}
     borrow: Callable[[Path], Path] | None = None
     """Where else to find a data file that its tree lacks."""
 

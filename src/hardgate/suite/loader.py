@@ -73,7 +73,7 @@ def load_suite(
         names=frozenset(preview.used_names),
         files=frozenset(files.files_read),
         folders=files.reads_folders,
-        guessed_encodings=files.guessed_encodings,
+        doubts=files.doubts,
         borrow=borrow,
     )
     suite = replace(suite, cases=cases, reads=reads, idle_overrides=idle)

@@ -36,7 +36,7 @@ class Preview:
             services=stand_in_services(services),
             fixture=lambda path: f"<fixture {self._use(path)}>",
             read=self._read,
-            source=source_reader(files.folder, files.root, files.guessed_encodings),
+            source=source_reader(files.folder, files.root, files.doubts),
         )
 
     def _use(self, path: Json) -> str:

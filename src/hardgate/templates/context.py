@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from hardgate.model.errors import Doubts
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import FixturePath, Json, as_text
 from hardgate.templates.compiler import Scope, compile_value
@@ -114,12 +115,10 @@ def stand_in_services(services: Iterable[str]) -> dict[str, Json]:
     return {name: {"url": f"http://<{name}>", "host": "127.0.0.1", "port": 1} for name in services}
 
 
-def source_reader(
-    folder: Path, root: Path, guessed: dict[str, str] | None = None
-) -> Callable[[Json], str]:
+def source_reader(folder: Path, root: Path, doubts: Doubts | None = None) -> Callable[[Json], str]:
     """`source(path)`: from the suite's folder in the tree under test, else from its root."""
     beside, top = SuiteFiles(folder, root), SuiteFiles(root, root)
-    beside.guessed_encodings = top.guessed_encodings = {} if guessed is None else guessed
+    beside.doubts = top.doubts = {} if doubts is None else doubts
 
     def source(path: Json) -> str:
         name = as_text(path)

@@ -13,7 +13,7 @@ from hardgate.formats.registry import case_format, read_rows
 from hardgate.formats.source import Source
 from hardgate.grading.checks import Outside
 from hardgate.messages import Message, Name
-from hardgate.model.errors import refuse
+from hardgate.model.errors import Doubts, refuse
 from hardgate.model.located import Row
 from hardgate.model.spec import TableFile
 from hardgate.model.values import Json, as_text, digest
@@ -23,17 +23,13 @@ Borrow = Callable[[Path], Path]
 
 
 class SuiteFiles:
-    """Names are paths from the suite's folder.
-
-    Where `text`, `document` or `rows` has to guess a file's encoding, `guessed_encodings` gets its
-    shown path and the codec, as in `{"evals/cases.csv": "gb18030"}`. The report must name these.
-    """
+    """Names are paths from the suite's folder."""
 
     def __init__(self, folder: Path, root: Path, borrow: Borrow | None = None) -> None:
         self.folder, self.root, self._borrow = folder, root, borrow
         self.files_read: set[Path] = set()
         self.reads_folders = False
-        self.guessed_encodings: dict[str, str] = {}
+        self.doubts: Doubts = {}
         self.locate = cache(self._locate)
         self.digest = cache(self._digest)
         self.text = cache(self._text)
@@ -82,7 +78,7 @@ class SuiteFiles:
         return self._source(name).text_as_written()
 
     def _document(self, name: str) -> Json:
-        return load_document(self.locate(name), self.shown(name), self.guessed_encodings)
+        return load_document(self.locate(name), self.shown(name), self.doubts)
 
     def rows(self, name: str, table: TableFile) -> list[Row]:
         """One of the case files that `table` names."""
@@ -91,8 +87,7 @@ class SuiteFiles:
         return read_rows(source, case_format(source, table.format))
 
     def _source(self, name: str, **options: Json) -> Source:
-        guessed = self.guessed_encodings
-        return Source(self.locate(name), self.shown(name), guessed_encodings=guessed, **options)
+        return Source(self.locate(name), self.shown(name), doubts=self.doubts, **options)
 
     def named_in(self, argv: list[Json]) -> dict[str, str]:
         """The digest of each item of a command that is a file beside the suite."""

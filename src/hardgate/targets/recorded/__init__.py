@@ -64,7 +64,7 @@ class RecordedTests:
     """A JUnit report: each test is a case, and its output is its result."""
 
     def __init__(self, source: Source, run: Observation | None) -> None:
-        self._file, self.guessed_encodings = Name(source.shown), source.guessed_encodings
+        self._file, self.doubts = Name(source.shown), source.doubts
         self._tests = read_junit(source)
         if run and run.exit_code and not any(test.is_failure for test in self._tests.values()):
             message = Message("targets.recorded.no_failed_test", code=run.exit_code)

@@ -34,7 +34,7 @@ _TABLES = ("csv", "tsv", "xlsx")
 class RecordedOutputs:
     def __init__(self, source: Source, kind: str, fields: Mapping[str, Json], cwd: Path) -> None:
         self._file, self._cwd = Name(source.shown), cwd
-        self.guessed_encodings = source.guessed_encodings
+        self.doubts = source.doubts
         self._columns = _columns(fields, kind)
         verbatim = frozenset({self._columns["output"]} if "output" in self._columns else ())
         rows = read_rows(replace(source, verbatim=verbatim), kind)
