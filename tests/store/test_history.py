@@ -15,7 +15,7 @@ from hardgate.model.errors import InputError
 from hardgate.model.observation import Observation
 from hardgate.model.report import Origin, Report, Revision, SuiteReport
 from hardgate.model.result import CaseReport, Result
-from hardgate.store.branch import Entry
+from hardgate.store.branch import TreeEntry
 from hardgate.store.history import (
     BRANCH,
     Filed,
@@ -133,7 +133,7 @@ def test_retention_bounds_all_that_the_branch_reaches(project, origin, make_run)
 
 
 def kept_of(reports, limits, summary=2_000, cases=1_000_000):
-    filed = [Filed(report.id, Entry("", summary), Entry("", cases)) for report in reports]
+    filed = [Filed(report.id, TreeEntry("", summary), TreeEntry("", cases)) for report in reports]
     kept = choose_kept(filed, {report.id: report for report in reports}, limits)
     return sorted(int(folder[4:]) for folder in kept.whole), len(kept.summaries)
 

@@ -72,7 +72,7 @@ MAPPINGS = {
     "Prices": ({"input": 1, "output": 1}, lambda keys: suite(judge={"name": "m", "prices": keys})),
     "ServiceSpec": ({"command": ["true"]}, lambda keys: service(**keys)),
     "Readiness": ({}, lambda keys: service(command=["true"], ready=keys)),
-    "Route": ({"path": "/"}, lambda keys: service(routes=[keys])),
+    "RouteSpec": ({"path": "/"}, lambda keys: service(routes=[keys])),
     "VerifySpec": ({"command": ["true"]}, lambda keys: suite(verify=keys)),
     "ArtifactSpec": ({}, lambda keys: suite(artifact=keys)),
     "RankingSpec": (RANKING, lambda keys: suite(ranking=keys)),

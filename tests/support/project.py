@@ -16,7 +16,8 @@ HARDGATE = [sys.executable, "-m", "hardgate"]
 
 def user_environment(**extra):
     """Like a developer's shell: no Actions variables, no personal git settings."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("GITHUB_", "GIT_", "RUNNER_"))}
+    dropped = ("GITHUB_", "GIT_", "RUNNER_", "PYTHONUNBUFFERED")
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(dropped)}
     return kept | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "GIT_CONFIG_GLOBAL": os.devnull,

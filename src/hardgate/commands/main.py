@@ -7,7 +7,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 from hardgate.commands.parsing import parse, take_language
 from hardgate.messages import Keyword, Message, using_language
@@ -52,16 +52,19 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
             return code
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return COULD_NOT_RUN
+            code, found = COULD_NOT_RUN, []
         except (KeyboardInterrupt, StoppedError):
             code, found = INTERRUPTED, [diagnose("interrupted", Message("commands.interrupted"))]
         except Exception as fault:
             if os.environ.get("HARDGATE_DEBUG") and not isinstance(fault, InputError):
                 raise
             code, found = COULD_NOT_RUN, _diagnostics_of(fault)
-        with suppress(OSError):
+        try:
             _report(found, as_json="--json" in words)
+            sys.stdout.flush()
+        except OSError:
+            # Python would try to print the rest as it exits, and change the exit code.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return code
 
 
