@@ -162,12 +162,12 @@ def test_a_run_that_was_made_in_english_is_told_in_chinese(comment, quick):
         lines = opening(quick.root.parent / "run", foot="提交 0123456789")
     assert lines == [
         "❌ **已阻止：** 硬门禁 `stolen-card` 在 main 分支上通过，在本次变更中未通过"
-        "（预期 right，实际 wrong）。",
+        "（预期“right”，实际“wrong”）。",
         "**下一步：** 请修复代码，硬门禁必须通过。"
         "要复现失败，请运行 `hardgate run a.eval.yml --case stolen-card`。",
-        "**另外：** 2 个用例在 main 分支上通过，在本次变更中未通过（预期 right，实际 wrong），"
+        "**另外：** 2 个用例在 main 分支上通过，在本次变更中未通过（预期“right”，实际“wrong”），"
         "导致套件 `a` 未达到阈值。",
-        "- 它们是 `a`、`b`。",
+        "- 涉及：`a`、`b`。",
         "- pass_rate 为 50%（3/6），低于下限 90%。基线为 100%。",
         "**下一步：** 请修复代码，使用例通过。",
     ]
@@ -197,3 +197,11 @@ def test_a_run_that_could_not_start_opens_with_its_first_mistake():
     assert "has not passed. Wrong 1. (`a.eval.yml:1`)\n\n**Next:** Fix it." in in_sight
     assert "Wrong 2." in folded
     assert "on commit 0123456789" in folded
+
+
+def test_a_gate_that_awaits_review_is_shown_with_its_question(quick):
+    quick.suite(cases=[{"id": "a", "say": "x", "gate": True, "checks": [{"manual": "礼貌"}]}])
+    quick.run("--out", "../run")
+    with using_language("zh"):
+        lines = opening(quick.root.parent / "run", foot="提交 0123456789")
+    assert any("需要人工审核（待审核的问题是“礼貌”）。" in line for line in lines)

@@ -15,7 +15,7 @@ from support.markdown import Shown
 PIECES = [
     *"`|\\*_~#@:[]()<>&!$-+=. \n\r\t\x1b\u2028\udc001a数",
     *("::error::", "##[error]", "@someone", "#12", "GH-12", "https://a.test", "www.a.test"),
-    *("a@b.test", "<b>", "<!--", "&amp;", ":smile:", "```", "    "),
+    *("a@b.test", "<b>", "<!--", "&amp;", ":smile:", "```", "    ", "$.", "$["),
 ]
 hostile = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 
@@ -86,3 +86,8 @@ def test_a_wide_character_is_never_cut_in_half():
 def test_code_stands_next_to_chinese_and_its_punctuation():
     shown = Shown(paragraph("运行`a_b`，再看（`*c*`）、`d`。"))
     assert (shown.tags.count("code"), shown.text) == (3, "运行a_b，再看（*c*）、d。\n")
+
+
+@pytest.mark.parametrize("path", ["$.部门", "$.订单[0].金额", '$["部门"].名称'])
+def test_a_jsonpath_is_one_piece_of_code_in_any_script(path):
+    assert paragraph(f"{path}：财务 → *人事*") == f"`{path}`：财务 → \\*人事\\*"

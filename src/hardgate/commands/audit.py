@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hardgate.commands.options import add_suite_arguments, options_from
-from hardgate.commands.showing import print_lines
+from hardgate.commands.showing import placed, print_lines
 from hardgate.decision import metrics
 from hardgate.decision.failure_messages import why
 from hardgate.decision.figures import show
@@ -153,7 +153,7 @@ def _lines(found: Audit) -> Iterator[str | Message]:
         Message("commands.audit.survives", case=_named(one), mutations=one.survives)
         for one in found.weak
     ]
-    unaudited = [f"{one.suite} / {one.case}: {one.why}" for one in found.unaudited]
+    unaudited = [placed(f"{one.suite} / {one.case}", one.why) for one in found.unaudited]
     yield from _section(Message("commands.audit.weak"), weak)
     yield from _section(Message("commands.audit.lenient"), list(map(_named, found.lenient)))
     yield from _section(Message("commands.audit.unaudited"), unaudited)
@@ -161,8 +161,9 @@ def _lines(found: Audit) -> Iterator[str | Message]:
     yield Message("commands.audit.totals", n=found.audited, weak=len(found.weak))
 
 
-def _named(one: Survivor) -> Name:
-    return Name(f"{one.suite} / {one.case} ({Location(one.file, one.line)})")
+def _named(one: Survivor) -> Message:
+    name, place = Name(f"{one.suite} / {one.case}"), Name(Location(one.file, one.line))
+    return Message("common.aside", text=name, note=place)
 
 
 def _idle_line(one: DoNothing) -> Message:

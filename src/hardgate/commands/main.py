@@ -104,8 +104,8 @@ def _diagnostics_of(fault: Exception) -> list[Diagnostic]:
 
 def _report(diagnostics: Sequence[Diagnostic], *, as_json: bool) -> None:
     for _, message, remedy, place in diagnostics[:_MOST_SHOWN]:
-        where = f"{place}: " if place.file else ""
-        heading = str(Message("commands.error", where=where, message=message))
+        said = Message("common.placed", place=str(place), message=message)
+        heading = str(Message("commands.error", message=said if place.file else message))
         lines = [heading, *(f"  {line}" for line in str(remedy).split("\n"))]
         print("\n".join(map(plain, lines)), file=sys.stderr)
     if len(diagnostics) > _MOST_SHOWN:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hardgate.commands.options import add_suite_arguments, options_from
-from hardgate.commands.showing import print_lines
+from hardgate.commands.showing import placed, print_lines
 from hardgate.decision.suite_rules import coverage, coverage_gaps
 from hardgate.decision.written_plan import READY, assess_plan, examine_plan
 from hardgate.engine.load import load
@@ -16,7 +16,7 @@ from hardgate.engine.selection import select
 from hardgate.formats.documents import load_document
 from hardgate.grading.checks import parts
 from hardgate.grading.predicates import RUBRICS
-from hardgate.messages import Message, Name
+from hardgate.messages import Keyword, Message, Name
 from hardgate.model.codec import dump
 from hardgate.model.disclosure import Named, Own
 from hardgate.model.errors import InputError, refuse
@@ -83,7 +83,8 @@ def _judge_written(path: Path, *, as_json: bool) -> int:
     if as_json:
         print(dump(result).decode())
     else:
-        print_lines([f"{result['status']} ({result['code']}): {detail}"])
+        status, code = Message(f"commands.plan.status.{result['status']}"), Keyword(result["code"])
+        print_lines([Message("commands.plan.written", status=status, code=code, detail=detail)])
     return 0 if result["status"] == READY else 1
 
 
@@ -150,7 +151,7 @@ def _lines(plan: SuiteOutline) -> Iterator[str | Message]:
     ):
         if entries:
             yield f"  {Message(title, entries=entries)}"
-    yield from (f"  {r.code}  {r.file}:{r.line}: {r.message}" for r in plan.reasons)
+    yield from (placed(f"  {r.code}  {r.file}:{r.line}", r.message) for r in plan.reasons)
     yield ""
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from hardgate.clients.files import shown_path
-from hardgate.commands.showing import print_lines
+from hardgate.commands.showing import placed, print_lines
 from hardgate.decision.figures import show
 from hardgate.decision.statistics import Agreement, agreement
 from hardgate.judges.reviews import Review, find_review, save_review
@@ -165,7 +165,7 @@ def _pending(items: Sequence[ReviewItem]) -> Iterator[str | Message]:
         return
     yield Message("commands.review.pending", n=len(pending))
     for item in pending:
-        yield f"  {item.suite} / {item.case}: {item.claim}"
+        yield placed(f"  {item.suite} / {item.case}", item.claim)
         yield f"    | {clip(item.output.strip(), 200)}"
     yield Message("commands.review.how_to_record")
 
@@ -185,7 +185,7 @@ def _agreement(items: Sequence[ReviewItem]) -> Iterator[str | Message]:
         kind = Message(
             "commands.review.false_pass" if item.judged == "pass" else "commands.review.false_fail"
         )
-        yield f"  {kind}  {item.suite} / {item.case}: {item.claim}"
+        yield placed(f"  {kind}  {item.suite} / {item.case}", item.claim)
         if item.judge_reason:
             yield f"    {Message('commands.review.judge_said', why=item.judge_reason)}"
         if item.reason:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from typing import TextIO
 
-from hardgate.messages import Message
+from hardgate.messages import Message, Name
 from hardgate.model.report import Reason
 from hardgate.report.outputs import Finished
 from hardgate.report.plain import plain
@@ -35,6 +35,10 @@ def print_lines(lines: Iterable[str | Message], file: TextIO | None = None) -> N
     print(*(plain(str(line)) for line in lines), sep="\n", file=file)
 
 
+def placed(place: str, message: Message | str) -> Message:
+    return Message("common.placed", place=Name(place), message=message)
+
+
 def reason_line(reason: Reason) -> str:
     where = " / ".join(filter(None, (reason.suite, reason.case)))
-    return f"  {reason.code}  {where}: {reason.message}"
+    return f"  {reason.code}  {placed(where, reason.message)}"

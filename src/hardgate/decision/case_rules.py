@@ -93,7 +93,11 @@ def _unjudged(evidence: Evidence, case: CaseReport, every_case: bool) -> Iterato
     passed_before = case.baseline is not None and case.baseline.status == "pass"
     pending = [c for c in result.unmet if c.status == "pending" and (c.gate or case.gate)]
     if result.status == "error":
-        message = Message("decision.case.unjudged", failure=why(result))
+        check = next((c for c in result.unmet if c.status == "error"), None)
+        message = Message("decision.case.unjudged", failure=why(result, check))
+        if check and (check.predicate or not check.message):
+            # The check's own words say that it could not be judged.
+            message, remedy = why(result, check), message.remedy
     elif result.status == "invalid" and (
         case.gate or ((every_case or passed_before) and _failed(case, result))
     ):

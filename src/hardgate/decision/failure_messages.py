@@ -20,6 +20,7 @@ _SHOWN_WHOLE = 120
 _FORBIDDING = ("not_contains", "not_contains_any", "not_matches", implied.CLAIM)
 _AROUND, _LONGEST_MATCH = 40, 80
 _FOUND = ("grading.found_in", "grading.found_item")
+_WITHHELD = Message("common.withheld")
 
 
 class Mismatch(NamedTuple):
@@ -35,12 +36,16 @@ def describe_failure(check: CheckResult) -> Message:
     """Such as `$.status: UNCONFIRMED → OFFICIAL`: the subject, what was expected, what came."""
     name, at, note = Name(check.name), Name(check.at), check.message
     expected, actual = shown_value(check.expected), shown_value(actual_of(check))
-    if not check.predicate or check.predicate == "never_print":
-        return note or Message("decision.failure.did_not_hold", check=name)
+    is_bare = check.predicate in ("", "never_print")
+    if is_bare and note:
+        return note
     if check.status == "pending":
-        return Message("decision.failure.pending", check=name, expected=expected)
+        question = _WITHHELD if is_bare else expected
+        return Message("decision.failure.pending", check=name, expected=question)
     if check.status == "error":
-        return Message("decision.failure.unjudged", check=name, cause=note or "")
+        return Message("decision.failure.unjudged", check=name, cause=note or _WITHHELD)
+    if is_bare:
+        return Message("decision.failure.did_not_hold", check=name)
     if check.predicate == "schema" and note:
         return Message("decision.failure.schema", at=at, cause=note)
     if check.predicate in ("equals", "has_fields"):
@@ -64,7 +69,8 @@ def describe_failure(check: CheckResult) -> Message:
             expected=expected,
             actual=actual,
         )
-    return Message("decision.failure.with_note", failure=said, note=note) if note else said
+    key = "decision.failure.missing_because" if check.missing else "decision.failure.with_note"
+    return Message(key, failure=said, note=note) if note else said
 
 
 def actual_of(check: CheckResult) -> Json:
@@ -88,11 +94,15 @@ def first_unmet(result: Result) -> CheckResult | None:
     )
 
 
-def why(result: Result) -> Message:
-    check = first_unmet(result)
-    said = result.message or (
-        describe_failure(check) if check else verbatim(Keyword(result.status))
-    )
+def why(result: Result, check: CheckResult | None = None) -> Message:
+    """By `check`, or else by the first thing that went wrong."""
+    check = check or first_unmet(result)
+    if result.message or not check:
+        said = result.message or verbatim(Keyword(result.status))
+    elif result.crashed and check.status == "fail" and not (check.predicate or check.message):
+        said = Message("decision.failure.crashed")  # `store: status` has withheld how.
+    else:
+        said = describe_failure(check)
     trials = trials_passed(result)
     return Message("decision.failure.with_note", failure=said, note=trials) if trials else said
 
@@ -115,8 +125,10 @@ def _mismatch(at: str, expected: Json, actual: Json) -> Mismatch:
     before, after = shown_value(expected), shown_value(actual)
     if before == after and type_name(expected) != type_name(actual):
         before, after = (
-            Message("decision.failure.typed", value=before, type=Keyword(type_name(value)))
-            for value in (expected, actual)
+            Message(
+                "decision.failure.typed", value=before, type=Message(f"common.json_type.{name}")
+            )
+            for name in map(type_name, (expected, actual))
         )
     elif before == after and isinstance(expected, str):
         before, after = map(shown_value, _around_difference(expected, actual))

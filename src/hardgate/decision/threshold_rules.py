@@ -18,7 +18,7 @@ from hardgate.decision.metrics import parse_name, unit
 from hardgate.messages import Figure, Keyword, Message, Name, sentences
 from hardgate.model.changes import Item
 from hardgate.model.policy import Policy, Threshold
-from hardgate.model.report import ReasonCode
+from hardgate.model.report import UNCATEGORISED, ReasonCode
 from hardgate.model.result import JUDGED, CaseReport, Result
 
 _FAILED = Result(status="fail", score=0, trial_count=1)
@@ -60,7 +60,8 @@ class _Rule:
         self.name: Message | Name = Name(self.metric)
         if threshold.per and group:
             key = f"decision.threshold.per.{threshold.per}"
-            self.name = Message(key, metric=self.name, group=Name(group))
+            shown = Message("report.uncategorised") if group == UNCATEGORISED else Name(group)
+            self.name = Message(key, metric=self.name, group=shown)
         self.about = ("thresholds", self.metric, threshold.bound, group)
 
     def bound(self) -> Iterator[Finding]:

@@ -105,7 +105,7 @@ def _test(check: Check, test: Test, subject: Subject, base: Evaluation) -> Evalu
         subject = comparing.by_name(subject, check.argument)
     held = test(subject, check.argument, check.ignore_case)
     if held is None:
-        kind = Keyword(type_name(subject.data))
+        kind = Message(f"common.json_type.{type_name(subject.data)}")
         unfit = Message("grading.wrong_type", predicate=Keyword(check.predicate), type=kind)
         return base._replace(actual=subject.trimmed, message=unfit)
     if held != negated:

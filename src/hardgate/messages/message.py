@@ -5,7 +5,9 @@ A catalogue writes an argument as `{value}`, or with one of these after a colon:
     {value:.80}        at most 80 characters of it, or of each of its items
     {n:case|cases}     the first word where the number, or the length of the list, is 1
     {n:,}  {limit:g}   a number, as `format` writes it
-    {names:or}         a list, joined by that separator of `common.toml`
+    {names:or}         a list, joined by that separator of `common.toml`; `and` and `or` stand
+                       only before the last item
+    {cause:inline}     a message of several lines, on one
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -129,12 +131,15 @@ def _shown(value: Argument, form: str, language: str) -> str:
         return one if (len(value) if isinstance(value, tuple) else value) == 1 else other
     if isinstance(value, tuple):
         separator = text_of(f"common.separator.{form if form.isalpha() else 'comma'}", language)
-        return separator.join(
-            _shown(item, "" if form.isalpha() else form, language) for item in value
-        )
+        items = [_shown(item, "" if form.isalpha() else form, language) for item in value]
+        if form in ("and", "or") and len(items) > 2:
+            items[:-1] = [text_of("common.separator.comma", language).join(items[:-1])]
+        return separator.join(items)
     if isinstance(value, int | float):
         return format(value, "" if form.startswith(".") and form[1:].isdigit() else form)
     text = value.render(language) if isinstance(value, Message) else str(value)
+    if form == "inline":
+        return text.replace("\n", " ")
     width = int(form[1:]) if form.startswith(".") and form[1:].isdigit() else len(text)
     return text if len(text) <= width else text[: width - 1] + "…"
 

@@ -23,7 +23,8 @@ _WHOLE_OUTPUT = ("output", "$")
 def failure(result: Result, gates: Sequence[str], *, stored: bool) -> Message:
     """Such as "expected fraud, got billing". The checks of `gates` come before the others.
     `stored` is false under `store: status`."""
-    first = None if result.message else first_unmet(result)
+    # Of a case that awaits review, the question says more than the result's message.
+    first = None if result.message and result.status != "skipped" else first_unmet(result)
     if first is None:
         return why(result)
     if result.status == "error":
@@ -42,7 +43,7 @@ def without_backticks(text: str) -> str:
 
 def _of_status(check: CheckResult, result: Result) -> Message:
     if result.crashed:
-        return Message("comment.failure.crashed")
+        return Message("decision.failure.crashed")
     if check.status == "fail":
         return Message("comment.failure.check_failed", check=Name(check.name))
     return Message("comment.failure.check_did_not_run")

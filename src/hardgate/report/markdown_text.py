@@ -17,7 +17,8 @@ from hardgate.report.sections import Entry, Section, Table, bounded, omitted_not
 # GitHub finds mentions, references, addresses, emoji and formulas after it has undone backslash
 # escapes. It leaves them alone only inside code.
 _ACTIVE = re.compile(r"@|#\d|\bGH-\d|://|www\.|:[\w+-]+:|\$", re.IGNORECASE)
-_PIECES = re.compile(r"`(?P<quoted>[^`]+)`|[!-_a-~]+|.")
+# A word is ASCII, as Chinese has no spaces to end one. Only a JSONPath goes on in any script.
+_PIECES = re.compile(r"`(?P<quoted>[^`]+)`|[!-_a-~]*\$[.\[][\w!-_a-~]*|[!-_a-~]+|.")
 _MARKUP = re.compile(r"[\\`*\[\]<>&~|!#]|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_START = re.compile(r"^(\d*)([-+=.):])")
 TEXT_CHARACTERS = 600

@@ -176,7 +176,8 @@ def compile_text(text: str, place: Location) -> tuple[Render, frozenset[str]]:
     try:
         evaluate, names = _compiled(text)
     except (jinja2.TemplateSyntaxError, RecursionError, SyntaxError) as error:
-        message = Message("templates.unreadable", text=text, cause=str(error).rstrip("."))
+        cause = getattr(error, "message", None) or str(error)  # Jinja's `str` adds a traceback.
+        message = Message("templates.unreadable", text=text, cause=cause.rstrip("."))
         raise refuse("bad_template", message, place=place) from None
 
     def render(scope: Mapping[str, Json]) -> Json:

@@ -64,9 +64,8 @@ def _label(key: str, log: EditLog, old: Case, new: Case) -> None:
     bounded = any(threshold.per == key for threshold in policy.thresholds)
     counted = any(value in required.get(key, ()) for value in (before, after))
     was, now = (Name(value) if value else Message("ratchet.none") for value in (before, after))
-    what = Message(
-        "ratchet.label_changed", key=Keyword(key), case=Name(new.id), before=was, after=now
-    )
+    term = Message(f"common.term.{key}")
+    what = Message("ratchet.label_changed", key=term, case=Name(new.id), before=was, after=now)
     if rendered or bounded or counted or (key == "layer" and before):
         log.weaker("field" if rendered else key, what, [key, after], case=new)
     else:
@@ -76,7 +75,8 @@ def _label(key: str, log: EditLog, old: Case, new: Case) -> None:
 def _tags(log: EditLog, old: Case, new: Case) -> None:
     if set(old.tags) - set(new.tags) or (old.tags != new.tags and "tags" in log.old.target.names):
         values = {"before": Name(shown(old.tags)), "after": Name(shown(new.tags))}
-        what = Message("ratchet.label_changed", key=Keyword("tags"), case=Name(new.id), **values)
+        term = Message("common.term.tags")
+        what = Message("ratchet.label_changed", key=term, case=Name(new.id), **values)
         log.weaker("tags", what, sorted(new.tags), case=new)
 
 

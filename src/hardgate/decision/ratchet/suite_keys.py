@@ -112,7 +112,7 @@ def _thresholds(log: EditLog) -> None:
             "ratchet.bound_per" if threshold.per else "ratchet.bound",
             bound=Keyword(threshold.bound),
             metric=Name(threshold.metric),
-            per=Keyword(threshold.per or ""),
+            per=Message(f"common.term.{threshold.per}") if threshold.per else Keyword(""),
         )
         was, now = (show(limit, unit(threshold.metric), before, after) for limit in (before, after))
         said: dict[str, Argument] = {"name": name, "before": was, "after": now}
@@ -143,14 +143,15 @@ def _requires(log: EditLog) -> None:
         counts[f"categories.{name}"] = (old.categories.get(name, 0), new.categories.get(name, 0))
     for name, (before, after) in counts.items():
         _moved(log, "requires", f"requires.{name}", before, after, weaker=after < before)
-    listed = (
-        [
-            *(f"scenario {name}" for name in needs.scenarios),
-            *(f"gate {name}" for name in needs.gates),
-        ]
-        for needs in (old, new)
-    )
-    _entries(log, "requires", *listed)
+    listed = {"gate": (old.gates, new.gates), "scenario": (old.scenarios, new.scenarios)}
+    for kind, (was, now) in listed.items():
+        for name in sorted(set(was) ^ set(now)):
+            said: dict[str, Argument] = {"kind": Message(f"common.term.{kind}"), "name": Name(name)}
+            if name in now:
+                log.free("requires", Message("ratchet.now_requires", **said))
+            else:
+                what = Message("ratchet.no_longer_requires", **said)
+                log.weaker("requires", what, f"{kind} {name}")
 
 
 def _hidden(log: EditLog) -> None:
