@@ -142,3 +142,10 @@ def test_a_blocked_change_is_explained_without_english(quick):
     shown = [done.stdout, done.stderr, (quick.root / "结果/report.md").read_text("utf-8"), *said]
     prose = re.sub(r"`[^`\n]*`|<[^>]*>|hardgate \w+|output manual", "", "\n".join(shown))
     assert re.findall(r"\b[A-Za-z]{2,} [a-z]{2,}\b(?!_)", prose) == []
+
+
+def test_a_remedy_quotes_the_keys_description_only_in_its_own_language(quick):
+    quick.suite(trials="many", cases=[{"say": "a", "expected": "a"}])
+    [english], [chinese] = quick.run().errors, quick.run(env=CHINESE).errors
+    assert "How often to run each case" in english["remedy"]
+    assert not re.search("[a-z]", chinese["remedy"])

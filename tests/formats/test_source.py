@@ -129,3 +129,23 @@ def test_only_regular_files_are_read(tmp_path):
     for name, cause in [("pipe", "regular"), (".", "regular"), ("lost", "does not exist")]:
         with pytest.raises(InputError, match=cause):
             read_bytes(tmp_path / name, name)
+
+
+@pytest.mark.parametrize(
+    ("column", "text", "encoding", "declared", "code"),
+    [
+        ("forbidden_claims", "茶叶", "gbk", {}, 2),
+        ("forbidden_claims", "café", "cp1252", {}, 2),
+        ("forbidden_claims", "茶叶", "gbk", {"encoding": "gbk"}, 1),
+        ("forbidden_claims", "我们保证一定给您全额退款", "gbk", {}, 1),
+        ("expected", "你好", "gbk", {}, 0),
+    ],
+)
+def test_a_prohibition_never_rests_on_a_weak_guess(quick, column, text, encoding, declared, code):
+    quick.write("rows.csv", f"id,{column}\na,{text}\n".encode(encoding))
+    quick.suite(target={"command": ["echo", text]}, cases={"file": "rows.csv", **declared})
+    done = quick.run()
+    assert done.code == code
+    assert code != 2 or [(e["code"], e["file"]) for e in done.errors] == [
+        ("bad_encoding", "rows.csv")
+    ]

@@ -44,3 +44,9 @@ def test_a_var_named_args_is_passed_whole_and_once(quick, command, value, own, p
         cases=[{"id": "a", "expected": printed, **own}],
     )
     assert quick.run().statuses == {"a": "pass"}
+
+
+def test_a_var_named_args_is_appended_although_another_key_reads_it(quick):
+    target = {"command": ["echo"], "env": {"ARGS": "{{ args | tojson(indent=1) }}"}}
+    quick.suite(target=target, vars={"args": ["a", "b"]}, cases=[{"id": "a", "expected": "a b"}])
+    assert quick.run().statuses == {"a": "pass"}

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hardgate.grading.grade import RAN
+from hardgate.grading.implied import FORBIDDING
 from hardgate.messages import Argument, Figure, Keyword, Message
 from hardgate.model.result import CheckResult, Result
 from hardgate.model.values import Json, as_text, type_name
 
-_FINDS_SOMETHING = ("not_", "forbidden_claims", "never_print")
-"""These fail because something is there, whatever is around it."""
 _OF_FORM = frozenset({"json", "type", "exists", "length", "min", "max"})
 """These hold for any input, so a different wrong value is the same fault."""
 _PARTICULARS = re.compile(r"'[^'\n]*'|\"[^\"\n]*\"|“[^”\n]*”|0x[0-9a-f]+|\d+")
@@ -74,7 +73,7 @@ def _same_finding(
 ) -> bool:
     if (lead.predicate, lead.missing) != (again.predicate, again.missing):
         return False
-    if lead.predicate.startswith(_FINDS_SOMETHING) or lead.key != again.key:
+    if lead.predicate.startswith(FORBIDDING) or lead.key != again.key:
         return True
     if lead.predicate in _OF_FORM:
         # No output at all is not JSON either, but for another reason.

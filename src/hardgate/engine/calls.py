@@ -23,12 +23,13 @@ class CallBuilder:
         suite, owner = pairing.cases, pairing.target
         conditions = {n: owner.vars[n] for n in owner.reads.condition_names & owner.vars.keys()}
         self.vars = {**owner.vars, **suite.vars, **conditions}
-        self._kind, self._settings, names = owner.target
+        self._kind, self._settings, _ = owner.target
         self.inherited = environment.inherited(self._settings.get("pass_env", ()))
         self._place, self._folder = owner.place("target"), pairing.folder
         self._target = compile_value({**self._settings, "setup": None}, self._place)
         self._contexts = ContextBuilder(suite, self._folder, pairing.code)
-        # A var is a default for every case, unless a template is what passes it on.
+        # A var is a default for every case, unless the command itself passes it on.
+        names = compile_value(self._settings.get(self._kind.name), self._place).names
         self._default_args = None if "args" in names else self.vars.get("args")
 
     def context(self, case: Case | None, **of_trial: Json) -> TrialContext:

@@ -1,7 +1,4 @@
-"""Completes what was loaded with what only running tells: the cases that recordings hold.
-
-It also runs `setup` in the working tree, since a recording or a template may need what that makes.
-"""
+"""Completes what was loaded with what only running tells: the cases that recordings hold."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -56,10 +53,14 @@ def _candidate(selected: SelectedSuite, loaded: Loaded, runtime: Runtime) -> Sui
         return suite
     if suite.unset_vars:
         raise InputError(suite.unset_vars)
-    runtime.set_up(Pairing.of(suite))
+    earlier = loaded.baseline and loaded.baseline.paired.get(suite.name)
+    strict = under_stricter_store(suite, earlier.suite) if earlier and earlier.suite else suite
+    # A suite that has no `setup` may rely on another's.
+    if any("setup" not in other.target.settings for other, _ in loaded.suites):
+        runtime.set_up(Pairing.of(strict))
     if not suite.target.kind.is_recorded:
         return suite
-    recording = runtime.recording(Pairing.of(suite))
+    recording = runtime.recording(Pairing.of(strict))
     if suite.finds_cases:
         found = list(recording.cases.values())
         suite = load_suite(suite.path, suite.root, options.variables, found=found)

@@ -53,8 +53,15 @@ class _Executor:
         needs_baseline = job.role in ON_BASELINE_CODE or job.work == "confirm"
         if not job.cases or (needs_baseline and job.suite in self._problems):
             return
+        works = {
+            "run": self._run,
+            "reuse": self._reuse,
+            "regrade": self._regrade,
+            "repair": self._repair,
+            "confirm": self._confirm,
+        }
         try:
-            getattr(self, f"_{job.work}")(job)
+            works[job.work](job)
         except (InputError, NotOwnCodeError) as error:
             if job.role == "candidate":
                 raise

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import TypeVar
 
@@ -37,7 +38,7 @@ class Runtime:
         tree = loaded.baseline and loaded.baseline.tree
         self._redirects = {tree.root: tree.redirect} if tree else {}
         self._paths = {str(root): ROOT for root in (self._root, *self._redirects)}
-        self._set_up: set[tuple[Path, tuple[str, ...]]] = set()
+        self._last_setup: dict[Path, list[Call]] = {}
         self._graders: dict[tuple[Path, str], Grader] = {}
         self._recordings: dict[tuple[Path, Path], Recording] = {}
 
@@ -60,7 +61,8 @@ class Runtime:
     def runner(self, pairing: Pairing, run_folder: Path | None = None) -> Iterator[TrialRunner]:
         """Artifacts are kept only where there is a `run_folder`."""
         suite, kind, calls = pairing.cases, pairing.target.target.kind, CallBuilder(pairing)
-        self.set_up(pairing)
+        if not kind.is_recorded:
+            self.set_up(pairing)
         with ExitStack() as stack:
             target = (
                 self.recording(pairing)
@@ -97,17 +99,21 @@ class Runtime:
         return self._recordings[key]
 
     def set_up(self, pairing: Pairing) -> None:
+        """Two suites may build the same file, so a setup holds only until another one runs."""
         suite = pairing.target
         # Only the user's tree can be ready: the baseline's is a fresh checkout.
         if "setup" not in suite.target.settings or (
             self._skips_setup and pairing.code == self._root
         ):
             return
-        for call in CallBuilder(pairing._replace(cases=suite)).setup_calls():
-            if (call.cwd, call.argv) not in self._set_up:
-                with self._quoting(suite, "target"):
-                    self._run_setup(call)
-                self._set_up.add((call.cwd, call.argv))
+        calls = list(CallBuilder(pairing._replace(cases=suite)).setup_calls())
+        last = self._last_setup.pop(pairing.code, [])
+        # Where it starts as the last one did, such as with an install, that part stands.
+        done = len(list(takewhile(bool, map(_is_same_command, calls, last))))
+        for call in calls[0 if done == len(calls) < len(last) else done :]:
+            with self._quoting(suite, "target"):
+                self._run_setup(call)
+        self._last_setup[pairing.code] = calls
 
     def _run_setup(self, call: Call) -> None:
         seen = self.processes.run_call(self._redirected(call))
@@ -148,3 +154,7 @@ class Runtime:
             env=calls.inherited,
             processes=self.processes,
         )
+
+
+def _is_same_command(one: Call, other: Call) -> bool:
+    return (one.cwd, one.argv, one.env) == (other.cwd, other.argv, other.env)

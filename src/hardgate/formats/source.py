@@ -18,6 +18,8 @@ from hardgate.model.errors import Diagnostic, Doubts, InputError, Location, diag
 
 MOST_DIAGNOSTICS = 100
 """A reader gives up on a file after this many."""
+WEAK_GUESS = "formats.weak_guess"
+_TELLING_CHARACTERS = 8
 _GZIP = b"\x1f\x8b"
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -95,12 +97,20 @@ def decode(
         if known or read.contains_replacement_characters or not read.original_encoding:
             raise _undecodable(content, known or "utf-8", shown)
         if doubts is not None and read.original_encoding != read.detector.declared_encoding:
-            guess = Name(codecs.lookup(read.original_encoding).name)
-            doubts[Location(shown)] = Message("formats.guessed_encoding", encoding=guess)
+            doubts[Location(shown)] = _guess(read.original_encoding, content, text)
     if not known and "\0" in text:
         place = Location(shown, text.count("\n", 0, text.index("\0")) + 1)
         raise refuse("bad_encoding", Message("formats.nul"), place=place)
     return text.lstrip("\ufeff")
+
+
+def _guess(encoding: str, content: bytes, text: str) -> Message:
+    """A few characters fit many encodings, and so does any text of one byte to a character."""
+    encoding = codecs.lookup(encoding).name
+    is_short = sum(not character.isascii() for character in set(text)) < _TELLING_CHARACTERS
+    is_weak = (is_short or len(text) == len(content)) and not encoding.startswith("utf")
+    key = WEAK_GUESS if is_weak else "formats.guessed_encoding"
+    return Message(key, encoding=Name(encoding))
 
 
 def with_plain_line_ends(text: str) -> str:

@@ -11,6 +11,8 @@ from hardgate.model.values import Json, as_text, digest
 EXPECTED, CLAIM, NEVER_PRINT = "expected", "forbidden_claims", "never_print"
 TEST_PASSED = "test_passed"
 PREDICATES = frozenset({EXPECTED, CLAIM, NEVER_PRINT, TEST_PASSED})
+FORBIDDING = ("not_", CLAIM, NEVER_PRINT)
+"""How the predicates start that fail because something is there."""
 JUNIT_CHECK = Check(
     at="output", predicate=TEST_PASSED, argument="passed", name="test", key=TEST_PASSED
 )

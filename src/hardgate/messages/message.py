@@ -8,6 +8,7 @@ A catalogue writes an argument as `{value}`, or with one of these after a colon:
     {names:or}         a list, joined by that separator of `common.toml`; `and` and `or` stand
                        only before the last item
     {cause:inline}     a message of several lines, on one
+    {meaning:omit}     nothing, for text that exists only in another language
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -126,6 +127,8 @@ def _mapped(value: Argument, change: Callable[[str], Argument]) -> Argument:
 
 
 def _shown(value: Argument, form: str, language: str) -> str:
+    if form == "omit":
+        return ""
     if "|" in form:
         one, _, other = form.partition("|")
         return one if (len(value) if isinstance(value, tuple) else value) == 1 else other

@@ -169,4 +169,6 @@ def _usage(option: _Option, value: Json) -> Message:
         return suggestion(as_text(value), map(as_text, get_args(option.bare)))
     if examples := option.given("examples"):
         return Message("validation.write_like", example=Keyword(as_text(examples[0])))
+    if description := option.given("description"):
+        return Message("validation.correct_key", meaning=Keyword(description))
     return Message("validation.correct_it")

@@ -5,15 +5,19 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from hardgate.formats.source import WEAK_GUESS
+from hardgate.grading.checks import parts
+from hardgate.grading.implied import FORBIDDING
 from hardgate.grading.patterns import compile_pattern
 from hardgate.grading.subjects import validate_subject
 from hardgate.messages import Message, Name
+from hardgate.model.errors import Location
 from hardgate.model.keys import labels
 from hardgate.model.limits import CASES
 from hardgate.model.located import Row
 from hardgate.model.ports import RecordedCase
 from hardgate.model.spec import Pattern
-from hardgate.model.suite import Reads, Secret, Suite
+from hardgate.model.suite import Case, Reads, Secret, Suite
 from hardgate.model.values import Json, as_text
 from hardgate.suite import rows
 from hardgate.suite.building import CaseBuilder
@@ -67,6 +71,7 @@ def load_suite(
         if not document.written.get("cases") and document.broken <= {"target"}:
             message = Message("suite.no_cases", suite=Name(suite.name))
             document.add("empty_suite", message, "cases")
+    _refuse_misread_prohibitions(cases, document)
     document.diagnostics.raise_any()
 
     reads = suite.reads._replace(
@@ -110,6 +115,17 @@ def _without_cases(document: SuiteDocument, path: Path, given: Mapping[str, str]
     _refuse_contradictions(suite, document, has.trials)
     rows.validate_parts(document)
     return suite
+
+
+def _refuse_misread_prohibitions(cases: Sequence[Case], document: SuiteDocument) -> None:
+    """A misread expectation fails for all to see, but a misread prohibition always holds."""
+    weak = {p.file: doubt for p, doubt in document.files.doubts.items() if doubt.id == WEAK_GUESS}
+    for case in cases if weak else ():
+        for check in (part for whole in case.checks for part in parts(whole)):
+            if check.predicate.startswith(FORBIDDING) and not as_text(check.argument).isascii():
+                for file in weak.keys() & {case.place.file, check.place.file}:
+                    message = Message("suite.misread_prohibition", **weak[file].arguments)
+                    document.diagnostics.add("bad_encoding", message, place=Location(file))
 
 
 def _refuse_contradictions(suite: Suite, document: SuiteDocument, trials: int | None) -> None:

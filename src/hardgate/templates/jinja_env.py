@@ -3,6 +3,7 @@
 The limits on one rendering's size and time catch mistakes, not attacks.
 """
 
+import json
 import re
 import time
 import unicodedata
@@ -21,7 +22,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from hardgate.messages import Message, Name
 from hardgate.model import limits
 from hardgate.model.errors import InputError, Location, MessageError, refuse, suggestion
-from hardgate.model.values import Json, Written, as_text, to_json
+from hardgate.model.values import Json, Written, as_text
 
 Render = Callable[[Mapping[str, Json]], Json]
 _UNDEFINED = re.compile(r"'(\w+)' is undefined")
@@ -74,7 +75,7 @@ class _Environment(ImmutableSandboxedEnvironment):
         )
         self.filters = {name: _eager(function) for name, function in self.filters.items()}
         self.filters.update(
-            tojson=lambda value: to_json(_plain(value)),
+            tojson=_tojson,
             string=lambda value: as_text(_plain(value)),
             timed=_timed,
         )
@@ -148,6 +149,11 @@ def _eager(function: Callable[..., Any]) -> Callable[..., Any]:
         return list(_timed(value)) if isinstance(value, GeneratorType) else value
 
     return eager
+
+
+def _tojson(value: Any, indent: int | None = None) -> str:
+    """Jinja's own would escape Chinese, and the characters that HTML minds."""
+    return json.dumps(_plain(value), ensure_ascii=False, indent=indent)
 
 
 def _plain(value: Any) -> Json:
