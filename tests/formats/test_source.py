@@ -146,6 +146,7 @@ def test_a_prohibition_never_rests_on_a_weak_guess(quick, column, text, encoding
     quick.suite(target={"command": ["echo", text]}, cases={"file": "rows.csv", **declared})
     done = quick.run()
     assert done.code == code
-    assert code != 2 or [(e["code"], e["file"]) for e in done.errors] == [
-        ("bad_encoding", "rows.csv")
-    ]
+    if code == 2:
+        assert [(error["code"], error["file"]) for error in done.errors] == [
+            ("bad_encoding", "rows.csv")
+        ]

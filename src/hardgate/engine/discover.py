@@ -55,8 +55,9 @@ def _candidate(selected: SelectedSuite, loaded: Loaded, runtime: Runtime) -> Sui
         raise InputError(suite.unset_vars)
     earlier = loaded.baseline and loaded.baseline.paired.get(suite.name)
     strict = under_stricter_store(suite, earlier.suite) if earlier and earlier.suite else suite
-    # A suite that has no `setup` may rely on another's.
-    if any("setup" not in other.target.settings for other, _ in loaded.suites):
+    # The first runs now so that it fails early, and all do where a suite may rely on another's.
+    some_lack_setup = any("setup" not in other.target.settings for other, _ in loaded.suites)
+    if some_lack_setup or not runtime.has_set_up:
         runtime.set_up(Pairing.of(strict))
     if not suite.target.kind.is_recorded:
         return suite

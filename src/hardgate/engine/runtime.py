@@ -98,6 +98,10 @@ class Runtime:
                 )
         return self._recordings[key]
 
+    @property
+    def has_set_up(self) -> bool:
+        return bool(self._last_setup)
+
     def set_up(self, pairing: Pairing) -> None:
         """Two suites may build the same file, so a setup holds only until another one runs."""
         suite = pairing.target
