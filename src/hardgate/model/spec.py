@@ -43,7 +43,7 @@ def _one_of(*keys: str) -> Meta:
 class TargetSpec(Spec, frozen=True, kw_only=True):
     """The keys that every kind of target takes."""
 
-    setup: Annotated[Commands, key("Commands to run once in each tree under test.")] = ()
+    setup: Annotated[Commands, key("Commands to run first, in each tree under test.")] = ()
     env: Annotated[Env, key("Variables to set. `null` unsets one.")] = {}
     pass_env: Annotated[
         Sequence[Text], key("Names or globs of variables to inherit. Values are masked.")
