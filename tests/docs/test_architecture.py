@@ -91,7 +91,7 @@ def test_the_schema_and_the_loader_know_its_type(project, extended, good, bad):
 
 def test_the_reference_lists_all_three(extended):
     page = subprocess.check_output(
-        [sys.executable, "-c", "import reference; print(reference.page())"],
+        [sys.executable, "-B", "-c", "import reference; print(reference.page())"],
         cwd=REPOSITORY / "scripts",
         env=user_environment(**extended),
         encoding="utf-8",
