@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hardgate.commands.options import add_suite_arguments, options_from
-from hardgate.commands.showing import placed, print_lines
+from hardgate.commands.showing import print_lines
 from hardgate.decision import metrics
 from hardgate.decision.failure_messages import why
 from hardgate.decision.figures import show
@@ -16,7 +16,7 @@ from hardgate.engine.discover import discover
 from hardgate.engine.jobs import Pairing
 from hardgate.engine.plan import make_plan
 from hardgate.engine.runtime import Runtime
-from hardgate.messages import Figure, Message, Name, sentences
+from hardgate.messages import Figure, Message, Name, placed, sentences
 from hardgate.model import codec
 from hardgate.model.errors import Location, refuse
 from hardgate.model.suite import Case

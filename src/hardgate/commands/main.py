@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from hardgate.commands.parsing import parse, take_language
-from hardgate.messages import Keyword, Message, using_language
+from hardgate.messages import Keyword, Message, placed, using_language
 from hardgate.model.errors import (
     Diagnostic,
     InputError,
@@ -104,7 +104,7 @@ def _diagnostics_of(fault: Exception) -> list[Diagnostic]:
 
 def _report(diagnostics: Sequence[Diagnostic], *, as_json: bool) -> None:
     for _, message, remedy, place in diagnostics[:_MOST_SHOWN]:
-        said = Message("common.placed", place=str(place), message=message)
+        said = placed(place, message)
         heading = str(Message("commands.error", message=said if place.file else message))
         lines = [heading, *(f"  {line}" for line in str(remedy).split("\n"))]
         print("\n".join(map(plain, lines)), file=sys.stderr)

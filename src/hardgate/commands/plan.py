@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hardgate.commands.options import add_suite_arguments, options_from
-from hardgate.commands.showing import placed, print_lines
+from hardgate.commands.showing import print_lines
 from hardgate.decision.suite_rules import coverage, coverage_gaps
 from hardgate.decision.written_plan import READY, assess_plan, examine_plan
 from hardgate.engine.load import load
@@ -16,7 +16,7 @@ from hardgate.engine.selection import select
 from hardgate.formats.documents import load_document
 from hardgate.grading.checks import parts
 from hardgate.grading.predicates import RUBRICS
-from hardgate.messages import Keyword, Message, Name
+from hardgate.messages import Keyword, Message, Name, placed
 from hardgate.model.codec import dump
 from hardgate.model.disclosure import Named, Own
 from hardgate.model.errors import InputError, refuse

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Literal
 
 from hardgate.clients.files import shown_path
-from hardgate.commands.showing import placed, print_lines
+from hardgate.commands.showing import print_lines
 from hardgate.decision.figures import show
 from hardgate.decision.statistics import Agreement, agreement
 from hardgate.judges.reviews import Review, find_review, save_review
-from hardgate.messages import Figure, Keyword, Message, Name, verbatim
+from hardgate.messages import Figure, Keyword, Message, Name, placed, verbatim
 from hardgate.model import codec
 from hardgate.model.errors import refuse, suggestion
 from hardgate.model.result import Attempt, CaseReport, CheckResult, Result

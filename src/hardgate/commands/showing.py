@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from typing import TextIO
 
-from hardgate.messages import Message, Name
+from hardgate.messages import Message, placed
 from hardgate.model.report import Reason
 from hardgate.report.outputs import Finished
 from hardgate.report.plain import plain
@@ -33,10 +33,6 @@ def show(finished: Finished, *, as_json: bool, **more: object) -> int:
 
 def print_lines(lines: Iterable[str | Message], file: TextIO | None = None) -> None:
     print(*(plain(str(line)) for line in lines), sep="\n", file=file)
-
-
-def placed(place: str, message: Message | str) -> Message:
-    return Message("common.placed", place=Name(place), message=message)
 
 
 def reason_line(reason: Reason) -> str:

@@ -10,7 +10,7 @@ from hardgate.engine.jobs import BaselinePlan, Job, Pairing, Plan, Removal, Suit
 from hardgate.engine.loaded import Loaded
 from hardgate.engine.pairings import jobs_for
 from hardgate.engine.selection import deal, is_filtered, refuse_idle_filters, scripted_cases, select
-from hardgate.messages import Message, Name
+from hardgate.messages import Message, Name, placed
 from hardgate.model.changes import Comparison
 from hardgate.model.errors import InputError, refuse
 from hardgate.model.suite import Case, Suite, under_stricter_store
@@ -156,7 +156,7 @@ def _notes(loaded: Loaded, plans: Sequence[SuitePlan]) -> Iterator[Message]:
             yield Message("engine.sharded_repair", suite=name)
     doubts = {place: doubt for plan in plans for place, doubt in plan.suite.reads.doubts.items()}
     for place, doubt in doubts.items():
-        yield Message("common.placed", place=Name(place), message=doubt)
+        yield placed(place, doubt)
     if not loaded.options.setup and any(
         p.cases and "setup" in p.suite.target.settings for p in plans
     ):

@@ -114,7 +114,9 @@ class Runtime:
         last = self._last_setup.pop(pairing.code, [])
         # Where it starts as the last one did, such as with an install, that part stands.
         done = len(list(takewhile(bool, map(_is_same_command, calls, last))))
-        for call in calls[0 if done == len(calls) < len(last) else done :]:
+        if done == len(calls) < len(last):
+            done = 0  # The last one went on, and may have replaced what these commands built.
+        for call in calls[done:]:
             with self._quoting(suite, "target"):
                 self._run_setup(call)
         self._last_setup[pairing.code] = calls

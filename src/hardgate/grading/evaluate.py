@@ -110,8 +110,9 @@ def _test(check: Check, test: Test, subject: Subject, base: Evaluation) -> Evalu
         return base._replace(actual=subject.trimmed, message=unfit)
     if held != negated:
         if negated:
+            text = as_text(subject.value)
             for item in check.argument if isinstance(check.argument, list) else [check.argument]:
-                patterns.require_readable(as_text(subject.value), as_text(item))
+                patterns.require_readable(text, as_text(item))
         return base._replace(status="pass")
     if check.predicate == "has_fields":
         return base._replace(actual=comparing.named_part(subject.data, check.argument))

@@ -90,6 +90,11 @@ def verbatim(text: str) -> Message:
     return Message(_VERBATIM, text=text)
 
 
+def placed(place: object, message: Message | str) -> Message:
+    """With the file, line or case that it is about in front."""
+    return Message("common.placed", place=Name(place), message=message)
+
+
 def sentences(*parts: Message | None) -> Message:
     return Message("common.sentences", parts=[part for part in parts if part])
 

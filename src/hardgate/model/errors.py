@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from hardgate.messages import Message, Name
+from hardgate.messages import Message, Name, placed
 
 
 class Location(NamedTuple):
@@ -35,7 +35,7 @@ class Diagnostic(NamedTuple):
         said = Message("common.diagnostic", message=self.message, remedy=self.remedy)
         if not self.place.file:
             return said
-        return Message("common.placed", place=Name(self.place), message=said)
+        return placed(self.place, said)
 
 
 class Mistake(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from hardgate.messages import Message, Name
+from hardgate.messages import Message, Name, placed
 from hardgate.model import codec
 from hardgate.model.errors import InputError
 from hardgate.report.site import browser_data, downloads, folder, links
@@ -37,10 +37,7 @@ def write_site(
         built = Path(work, "built")
         index = RunIndex(results_only, unmerged_suites([run.report for run in runs]))
         content = _read(index, runs, dict(unreadable or {}))
-        skipped = tuple(
-            Message("common.placed", place=Name(name), message=cause)
-            for name, cause in content.skipped.items()
-        )
+        skipped = tuple(placed(name, cause) for name, cause in content.skipped.items())
         if results_only:
             # What is wrong with a run may quote it.
             withheld = Message("site.overview.unreadable")
