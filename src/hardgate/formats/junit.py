@@ -54,9 +54,9 @@ def read_junit(source: Source) -> dict[str, TestResult]:
     """By id, in the file's order."""
     root = _parse(source)
     if _tag(root) not in ("testsuites", "testsuite"):
-        raise source.refuse(Message("formats.junit.other_xml", tag=_tag(root)))
+        raise source.refuse(Message("junit.other_xml", tag=_tag(root)))
     if not any(_tag(element) == "testcase" for element in root.iter()):
-        raise refuse("empty_file", Message("formats.junit.no_tests"), place=source.place())
+        raise refuse("empty_file", Message("junit.no_tests"), place=source.place())
     by_name: dict[str, list[TestResult]] = {}
     for name, outcome in _tests_in(root, source, 1):
         by_name.setdefault(name, []).append(outcome)
@@ -81,14 +81,14 @@ def _numbered(by_name: dict[str, list[TestResult]]) -> Iterator[tuple[str, TestR
 def _parse(source: Source) -> Element:
     text = _CONTROL.sub("\ufffd", source.text_as_written())
     if _DOCTYPE.match(text):
-        raise source.refuse(Message("formats.junit.doctype"))
+        raise source.refuse(Message("junit.doctype"))
     try:
         return ElementTree.fromstring(text.lstrip())
     except ElementTree.ParseError as error:
-        message = Message("formats.junit.invalid", cause=str(ErrorString(error.code)))
+        message = Message("junit.invalid", cause=str(ErrorString(error.code)))
         raise source.refuse(message, line=error.position[0]) from None
     except ValueError:
-        raise source.refuse(Message("formats.junit.unreadable")) from None
+        raise source.refuse(Message("junit.unreadable")) from None
 
 
 def _tests_in(suite: Element, source: Source, depth: int) -> list[tuple[str, TestResult]]:
@@ -108,7 +108,7 @@ def _tests_in(suite: Element, source: Source, depth: int) -> list[tuple[str, Tes
 def _test(test: Element, suite: Element, source: Source) -> tuple[str, TestResult]:
     name, group = test.get("name", "").strip(), test.get("classname", "").strip()
     if not name and not group:
-        raise source.refuse(Message("formats.junit.nameless"))
+        raise source.refuse(Message("junit.nameless"))
     marks = [child for child in test if _tag(child) in _BY_CHILD]
     results = [_BY_CHILD[_tag(mark)] for mark in marks]
     results += [_BY_ATTRIBUTE.get(test.get(key, "").lower(), "passed") for key in _STATUS_KEYS]

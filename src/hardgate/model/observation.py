@@ -85,6 +85,10 @@ class Observation:
     """The `output`, where that is not `stdout`: an agent's final message."""
     extracted: str | None = None
     """What `$` reads, where that is not the output: the JSON found inside prose."""
+    reasoning: str | None = None
+    """What a model wrote on its way to the answer. It is no part of the `output`."""
+    captured: str | None = None
+    """What a test printed, as its runner recorded it."""
     status: int | None = None
     tokens: int | None = None
     cost: float | None = None

@@ -52,11 +52,11 @@ def open_recording(call: Call, processes: Processes, *, as_cases: bool = False) 
         if kind == "junit":
             return RecordedTests(source, run)
         if as_cases and run and run.exit_code:
-            message = Message("targets.recorded.may_lack_cases", code=run.exit_code)
+            message = Message("recorded.may_lack_cases", code=run.exit_code)
             raise command_failed(source, run, message)
         outputs = RecordedOutputs(source, kind, settings.get("fields") or {}, call.cwd)
         if as_cases and outputs.has_answers:
-            raise refuse("bad_rows", Message("targets.recorded.has_answers"), place=source.place())
+            raise refuse("bad_rows", Message("recorded.has_answers"), place=source.place())
         return outputs
 
 
@@ -67,7 +67,7 @@ class RecordedTests:
         self._file, self.doubts = Name(source.shown), source.doubts
         self._tests = read_junit(source)
         if run and run.exit_code and not any(test.is_failure for test in self._tests.values()):
-            message = Message("targets.recorded.no_failed_test", code=run.exit_code)
+            message = Message("recorded.no_failed_test", code=run.exit_code)
             raise command_failed(source, run, message)
         self.cases = {
             name: RecordedCase(name, skipped=test.result == "skipped", category=test.category)
@@ -77,7 +77,7 @@ class RecordedTests:
     def observe(self, call: Call) -> Observation:
         test = self._tests.get(call.case_id)
         if test is None or call.trial:
-            key = "targets.recorded.no_test" if test is None else "targets.recorded.one_trial"
+            key = "recorded.no_test" if test is None else "recorded.one_trial"
             return Observation(fault="not_started", error=Message(key, file=self._file))
         return Observation(stdout=test.result, stderr=test.message, duration=test.seconds)
 
@@ -94,7 +94,7 @@ def _prepare(settings: Settings) -> Settings:
 def _weakenings(old: Suite, new: Suite) -> Iterator[tuple[Message, Json]]:
     before, after = old.target.settings["recorded"], new.target.settings.get("recorded")
     if after and before.get("command") and not after.get("command"):
-        yield Message("targets.recorded.command_removed"), new.target.settings
+        yield Message("recorded.command_removed"), new.target.settings
     elif after:
         yield from changed_settings(old, new, "fields", "at", "sheet")
 

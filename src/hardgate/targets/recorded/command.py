@@ -23,13 +23,11 @@ def regenerated(source: Source, call: Call, processes: Processes) -> Iterator[Ob
         with _backed_up(source):
             run = processes.run_call(call)
             if run.error:
-                remedy = (
-                    Message("targets.recorded.raise_timeout") if run.fault == "timeout" else None
-                )
-                message = Message("targets.recorded.unfinished", cause=run.error)
+                remedy = Message("recorded.raise_timeout") if run.fault == "timeout" else None
+                message = Message("recorded.unfinished", cause=run.error)
                 raise command_failed(source, run, message, remedy)
             if not os.path.isfile(source.path):
-                message = Message("targets.recorded.not_written", code=run.exit_code or 0)
+                message = Message("recorded.not_written", code=run.exit_code or 0)
                 raise command_failed(source, run, message)
         yield run
 
@@ -54,9 +52,9 @@ def _backed_up(source: Source) -> Iterator[None]:
         if path.is_file():
             path.replace(backup)
         elif path.exists():
-            raise refuse("bad_rows", Message("targets.recorded.no_file"), place=source.place())
+            raise refuse("bad_rows", Message("recorded.no_file"), place=source.place())
     except (OSError, ValueError) as error:
-        message = Message("targets.recorded.not_moved", cause=str(error))
+        message = Message("recorded.not_moved", cause=str(error))
         raise refuse("bad_rows", message, place=source.place()) from None
     try:
         yield
@@ -73,9 +71,7 @@ def _folder_lock(folder: Path, processes: Processes) -> Iterator[None]:
     try:
         descriptor = os.open(folder, os.O_RDONLY)
     except OSError as error:
-        message = Message(
-            "targets.recorded.no_folder", folder=Name(folder.name), cause=str(error.strerror)
-        )
+        message = Message("recorded.no_folder", folder=Name(folder.name), cause=str(error.strerror))
         raise refuse("not_recorded", message) from None
     try:
         with suppress(OSError):  # A file system with no locks.

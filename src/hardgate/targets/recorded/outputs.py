@@ -53,13 +53,13 @@ class RecordedOutputs:
     def observe(self, call: Call) -> Observation:
         rows = self._rows.get(call.case_id, [])
         if call.trial >= len(rows):
-            key = "targets.recorded.no_trial" if rows else "targets.recorded.no_row"
+            key = "recorded.no_trial" if rows else "recorded.no_row"
             message = Message(key, file=self._file, trial=call.trial + 1)
             return Observation(fault="not_started", error=message)
         row = rows[call.trial]
         output = self._value(row, "output") if "output" in self._columns else row.fields
         if output is None:
-            message = Message("targets.recorded.no_output", place=Name(row.place))
+            message = Message("recorded.no_output", place=Name(row.place))
             return Observation(fault="not_started", error=message)
         amounts = {}
         for role in ("duration", "tokens", "cost"):
@@ -67,7 +67,7 @@ class RecordedOutputs:
                 amounts[role] = amount = self._value(row, role)
                 if not (is_number(amount) and 0 <= amount < math.inf):
                     message = Message(
-                        "targets.recorded.bad_amount", role=Keyword(role), place=Name(row.place)
+                        "recorded.bad_amount", role=Keyword(role), place=Name(row.place)
                     )
                     return Observation(fault="unavailable", error=message)
         seen = Observation(
@@ -88,7 +88,7 @@ class RecordedOutputs:
         near = [name for name in first.fields if name.strip().lower() == column.lower()]
         if named or role == "id" or (near and role == "output"):
             message = Message(
-                "targets.recorded.no_field",
+                "recorded.no_field",
                 column=Name(column),
                 known=some(first.fields, 20),
                 role=Keyword(role),
@@ -111,14 +111,14 @@ class RecordedOutputs:
     def _id(self, row: Row) -> str:
         if name := self._label(row, "id"):
             return name
-        message = Message("targets.recorded.no_id", column=Name(self._columns["id"]))
+        message = Message("recorded.no_id", column=Name(self._columns["id"]))
         raise refuse("bad_rows", message, place=row.place)
 
     def _with_trace(self, seen: Observation, trace: Json, place: Location) -> Observation:
         try:
             return replace(seen, trace=read_trace(trace, self._cwd))
         except TraceError as error:
-            message = Message("targets.recorded.bad_trace", place=Name(place), cause=error.message)
+            message = Message("recorded.bad_trace", place=Name(place), cause=error.message)
             return replace(seen, fault="unavailable", error=message)
 
 
@@ -126,11 +126,11 @@ def _columns(fields: Mapping[str, Json], kind: str) -> dict[str, str]:
     """The column or JSONPath for each role. A null in `fields` does without that role."""
     for role in fields:
         if role not in _DEFAULT_COLUMNS:
-            message = Message("targets.recorded.unknown_role", role=Name(role))
+            message = Message("recorded.unknown_role", role=Name(role))
             raise refuse("unknown_key", message, suggestion(role, _DEFAULT_COLUMNS))
     named = {**_DEFAULT_COLUMNS, **fields}
     if named["id"] is None:
-        raise refuse("bad_value", Message("targets.recorded.needs_id"))
+        raise refuse("bad_value", Message("recorded.needs_id"))
     columns = {role: as_text(column) for role, column in named.items() if column is not None}
     if kind in _TABLES:
         return {role: column_name(column) for role, column in columns.items()}
