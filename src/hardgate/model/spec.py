@@ -359,7 +359,8 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
     thresholds: Annotated[
         Mapping[str, Annotated[Number | str | Bounds | Sequence[Bounds], example(0.9)]],
         key(
-            "`METRIC: MIN`, or `{min, max, max_drop, max_rise, per}`, or a list of those.",
+            "`METRIC: N`, or `{min, max, max_drop, max_rise, per}`, or a list of those. `N` is a "
+            "`max` on latency, cost and tokens, and otherwise a `min`.",
             OWN,
             VERSION,
         ),

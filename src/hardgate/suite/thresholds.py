@@ -10,6 +10,7 @@ from hardgate.decision import metrics
 from hardgate.decision.figures import FULL_MARKS
 from hardgate.decision.findings import has_floor
 from hardgate.grading.subjects import validate_subject
+from hardgate.grading.trials import SUMMED
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import refuse, suggestion
 from hardgate.model.keys import labels
@@ -85,7 +86,7 @@ def _thresholds(document: SuiteDocument, has: Measurable) -> Iterator[Threshold]
         with document.catching("thresholds", metric):
             if "ranking" not in document.broken:
                 _known_metric(metric, has)
-            full = Bounds(min=entry) if isinstance(entry, str | int | float) else entry
+            full = _bare(metric, entry) if isinstance(entry, str | int | float) else entry
             listed = [full] if isinstance(full, Bounds) else full or [Bounds()]
             for index, bounds in enumerate(listed):
                 keys = [index] if isinstance(entry, list) else []
@@ -93,6 +94,12 @@ def _thresholds(document: SuiteDocument, has: Measurable) -> Iterator[Threshold]
                     line = document.place("thresholds", metric, *keys, bound).line
                     per = bounds.per or None
                     yield Threshold(metric=metric, bound=bound, limit=limit, per=per, line=line)
+
+
+def _bare(metric: str, limit: str | float) -> Bounds:
+    """A ceiling on what is spent, and a floor under all else."""
+    is_spent = metrics.parse_name(metric).kind.startswith((*SUMMED, "latency"))
+    return Bounds(max=limit) if is_spent else Bounds(min=limit)
 
 
 def _limits(metric: str, bounds: Bounds) -> dict[Any, float]:
