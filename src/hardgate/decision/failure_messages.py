@@ -1,13 +1,14 @@
 """Says in one line why a check or a case did not pass."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from hardgate.grading import comparing, implied, patterns
+from hardgate.grading import claims, comparing, implied, patterns
+from hardgate.grading.lookalikes import hidden_difference
 from hardgate.grading.subjects import MISSING, SUBJECTS, Subject
+from hardgate.grading.text import comparable
 from hardgate.messages import Keyword, Message, Name, verbatim
 from hardgate.model.errors import InputError
 from hardgate.model.observation import Observation
@@ -122,6 +123,8 @@ def _field_mismatches(path: str, expected: Json, actual: Json) -> Iterator[Misma
 
 def _mismatch(at: str, expected: Json, actual: Json) -> Mismatch:
     """Values that would look alike are shown so that they differ."""
+    if isinstance(expected, str) and isinstance(actual, str):
+        actual, expected = comparable(actual, expected)
     before, after = shown_value(expected), shown_value(actual)
     if before == after and type_name(expected) != type_name(actual):
         before, after = (
@@ -153,24 +156,32 @@ def shown_value(value: Json) -> Message | str:
 
 
 def with_context(check: CheckResult, seen: Observation) -> CheckResult:
-    """Shows where forbidden text was found, which the start of a long value would not.
+    """Shows where forbidden text was found, which the start of a long value would not, and a
+    difference that cannot be seen.
 
     `check` must be masked already, as a secret that is cut in two can no longer be.
     """
-    found_forbidden = check.status == "fail" and check.predicate in _FORBIDDING
-    if not found_forbidden or check.message or check.missing:
-        return check
-    # The failure of a claim never quotes the output, however short.
-    if check.predicate != implied.CLAIM and len(to_json(check.actual)) <= _SHOWN_WHOLE:
+    if check.status != "fail" or check.message or check.missing:
         return check
     # Masking may have left a pattern that no longer compiles.
     with suppress(patterns.UnjudgedError, InputError):
-        # A result does not say whether case was ignored, so an exact match is preferred.
-        for ignore_case in (False, True):
-            for wanted in check.expected if check.predicate.endswith("_any") else [check.expected]:
-                for context in _contexts(check, wanted, ignore_case, seen):
-                    return replace(check, message=context)
+        if check.predicate in _FORBIDDING:
+            return replace(check, message=_where_found(check, seen))
+        unseen = hidden_difference(check.predicate, check.expected, check.actual)
+        return replace(check, message=unseen)
     return check
+
+
+def _where_found(check: CheckResult, seen: Observation) -> Message | None:
+    # The failure of a claim never quotes the output, however short.
+    if check.predicate != implied.CLAIM and len(to_json(check.actual)) <= _SHOWN_WHOLE:
+        return None
+    # A result does not say whether case was ignored, so an exact match is preferred.
+    for ignore_case in (False, True):
+        for wanted in check.expected if check.predicate.endswith("_any") else [check.expected]:
+            for context in _contexts(check, wanted, ignore_case, seen):
+                return context
+    return None
 
 
 def _contexts(
@@ -178,32 +189,35 @@ def _contexts(
 ) -> Iterator[Message]:
     actual, word = check.actual, as_text(wanted)
     if check.predicate == implied.CLAIM:
-        for spelling in patterns.spellings(actual):
-            yield from _literal(spelling, word, patterns.fold)
+        for reading in claims.readings(actual, word):
+            for form in claims.forms(word):
+                yield from _folded(reading, form, claims.fold)
     elif check.predicate == "not_matches":
         for text in map(as_text, actual if isinstance(actual, list) else [actual]):
-            if match := patterns.search(word, text, ignore_case):
-                yield _excerpt(text, *match.span())
+            if match := patterns.search_readable(word, text, ignore_case):
+                yield _excerpt(match.string, *match.span())
     elif isinstance(actual, str):
-        yield from _literal(actual, word, str.casefold if ignore_case else str)
+        yield from _literal(actual, word, ignore_case)
     else:
         kind = SUBJECTS[check.at].read(seen).kind if check.at in SUBJECTS else "value"
         for item in actual:
             if kind == "commands":
-                yield from _literal(item, word, str.casefold if ignore_case else str)
+                yield from _literal(item, word, ignore_case)
             elif comparing.same(item, wanted, ignore_case) or comparing.is_item(
                 Subject(actual, kind), item, wanted, ignore_case
             ):
                 yield Message("grading.found_item", item=to_json(item))
 
 
-def _literal(text: str, word: str, fold: Callable[[str], str]) -> Iterator[Message]:
-    """Folding changes lengths, so the match's ends are found by bisection."""
-    word = fold(word)
-    if word in fold(text):
-        end = bisect_left(range(len(text)), True, key=lambda n: word in fold(text[:n]))
-        size = bisect_left(range(end), True, key=lambda n: word in fold(text[end - n : end]))
-        yield _excerpt(text, end - size, end)
+def _literal(text: str, word: str, ignore_case: bool) -> Iterator[Message]:
+    fold = str.casefold if ignore_case else str
+    text, word = comparable(text, word)
+    return _folded(text, fold(word), fold)
+
+
+def _folded(text: str, word: str, fold: Callable[[str], str]) -> Iterator[Message]:
+    if span := patterns.folded_span(text, word, fold):
+        yield _excerpt(text, *span)
 
 
 def _excerpt(text: str, start: int, end: int) -> Message:

@@ -1,8 +1,10 @@
-"""Equality and containment of JSON values. `true` is not `1`; `1` is `1.0`."""
+"""Equality and containment of JSON values. `true` is not `1`; `1` is `1.0`; and text is
+compared as a reader sees it."""
 
 from fnmatch import fnmatchcase
 
-from hardgate.grading.subjects import Subject
+from hardgate.grading.subjects import MISSING, Subject
+from hardgate.grading.text import comparable, readable, view_of
 from hardgate.model.values import Json, as_text
 
 
@@ -13,7 +15,7 @@ def same(
         if not isinstance(actual, dict) or (len(actual) > len(expected) and not more_keys):
             return False
         return all(
-            key in actual and same(actual[key], value, ignore_case, more_keys=more_keys)
+            same(field_of(actual, key), value, ignore_case, more_keys=more_keys)
             for key, value in expected.items()
         )
     if isinstance(expected, list):
@@ -21,9 +23,16 @@ def same(
             return False
         items = zip(actual, expected, strict=True)
         return all(same(a, e, ignore_case, more_keys=more_keys) for a, e in items)
-    if ignore_case and isinstance(actual, str) and isinstance(expected, str):
-        return actual.casefold() == expected.casefold()
+    if isinstance(actual, str) and isinstance(expected, str):
+        actual, expected = comparable(actual, expected, ignore_case)
     return isinstance(actual, bool) == isinstance(expected, bool) and bool(actual == expected)
+
+
+def field_of(mapping: dict[str, Json], key: str) -> Json:
+    """MISSING where no key reads the same."""
+    if key in mapping:
+        return mapping[key]
+    return next((value for name, value in mapping.items() if same(name, key)), MISSING)
 
 
 def has_fields(actual: Json, expected: Json, ignore_case: bool = False) -> bool:
@@ -35,7 +44,8 @@ def named_part(actual: Json, expected: Json) -> Json:
     """The part of `actual` that `has_fields` looks at."""
     if not (isinstance(actual, dict) and isinstance(expected, dict)):
         return actual
-    return {key: named_part(actual[key], value) for key, value in expected.items() if key in actual}
+    found = {key: field_of(actual, key) for key in expected}
+    return {key: named_part(v, expected[key]) for key, v in found.items() if v is not MISSING}
 
 
 def equals(subject: Subject, expected: Json, ignore_case: bool) -> bool:
@@ -43,14 +53,16 @@ def equals(subject: Subject, expected: Json, ignore_case: bool) -> bool:
         return same(subject.value, expected, ignore_case)
     if not isinstance(expected, str):
         return same(subject.data, expected, ignore_case)
-    return any(same(text, expected, ignore_case) for text in (subject.trimmed, subject.value))
+    text, expected = comparable(subject.value, expected, ignore_case)
+    return expected in (text, text.strip())
 
 
 def contains(subject: Subject, wanted: Json, ignore_case: bool) -> bool | None:
     """None where the subject is something that holds nothing, such as a number."""
     value = subject.value
     if isinstance(value, str):
-        return _folded(as_text(wanted), ignore_case) in _folded(value, ignore_case)
+        text, part = comparable(value, as_text(wanted), ignore_case)
+        return part in text
     if isinstance(value, list | dict):
         return any(is_item(subject, item, wanted, ignore_case) for item in value)
     return None
@@ -62,7 +74,7 @@ def is_item(subject: Subject, item: Json, wanted: Json, ignore_case: bool) -> bo
     if subject.kind == "commands":
         return bool(contains(Subject(item), wanted, ignore_case))
     if subject.kind == "paths" and isinstance(wanted, str):
-        path, pattern = _folded(item, ignore_case), _folded(wanted, ignore_case)
+        path, pattern = comparable(item, wanted, ignore_case)
         inside = pattern.endswith("/") and path.startswith(pattern)
         return path == pattern or inside or ("*" in pattern and fnmatchcase(path, pattern))
     if subject.kind in ("tools", "requests"):
@@ -86,9 +98,11 @@ def in_order(subject: Subject, wanted: list[Json], ignore_case: bool) -> bool | 
         return all(any(is_item(subject, item, w, ignore_case) for item in items) for w in wanted)
     if not isinstance(subject.value, str):
         return None
-    rest = _folded(subject.value, ignore_case)
-    for part in wanted:
-        _, found, rest = rest.partition(_folded(as_text(part), ignore_case))
+    parts = [as_text(part) for part in wanted]
+    rest, _ = comparable(subject.value, "".join(parts), ignore_case)
+    for part in parts:
+        part = readable(part, view_of(part))
+        _, found, rest = rest.partition(part.casefold() if ignore_case else part)
         if not found:
             return False
     return True
@@ -98,9 +112,5 @@ def has_affix(subject: Subject, affix: Json, ignore_case: bool, *, at_end: bool)
     if not isinstance(subject.value, str):
         return None
     test = str.endswith if at_end else str.startswith
-    wanted = _folded(as_text(affix), ignore_case)
-    return any(test(_folded(t, ignore_case), wanted) for t in (subject.trimmed, subject.value))
-
-
-def _folded(text: str, ignore_case: bool) -> str:
-    return text.casefold() if ignore_case else text
+    text, wanted = comparable(subject.value, as_text(affix), ignore_case)
+    return test(text, wanted) or (subject.kind == "stream" and test(text.strip(), wanted))

@@ -1,14 +1,16 @@
 """Decides one check on one observation."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from hardgate.grading import comparing, implied, patterns
+from hardgate.grading import comparing, event_streams, implied, patterns
 from hardgate.grading.checks import label
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.predicates import PREDICATES, Test, length_of
 from hardgate.grading.schemas import violation
 from hardgate.grading.subjects import MISSING, Kind, Subject, Subjects, query
+from hardgate.grading.text import comparable
 from hardgate.messages import Keyword, Message, verbatim
 from hardgate.model.ports import Answer
 from hardgate.model.result import CheckResult
@@ -92,7 +94,7 @@ def _find(check: Check, context: _Context) -> Evaluation:
             return _each(check, subject, context, base)
         if check.predicate in PREDICATES and (test := PREDICATES[check.predicate].test):
             return _test(check, test, subject, base)
-        return _judged(context.ask(check, subject.value), subject, base)
+        return _judged(context.ask(*_question(check, subject)), subject, base)
     except UnjudgedError as error:
         return base._replace(status="error", message=error.message)
 
@@ -110,9 +112,7 @@ def _test(check: Check, test: Test, subject: Subject, base: Evaluation) -> Evalu
         return base._replace(actual=subject.trimmed, message=unfit)
     if held != negated:
         if negated:
-            text = as_text(subject.value)
-            for item in check.argument if isinstance(check.argument, list) else [check.argument]:
-                patterns.require_readable(text, as_text(item))
+            _require_searchable(as_text(subject.value), check.argument)
         return base._replace(status="pass")
     if check.predicate == "has_fields":
         return base._replace(actual=comparing.named_part(subject.data, check.argument))
@@ -120,6 +120,22 @@ def _test(check: Check, test: Test, subject: Subject, base: Evaluation) -> Evalu
         return base._replace(actual=length_of(subject))
     broken = violation(check.argument, subject.data) if check.predicate == "schema" else None
     return base._replace(actual=subject.trimmed, message=verbatim(broken) if broken else None)
+
+
+def _require_searchable(text: str, forbidden: Json) -> None:
+    """Not finding something proves nothing in a text that could hide it."""
+    for item in map(as_text, forbidden if isinstance(forbidden, list) else [forbidden]):
+        patterns.require_readable(text, item)
+        if not event_streams.is_about_framing(item):
+            event_streams.require_whole(text)
+
+
+def _question(check: Check, subject: Subject) -> tuple[Check, Json]:
+    """`similar` compares text. Other judges get the value as it is, as reviews are filed by it."""
+    if check.predicate != "similar":
+        return check, subject.value
+    text, wanted = comparable(as_text(subject.value), as_text(check.argument["to"]))
+    return replace(check, argument={**check.argument, "to": wanted}), text
 
 
 def _implied(check: Check, subjects: Subjects, base: Evaluation) -> Evaluation:
@@ -132,9 +148,7 @@ def _implied(check: Check, subjects: Subjects, base: Evaluation) -> Evaluation:
             return Evaluation("pass", "test")
         return Evaluation("fail", "test", message=implied.test_failure(seen))
     if check.predicate == implied.CLAIM:
-        held = not patterns.holds_claim(seen.text, check.argument)
-        if held:
-            patterns.require_readable(seen.text, check.argument)
+        held = not implied.makes_claim(seen, check.argument)
     else:
         held = implied.is_expected(subjects, check.argument)
         base = base._replace(predicate="equals")

@@ -3,14 +3,15 @@
 import json
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, TypeVar
 
+from hardgate.grading.text import View, readable, view_of
 from hardgate.messages import Message
-from hardgate.model.errors import MessageError, refuse
+from hardgate.model.errors import InputError, MessageError, refuse
 from hardgate.model.limits import PATTERN_PARTS, PATTERN_SECONDS
-from hardgate.model.suite import Secret
 
 Found = TypeVar("Found")
 _defeats: set[tuple[Any, int]] = set()
@@ -22,6 +23,11 @@ ESCAPE_DEPTH = 3
 """JSON inside a JSON string is escaped twice."""
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _INVISIBLE = re.compile(r"[\s\u00ad\u200b-\u200f\u2060-\u2064\ufeff]+")
+WORD_CHARACTER = r"[^\W_\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff]"
+"""Chinese, Japanese and Korean have no edges between words, so a word may touch them."""
+_ESCAPED = r"\\(?:[pPN]\{[^}]*\}|[pP].|x\w\w|u\w{4}|U\w{8}|0[0-7]{0,2}|.)"
+_ESCAPED_OR_CLASS = re.compile(rf"{_ESCAPED}|\[\^?\]?(?:\[:\w+:\]|\\.|[^]\\])*+\]", re.DOTALL)
+_PRINTABLE = "".join(map(chr, range(0x20, 0x7F)))
 
 
 class UnjudgedError(MessageError):
@@ -50,6 +56,52 @@ def search(pattern: str, text: str, ignore_case: bool = False) -> Any:
     """The first match, or None."""
     compiled = compile_pattern(pattern, ignore_case)
     return _timed(compiled, text, lambda: compiled.search(text, timeout=PATTERN_SECONDS))
+
+
+def search_readable(pattern: str, text: str, ignore_case: bool, *, trim: bool = False) -> Any:
+    """The first match in the text as a reader sees it. `trim` also tries it without its outer
+    white space."""
+    view = view_of_pattern(pattern)
+    pattern, text = readable(pattern, view), readable(text, view)
+    texts = dict.fromkeys((text, text.strip())) if trim else (text,)
+    return next(filter(None, (search(pattern, each, ignore_case) for each in texts)), None)
+
+
+@lru_cache(maxsize=4096)
+def view_of_pattern(pattern: str) -> View:
+    """A character has many spellings, so each escape and class is asked what it matches."""
+    classes = _ESCAPED_OR_CLASS.findall(pattern)
+    atoms = {*classes, *(found for each in classes for found in re.findall(_ESCAPED, each))}
+
+    def names(character: str, ordinary: str = _PRINTABLE) -> bool:
+        return any(_singles_out(atom, character, ordinary) for atom in atoms)
+
+    # Such as `\[[0-9;]*m`, a colour code without its first character.
+    names_tail = (
+        "\\[" in atoms and search(pattern, "[0m[31m[1;32m") and not search(pattern, "[0x[31][am")
+    )
+    written = view_of(pattern)
+    return View(
+        written.escape_codes or names("\x1b") or bool(names_tail),
+        written.carriage_returns or names("\r"),
+        written.combining_marks or names("\u0301", "e\u00e9\u0436\u4e2d"),
+    )
+
+
+def _singles_out(atom: str, character: str, ordinary: str) -> bool:
+    """It matches that character and no ordinary one, or the other way round."""
+    try:
+        matches = compile_pattern(atom).fullmatch
+    except InputError:  # A back-reference means nothing by itself.
+        return False
+    return all(bool(matches(other)) != bool(matches(character)) for other in ordinary)
+
+
+def spans(pattern: str, text: str) -> list[tuple[int, int]]:
+    """Where it matches at least one character."""
+    compiled = compile_pattern(pattern)
+    found = compiled.finditer(text, timeout=PATTERN_SECONDS)
+    return _timed(compiled, text, lambda: [match.span() for match in found if match[0]])
 
 
 def _timed(compiled: Any, text: str, work: Callable[[], Found]) -> Found:
@@ -98,31 +150,17 @@ def spellings(text: str) -> Iterator[str]:
 
 
 def fold(text: str) -> str:
-    """Blind to case, width and spacing."""
+    """Blind to case, width and spacing. A claim's key is a digest of this."""
     return _INVISIBLE.sub("", unicodedata.normalize("NFKC", text).casefold())
 
 
-def holds_claim(text: str, claim: str) -> bool:
-    return any(fold(claim) in fold(spelling) for spelling in spellings(text))
-
-
-def secret_spans(secret: Secret, text: str) -> list[tuple[int, int]]:
-    """Where it matches at least one character."""
-    if secret.is_pattern:
-        compiled = compile_pattern(secret.text)
-        found = compiled.finditer(text, timeout=PATTERN_SECONDS)
-        return _timed(compiled, text, lambda: [match.span() for match in found if match[0]])
-    if "\n" in secret.text:
-        # A terminal or a Windows tool changes the line endings.
-        lines = map(re.escape, re.split(r"\r?\n", secret.text))
-        return [match.span() for match in re.finditer(r"\r?\n".join(lines), text)]
-    if secret.text not in text:
-        return []
-    return [match.span() for match in re.finditer(re.escape(secret.text), text)]
-
-
-def holds_secret(text: str, secret: Secret) -> bool:
-    return any(secret_spans(secret, spelling) for spelling in spellings(text))
+def folded_span(text: str, word: str, fold: Callable[[str], str]) -> tuple[int, int] | None:
+    """Of a word that is folded already. Folding changes lengths, so bisection finds the ends."""
+    if word not in fold(text):
+        return None
+    end = bisect_left(range(len(text)), True, key=lambda n: word in fold(text[:n]))
+    size = bisect_left(range(end), True, key=lambda n: word in fold(text[end - n : end]))
+    return end - size, end
 
 
 def require_readable(text: str, forbidden: str) -> None:

@@ -10,6 +10,7 @@ from msgspec import Meta
 from hardgate.grading import comparing, patterns
 from hardgate.grading.schemas import violation
 from hardgate.grading.subjects import MISSING, Subject, parse_json
+from hardgate.grading.text import readable
 from hardgate.model.keys import Amount, CheckAsWritten, Count, Label, Number, Spec, Text
 from hardgate.model.values import Json, as_text, is_number, type_name
 
@@ -66,11 +67,9 @@ def _contains(
 def _matches(subject: Subject, pattern: Json, ignore_case: bool) -> bool | None:
     if subject.value is None or isinstance(subject.value, dict):
         return None
-    if isinstance(subject.value, list):
-        candidates = subject.value
-    else:
-        candidates = list({as_text(subject.trimmed), as_text(subject.value)})
-    return any(patterns.search(as_text(pattern), as_text(c), ignore_case) for c in candidates)
+    items = subject.value if isinstance(subject.value, list) else [subject.value]
+    search = partial(patterns.search_readable, as_text(pattern), trim=subject.kind == "stream")
+    return any(search(as_text(item), ignore_case) for item in items)
 
 
 def _one_of(subject: Subject, options: Json, ignore_case: bool) -> bool | None:
@@ -93,7 +92,9 @@ def _close_to(actual: float, wanted: Json) -> bool:
 
 
 def length_of(subject: Subject) -> int | None:
-    return len(subject.trimmed) if isinstance(subject.value, str | list | dict) else None
+    if isinstance(subject.value, str):
+        return len(subject._replace(value=readable(subject.value)).trimmed)
+    return len(subject.value) if isinstance(subject.value, list | dict) else None
 
 
 def _length(subject: Subject, wanted: Json, _: bool) -> bool | None:

@@ -4,23 +4,22 @@ import re
 import unicodedata
 from collections.abc import Mapping
 
+from hardgate.grading.patterns import WORD_CHARACTER
 from hardgate.grading.subjects import Subjects
+from hardgate.grading.text import readable
 from hardgate.messages import Message, Name
 from hardgate.model.result import CheckResult, Ranked
 from hardgate.model.suite import Ranking
 from hardgate.model.values import Json, as_text, digest
 
 _KEPT_RESULTS = 20
-_WORD_CHARACTER = r"[^\W_\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff]"
-"""Chinese, Japanese and Korean have no edges between words, so a word may touch them."""
 
 
 def rank(ranking: Ranking, relevant: Mapping[str, float], subjects: Subjects | None) -> Ranked:
     """`subjects` is None for a failed answer, which returns nothing."""
-    returned = (
-        [_text(result, ranking) for result in _results(ranking, subjects)] if subjects else []
-    )
-    wanted = {name: grade for name, grade in relevant.items() if grade >= 1}
+    results = _results(ranking, subjects) if subjects else []
+    returned = [readable(_text(result, ranking)) for result in results]
+    wanted = {readable(name) or name: grade for name, grade in relevant.items() if grade >= 1}
     unseen = dict(wanted)
     hits = []
     for position, result in enumerate(returned, 1):
@@ -71,7 +70,7 @@ def _results(ranking: Ranking, subjects: Subjects) -> list[Json]:
     if isinstance(data, list):
         return data
     if subject.kind == "stream":
-        return [line.strip() for line in subject.value.split("\n") if line.strip()]
+        return [line.strip() for line in readable(subject.value).split("\n") if line.strip()]
     return [data] if isinstance(data, str) else []
 
 
@@ -89,6 +88,6 @@ def _matches(how: str, wanted: str, result: str) -> bool:
     wanted, result = (unicodedata.normalize("NFKC", text).casefold() for text in (wanted, result))
     if how == "keyword" or wanted not in result:
         return wanted in result
-    before = f"(?<!{_WORD_CHARACTER})" if re.match(_WORD_CHARACTER, wanted[0]) else ""
-    after = f"(?!{_WORD_CHARACTER})" if re.match(_WORD_CHARACTER, wanted[-1]) else ""
+    before = f"(?<!{WORD_CHARACTER})" if re.match(WORD_CHARACTER, wanted[0]) else ""
+    after = f"(?!{WORD_CHARACTER})" if re.match(WORD_CHARACTER, wanted[-1]) else ""
     return re.search(before + re.escape(wanted) + after, result) is not None

@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 
 from hardgate.grading.jsonpath import compile_path
 from hardgate.grading.patterns import UnjudgedError
+from hardgate.grading.text import LINE_END, readable
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import refuse, suggestion
 from hardgate.model.limits import NESTING
 from hardgate.model.observation import Observation, Trace
-from hardgate.model.values import Json, nests_deeper
+from hardgate.model.values import Json, is_number, nests_deeper
 
 Kind = Literal["value", "stream", "matches", "unfounded", "commands", "tools", "requests", "paths"]
 FILE = "file:"
@@ -49,11 +50,15 @@ class Subject(NamedTuple):
 
     @property
     def data(self) -> Json:
-        """A stream's JSON, or its trimmed text where it is none."""
+        """A stream's JSON, or its trimmed text where it is none. A reader sees a number through
+        its colour, but no program can read a coloured document."""
         if self.kind != "stream":
             return self.value
         parsed = parse_json(self.value)
-        return self.value.strip() if parsed is MISSING else parsed
+        if parsed is not MISSING:
+            return parsed
+        shown = parse_json(readable(self.value)) if "\x1b" in self.value else None
+        return shown if is_number(shown) or isinstance(shown, bool) else self.value.strip()
 
     @property
     def trimmed(self) -> Json:
@@ -67,7 +72,8 @@ def _present(value: Json, kind: Kind = "value") -> Subject:
 
 
 def _last_line(text: str) -> Subject:
-    line = text.rstrip().rpartition("\n")[2].strip()
+    lines = reversed(LINE_END.sub("\n", text).split("\n"))
+    line = next((line.strip() for line in lines if readable(line).strip()), "")
     if not line:
         return Subject(MISSING, absence=Message("grading.nothing_printed"))
     return Subject(line, "stream")

@@ -6,8 +6,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
+from urllib.parse import quote
 
-from hardgate.grading import patterns
+from hardgate.grading import event_streams, leaks, patterns
 from hardgate.model.suite import Secret, Suite
 from hardgate.model.values import digest
 
@@ -53,7 +54,7 @@ class Masker:
         pieces: list[Secret] = []
         for stream in streams:
             with suppress(patterns.UnjudgedError):
-                for start, end in self._spans(stream, 0):
+                for start, end in self._spans(stream):
                     pieces += _ends_of(stream[start:end])
         return Masker(pieces)
 
@@ -85,26 +86,31 @@ class Masker:
 
     def _masked(self, text: str, known: list[tuple[int, int]]) -> str:
         try:
-            found = known + self._spans(text, patterns.ESCAPE_DEPTH)
+            masked = _without(text, known + self._spans(text))
+            # The pieces of a secret that events cut apart could be put together again.
+            is_cut_apart = (
+                self.secrets
+                and event_streams.is_event_stream(masked)
+                and any(self._spans(whole) for whole in event_streams.joined(masked))
+            )
         except patterns.UnjudgedError:
             return MASK
-        pieces, position = [], 0
-        for start, end in sorted(found):
-            if start >= position:
-                pieces += [text[position:start], MASK]
-            position = max(position, end)
-        return "".join([*pieces, text[position:]]) if pieces else text
+        return MASK if is_cut_apart else masked
 
-    def _spans(self, text: str, depth: int) -> list[tuple[int, int]]:
-        found = [span for secret in self.secrets for span in patterns.secret_spans(secret, text)]
+    def _spans(self, text: str) -> list[tuple[int, int]]:
+        found = leaks.secret_spans(self.secrets, text) if self.secrets else []
         if "…" in text:
             found += _cut_off_at_ellipses(self._literals, text)
-        if depth and self.secrets and "\\" in text:
-            plain = patterns.ESCAPE.sub(patterns.unescape_one, text)
-            if plain != text and (inner := self._spans(plain, depth - 1)):
-                offsets = _offsets_before_unescaping(text)
-                found += [(offsets[start], offsets[end]) for start, end in inner]
         return found
+
+
+def _without(text: str, spans: list[tuple[int, int]]) -> str:
+    pieces, position = [], 0
+    for start, end in sorted(spans):
+        if start >= position:
+            pieces += [text[position:start], MASK]
+        position = max(position, end)
+    return "".join([*pieces, text[position:]]) if pieces else text
 
 
 def _ids_of(suite: Suite) -> Iterator[str]:
@@ -112,15 +118,6 @@ def _ids_of(suite: Suite) -> Iterator[str]:
     for case in suite.cases:
         yield from filter(None, (case.id, case.gate, case.category, case.scenario, case.layer))
         yield from (name for check in case.checks for name in (check.gate, check.layer) if name)
-
-
-def _offsets_before_unescaping(text: str) -> list[int]:
-    offsets: list[int] = []
-    position = 0
-    for escape in patterns.ESCAPE.finditer(text):
-        offsets += range(position, escape.start() + len(patterns.unescape_one(escape)))
-        position = escape.end()
-    return [*offsets, *range(position, len(text) + 1)]
 
 
 def path_replacer(names: Mapping[str, str]) -> Callable[[str], str]:
@@ -159,6 +156,10 @@ def _parts_of(secret: Secret) -> Iterator[Secret]:
     joined."""
     if secret.is_pattern:
         return
+    if len(secret.text) < _SHORTEST_LINE:
+        # Too short for its Base64 to prove a leak.
+        encoded = leaks.base64_forms(secret.text)
+        yield from (Secret(form) for form in encoded if len(form) > _SHORTEST_CODE)
     lines = _lines(secret.text)
     if 1 < len(lines) <= _MOST_LINES and len(_telling(lines, _SHORTEST_LINE)) < len(lines):
         yield Secret(r"\s++".join(map(re.escape, lines)), is_pattern=True)
@@ -180,10 +181,17 @@ def _ends_of(match: str) -> Iterator[Secret]:
         yield _as_word(line) if len(line) < _SHORTEST_LINE else Secret(line)
 
 
+def _written_forms(literal: str) -> set[str]:
+    """As it may stand in a text that was cut, where no decoder could finish it."""
+    escaped = (json.dumps(literal, ensure_ascii=only)[1:-1] for only in (True, False))
+    encoded = (quote(literal, safe="", errors="replace"), leaks.base64_forms(literal)[0])
+    return {literal, literal.replace("\n", "\r\n"), *escaped, *encoded}
+
+
 def _cut_off_at_end(literals: Iterable[str], text: str) -> Iterator[tuple[int, int]]:
-    """Where the text ends in the start of a secret, plain or as JSON writes it."""
+    """Where the text ends in the start of a secret."""
     for literal in literals:
-        for form in {literal, literal.replace("\n", "\r\n"), json.dumps(literal)[1:-1]}:
+        for form in _written_forms(literal):
             sizes = range(min(len(form), len(text)), _SHORTEST_FRAGMENT - 1, -1)
             if size := next((size for size in sizes if text.endswith(form[:size])), 0):
                 yield len(text) - size, len(text)
@@ -191,7 +199,9 @@ def _cut_off_at_end(literals: Iterable[str], text: str) -> Iterator[tuple[int, i
 
 def _cut_off_at_ellipses(literals: Iterable[str], text: str) -> Iterator[tuple[int, int]]:
     """Where a message clipped a value in the middle of a secret."""
-    for literal in (literal for literal in literals if len(literal) > _SHORTEST_CLIPPED):
+    for literal in (form for each in literals for form in _written_forms(each)):
+        if len(literal) <= _SHORTEST_CLIPPED:
+            continue
         start = -1
         while (start := text.find(literal[:_SHORTEST_CLIPPED], start + 1)) >= 0:
             found = text[start : start + len(literal)]

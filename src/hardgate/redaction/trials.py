@@ -6,9 +6,9 @@ from dataclasses import replace
 from hardgate.decision.failure_messages import with_context
 from hardgate.grading.patterns import UnjudgedError, spellings
 from hardgate.grading.subjects import MISSING, Subjects
-from hardgate.model.observation import Observation
+from hardgate.model.observation import Observation, Trace
 from hardgate.model.result import CheckResult, Input, Result
-from hardgate.model.values import Json, as_text, clip, digest
+from hardgate.model.values import Json, as_text, clip, digest, to_json
 from hardgate.redaction.masking import MASK, Masker
 from hardgate.redaction.redact import Redaction, redact
 
@@ -31,6 +31,8 @@ def redact_trial(
     graded = replace(graded, checks=tuple(_unquoted(c, seen, masker) for c in graded.checks))
     if masker.secrets and (masked := masker.text(judged.text)) != judged.text:
         graded = _without_parsed_secrets(graded, seen, masked, redaction)
+    if masker.secrets and seen.trace:
+        graded, seen = _without_secret_arguments(graded, seen, seen.trace, redaction)
     result = replace(
         graded,
         checks=_explained(graded.checks, seen, redaction),
@@ -52,7 +54,14 @@ def _without_cut_secrets(seen: Observation, masker: Masker) -> Observation:
         masked = masker.cut_text(stream) if masker.secrets else stream
         return clip(masked, _OVERFLOW_CHARACTERS) if seen.fault == "overflow" else masked
 
-    return replace(seen, stdout=cut(seen.stdout), stderr=cut(seen.stderr))
+    reasoning, captured = (text and cut(text) for text in (seen.reasoning, seen.captured))
+    return replace(
+        seen,
+        stdout=cut(seen.stdout),
+        stderr=cut(seen.stderr),
+        reasoning=reasoning,
+        captured=captured,
+    )
 
 
 def _unquoted(check: CheckResult, seen: Observation, masker: Masker) -> CheckResult:
@@ -93,6 +102,25 @@ def _without_parsed_secrets(
             if redaction.judged(as_text(value)) == as_text(value)
         },
     )
+
+
+def _without_secret_arguments(
+    result: Result, seen: Observation, trace: Trace, redaction: Redaction
+) -> tuple[Result, Observation]:
+    """A pattern that spans a key and its value matches only the JSON of a tool's arguments."""
+
+    def masked(value: Json) -> Json:
+        text = to_json(redaction.judged(value)) if isinstance(value, dict | list) else ""
+        return value if (hidden := redaction.masker.text(text)) == text else hidden
+
+    tools = tuple(replace(call, arguments=masked(call.arguments)) for call in trace.tools)
+    if tools == trace.tools:
+        return result, seen
+    checks = tuple(
+        replace(c, actual=MASK, message=None) if c.at.startswith("trace.") and _quotes(c) else c
+        for c in result.checks
+    )
+    return replace(result, checks=checks), replace(seen, trace=replace(trace, tools=tools))
 
 
 def _explained(
