@@ -44,7 +44,7 @@ def hidden_difference(predicate: str, expected: Json, actual: Json) -> Message |
         pairs = [(text, wanted) for (_, text), (_, wanted) in islice(every, _MOST_PAIRS)]
     for text, wanted in (comparable(*pair) for pair in pairs):
         if in_part:
-            text = wanted if wanted in text else _twin_in(text, wanted)
+            text = _twin_in(text, wanted, predicate)
         if text != wanted and _outline(text) == _outline(wanted):
             return _first_difference(wanted, text)
     return None
@@ -63,10 +63,18 @@ def _outline(text: str) -> str:
     return _SPACES.sub(" ", _UNUSUAL.sub(lambda found: _plain(found[0]), text)).strip()
 
 
-def _twin_in(text: str, wanted: str) -> str:
+def _twin_in(text: str, wanted: str, predicate: str) -> str:
     """The part of the text that looks like `wanted`, or else `wanted` itself."""
-    span = patterns.folded_span(text, _outline(wanted), _outline) if _outline(wanted) else None
-    twin = text[slice(*span)] if span else wanted
+    if predicate == "ends_with":
+        text = text[-len(wanted) - _CONTEXT :]
+    elif predicate != "starts_with" and wanted in text:
+        return wanted
+    if not (outline := _outline(wanted)) or not (
+        span := patterns.folded_span(text, outline, _outline)
+    ):
+        return wanted
+    start = 0 if predicate == "starts_with" else span[0]
+    twin = text[start : None if predicate == "ends_with" else span[1]]
     # An outline has no outer spaces, so the part that was found has none either.
     return wanted if twin == wanted.strip() else twin
 

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from urllib.parse import quote
 
 from hardgate.grading import event_streams, leaks, patterns
@@ -181,6 +181,7 @@ def _ends_of(match: str) -> Iterator[Secret]:
         yield _as_word(line) if len(line) < _SHORTEST_LINE else Secret(line)
 
 
+@lru_cache(maxsize=4096)
 def _written_forms(literal: str) -> set[str]:
     """As it may stand in a text that was cut, where no decoder could finish it."""
     escaped = (json.dumps(literal, ensure_ascii=only)[1:-1] for only in (True, False))

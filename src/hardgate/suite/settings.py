@@ -8,13 +8,14 @@ from msgspec import UNSET
 from hardgate.grading.jsonpath import select
 from hardgate.grading.subjects import MISSING, parse_json, validate_subject
 from hardgate.messages import Keyword, Message, Name
-from hardgate.model.errors import Diagnostic, Diagnostics, Location, diagnose, refuse, suggestion
+from hardgate.model.errors import Diagnostic, Location, diagnose, refuse, suggestion
 from hardgate.model.keys import Label, keys_of, labels
 from hardgate.model.located import place_at
 from hardgate.model.spec import CatalogFile, RankingSpec, SuiteSpec
 from hardgate.model.suite import Ranking, SuiteTarget
 from hardgate.model.validation import read_keys
 from hardgate.model.values import Json, WrittenFloat, to_json
+from hardgate.redaction.diagnostics import MaskedDiagnostics
 from hardgate.targets.kinds import KINDS, find_kind, target_keys
 from hardgate.templates.suite_files import SuiteFiles
 
@@ -26,9 +27,9 @@ class SuiteDocument:
 
     def __init__(self, written: Json, file: str, files: SuiteFiles) -> None:
         self.written, self.file, self.files = written, file, files
-        self.diagnostics = Diagnostics()
         if not isinstance(written, dict):
             raise refuse("bad_suite", Message("suite.no_suite"), place=self.place())
+        self.diagnostics = MaskedDiagnostics(written.get("never_print"))
         values = read_keys(written, SuiteSpec, "", self.place(), self.diagnostics)
         self.spec = SuiteSpec(**values)
         """A key with a mistake reads as absent here, so that the rest can still be checked."""
