@@ -5,6 +5,7 @@ import json
 import pytest
 
 from hardgate.grading.lookalikes import hidden_difference
+from hardgate.report.outputs import MARKDOWN
 
 LONG = "word " * 1000
 
@@ -55,5 +56,5 @@ def test_a_plain_difference_needs_no_note(predicate, actual):
 def test_the_terminal_and_the_comment_say_it(quick, say, case):
     quick.suite(cases=[{"id": "a", "say": say, **case}])
     assert "U+202F" in quick.hardgate("run", "--out", "out").stdout
-    headline, _, _ = (quick.root / "out/summary.md").read_text("utf-8").partition("<details>")
+    headline, _, _ = (quick.root / "out" / MARKDOWN).read_text("utf-8").partition("<details>")
     assert "U+202F" in headline

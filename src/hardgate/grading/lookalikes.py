@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice, product
 
 from hardgate.grading import patterns
@@ -13,7 +14,7 @@ from hardgate.model.values import Json, to_json
 
 _WHOLE = ("equals", "has_fields", "one_of", "ranking")
 _IN_PART = ("contains", "contains_any", "contains_all", "in_order", "starts_with", "ends_with")
-_LONGEST_TEXT, _MOST_PAIRS, _MOST_CHARACTERS, _CONTEXT = 200_000, 2000, 10, 20
+_LONGEST_TEXT, _MOST_PAIRS, _MOST_CHARACTERS, _CONTEXT = 100_000, 2000, 10, 20
 _CYRILLIC = zip("авеіјкморсѕухԁһАВЕІЈКМНОРСЅТУХ", "aBeijkMopcsyxdhABEIJKMHOPCSTYX", strict=True)
 _GREEK = zip("ανορυΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "avopuABEZHIKMNOPTYX", strict=True)
 _LATIN_TWINS = {
@@ -50,6 +51,7 @@ def hidden_difference(predicate: str, expected: Json, actual: Json) -> Message |
     return None
 
 
+@lru_cache(maxsize=8192)
 def _plain(character: str) -> str:
     is_control = unicodedata.category(character) in ("Cc", "Cf") and not character.isspace()
     if is_control or ZERO_WIDTH.match(character):
