@@ -1,6 +1,6 @@
 """Completes what was loaded with what only running tells: the cases that recordings hold."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from hardgate.baseline.outside_edits import outside_edits
@@ -8,16 +8,19 @@ from hardgate.baseline.own_code import NotOwnCodeError
 from hardgate.baseline.reuse import StoredSuite
 from hardgate.baseline.suites import BaselineSuite, BaselineTree
 from hardgate.decision.metrics import parse_name
+from hardgate.engine.earlier_tests import with_earlier_tests
 from hardgate.engine.jobs import Pairing
 from hardgate.engine.loaded import Loaded
 from hardgate.engine.runtime import Runtime
 from hardgate.engine.selection import is_filtered, select
+from hardgate.grading.recordings import is_gated
 from hardgate.messages import Message, Name, some
 from hardgate.model.errors import InputError, refuse
-from hardgate.model.ports import RecordedCase
-from hardgate.model.suite import Suite, under_stricter_store
+from hardgate.model.ports import RecordedCase, Recording
+from hardgate.model.suite import Case, Suite, under_stricter_store
 from hardgate.suite.loader import load_suite
 from hardgate.suite.workspace import SelectedSuite
+from hardgate.targets.recorded.reports import RecordedTests
 
 
 def discover(loaded: Loaded, runtime: Runtime) -> Loaded:
@@ -30,7 +33,8 @@ def discover(loaded: Loaded, runtime: Runtime) -> Loaded:
     for suite, named in suites:
         is_awake = not suite.spec.on_demand or select(suite, selection, named=named)
         if suite.name in paired and is_awake:
-            paired[suite.name] = _earlier(paired[suite.name], suite, tree, runtime)
+            chosen = select(suite, selection, named=named)
+            paired[suite.name] = _earlier(paired[suite.name], suite, chosen, tree, runtime)
     baseline = baseline._replace(paired=paired)
     masker.reserve_names(baseline.suites())
     versions = [
@@ -63,21 +67,37 @@ def _candidate(selected: SelectedSuite, loaded: Loaded, runtime: Runtime) -> Sui
         return suite
     recording = runtime.recording(Pairing.of(strict))
     if suite.finds_cases:
-        found = list(recording.cases.values())
-        suite = load_suite(suite.path, suite.root, options.variables, found=found)
+        suite = _with_found_cases(suite, recording, options.variables)
     _refuse_unread_rows(suite, recording.cases)
     _refuse_too_few_trials(suite, recording.cases)
+    if recording.failed_command:
+        graded = Pairing.of(replace(strict, cases=suite.cases))
+        _refuse_unless_a_case_fails(graded, recording.failed_command, runtime)
     doubts = {**suite.reads.doubts, **recording.doubts}
     return replace(suite, reads=suite.reads._replace(doubts=doubts))
 
 
+def _with_found_cases(suite: Suite, recording: Recording, variables: Mapping[str, str]) -> Suite:
+    found = list(recording.cases.values())
+    suite = load_suite(suite.path, suite.root, variables, found=found)
+    # A gated test that its runner skipped is graded, as an error, unless the suite skips it too.
+    if gated := {case.id for case in suite.cases if case.skip and is_gated(case)}:
+        found = [each._replace(skipped=False) if each.id in gated else each for each in found]
+        suite = load_suite(suite.path, suite.root, variables, found=found)
+    if isinstance(recording, RecordedTests) and recording.unloaded:
+        return replace(suite, idle_overrides={})  # Their tests may be among those not listed.
+    return suite
+
+
 def _earlier(
-    earlier: BaselineSuite, new: Suite, tree: BaselineTree, runtime: Runtime
+    earlier: BaselineSuite, new: Suite, chosen: Sequence[Case], tree: BaselineTree, runtime: Runtime
 ) -> BaselineSuite:
     old = earlier.suite
     if old is None or not old.finds_cases:
         return earlier
     try:
+        if all(suite.target.kind.is_test_report(suite.target.settings) for suite in (old, new)):
+            return with_earlier_tests(earlier, new, chosen, tree, runtime)
         if earlier.stored:
             found = earlier.stored.found(new, runtime.masker)
         else:
@@ -86,6 +106,17 @@ def _earlier(
         return earlier._replace(suite=tree.load(old.path, found))
     except (InputError, NotOwnCodeError) as error:
         return earlier._replace(problem=Message("engine.no_recorded_cases", cause=error.message))
+
+
+def _refuse_unless_a_case_fails(pairing: Pairing, error: InputError, runtime: Runtime) -> None:
+    """Cases that were not selected count too, since the command made their rows as well."""
+    with runtime.runner(pairing) as runner:
+        results = (runner.run(case).result for case in pairing.cases.cases if not case.skip)
+        if not any(
+            r.status not in ("pass", "skipped") or r.trial_passes < r.trial_count for r in results
+        ):
+            with runtime.quoting(pairing.cases, "target"):
+                raise error
 
 
 def _refuse_unread_rows(suite: Suite, recorded: Mapping[str, RecordedCase]) -> None:

@@ -70,7 +70,7 @@ class Runtime:
                 else stack.enter_context(closing(kind.open(self.processes)))
             )
             # Around the trials too, as a service that died is started again.
-            stack.enter_context(self._quoting(suite, "services"))
+            stack.enter_context(self.quoting(suite, "services"))
             services = (
                 stack.enter_context(closing(self._services(calls))) if suite.services else None
             )
@@ -92,7 +92,7 @@ class Runtime:
         if key not in self._recordings:
             self.set_up(pairing)
             call = CallBuilder(pairing._replace(cases=suite)).recording_call()
-            with self._quoting(suite, "target"):
+            with self.quoting(suite, "target"):
                 self._recordings[key] = suite.target.kind.open(
                     self._redirected(call), self.processes, as_cases=suite.finds_cases
                 )
@@ -117,7 +117,7 @@ class Runtime:
         if done == len(calls) < len(last):
             done = 0  # The last one went on, and may have replaced what these commands built.
         for call in calls[done:]:
-            with self._quoting(suite, "target"):
+            with self.quoting(suite, "target"):
                 self._run_setup(call)
         self._last_setup[pairing.code] = calls
 
@@ -133,7 +133,7 @@ class Runtime:
             raise ProgramError(diagnose("setup_failed", message), printed)
 
     @contextmanager
-    def _quoting(self, suite: Suite, key: str) -> Iterator[None]:
+    def quoting(self, suite: Suite, key: str) -> Iterator[None]:
         """An error quotes a program or its recording only as far as the suite's `store` allows."""
         redaction = Redaction(self.masker, keep=suite.spec.store)
         try:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from hardgate.grading import implied, rankings
+from hardgate.grading import implied, rankings, recordings
 from hardgate.grading.checks import label, parts
 from hardgate.grading.evaluate import Ask, evaluate
 from hardgate.grading.patterns import UnjudgedError
@@ -31,6 +31,8 @@ def grade(
     verified = observation.verify
     if outage := next((o for o in (observation, verified) if o and o.fault == "unavailable"), None):
         return _unjudged(case, checks, subjects, outage.error)
+    if unanswered := recordings.no_answer(case, checks, suite.rankings, subjects):
+        return _unjudged(case, checks, subjects, unanswered)
     ask = _nothing_to_judge if observation.fault else ask
     pairs = [(c, found) for c in checks if (found := evaluate(c, subjects, ask, case.layer))]
     crash = _crash(observation, [check for check, _ in pairs])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from hardgate.messages import Message
-from hardgate.model.errors import Doubts
+from hardgate.model.errors import Doubts, InputError
 from hardgate.model.observation import Call, Observation
 from hardgate.model.suite import Case
 from hardgate.model.values import Json
@@ -31,6 +31,10 @@ class Recording(Target, Protocol):
 
     @property
     def doubts(self) -> Doubts: ...
+
+    @property
+    def failed_command(self) -> InputError | None:
+        """What to raise unless a case fails, where its command exited non-zero."""
 
 
 class ProgressView(Protocol):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from hardgate.formats.junit.ids import shared_name
 from hardgate.grading import implied
 from hardgate.grading.checks import parts
 from hardgate.grading.predicates import RUBRICS
@@ -20,6 +21,7 @@ from hardgate.templates.compiler import CheckTemplate, Scope, Template
 from hardgate.templates.context import CaseData, TrialContext
 
 _TEMPLATED = ("args", "env", "routes", "verify")
+_DEMANDS = ("gate", "checks")
 _ARTIFACT = {"text": "<artifact>", "name": "<name>", "file": "<file>"}
 
 
@@ -58,7 +60,12 @@ class CaseBuilder:
                 if case_id in places:
                     raise _repeated(case_id, "id" in written, Name(places[case_id]))
                 places[case_id] = row.place
-                if case := self._build(overrides.apply(written, case_id), case_id, row.place):
+                written = overrides.apply(written, case_id)
+                if self._are_tests and (name := shared_name(case_id)) != case_id:
+                    # What is demanded of a test is demanded of its namesakes. No excuse is shared.
+                    shared = overrides.apply({}, name)
+                    written = {**{k: shared[k] for k in _DEMANDS if k in shared}, **written}
+                if case := self._build(written, case_id, row.place):
                     built.append(case)
         self._report_gathered()
         return tuple(built)

@@ -45,7 +45,7 @@ def test_a_pytest_suite_gains_a_hard_gate_and_the_ratchet(project):
     project.write(
         "test_shop.py", TESTS.replace("def test_card", "@pytest.mark.skip\n    def test_card")
     )
-    assert project.check().reasons == {"suite_weakened"}
+    assert project.check().reasons == {"needs_review"}
 
     project.write("shop.py", SHOP)
     project.write("test_shop.py", TESTS.replace("range(3)", "range(2)"))

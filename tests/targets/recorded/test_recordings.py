@@ -1,40 +1,10 @@
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 
-from hardgate.clients.processes import Processes
 from hardgate.model.errors import InputError
-from hardgate.model.observation import Call
-from hardgate.targets.recorded import open_recording
-
-
-@pytest.fixture
-def record(tmp_path):
-    """Opens a recording, and gives its cases and a way to observe them."""
-
-    def open_it(file, content=None, *, script=None, timeout=20, **settings):
-        if content is not None:
-            (tmp_path / file).write_bytes(content.encode() if isinstance(content, str) else content)
-        call = Call(
-            case_id="",
-            settings={"recorded": {"file": file, **settings}},
-            argv=("sh", "-c", script) if script else (),
-            env=dict(os.environ),
-            cwd=tmp_path,
-            root=tmp_path,
-            timeout=timeout,
-        )
-        recording = open_recording(call, Processes())
-
-        def observe(name, trial=0):
-            return recording.observe(replace(call, case_id=name, trial=trial))
-
-        return recording.cases, observe
-
-    return open_it
 
 
 def lines(*rows):
@@ -107,7 +77,7 @@ def test_a_run_is_ordered_by_score_and_then_by_id(record):
         ("o.jsonl", '{"id": 1}\n{"x": 1}', {}, "o.jsonl:2: This row has no text"),
         ("o.jsonl", '{"id": 1}', {"fields": {"output": "answr"}}, "the field `answr`"),
         ("o.jsonl", '{"id": 1}', {"fields": {"outptu": "x"}}, "Did you mean `output`"),
-        ("o.csv", "id,Output\na,b", {}, "output: Output"),
+        ("o.jsonl", '{"id": 1, "Output": 2}', {}, "output: Output"),
         ("o.run", "q Q0 a 1 2 r\nq Q0 a 2 1 r\n", {}, "at o.run:1 too"),
         ("o.xml", "<testsuite><testcase name='a'>", {}, "not valid XML"),
         ("o.xml", "<coverage/>", {}, "not JUnit"),
@@ -145,19 +115,19 @@ def test_pytests_repeats_are_one_test_with_the_worst_outcome(record, tests, resu
     assert (observe("c::t").stdout, cases["c::t"].skipped) == (result, result == "skipped")
 
 
-def test_namesakes_all_count_and_a_failure_keeps_the_name(record):
+def test_namesakes_in_one_suite_are_numbered_in_order(record):
     taken = PASSED.replace('"t"', '"t #2"')
     cases, observe = record("o.xml", suite(SKIPPED + PASSED + FAILED + taken))
     assert {name: observe(name).stdout for name in cases} == {
-        "c::t": "failed",
+        "c::t": "skipped",
         "c::t #2": "passed",
         "c::t #3": "passed",
-        "c::t #4": "skipped",
+        "c::t #4": "failed",
     }
 
 
 def test_a_test_has_its_message_and_time(record):
-    assert record("o.xml", suite(FAILED))[1]("c::t").stderr == "no\n\ufffd[31mwhy"
+    assert record("o.xml", suite(FAILED))[1]("c::t").stderr == "no\nwhy"
     assert record("o.xml", suite(PASSED))[1]("c::t").duration == 1200.5
 
 

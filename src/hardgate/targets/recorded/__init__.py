@@ -7,20 +7,20 @@ from typing import Annotated
 
 from hardgate.clients.files import shown_path
 from hardgate.clients.processes import Processes
-from hardgate.formats.junit import read_junit
 from hardgate.formats.registry import recorded_format
 from hardgate.formats.source import Source
-from hardgate.messages import Message, Name
+from hardgate.messages import Message
 from hardgate.model.errors import refuse
 from hardgate.model.keys import Argv, Text, key
-from hardgate.model.observation import Call, Observation
-from hardgate.model.ports import RecordedCase, Recording
+from hardgate.model.observation import Call
+from hardgate.model.ports import Recording
 from hardgate.model.spec import TableFile, TargetSpec
 from hardgate.model.suite import Settings, Suite, TargetKind
 from hardgate.model.values import Json, as_text
 from hardgate.targets.base import changed_settings
 from hardgate.targets.recorded.command import command_failed, regenerated
 from hardgate.targets.recorded.outputs import RecordedOutputs
+from hardgate.targets.recorded.reports import record_tests
 
 
 class RecordedFile(TableFile, frozen=True):
@@ -48,41 +48,19 @@ def open_recording(call: Call, processes: Processes, *, as_cases: bool = False) 
         if settings.get(key) is not None
     }
     source = Source(path, shown_path(path, call.root), **options)
+    if kind == "junit":
+        return record_tests(source, call, processes)
     with regenerated(source, call, processes) as run:
-        if kind == "junit":
-            return RecordedTests(source, run)
         if as_cases and run and run.exit_code:
             message = Message("recorded.may_lack_cases", code=run.exit_code)
             raise command_failed(source, run, message)
         outputs = RecordedOutputs(source, kind, settings.get("fields") or {}, call.cwd)
         if as_cases and outputs.has_answers:
             raise refuse("bad_rows", Message("recorded.has_answers"), place=source.place())
+        if run and run.exit_code:
+            message = Message("recorded.no_failed_case", code=run.exit_code)
+            outputs.failed_command = command_failed(source, run, message)
         return outputs
-
-
-class RecordedTests:
-    """A JUnit report: each test is a case, and its output is its result."""
-
-    def __init__(self, source: Source, run: Observation | None) -> None:
-        self._file, self.doubts = Name(source.shown), source.doubts
-        self._tests = read_junit(source)
-        if run and run.exit_code and not any(test.is_failure for test in self._tests.values()):
-            message = Message("recorded.no_failed_test", code=run.exit_code)
-            raise command_failed(source, run, message)
-        self.cases = {
-            name: RecordedCase(name, skipped=test.result == "skipped", category=test.category)
-            for name, test in self._tests.items()
-        }
-
-    def observe(self, call: Call) -> Observation:
-        test = self._tests.get(call.case_id)
-        if test is None or call.trial:
-            key = "recorded.no_test" if test is None else "recorded.one_trial"
-            return Observation(fault="not_started", error=Message(key, file=self._file))
-        return Observation(stdout=test.result, stderr=test.message, duration=test.seconds)
-
-    def close(self) -> None:
-        """Nothing stays open."""
 
 
 def _prepare(settings: Settings) -> Settings:

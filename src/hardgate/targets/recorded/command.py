@@ -1,16 +1,19 @@
 """Runs the command that makes a recorded file, so that an older file cannot pass for its work."""
 
+import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
-from hardgate.clients.files import safe_name
+from hardgate.clients.files import safe_name, shown_path
 from hardgate.clients.processes import Processes
 from hardgate.formats.source import Source
 from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError, ProgramError, diagnose, refuse
 from hardgate.model.observation import Call, Observation
+from hardgate.model.values import as_text
 
 
 @contextmanager
@@ -21,15 +24,60 @@ def regenerated(source: Source, call: Call, processes: Processes) -> Iterator[Ob
         return
     with _folder_lock(call.cwd, processes):
         with _backed_up(source):
-            run = processes.run_call(call)
-            if run.error:
-                remedy = Message("recorded.raise_timeout") if run.fault == "timeout" else None
-                message = Message("recorded.unfinished", cause=run.error)
-                raise command_failed(source, run, message, remedy)
+            run = _finished(source, call, processes)
             if not os.path.isfile(source.path):
-                message = Message("recorded.not_written", code=run.exit_code or 0)
-                raise command_failed(source, run, message)
+                raise _not_written(source, run)
         yield run
+
+
+@contextmanager
+def regenerated_files(
+    source: Source, call: Call, processes: Processes
+) -> Iterator[tuple[Observation | None, list[Source]]]:
+    """As `regenerated`, where `file` may be a glob. It also gives the files to read.
+
+    A glob's older files stay where they are, as it may match some that the command needs.
+    """
+    pattern = as_text(call.settings["recorded"]["file"])
+    if not ("*" in pattern or "?" in pattern):
+        with regenerated(source, call, processes) as run:
+            yield run, [source]
+    elif call.argv:
+        with _folder_lock(call.cwd, processes):
+            before = _matches(pattern, source, call)
+            run = _finished(source, call, processes)
+            after = _matches(pattern, source, call)
+            if not (written := [each for each in after if after[each] != before.get(each)]):
+                raise _not_written(source, run)
+            yield run, written
+    elif found := _matches(pattern, source, call):
+        yield None, list(found)
+    else:
+        raise refuse("missing_file", Message("recorded.no_match"), place=source.place())
+
+
+def _matches(pattern: str, like: Source, call: Call) -> dict[Source, tuple[int, ...]]:
+    """Each file once, however many links lead to it, with what tells that it was written."""
+    found: dict[str, tuple[Source, tuple[int, ...]]] = {}
+    for name in sorted(glob.glob(pattern, root_dir=call.cwd, recursive=True)):
+        path = Path(os.path.normpath(call.cwd / name))
+        if path.is_file():
+            file, status = replace(like, path=path, shown=shown_path(path, call.root)), path.stat()
+            stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            found.setdefault(os.path.realpath(path), (file, stamp))
+    return dict(found.values())
+
+
+def _finished(source: Source, call: Call, processes: Processes) -> Observation:
+    run = processes.run_call(call)
+    if run.error:
+        remedy = Message("recorded.raise_timeout") if run.fault == "timeout" else None
+        raise command_failed(source, run, Message("recorded.unfinished", cause=run.error), remedy)
+    return run
+
+
+def _not_written(source: Source, run: Observation) -> InputError:
+    return command_failed(source, run, Message("recorded.not_written", code=run.exit_code or 0))
 
 
 def command_failed(

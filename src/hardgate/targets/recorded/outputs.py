@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 from hardgate.agents.traces import read_trace
 from hardgate.agents.traces.transcript import TraceError
@@ -11,36 +12,50 @@ from hardgate.formats.registry import read_rows
 from hardgate.formats.source import Source
 from hardgate.formats.tables import column_name
 from hardgate.grading.jsonpath import select
+from hardgate.grading.recordings import ROW_ERROR
 from hardgate.messages import Keyword, Message, Name, some
-from hardgate.model.errors import Location, refuse, suggestion
+from hardgate.model.errors import InputError, Location, refuse, suggestion
 from hardgate.model.located import Row
 from hardgate.model.observation import Call, Observation
 from hardgate.model.ports import RecordedCase
 from hardgate.model.values import Json, as_text, is_number
+from hardgate.targets.recorded.row_errors import error_in, is_blank, is_error_column, said_by
 
 _DEFAULT_COLUMNS = {
     "id": "id",
     "output": "output",
     "trace": "trace",
     "category": "category",
+    "error": None,  # By default, any column with a usual name for one.
     # Read only where `fields` names them, as a column's name does not tell its unit.
     "duration": None,
     "tokens": None,
     "cost": None,
 }
 _TABLES = ("csv", "tsv", "xlsx")
+_ERROR_DEPTH = 3
+"""Batch APIs put it as deep as `response.body.error`."""
 
 
 class RecordedOutputs:
     def __init__(self, source: Source, kind: str, fields: Mapping[str, Json], cwd: Path) -> None:
         self._file, self._cwd = Name(source.shown), cwd
         self.doubts = source.doubts
-        self._columns = _columns(fields, kind)
-        verbatim = frozenset({self._columns["output"]} if "output" in self._columns else ())
-        rows = read_rows(replace(source, verbatim=verbatim), kind)
+        self.failed_command: InputError | None = None
+        self._columns, self._finds_errors = _columns(fields, kind), "error" not in fields
+        rows = self._read(source, kind)
+        if kind in _TABLES and (spelled := self._as_headed(rows, fields)):
+            self._columns |= spelled
+            rows = self._read(source, kind) if "output" in spelled else rows
+        sound = [row for row in rows if not self._error(row)]
         for role, column in list(self._columns.items()):
-            if all(column not in row.fields and self._value(row, role) is None for row in rows):
+            # A column of errors may be empty, and where all rows are errors so may any other.
+            may_lack = role == "error" or (role != "id" and role in fields and not sound)
+            if not may_lack and all(
+                column not in row.fields and self._value(row, role) is None for row in rows
+            ):
                 self._drop_column(role, rows[0], named=role in fields)
+        self._sound_shapes = {self._filled(row) for row in sound if "output" not in self._columns}
         self.has_answers = "output" in self._columns and "expected" in rows[0].fields
         self._rows: dict[str, list[Row]] = {}
         for row in rows:
@@ -57,7 +72,11 @@ class RecordedOutputs:
             message = Message(key, file=self._file, trial=call.trial + 1)
             return Observation(fault="not_started", error=message)
         row = rows[call.trial]
-        output = self._value(row, "output") if "output" in self._columns else row.fields
+        is_whole = "output" not in self._columns
+        output = row.fields if is_whole else self._value(row, "output")
+        error = self._instead_of_answer(row)
+        if error and not is_whole:
+            return Observation(fault="unavailable", error=error)
         if output is None:
             message = Message("recorded.no_output", place=Name(row.place))
             return Observation(fault="not_started", error=message)
@@ -74,6 +93,7 @@ class RecordedOutputs:
             stdout=as_text(output),
             structured=not isinstance(output, str),
             timed="duration" in amounts,
+            error=error,  # With no fault: grading knows whether the checks ask for an error.
             **amounts,
         )
         trace = self._value(row, "trace")
@@ -81,6 +101,44 @@ class RecordedOutputs:
 
     def close(self) -> None:
         """Nothing stays open."""
+
+    def _read(self, source: Source, kind: str) -> list[Row]:
+        verbatim = frozenset({self._columns["output"]} if "output" in self._columns else ())
+        return read_rows(replace(source, verbatim=verbatim), kind)
+
+    def _as_headed(self, rows: list[Row], fields: Mapping[str, Json]) -> dict[str, str]:
+        """The headers that spell a default column in another way, such as `Output`."""
+        headers = dict.fromkeys(name for row in rows for name in row.fields)
+        return {
+            role: header
+            for header in reversed(headers)
+            if (role := normalize("NFKC", header).lower()) in self._columns
+            if role not in fields and role not in headers
+        }
+
+    def _error(self, row: Row, depth: int = 0) -> str | None:
+        if not self._finds_errors:
+            return said_by(self._value(row, "error"))
+        others = {k: v for k, v in row.fields.items() if k not in self._columns.values()}
+        return error_in(others, depth)
+
+    def _instead_of_answer(self, row: Row) -> Message | None:
+        """The error that the row holds, where it holds no answer."""
+        if "output" in self._columns:
+            cause = self._error(row, _ERROR_DEPTH) if is_blank(self._value(row, "output")) else None
+        else:
+            # A whole row is an answer if it has all that some row without an error has.
+            cause = self._error(row)
+            if cause and any(shape and shape <= self._filled(row) for shape in self._sound_shapes):
+                return None
+        return Message(ROW_ERROR, place=Name(row.place), cause=cause) if cause else None
+
+    def _filled(self, row: Row) -> frozenset[str]:
+        return frozenset(
+            name
+            for name, value in row.fields.items()
+            if not (value in (None, "") or is_error_column(name) or name in self._columns.values())
+        )
 
     def _drop_column(self, role: str, first: Row, *, named: bool) -> None:
         """No row has the column of `role`."""

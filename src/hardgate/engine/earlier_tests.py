@@ -1,0 +1,92 @@
+"""Finds the tests that a JUnit suite had on the baseline, and what is unknown about them."""
+
+from collections.abc import Mapping, Sequence
+from typing import cast
+
+from hardgate.baseline.own_code import NotOwnCodeError
+from hardgate.baseline.reuse import StoredSuite
+from hardgate.baseline.suites import BaselineSuite, BaselineTree
+from hardgate.engine.jobs import Pairing
+from hardgate.engine.runtime import Runtime
+from hardgate.formats.junit.ids import shared_name
+from hardgate.messages import Message, Name, some
+from hardgate.model.errors import InputError
+from hardgate.model.ports import RecordedCase
+from hardgate.model.suite import Case, Suite, under_stricter_store
+from hardgate.targets.recorded.reports import UNLOADED, RecordedTests
+
+
+def with_earlier_tests(
+    earlier: BaselineSuite, new: Suite, chosen: Sequence[Case], tree: BaselineTree, runtime: Runtime
+) -> BaselineSuite:
+    """`chosen` are the candidate's selected cases. Raises where nothing is known."""
+    old, stored = cast(Suite, earlier.suite), earlier.stored
+    # A suite that was not selected has made no report.
+    now = _report(Pairing.of(new), runtime) if new.cases else None
+    found = stored.found(new, runtime.masker) if stored else []
+    unloaded = _stored_unloaded(stored) if stored else {}
+    if not stored or unloaded or (now and _needs_report(found, now)):
+        try:
+            before = _report(Pairing.of(under_stricter_store(old, new)), runtime)
+        except (InputError, NotOwnCodeError):
+            if not stored:
+                raise
+        else:
+            stored = None if unloaded else stored
+            # The history may hold tests that a fresh checkout cannot load.
+            if not (stored and before.unloaded):
+                unloaded = before.unloaded
+                found, stored = _aligned(before, now, found, stored)
+    found = [case for case in found if case.id not in unloaded]
+    if now and any(case.id in now.unloaded and not case.skip for case in chosen):
+        # That blocks, and a test that is missing may just not have been reached.
+        found = [case for case in found if case.id in now.cases]
+    suite = tree.load(old.path, found)
+    return earlier._replace(suite=suite, stored=stored, problem=_problem(unloaded))
+
+
+def _aligned(
+    before: RecordedTests,
+    now: RecordedTests | None,
+    found: list[RecordedCase],
+    stored: StoredSuite | None,
+) -> tuple[list[RecordedCase], StoredSuite | None]:
+    """The baseline's cases, and its stored run if that still has each result under its id."""
+    as_read, current = before.tests, now.tests if now else {}
+    if now:
+        before.align_with(now)
+    moved = any(before.tests.get(name) is not as_read[name] for name in current if name in as_read)
+    if moved or not stored:
+        return list(before.cases.values()), None
+    kept = {case.id: case for case in found if case.id in before.cases or case.id not in as_read}
+    return list({**before.cases, **kept}.values()), stored
+
+
+def _report(pairing: Pairing, runtime: Runtime) -> RecordedTests:
+    return cast(RecordedTests, runtime.recording(pairing))
+
+
+def _needs_report(stored: Sequence[RecordedCase], now: RecordedTests) -> bool:
+    """The history holds ids alone, which do not tell namesakes apart, or a hook from a test."""
+    before = {case.id: case for case in stored}
+    added = (name for name in now.cases if name not in before)
+    return any(
+        name not in now.cases or now.cases[name].skipped > case.skipped
+        for name, case in before.items()
+    ) or any(shared_name(name) != name or now.tests[name].role == "hook" for name in added)
+
+
+def _stored_unloaded(stored: StoredSuite) -> dict[str, Message]:
+    return {
+        case.id: check.message
+        for case in stored.cases()
+        for check in case.result.unmet
+        if check.message and check.message.id == UNLOADED
+    }
+
+
+def _problem(unloaded: Mapping[str, Message]) -> Message | None:
+    if not unloaded:
+        return None
+    cause = next(iter(unloaded.values())).arguments["cause"]
+    return Message("junit.baseline_unloaded", tests=some(map(Name, unloaded), 3), cause=cause)

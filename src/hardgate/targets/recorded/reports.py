@@ -1,0 +1,126 @@
+"""JUnit reports as a target: each test is a case, and its output is its result."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from hardgate.clients.processes import Processes
+from hardgate.formats.junit import read_junit
+from hardgate.formats.junit.entries import Entry
+from hardgate.formats.junit.ids import by_id, named_like
+from hardgate.formats.source import Source
+from hardgate.messages import Message, Name, some
+from hardgate.model.errors import refuse
+from hardgate.model.observation import Call, Observation
+from hardgate.model.ports import RecordedCase
+from hardgate.targets.recorded.command import command_failed, regenerated_files
+from hardgate.targets.recorded.runner_settings import asking_for_more
+
+UNLOADED = "junit.unloaded"
+
+
+def record_tests(source: Source, call: Call, processes: Processes) -> "RecordedTests":
+    with (
+        asking_for_more(call) as (asking, completed),
+        regenerated_files(source, asking, processes) as (run, files),
+    ):
+        entries = completed([entry for file in files for entry in read_junit(file)])
+    if not entries:
+        raise refuse("empty_file", Message("junit.no_tests"), place=source.place())
+    if run and run.exit_code and not any(entry.is_failure for entry in entries):
+        raise command_failed(source, run, Message("recorded.no_failed_test", code=run.exit_code))
+    return RecordedTests(source, by_id(_without_tree(entries, call)))
+
+
+def _without_tree(entries: Iterable[Entry], call: Call) -> list[Entry]:
+    """Node 20 names a file by its whole path, which is another on the baseline."""
+    folders = [f"{f}/" for top in (call.cwd, call.root) for f in (os.path.realpath(top), top)]
+
+    def relative(text: str) -> str:
+        return next((text.removeprefix(f) for f in folders if text.startswith(f)), text)
+
+    return [
+        entry._replace(
+            group=relative(entry.group),
+            name=relative(entry.name),
+            category=entry.category and relative(entry.category),
+            scope=entry.scope._replace(
+                file=relative(entry.scope.file), suites=tuple(map(relative, entry.scope.suites))
+            ),
+        )
+        for entry in entries
+    ]
+
+
+class RecordedTests:
+    failed_command = None
+    """The report itself shows whether a test failed."""
+
+    def __init__(self, source: Source, tests: Mapping[str, Entry]) -> None:
+        self._file, self.doubts = Name(source.shown), source.doubts
+        self._hold(tests)
+        if retried := [Name(name) for name, test in tests.items() if test.passed_on_retry]:
+            # Line 0 is not shown, and leaves the file's own place to a doubt of its encoding.
+            self.doubts[source.place(0)] = Message("junit.retried", tests=some(retried, 5))
+
+    def _hold(self, tests: Mapping[str, Entry]) -> None:
+        self.tests = tests
+        self.cases = {
+            name: RecordedCase(name, skipped=test.result == "skipped", category=test.category)
+            for name, test in tests.items()
+        }
+
+    @property
+    def unloaded(self) -> dict[str, Message]:
+        """The entries that stand for tests which are not listed, each with its fault."""
+        return {name: _unloaded(t) for name, t in self.tests.items() if t.role == "unloaded"}
+
+    def align_with(self, candidate: "RecordedTests") -> None:
+        """Makes the baseline's report say of each test what the candidate's can be held against."""
+        tests, now = named_like(self.tests, candidate.tests), candidate.tests
+        # To Node a test with subtests is a suite, and a skipped or empty `describe` is a test.
+        suites = {name for test in now.values() for name in test.scope.suites}
+        for name, test in list(tests.items()):
+            if name not in now:
+                is_parent = test.name in suites and test.group == "test"
+                if test.role != "test" or is_parent:
+                    del tests[name]
+            elif test.may_be_skipped and now[name].result == "skipped":
+                tests[name] = now[name]
+        known = {test.scope.suites for test in tests.values()}
+        for name, test in now.items():
+            # A hook that does not fail is not listed.
+            is_new = test.role == "hook" and test.is_failure and name not in tests
+            if is_new and any(test.scope.suites == at[: len(test.scope.suites)] for at in known):
+                tests[name] = test._replace(result="passed", message="", crash=None, captured="")
+        self._hold(tests)
+
+    def observe(self, call: Call) -> Observation:
+        test = self.tests.get(call.case_id)
+        if test is None or call.trial:
+            key = "recorded.no_test" if test is None else "recorded.one_trial"
+            return Observation(fault="not_started", error=Message(key, file=self._file))
+        seen = Observation(
+            stdout=test.result,
+            stderr=test.message,
+            captured=test.captured or None,
+            duration=test.seconds,
+        )
+        if test.role == "unloaded":
+            return replace(seen, fault="unavailable", error=_unloaded(test))
+        if test.role == "unshown":
+            return replace(seen, fault="unavailable", error=Message("junit.unshown"))
+        if test.crash is not None:
+            return replace(seen, fault="crash", error=Message("junit.crashed", cause=_cause(test)))
+        return seen
+
+    def close(self) -> None:
+        """Nothing stays open."""
+
+
+def _unloaded(test: Entry) -> Message:
+    return Message(UNLOADED, cause=_cause(test))
+
+
+def _cause(test: Entry) -> Message | str:
+    return test.crash or Message("junit.no_cause")
