@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from hardgate.clients.processes import Processes
+from support.clock import Clock
 from support.in_process import QuickProject
 from support.needs import lacking
 from support.project import Project
@@ -43,6 +44,15 @@ def processes():
     running = Processes()
     yield running
     running.close()
+
+
+@pytest.fixture
+def clock(processes, monkeypatch):
+    """The waits between retries pass at once."""
+    fake = Clock()
+    monkeypatch.setattr("hardgate.clients.waiting.time", fake)
+    monkeypatch.setattr(processes.stopped, "wait", fake.wait)
+    return fake
 
 
 @pytest.fixture

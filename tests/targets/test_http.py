@@ -56,9 +56,8 @@ def test_rate_limits(send, server):
     assert send(retries=0).status == 429
 
 
-def test_retry_after_is_waited_for(send, server, processes, monkeypatch):
-    pauses = []
-    monkeypatch.setattr(processes.stopped, "wait", pauses.append)
+def test_retry_after_is_waited_for(send, server, clock):
+    pauses = clock.pauses
     server.answer_in_turn((429, b"", {"Retry-After": "7"}), (429, b""), (200, b""))
     assert send().status == 200
     assert pauses[0] == 7

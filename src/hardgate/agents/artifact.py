@@ -9,6 +9,7 @@ from pathlib import Path
 
 from hardgate.clients.files import safe_name
 from hardgate.clients.processes import encode
+from hardgate.clients.reasoning import split_reasoning
 from hardgate.formats.fences import fenced_blocks, is_json, json_pieces
 from hardgate.messages import Message, Name
 from hardgate.model.errors import MessageError
@@ -44,6 +45,12 @@ def freeze(
     except MessageError as error:
         return replace(observation, fault="crash", error=error.message)
     try:
+        if source is None and extract in ("code", "json"):
+            said = split_reasoning(text, observation.reasoning or "")
+            observation = replace(observation, reasoning=said.reasoning or None)
+            if said.only_reasons:
+                raise MessageError(Message("clients.only_reasoning"))
+            text = said.answer
         if extract == "code":
             text = _code(text, pattern)
         elif extract == "json":

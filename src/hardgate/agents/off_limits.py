@@ -34,6 +34,11 @@ def evidence(
     return next(itertools.chain.from_iterable(found), None)
 
 
+def within_reach(patterns: Sequence[str], *, cwd: Path, roots: Sequence[Path]) -> str | None:
+    """The first pattern that covers a file, which an agent without a trace could have read."""
+    return next((each for each in patterns if _Pattern(each, cwd, roots).covers_a_file()), None)
+
+
 class _Pattern:
     """The files that one pattern covers. As in .gitignore, a bare name matches at any depth."""
 
@@ -89,6 +94,13 @@ class _Pattern:
         below = (path for path in found if Path(path).is_relative_to(top) and os.path.exists(path))
         return [os.path.relpath(path, top) for path in itertools.islice(below, _MOST_FILES)]
 
+    def covers_a_file(self) -> bool:
+        return any(
+            os.path.exists(os.path.join(root, name))
+            for root in self.roots
+            for name in glob.iglob(self.pattern, root_dir=root, recursive=True, include_hidden=True)
+        )
+
     def exists(self, path: str) -> bool:
         return any(os.path.isfile(os.path.join(root, path)) for root in self.roots)
 
@@ -108,7 +120,7 @@ def _matcher(pattern: str) -> Callable[[str], bool]:
 
 
 def _evidence(observation: Observation, pattern: _Pattern) -> Iterator[Message]:
-    trace = observation.trace or Trace()
+    trace = (observation.trace or Trace()).with_refused
     for path in filter(pattern.matches, trace.reads):
         yield Message("agents.off_limits.read", path=path, pattern=pattern.written)
     for path, by, reach in file_accesses(trace):

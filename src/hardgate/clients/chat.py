@@ -11,10 +11,11 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from hardgate.clients.faults import FaultError
+from hardgate.clients.replies import Reply, UnfinishedError, read_anthropic, read_openai
+from hardgate.clients.tool_calls import UnknownShapeError
 from hardgate.clients.usage import read_usage
 from hardgate.clients.waiting import DEFAULT_RETRIES, Backoff, TransientError, within
 from hardgate.messages import Keyword, Message, Name
-from hardgate.model.observation import ToolCall
 from hardgate.model.values import Json, as_text
 
 ChatMessage = dict[str, Json]
@@ -23,17 +24,6 @@ _ANTHROPIC_MAX_TOKENS = 4096
 _TRANSIENT_STATUSES = (408, 409, 429)
 _connect_lock = threading.Lock()
 _backoffs: defaultdict[tuple[str, str], Backoff] = defaultdict(Backoff)
-
-
-class Reply(NamedTuple):
-    text: str
-    tokens: int | None = None
-    cost: float | None = None
-    cut_short: bool = False
-    """A token limit or a filter ended it."""
-    tool_calls: tuple[ToolCall, ...] = ()
-    duration: float = 0.0
-    """Of the request that was answered, without the waits before it."""
 
 
 class _Provider(NamedTuple):
@@ -48,25 +38,6 @@ def _openai_arguments(messages: list[ChatMessage], params: dict[str, Json]) -> d
     return {"messages": messages, "extra_body": params}
 
 
-def _read_openai(body: Json) -> Reply:
-    choice = body["choices"][0]
-    message = choice["message"]
-    if choice.get("finish_reason") == "error" or not message:
-        raise ValueError
-    content = message.get("content") or message.get("refusal") or ""
-    functions = [call["function"] for call in message.get("tool_calls") or ()]
-    return Reply(
-        content if isinstance(content, str) else _text_of(content),
-        cut_short=choice.get("finish_reason") in ("length", "content_filter"),
-        tool_calls=tuple(
-            ToolCall(
-                name=str(function["name"]), arguments=tool_arguments(function.get("arguments"))
-            )
-            for function in functions
-        ),
-    )
-
-
 def _anthropic_arguments(messages: list[ChatMessage], params: dict[str, Json]) -> dict[str, Json]:
     system = [as_text(message["content"]) for message in messages if message["role"] == "system"]
     return {
@@ -76,23 +47,9 @@ def _anthropic_arguments(messages: list[ChatMessage], params: dict[str, Json]) -
     }
 
 
-def _read_anthropic(body: Json) -> Reply:
-    blocks = body["content"]
-    unfinished = ("max_tokens", "model_context_window_exceeded", "pause_turn", "refusal")
-    return Reply(
-        _text_of(blocks),
-        cut_short=body.get("stop_reason") in unfinished,
-        tool_calls=tuple(
-            ToolCall(name=str(block["name"]), arguments=block.get("input"))
-            for block in blocks
-            if block["type"] in ("tool_use", "server_tool_use")
-        ),
-    )
-
-
 PROVIDERS = {
-    "openai": _Provider("OpenAI", "chat.completions", _openai_arguments, _read_openai),
-    "anthropic": _Provider("Anthropic", "messages", _anthropic_arguments, _read_anthropic),
+    "openai": _Provider("OpenAI", "chat.completions", _openai_arguments, read_openai),
+    "anthropic": _Provider("Anthropic", "messages", _anthropic_arguments, read_anthropic),
 }
 """By the name of the SDK's package. Their variables follow it: OPENAI_API_KEY, OPENAI_BASE_URL."""
 
@@ -140,7 +97,8 @@ def ask(
         reply = _read(provider, response.http_response.text, settings.get("prices"))
         return reply._replace(duration=round(time.monotonic() - started, 4))
 
-    return _backoffs[url, name].retrying(attempt, settings.get("retries", DEFAULT_RETRIES), stopped)
+    retries = settings.get("retries", DEFAULT_RETRIES)
+    return _backoffs[url, name].retrying(attempt, retries, stopped, url=url or vendor)
 
 
 def _key(named: str | None, vendor: str, env: Mapping[str, str], own_server: bool) -> str:
@@ -179,7 +137,7 @@ def _status_error(response: Any, key: str) -> Exception:
     status, reply = response.status_code, " ".join(response.text.replace(key, "*").split())
     message = Message("clients.chat.refused", status=status, reply=reply)
     if status in _TRANSIENT_STATUSES or status >= 500:
-        return TransientError(message, response.headers.get("retry-after"))
+        return TransientError(message, response.headers.get("retry-after"), limited=status == 429)
     return FaultError("unavailable", message)
 
 
@@ -188,21 +146,11 @@ def _read(provider: _Provider, text: str, prices: Mapping[str, float] | None) ->
         body = json.loads(text)
         reply = provider.read(body)
         usage = read_usage(body.get("usage"), prices)
+    except UnfinishedError as error:
+        raise TransientError(error.message) from None
+    except UnknownShapeError as error:
+        raise FaultError("unavailable", error.message) from None
     except (FaultError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         message = Message("clients.chat.bad_reply", reply=" ".join(text.split()))
         raise TransientError(message) from None
     return reply._replace(tokens=usage.tokens, cost=usage.cost)
-
-
-def _text_of(blocks: Json) -> str:
-    if not isinstance(blocks, list):
-        raise TypeError
-    return "".join(block["text"] for block in blocks if block["type"] == "text")
-
-
-def tool_arguments(written: Json) -> Json:
-    """Models do not always write valid JSON. Checks then see the text."""
-    try:
-        return json.loads(written, parse_constant=str)
-    except (ValueError, TypeError, RecursionError):
-        return written

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from hardgate.clients import environment
 from hardgate.engine.jobs import Pairing
@@ -45,6 +47,17 @@ class CallBuilder:
         except InputError:
             return False
         return True
+
+    def files_given(self) -> set[Path]:
+        """The suite's files that the target reads or runs in some case."""
+        files, words = self._contexts.files, set[str]()
+        for case in self.pairing.cases.cases:
+            with suppress(InputError):
+                call, _ = self.call(case, self.context(case))
+                words.update(call.argv)
+        named = {files.locate(word) for word in words if files.is_file(word)}
+        folders = (path for path in files.files_read if path.is_dir())
+        return named.union(files.files_read, *(folder.rglob("*") for folder in folders))
 
     def call(self, case: Case, context: TrialContext) -> tuple[Call, Input]:
         scope, hidden = self.scope(case, context), self.pairing.cases.hidden

@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from hardgate.agents.off_limits import evidence
+from hardgate.agents.off_limits import evidence, within_reach
 from hardgate.grading.checks import parts
 from hardgate.grading.grade import grade
 from hardgate.grading.subjects import FILE
+from hardgate.messages import Message, Name
 from hardgate.model.observation import Observation
 from hardgate.model.ports import Answer, Judge, Question
 from hardgate.model.result import Input, Result
@@ -55,12 +56,21 @@ class Grader:
         checks = case.checks
         if any(check.source for check in checks):
             checks = tuple(self._rendered(case, self.scope(case, context, artifact_of(seen)), seen))
+        seen = _with_silent_refusal(seen, checks)
         result = grade(suite, case, checks, seen, ask)
         if patterns := suite.spec.off_limits:
             roots = (suite.folder, suite.root, Path(context.root))
             if found := evidence(seen, patterns, cwd=cwd, roots=roots):
                 result = replace(
                     result, status="invalid", message=found, trial_passes=0, first_pass=False
+                )
+            elif (
+                seen.trace is None
+                and result.status == "pass"
+                and (pattern := within_reach(patterns, cwd=cwd, roots=roots))
+            ):
+                result = _unknown(
+                    result, Message("agents.off_limits.no_trace", pattern=Name(pattern))
                 )
         return redact_trial(result, given, seen, suite.policy.diff_on, redaction)
 
@@ -73,6 +83,22 @@ class Grader:
                 built := check.source.build(scope, self._outside)
             ):
                 yield replace(built, key=check.key)
+
+
+def _with_silent_refusal(seen: Observation, checks: tuple[Check, ...]) -> Observation:
+    """A refusal without a word would pass every negated check. So, like a non-zero exit, it fails
+    a case that has no check on it."""
+    if not seen.refused or seen.fault or seen.text.strip():
+        return seen
+    if any(part.at == "refused" for check in checks for part in parts(check)):
+        return seen
+    return replace(seen, fault="crash", error=Message("targets.refused"))
+
+
+def _unknown(result: Result, why: Message) -> Result:
+    return replace(
+        result, status="error", message=why, score=0, gates={}, trial_passes=0, first_pass=False
+    )
 
 
 def artifact_of(seen: Observation) -> dict[str, Json] | None:

@@ -10,11 +10,11 @@ from hardgate.baseline.reuse import find_stored, platform, usable_runs
 from hardgate.baseline.suites import check_out_baseline
 from hardgate.clients import environment
 from hardgate.engine.calls import CallBuilder
+from hardgate.engine.copies import files_to_copy
 from hardgate.engine.jobs import Pairing
 from hardgate.engine.loaded import Baseline, Loaded
 from hardgate.engine.options import Options
 from hardgate.engine.selection import CaseKey, is_filtered, scripted_cases
-from hardgate.engine.trial_folder import files_to_copy
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Diagnostics, InputError, refuse, suggestion
 from hardgate.model.report import Report, Revision

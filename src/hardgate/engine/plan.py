@@ -147,11 +147,9 @@ def _notes(loaded: Loaded, plans: Sequence[SuitePlan]) -> Iterator[Message]:
     if loaded.to_regrade:
         yield Message("engine.regraded", run=Name(loaded.to_regrade.report.id))
     for suite, cases, _ in plans:
-        name, (kind, settings, _) = Name(suite.name), suite.target
+        name = Name(suite.name)
         if (waiting := len(suite.cases) - len(cases)) and not is_filtered(selection):
             yield Message("engine.on_demand", suite=name, n=waiting)
-        if cases and suite.spec.off_limits and kind.lacks_trace(settings):
-            yield Message("engine.no_trace", suite=name)
         if selection.shard and suite.spec.repair.rounds:
             yield Message("engine.sharded_repair", suite=name)
     doubts = {place: doubt for plan in plans for place, doubt in plan.suite.reads.doubts.items()}

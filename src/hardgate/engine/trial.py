@@ -13,6 +13,7 @@ from hardgate.clients.files import fresh_folder, safe_name
 from hardgate.clients.processes import Processes
 from hardgate.engine import trial_folder
 from hardgate.engine.calls import CallBuilder
+from hardgate.engine.copies import files_to_copy
 from hardgate.engine.grader import Grader, Trial, artifact_of, file_subjects
 from hardgate.engine.jobs import BaselineCase
 from hardgate.grading.subjects import FILE
@@ -58,7 +59,7 @@ class TrialRunner:
 
     @cached_property
     def _copies(self) -> Mapping[str, Path]:
-        return trial_folder.files_to_copy(self.calls.pairing)
+        return files_to_copy(self.calls.pairing)
 
     def trial_count(self, case: Case) -> int:
         recorded = cast(Recording, self.target).cases.get(case.id) if self._is_recorded else None

@@ -1,6 +1,5 @@
 """A trial's `tmp` folder: what is put in it, and what the target made of it."""
 
-import glob
 import hashlib
 import os
 import shutil
@@ -10,32 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from hardgate.clients.processes import encode
-from hardgate.engine.jobs import Pairing
 from hardgate.messages import Message, Name
-from hardgate.model.errors import refuse
 from hardgate.model.observation import Observation
 from hardgate.model.values import Json, as_text
-
-
-def files_to_copy(pairing: Pairing) -> dict[str, Path]:
-    """What `copy` names, from the suite's folder in the tree under test, else from its root."""
-    found: dict[str, Path] = {}
-    for pattern in pairing.target.target.settings.get("copy", ()):
-        for base in (pairing.folder, pairing.code):
-            names = glob.glob(pattern, root_dir=base, recursive=True)
-            for name in names:
-                path = Path(os.path.normpath(base / name))
-                inside = base if path.is_relative_to(base) else pairing.code
-                files = [path] if path.is_file() else filter(Path.is_file, path.rglob("*"))
-                found.update(
-                    (str(f.relative_to(inside)), f) for f in files if f.is_relative_to(inside)
-                )
-            if names:
-                break
-        else:
-            message = Message("engine.no_file_to_copy", pattern=Name(pattern))
-            raise refuse("missing_file", message, place=pairing.target.place("target"))
-    return found
 
 
 def fill(folder: Path, copies: Mapping[str, Path], files: Mapping[str, Json]) -> None:

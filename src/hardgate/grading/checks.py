@@ -148,6 +148,14 @@ def label(check: Check) -> str:
     return check.name or f"{check.at or 'output'} {check.predicate}"
 
 
+def forbids(check: Check) -> bool:
+    """Whether it rules items of a list out, where most checks demand that some be there."""
+    predicate, argument = check.predicate, check.argument
+    if predicate == "length":
+        return "max" in argument if isinstance(argument, dict) else argument == 0
+    return predicate.startswith("not_") or predicate in ("each", "schema") or argument == []
+
+
 def parts(check: Check, *, conditions: bool = True) -> Iterator[Check]:
     """The check and every check inside it."""
     yield check

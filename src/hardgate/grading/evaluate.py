@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from hardgate.grading import comparing, event_streams, implied, patterns
-from hardgate.grading.checks import label
+from hardgate.grading.checks import forbids, label
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.predicates import PREDICATES, Test, length_of
 from hardgate.grading.schemas import violation
-from hardgate.grading.subjects import MISSING, Kind, Subject, Subjects, query
+from hardgate.grading.subjects import MISSING, Kind, Subject, Subjects, by_short_name, query
 from hardgate.grading.text import comparable
 from hardgate.messages import Keyword, Message, verbatim
 from hardgate.model.ports import Answer
@@ -71,6 +71,14 @@ def evaluate(check: Check, subjects: Subjects, ask: Ask, layer: str | None) -> C
 
 
 def _find(check: Check, context: _Context) -> Evaluation:
+    """A check that forbids something must hold for an agent's refused attempts too."""
+    found, tried = _decide(check, context), context.subjects.with_refused
+    if tried and found.status == "pass" and found.at.startswith("trace.") and forbids(check):
+        return _decide(check, context._replace(subjects=tried))
+    return found
+
+
+def _decide(check: Check, context: _Context) -> Evaluation:
     at = check.at or context.at
     shown = context.item[0] + at[1:] if context.item and at.startswith("$") else at
     expected = None if check.predicate == implied.NEVER_PRINT else check.argument
@@ -105,6 +113,7 @@ def _test(check: Check, test: Test, subject: Subject, base: Evaluation) -> Evalu
         return base._replace(actual=MISSING)
     if check.predicate not in ("type", "schema"):
         subject = comparing.by_name(subject, check.argument)
+        subject = by_short_name(subject, check.argument, check.ignore_case)
     held = test(subject, check.argument, check.ignore_case)
     if held is None:
         kind = Message(f"common.json_type.{type_name(subject.data)}")
@@ -141,7 +150,7 @@ def _question(check: Check, subject: Subject) -> tuple[Check, Json]:
 def _implied(check: Check, subjects: Subjects, base: Evaluation) -> Evaluation:
     seen = subjects.observation
     if check.predicate == implied.NEVER_PRINT:
-        leak = implied.leak(check, seen)
+        leak = implied.leak(check, (subjects.with_refused or subjects).observation)
         return base._replace(status="fail" if leak else "pass", message=leak)
     if check.predicate == implied.TEST_PASSED:
         if seen.text == check.argument:
@@ -166,7 +175,7 @@ def _each(check: Check, subject: Subject, context: _Context, base: Evaluation) -
     items = subject.data
     if not isinstance(items, list) or not items:
         return base._replace(actual=items, message=Message("grading.each_needs_items"))
-    kind: Kind = "tools" if subject.kind == "tools" else "value"
+    kind: Kind = subject.kind if subject.kind in ("tools", "skills") else "value"
     found = []
     for index, item in enumerate(items):
         inner = context._replace(at="$", item=(f"{base.at}[{index}]", Subject(item, kind)))

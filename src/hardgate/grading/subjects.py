@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -13,9 +14,11 @@ from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import refuse, suggestion
 from hardgate.model.limits import NESTING
 from hardgate.model.observation import Observation, Trace
-from hardgate.model.values import Json, is_number, nests_deeper
+from hardgate.model.values import Json, as_text, is_number, nests_deeper
 
-Kind = Literal["value", "stream", "matches", "unfounded", "commands", "tools", "requests", "paths"]
+Kind = Literal[
+    "value", "stream", "matches", "unfounded", "commands", "tools", "skills", "requests", "paths"
+]
 FILE = "file:"
 MISSING: Json = object()
 
@@ -91,9 +94,25 @@ def _trace(seen: Observation) -> Trace:
     return seen.trace
 
 
-def _tools(seen: Observation) -> Subject:
-    calls = [{"name": call.name, "arguments": call.arguments} for call in _trace(seen).tools]
-    return Subject(calls, "tools")
+def _tools(trace: Trace | None) -> Subject:
+    calls = trace.tools if trace else ()
+    return Subject([{"name": call.name, "arguments": call.arguments} for call in calls], "tools")
+
+
+def by_short_name(subject: Subject, argument: Json, ignore_case: bool) -> Subject:
+    """Held against `tidy`, a plug-in's skill `acme:tidy` stands for that name."""
+    if subject.kind != "skills":
+        return subject
+    fold = str.casefold if ignore_case else str
+    wanted = {fold(as_text(n)) for n in (argument if isinstance(argument, list) else [argument])}
+
+    def named(skill: str) -> str:
+        short = skill.rpartition(":")[2]
+        return short if fold(short) in wanted and fold(skill) not in wanted else skill
+
+    if isinstance(subject.value, str):
+        return Subject(named(subject.value))
+    return Subject(list(dict.fromkeys(map(named, subject.value))))
 
 
 Reader = Callable[[Observation], Subject]
@@ -135,12 +154,22 @@ SUBJECTS: dict[str, SubjectKind] = {
     "requests": SubjectKind(
         "What the mocks were asked.", lambda seen: _present(seen.requests, "requests")
     ),
-    "trace.tools": SubjectKind("Tool calls, each with `name` and `arguments`.", _tools),
+    "refused": SubjectKind(
+        "Whether the provider marked the reply as a refusal.", lambda seen: _present(seen.refused)
+    ),
+    "trace.tools": SubjectKind(
+        "Tool calls, each with `name` and `arguments`.", lambda seen: _tools(_trace(seen))
+    ),
+    "trace.refused": SubjectKind(
+        "Tool calls that were not allowed to run.", lambda seen: _tools(_trace(seen).refused)
+    ),
     "trace.commands": SubjectKind(
         "Shell commands.", lambda seen: _present(_trace(seen).commands, "commands")
     ),
     "trace.reads": SubjectKind("Files read.", lambda seen: _present(_trace(seen).reads, "paths")),
-    "trace.skills": SubjectKind("Skills used.", lambda seen: _present(_trace(seen).skills)),
+    "trace.skills": SubjectKind(
+        "Skills used.", lambda seen: _present(_trace(seen).skills, "skills")
+    ),
     "artifact.text": SubjectKind("The frozen answer, untrimmed.", _of_artifact("text")),
     "artifact.name": SubjectKind("What `artifact.name` captured.", _of_artifact("name")),
     "artifact.file": SubjectKind("The frozen file's name.", _of_artifact("file")),
@@ -185,6 +214,15 @@ class Subjects:
     def document(self) -> Json:
         seen = self.observation
         return parse_json(seen.text if seen.extracted is None else seen.extracted)
+
+    @cached_property
+    def with_refused(self) -> "Subjects | None":
+        """As if an agent's refused calls had run. None where there were none."""
+        seen = self.observation
+        if seen.trace is None or seen.trace.refused is None:
+            return None
+        tried = replace(seen.trace.with_refused, refused=seen.trace.refused)
+        return Subjects(replace(seen, trace=tried))
 
     def at(self, name: str) -> Subject:
         if name.startswith("$"):

@@ -51,6 +51,20 @@ class Trace:
     commands: tuple[str, ...] = ()
     reads: tuple[str, ...] = ()
     skills: tuple[str, ...] = ()
+    refused: "Trace | None" = None
+    """What it tried and was not allowed to do. The lists above leave that out."""
+
+    @property
+    def with_refused(self) -> "Trace":
+        """All that it tried: what ran, and then what was refused."""
+        if (refused := self.refused) is None:
+            return self
+        return Trace(
+            tools=self.tools + refused.tools,
+            commands=self.commands + refused.commands,
+            reads=self.reads + refused.reads,
+            skills=tuple(dict.fromkeys(self.skills + refused.skills)),
+        )
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -89,6 +103,8 @@ class Observation:
     """What a model wrote on its way to the answer. It is no part of the `output`."""
     captured: str | None = None
     """What a test printed, as its runner recorded it."""
+    refused: bool | None = None
+    """The provider marked the reply as a refusal. None where the target cannot tell."""
     status: int | None = None
     tokens: int | None = None
     cost: float | None = None

@@ -127,8 +127,6 @@ class TargetKind:
     """The agent or model that it names. The function gives a setting's text, or its var's."""
     chat_model: Callable[[Settings], Settings | None] = lambda _: None
     """The model that it calls, whose API key must be masked."""
-    lacks_trace: Callable[[Settings], bool] = lambda _: False
-    """It could say what an agent did, but is not asked to."""
     is_test_report: Callable[[Settings], bool] = lambda _: False
     """Each case is a test, which must have passed."""
     weakenings: "Callable[[Suite, Suite], Iterable[tuple[Message, Json]]]" = lambda *_: ()

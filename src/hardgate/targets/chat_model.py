@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 from hardgate.clients.chat import ChatMessage, ask
+from hardgate.clients.replies import Reply
 from hardgate.decision.metrics import LATENCY
 from hardgate.messages import Message
 from hardgate.model.keys import Text, key
@@ -42,19 +43,29 @@ class ModelTarget(SimpleTarget):
             timeout=call.timeout,
             stopped=self.processes.stopped,
         )
-        # An answer that never began would pass every negated check.
-        unanswered = reply.cut_short and not reply.text.strip() and not reply.tool_calls
+        problem = _no_answer(reply)
         observation = Observation(
-            stdout=reply.text,
+            stdout=reply.said.answer,
             stderr=_CUT_SHORT if reply.cut_short else "",
-            fault="unavailable" if unanswered else None,
-            error=Message("targets.model.cut_short") if unanswered else None,
+            reasoning=reply.said.reasoning or None,
+            refused=reply.refused,
+            fault="unavailable" if problem else None,
+            error=problem,
             duration=reply.duration,
             tokens=reply.tokens,
             cost=reply.cost,
             trace=Trace(tools=reply.tool_calls),
         )
         return bounded(observation, call.max_output)
+
+
+def _no_answer(reply: Reply) -> Message | None:
+    """An answer that never began would pass every negated check."""
+    if reply.refused or reply.tool_calls or reply.said.answer.strip():
+        return None
+    if reply.cut_short:
+        return Message("targets.model.cut_short")
+    return Message("clients.only_reasoning") if reply.said.only_reasons else None
 
 
 def _messages(settings: Mapping[str, Json]) -> list[ChatMessage]:

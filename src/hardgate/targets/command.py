@@ -77,6 +77,5 @@ KIND = TargetKind(
     argv=_argv,
     refused_keys=(),
     label=_label,
-    lacks_trace=lambda settings: "trace" not in settings,
     weakenings=_weakenings,
 )

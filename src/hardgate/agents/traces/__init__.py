@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hardgate.agents.traces import claude_code, codex, messages
 from hardgate.agents.traces.activity import trace_of
-from hardgate.agents.traces.transcript import Event, TraceError, Transcript, mappings
+from hardgate.agents.traces.transcript import Event, TraceError, Transcript
 from hardgate.messages import Keyword, Message
 from hardgate.model import codec
 from hardgate.model.observation import Observation, Trace
@@ -29,31 +29,34 @@ FORMATS = {
     "codex": TraceFormat(codex.recognises, codex.parse, "agents.trace.run_codex"),
     "openai": TraceFormat(messages.recognises, messages.parse, "agents.trace.print_messages"),
 }
-_LISTS = frozenset({"tools", "commands", "reads", "skills"})
+_LISTS = frozenset({"tools", "commands", "reads", "skills", "refused"})
 
 
 def with_trace(observation: Observation, format: str, cwd: Path) -> Observation:
     """Reads a command's stdout as a trace, whose final message becomes the answer."""
-    if observation.fault:
+    if observation.fault not in (None, "timeout", "crash"):
         return observation
-    chosen = FORMATS[format]
-    try:
-        events = _events(observation.stdout)
-        if not any(map(chosen.recognises, events)):
-            remedy = Message(chosen.remedy)
-            if other := _detect(events):
-                remedy = Message("agents.trace.looks_like", format=Keyword(other))
-            raise TraceError(Message("agents.trace.missing", format=Keyword(format), remedy=remedy))
-    except TraceError as error:
+    chosen, died = FORMATS[format], bool(observation.fault or observation.exit_code)
+    events, damage = _events(observation.stdout)
+    if not any(map(chosen.recognises, events)):
         # An agent that died before its first event has failed like any program.
-        if observation.exit_code and "{" not in observation.stdout:
+        if observation.fault or (died and "{" not in observation.stdout):
             return observation
-        return replace(observation, fault="unavailable", error=error.message)
+        return replace(observation, fault="unavailable", error=damage or _missing(format, events))
     transcript = chosen.parse(events)
+    if observation.fault:
+        transcript.fault, transcript.problem = observation.fault, observation.error
+    elif died and transcript.is_cut_off and transcript.problem:
+        code, problem = observation.exit_code or 0, transcript.problem
+        transcript.stop(Message("agents.trace.died", code=code, problem=problem), "crash")
+    elif unread := damage or transcript.unread:
+        transcript.stop(unread)
     return replace(
         observation,
         trace=trace_of(transcript, cwd),
         answer=transcript.answer,
+        reasoning=transcript.reasoning or None,
+        refused=transcript.refused,
         tokens=transcript.tokens,
         cost=transcript.cost,
         fault=transcript.fault,
@@ -61,17 +64,28 @@ def with_trace(observation: Observation, format: str, cwd: Path) -> Observation:
     )
 
 
+def _missing(format: str, events: list[Event]) -> Message:
+    remedy = Message(FORMATS[format].remedy)
+    if other := _detect(events):
+        remedy = Message("agents.trace.looks_like", format=Keyword(other))
+    return Message("agents.trace.missing", format=Keyword(format), remedy=remedy)
+
+
 def read_trace(value: Json, cwd: Path) -> Trace:
     """A trace that came beside the answer: text, events, messages, or the four lists themselves."""
     if value in ([], "[]"):
         return Trace()
-    events = _events(value) if isinstance(value, str) else _listed(value)
+    events, damage = _events(value) if isinstance(value, str) else _listed(value)
+    if damage:
+        raise TraceError(damage)
     if len(events) == 1 and events[0] and events[0].keys() <= _LISTS:
         return _given_lists(events[0], cwd)
     format = _detect(events)
     if format is None:
         raise TraceError(Message("agents.trace.unknown", known=[Keyword(f) for f in FORMATS]))
     transcript = FORMATS[format].parse(events)
+    if transcript.unread:
+        raise TraceError(transcript.unread)
     # Messages have no closing event, and here the answer is given apart from them.
     if transcript.problem and transcript.fault == "unavailable" and format != "openai":
         raise TraceError(transcript.problem)
@@ -85,7 +99,10 @@ def _given_lists(lists: Event, cwd: Path) -> Trace:
         given = codec.load(Trace, lists)
     except codec.ShapeError as error:
         raise TraceError(Message("agents.trace.malformed", cause=str(error))) from None
-    implied = trace_of(messages.parse(lists.get("tools", [])), cwd)
+    transcript = messages.parse(lists.get("tools", []))
+    if transcript.unread:
+        raise TraceError(transcript.unread)
+    implied = trace_of(transcript, cwd)
     return replace(implied, **{name: getattr(given, name) for name in lists})
 
 
@@ -95,22 +112,25 @@ def _detect(events: list[Event]) -> str | None:
     return likeliest if counts[likeliest] else None
 
 
-def _listed(value: Json) -> list[Event]:
-    return mappings(value if isinstance(value, list) else [value])
+def _listed(value: Json) -> tuple[list[Event], Message | None]:
+    notes = Transcript()
+    return notes.entries([value] if isinstance(value, dict) else value), notes.unread
 
 
-def _events(text: str) -> list[Event]:
-    """One JSON document, or one a line. Other lines are chatter, but a broken event is a loss."""
+def _events(text: str) -> tuple[list[Event], Message | None]:
+    """One JSON document, or one a line, and the first loss. Other lines are chatter."""
     text = text.removeprefix("\ufeff")
     try:
         return _listed(json.loads(text, parse_constant=str))
     except (ValueError, RecursionError):
-        events = []
+        events, damage = list[Event](), None
     for number, line in enumerate(text.split("\n"), 1):
         line = line.strip()
         if line in ("{", "[") or line.startswith(('{"', '{ "', "[{")):
             try:
-                events += _listed(json.loads(line, parse_constant=str))
+                found, loss = _listed(json.loads(line, parse_constant=str))
             except (ValueError, RecursionError):
-                raise TraceError(Message("agents.trace.damaged", line=number)) from None
-    return events
+                found, loss = [], Message("agents.trace.damaged", line=number)
+            events += found
+            damage = damage or loss
+    return events, damage

@@ -5,6 +5,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from hardgate.agents.shell import Step, steps, unwrapped
@@ -46,11 +47,19 @@ _REFUSAL = re.compile(r"^.{0,500}(?:No such file|Permission denied|Is a director
 
 def trace_of(transcript: Transcript, cwd: Path) -> Trace:
     roots = [root for root in (transcript.cwd, str(cwd), os.path.realpath(cwd)) if root]
+    ran = [use for use in transcript.uses if not use.refused]
+    # A refused call counts for all that it would have done.
+    tried = [replace(use, failed=False, output="") for use in transcript.uses if use.refused]
+    refused = _activity(tried, roots, cwd) if tried else None
+    return replace(_activity(ran, roots, cwd), refused=refused)
+
+
+def _activity(uses: list[ToolUse], roots: list[str], cwd: Path) -> Trace:
     commands: list[str] = []
     reads: list[str] = []
     skills: list[str] = []
     folder = ""
-    for use in transcript.uses:
+    for use in uses:
         paths = []
         for command in commands_of(use.name, use.arguments):
             commands.append(command)
@@ -64,11 +73,12 @@ def trace_of(transcript: Transcript, cwd: Path) -> Trace:
             if _is_reader(use):
                 paths += paths_of(use.arguments)
             elif plain_name(use.name) in _SKILL_TOOLS:
-                skills += strings(use.arguments, "skill", "name", "command")[:1]
+                named = strings(use.arguments, "skill", "name", "command")
+                skills += [name.removeprefix("/") for name in named[:1]]
         reads += [_relative(path, roots) for path in paths]
         skills += [path.split("/")[-2] for path in paths if re.search(r"[^/.]/SKILL\.md$", path)]
     return Trace(
-        tools=tuple(ToolCall(name=use.name, arguments=use.arguments) for use in transcript.uses),
+        tools=tuple(ToolCall(name=use.name, arguments=use.arguments) for use in uses),
         commands=tuple(commands),
         reads=tuple(reads),
         skills=tuple(dict.fromkeys(skills)),

@@ -1,6 +1,7 @@
 """The events of `codex exec --json`."""
 
 from hardgate.agents.traces.transcript import Event, ToolUse, Transcript, mapping, text_of, total
+from hardgate.clients.tool_calls import UnknownShapeError, hints_at_call, is_harmless
 from hardgate.messages import Keyword, Message
 from hardgate.model.values import as_text
 
@@ -12,6 +13,9 @@ _ARGUMENTS = {
     "mcp_tool_call": (),
 }
 """The items that are calls of a tool, and their fields that are its arguments."""
+_NAMED_BY = {"command_execution": "command", "mcp_tool_call": "tool"}
+_STAGES = ("item.started", "item.updated", "item.completed")
+_NO_CALLS = ("agent_message", "reasoning", "todo_list", "plan", "error")
 
 
 def recognises(event: Event) -> bool:
@@ -25,8 +29,9 @@ def parse(events: list[Event]) -> Transcript:
     problem: Message | None = cut_off
     for event in events:
         kind = event.get("type")
-        if kind in ("item.started", "item.completed"):
-            _item(mapping(event.get("item")), kind == "item.completed", transcript)
+        if kind in _STAGES and mapping(event.get("item")):
+            with transcript.reading():
+                _item(event["item"], kind, transcript)
         elif kind == "turn.started":
             problem = cut_off
         elif kind == "turn.completed":
@@ -36,24 +41,33 @@ def parse(events: list[Event]) -> Transcript:
             # An `error` also announces a reconnection, after which the turn may complete.
             cause = mapping(event.get("error")).get("message") or event.get("message")
             problem = Message("agents.trace.failed", agent=Keyword("Codex"), cause=as_text(cause))
+        elif hints_at_call(event):
+            transcript.unread = transcript.unread or UnknownShapeError(event).message
     # Cached tokens are a part of `input_tokens`.
     transcript.tokens = total(usages, "input_tokens", "output_tokens")
-    if problem:
+    if problem is cut_off:
+        transcript.cut_off(cut_off)
+    elif problem:
         transcript.stop(problem)
     return transcript
 
 
-def _item(item: Event, completed: bool, transcript: Transcript) -> None:
-    kind = as_text(item.get("type"))
+def _item(item: Event, stage: str, transcript: Transcript) -> None:
+    kind, completed = as_text(item.get("type")), stage == "item.completed"
     if kind == "agent_message" and completed:
         transcript.answer = text_of(item.get("text"))
     if kind not in _ARGUMENTS:
-        return
+        if kind in _NO_CALLS or is_harmless(item):
+            return
+        raise UnknownShapeError(item)
     use = _use(kind, item)
+    use.refused = item.get("status") == "declined"
     # A search learns its query only at the end; other calls are told apart by their content too.
     key = item.get("id") if kind == "web_search" else (item.get("id"), use.name, use.arguments)
+    if stage == "item.updated" and any(each.name == use.name for each in transcript.uses):
+        return
     if completed and (started := transcript.pending[str(key)]):
-        started[0].arguments = use.arguments
+        started[0].arguments, started[0].refused = use.arguments, use.refused
     else:
         transcript.begin(key, use)
     if completed:
@@ -62,6 +76,8 @@ def _item(item: Event, completed: bool, transcript: Transcript) -> None:
 
 
 def _use(kind: str, item: Event) -> ToolUse:
+    if kind in _NAMED_BY and item.get(_NAMED_BY[kind]) is None:
+        raise UnknownShapeError(item)
     if kind == "mcp_tool_call":
         name = f"mcp__{item.get('server')}__{item.get('tool')}"
         return ToolUse(name=name, arguments=item.get("arguments"))

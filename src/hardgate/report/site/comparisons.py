@@ -65,6 +65,7 @@ def input_rows(given: Input | None) -> list[tuple[str, str]]:
 def _texts(seen: Observation) -> dict[str, str]:
     """Named as checks name them."""
     trace, verify = seen.trace or Trace(), seen.verify
+    refused = trace.refused or Trace()
     verified = (verify.stdout, verify.stderr, verify.error) if verify else ()
     return {
         "error": str(seen.error or ""),
@@ -76,6 +77,7 @@ def _texts(seen: Observation) -> dict[str, str]:
         "requests": _lines(seen.requests),
         "files.changed": _lines(seen.changed_files),
         "trace.tools": _lines(f"{tool.name} {to_json(tool.arguments)}" for tool in trace.tools),
+        "trace.refused": _lines(f"{tool.name} {to_json(tool.arguments)}" for tool in refused.tools),
         "trace.commands": _lines(trace.commands),
         "trace.reads": _lines(trace.reads),
         "trace.skills": _lines(trace.skills),
