@@ -104,3 +104,13 @@ def test_a_file_that_the_agent_wrote(frozen, project, tmp_path):
     assert (good.artifact.text, good.artifact.file) == ("class Main {}", "Main.java")
     assert (misnamed.fault, link.fault) == ("crash", "crash")
     assert "did not write main.java; its folder holds Link.java, Main.java" in str(misnamed.error)
+
+
+@pytest.mark.parametrize("opening", ["<think>\n", ""])
+def test_a_draft_in_the_reasoning_is_not_the_artifact(frozen, opening):
+    draft = f'{opening}```json\n{{"n": 1}}\n```\nNo.\n</think>\n'
+    for extract in ("code", "json"):
+        seen = frozen(draft + '{"n": 2}', extract=extract)
+        assert (seen.artifact.text, '{"n": 1}' in seen.reasoning) == ('{"n": 2}', True)
+        assert frozen(draft, extract=extract).fault == "crash"
+    assert frozen(draft, extract="none").artifact.text == draft

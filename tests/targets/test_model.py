@@ -7,6 +7,7 @@ from support.servers import anthropic_reply, openai_reply
 
 REPLIES = {"openai": openai_reply, "anthropic": anthropic_reply}
 NOW = {"Retry-After": "0"}
+THOUGHT = {"type": "thinking", "thinking": "Hm."}
 both = pytest.mark.parametrize("provider", REPLIES)
 
 
@@ -132,3 +133,66 @@ def test_keys(ask, server, monkeypatch):
 def test_a_missing_sdk_names_the_extra(ask, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
     assert "`llm` extra" in str(ask().error)
+
+
+@both
+def test_only_a_known_finish_reason_ends_an_answer(ask, server, provider):
+    for reason in ("stop", "end_turn", "stop_sequence", "eos", "eos_token", "STOP", "", None):
+        server.answer_in_turn((200, REPLIES[provider]("ok", reason)))
+        assert ask(provider).fault is None, reason
+    for reason in ("abort", "insufficient_system_resource", "server_timeout", "tool_calls", 7):
+        server.answer_in_turn((200, REPLIES[provider]("Your card is", reason)))
+        seen = ask(provider, retries=0)
+        assert (seen.fault, f"`{reason}`" in str(seen.error)) == ("unavailable", True)
+
+
+def test_every_kind_of_call_is_read_or_is_an_error(ask, server):
+    function = {"name": "drop", "arguments": "{}"}
+    both_forms = {"function_call": function, "tool_calls": [{"function": function}]}
+    custom = {"tool_calls": [{"type": "custom", "custom": {"name": "drop", "input": "{}"}}]}
+    for message in ({"function_call": function}, both_forms, custom):
+        server.answer_in_turn((200, openai_reply(None, "function_call", **message)))
+        assert ask().trace.tools == (ToolCall(name="drop", arguments={}),)
+    mcp = {"type": "mcp_tool_use", "server_name": "db", "name": "drop", "input": {}}
+    server.answer_in_turn((200, anthropic_reply("ok", blocks=[mcp, {"type": "mcp_tool_result"}])))
+    assert [call.name for call in ask("anthropic").trace.tools] == ["mcp__db__drop"]
+    server.answer_in_turn((200, anthropic_reply("ok", blocks=[mcp | {"type": "invoke"}])))
+    assert ask("anthropic").fault == "unavailable"
+    server.answer_in_turn((200, openai_reply("ok", tool_calls=[{"tool": "drop"}])))
+    assert ask().fault == "unavailable"
+
+
+@pytest.mark.parametrize(
+    ("provider", "reply"),
+    [
+        ("openai", lambda text: openai_reply(f"<think>Hm.</think>{text}")),
+        ("openai", lambda text: openai_reply(text, reasoning_content="Hm.", reasoning="Hm.")),
+        ("openai", lambda text: openai_reply([THOUGHT, {"type": "text", "text": text}])),
+        ("anthropic", lambda text: anthropic_reply(text, blocks=[THOUGHT])),
+    ],
+)
+def test_reasoning_is_kept_apart_and_is_no_answer(ask, server, provider, reply):
+    server.answer_in_turn((200, reply("billing")), (200, reply("")))
+    seen = ask(provider)
+    assert (seen.text, seen.reasoning, seen.fault) == ("billing", "Hm.", None)
+    seen = ask(provider)
+    assert (seen.text, seen.reasoning, seen.fault) == ("", "Hm.", "unavailable")
+
+
+@both
+def test_a_refusal_can_be_checked_and_a_silent_one_passes_nothing_else(quick, server, provider):
+    reason = {"openai": "content_filter", "anthropic": "refusal"}[provider]
+    replies = {"bad": REPLIES[provider]("", reason), "good": REPLIES[provider]("ok")}
+    server.answer = lambda request: (200, replies[request.json["messages"][0]["content"]])
+    model = {"provider": provider, "name": "m", "base_url": server.url, "prompt": "{{ say }}"}
+    checks = [{"at": "refused", "equals": True}, {"at": "refused", "equals": False}]
+    checks.append({"not_contains": "4111"})
+    cases = [{"say": say, "checks": [check]} for say in replies for check in checks]
+    quick.suite(target={"model": model}, cases=[{"id": str(n)} | c for n, c in enumerate(cases)])
+    assert list(quick.run().statuses.values()) == ["pass", "fail", "fail", "fail", "pass", "pass"]
+
+
+@both
+def test_a_rate_limit_of_one_minute_is_outlasted(ask, server, clock, provider):
+    server.answer = lambda _: (429, {}) if clock.now < 60 else (200, REPLIES[provider]("ok"))
+    assert ask(provider).stdout == "ok"

@@ -232,6 +232,7 @@ def test_a_trace_that_is_not_whole(format, text, fault, words):
 def test_an_agents_own_failure_is_not_blamed_on_the_trace():
     late = seen(lines(ran("cat a.md")), "codex", fault="timeout", error=verbatim("timed out"))
     assert (late.fault, str(late.error)) == ("timeout", "timed out")
+    assert late.trace.reads == ("a.md",)
     dead = seen("", "codex", exit_code=1)
     assert (dead.fault, dead.exit_code) == (None, 1)
 
