@@ -14,6 +14,7 @@ from hardgate.model.errors import InputError
 from hardgate.model.report import Selection
 from hardgate.model.values import as_text
 from hardgate.pipeline import gate
+from hardgate.store.run_folders import withdraw_comparisons
 from hardgate.store.runs import Run, open_run, whole_document
 
 __all__ = ["InputError", "Report", "assess_plan", "check", "compare", "load_report", "run"]
@@ -79,6 +80,8 @@ def compare(
 ) -> Report:
     """Decides between two stored runs."""
     paths = [Path(baseline), Path(candidate)]
+    if out:
+        withdraw_comparisons(Path(out), paths)
     runs, [decision] = comparing.compare(paths, _names(vary), Path(out) if out else None)
     return _report(decision.run, runs=[comparing.table_row(one) for one in runs])
 

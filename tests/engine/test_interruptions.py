@@ -137,7 +137,7 @@ def test_a_script_that_git_does_not_track_must_be_the_same_too(scene):
 def test_a_journal_that_was_cut_or_zeroed_loses_only_that_part(scene):
     scene.interrupted(signal.SIGTERM)
     journal = scene.project.root / "out/unfinished.jsonl"
-    header, first, second = journal.read_bytes().splitlines(keepends=True)
+    header, _, first, second, _ = journal.read_bytes().splitlines(keepends=True)
     for rest in (second[:-1], second[:40], b"7\t{}\n", bytes(99) + b"\n", b'["a","b","c"]\t[]\n'):
         journal.write_bytes(header + first + rest)
         (scene.state / "calls").unlink()

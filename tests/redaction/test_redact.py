@@ -25,6 +25,7 @@ SECRET = "hunter2"
 EVERYTHING = Masker([Secret(r"[\w.]+", is_pattern=True)])
 OURS = {
     "Report": "id started_at version platform vary",
+    "Fingerprint": "environment vars",
     "Revision": "commit committed_at",
     "Origin": "event head_commit run_id",
     "Selection": "split regraded failed_in",
@@ -52,6 +53,7 @@ WITHHELD_BY_STATUS = {
     "Ranked": "returned relevant",
 }
 WITHHELD_BY_RESULTS = {
+    "Report": "fingerprint",
     "Reason": "rerun item",
     "Edit": "digest",
     "ChangeRecord": "items",

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from hardgate.baseline.links import PACKAGES, Links
 from hardgate.baseline.path_mapper import PathMapper
 from hardgate.baseline.python_installs import PythonInstalls, shared_install
 from hardgate.messages import Message, Name
@@ -18,6 +19,8 @@ from hardgate.model.values import FixturePath, digest
 
 _SYSTEM_FOLDERS = frozenset({"/bin", "/sbin", "/usr/bin", "/usr/sbin"})
 _SCRIPT_BYTES = 16384
+_LINK_SEARCHES = 2
+"""After a setup: before the first call, and again in case the command makes its own link."""
 _DO_NOTHING = ("/bin/sh", "-c", ":")
 _IGNORES_PYTHONPATH = re.compile(
     r"(?:python|pypy)[\d.]*['\"]?(?:\s+-[WX]\s*\S+|\s+-[bBdOPqRsuv]+)*\s+-[bBdOPqRsuv]*[IE]"
@@ -36,9 +39,14 @@ class OwnCode:
         self._lock = threading.Lock()
         self._shim_folders: dict[str, str | None] = {}
         self._script = lru_cache(maxsize=256)(_script_text)
+        self._links = Links(self._mapper)
+        self._behind = lru_cache(maxsize=256)(self._links.problem_behind)
+        self._link_problem: Message | None = None
+        self._searches_left = _LINK_SEARCHES
 
     def redirect(self, call: Call) -> Call:
         """The same call, with each way into the candidate's sources leading to the baseline's."""
+        self._guard_links(call)
         fixtures = tuple(map(str, call.fixtures))
         cwd = Path(self._path(str(call.cwd)))
         env = {name: self._variable(name, value, fixtures) for name, value in call.env.items()}
@@ -61,6 +69,21 @@ class OwnCode:
                 filter(None, (installs.hook_folder, env.get("PYTHONPATH")))
             )
         return replace(call, argv=argv, cwd=cwd, env=env)
+
+    def _guard_links(self, call: Call) -> None:
+        with self._lock:
+            # A setup command, which has no case or settings, may make a link or mend one.
+            if not (call.case_id or call.settings):
+                self._searches_left = _LINK_SEARCHES
+                return
+            if self._searches_left:
+                self._searches_left -= 1
+                self._link_problem = self._links.lead_home()
+            texts = [text for text in (*call.argv, *call.env.values()) if PACKAGES in text]
+            named = (path for text in texts for path in self._mapper.path_pattern.findall(text))
+            shared = (path for path in named if path.rstrip(os.sep).endswith(PACKAGES))
+            if problem := self._link_problem or next(filter(None, map(self._behind, shared)), None):
+                raise NotOwnCodeError(problem)
 
     def _program(self, call: Call, cwd: Path, env: dict[str, str]) -> tuple[str, str | None]:
         """What to put first in argv, and the file that this starts."""

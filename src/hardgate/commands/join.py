@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hardgate.commands.showing import show
 from hardgate.commands.stored_runs import decide_stored, folders_of
+from hardgate.engine.fingerprint import differences
 from hardgate.engine.selection import is_filtered
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Diagnostics, Location
@@ -35,6 +36,7 @@ def execute(arguments: argparse.Namespace) -> int:
         selection=selection,
         partial=is_filtered(selection) or bool(selection.regraded or lost),
         reasons=lost,
+        fingerprint=None,
         started_at=min(report.started_at for report in reports),
         duration=max(report.duration for report in reports),
         baseline=next(troubled, first.baseline),
@@ -48,13 +50,13 @@ def execute(arguments: argparse.Namespace) -> int:
     return show(finished, as_json=arguments.json)
 
 
-def _identity(report: Report) -> dict[str, Json]:
+def _identity(report: Report, *, by_files: bool) -> dict[str, Json]:
     """What the shards of one run have in common. Each key has its message in the catalogue."""
     selection = report.selection
     filters = [selection.cases, selection.tags, selection.layers]
     return {
         "command": report.command,
-        "commit": [report.candidate.commit, report.candidate.dirty],
+        "commit": [report.candidate.commit, by_files or report.candidate.dirty],
         "baseline": report.baseline and report.baseline.commit,
         "version": report.version,
         "label": report.label,
@@ -68,15 +70,26 @@ def _identity(report: Report) -> dict[str, Json]:
 
 def _refuse_strangers(runs: Sequence[Run]) -> None:
     diagnostics, seen = Diagnostics(), dict[int, str]()
-    wanted = _identity(runs[0].report)
+    prints = [run.report.fingerprint for run in runs if run.report.fingerprint]
+    # Shards that Hardgate 0.1 stored say only whether their tree was edited.
+    by_files = len(prints) == len(runs)
+    written = {file for fingerprint in prints for file in fingerprint.written}
+    wanted, first = _identity(runs[0].report, by_files=by_files), Name(runs[0].where)
     for run in runs:
         place, shard = Location(run.where), run.report.selection.shard
-        own = _identity(run.report)
+        own, fingerprint = _identity(run.report, by_files=by_files), run.report.fingerprint
         unlike = [key for key in own if digest(own[key]) != digest(wanted[key])]
+        other = (
+            list(differences(prints[0], fingerprint, written)) if by_files and fingerprint else []
+        )
         if shard is None:
             diagnostics.add("foreign_shard", Message("commands.join.no_shard"), place=place)
+        elif other and unlike[:1] in ([], ["vars"], ["suites"]):
+            for what in other:
+                message = Message("parts.cannot_join", first=first, what=what)
+                diagnostics.add("foreign_shard", message, place=place)
         elif unlike:
-            message = Message(f"commands.join.another.{unlike[0]}", first=Name(runs[0].where))
+            message = Message(f"commands.join.another.{unlike[0]}", first=first)
             diagnostics.add("foreign_shard", message, Message("commands.join.run_alike"), place)
         elif shard[0] in seen:
             message = Message("commands.join.repeated", n=shard[0], other=Name(seen[shard[0]]))

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 
+from hardgate.commands.earlier_output import withdraw_earlier_output
 from hardgate.commands.parsing import parse, take_language
 from hardgate.messages import Keyword, Message, placed, using_language
 from hardgate.model.errors import (
@@ -46,6 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)  # Or Python looks through them all as it exits.
     with ExitStack() as until_reported:
         try:
+            withdraw_earlier_output(words)
             language, words = take_language(words)
             until_reported.enter_context(using_language(language))
             code = _dispatch(words)

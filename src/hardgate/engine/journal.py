@@ -5,7 +5,7 @@ import fcntl
 import json
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from hardgate.store.run_folders import JOURNAL
 
 ResultKey = tuple[Role, str, str]
 """With the masked names of the suite and the case."""
+_WRITTEN, _LAST_WRITTEN = b"written", b"last written"
 _encode_key = json.JSONEncoder().encode
 
 
@@ -31,6 +32,12 @@ class Journal:
         self._spans: dict[ResultKey, tuple[int, int]] = {}
         self._briefs: dict[ResultKey, Result] = {}
         self._size = 0
+        self.on_result: Callable[[], None] = lambda: None
+        self.written: list[str] = []
+        """The files that earlier processes wrote in the working tree."""
+        self.was_killed = True
+        """The last of them did not get to list them all."""
+        self.last_alive = os.fstat(self._file).st_mtime
         try:
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             if not os.fstat(self._file).st_nlink:  # Its last owner ended just now, and removed it.
@@ -44,18 +51,38 @@ class Journal:
         self._append(codec.dump(header) + b"\n")
 
     def recover(self) -> None:
-        """Reads what an earlier process finished. A line that it left half written is dropped."""
+        """Reads what an earlier process finished, up to a line that it left half written."""
         with self._path.open("rb") as lines, suppress(ValueError, TypeError):
             self._size = len(next(lines))
             for line in lines:
                 name, _, stored = line.partition(b"\t")
                 if not stored.endswith(b"\n"):
                     break
-                role, suite, case = json.loads(name)
-                self._briefs[role, suite, case] = codec.load(Result, json.loads(stored)).brief()
-                self._spans[role, suite, case] = (self._size + len(name) + 1, len(stored) - 1)
+                if name in (_WRITTEN, _LAST_WRITTEN):
+                    self.written += codec.load(list[str], json.loads(stored))
+                else:
+                    role, suite, case = json.loads(name)
+                    self._briefs[role, suite, case] = codec.load(Result, json.loads(stored)).brief()
+                    self._spans[role, suite, case] = (self._size + len(name) + 1, len(stored) - 1)
+                self.was_killed = name != _LAST_WRITTEN
                 self._size += len(line)
+
+    def drop_torn_line(self) -> None:
         os.ftruncate(self._file, self._size)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._spans
+
+    def note_written(self, files: Collection[str], *, is_last: bool = False) -> None:
+        name = _LAST_WRITTEN if is_last else _WRITTEN
+        with self._lock:
+            self._append(b"%s\t%s\n" % (name, json.dumps(sorted(files)).encode()))
+
+    def touch(self) -> None:
+        """A sign of life, which dates a kill."""
+        with suppress(OSError):
+            os.utime(self._file)
 
     def add(self, key: ResultKey, result: Result) -> None:
         """A later result replaces an earlier one."""
@@ -66,6 +93,7 @@ class Journal:
             self._spans[key] = (self._size + len(name), len(stored))
             self._append(b"".join((name, stored, b"\n")))
             self._briefs[key] = brief
+        self.on_result()
 
     def brief(self, key: ResultKey) -> Result | None:
         return self._briefs.get(key)

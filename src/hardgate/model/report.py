@@ -218,6 +218,18 @@ class Selection:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class Fingerprint:
+    """What a run began with, beside its commit and its suites. Each value is a digest."""
+
+    files: Id[Mapping[str, str]] = field(default_factory=dict)
+    """Those that were edited or untracked."""
+    written: Id[tuple[str, ...]] = ()
+    """The files that the run wrote itself, which are no code."""
+    environment: Own[Mapping[str, str]] = field(default_factory=dict)
+    vars: Own[Mapping[str, str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Report:
     format: int = FORMAT
     verdict: Literal["pass", "block"]
@@ -241,6 +253,8 @@ class Report:
     selection: Selection = field(default_factory=Selection)
     origin: Origin = field(default_factory=Origin)
     candidate: Revision = field(default_factory=Revision)
+    fingerprint: Unpublished[Fingerprint | None] = None
+    """Only a shard has one, for `join` to hold against the others'."""
     baseline: Revision | None = None
     edits: tuple[Edit, ...] = ()
     records: tuple[ChangeRecord, ...] = ()

@@ -3,15 +3,19 @@
 import os
 import shutil
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from hardgate.clients.files import UNFINISHED
 from hardgate.messages import Message, Name
-from hardgate.model.errors import Location, refuse
-from hardgate.store.runs import CASES, RUNS_FOLDER, SUMMARY
+from hardgate.model.errors import InputError, Location, refuse
+from hardgate.store.runs import CASES, RUNS_FOLDER, SUMMARY, open_run
 
 MARKDOWN, JUNIT, ARTIFACTS = "report.md", "junit.xml", "artifacts"
 JOURNAL = "unfinished.jsonl"
+SITE_MANIFEST = "hardgate-site.json"
+"""No leading dot: an uploaded artifact loses such files."""
 _FILES = (SUMMARY, CASES, MARKDOWN, JUNIT)
 
 
@@ -50,6 +54,46 @@ def clear(folder: Path, *, artifacts: bool) -> None:
         left_by_a_kill.unlink(missing_ok=True)
     if artifacts:
         shutil.rmtree(folder / ARTIFACTS, ignore_errors=True)
+
+
+def is_among(folder: Path, runs: Sequence[Path]) -> bool:
+    """A run is named by its folder, or by the summary in it."""
+    folders = (path.parent if path.name == SUMMARY else path for path in runs)
+    return os.path.realpath(folder) in map(os.path.realpath, folders)
+
+
+def withdraw(folder: Path, read: Sequence[Path]) -> None:
+    """Removes a finished run, so that it cannot pass for the work of a command that fails. One
+    that the command reads stays, and so does a journal, which can still be resumed."""
+    if not is_among(folder, read) and _holds_a_run(folder):
+        clear(folder, artifacts=not (folder / JOURNAL).exists())
+
+
+def withdraw_joined(folder: Path, read: Sequence[Path]) -> None:
+    """`join` also reads the shards inside a folder that it is given."""
+    if is_among(folder / "..", read):
+        with suppress(InputError):
+            if open_run(folder).report.selection.shard is None:
+                withdraw(folder, read)
+    else:
+        withdraw(folder, read)
+
+
+def withdraw_comparisons(folder: Path, read: Sequence[Path]) -> None:
+    """With several candidates, each comparison has a numbered folder inside."""
+    withdraw(folder, read)
+    for inner in folder.glob("[0-9]*"):
+        with suppress(InputError):
+            if inner.name.isdigit() and open_run(inner).report.command == "compare":
+                withdraw(inner, read)
+
+
+def is_output(path: str) -> bool:
+    """Whether it is a part of some run, or the folder of a site."""
+    folder, name = os.path.split(path)
+    if name in (*_FILES, ARTIFACTS, JOURNAL) or name.endswith(UNFINISHED):
+        return os.path.exists(os.path.join(folder, JOURNAL)) or _holds_a_run(Path(folder))
+    return os.path.exists(os.path.join(path, SITE_MANIFEST))
 
 
 def _holds_a_run(folder: Path) -> bool:

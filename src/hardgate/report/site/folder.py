@@ -11,9 +11,7 @@ from pathlib import Path
 from hardgate.clients.files import write_whole
 from hardgate.messages import Message
 from hardgate.model.errors import Location, refuse
-
-# No leading dot: an uploaded artifact loses such files.
-MANIFEST = "hardgate-site.json"
+from hardgate.store.run_folders import SITE_MANIFEST as MANIFEST
 
 
 def earlier_files(out: Path) -> list[Path]:
@@ -33,16 +31,21 @@ def earlier_files(out: Path) -> list[Path]:
     return [path for path in listed if path.parent.resolve().is_relative_to(inside)]
 
 
-def install(built: Path, out: Path) -> None:
+def remove_site(out: Path) -> None:
     """It removes only the files that an earlier build listed as its own."""
     earlier = earlier_files(out)
-    names = sorted(p.relative_to(built).as_posix() for p in built.rglob("*") if p.is_file())
-    out.mkdir(parents=True, exist_ok=True)
     for path in earlier:
         path.unlink(missing_ok=True)
-    for folder in sorted({path.parent for path in earlier} - {out}, reverse=True):
+    folders = {above for path in earlier for above in path.parents if out in above.parents}
+    for folder in sorted(folders, reverse=True):
         with suppress(OSError):
             folder.rmdir()
+
+
+def install(built: Path, out: Path) -> None:
+    remove_site(out)
+    names = sorted(p.relative_to(built).as_posix() for p in built.rglob("*") if p.is_file())
+    out.mkdir(parents=True, exist_ok=True)
     write_whole(out / MANIFEST, json.dumps({"files": names}))
     for name in names:
         (out / name).parent.mkdir(parents=True, exist_ok=True)
