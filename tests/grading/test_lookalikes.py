@@ -5,7 +5,8 @@ import json
 import pytest
 
 from hardgate.grading.lookalikes import hidden_difference
-from hardgate.report.outputs import MARKDOWN
+from hardgate.report.failures import failure
+from hardgate.store.runs import open_run
 
 LONG = "word " * 1000
 
@@ -56,5 +57,13 @@ def test_a_plain_difference_needs_no_note(predicate, actual):
 def test_the_terminal_and_the_comment_say_it(quick, say, case):
     quick.suite(cases=[{"id": "a", "say": say, **case}])
     assert "U+202F" in quick.hardgate("run", "--out", "out").stdout
-    headline, _, _ = (quick.root / "out" / MARKDOWN).read_text("utf-8").partition("<details>")
-    assert "U+202F" in headline
+    [stored] = open_run(quick.root / "out").cases()
+    assert "U+202F" in failure(stored.result, (), stored=True).english
+
+
+def test_so_they_do_of_a_ranking(quick):
+    case = {"id": "a", "say": "doc\u00a01", "best": ["doc 1"]}
+    quick.suite(ranking={"results": "output", "relevant": "best", "k": 1}, cases=[case])
+    assert "U+00A0" in quick.hardgate("run", "--out", "out").stdout
+    [stored] = open_run(quick.root / "out").cases()
+    assert "U+00A0" in failure(stored.result, (), stored=True).english

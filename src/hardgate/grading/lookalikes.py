@@ -12,6 +12,8 @@ from hardgate.grading.text import ZERO_WIDTH, comparable, readable, strings_in
 from hardgate.messages import Message
 from hardgate.model.values import Json, to_json
 
+LOOKALIKE = "grading.lookalike"
+"""How the ids of these messages start."""
 _WHOLE = ("equals", "has_fields", "one_of", "ranking")
 _IN_PART = ("contains", "contains_any", "contains_all", "in_order", "starts_with", "ends_with")
 _LONGEST_TEXT, _MOST_PAIRS, _MOST_CHARACTERS, _CONTEXT = 100_000, 2000, 10, 20

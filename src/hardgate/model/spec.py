@@ -306,7 +306,7 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
     never_print: Annotated[
         Sequence[Label | Pattern],
         key(
-            "Text, or `{matches: PATTERN}`, that must never be emitted. A hard gate; always masked.",
+            "Text, or `{matches: PATTERN}`, that must not be emitted. A hard gate; always masked.",
             OWN,
             CASES,
         ),

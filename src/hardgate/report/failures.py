@@ -12,6 +12,7 @@ from hardgate.decision.failure_messages import (
     trials_passed,
     why,
 )
+from hardgate.grading.lookalikes import LOOKALIKE
 from hardgate.grading.predicates import RUBRICS
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.result import CheckResult, Result
@@ -59,7 +60,9 @@ def _of_check(check: CheckResult) -> Message:
     if check.status == "error" or check.predicate in ("", "never_print", "forbidden_claims"):
         return describe_failure(check)
     said = _of_values(check).map(without_backticks)
-    if note and check.status == "fail" and check.predicate != "ranking":
+    # What a ranking returned says more than its note, unless it looks like what was expected.
+    adds_to_values = note and (check.predicate != "ranking" or note.id.startswith(LOOKALIKE))
+    if note and check.status == "fail" and adds_to_values:
         return Message("comment.failure.with_note", failure=said, note=note)
     return said
 
