@@ -40,7 +40,7 @@ def saved(book, old=b"", new=b""):
         (1.1, "0.00", "1.10"),
         (1.234, "0.00", "1.234"),
         (10, "000", "010"),
-        (True, "General", "true"),
+        (True, "General", "TRUE"),
         (datetime.date(2026, 9, 30), "d/m/yy", "2026-09-30"),
         (datetime.datetime(2026, 9, 30, 8, 5), "d/m/yy h:mm", "2026-09-30 08:05"),
         (datetime.time(12, 30), "h:mm", "12:30"),

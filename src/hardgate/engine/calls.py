@@ -17,6 +17,7 @@ from hardgate.model.suite import Case, Settings
 from hardgate.model.values import Json, as_text
 from hardgate.templates.compiler import Scope, compile_value
 from hardgate.templates.context import CaseData, ContextBuilder, TrialContext
+from hardgate.templates.words import words_as_values
 
 
 class CallBuilder:
@@ -70,11 +71,12 @@ class CallBuilder:
         call = self._call(
             settings, env, context, case.id, None if stdin is None else as_text(stdin)
         )
+        request = settings.get(self._kind.request_key)
         shown = Input(
             argv=call.argv,
             env={name: call.env[name] for name in env if name in call.env},
             stdin=call.stdin,
-            request=settings.get(self._kind.request_key),
+            request=words_as_values(request) if case.words else request,
             data={name: value for name, value in case.fields.items() if name not in hidden},
         )
         return call, shown

@@ -33,6 +33,9 @@ def _read(source: Source, usual: str) -> list[Row]:
     declared = _DECLARED.match(text)
     if declared and declared[1] in _SEPARATORS:
         text, separator = text[declared.end() :], declared[1]
+    elif source.column_names:
+        width = len(source.column_names)
+        separator = max((usual, *_SEPARATORS), key=lambda each: _first_width(text, each) == width)
     else:
         separator = max((usual, *_SEPARATORS), key=lambda each: _fit(text, each))
     return rows_of_table(_lines(text, separator, source), source)
@@ -46,6 +49,11 @@ def _first_lines(text: str, separator: str) -> list[Line]:
         numbered = (Line(number, cells) for number, cells in enumerate(reader, 1))
         lines.extend(islice(with_content(numbered), HEADER_WITHIN))
     return lines[header_index(lines) :] if lines else []
+
+
+def _first_width(text: str, separator: str) -> int:
+    reader = csv.reader(io.StringIO(text[:_SAMPLE_CHARACTERS]), delimiter=separator)
+    return len(next(filter(None, reader), ()))
 
 
 def _fit(text: str, separator: str) -> tuple[bool, float, int, int]:
@@ -62,7 +70,7 @@ def _fit(text: str, separator: str) -> tuple[bool, float, int, int]:
 
 def _lines(text: str, separator: str, source: Source) -> list[Line]:
     first_lines = _first_lines(text, separator)
-    names = first_lines[0].cells if first_lines else []
+    names = first_lines[0].cells if first_lines and not source.column_names else []
     # Spaces are data, unless the header shows that they were typed for the eye.
     spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
     aligned = spaced and any(name.endswith(" ") for name in names[:-1])

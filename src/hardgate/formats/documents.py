@@ -9,7 +9,7 @@ from hardgate.formats.yaml_files import parse_yaml
 from hardgate.grading.jsonpath import select
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Doubts, Location
-from hardgate.model.located import Row, place_of
+from hardgate.model.located import Row, place_of, with_words
 from hardgate.model.values import Json, as_text, to_json
 
 
@@ -69,4 +69,4 @@ def _where(document: Json) -> Message:
 def _row(value: Json, place: Location, source: Source, remedy: Message | None = None) -> Row:
     if not isinstance(value, dict):
         raise source.refuse(Message("formats.not_a_row", value=as_text(value)), remedy, place.line)
-    return Row(value, place)
+    return Row(with_words(value), place)

@@ -14,7 +14,7 @@ from hardgate.formats.tables import RESERVED, cell_value, column_name
 from hardgate.messages import Message
 from hardgate.model.errors import InputError
 from hardgate.model.located import LocatedDict, Row
-from hardgate.model.values import Json
+from hardgate.model.values import Heading, Json
 
 # Text that is pasted from a web page, or typed in Chinese, has other spaces than U+0020.
 _NAME = r"\w[\w \xa0\-]{0,39}"
@@ -82,7 +82,7 @@ def _case(heading: _Section, parts: list[_Section], source: Source) -> Row:
         lines[name] = line
         if (value := _value(name, line, pieces, source)) is not None:
             fields[name] = value
-    fields.setdefault("id", _without_backticks(heading.title))
+    fields.setdefault("id", Heading(_without_backticks(heading.title)))
     fields.place, fields.lines = source.place(heading.line), lines
     return Row(fields, fields.place)
 

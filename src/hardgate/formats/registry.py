@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import Literal, NamedTuple
 
 from hardgate.formats.source import Source, collector_paused, suffix_of
+from hardgate.formats.trec import holds_qrels
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model import limits
 from hardgate.model.errors import refuse, suggestion
@@ -27,9 +28,9 @@ FORMATS: Mapping[str, Format] = {
     "yaml": Format("documents:read_yaml", ("yaml", "yml"), ("encoding", "at")),
     "json": Format("documents:read_json", ("json",), ("encoding", "at")),
     "jsonl": Format("documents:read_jsonl", ("jsonl", "ndjson"), ("encoding", "at")),
-    "csv": Format("delimited:read_csv", ("csv",)),
-    "tsv": Format("delimited:read_tsv", ("tsv", "tab")),
-    "xlsx": Format("workbooks:read_xlsx", ("xlsx", "xlsm"), ("sheet",)),
+    "csv": Format("delimited:read_csv", ("csv",), ("encoding", "column_names")),
+    "tsv": Format("delimited:read_tsv", ("tsv", "tab"), ("encoding", "column_names")),
+    "xlsx": Format("workbooks:read_xlsx", ("xlsx", "xlsm"), ("sheet", "column_names")),
     "qrels": Format("trec:read_qrels", ("qrels", "qrel"), roles=("cases",)),
     "markdown": Format("markdown_cases:read_markdown", ("md", "markdown"), roles=("cases",)),
     "trec": Format("trec:read_run", ("trec", "run"), roles=("recording",)),
@@ -41,14 +42,19 @@ def formats_for(role: Role) -> list[str]:
     return [name for name, each in FORMATS.items() if role in each.roles]
 
 
-def case_format(source: Source, named: str | None) -> str:
-    """The one that `format:` names, else the one that the file's name tells of."""
+def case_format(source: Source, named: str | None, *, as_table: bool = False) -> str:
+    """The one that `format:` names, else the one that the file tells of.
+
+    `as_table`: the suite names the file's columns, so it does not want them read as qrels.
+    """
     known, file = formats_for("cases"), source.path.name
     if named and named not in known:
         message = Message("formats.no_case_format", name=Name(named))
         raise refuse("unknown_format", message, suggestion(named, known), source.place())
     if found := named or _by_suffix(file, known):
-        return found
+        return (
+            "qrels" if found == "tsv" and not (named or as_table) and holds_qrels(source) else found
+        )
     if "qrels" in file.lower():
         return "qrels"
     message = Message("formats.case_suffix", formats=list(map(Keyword, known)))
@@ -75,7 +81,7 @@ def _by_suffix(file: str, known: list[str]) -> str | None:
 
 def read_rows(source: Source, format: str) -> list[Row]:
     """At least one row."""
-    for option in ("at", "sheet", "encoding"):
+    for option in ("at", "sheet", "encoding", "column_names"):
         if getattr(source, option) is not None and option not in FORMATS[format].options:
             message = Message("formats.idle_option", option=Keyword(option), format=Keyword(format))
             raise source.refuse(message)

@@ -37,6 +37,8 @@ class Source:
     at: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+    column_names: tuple[str, ...] | None = None
+    """Of a table that has no header."""
     verbatim: frozenset[str] = frozenset()
     """Columns whose cells stay text, empty ones included."""
     doubts: Doubts = field(default_factory=dict, compare=False)

@@ -19,6 +19,7 @@ from hardgate.model.values import (
     WrittenFloat,
     WrittenInt,
     WrittenList,
+    WrittenWord,
     is_number,
 )
 
@@ -32,7 +33,12 @@ _COLLECTIONS = frozenset(
 )
 RESERVED = _LABELS | _SWITCHES | _COLLECTIONS | {"stdin", "expected"}
 
-_BOOLEANS = {"true": True, "TRUE": True, "false": False, "FALSE": False}
+_BOOLEANS = {
+    "true": True,
+    "false": False,
+    "TRUE": WrittenWord(True).spelled("TRUE"),
+    "FALSE": WrittenWord(False).spelled("FALSE"),
+}
 # As text, `no` under `skip` would be the reason for skipping the case.
 _SWITCH_WORDS = {
     **dict.fromkeys(("true", "yes", "y", "on", "1", "1.0", "x", "是", "wahr", "vrai"), True),
@@ -83,7 +89,9 @@ def rows_of_table(lines: Iterable[Line], source: Source) -> list[Row]:
     first_lines = list(islice(lines, HEADER_WITHIN))
     if not first_lines:
         return []
-    start = header_index(first_lines)
+    if source.column_names:
+        first_lines.insert(0, _given_header(source.column_names, first_lines[0], source))
+    start = 0 if source.column_names else header_index(first_lines)
     header = first_lines[start]
     names, titles = _names(header, source), header.filled
     diagnostics, rows = Diagnostics(), []
@@ -100,6 +108,14 @@ def rows_of_table(lines: Iterable[Line], source: Source) -> list[Row]:
     if len(rows) > 2 and _is_total(rows[-1], rows[:-1]):
         raise source.refuse(Message("formats.total_row"), line=rows[-1].place.line)
     return rows
+
+
+def _given_header(names: Sequence[str], first: Line, source: Source) -> Line:
+    """With a name too many, the last one would be no field, and an answer there not be checked."""
+    if len(first.cells) < len(names):
+        message = Message("formats.fewer_columns", n=len(first.cells), names=len(names))
+        raise source.refuse(message, line=first.number)
+    return Line(first.number, names)
 
 
 def _is_total(last: Row, others: list[Row]) -> bool:

@@ -1,6 +1,9 @@
 """TREC's two files: judgments (qrels), and the documents that a system ranked (a run)."""
 
+import csv
+import io
 import math
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,12 +11,24 @@ from hardgate.formats.source import Source
 from hardgate.messages import Message, Name
 from hardgate.model.located import Row
 
-_BEIR_HEADER = ["query-id", "corpus-id", "score"]
+BEIR_HEADER = ("query-id", "corpus-id", "score")
+_JUDGMENT = re.compile(r"\S+\s+(Q?0\s+)?\S+\s+-?[0-9]+")
 
 
 class _Entry(NamedTuple):
     number: float
     line: int
+
+
+def holds_qrels(source: Source) -> bool:
+    """Of a file named like a table: it has BEIR's header, or its path says so and it has none."""
+    _, words = next(_lines(source), (0, []))
+    is_named = "qrels" in f"{source.path.parent.name}/{source.path.name}".lower()
+    return _is_beir_header(words) or (is_named and bool(_JUDGMENT.fullmatch(" ".join(words))))
+
+
+def _is_beir_header(words: list[str]) -> bool:
+    return tuple(word.lower().replace("_", "-") for word in words) == BEIR_HEADER
 
 
 def read_qrels(source: Source) -> Iterator[Row]:
@@ -24,7 +39,7 @@ def read_qrels(source: Source) -> Iterator[Row]:
         width = width or (3 if len(words) == 3 else 4)
         if len(words) != width:
             raise source.refuse(Message("formats.trec.qrels_width", n=len(words)), line=line)
-        if words == _BEIR_HEADER:
+        if _is_beir_header(words):
             continue
         entry = _Entry(_number(words[-1]), line)
         if not math.isfinite(entry.number):
@@ -40,7 +55,12 @@ def read_qrels(source: Source) -> Iterator[Row]:
 def read_run(source: Source) -> Iterator[Row]:
     """A row a query: `id`, and `output`. Like trec_eval, it ignores the column of ranks."""
     queries: dict[str, dict[str, _Entry]] = {}
+    width = 0
     for line, words in _lines(source):
+        width = width or len(words)
+        if width == len(words) == 3 and words[2].isdecimal():
+            # MS MARCO's layout has a query, a document and a rank, and no score.
+            words = [words[0], "Q0", words[1], words[2], f"-{words[2]}", ""]
         if len(words) < 6:
             raise source.refuse(Message("formats.trec.run_width", n=len(words)), line=line)
         entry = _Entry(_number(words[4]), line)
@@ -56,10 +76,15 @@ def read_run(source: Source) -> Iterator[Row]:
 
 
 def _lines(source: Source) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(source.text().split("\n"), 1):
+    """Under BEIR's header only tabs separate, so an id may hold a space or be quoted."""
+    is_tsv = False
+    for number, line in enumerate(io.StringIO(source.text()), 1):
         words = line.lstrip("\ufeff").split()
+        if is_tsv and "\t" in line.strip() and (len(words) != len(BEIR_HEADER) or '"' in line):
+            words = next(csv.reader([line.strip()], delimiter="\t"))
         if words and not words[0].startswith("#"):
             yield number, words
+            is_tsv = is_tsv or ("\t" in line and _is_beir_header(words))
 
 
 def _first_line(entries: dict[str, _Entry]) -> int:

@@ -18,7 +18,7 @@ from hardgate.messages import Message
 from hardgate.model import limits
 from hardgate.model.errors import Diagnostics, Doubts, InputError, Location, refuse
 from hardgate.model.located import LocatedDict, LocatedList
-from hardgate.model.values import Json, Written, WrittenInt
+from hardgate.model.values import Json, Written, WrittenInt, WrittenWord
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _TAG = "tag:yaml.org,2002:"
@@ -32,6 +32,7 @@ _WORDS: dict[str, Json] = {
     **dict.fromkeys((".inf", ".Inf", ".INF", "+.inf", "+.Inf", "+.INF"), math.inf),
     **dict.fromkeys(("-.inf", "-.Inf", "-.INF"), -math.inf),
 }
+_CAPITALISED = frozenset({"True", "TRUE", "False", "FALSE", "Null", "NULL"})
 _NUMBER = re.compile(
     r"(?P<integer>[-+]?(?:0|[1-9][0-9]*)|0x[0-9a-fA-F]+|0o[0-7]+)"
     r"|[-+]?(?:\.[0-9]+|(?:0|[1-9][0-9]*)(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
@@ -100,6 +101,7 @@ class _Open:
     has_wide_comma: bool = False
     wants_key: bool = False
     lines: dict[str | int, int] = field(default_factory=dict)
+    words: dict[str | int, WrittenWord] = field(default_factory=dict)
     merged: list[LocatedDict] = field(default_factory=list)
 
 
@@ -136,6 +138,8 @@ class _Builder:
         else:
             if self._is_typed(event.tag, line) if event.tag else not event.style:
                 value = _plain_value(text)
+                if text in _CAPITALISED:
+                    value = WrittenWord(value).spelled(text)
             self._add(value, line)
         if event.anchor:
             self._anchors[event.anchor] = _Anchored(value, size, 0)
@@ -194,9 +198,13 @@ class _Builder:
             self._doubts[Location(self._shown, done.line)] = Message("formats.yaml.one_item")
         for source in done.merged:
             for key, value in source.items():
+                if key in source.words and key not in done.value:
+                    done.words[key] = source.words[key]
                 done.value.setdefault(key, value)
                 done.lines.setdefault(key, source.lines[key])
         done.value.place, done.value.lines = Location(self._shown, done.line), done.lines
+        if done.words:
+            done.value.words = done.words
         if done.anchor:
             size = self._size - done.size_before
             self._anchors[done.anchor] = _Anchored(done.value, size, done.height)
@@ -217,6 +225,9 @@ class _Builder:
         top = self._stack[-1]
         if height >= top.height:
             top.height = height + 1
+        if isinstance(value, WrittenWord):
+            top.words[len(top.value) if top.key is None else top.key] = value
+            value = value.value
         if top.key is not None:
             top.wants_key = True
             if not top.merging:

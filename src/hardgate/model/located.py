@@ -1,17 +1,20 @@
 """Parsed lists and mappings that know where they were written."""
 
 from collections.abc import Iterable, Mapping
+from copy import copy
 from types import MappingProxyType
 from typing import NamedTuple, cast
 
 from hardgate.model.errors import NOWHERE, Location
-from hardgate.model.values import Json
+from hardgate.model.values import Json, WrittenWord
 
 
 class Located:
     place: Location = NOWHERE
     lines: Mapping[str | int, int] = MappingProxyType({})
     """The line of each key or index, where the reader knows it."""
+    words: Mapping[str | int, WrittenWord] = MappingProxyType({})
+    """Its values that YAML spelled `True` or `NULL`. It holds the plain ones."""
 
 
 class LocatedDict(Located, dict[str, Json]):
@@ -27,6 +30,16 @@ class Row(NamedTuple):
 
     fields: dict[str, Json]
     place: Location
+
+
+def with_words(container: Json) -> Json:
+    """A copy in which the container's own values keep their spelling, where it has any such."""
+    if not (isinstance(container, Located) and container.words):
+        return container
+    spelled: Json = copy(container)
+    for key, word in container.words.items():
+        spelled[key] = word
+    return spelled
 
 
 def place_of(container: Json, key: str | int | None, fallback: Location) -> Location:

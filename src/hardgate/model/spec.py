@@ -133,6 +133,10 @@ class TableFile(Spec, frozen=True):
     fields: Mapping[str, str | Number | None] = {}
 
 
+class CaseFile(TableFile, frozen=True):
+    column_names: Annotated[Sequence[Label], Meta(min_length=1)] = ()
+
+
 class CatalogFile(Spec, frozen=True):
     file: Text
     at: Text = "$[*]"
@@ -431,10 +435,10 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
         Mapping[str, CaseAsWritten], key("Additions to cases, by id or glob.", ELSEWHERE, CASES)
     ] = {}
     cases: Annotated[
-        Sequence[Text | CaseAsWritten] | Text | TableFile,
+        Sequence[Text | CaseAsWritten] | Text | CaseFile,
         key(
             "Cases, and paths or globs of case files, or `{file, format, at, fields, sheet, "
-            "encoding}`.",
+            "encoding, column_names}`.",
             ELSEWHERE,
             CASES,
         ),

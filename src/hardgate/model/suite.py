@@ -12,7 +12,7 @@ from hardgate.model.errors import NOWHERE, Diagnostic, Location
 from hardgate.model.located import place_at
 from hardgate.model.policy import KnownMiss, Policy
 from hardgate.model.spec import SuiteSpec, TargetSpec
-from hardgate.model.values import Json
+from hardgate.model.values import Json, WrittenWord
 
 PRIVACY_GATE = "privacy"
 CLAIMS_GATE = "forbidden-claims"
@@ -49,6 +49,10 @@ class Case:
     place: Location
     fields: Mapping[str, Json]
     """The user's own data in this case, without the suite's vars."""
+    words: Mapping[str, WrittenWord] = field(default_factory=dict)
+    """Those of its `fields` and `answers` that are spelled like `TRUE`, for its templates."""
+    spelled: frozenset[str] = frozenset()
+    """Those of the `words` that a program gets as text, so that their spelling counts."""
     category: str | None = None
     scenario: str | None = None
     tags: tuple[str, ...] = ()

@@ -35,13 +35,53 @@ class WrittenDict(Written, dict[str, Json]):
     pass
 
 
+class WrittenWord(Written):
+    """`TRUE`, `False` or `NULL`. Python allows no subclass of their values, so this stands in."""
+
+    def __init__(self, value: bool | None) -> None:
+        self.value = value
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    def __int__(self) -> int:
+        return int(bool(self.value))
+
+    def __float__(self) -> float:
+        return float(int(self))
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self.value == plain(other) or self.text == other)
+
+    def __hash__(self) -> int:
+        return hash(self.value)
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def plain(value: Json) -> Json:
+    """The value that a `WrittenWord` stands for. Any other is as it was."""
+    return value.value if isinstance(value, WrittenWord) else value
+
+
+def _word_value(value: object) -> bool | None:
+    if not isinstance(value, WrittenWord):
+        raise TypeError(f"{type(value).__name__} is no JSON value")
+    return value.value
+
+
+class Heading(str):
+    """A Markdown heading that serves as an id. Unlike an id that was given, it may repeat."""
+
+
 class FixturePath(str):
     """A path to grading material, which stays on the suite's side whatever tree is under test."""
 
 
-_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=_word_value).encode
 _encode_sorted = json.JSONEncoder(
-    sort_keys=True, check_circular=False, separators=(",", ":")
+    sort_keys=True, check_circular=False, separators=(",", ":"), default=_word_value
 ).encode
 
 
@@ -51,7 +91,7 @@ def to_json(value: Json) -> str:
 
 def json_line(value: Json) -> bytes:
     """For a program to read. Half a surrogate pair is written as its escape."""
-    line = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    line = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_word_value)
     return unbroken(line.encode("utf-8", "backslashreplace"))
 
 

@@ -15,6 +15,7 @@ from hardgate.model.suite import Case, Check, Suite
 from hardgate.model.values import Json, digest
 from hardgate.suite import cases
 from hardgate.suite.digests import grading_digest, with_digests
+from hardgate.suite.identity import identify
 from hardgate.suite.preview import Preview
 from hardgate.suite.rows import Overrides, with_presets
 from hardgate.templates.compiler import CheckTemplate, Scope, Template
@@ -52,20 +53,22 @@ class CaseBuilder:
         """A case that misspells one of these would silently get the suite's default."""
 
     def build_all(self, rows: Iterable[Row], overrides: Overrides) -> tuple[Case, ...]:
-        built, places = [], dict[str, Location]()
+        whole, built, places = [], [], dict[str, Location]()
         for row in rows:
             with self._diagnostics.catching(row.place):
-                written = with_presets(row.fields, self._suite.spec.presets)
-                case_id = cases.identify(written, self._suite.hidden)
+                whole.append((with_presets(row.fields, self._suite.spec.presets), row.place))
+        ids = identify([fields for fields, _ in whole], self._suite.hidden)
+        for case_id, (fields, place) in zip(ids, whole, strict=True):
+            with self._diagnostics.catching(place):
                 if case_id in places:
-                    raise _repeated(case_id, "id" in written, Name(places[case_id]))
-                places[case_id] = row.place
-                written = overrides.apply(written, case_id)
+                    raise _repeated(case_id, places[case_id], place)
+                places[case_id] = place
+                written = overrides.apply(fields, case_id)
                 if self._are_tests and (name := shared_name(case_id)) != case_id:
                     # What is demanded of a test is demanded of its namesakes. No excuse is shared.
                     shared = overrides.apply({}, name)
                     written = {**{k: shared[k] for k in _DEMANDS if k in shared}, **written}
-                if case := self._build(written, case_id, row.place):
+                if case := self._build(written, case_id, place):
                     built.append(case)
         self._report_gathered()
         return tuple(built)
@@ -189,10 +192,10 @@ class CaseBuilder:
                     self._diagnostics.add("unknown_key", message, place=place)
 
 
-def _repeated(case_id: str, named: bool, first: Name) -> InputError:
-    if named:
-        return refuse("repeated_id", Message("suite.repeated_id", case=Name(case_id), first=first))
-    return refuse("repeated_id", Message("suite.repeated_inputs", first=first))
+def _repeated(case_id: str, first: Location, again: Location) -> InputError:
+    message = Message("suite.repeated_id", case=Name(case_id), first=Name(first))
+    remedy = Message("suite.ids_by_file") if first.file != again.file else None
+    return refuse("repeated_id", message, remedy)
 
 
 def _refuse_lone_rubrics(checks: list[Check], case: Case) -> None:

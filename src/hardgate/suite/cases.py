@@ -3,9 +3,11 @@
 import math
 import re
 from collections.abc import Mapping
+from copy import copy
 from difflib import SequenceMatcher
 from functools import lru_cache
 from pathlib import PurePosixPath
+from typing import cast
 
 from hardgate.grading import implied
 from hardgate.grading.patterns import fold
@@ -17,15 +19,19 @@ from hardgate.model.policy import KnownMiss
 from hardgate.model.spec import CaseSpec, KnownMissSpec, Routes
 from hardgate.model.suite import Case, Check, Ranking, Suite
 from hardgate.model.validation import read_keys, validated
-from hardgate.model.values import Json, as_text, digest, is_number
+from hardgate.model.values import Json, WrittenWord, as_text, is_number, plain
+from hardgate.templates.words import names_in_text, words_as_text
 
 CASE_KEYS = keys_of(CaseSpec)
 TAKE_BLANKS = ("expected", "stdin")
 """Exported files write an empty cell as null or "". Only for these keys can that be meant."""
-_INPUTS = [name for name, key in CASE_KEYS.items() if key.is_input]
 _GIVEN = [
     name for name, key in CASE_KEYS.items() if key.ruling in (Ruling.FIXED, Ruling.MAY_ADD, None)
 ]
+_TAKE_TEXT = frozenset(
+    {"id", "category", "scenario", "layer", "note", "tags", "args", "env", "stdin"}
+    | {"forbidden_claims"}
+)
 _DENIALS = frozenset({"no", "n", "off", "false", "none", "0", "-", "n/a", "否", "不", "无", "無"})
 _ID_SEPARATOR = re.compile(r"[,;|\n，；、]")
 _SHORT = 5
@@ -36,15 +42,8 @@ _GUESSES = {
 }
 
 
-def identify(written: Mapping[str, Json], hidden: frozenset[str]) -> str:
-    if written.get("id") is not None:
-        return as_text(written["id"])
-    inputs = {k: v for k, v in written.items() if k in _INPUTS or k not in CASE_KEYS}
-    return digest({key: value for key, value in inputs.items() if key not in hidden})[:12]
-
-
 def read_spec(written: Mapping[str, Json], place: Location) -> CaseSpec:
-    diagnostics, values = Diagnostics(), dict[str, Json]()
+    diagnostics, values, written = Diagnostics(), dict[str, Json](), _settled(written)
     for key in (key for key in written if key in CASE_KEYS):
         if key in TAKE_BLANKS or written[key] not in (None, ""):
             at = place_of(written, key, place)
@@ -55,7 +54,8 @@ def read_spec(written: Mapping[str, Json], place: Location) -> CaseSpec:
 
 def read_case(written: Mapping[str, Json], case_id: str, place: Location, suite: Suite) -> Case:
     """Without its checks and digests, which need its templates rendered."""
-    spec = read_spec(written, place)
+    words = {k: v for k, v in written.items() if isinstance(v, WrittenWord) and _is_data(k)}
+    spec, written = read_spec(written, place), _settled(written)
     fields = {key: value for key, value in written.items() if key not in CASE_KEYS}
     filled = {k: v for k, v in written.items() if k in TAKE_BLANKS or v not in (None, "")}
     given = {key: filled[key] for key in _GIVEN if filled.get(key) is not None}
@@ -70,6 +70,8 @@ def read_case(written: Mapping[str, Json], case_id: str, place: Location, suite:
         id=case_id,
         place=place,
         fields=fields,
+        words=words,
+        spelled=_read_as_text(words.keys() & fields.keys(), given, suite),
         category=as_text(spec.category) or None,
         scenario=as_text(spec.scenario) or None,
         tags=_tags(spec.tags),
@@ -86,13 +88,39 @@ def read_case(written: Mapping[str, Json], case_id: str, place: Location, suite:
     )
 
 
+def _is_data(key: str) -> bool:
+    return key == "expected" or key not in CASE_KEYS
+
+
+def _settled(written: Mapping[str, Json]) -> Mapping[str, Json]:
+    """With each word such as `TRUE` as text under the keys that take text, else as its value."""
+    changed = {
+        key: words_as_text(value, nulls=False) if key in _TAKE_TEXT else plain(value)
+        for key, value in written.items()
+        if isinstance(value, WrittenWord) or (key in _TAKE_TEXT and isinstance(value, list | dict))
+    }
+    if not changed:
+        return written
+    settled = cast(dict[str, Json], copy(written))
+    settled.update(changed)
+    return settled
+
+
+def _read_as_text(names: set[str], given: Mapping[str, Json], suite: Suite) -> frozenset[str]:
+    """Checks are left out: one that takes a word as text has it in its own digest."""
+    if not names:
+        return frozenset()
+    shared = [suite.written.get(key) for key in ("target", "services", "artifact", "verify")]
+    return frozenset(names & set(names_in_text([given, shared])))
+
+
 def answer_checks(case: Case, written: Mapping[str, Json]) -> list[Check]:
     checks = []
     if "expected" in case.answers:
         place = place_of(written, "expected", case.place)
         if case.answers["expected"] == {}:
             raise refuse("bad_value", Message("suite.expects_no_field"), place=place)
-        checks.append(implied.expected_check(case.answers["expected"], place))
+        checks.append(implied.expected_check({**case.answers, **case.words}["expected"], place))
     for claim in labels(case.answers.get("forbidden_claims", ())):
         place = place_of(written, "forbidden_claims", case.place)
         if not fold(claim):

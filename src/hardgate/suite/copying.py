@@ -16,7 +16,8 @@ from hardgate.model.errors import InputError, Location, refuse
 from hardgate.model.located import Row
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, digest, to_json
-from hardgate.suite import cases, rows
+from hardgate.suite import rows
+from hardgate.suite.identity import identify
 from hardgate.suite.loader import load_suite
 from hardgate.suite.settings import SuiteDocument
 from hardgate.templates.suite_files import SuiteFiles
@@ -65,11 +66,9 @@ def written_copy(suite: Suite, case: Case, new_id: str) -> dict[str, Json]:
     """With what `overrides` adds under its old id, and without any excuse for failing."""
     document = SuiteDocument(suite.written, suite.file, SuiteFiles(suite.folder, suite.root))
     presets = suite.spec.presets
-    written: Mapping[str, Json] = next(
-        row.fields
-        for row in rows.gather(document)
-        if cases.identify(rows.with_presets(row.fields, presets), suite.hidden) == case.id
-    )
+    listed = [row.fields for row in rows.gather(document)]
+    ids = identify([rows.with_presets(fields, presets) for fields in listed], suite.hidden)
+    written: Mapping[str, Json] = listed[ids.index(case.id)]
     if new_id != case.id and (override := suite.spec.overrides.get(case.id)):
         written = rows.merge(written, rows.with_presets(override, presets))
     return {"id": new_id} | {key: value for key, value in written.items() if key not in _NOT_COPIED}

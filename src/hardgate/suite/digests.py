@@ -32,7 +32,8 @@ def grading_digest(suite: Suite) -> str:
 def with_digests(case: Case, suite: Suite, grading: str) -> Case:
     """`grading` is the suite's `grading_digest`."""
     default = next(iter(suite.spec.dimensions), None)
-    visible = {n: v if isinstance(v, dict | list) else as_text(v) for n, v in case.fields.items()}
+    fields = {**case.fields, **{name: case.words[name] for name in case.spelled}}
+    visible = {n: v if isinstance(v, dict | list) else as_text(v) for n, v in fields.items()}
     answers = {name: visible.pop(name) for name in suite.hidden & visible.keys()}
     for ranking in suite.rankings:
         answers.pop(ranking.relevant, None)

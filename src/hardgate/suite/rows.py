@@ -3,19 +3,22 @@
 import glob
 import os
 from collections.abc import Iterator, Mapping
+from copy import copy
 from fnmatch import fnmatchcase
 
 from hardgate.grading.checks import find_predicate
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Diagnostic, diagnose, refuse, suggestion
 from hardgate.model.keys import fields_of, labels
-from hardgate.model.located import LocatedDict, Row, place_of
-from hardgate.model.spec import TableFile
+from hardgate.model.located import LocatedDict, Row, place_of, with_words
+from hardgate.model.spec import CaseFile
 from hardgate.model.validation import validated
 from hardgate.model.values import Json, as_text
 from hardgate.suite.cases import CASE_KEYS, read_spec
 from hardgate.suite.settings import SuiteDocument
 from hardgate.templates.suite_files import SuiteFiles
+
+_LISTS_OF_WORDS = frozenset({"args", "env", "tags", "forbidden_claims"})
 
 
 def gather(document: SuiteDocument) -> Iterator[Row]:
@@ -24,10 +27,10 @@ def gather(document: SuiteDocument) -> Iterator[Row]:
         place = document.place("cases", index)
         with document.diagnostics.catching(place):
             if isinstance(entry, dict) and not _names_a_file(entry):
-                yield Row(entry, place_of(entry, None, place))
+                yield Row(with_words(entry), place_of(entry, None, place))
                 continue
             settings = {"file": entry} if isinstance(entry, str) else entry
-            table = validated(settings, TableFile, "cases", place)
+            table = validated(settings, CaseFile, "cases", place)
             for name in _file_names(table.file, document.files):
                 with document.diagnostics.catching(place):
                     rows = document.files.rows(name, table)
@@ -39,7 +42,7 @@ def validate_parts(document: SuiteDocument) -> None:
     for key in ("presets", "overrides"):
         for name, part in getattr(document.spec, key).items():
             with document.catching():
-                read_spec(part, document.place(key, name))
+                read_spec(_spelled(part), document.place(key, name))
 
 
 def validate_idle_checks(document: SuiteDocument) -> None:
@@ -55,7 +58,7 @@ def _names_a_file(entry: Mapping[str, Json]) -> bool:
     """A case may have a field named `file` too; it then has an id, a check or other data."""
     if "file" not in entry or entry.keys() & CASE_KEYS.keys():
         return False
-    return entry.keys() <= fields_of(TableFile).keys() or "fields" in entry
+    return entry.keys() <= fields_of(CaseFile).keys() or "fields" in entry
 
 
 def _file_names(pattern: str, files: SuiteFiles) -> list[str]:
@@ -101,9 +104,20 @@ def merge(base: Mapping[str, Json], top: Mapping[str, Json]) -> dict[str, Json]:
     return merged
 
 
+def _spelled(case: Mapping[str, Json]) -> Mapping[str, Json]:
+    """YAML's `True` keeps its spelling in a case, and in its lists of words."""
+    spelled: dict[str, Json] = with_words(case)
+    for key in _LISTS_OF_WORDS & case.keys():
+        if (inner := with_words(spelled[key])) is not spelled[key]:
+            spelled = copy(spelled)
+            spelled[key] = inner
+    return spelled
+
+
 def with_presets(
     case: Mapping[str, Json], presets: Mapping[str, Json], using: tuple[str, ...] = ()
 ) -> Mapping[str, Json]:
+    case = _spelled(case)
     if not case.get("use"):
         return case
     merged: dict[str, Json] = {}

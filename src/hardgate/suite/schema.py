@@ -33,7 +33,7 @@ def suite_schema() -> Json:
         rate["pattern"] = r"%\s*$"  # As text, it is a percentage.
     # An entry of `cases` is a case, unless it names a file of them.
     listed = next(option for option in keys["cases"]["anyOf"] if "items" in option)
-    listed["items"] |= {"if": _names_a_file(definitions), "then": {"$ref": "#/$defs/TableFile"}}
+    listed["items"] |= {"if": _names_a_file(definitions), "then": {"$ref": "#/$defs/CaseFile"}}
     targets = [{"$ref": f"#/$defs/{spec.__name__}"} for spec in specs] + [
         {**plugin, "properties": {**plugin["properties"], name: {}}, "required": [name]}
         for name in sorted(plugin_names("targets") - KINDS.keys())
@@ -58,7 +58,7 @@ def suite_schema() -> Json:
 
 def _names_a_file(definitions: Json) -> Json:
     """The rule by which `rows.gather` tells a file of cases from a case."""
-    case_keys, file_keys = ([*definitions[n]["properties"]] for n in ("CaseSpec", "TableFile"))
+    case_keys, file_keys = ([*definitions[n]["properties"]] for n in ("CaseSpec", "CaseFile"))
     return {
         "type": "object",
         "required": ["file"],

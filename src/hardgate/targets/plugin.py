@@ -12,7 +12,7 @@ from hardgate.clients.waiting import within
 from hardgate.model.keys import Text
 from hardgate.model.observation import Call, Observation
 from hardgate.model.suite import TargetKind
-from hardgate.model.values import Json
+from hardgate.model.values import Json, to_json
 from hardgate.targets.base import SimpleTarget, bounded
 from hardgate.targets.python.host import as_failure, as_line, as_reply
 from hardgate.targets.worker import PoolSpec, observation_of
@@ -48,7 +48,7 @@ class PluginTarget(SimpleTarget):
     def _reply(self, call: Call) -> Json:
         try:
             # A copy, so that a plug-in which edits its request cannot change the next case's.
-            request = json.loads(json.dumps(call.settings[self._kind]))
+            request = json.loads(to_json(call.settings[self._kind]))
             returned = self._function(request, call)
             if isinstance(returned, Coroutine):
                 returned = self._await(returned)

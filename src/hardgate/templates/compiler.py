@@ -8,7 +8,8 @@ from hardgate.messages import Message
 from hardgate.model.errors import Location, refuse
 from hardgate.model.located import place_of
 from hardgate.model.suite import Check
-from hardgate.model.values import Json
+from hardgate.model.values import Json, WrittenWord
+from hardgate.templates.words import without_words
 
 Scope = Mapping[str, Json]
 _LIST_PREDICATES = ("contains_all", "not_contains_any", "not_one_of", "in_order")
@@ -71,4 +72,6 @@ class CheckTemplate:
         body = self._body.render(scope)
         if any(body.get(p) == [] and is_template(self.written[p]) for p in _LIST_PREDICATES):
             return None
+        if any(isinstance(scope.get(name), WrittenWord) for name in self.names):
+            body = without_words(body)
         return build_check(body, self.place, outside)

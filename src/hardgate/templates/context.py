@@ -86,7 +86,7 @@ class CaseData(NamedTuple):
 
     def for_checks(self, context: TrialContext, artifact: Json) -> Scope:
         """What checks, `artifact` and `verify` may read."""
-        own = (self.case.answers, self.case.fields, self.vars)
+        own = (self.case.words, self.case.answers, self.case.fields, self.vars)
         return context.scope(*own, self._visible(context), {"artifact": artifact})
 
     def with_args(self, context: TrialContext, default: Json = None) -> TrialContext:
@@ -102,6 +102,7 @@ class CaseData(NamedTuple):
         case = self.case
         labels = {"category": case.category, "scenario": case.scenario, "layer": case.layer}
         data = {**self.vars, **case.fields, "id": case.id, "tags": list(case.tags)}
+        data.update((name, word) for name, word in case.words.items() if name in case.fields)
         data.update((name, value) for name, value in labels.items() if value is not None)
         if "stdin" in case.given:
             data["stdin"] = case.given["stdin"]

@@ -22,7 +22,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from hardgate.messages import Message, Name
 from hardgate.model import limits
 from hardgate.model.errors import InputError, Location, MessageError, refuse, suggestion
-from hardgate.model.values import Json, Written, as_text
+from hardgate.model.values import Json, Written, as_text, plain
 
 Render = Callable[[Mapping[str, Json]], Json]
 _UNDEFINED = re.compile(r"'(\w+)' is undefined")
@@ -79,6 +79,8 @@ class _Environment(ImmutableSandboxedEnvironment):
             string=lambda value: as_text(_plain(value)),
             timed=_timed,
         )
+        for name in ("true", "false", "boolean", "none", "sameas"):
+            self.tests[name] = _by_value(self.tests[name])
         # Jinja's functions are no globals here, so that a field may be called `range` or `dict`.
         self.functions = {name: each for name, each in self.globals.items() if name != "lipsum"}
         self.globals.clear()
@@ -151,9 +153,14 @@ def _eager(function: Callable[..., Any]) -> Callable[..., Any]:
     return eager
 
 
+def _by_value(test: Any) -> Any:
+    """So that a cell spelled `TRUE` is `true`."""
+    return lambda *values: test(*map(plain, values))
+
+
 def _tojson(value: Any, indent: int | None = None) -> str:
     """Jinja's own would escape Chinese, and the characters that HTML minds."""
-    return json.dumps(_plain(value), ensure_ascii=False, indent=indent)
+    return json.dumps(_plain(value), ensure_ascii=False, indent=indent, default=plain)
 
 
 def _plain(value: Any) -> Json:

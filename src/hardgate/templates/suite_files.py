@@ -11,11 +11,13 @@ from hardgate.clients.plugins import plugin_names
 from hardgate.formats.documents import load_document
 from hardgate.formats.registry import case_format, read_rows
 from hardgate.formats.source import Source
+from hardgate.formats.trec import BEIR_HEADER
 from hardgate.grading.checks import Outside
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Doubts, refuse
+from hardgate.model.keys import labels
 from hardgate.model.located import Row
-from hardgate.model.spec import TableFile
+from hardgate.model.spec import CaseFile
 from hardgate.model.values import Json, as_text, digest
 
 Borrow = Callable[[Path], Path]
@@ -80,11 +82,13 @@ class SuiteFiles:
     def _document(self, name: str) -> Json:
         return load_document(self.locate(name), self.shown(name), self.doubts)
 
-    def rows(self, name: str, table: TableFile) -> list[Row]:
+    def rows(self, name: str, table: CaseFile) -> list[Row]:
         """One of the case files that `table` names."""
         options = {key: as_text(getattr(table, key)) or None for key in ("at", "sheet", "encoding")}
-        source = self._source(name, **options)
-        return read_rows(source, case_format(source, table.format))
+        source = self._source(name, column_names=labels(table.column_names) or None, **options)
+        named = {*table.fields, *labels([*table.fields.values()])}
+        as_table = bool(table.column_names or named.intersection(BEIR_HEADER))
+        return read_rows(source, case_format(source, table.format, as_table=as_table))
 
     def _source(self, name: str, **options: Json) -> Source:
         return Source(self.locate(name), self.shown(name), doubts=self.doubts, **options)

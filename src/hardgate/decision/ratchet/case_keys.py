@@ -88,6 +88,10 @@ def _spelled(value: Json) -> str:
 def _data(log: EditLog, old: Case, new: Case) -> bool:
     """Whether any of its data changed."""
     before, after = {**log.old.vars, **old.fields}, {**log.new.vars, **new.fields}
+    for name in old.spelled | new.spelled:
+        for data, case in ((before, old), (after, new)):
+            if name in case.words:
+                data[name] = case.words[name]
     rankings = {ranking.relevant for suite in (log.old, log.new) for ranking in suite.rankings}
     changed = False
     # A field may name a data file, whose content is then part of what a record accepts.

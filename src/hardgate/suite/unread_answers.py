@@ -1,0 +1,87 @@
+"""Finds the cases whose answers look forgotten. Prohibitions alone would pass any wrong answer."""
+
+import re
+from collections.abc import Iterator, Sequence, Set
+
+from hardgate.grading import implied
+from hardgate.grading.predicates import RUBRICS
+from hardgate.messages import Message, Name
+from hardgate.model.suite import Case, Check
+from hardgate.model.values import digest, to_json
+from hardgate.suite.settings import SuiteDocument
+from hardgate.templates.compiler import has_templates
+
+_ANSWER_NAME = re.compile(
+    r"(expected|correct|right|best|true|gold|golden|ideal|reference|ref|target|final|standard|gt)?"
+    r"(answers?|answerkey|solution)"
+    r"|(expected|correct|gold|golden|ideal|reference|desired)"
+    r"(outputs?|results?|responses?|reply|value|label|text|json|sql|stdout)"
+    r"|groundtruths?(answers?)?|gold|ideal|expect"
+    r"|(标准|標準|参考|參考|正确|正確|预期|預期|期望|期待)(答案|结果|結果|输出|輸出|回答|回复|回覆|值)"
+    r"|答案|预期|預期|期望"
+)
+_REMARK_OR_GAP = re.compile(r"[(（].*[)）]|[\W_]")
+_MOST_ROWS = 20
+
+
+def vet_answers(cases: Sequence[Case], read: Set[str], document: SuiteDocument) -> None:
+    """`read` are the names that any template reads.
+
+    Where other checks for the whole suite may be all that was meant, it leaves only a note.
+    """
+    names = {name for case in cases for name in case.fields} - read
+    unread = {
+        name for name in names if _ANSWER_NAME.fullmatch(_REMARK_OR_GAP.sub("", name.lower()))
+    }
+    # Inline, a case without `expected` has no blank: it was written that way.
+    answered = {c.place.file for c in cases if "expected" in c.answers} - {document.file}
+    told, blanks = set[tuple[str | None, str, bool]](), 0
+    for case, only_forbids in _alike_for_all(cases, document) if unread or answered else ():
+        file = case.place.file
+        columns = [name for name, value in case.fields.items() if name in unread and value != ""]
+        if columns and (file, columns[0], only_forbids) not in told:
+            told.add((file, columns[0], only_forbids))
+            _tell_of_column(columns[0], case, document, only_forbids=only_forbids)
+        is_blank = file in answered and "forbidden_claims" not in case.answers
+        if is_blank and only_forbids and not columns and (blanks := blanks + 1) <= _MOST_ROWS:
+            message = Message("suite.blank_answer", case=Name(case.id))
+            document.diagnostics.add("unchecked_case", message, place=case.place)
+
+
+def _alike_for_all(cases: Sequence[Case], document: SuiteDocument) -> Iterator[tuple[Case, bool]]:
+    """The cases with no check that knows their answer, and whether each check only forbids."""
+    constant = {digest(check) for check in document.spec.checks if not has_templates(check)}
+
+    def is_general(check: Check) -> bool:
+        if check.predicate in (implied.NEVER_PRINT, implied.CLAIM):
+            return True
+        return check.shared in constant and not _reads_the_case(check)
+
+    for case in cases:
+        if not (case.skip or case.relevant) and all(map(is_general, case.checks)):
+            yield case, all(map(_forbids, case.checks))
+
+
+def _reads_the_case(check: Check) -> bool:
+    """A script is given every field, and so may be a person or the command of `verify`."""
+    is_open = check.predicate in ("script", "manual") or (check.at or "").startswith("verify")
+    return is_open or any(map(_reads_the_case, check.branches))
+
+
+def _forbids(check: Check) -> bool:
+    if check.branches:
+        return all(map(_forbids, check.branches))
+    return check.predicate.startswith(implied.FORBIDDING) and check.predicate not in RUBRICS
+
+
+def _tell_of_column(name: str, case: Case, document: SuiteDocument, *, only_forbids: bool) -> None:
+    column = Name(name)
+    if not only_forbids:
+        note = Message("suite.unread_answer_note", column=column)
+        document.files.doubts.setdefault(case.place, note)
+        return
+    remedy = Message("suite.map_or_drop", column=Name(to_json(name)))
+    if case.place.file == document.file:
+        remedy = Message("suite.rename_to_expected")
+    message = Message("suite.unread_answer", column=column, case=Name(case.id))
+    document.diagnostics.add("unchecked_case", message, remedy, case.place)

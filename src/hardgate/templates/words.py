@@ -1,0 +1,71 @@
+"""A word such as `TRUE` is its spelling where text is wanted, and its value elsewhere."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+
+from hardgate.grading.predicates import COMPOUND
+from hardgate.model.values import Json, WrittenWord, plain
+
+_TAKES_TEXT = re.compile(
+    r"(not_)?(contains.*|matches|rubric)|(starts|ends)_with|in_order|script|similar|manual|name"
+)
+_EQUALITY = re.compile(r"(not_)?(equals|one_of)")
+_SENT_AS_JSON = ("input", "body")
+_LONE_NAME = re.compile(r"\{\{\s*\w+\s*\}\}")
+
+
+def words_as_text(value: Json, *, nulls: bool = True) -> Json:
+    return _replaced(value, lambda word: word.text if nulls or word.value is not None else None)
+
+
+def words_as_values(value: Json) -> Json:
+    return _replaced(value, plain)
+
+
+def _replaced(value: Json, by: Callable[[WrittenWord], Json]) -> Json:
+    """A list or mapping that holds no word stays the object that it is."""
+    if isinstance(value, WrittenWord):
+        return by(value)
+    if not isinstance(value, dict | list):
+        return value
+    keys = value if isinstance(value, dict) else range(len(value))
+    items = {key: _replaced(value[key], by) for key in keys}
+    if all(item is value[key] for key, item in items.items()):
+        return value
+    return items if isinstance(value, dict) else list(items.values())
+
+
+def without_words(check: Json, *, on_text: bool = True) -> Json:
+    """A rendered check, or a list of them, as plain JSON. `on_text` is of the default subject."""
+    if isinstance(check, list):
+        return [without_words(each, on_text=on_text) for each in check]
+    if not isinstance(check, dict):
+        return plain(check)
+    on_text = not str(check["at"]).startswith("$") if "at" in check else on_text
+    settled: dict[str, Json] = {}
+    for key, argument in check.items():
+        text, value = words_as_text(argument), words_as_values(argument)
+        if key in COMPOUND or key == "when":
+            settled[key] = without_words(argument, on_text=on_text and key != "each")
+        elif on_text and value is not argument and (equality := _EQUALITY.fullmatch(key)):
+            # Like a number, a word equals its spelling and its value.
+            is_list = equality[2] == "one_of" and isinstance(argument, list)
+            options = [*text, *value] if is_list else [text, value]
+            settled[f"{equality[1] or ''}one_of"] = options
+            settled.setdefault("name", f"{check.get('at', 'output')} {key}")
+        else:
+            settled[key] = text if _TAKES_TEXT.fullmatch(key) else value
+    return settled
+
+
+def names_in_text(written: Json, *, as_json: bool = False) -> Iterator[str]:
+    """At least the names that its templates may turn into text."""
+    if isinstance(written, Mapping):
+        for key, value in written.items():
+            yield from names_in_text(value, as_json=as_json or key in _SENT_AS_JSON)
+    elif isinstance(written, list):
+        for item in written:
+            yield from names_in_text(item, as_json=as_json)
+    elif isinstance(written, str) and not (as_json and _LONE_NAME.fullmatch(written)):
+        for expression in re.findall(r"(?s)\{[{%].*?[}%]\}", written):
+            yield from re.findall(r"\w+", expression)
