@@ -10,7 +10,7 @@ from hardgate.grading.checks import Modifiers
 from hardgate.grading.predicates import PREDICATES
 from hardgate.model.errors import InputError
 from hardgate.model.keys import keys_of
-from hardgate.model.spec import CaseSpec, SuiteSpec, TableFile
+from hardgate.model.spec import CaseFile, CaseSpec, SuiteSpec
 from hardgate.suite.loader import load_suite
 from hardgate.suite.schema import suite_schema
 from hardgate.targets.kinds import KINDS
@@ -67,7 +67,7 @@ MAPPINGS = {
     "SuiteSpec": (GOOD, lambda keys: keys),
     "CaseSpec": (CASE, lambda keys: suite(cases=[keys])),
     "KnownMissSpec": ({"reason": "r"}, lambda keys: case(known_miss=keys)),
-    "TableFile": ({"file": "cases.jsonl"}, lambda keys: suite(cases=keys)),
+    "CaseFile": ({"file": "cases.jsonl"}, lambda keys: suite(cases=keys)),
     "JudgeSpec": ({"name": "m"}, lambda keys: suite(judge=keys)),
     "Prices": ({"input": 1, "output": 1}, lambda keys: suite(judge={"name": "m", "prices": keys})),
     "ServiceSpec": ({"command": ["true"]}, lambda keys: service(**keys)),
@@ -210,7 +210,7 @@ def test_every_key_with_every_type_of_value(name, mistakes, disagreements):
 def test_a_preset_and_a_listed_file(disagreements):
     presets = varied({}, keys_of(CaseSpec))
     assert not disagreements(suite(presets={"p": keys}) for keys in presets)
-    files = varied({"file": "cases.jsonl"}, keys_of(TableFile))
+    files = varied({"file": "cases.jsonl"}, keys_of(CaseFile))
     assert not disagreements(suite(cases=[keys]) for keys in files)
 
 

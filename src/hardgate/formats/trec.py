@@ -12,7 +12,7 @@ from hardgate.messages import Message, Name
 from hardgate.model.located import Row
 
 BEIR_HEADER = ("query-id", "corpus-id", "score")
-_JUDGMENT = re.compile(r"\S+\s+(Q?0\s+)?\S+\s+-?[0-9]+")
+_JUDGMENT = re.compile(r"\S+\s+(\S+\s+)?\S+\s+-?[0-9]+")
 
 
 class _Entry(NamedTuple):

@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence, Set
 from hardgate.grading import implied
 from hardgate.grading.predicates import RUBRICS
 from hardgate.messages import Message, Name
+from hardgate.model.located import Row
 from hardgate.model.suite import Case, Check
 from hardgate.model.values import digest, to_json
+from hardgate.suite.rows import gather
 from hardgate.suite.settings import SuiteDocument
 from hardgate.templates.compiler import has_templates
 
@@ -29,27 +31,41 @@ def vet_answers(cases: Sequence[Case], read: Set[str], document: SuiteDocument) 
 
     Where other checks for the whole suite may be all that was meant, it leaves only a note.
     """
-    names = {name for case in cases for name in case.fields} - read
-    unread = {
-        name for name in names if _ANSWER_NAME.fullmatch(_REMARK_OR_GAP.sub("", name.lower()))
-    }
-    # Inline, a case without `expected` has no blank: it was written that way.
-    answered = {c.place.file for c in cases if "expected" in c.answers} - {document.file}
     told, blanks = set[tuple[str | None, str, bool]](), 0
-    for case, only_forbids in _alike_for_all(cases, document) if unread or answered else ():
-        file = case.place.file
-        columns = [name for name, value in case.fields.items() if name in unread and value != ""]
-        if columns and (file, columns[0], only_forbids) not in told:
-            told.add((file, columns[0], only_forbids))
+    for case, columns, only_forbids in _suspects(cases, read, document):
+        if columns and (once := (case.place.file, columns[0], only_forbids)) not in told:
+            told.add(once)
             _tell_of_column(columns[0], case, document, only_forbids=only_forbids)
-        is_blank = file in answered and "forbidden_claims" not in case.answers
-        if is_blank and only_forbids and not columns and (blanks := blanks + 1) <= _MOST_ROWS:
+        elif only_forbids and not columns and (blanks := blanks + 1) <= _MOST_ROWS:
             message = Message("suite.blank_answer", case=Name(case.id))
             document.diagnostics.add("unchecked_case", message, place=case.place)
 
 
-def _alike_for_all(cases: Sequence[Case], document: SuiteDocument) -> Iterator[tuple[Case, bool]]:
-    """The cases with no check that knows their answer, and whether each check only forbids."""
+def mended_rows(cases: Sequence[Case], read: Set[str], document: SuiteDocument) -> list[Row]:
+    """The rows without the columns that `vet_answers` would refuse, or none if it would not.
+
+    A baseline is read so. A change that maps or drops such a column then keeps every id, and is
+    ruled on like any other.
+    """
+    suspects = _suspects(cases, read, document)
+    gone = {(c.place.file, name) for c, names, refused in suspects if refused for name in names}
+    return [
+        Row({k: v for k, v in fields.items() if (place.file, k) not in gone}, place)
+        for fields, place in (gather(document) if gone else ())
+    ]
+
+
+def _suspects(
+    cases: Sequence[Case], read: Set[str], document: SuiteDocument
+) -> Iterator[tuple[Case, list[str], bool]]:
+    """Each case with unread answers or a blank, and with no check that knows its answer.
+
+    With it come the names of those answers, and whether each of its checks only forbids.
+    """
+    names = {name for case in cases for name in case.fields} - read
+    unread = {n for n in names if _ANSWER_NAME.fullmatch(_REMARK_OR_GAP.sub("", n.lower()))}
+    # Inline, a case without `expected` has no blank: it was written that way.
+    answered = {c.place.file for c in cases if "expected" in c.answers} - {document.file}
     constant = {digest(check) for check in document.spec.checks if not has_templates(check)}
 
     def is_general(check: Check) -> bool:
@@ -57,13 +73,17 @@ def _alike_for_all(cases: Sequence[Case], document: SuiteDocument) -> Iterator[t
             return True
         return check.shared in constant and not _reads_the_case(check)
 
-    for case in cases:
+    for case in cases if unread or answered else ():
         if not (case.skip or case.relevant) and all(map(is_general, case.checks)):
-            yield case, all(map(_forbids, case.checks))
+            columns = [
+                name for name, value in case.fields.items() if name in unread and value != ""
+            ]
+            if columns or (case.place.file in answered and not case.answers):
+                yield case, columns, all(map(_forbids, case.checks))
 
 
 def _reads_the_case(check: Check) -> bool:
-    """A script is given every field, and so may be a person or the command of `verify`."""
+    """A script is given every field. A person, or the command of `verify`, may know the answer."""
     is_open = check.predicate in ("script", "manual") or (check.at or "").startswith("verify")
     return is_open or any(map(_reads_the_case, check.branches))
 
