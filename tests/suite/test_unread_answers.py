@@ -83,6 +83,7 @@ def test_a_smoke_test_of_a_file_with_answers_gets_a_note(quick):
     [
         (UNREAD, UNREAD, {"expected": "answer"}, set()),
         (UNREAD, UNREAD, {"answer": None}, set()),
+        (*["say,Best Answer,Correct Answers\n1,1,1;one\n"] * 2, {"expected": "Best Answer"}, set()),
         (BLANK, "say,expected\n1,1\n2,2\n", {}, set()),
         (UNREAD, "say,answer\n1,1\n", {"expected": "answer"}, {"suite_weakened"}),
     ],

@@ -42,13 +42,13 @@ def vet_answers(cases: Sequence[Case], read: Set[str], document: SuiteDocument) 
 
 
 def mended_rows(cases: Sequence[Case], read: Set[str], document: SuiteDocument) -> list[Row]:
-    """The rows without the columns that `vet_answers` would refuse, or none if it would not.
+    """The rows without the column that `vet_answers` would name, or none if it would name none.
 
     A baseline is read so. A change that maps or drops such a column then keeps every id, and is
     ruled on like any other.
     """
     suspects = _suspects(cases, read, document)
-    gone = {(c.place.file, name) for c, names, refused in suspects if refused for name in names}
+    gone = {(case.place.file, names[0]) for case, names, refused in suspects if refused and names}
     return [
         Row({k: v for k, v in fields.items() if (place.file, k) not in gone}, place)
         for fields, place in (gather(document) if gone else ())
