@@ -196,3 +196,8 @@ def test_a_refusal_can_be_checked_and_a_silent_one_passes_nothing_else(quick, se
 def test_a_rate_limit_of_one_minute_is_outlasted(ask, server, clock, provider):
     server.answer = lambda _: (429, {}) if clock.now < 60 else (200, REPLIES[provider]("ok"))
     assert ask(provider).stdout == "ok"
+
+
+def test_reasoning_whose_text_is_withheld_is_no_answer_either(ask, server):
+    server.answer_in_turn((200, anthropic_reply("", blocks=[{"type": "redacted_thinking"}])))
+    assert "only reasoning" in str(ask("anthropic").error)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 _OPEN, _CLOSE = "<think>", "</think>"
 _TOKEN = re.compile(
-    r"""^[ \t]*(?P<fence>`{3,}|~{3,})[^\n`]*\n
+    r"""^[ \t]*(?P<fence>`{3,}+|~{3,}+)[^\n`]*\n
             (?:(?![ \t]*(?P=fence))[^\n]*\n)*+ [ \t]*(?P=fence)[ \t\r]*$
       | (?P<triple>\"\"\"|''')(?s:.*?)(?P=triple)
-      | `{3,} | `[^`\n]*+` | "(?:[^"\\\n]|\\.)*+" | [“‘「『]</?think>
-      | (?<!\w)[rbf]{0,2}'(?:[^'\\\n]|\\.)*+'(?!\w)
+      | `{3,} | `[^`\n]*+` | (?<!\\)"(?:[^"\\\n]|\\.)*+" | [“‘「『]</?think>
+      | (?<![\w\\])[rbf]{0,2}'(?:[^'\\\n]|\\.)*+'(?!\w)
       | (?P<tag></?think>)""",
     re.VERBOSE | re.MULTILINE,
 )

@@ -12,18 +12,22 @@ from hardgate.model.values import Json, as_text
 Ending = Literal["whole", "calls", "cut", "refused"]
 
 _FINISH_REASONS: dict[Ending, tuple[str, ...]] = {
-    # Together sends `eos`, TGI `eos_token`, SGLang nothing, and gateways their upstream's word.
-    "whole": ("stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed", ""),
+    # Together sends `eos`, TGI `eos_token`, Baidu `normal` and SGLang nothing. Gateways may pass
+    # on the word of the vendor behind them.
+    "whole": (
+        *("stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed"),
+        *("normal", ""),
+    ),
     "calls": ("tool_calls", "tool_call", "function_call", "tool_use"),
     "cut": ("length", "max_tokens", "model_length", "model_context_window_exceeded", "pause_turn"),
     "refused": (
         *("refusal", "content_filter", "content_filtered", "guardrail_intervened", "sensitive"),
-        *("safety", "prohibited_content"),
+        *("safety", "prohibited_content", "recitation", "blocklist", "spii"),
     ),
 }
 _ENDINGS = {word: ending for ending, words in _FINISH_REASONS.items() for word in words}
 _REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_details", "thinking")
-_REASONING_BLOCKS = ("thinking", "reasoning", "reasoning_text", "summary_text")
+_REASONING_BLOCKS = ("thinking", "redacted_thinking", "reasoning", "reasoning_text", "summary_text")
 
 
 class UnfinishedError(MessageError):
@@ -74,8 +78,10 @@ def read_message(message: Event, finish_reason: Json) -> Reply:
     text = "".join(_texts([block for block in _blocks(content) if block not in thoughts]))
     # A server may give the same reasoning under two names.
     apart = dict.fromkeys(_texts([*map(message.get, _REASONING_KEYS), *thoughts]))
+    said = split_reasoning(text or refusal, *apart)
     return Reply(
-        split_reasoning(text or refusal, *apart),
+        # A vendor may withhold the text of a block.
+        said._replace(reasoning=said.reasoning or "") if thoughts else said,
         cut_short=ending in ("cut", "refused"),
         refused=ending == "refused" or bool(refusal),
         tool_calls=calls,

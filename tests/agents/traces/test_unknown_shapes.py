@@ -40,6 +40,7 @@ def seen(format, *events):
         ("openai", said(tool_calls='[{"name": "drop"}]')),
         ("openai", said(toolCalls=[{"toolName": "drop"}])),
         ("openai", said(action="drop")),
+        ("openai", said(content='<tool_call>{"name": "drop"}</tool_call>')),
         ("openai", said(additional_kwargs={"tool_calls": [{"function": {"name": "drop"}}]})),
         ("openai", said(content=[{"type": "tool-call", "toolName": "drop"}])),
         ("openai", said(content=[{"toolUse": {"name": "drop"}}])),

@@ -1,8 +1,17 @@
 """OpenAI-style conversations: Chat Completions messages, and items of the Responses API."""
 
+import re
 from collections.abc import Iterator
 
-from hardgate.agents.traces.transcript import Event, ToolUse, Transcript, mapping, mappings, total
+from hardgate.agents.traces.transcript import (
+    Event,
+    ToolUse,
+    Transcript,
+    mapping,
+    mappings,
+    text_of,
+    total,
+)
 from hardgate.clients.replies import ending_of, read_message
 from hardgate.clients.tool_calls import (
     UnknownShapeError,
@@ -20,6 +29,8 @@ _OFFERED = ("tools", "functions", "tool_choice", "function_call", "text", "promp
 """What a request or a response says of the tools and the formats that the model could use."""
 _NO_CALLS = ("reasoning", "mcp_list_tools", "mcp_approval_response", "additional_tools")
 _REFUSED = ("declined", "denied", "rejected")
+_IN_TEXT = re.compile(r"^(?:<tool_call>|<function[=_]|\[TOOL_CALLS\])", re.MULTILINE)
+"""How chat templates spell a call that no server has parsed."""
 
 
 def recognises(event: Event) -> bool:
@@ -121,7 +132,11 @@ def _calls(message: Event, transcript: Transcript) -> None:
     approval = message.get("approval_request_id")
     if approval and (asked := transcript.pending[str(approval)]):
         transcript.uses.remove(asked.popleft())
-    for call in requests_in(message):
+    calls, text = requests_in(message), text_of(message.get("content"))
+    prose = text.partition("```")[0] if message.get("role") == "assistant" else ""
+    if not calls and _IN_TEXT.search(prose):
+        raise UnknownShapeError(text)
+    for call in calls:
         use = ToolUse(name=call.name, arguments=call.arguments, refused=refused)
         use.failed = status == "failed"
         transcript.begin(call.id, use)
