@@ -1,6 +1,7 @@
 """Files laid out as public data sets are, with made-up content."""
 
 import gzip
+import re
 
 import pytest
 
@@ -14,6 +15,7 @@ NAMES = ("question", "A", "B", "expected")
     [
         ("test.tsv", BEIR),
         ("test.tsv", "\ufeff" + BEIR.replace("\n", "\r\n")),
+        ("test.tsv", re.sub(r"\S+", r'"\g<0>"', BEIR)),
         ("test.tsv.gz", gzip.compress(BEIR.encode())),
         ("qrels.dev.small.tsv", "q1\t0\t10\t1\nq1\t0\t011\t2\nq2\t0\t12\t1\n"),
     ],

@@ -84,11 +84,15 @@ def test_a_word_is_still_a_boolean_in_json_and_in_conditions(quick):
     checks = [
         {"at": "$.v", "type": "boolean"},
         {"at": "$.v", "equals": "{{ v }}"},
+        {"at": "$.list", "contains": {"v": "{{ v }}"}},
         {"has_fields": {"v": "{{ v }}"}},
         {"at": "$.v", "equals": True, "when": "{{ v }}"},
         {"script": [sys.executable, "script.py"]},
     ]
-    target = {"python": "app:echo", "input": {"v": "{{ v }}", "facts": facts}}
+    target = {
+        "python": "app:echo",
+        "input": {"v": "{{ v }}", "facts": facts, "list": [{"v": "{{ v }}"}]},
+    }
     quick.suite(target=target, cases="c.csv", checks=checks, never_print=["made-up-5150"])
     run = quick.run()
     assert run.statuses == {"a": "pass", "b": "pass"}

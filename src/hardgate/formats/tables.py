@@ -90,7 +90,7 @@ def rows_of_table(lines: Iterable[Line], source: Source) -> list[Row]:
     if not first_lines:
         return []
     if source.column_names:
-        first_lines.insert(0, _given_header(source.column_names, first_lines[0], source))
+        first_lines.insert(0, _given_header(source.column_names, first_lines, source))
     start = 0 if source.column_names else header_index(first_lines)
     header = first_lines[start]
     names, titles = _names(header, source), header.filled
@@ -110,12 +110,13 @@ def rows_of_table(lines: Iterable[Line], source: Source) -> list[Row]:
     return rows
 
 
-def _given_header(names: Sequence[str], first: Line, source: Source) -> Line:
+def _given_header(names: Sequence[str], first_lines: Sequence[Line], source: Source) -> Line:
     """With a name too many, the last one would be no field, and an answer there not be checked."""
-    if len(first.cells) < len(names):
-        message = Message("formats.fewer_columns", n=len(first.cells), names=len(names))
-        raise source.refuse(message, line=first.number)
-    return Line(first.number, names)
+    widest = max(first_lines, key=lambda line: len(line.cells))
+    if len(widest.cells) < len(names):
+        message = Message("formats.fewer_columns", n=len(widest.cells), names=len(names))
+        raise source.refuse(message, line=widest.number)
+    return Line(first_lines[0].number, names)
 
 
 def _is_total(last: Row, others: list[Row]) -> bool:

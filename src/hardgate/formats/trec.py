@@ -28,7 +28,7 @@ def holds_qrels(source: Source) -> bool:
 
 
 def _is_beir_header(words: list[str]) -> bool:
-    return tuple(word.lower().replace("_", "-") for word in words) == BEIR_HEADER
+    return tuple(word.strip('"').lower().replace("_", "-") for word in words) == BEIR_HEADER
 
 
 def read_qrels(source: Source) -> Iterator[Row]:

@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from hardgate.grading.predicates import COMPOUND
 from hardgate.model.values import Json, WrittenWord, plain
 
-_TAKES_TEXT = re.compile(
-    r"(not_)?(contains.*|matches|rubric)|(starts|ends)_with|in_order|script|similar|manual|name"
-)
+_TAKES_TEXT = re.compile(r"(not_)?(matches|rubric)|(starts|ends)_with|script|similar|manual|name")
+_LOOKS_FOR = re.compile(r"(not_)?contains.*|in_order")
 _EQUALITY = re.compile(r"(not_)?(equals|one_of)")
 _SENT_AS_JSON = ("input", "body")
 _LONE_NAME = re.compile(r"\{\{\s*\w+\s*\}\}")
@@ -53,9 +52,18 @@ def without_words(check: Json, *, on_text: bool = True) -> Json:
             options = [*text, *value] if is_list else [text, value]
             settled[f"{equality[1] or ''}one_of"] = options
             settled.setdefault("name", f"{check.get('at', 'output')} {key}")
+        elif _LOOKS_FOR.fullmatch(key):
+            settled[key] = _sought(argument)
         else:
             settled[key] = text if _TAKES_TEXT.fullmatch(key) else value
     return settled
+
+
+def _sought(item: Json) -> Json:
+    """A mapping is looked for among JSON values, such as a tool's calls."""
+    if isinstance(item, list):
+        return [*map(_sought, item)]
+    return words_as_values(item) if isinstance(item, dict) else words_as_text(item)
 
 
 def names_in_text(written: Json, *, as_json: bool = False) -> Iterator[str]:
