@@ -1,35 +1,44 @@
 """How often the gate blocks a noisy system, with and without a real regression.
 
 The suite has 100 cases: 70 always pass, 10 always fail, and 20 pass with a chance drawn anew
-for each change from 0.3 to 0.95. Only the target is simulated: flips are settled by
-`confirm_flips`, and the verdict is `conclude`'s.
+for each change from 0.3 to 0.95. Only the target is simulated: the re-runs are `settle`'s, and the
+verdict is `conclude`'s.
 """
 
 import argparse
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from hardgate.decision.conclusion import conclude
-from hardgate.decision.sequential import confirm_flips
+from hardgate.engine.noise import Sides, settle
 from hardgate.model.policy import Policy, Threshold
 from hardgate.model.report import Coverage, Report, Revision, SuiteBaseline, SuiteReport
 from hardgate.model.result import CaseReport, Result
+from hardgate.model.spec import SuiteSpec
 
-CASES = 100
+CASES, SOUND, FAILING = 100, 70, 10
 FLOOR = Threshold(metric="pass_rate", bound="min", limit=0.6)
 DROP = Threshold(metric="pass_rate", bound="max_drop", limit=0.05)
-POLICIES = {
-    "Any flip blocks": Policy(thresholds=(FLOOR,), explain="regressions"),
-    "`noisy`": Policy(thresholds=(FLOOR,), explain="regressions", noisy=True),
-    "`noisy`, `max_drop: 0.05` too": Policy(
-        thresholds=(FLOOR, DROP), explain="regressions", noisy=True
-    ),
-}
-RESULTS = {
-    True: Result(status="pass", score=100, trial_count=1, trial_passes=1),
-    False: Result(status="fail", score=0, trial_count=1),
+NOISY = Policy(thresholds=(FLOOR, DROP), explain="regressions", noisy=True)
+
+
+class Setup(NamedTuple):
+    policy: Policy = NOISY
+    history: int = 0
+    """How many runs of the baseline are stored."""
+    gated: int = 0
+    """How many of the sound cases are hard gates. The last are, so none of these is broken."""
+    kind: str = "command"
+
+
+SETUPS = {
+    "Not `noisy`": Setup(replace(NOISY, noisy=False)),
+    "Live": Setup(),
+    "Live, 5 stored runs": Setup(history=5),
+    "The same with 20 hard gates": Setup(history=5, gated=20),
+    "Recorded": Setup(kind="recorded"),
 }
 
 
@@ -47,49 +56,79 @@ SCENARIOS = {
     "1 case falls to 0%": Scenario(1, 0),
     "1 case falls to 20%": Scenario(1, 0.2),
     "1 case falls to 50%": Scenario(1, 0.5),
-    "70 cases fall to 85%": Scenario(70, 0.85),
+    "50 cases fall to 80%": Scenario(50, 0.8),
 }
 
 
 class Measurement(NamedTuple):
-    blocked: dict[str, float]
-    """The share of changes, by policy."""
-    mean_calls: float
-    """As a multiple of one run on each side."""
-    over_twice: float
-    """The share of changes that took more than twice those calls."""
+    blocked: float
+    """The share of changes."""
+    calls: float
+    """The mean, as a multiple of one run on each side."""
 
 
-def simulate(scenario: Scenario, rng: random.Random) -> list[CaseReport]:
-    before = [1.0] * 70 + [0.0] * 10 + [rng.uniform(0.3, 0.95) for _ in range(20)]
+def result(*, passed: bool, gated: bool) -> Result:
+    return Result(
+        status="pass" if passed else "fail",
+        score=100 * passed,
+        gates={"gate": passed} if gated else {},
+        trial_count=1,
+        trial_passes=int(passed),
+    )
+
+
+RESULTS = {(p, g): result(passed=p, gated=g) for p in (True, False) for g in (True, False)}
+
+
+def simulate(scenario: Scenario, setup: Setup, rng: random.Random) -> tuple[list[CaseReport], int]:
+    """The cases of one change, and the calls that it took."""
+    unstable = [rng.uniform(0.3, 0.95) for _ in range(CASES - SOUND - FAILING)]
+    before = [1.0] * SOUND + [0.0] * FAILING + unstable
     after = [scenario.chance] * scenario.broken + before[scenario.broken :]
+    calls = 0
 
-    def run_pairs(ids: Sequence[str], _: int) -> dict[str, tuple[bool, bool]]:
-        return {i: (rng.random() < before[int(i)], rng.random() < after[int(i)]) for i in ids}
+    def side(chances: Sequence[float]) -> Callable[[str, int], Result]:
+        def call(case_id: str, _: int) -> Result:
+            nonlocal calls
+            calls += 1
+            number = int(case_id)
+            return RESULTS[rng.random() < chances[number], SOUND - setup.gated <= number < SOUND]
 
-    first = run_pairs([str(number) for number in range(CASES)], 0)
-    confirmed = confirm_flips([i for i, pair in first.items() if pair == (True, False)], run_pairs)
-    return [
-        CaseReport(
-            suite="agent",
-            id=case_id,
-            baseline=RESULTS[baseline],
-            result=RESULTS[candidate],
-            confirmation=confirmed.get(case_id),
-        )
-        for case_id, (baseline, candidate) in first.items()
+        return call
+
+    def for_each(ids: Sequence[str], work: Callable[[str], None]) -> None:
+        for case_id in ids:
+            work(case_id)
+
+    sides = Sides(side(before), side(after), for_each)
+    cases = [
+        CaseReport(suite="agent", id=i, baseline=sides.baseline(i, 0), result=sides.candidate(i, 0))
+        for i in map(str, range(CASES))
     ]
+    if setup.kind == "recorded" or not setup.policy.noisy:
+        return cases, calls
+    stable = {
+        str(number)
+        for number, chance in enumerate(before)
+        if setup.history and rng.random() < chance**setup.history
+    }
+    settled = settle(SuiteSpec(target={}), cases, sides, stable=stable)
+    return [
+        replace(case, result=settled.failures.get(case.id, case.result), confirmation=found)
+        if (found := settled.confirmations.get(case.id))
+        else case
+        for case in cases
+    ], calls
 
 
-def blocks(policy: Policy, cases: list[CaseReport]) -> bool:
-    if not policy.noisy:
-        cases = [replace(case, confirmation=None) for case in cases]
+def blocks(setup: Setup, cases: list[CaseReport]) -> bool:
     suite = SuiteReport(
         name="agent",
-        policy=policy,
+        kind=setup.kind,
+        policy=setup.policy,
         selected=CASES,
         coverage=Coverage(cases=CASES),
-        baseline=SuiteBaseline(state="ran", policy=policy),
+        baseline=SuiteBaseline(state="ran", policy=setup.policy),
     )
     draft = Report(
         id="noise", verdict="pass", command="check", baseline=Revision(), suites=(suite,)
@@ -97,36 +136,27 @@ def blocks(policy: Policy, cases: list[CaseReport]) -> bool:
     return conclude(draft, cases).report.verdict == "block"
 
 
-def measure(
-    scenario: Scenario, changes: int, seed: int, policies: Mapping[str, Policy] = POLICIES
-) -> Measurement:
+def measure(scenario: Scenario, setup: Setup, changes: int, seed: int) -> Measurement:
     rng = random.Random(seed)
-    blocked, calls = dict.fromkeys(policies, 0), []
+    blocked = calls = 0
     for _ in range(changes):
-        cases = simulate(scenario, rng)
-        calls.append(1 + sum(c.confirmation.pairs for c in cases if c.confirmation) / CASES)
-        for name, policy in policies.items():
-            blocked[name] += blocks(policy, cases)
-    return Measurement(
-        blocked={name: count / changes for name, count in blocked.items()},
-        mean_calls=sum(calls) / changes,
-        over_twice=sum(multiple > 2 for multiple in calls) / changes,
-    )
+        cases, made = simulate(scenario, setup, rng)
+        blocked += blocks(setup, cases)
+        calls += made
+    return Measurement(blocked / changes, calls / changes / (2 * CASES))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--changes", type=int, default=2000, help="for each row")
+    parser.add_argument("--changes", type=int, default=2000, help="for each cell")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
-    heads = ["Change", *POLICIES, "Mean calls", "Over 2×"]
+    heads = ["Change", *SETUPS]
     print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
     for name, scenario in SCENARIOS.items():
-        found = measure(scenario, arguments.changes, arguments.seed)
-        shares = " | ".join(f"{share:.1%}" for share in found.blocked.values())
-        print(
-            f"| {name} | {shares} | {found.mean_calls:.2f}× | {found.over_twice:.1%} |", flush=True
-        )
+        found = (measure(scenario, s, arguments.changes, arguments.seed) for s in SETUPS.values())
+        cells = (f"{m.blocked:.1%}" + (f" ({m.calls:.2f}×)" if m.calls > 1 else "") for m in found)
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -36,9 +36,9 @@ def test_only_judged_pairs_are_counted():
     assert (found.pairs, found.baseline_passes, found.candidate_passes) == (17, 17, 8)
 
 
-def test_more_suites_need_more_evidence_and_an_unreachable_bar_is_not_flaky():
-    assert settle(FALL).pairs < settle(FALL, noisy_suites=10).pairs
-    assert settle(FALL, noisy_suites=10**9).outcome == "unsettled"
+def test_a_smaller_risk_needs_more_evidence_and_an_unreachable_bar_is_not_flaky():
+    assert settle(FALL).pairs < settle(FALL, risk=FALSE_ALARMS / 10).pairs
+    assert settle(FALL, risk=1e-12).outcome == "unsettled"
 
 
 def test_settled_cases_are_not_run_again_and_a_spent_budget_leaves_the_rest_open():

@@ -2,21 +2,25 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+from hardgate.decision.metrics import parse_name
 from hardgate.grading.checks import parts
+from hardgate.model.errors import InputError
 from hardgate.model.ports import RecordedCase
 from hardgate.model.result import CaseReport, Result
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, digest
-from hardgate.model.version import VERSION
+from hardgate.model.version import GRADING, VERSION
 from hardgate.redaction.masking import Masker
 from hardgate.redaction.redact import Redaction
 from hardgate.store.runs import Run
 
 _UNSTEADY = frozenset({"rubric", "not_rubric", "manual"})
 """Their verdicts can change while the case and the code stay the same."""
+_TIME = "duration"
 
 
 def platform() -> str:
@@ -50,14 +54,50 @@ class StoredSuite(NamedTuple):
             for case in self.cases()
         ]
 
+    @property
+    def has_older_rules(self) -> bool:
+        return self.run.report.grading != GRADING
+
     def is_sound(self, result: Result) -> bool:
         """A failure from an outage must not pass for the baseline's own, and excuse a real one."""
-        usual = self.passed and not result.crashed
+        usual = self.passed and not (result.crashed or result.crash)
         return result.status == "pass" or (result.status == "fail" and usual)
 
 
 def is_steady(case: Case) -> bool:
     return not any(part.predicate in _UNSTEADY for check in case.checks for part in parts(check))
+
+
+def is_timed(case: Case) -> bool:
+    return any(part.at == _TIME for check in case.checks for part in parts(check))
+
+
+def reads_times(suite: Suite) -> bool:
+    """Stored times come from another machine or another day, so fresh ones are needed."""
+    policy = suite.policy
+    return _TIME in (*suite.spec.measures.values(), *policy.diff_on) or any(
+        parse_name(threshold.metric).kind == "latency_p" for threshold in policy.thresholds
+    )
+
+
+def agrees(stored: Result, fresh: Result) -> bool:
+    """Today's rules gave the same output the same grade."""
+    return all(
+        getattr(stored, name) == getattr(fresh, name)
+        for name in ("status", "score", "gates", "output_digest")
+    )
+
+
+def stable_cases(runs: Iterable[Run], suites: Collection[str]) -> dict[str, frozenset[str]]:
+    """By suite, the cases that passed in each of these runs that judged them."""
+    passed: dict[str, dict[str, bool]] = {name: {} for name in suites}
+    for run in runs:
+        with suppress(InputError):
+            for case in run.cases():
+                if case.suite in passed and case.result.status in ("pass", "fail"):
+                    so_far = passed[case.suite].get(case.id, True)
+                    passed[case.suite][case.id] = so_far and case.result.status == "pass"
+    return {name: frozenset(filter(own.__getitem__, own)) for name, own in passed.items()}
 
 
 def usable_runs(runs: Sequence[Run], variables: Mapping[str, Json]) -> list[Run]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from hardgate.baseline.reuse import agrees
 from hardgate.commands.options import add_vary_argument
 from hardgate.commands.showing import print_lines, reason_line, show
 from hardgate.commands.stored_runs import decide_stored
@@ -12,7 +13,7 @@ from hardgate.decision.suite_rules import differing
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import Diagnostics
 from hardgate.model.report import Metric, Reason, ReasonCode, Report, SuiteBaseline, SuiteReport
-from hardgate.model.result import JUDGED, UNSETTLED, CaseReport
+from hardgate.model.result import JUDGED, CaseReport
 from hardgate.model.values import Json
 from hardgate.report.outputs import Finished
 from hardgate.report.runs_table import render_runs_table
@@ -110,24 +111,25 @@ def _decide(
     baseline = runs[0]
     before, after = baseline.report, candidate.report
     earlier = {suite.name: suite for suite in before.suites}
-    noisy = {suite.name for suite in after.suites if suite.policy.noisy}
-    digests, may_flip = {}, set()
+    digests, graded = {}, {}
     for case in baseline.cases():
         digests[case.suite, case.id] = case.digest
-        if case.suite in noisy and case.result.status == "pass":
-            may_flip.add((case.suite, case.id))
+        if before.grading != after.grading:
+            graded[case.suite, case.id] = case.result.brief()
     now = {(case.suite, case.id) for case in candidate.cases()}
 
     def marked(case: CaseReport) -> CaseReport:
         known = digests.get((case.suite, case.id))
-        flipped = case.result.status == "fail" and (case.suite, case.id) in may_flip
+        stored = graded.get((case.suite, case.id))
+        unlike = stored and not agrees(stored, case.result)
         edit: Json = "added" if known is None else "edited" if known != case.digest else None
         return replace(
             case,
             baseline=None,
+            baseline_unknown="older_rules" if unlike else None,
             edit=edit,
             classification=None,
-            confirmation=UNSETTLED if flipped else None,
+            confirmation=None,
             request=None,
         )
 
@@ -138,6 +140,8 @@ def _decide(
         partial=before.partial or after.partial,
         reasons=tuple(_unlike(before, after, vary, set(digests), now)),
         baseline=replace(before.candidate, chosen_as=chosen_as),
+        # A shard leaves its thresholds to `join`, but nothing comes after this.
+        selection=replace(after.selection, shard=None, split=None),
         vary=vary,
         edits=(),
         records=(),

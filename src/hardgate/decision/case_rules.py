@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from hardgate.decision.changes import fell, is_flip, lost_gates
 from hardgate.decision.failure_messages import describe_failure, why
 from hardgate.decision.findings import (
     ASK_TO_RECORD,
@@ -21,7 +22,7 @@ def case_findings(evidence: Evidence, newly_labelled: frozenset[str]) -> Iterato
         evidence.policy.thresholds, comparable=evidence.comparable
     )
     for case in evidence.cases:
-        if case.result.status != "pass" or case.result.checks:
+        if case.result.status != "pass" or case.result.checks or case.change == "regressed":
             yield from _gates(evidence, case)
             yield from _unjudged(evidence, case, every_case)
         if case.result.status == "fail" and every_case:
@@ -30,22 +31,14 @@ def case_findings(evidence: Evidence, newly_labelled: frozenset[str]) -> Iterato
             yield from _difference(evidence, case, case.baseline)
 
 
-def lost_gates(case: CaseReport) -> list[str]:
-    before = case.baseline.gates if case.baseline else {}
-    return [gate for gate, held in case.result.gates.items() if not held and before.get(gate)]
-
-
 def _failed(case: CaseReport, result: Result, gate: str | None = None) -> list[CheckResult]:
     return [c for c in result.unmet if c.status == "fail" and gate in (None, c.gate, case.gate)]
 
 
 def _no_worse(case: CaseReport, gate: str | None = None) -> bool:
-    before, now = case.baseline, case.result
-    if before is None or before.status not in ("fail", "invalid"):
+    before, now = case.known_baseline, case.result
+    if before is None or before.status != "fail":
         return False
-    # After a crash nothing held, so any answer at all is no worse.
-    if before.crashed and gate in (None, case.gate):
-        return True
     if now.trial_passes * before.trial_count < before.trial_passes * now.trial_count:
         return False
     return {c.key for c in _failed(case, now, gate)} <= {c.key for c in _failed(case, before, gate)}
@@ -58,21 +51,30 @@ def _gates(evidence: Evidence, case: CaseReport) -> Iterator[Finding]:
         failure = (
             describe_failure(checks[0]) if checks and not case.result.crashed else why(case.result)
         )
-        about = ("gate", case.id, gate)
+        about, item, remedy = ("gate", case.id, gate), None, None
+        if gate in lost and evidence.policy.noisy and _may_be_chance(case):
+            what = Message("decision.item.gate_by_chance", case=Name(case.id), gate=Name(gate))
+            item = evidence.item(what, "once", *about)
+            message = Message("decision.case.gate_unconfirmed", gate=Name(gate), failure=failure)
+            yield evidence.finding("hard_gate_failed", about, message, item=item, case=case)
+            continue
         if gate in lost:
             message = Message("decision.case.gate_lost", gate=Name(gate), failure=failure)
             yield evidence.finding("regression_detected", about, message, case=case)
             continue
-        item = remedy = None
-        if case.baseline and case.baseline.gates.get(gate) is False and _no_worse(case, gate):
+        if _no_worse(case, gate) and case.baseline and case.baseline.gates.get(gate) is False:
             what = Message("decision.item.still_fails_gate", case=Name(case.id), gate=Name(gate))
             item, remedy = evidence.item(what, *about), INHERITED
         message = Message("decision.case.gate_fails", gate=Name(gate), failure=failure)
         yield evidence.finding("hard_gate_failed", about, message, remedy, item=item, case=case)
 
 
+def _may_be_chance(case: CaseReport) -> bool:
+    return is_flip(case) and not (case.confirmation and case.confirmation.outcome == "regressed")
+
+
 def _failure(evidence: Evidence, case: CaseReport, newly_labelled: bool) -> Iterator[Finding]:
-    passed_before = case.baseline is not None and case.baseline.status == "pass"
+    passed_before = fell(case)
     if case.known_miss and not evidence.by_name and (newly_labelled or not passed_before):
         return
     about, item = ("case", case.id), None
@@ -116,7 +118,7 @@ def _difference(evidence: Evidence, case: CaseReport, before: Result) -> Iterato
     status, about = case.result.status, ("explain", case.id)
     if case.change in (None, "same", "flaky") or lost_gates(case) or status == "error":
         return
-    if case.confirmation and case.confirmation.outcome == "unsettled":
+    if fell(case) and case.confirmation and case.confirmation.outcome == "unsettled":
         yield evidence.finding("needs_review", about, Message("decision.case.unsettled"), case=case)
     elif case.change == "regressed" or evidence.policy.explain == "differences":
         old, new = Keyword(before.status), Keyword(status)

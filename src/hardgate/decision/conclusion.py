@@ -1,15 +1,19 @@
 """The decision: one pure function from results to the verdict and all of its reasons."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, get_args
 
-from hardgate.decision.case_rules import case_findings, lost_gates
+from hardgate.decision.bounds import hangs_on, on_both_bounds
+from hardgate.decision.case_rules import case_findings
+from hardgate.decision.changes import marked, with_changes, with_unknowns
 from hardgate.decision.edit_impact import rule_on_edits
-from hardgate.decision.findings import Evidence, Finding
-from hardgate.decision.suite_rules import baseline_problem, suite_findings
+from hardgate.decision.findings import Evidence, Finding, Rules
+from hardgate.decision.suite_rules import baseline_problem, never_started, suite_findings
 from hardgate.decision.summary import summarise
 from hardgate.decision.threshold_rules import threshold_findings
+from hardgate.decision.unknown_words import blind_spots
 from hardgate.messages import Message, sentences
 from hardgate.model.changes import ChangeRecord, Edit, Item
 from hardgate.model.report import Reason, ReasonCode, Report, SuiteReport
@@ -36,14 +40,18 @@ def conclude(draft: Report, cases: Iterable[CaseReport], *, here: str = "") -> C
     metric names, the edits and the records. Its `reasons` are kept; its verdict is not read."""
     by_suite: dict[str, list[CaseReport]] = {suite.name: [] for suite in draft.suites}
     for case in cases:
-        by_suite[case.suite].append(_marked(case))
+        by_suite[case.suite].append(case)
     reasons = [*draft.reasons, *_baseline_reasons(draft)]
     edits = [edit for edit in draft.edits if edit.suite not in by_suite]
-    advisories = {}
+    advisories, notes = {}, list[Message]()
     for suite in draft.suites:
         own = [edit for edit in draft.edits if edit.suite == suite.name]
-        found, ruled = _decide_suite(draft, suite, by_suite[suite.name], own, here)
-        edits += ruled
+        evidence = _evidence(draft, suite, by_suite[suite.name], here)
+        by_suite[suite.name] = list(evidence.cases)
+        rules = _rules(frozenset(id_ for e in own if e.kind == "known_miss" for id_ in e.cases))
+        found = [finding.reason for finding in rules(evidence)]
+        edits += rule_on_edits(evidence, own, rules)
+        notes += blind_spots(evidence, named=any(r.code == "not_comparable" for r in found))
         if suite.policy.advisory:
             advisories[suite.name] = tuple(found)
         else:
@@ -56,10 +64,10 @@ def conclude(draft: Report, cases: Iterable[CaseReport], *, here: str = "") -> C
     requests = {r.item.digest: r.request for r in accepted if r.item}
     own_request = draft.origin.request or draft.candidate.commit
     edits = [replace(edit, request=requests.get(edit.digest) or own_request) for edit in edits]
-    marked, suites = [], []
+    classified, suites = [], []
     for suite in draft.suites:
         own_cases = _classified(by_suite[suite.name], suite.name, edits, accepted, own_request)
-        marked += own_cases
+        classified += own_cases
         blocked = any(reason.suite in (None, suite.name) for reason in blocking)
         suite = replace(
             suite, verdict="block" if blocked else "pass", advisories=advisories.get(suite.name, ())
@@ -70,61 +78,55 @@ def conclude(draft: Report, cases: Iterable[CaseReport], *, here: str = "") -> C
         verdict="block" if blocking else "pass",
         reasons=blocking,
         accepted=accepted,
+        notes=(*draft.notes, *notes),
         edits=tuple(edits),
         suites=tuple(suites),
     )
-    return Conclusion(report, marked)
-
-
-def change_of(case: CaseReport) -> Change | None:
-    before, now = case.baseline, case.result
-    if before is None or "skipped" in (before.status, now.status):
-        return None
-    if lost_gates(case):
-        return "regressed"
-    if (before.status, now.status) == ("pass", "fail"):
-        return (
-            "flaky" if case.confirmation and case.confirmation.outcome == "flaky" else "regressed"
-        )
-    if (before.status, now.status) == ("fail", "pass"):
-        return "fixed"
-    unchanged = (before.status, before.output_digest) == (now.status, now.output_digest)
-    return "same" if unchanged else "output_changed"
-
-
-def _marked(case: CaseReport) -> CaseReport:
-    change = change_of(case)
-    return case if change == case.change else replace(case, change=change)
+    return Conclusion(report, classified)
 
 
 def findings_on_suites(report: Report, cases: Sequence[CaseReport]) -> Iterator[Finding]:
     """What each suite's thresholds and other rules for the whole suite find in these results."""
     for suite in report.suites:
-        own = [_marked(case) for case in cases if case.suite == suite.name]
-        evidence = _evidence(report, suite, own, "")
-        yield from (*threshold_findings(evidence), *suite_findings(evidence))
+        own = [case for case in cases if case.suite == suite.name]
+        found = _rules(frozenset())(_evidence(report, suite, own, ""))
+        yield from (finding for finding in found if finding.reason.case is None)
 
 
-def _evidence(draft: Report, suite: SuiteReport, cases: list[CaseReport], here: str) -> Evidence:
+def rests_on_failures(
+    draft: Report, suite: SuiteReport, cases: Sequence[CaseReport], ids: Collection[str]
+) -> bool:
+    """Whether the verdict could differ had the baseline passed these cases."""
+    evidence = _evidence(draft, suite, cases, "")
+    return not evidence.whole or hangs_on(partial(_known_rules, frozenset()), evidence, ids)
+
+
+def _evidence(
+    draft: Report, suite: SuiteReport, cases: Sequence[CaseReport], here: str
+) -> Evidence:
     base = suite.baseline
-    if base and base.cases:
-        suite = replace(suite, baseline=replace(base, cases=tuple(map(_marked, base.cases))))
     ran = base is not None and base.state in ("ran", "reused")
+    if base and base.cases:
+        old = map(marked, with_unknowns(base.cases, ran=False))
+        suite = replace(suite, baseline=replace(base, cases=tuple(old)))
     comparable = ran and not baseline_problem(draft, suite, cases)
     earlier = base.policy if base else None
-    return Evidence(draft, suite, cases, suite.policy, earlier, comparable, here)
+    evidence = Evidence(draft, suite, (), suite.policy, earlier, comparable, here)
+    return with_changes(evidence, with_unknowns(cases, ran=comparable))
 
 
-def _decide_suite(
-    draft: Report, suite: SuiteReport, cases: list[CaseReport], edits: list[Edit], here: str
-) -> tuple[list[Reason], list[Edit]]:
-    evidence = _evidence(draft, suite, cases, here)
-    labelled = frozenset(id_ for edit in edits if edit.kind == "known_miss" for id_ in edit.cases)
+def _known_rules(labelled: frozenset[str], evidence: Evidence) -> list[Finding]:
+    found = [
+        *case_findings(evidence, labelled),
+        *threshold_findings(evidence),
+        *suite_findings(evidence),
+    ]
+    return found or list(never_started(evidence))
 
-    def rules(given: Evidence) -> list[Finding]:
-        return [*case_findings(given, labelled), *threshold_findings(given), *suite_findings(given)]
 
-    return [finding.reason for finding in rules(evidence)], rule_on_edits(evidence, edits, rules)
+def _rules(labelled: frozenset[str]) -> Rules:
+    """`labelled` cases got their `known_miss` in this change."""
+    return partial(on_both_bounds, partial(_known_rules, labelled), labelled=labelled)
 
 
 def _baseline_reasons(draft: Report) -> list[Reason]:

@@ -1,11 +1,11 @@
 """Says what each edit of a suite hides, from how the baseline's cases fare on today's code."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from hardgate.decision.failure_messages import why
-from hardgate.decision.findings import Evidence, Finding
+from hardgate.decision.findings import Evidence, Finding, Rules
 from hardgate.decision.threshold_rules import looser, threshold_findings
 from hardgate.messages import Message, Name, some
 from hardgate.model.changes import Edit
@@ -30,9 +30,6 @@ _POLICY_KEYS = {
     "store": ("explain",),
 }
 """Edits that change no case's status, and the findings that each can make vanish."""
-
-Rules = Callable[[Evidence], list[Finding]]
-"""Gives all the findings for some evidence."""
 
 
 class _Impact(NamedTuple):
@@ -84,7 +81,8 @@ def _rule_on_label(edit: Edit, impact: _Impact) -> Edit:
     """A new `known_miss` is free where the case fails on the baseline too."""
     if edit.kind != "known_miss" or edit.label != "expected_change":
         return edit
-    seen = [case.baseline for side in (impact.now, impact.old) if (case := side.get(edit.cases[0]))]
+    versions = (side.get(edit.cases[0]) for side in (impact.now, impact.old))
+    seen = [case.known_baseline for case in versions if case]
     if not seen and impact.evidence.report.selection.shard:
         return replace(edit, weakening=False)
     # As it is now, and as it was: a check added beside the label must not be what fails there.

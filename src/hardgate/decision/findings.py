@@ -2,7 +2,7 @@
 
 import posixpath
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from hardgate.decision.metrics import parse_name
@@ -52,6 +52,11 @@ class Evidence(NamedTuple):
         """Rates of these cases can be judged."""
         return not (self.by_name or self.report.selection.shard)
 
+    @property
+    def repeatable(self) -> bool:
+        """A case can be run again, to tell a change from chance."""
+        return not (self.suite.is_recorded or self.report.command == "compare")
+
     def finding(
         self,
         code: ReasonCode,
@@ -92,6 +97,10 @@ class Evidence(NamedTuple):
         for name, value in self.report.vars.items():
             words += ["--var", f"{name}={as_text(value)}"]
         return shlex.join(words)
+
+
+Rules = Callable[[Evidence], list[Finding]]
+"""Gives all the findings for some evidence."""
 
 
 def has_floor(thresholds: Iterable[Threshold], *, comparable: bool) -> bool:

@@ -176,6 +176,9 @@ def split(cases: Sequence[CaseReport], by: str | None) -> dict[str, Sequence[Cas
         return {"": cases}
     groups: dict[str, list[CaseReport]] = {}
     for case in cases:
+        for check in case.result.unmet if by == "layer" else ():
+            if check.layer and check.status == "pending":
+                groups.setdefault(check.layer, [])
         if by == "layer" and case.result.layers:
             for layer in case.result.layers:
                 result, before = _in_layer(case.result, layer), case.baseline
@@ -202,8 +205,8 @@ def shared_cases(cases: Iterable[CaseReport]) -> list[CaseReport]:
         case
         for case in cases
         if case.edit != "added"
-        and case.baseline
-        and case.baseline.status in _MEASURED
+        and case.known_baseline
+        and case.known_baseline.status in _MEASURED
         and case.result.status in _MEASURED
     ]
 

@@ -68,17 +68,17 @@ def confirm_flips(
     flips: Sequence[str],
     run_pairs: Callable[[Sequence[str], int], Mapping[str, Pair]],
     *,
-    noisy_suites: int = 1,
+    risk: float = FALSE_ALARMS,
 ) -> dict[str, Confirmation]:
     """Settles each flip, in rounds of one fresh pair for every case that is still open.
 
     `run_pairs` gets the open ids and the round, from 0. It leaves out an id once the budget is
-    spent. The risk of a false alarm is shared among the run's `noisy_suites`, and then the flips.
+    spent. The `risk` of a false alarm is shared among the flips.
     """
     tallies = {case_id: _Tally() for case_id in flips}
     if not tallies:
         return {}
-    enough = math.log(len(tallies) * noisy_suites / FALSE_ALARMS)
+    enough = math.log(len(tallies) / risk)
     outcomes: dict[str, FlipOutcome] = {}
     for round_number in range(MAX_PAIRS):
         still_open = [case_id for case_id in tallies if case_id not in outcomes]

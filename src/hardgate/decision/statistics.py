@@ -112,6 +112,20 @@ def chance_of_change(
     return math.erfc(standard / math.sqrt(2)) / 2
 
 
+def fewest_falls(significance: float) -> int:
+    """How many cases must fall, with none rising, for chance to be ruled out."""
+    return math.ceil(-math.log2(significance))
+
+
+def chance_of_fewer_passes(before: tuple[int, int], after: tuple[int, int]) -> float:
+    """The p-value of Fisher's one-sided exact test. Each side is its passes and its trials."""
+    passes, trials = before[0] + after[0], before[1] + after[1]
+    ways = sum(
+        math.comb(after[1], own) * math.comb(before[1], passes - own) for own in range(after[0] + 1)
+    )
+    return ways / math.comb(trials, passes)
+
+
 def pass_at_k(n: int, passes: int, k: int) -> Fraction:
     """The chance that any of k trials passes, estimated without bias from n."""
     return 1 - pass_power_k(n, n - passes, k)

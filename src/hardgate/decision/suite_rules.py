@@ -7,8 +7,9 @@ from fractions import Fraction
 from hardgate.decision.failure_messages import why
 from hardgate.decision.figures import exact, show
 from hardgate.decision.findings import ASK_TO_RECORD, KEEP_OUT_OF_REACH, Evidence, Finding
+from hardgate.decision.unknown_words import lacking
 from hardgate.grading.comparing import same
-from hardgate.messages import Message, Name, sentences, some
+from hardgate.messages import Message, Name, sentences
 from hardgate.model.policy import Requires
 from hardgate.model.report import Coverage, Report, SuiteReport
 from hardgate.model.result import JUDGED, CaseReport
@@ -26,6 +27,14 @@ def suite_findings(evidence: Evidence) -> Iterator[Finding]:
         yield evidence.finding("needs_scenarios", about, gap, remedy, line=requires.line)
     yield from _completeness(evidence)
     yield from _comparability(evidence)
+
+
+def never_started(evidence: Evidence) -> Iterator[Finding]:
+    """Known misses and thresholds excuse wrong answers, and not a program that is not there."""
+    judged = [case.result for case in evidence.cases if case.result.status in JUDGED]
+    if judged and not (evidence.report.selection.shard or any(r.started for r in judged)):
+        message = Message("decision.suite.never_started", failure=why(judged[0]))
+        yield evidence.finding("needs_review", ("nothing",), message)
 
 
 def coverage(cases: Iterable[Case]) -> Coverage:
@@ -69,11 +78,12 @@ def baseline_problem(
     """Why the baseline's results cannot be compared with, if they cannot."""
     if suite.baseline is None or suite.baseline.state == "unavailable":
         return suite.baseline.problem if suite.baseline else None
-    ran = [case.baseline for case in cases if case.baseline and case.baseline.status != "skipped"]
+    ran = [(c.baseline, c.result) for c in cases if c.baseline and c.baseline.status != "skipped"]
     if report.selection.cases or report.selection.shard or not ran:
         return None
-    if all(result.crashed or result.status == "error" for result in ran):
-        return Message("decision.baseline.broken", failure=why(ran[0]))
+    # Crashing alike shows only that both sides lack the same thing, such as a key.
+    if all(result.crashed or result.status == "error" for sides in ran for result in sides):
+        return Message("decision.baseline.broken", failure=why(ran[0][0]))
     return None
 
 
@@ -123,14 +133,11 @@ def _comparability(evidence: Evidence) -> Iterator[Finding]:
         return
     if problem := baseline_problem(evidence.report, suite, evidence.cases):
         item = evidence.item(Message("decision.item.not_comparable"), "baseline", suite.version)
+        problem = sentences(problem, lacking(suite)) if base.lacks else problem
         message = Message("decision.baseline.not_comparable", problem=problem)
         remedy = sentences(message.remedy, ASK_TO_RECORD)
         found = evidence.finding("not_comparable", ("baseline",), message, remedy, item=item)
         yield found._replace(gist=problem)
-    elif unknown := _unknown_before(evidence):
-        message = Message("decision.baseline.unjudged", cases=some(map(Name, unknown)))
-        item = evidence.item(message, "unjudged", unknown)
-        yield evidence.finding("not_comparable", ("unjudged",), message, item=item)
     before = {**base.conditions, "judge": base.judge}
     after = {**suite.conditions, "judge": suite.judge}
     if "judge" in base.conditions.keys() | suite.conditions.keys():
@@ -148,17 +155,3 @@ def _unlike(evidence: Evidence, name: Name, before: Json, after: Json) -> Findin
     remedy = sentences(Message("decision.baseline.vary", condition=name), ASK_TO_RECORD)
     item = evidence.item(message, "condition", name, after)
     return evidence.finding("not_comparable", ("vary", name), message, remedy, item=item)
-
-
-def _unknown_before(evidence: Evidence) -> list[str]:
-    """Failures that may be regressions, where a rule would block one."""
-    policy = evidence.policy
-    if policy.explain == "nothing" and all(t.bound in ("min", "max") for t in policy.thresholds):
-        return []
-    return [
-        case.id
-        for case in evidence.cases
-        if case.result.status == "fail"
-        and case.edit != "added"
-        and (case.baseline is None or case.baseline.status == "error")
-    ]

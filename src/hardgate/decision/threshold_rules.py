@@ -9,7 +9,6 @@ from hardgate.decision.figures import difference, exact, show
 from hardgate.decision.findings import (
     ASK_TO_RECORD,
     INHERITED,
-    KEEP_OUT_OF_REACH,
     Evidence,
     Finding,
     has_floor,
@@ -19,9 +18,8 @@ from hardgate.messages import Figure, Keyword, Message, Name, sentences
 from hardgate.model.changes import Item
 from hardgate.model.policy import Policy, Threshold
 from hardgate.model.report import UNCATEGORISED, ReasonCode
-from hardgate.model.result import JUDGED, CaseReport, Result
+from hardgate.model.result import JUDGED, CaseReport
 
-_FAILED = Result(status="fail", score=0, trial_count=1)
 _MEASURE_IT = Message("decision.threshold.measure_it")
 
 
@@ -31,7 +29,10 @@ def threshold_findings(evidence: Evidence) -> Iterator[Finding]:
     for threshold in evidence.policy.thresholds:
         for group, cases in metrics.split(evidence.cases, threshold.per).items():
             rule = _Rule(evidence, threshold, group, cases)
-            yield from rule.bound() if threshold.bound in ("min", "max") else rule.movement()
+            if any(case.result.status in JUDGED for case in cases):
+                yield from rule.bound() if threshold.bound in ("min", "max") else rule.movement()
+            elif threshold.per and group != UNCATEGORISED:
+                yield rule.unjudged()
 
 
 def strictest(policy: Policy, like: Threshold) -> float | None:
@@ -64,9 +65,12 @@ class _Rule:
             self.name = Message(key, metric=self.name, group=shown)
         self.about = ("thresholds", self.metric, threshold.bound, group)
 
+    def unjudged(self) -> Finding:
+        bound = Keyword(self.threshold.bound)
+        message = Message("decision.threshold.empty_group", metric=self.name, bound=bound)
+        return self._breach(message, message.remedy)
+
     def bound(self) -> Iterator[Finding]:
-        if not any(case.result.status in JUDGED for case in self.cases):
-            return
         if finding := self._missed(self.cases, self.threshold.limit):
             yield finding
             return
@@ -79,7 +83,6 @@ class _Rule:
             and (finding := self._missed(shared, agreed.limit))
         ):
             yield finding
-        yield from self._lifted_by_invalid()
 
     def _shortfall(self, value: Fraction, limit: float) -> Fraction:
         return exact(limit) - value if self.threshold.bound == "min" else value - exact(limit)
@@ -109,20 +112,15 @@ class _Rule:
         return self._breach(sentences(message, _common_cause(cases)), remedy)._replace(gist=message)
 
     def _baseline_value(self, cases: Sequence[CaseReport]) -> Fraction | None:
-        befores = [case.baseline for case in cases if case.result.status in JUDGED]
+        # A new case has no result to lose, so there a crash stands for a failure.
+        befores = [
+            case.baseline if case.edit == "added" else case.known_baseline
+            for case in cases
+            if case.result.status in JUDGED
+        ]
         if not self.evidence.comparable or any(not b or b.status == "error" for b in befores):
             return None
         return metrics.value(self.metric, [before for before in befores if before])
-
-    def _lifted_by_invalid(self) -> Iterator[Finding]:
-        """Leaving the rate must not be a way out for a case that fails, or failed before."""
-        results = [_FAILED if _escaped(case) else case.result for case in self.cases]
-        escaped = sum(result is _FAILED for result in results)
-        if escaped and self.threshold.bound == "min" and parse_name(self.metric).judges_cases:
-            value = metrics.value(self.metric, results)
-            if value is not None and self._shortfall(value, self.threshold.limit) > 0:
-                message = Message("decision.threshold.lifted", metric=self.name, n=escaped)
-                yield self._finding("needs_review", message, KEEP_OUT_OF_REACH)
 
     def movement(self) -> Iterator[Finding]:
         pairs = metrics.shared_cases(self.cases)
@@ -143,7 +141,7 @@ class _Rule:
             if not self.evidence.policy.noisy or self._borne_out(pairs, before):
                 remedy = sentences(Message("decision.threshold.fix_regressed"), ASK_TO_RECORD)
                 yield self._breach(message, remedy, abs(after - before))
-            elif self._too_far(before, self._counting(pairs, ("regressed", "unsettled"))):
+            elif self._too_far(before, self._counting(pairs, unsettled=True)):
                 unsettled = Message("decision.threshold.unsettled")
                 yield self._finding("needs_review", sentences(message, unsettled), unsettled.remedy)
 
@@ -173,7 +171,7 @@ class _Rule:
 
     def _borne_out(self, pairs: list[CaseReport], before: Fraction) -> bool:
         """By the confirmed regressions alone, or by a paired test over all cases."""
-        if self._too_far(before, self._counting(pairs, ("regressed",))):
+        if self._too_far(before, self._counting(pairs, unsettled=False)):
             return True
         old, new = metrics.paired(self.metric, pairs)
         if parse_name(self.metric).kind == "latency_p":
@@ -182,14 +180,14 @@ class _Rule:
         is_drop = self.threshold.bound == "max_drop"
         return statistics.confirms_change(old, new, direction=-1 if is_drop else 1)
 
-    def _counting(self, pairs: list[CaseReport], outcomes: tuple[str, ...]) -> Fraction | None:
-        """The metric if only the flips with these outcomes had happened."""
-        results = [
-            c.result
-            if c.confirmation and c.confirmation.outcome in outcomes
-            else c.baseline or c.result
-            for c in pairs
-        ]
+    def _counting(self, pairs: list[CaseReport], *, unsettled: bool) -> Fraction | None:
+        """The metric if only the confirmed flips had happened, or the unsettled ones too."""
+
+        def counts(case: CaseReport) -> bool:
+            is_open = case.confirmation is not None and case.confirmation.outcome == "unsettled"
+            return case.change == "regressed" and (unsettled or not is_open)
+
+        results = [case.result if counts(case) else case.baseline or case.result for case in pairs]
         return metrics.value(self.metric, results)
 
     def _shown(
@@ -225,9 +223,3 @@ def _common_cause(cases: Sequence[CaseReport]) -> Message | None:
     causes = {unmet[0].message if (unmet := case.result.unmet) else None for case in cases}
     cause = causes.pop() if len(cases) > 1 and len(causes) == 1 else None
     return Message("decision.threshold.failed_alike", cause=cause) if cause else None
-
-
-def _escaped(case: CaseReport) -> bool:
-    failed_before = case.baseline is not None and case.baseline.status == "fail"
-    fails = any(check.status == "fail" for check in case.result.unmet)
-    return case.result.status == "invalid" and (fails or failed_before)

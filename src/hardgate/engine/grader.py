@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hardgate.agents.off_limits import evidence, within_reach
+from hardgate.decision.crashes import with_crash
 from hardgate.grading.checks import parts
 from hardgate.grading.grade import grade
 from hardgate.grading.subjects import FILE
@@ -57,7 +58,7 @@ class Grader:
         if any(check.source for check in checks):
             checks = tuple(self._rendered(case, self.scope(case, context, artifact_of(seen)), seen))
         seen = _with_silent_refusal(seen, checks)
-        result = grade(suite, case, checks, seen, ask)
+        result = with_crash(grade(suite, case, checks, seen, ask), seen, redaction.judged)
         if patterns := suite.spec.off_limits:
             roots = (suite.folder, suite.root, Path(context.root))
             if found := evidence(seen, patterns, cwd=cwd, roots=roots):

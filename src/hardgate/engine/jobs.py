@@ -52,12 +52,14 @@ class Job(NamedTuple):
     pairing: Pairing
     cases: tuple[Case, ...]
     """One that an earlier job of the same role has given a result is not run again."""
-    work: Literal["run", "reuse", "regrade", "repair", "confirm"] = "run"
+    work: Literal["run", "reuse", "recheck", "regrade", "repair", "confirm"] = "run"
     baseline_cases: Mapping[str, BaselineCase] = {}
     stored: StoredSuite | None = None
     """What `reuse` and `regrade` read."""
     control: Pairing | None = None
-    """The baseline's side of `confirm`. None where a side cannot be run again."""
+    """The baseline's side of `confirm`."""
+    stable: frozenset[str] = frozenset()
+    """The masked ids of the cases that `confirm` may give a second look."""
 
 
 class BaselinePlan(NamedTuple):
@@ -70,6 +72,7 @@ class BaselinePlan(NamedTuple):
     """Its version of the selected cases that were edited or removed, or whose script may have
     been."""
     stored: StoredSuite | None = None
+    stable: frozenset[str] = frozenset()
 
 
 class SuitePlan(NamedTuple):
@@ -105,4 +108,6 @@ class Results(NamedTuple):
     """Why a suite's baseline could not be run."""
     reused: Mapping[str, int]
     confirmations: Mapping[str, Mapping[str, Confirmation]]
+    lacks: tuple[str, ...]
+    """Where the baseline crashed, the ignored paths that its checkout does not have."""
     interrupted: bool

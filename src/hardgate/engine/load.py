@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from hardgate.baseline.commit import find_origin
-from hardgate.baseline.reuse import find_stored, platform, usable_runs
+from hardgate.baseline.reuse import find_stored, platform, stable_cases, usable_runs
 from hardgate.baseline.suites import check_out_baseline
 from hardgate.clients import environment
 from hardgate.engine.calls import CallBuilder
@@ -19,15 +19,17 @@ from hardgate.messages import Message, Name
 from hardgate.model.errors import Diagnostics, InputError, refuse, suggestion
 from hardgate.model.report import Report, Revision
 from hardgate.model.suite import Secret, Suite
+from hardgate.model.version import GRADING
 from hardgate.redaction.masking import Masker
 from hardgate.redaction.redact import Redaction, redact
-from hardgate.store.history import fetch_history, latest_run, runs_of_commit
+from hardgate.store.history import fetch_history, latest_run, recent_runs, runs_of_commit
 from hardgate.store.records import new_records
 from hardgate.store.run_folders import new_run
 from hardgate.store.runs import Run, open_run
 from hardgate.suite.loader import load_suite
 from hardgate.suite.workspace import SelectedSuite, Workspace, open_workspace
 
+_RECENT_RUNS = 10
 _KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY")
 
 
@@ -54,6 +56,7 @@ def load(options: Options, stack: ExitStack) -> Loaded:
         command="check" if options.against_baseline else "run",
         label=options.label,
         started_at=started_at,
+        grading=GRADING,
         platform=platform(),
         vars=dict(options.variables) if keeps_values else {},
         vary=options.vary,
@@ -128,11 +131,15 @@ def _with_baseline(loaded: Loaded, stack: ExitStack) -> Loaded:
     baseline = Baseline(tree=tree, paired=paired, removed=tuple(removed))
     loaded = loaded._replace(draft=draft, masker=_masker_for([*suites, *baseline.suites()]))
     runs, known = _stored_runs(loaded), dict(paired)
+    stable = _stable_cases(loaded)
     for suite in suites:
         if (earlier := paired.get(suite.name)) and earlier.suite:
             changed = bool(scripted_cases(suite.cases)) and tree.differs_in(suite.folder)
             stored = find_stored(runs, earlier.suite)
-            known[suite.name] = earlier._replace(stored=stored, scripts_changed=changed)
+            steady = stable.get(loaded.masker.name(suite.name), frozenset())
+            known[suite.name] = earlier._replace(
+                stored=stored, scripts_changed=changed, stable=steady
+            )
     return loaded._replace(baseline=baseline._replace(paired=known))
 
 
@@ -146,6 +153,19 @@ def _stored_runs(loaded: Loaded) -> Sequence[Run]:
         return []
     variables = redact(draft, Redaction(loaded.masker)).vars
     return usable_runs(runs_of_commit(repository, draft.baseline.commit), variables)
+
+
+def _stable_cases(loaded: Loaded) -> dict[str, frozenset[str]]:
+    """Only where one regressed case blocks, and a single trial could miss it."""
+    names = [
+        loaded.masker.name(suite.name)
+        for suite, _ in loaded.suites
+        if suite.policy.noisy and suite.policy.explain != "nothing" and suite.spec.trials <= 1
+    ]
+    repository = loaded.workspace.repository
+    if not (names and repository):
+        return {}
+    return stable_cases(recent_runs(repository, _RECENT_RUNS), names)
 
 
 def _failed_cases(run: Run) -> frozenset[CaseKey]:

@@ -1,48 +1,178 @@
-"""Re-runs the flips of a noisy suite in fresh pairs, within its budget."""
+"""Tells change from chance in a noisy suite, by running cases again within its budget."""
 
 import math
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from msgspec import UNSET
 
-from hardgate.decision.sequential import Pair, confirm_flips
-from hardgate.model.result import Confirmation, Result
+from hardgate.decision.changes import is_flip, lost_gates, with_unknowns
+from hardgate.decision.sequential import FALSE_ALARMS, MAX_PAIRS, Pair, confirm_flips
+from hardgate.decision.unknowns import is_open, judges, unjudged_gates, why_unknown
+from hardgate.model.result import CaseReport, Confirmation, Result
 from hardgate.model.spec import SuiteSpec
+from hardgate.model.suite import PRIVACY_GATE
 
-Rerun = Callable[[int], Result]
-"""Runs one case on one side, with this trial number."""
+_BASELINE_RETRIES = 3
+_SECOND_LOOK_FALSE_ALARMS = 0.002
+
+Rerun = Callable[[str, int], Result]
+"""Runs one trial of a case, by its id and the trial's number."""
 
 
-def confirm(
+class Sides(NamedTuple):
+    baseline: Rerun
+    candidate: Rerun
+    for_each: Callable[[Sequence[str], Callable[[str], None]], None]
+
+
+@dataclass
+class Settled:
+    """What the re-runs showed, by case."""
+
+    confirmations: dict[str, Confirmation] = field(default_factory=dict)
+    answered: dict[str, Result] = field(default_factory=dict)
+    """A known result of the baseline, where its first was not."""
+    failures: dict[str, Result] = field(default_factory=dict)
+    """A failure that stands in for a first pass, which the re-runs showed to be luck."""
+    leaks: dict[str, Result] = field(default_factory=dict)
+
+
+def needs_reruns(case: CaseReport, stable: Collection[str]) -> bool:
+    return is_open(case) or is_flip(case) or _is_lucky(case, stable)
+
+
+def settle(
     spec: SuiteSpec,
-    flips: Mapping[str, tuple[Rerun, Rerun]],
-    noisy_suites: int,
-    for_each: Callable[[Sequence[str], Callable[[str], None]], None],
-) -> dict[str, Confirmation]:
-    """`flips` has each case's baseline and candidate."""
-    calls, cost = (math.inf if n is UNSET else n for n in (spec.budget.calls, spec.budget.cost))
-    spent, lock = 0.0, threading.Lock()
+    cases: Sequence[CaseReport],
+    sides: Sides,
+    *,
+    stable: Collection[str] = (),
+    noisy_suites: int = 1,
+) -> Settled:
+    """`stable` cases passed in every stored run, so that one failure of theirs is worth finding."""
+    reruns = _Reruns(spec, cases, sides)
+    reruns.retry_baselines()
+    flips = [case.id for case in reruns.cases.values() if is_flip(case)]
+    found = reruns.confirm(flips, FALSE_ALARMS / noisy_suites)
+    if all(confirmation.outcome == "flaky" for confirmation in found.values()):
+        lucky = [case.id for case in cases if _is_lucky(case, stable)]
+        reruns.look_again(lucky, _SECOND_LOOK_FALSE_ALARMS / noisy_suites)
+    return reruns.settled
 
-    def run_pairs(ids: Sequence[str], round_number: int) -> dict[str, Pair]:
+
+def _is_lucky(case: CaseReport, stable: Collection[str]) -> bool:
+    """A case that broke still passes some of the time."""
+    before = case.known_baseline
+    passes = before is not None and before.status == case.result.status == "pass"
+    return passes and case.id in stable and not is_flip(case)
+
+
+class _Reruns:
+    def __init__(self, spec: SuiteSpec, cases: Sequence[CaseReport], sides: Sides) -> None:
+        self.cases, self.settled, self._sides = {c.id: c for c in cases}, Settled(), sides
+        budget = spec.budget
+        self._calls, self._cost = (
+            math.inf if n is UNSET else n for n in (budget.calls, budget.cost)
+        )
+        self._next_trial = dict.fromkeys(self.cases, spec.trials or 1)
+        self._gate_failures: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._lock = threading.Lock()
+
+    def retry_baselines(self) -> None:
+        """A crash that comes and goes is noise. It stays a failure, as the candidate's does."""
+
+        def retry(case_id: str) -> None:
+            case = self.cases[case_id]
+            for _ in range(_BASELINE_RETRIES):
+                if not self._take(1):
+                    return
+                again = self._paid(self._sides.baseline(case_id, self._trial(case_id)))
+                if why_unknown(again, case.result) is None:
+                    if case.baseline and case.baseline_unknown == "crashed":
+                        again = replace(case.baseline, intermittent=True)
+                    self.settled.answered[case_id] = again
+                    [self.cases[case_id]] = with_unknowns([replace(case, baseline=again)], ran=True)
+                    return
+
+        self._sides.for_each([case.id for case in self.cases.values() if is_open(case)], retry)
+
+    def confirm(self, flips: Sequence[str], risk: float) -> dict[str, Confirmation]:
+        found = confirm_flips(flips, self._run_pairs, risk=risk)
+        for case_id, confirmation in found.items():
+            gate_failures = dict(self._gate_failures[case_id])
+            self.settled.confirmations[case_id] = replace(confirmation, gate_failures=gate_failures)
+        return found
+
+    def look_again(self, ids: Sequence[str], risk: float) -> None:
+        """Runs each once more on the candidate, and treats a failure as a flip."""
+        failed: dict[str, Result] = {}
+        # A look must leave enough of the budget to settle what it finds.
+        reserve = self._cost / 2
+
+        def look(case_id: str) -> None:
+            if self._take(1, spare_calls=2 * MAX_PAIRS, spare_cost=reserve):
+                again = self._candidate(case_id, self._trial(case_id))
+                if again.status == "fail":
+                    failed[case_id] = again
+
+        self._sides.for_each(ids, look)
+        for case_id in failed:
+            case = self.cases[case_id]
+            self.cases[case_id] = replace(case, result=replace(case.result, status="fail"))
+        for case_id, confirmation in self.confirm(sorted(failed), risk).items():
+            if confirmation.outcome == "regressed":
+                self.settled.failures[case_id] = failed[case_id]
+
+    def _run_pairs(self, ids: Sequence[str], _: int) -> dict[str, Pair]:
         pairs = {}
 
         def run_pair(case_id: str) -> None:
-            nonlocal calls, spent
-            with lock:
-                calls -= 2
-                if calls < 0 or spent >= cost:
-                    return
-            before, after = (side((spec.trials or 1) + round_number) for side in flips[case_id])
-            pairs[case_id] = (_passed(before), _passed(after))
-            with lock:
-                spent += before.values.get("cost", 0) + after.values.get("cost", 0)
+            if self._take(2):
+                number, case = self._trial(case_id), self.cases[case_id]
+                before = self._paid(self._sides.baseline(case_id, number))
+                after = self._candidate(case_id, number)
+                pairs[case_id] = (_holds(case, before), _holds(case, after))
 
-        for_each(ids, run_pair)
+        self._sides.for_each(ids, run_pair)
         return pairs
 
-    return confirm_flips(list(flips), run_pairs, noisy_suites=noisy_suites)
+    def _candidate(self, case_id: str, number: int) -> Result:
+        result, first = self._paid(self._sides.candidate(case_id, number)), self.cases[case_id]
+        for gate in (gate for gate, held in result.gates.items() if not held):
+            if gate == PRIVACY_GATE:
+                self.settled.leaks[case_id] = result
+            elif first.result.gates.get(gate, True):
+                self._gate_failures[case_id][gate] += 1
+        return result
+
+    def _trial(self, case_id: str) -> int:
+        self._next_trial[case_id] += 1
+        return self._next_trial[case_id] - 1
+
+    def _take(self, calls: int, *, spare_calls: int = 0, spare_cost: float = 0) -> bool:
+        with self._lock:
+            has_money = self._cost > spare_cost or self._cost == math.inf
+            if allowed := has_money and self._calls - calls >= spare_calls:
+                self._calls -= calls
+            return allowed
+
+    def _paid(self, result: Result) -> Result:
+        with self._lock:
+            self._cost -= result.values.get("cost", 0)
+        return result
 
 
-def _passed(result: Result) -> bool | None:
-    return result.status == "pass" if result.status in ("pass", "fail") else None
+def _holds(flip: CaseReport, again: Result) -> bool | None:
+    """Whether a re-run is free of what got worse. None where it could not be judged."""
+    if again.status not in ("pass", "fail"):
+        return None
+    if lost := lost_gates(flip):
+        return all(again.gates.get(gate, True) for gate in lost)
+    assert flip.baseline
+    if not all(judges(again, flip.baseline, gate) for gate in unjudged_gates(flip)):
+        return False
+    return again.status == "pass" or flip.baseline.status != "pass"

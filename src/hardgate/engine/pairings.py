@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from hardgate.baseline.reuse import StoredSuite, is_steady
+from hardgate.baseline.reuse import StoredSuite, is_steady, reads_times
 from hardgate.engine.calls import CallBuilder
 from hardgate.engine.jobs import BaselineCase, BaselinePlan, Job, Pairing, SuitePlan
 from hardgate.model.suite import Case, Suite
@@ -36,10 +36,9 @@ def jobs_for(plan: SuitePlan, to_regrade: Run | None) -> Iterator[Job]:
     edited = {id_: case for id_, case in shared.items() if id_ in baseline.comparison.edited}
     yield from _on_baseline(plan, baseline, old, edited)
     yield Job(suite=new.name, role="earlier_baseline", pairing=Pairing.of(old), cases=alone)
-    if new.policy.noisy:
-        is_live = not (new.target.kind.is_recorded or old.target.kind.is_recorded)
-        control = Pairing(cases=new, target=old, code=old.root) if is_live else None
-        yield candidate._replace(work="confirm", control=control)
+    if new.policy.noisy and not (new.target.kind.is_recorded or old.target.kind.is_recorded):
+        control = Pairing(cases=new, target=old, code=old.root)
+        yield candidate._replace(work="confirm", control=control, stable=baseline.stable)
 
 
 def _on_baseline(
@@ -48,11 +47,8 @@ def _on_baseline(
     """The candidate's cases on the baseline's code."""
     new, pairing = plan.suite, Pairing(cases=plan.suite, target=old, code=old.root)
     job = Job(suite=new.name, role="baseline", pairing=pairing, cases=(), baseline_cases=edited)
-    if (stored := baseline.stored) and not new.policy.noisy:
-        steady = (c for c in plan.cases if c.id not in baseline.comparison.edited and is_steady(c))
-        # A recorded file may not be there to read again, so its failures are taken as they are.
-        stored = stored._replace(passed=stored.passed or new.target.kind.is_recorded)
-        yield job._replace(work="reuse", cases=tuple(steady), stored=stored)
+    reuse = _reuse(job, plan, baseline, old)
+    yield reuse
     known = {case.id: case for case in old.cases}
     cases = [
         c for c in plan.cases if not c.skip and (c.id in known or not old.target.kind.is_recorded)
@@ -64,6 +60,18 @@ def _on_baseline(
     unfit = {case.id for case in cases} - {case.id for case in fitting}
     as_it_was = tuple(case for case in old.cases if case.id in unfit)
     yield Job(suite=new.name, role="baseline", pairing=Pairing.of(old), cases=as_it_was)
+    if not old.is_fixed_recording:
+        yield reuse._replace(work="recheck")
+
+
+def _reuse(job: Job, plan: SuitePlan, baseline: BaselinePlan, old: Suite) -> Job:
+    stored, new = baseline.stored, plan.suite
+    if not stored or new.policy.noisy or (reads_times(new) and not old.is_fixed_recording):
+        return job
+    steady = (c for c in plan.cases if c.id not in baseline.comparison.edited and is_steady(c))
+    # One failure would make the whole recording again, so that waits until it matters.
+    stored = stored._replace(passed=stored.passed or new.target.kind.is_recorded)
+    return job._replace(work="reuse", cases=tuple(steady), stored=stored)
 
 
 def _fitting(pairing: Pairing, cases: Sequence[Case]) -> tuple[Case, ...]:

@@ -93,6 +93,7 @@ def _against(
         comparison=comparison._replace(added=comparison.added | woken),
         earlier_cases=tuple(c for c in old.cases if c.id in wanted and c.id not in untouched),
         stored=earlier.stored,
+        stable=earlier.stable,
     )
 
 

@@ -133,6 +133,7 @@ class _SuiteBuilder:
             if old
             else "new",
             problem=self._problem,
+            lacks=self._results.lacks if self._problem or self._baseline_crashed() else (),
             reused_run=stored.run.report.id if stored and reused else None,
             reused_cases=reused,
             version=old.version if old else None,
@@ -140,6 +141,9 @@ class _SuiteBuilder:
             judge=old and old.judge,
             policy=old.policy if old else None,
         )
+
+    def _baseline_crashed(self) -> bool:
+        return any(r.crash or r.status == "error" for r in self._briefs("baseline").values())
 
     def _earlier_cases(self) -> Iterator[CaseReport]:
         for case in self._baseline.earlier_cases:

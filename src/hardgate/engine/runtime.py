@@ -36,6 +36,7 @@ class Runtime:
         self.processes, self.masker, self._root = processes, loaded.masker, loaded.workspace.root
         self._threads, self._skips_setup = loaded.options.jobs, not loaded.options.setup
         tree = loaded.baseline and loaded.baseline.tree
+        self.baseline_lacks: Callable[[], list[str]] = tree.lacks if tree else list
         self._redirects = {tree.root: tree.redirect} if tree else {}
         self._paths = {str(root): ROOT for root in (self._root, *self._redirects)}
         self._last_setup: dict[Path, list[Call]] = {}

@@ -17,7 +17,7 @@ from hardgate.engine.copies import files_to_copy
 from hardgate.engine.grader import Grader, Trial, artifact_of, file_subjects
 from hardgate.engine.jobs import BaselineCase
 from hardgate.grading.subjects import FILE
-from hardgate.grading.trials import as_attempt, combine
+from hardgate.grading.trials import as_attempt, combine, with_leak
 from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError, refuse
 from hardgate.model.observation import Call, Observation
@@ -76,14 +76,17 @@ class TrialRunner:
         return Grades(result, combine(before, spec.min_passes))
 
     def repair(self, case: Case, result: Result) -> Result:
-        """One more round for a failed case. Its status, score and gates stay the first
-        attempt's."""
+        """One more round for a failed case. But for a leak, its status, score and gates stay the
+        first attempt's."""
         number = result.repair_count + 1
         last = result.repairs[-1].output if result.repairs else result.output
         tried = self.trial(case, 0, attempt=number, feedback=_feedback(last)).result
         repairs = (*result.repairs, as_attempt(tried, number))
         return replace(
-            result, repair_pass=tried.status == "pass", repair_count=number, repairs=repairs
+            with_leak(result, tried),
+            repair_pass=tried.status == "pass",
+            repair_count=number,
+            repairs=repairs,
         )
 
     def trial(

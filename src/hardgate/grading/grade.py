@@ -1,6 +1,7 @@
 """Grades one trial: its status, score, gates and measures."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -71,6 +72,7 @@ def grade(
         message=Message("grading.awaits_review") if status == "skipped" else None,
         checks=tuple(results),
         gates=gates,
+        waived=_waived(case, checks, [check for check, _ in pairs]),
         dimensions=dimensions,
         layers=_layers(results, crashed=bool(crash)),
         ranked=ranked,
@@ -119,7 +121,7 @@ def _crash(seen: Observation, checks: Sequence[Check]) -> Message | None:
         return seen.error or verbatim(Keyword(seen.fault))
     if seen.exit_code and not _looks_at("exit_code", checks):
         exited = Message("grading.exited", code=seen.exit_code)
-        cause = _last_words(seen.stderr)
+        cause = last_words(seen.stderr)
         return Message("grading.with_cause", message=exited, cause=cause) if cause else exited
     if seen.status and seen.status not in _HTTP_SUCCESS and not _looks_at("status", checks):
         return Message("grading.http_status", status=seen.status)
@@ -135,7 +137,7 @@ def _verify_failure(verified: Observation | None) -> Message | None:
     return Message("grading.verify_failed", problem=problem) if problem else None
 
 
-def _last_words(stderr: str) -> str:
+def last_words(stderr: str) -> str:
     """Whole, since cutting it here could leave half a secret unmasked."""
     before, _, line = stderr.rstrip().rpartition("\n")
     # Node ends a crash with its version, below the error and its stack.
@@ -199,6 +201,16 @@ def _gates(case: Case, results: Sequence[CheckResult]) -> dict[str, bool]:
         for gate, found in members.items()
         if "fail" in found or found == {"pass"}
     }
+
+
+def _waived(case: Case, checks: Sequence[Check], applied: Sequence[Check]) -> dict[str, int]:
+    if len(applied) == len(checks):
+        return {}
+
+    def count(among: Sequence[Check]) -> Counter[str]:
+        return Counter(gate for check in among for gate in {check.gate, case.gate} if gate)
+
+    return dict(count(checks) - count(applied))
 
 
 def _layers(results: Sequence[CheckResult], *, crashed: bool) -> dict[str, bool]:

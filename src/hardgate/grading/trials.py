@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from hardgate.messages import Message
 from hardgate.model.result import Attempt, Result, Status
+from hardgate.model.suite import PRIVACY_GATE
 from hardgate.model.values import digest
 
 SUMMED = ("tokens", "cost")
@@ -40,12 +41,27 @@ def combine(trials: Sequence[Result], min_passes: int | None) -> Result:
         ranked=tuple(ranked for trial in trials for ranked in trial.ranked),
         values=_means([trial.values for trial in trials]),
         durations=tuple(duration for trial in trials for duration in trial.durations),
+        started=any(trial.started for trial in trials),
         crashed=all(trial.crashed for trial in trials),
         output_digest=deciding.output_digest and digest(sorted({t.output_digest for t in trials})),
         trial_count=len(trials),
         trial_passes=passes,
         trials=tuple(as_attempt(trial, number) for number, trial in enumerate(trials)),
         first_pass=status == "pass",
+    )
+
+
+def with_leak(result: Result, later: Result) -> Result:
+    """What a repair round or a re-run leaks has leaked, whatever the first attempt did."""
+    if later.gates.get(PRIVACY_GATE, True):
+        return result
+    leaks = {c.key: c for c in later.unmet if c.gate == PRIVACY_GATE and c.status == "fail"}
+    return replace(
+        result,
+        status="fail" if result.status == "pass" else result.status,
+        score=0,
+        checks=(*(leaks.pop(c.key, c) for c in result.checks), *leaks.values()),
+        gates={**result.gates, PRIVACY_GATE: False},
     )
 
 

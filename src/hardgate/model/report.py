@@ -116,6 +116,8 @@ class SuiteBaseline:
     """`new`: the baseline has no such suite. `reused`: some or all results were stored ones."""
     problem: Message | None = None
     """Why it is unavailable."""
+    lacks: Unpublished[Named[tuple[str, ...]]] = ()
+    """Where it crashed: ignored paths that the candidate has and its own checkout does not."""
     reused_run: Own[str | None] = None
     reused_cases: int = 0
     version: Own[str | None] = None
@@ -246,6 +248,8 @@ class Report:
     """UTC, as 2026-09-30T12:00:00Z."""
     duration: float = 0.0
     version: Own[str] = VERSION
+    grading: int = 1
+    """The edition of the grading rules. A run that does not say has the first."""
     platform: Own[str] = ""
     vars: Annotated[Mapping[str, Json], Masking.WHOLE, Settings()] = field(default_factory=dict)
     """Those given with --var."""

@@ -15,6 +15,7 @@ STATUSES: tuple[Status, ...] = ("pass", "fail", "error", "invalid", "skipped")
 JUDGED = frozenset({"pass", "fail", "error"})
 """The statuses that count in a rate."""
 Change = Literal["same", "regressed", "fixed", "output_changed", "flaky"]
+Unknown = Literal["crashed", "unjudged", "missing", "older_rules"]
 Classification = Literal["regression", "fix", "expected_change", "fixture_update"]
 
 
@@ -96,6 +97,8 @@ class Result:
     checks: tuple[CheckResult, ...] = ()
     gates: Id[Mapping[str, bool]] = field(default_factory=dict)
     """Whether each hard gate held. One that could not be judged is left out."""
+    waived: Id[Mapping[str, int]] = field(default_factory=dict)
+    """For each hard gate, how many of its checks did not apply because of their `when`."""
     dimensions: Own[Mapping[str, float]] = field(default_factory=dict)
     layers: Id[Mapping[str, bool]] = field(default_factory=dict)
     ranked: Unpublished[tuple[Ranked, ...]] = ()
@@ -103,6 +106,12 @@ class Result:
     """Measures, as means over trials; `tokens` and `cost`, as sums."""
     durations: Unpublished[tuple[float, ...]] = ()
     crashed: bool = False
+    crash: Unpublished[Own[str]] = ""
+    """A digest of how the deciding trial crashed, without what varies from run to run."""
+    started: bool = True
+    """False where the program under test was not there to run."""
+    intermittent: bool = False
+    """The baseline of a noisy suite crashed, and then answered in a re-run."""
     output_digest: Private[Own[str]] = ""
     """Of the subjects in `diff_on`."""
     trial_count: int = 0
@@ -132,6 +141,8 @@ class Confirmation:
     pairs: int
     baseline_passes: int
     candidate_passes: int
+    gate_failures: Id[Mapping[str, int]] = field(default_factory=dict)
+    """How often each hard gate that held in the first run failed in the candidate's re-runs."""
 
 
 UNSETTLED = Confirmation(outcome="unsettled", pairs=0, baseline_passes=0, candidate_passes=0)
@@ -146,6 +157,8 @@ class CaseReport:
     """In JSON its fields stand beside `id`."""
     baseline: Result | None = None
     """The same case on the baseline's code."""
+    baseline_unknown: Unknown | None = None
+    """Why that result says nothing of the baseline's code, if it does not."""
     change: Change | None = None
     edit: Literal["added", "edited"] | None = None
     classification: Classification | None = None
@@ -167,6 +180,10 @@ class CaseReport:
     """Of all that can change its result, but for the code and `target`."""
     call_digest: Private[Own[str]] = ""
     """Of all that it gives to the target."""
+
+    @property
+    def known_baseline(self) -> Result | None:
+        return None if self.baseline_unknown else self.baseline
 
     @property
     def guards_fix(self) -> bool:

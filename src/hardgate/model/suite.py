@@ -201,6 +201,12 @@ class Suite:
         return self.target.kind.is_recorded and "cases" not in self.written
 
     @property
+    def is_fixed_recording(self) -> bool:
+        """No command makes its recording, so there is nothing to run again."""
+        kind, settings, _ = self.target
+        return kind.is_recorded and not kind.argv(settings, {}, ())
+
+    @property
     def services(self) -> Mapping[str, Json]:
         return self.written["services"] if self.spec.services else {}
 

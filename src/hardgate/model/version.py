@@ -2,3 +2,5 @@
 
 VERSION = "0.1.0"
 FORMAT = 1
+GRADING = 2
+"""It rises whenever the same suite and code could get another result than before."""

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hardgate.decision.case_rules import lost_gates
+from hardgate.decision.changes import lost_gates
 from hardgate.decision.findings import Finding
+from hardgate.decision.unknowns import unjudged_gates
 from hardgate.messages import Message, Name, sentences, some
 from hardgate.model.changes import Edit
 from hardgate.model.errors import Location
@@ -102,7 +103,9 @@ class CauseWords:
         key, is_new = "comment.cause.fails", any(case.edit == "added" for case in cases)
         if all(case.change in ("regressed", "flaky") for case in cases):
             key = "comment.cause.regressed_and_new" if is_new else "comment.cause.regressed"
-        elif not is_new and all(case.baseline and case.baseline.status == "fail" for case in cases):
+        elif not is_new and all(
+            c.known_baseline and c.known_baseline.status == "fail" for c in cases
+        ):
             key = "comment.cause.fails_on_both"
         subject = subject or self._subject(cases)
         return Message(key, subject=subject, baseline=self._baseline, n=len(cases))
@@ -167,6 +170,8 @@ class CauseWords:
         return said, (names,) if len(cases) > 1 else ()
 
     def _failure(self, case: CaseReport) -> Message:
+        if case.result.status == "pass" and (gates := unjudged_gates(case)):
+            return Message("comment.failure.gate_waived", gate=_quoted(gates[0]))
         if case.result.status == "pass" and case.change == "fixed":
             return Message("comment.failure.fixed")
         if case.result.status == "pass" and case.change == "output_changed":
@@ -196,6 +201,8 @@ class CauseWords:
 def _unjudged(subject: Message, reason: Reason, case: CaseReport) -> _Words:
     if case.result.status == "error":
         return _paired(Message("comment.cause.unjudged", subject=subject))
+    if reason.item and unjudged_gates(case):
+        return Message("comment.cause.gate_unjudged", subject=subject), reason.next
     if case.confirmation:
         return _paired(Message("comment.cause.unsettled", subject=subject))
     if any(check.status == "pending" for check in case.result.unmet):

@@ -155,7 +155,7 @@ def _crash(case: CaseReport) -> tuple[str, Message] | None:
 
 
 def _newly_fails(case: CaseReport) -> bool:
-    is_new = case.edit == "added" or case.baseline is None
+    is_new = case.edit == "added" or case.known_baseline is None
     return case.change == "regressed" or (
         is_new and case.result.status == "fail" and not case.known_miss
     )

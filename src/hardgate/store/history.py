@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import islice
 from typing import IO, NamedTuple
 
 from hardgate.clients.files import safe_name
@@ -128,6 +129,12 @@ def runs_on(repository: Repository, commit: str) -> list[Run]:
         return []
     runs = _newest_first(repository, f"{_RUNS}/{commit}")
     return [run for run in runs if run.report.candidate.commit == commit]
+
+
+def recent_runs(repository: Repository, count: int) -> list[Run]:
+    """The newest that can serve as a baseline and still have their cases."""
+    whole = (run for run in _newest_first(repository, _RUNS) if can_be_baseline(run.report))
+    return list(islice(whole, count))
 
 
 def latest_run(repository: Repository, before: str | None = None) -> Run | None:

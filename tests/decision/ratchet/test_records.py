@@ -1,5 +1,3 @@
-import pytest
-
 TARGET = {"command": ["sh", "tool.sh", "{{ id }}"]}
 
 
@@ -129,10 +127,9 @@ def test_a_red_main_is_mended_a_step_at_a_time(quick):
     assert quick.check().reasons == {"threshold_breached"}
 
 
-@pytest.mark.parametrize(("file", "text"), [("a.eval.yml", "target: ["), ("tool.sh", "exit 1")])
-def test_a_broken_main_can_be_mended(quick, file, text):
+def test_a_broken_main_can_be_mended(quick):
     state(quick)
-    quick.write(file, text)
+    quick.write("a.eval.yml", "target: [")
     quick.commit()
     state(quick)
     assert quick.check().reasons == {"not_comparable"}

@@ -1,0 +1,74 @@
+"""What every kind of job needs: running its cases, and its results in the journal."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from hardgate.decision.changes import with_unknowns
+from hardgate.engine.jobs import Job, Plan, Role, SuitePlan
+from hardgate.engine.journal import Journal, ResultKey
+from hardgate.engine.runtime import Runtime
+from hardgate.engine.trial import TrialRunner
+from hardgate.messages import Message, Name
+from hardgate.model.ports import ProgressView
+from hardgate.model.result import CaseReport, Result
+from hardgate.model.suite import Case
+
+
+class JobRunner:
+    def __init__(self, plan: Plan, runtime: Runtime, journal: Journal, progress: ProgressView):
+        self.plan, self.runtime, self.journal, self._progress = plan, runtime, journal, progress
+
+    def suite_of(self, job: Job) -> SuitePlan:
+        return next(plan for plan in self.plan.suites if plan.suite.name == job.suite)
+
+    def key(self, role: Role, suite: str, case: Case) -> ResultKey:
+        return role, self.plan.masker.name(suite), self.plan.masker.name(case.id)
+
+    def brief(self, job: Job, case: Case, role: Role | None = None) -> Result | None:
+        return self.journal.brief(self.key(role or job.role, job.suite, case))
+
+    def add(self, job: Job, case: Case, result: Result, role: Role | None = None) -> None:
+        self.journal.add(self.key(role or job.role, job.suite, case), result)
+
+    def paired(self, job: Job) -> list[CaseReport]:
+        """The suite's results so far, with what the rules read of each case."""
+        plan = self.suite_of(job)
+        added = plan.baseline.comparison.added if plan.baseline else frozenset()
+        cases = [
+            CaseReport(
+                suite=job.suite,
+                id=case.id,
+                result=result,
+                baseline=self.brief(job, case, "baseline"),
+                edit="added" if case.id in added else None,
+                known_miss=case.known_miss,
+                gate=case.gate,
+                category=case.category,
+                layer=case.layer,
+            )
+            for case in plan.cases
+            if (result := self.brief(job, case, "candidate"))
+        ]
+        return with_unknowns(cases, ran=True)
+
+    def label(self, job: Job) -> Message:
+        return Message(f"engine.progress.{job.role}", suite=Name(self.plan.masker.name(job.suite)))
+
+    def each(
+        self,
+        job: Job,
+        label: Message,
+        cases: Sequence[Case],
+        work: Callable[[TrialRunner, Case], str],
+    ) -> None:
+        if not cases:
+            return
+        folder: Path | None = self.journal.folder if job.role == "candidate" else None
+        with self.runtime.runner(job.pairing, folder) as runner:
+            self._progress.start(label, len(cases))
+            try:
+                self.runtime.for_each(
+                    job.pairing, cases, lambda case: self._progress.advance(work(runner, case))
+                )
+            finally:
+                self._progress.finish()

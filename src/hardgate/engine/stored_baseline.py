@@ -1,0 +1,93 @@
+"""Takes the baseline's results from a stored run, and runs again those that must not be trusted."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+
+from hardgate.baseline.own_code import NotOwnCodeError
+from hardgate.baseline.reuse import agrees, is_timed, vars_digest
+from hardgate.decision.conclusion import rests_on_failures
+from hardgate.decision.unknowns import why_unknown
+from hardgate.engine.job_runner import JobRunner
+from hardgate.engine.jobs import Job
+from hardgate.engine.regrade import regraded
+from hardgate.engine.trial import TrialRunner
+from hardgate.model.errors import InputError
+from hardgate.model.report import SuiteBaseline, SuiteReport
+from hardgate.model.result import Result
+from hardgate.model.suite import Case
+from hardgate.redaction.redact import Redaction, redact
+
+
+class StoredBaseline:
+    def __init__(self, jobs: JobRunner) -> None:
+        self._jobs, self._masker = jobs, jobs.plan.masker
+        self._redaction = Redaction(self._masker)
+        self.reused: defaultdict[str, set[str]] = defaultdict(set)
+        """The ids by suite."""
+
+    def reuse(self, job: Job) -> None:
+        assert job.stored
+        cases = {self._masker.name(case.id): case for case in job.cases}
+        ending = vars_digest(job.pairing.cases, self._masker)
+        # What a damaged run still gave is sound, and the rest is run.
+        with suppress(InputError):
+            for stored in job.stored.cases():
+                case = cases.get(stored.id)
+                if not (case and stored.digest == case.digest + ending):
+                    continue
+                if result := self._usable(job, case, stored.result):
+                    self._jobs.add(job, case, redact(result, self._redaction))
+                    self.reused[job.suite].add(case.id)
+
+    def _usable(self, job: Job, case: Case, stored: Result) -> Result | None:
+        """What older rules or another machine's speed decided is never held against the
+        candidate. Older rules also read outputs differently, so running again beats regrading."""
+        assert job.stored
+        fresh = self._jobs.brief(job, case, "candidate")
+        agreed = replace(stored, waived=fresh.waived) if fresh and agrees(stored, fresh) else None
+        result: Result | None = agreed if job.stored.has_older_rules else stored
+        if job.pairing.target.is_fixed_recording:
+            grader = self._jobs.runtime.grader(job.pairing.cases)
+            result = result or regraded(grader, case, stored, self._masker)
+            return result if result and result.status in ("pass", "fail") else None
+        if is_timed(case):
+            result = agreed
+        return replace(result, durations=()) if result and job.stored.is_sound(result) else None
+
+    def recheck(self, job: Job) -> None:
+        """Runs the stored failures again where they could excuse a regression."""
+        reused = (case for case in job.cases if case.id in self.reused[job.suite])
+        failed = {c.id: c for c in reused if (r := self._jobs.brief(job, c)) and r.status == "fail"}
+        if not self._matter(job, failed):
+            return
+
+        def stands(case: Case) -> bool:
+            """With no fresh answer, it is trusted only where the candidate fails just as it did."""
+            stored, now = self._jobs.brief(job, case), self._jobs.brief(job, case, "candidate")
+            return bool(stored and now and agrees(stored, now))
+
+        def run_case(runner: TrialRunner, case: Case) -> str:
+            fresh, now = runner.run(case).result, self._jobs.brief(job, case, "candidate")
+            if not (now and why_unknown(fresh, now) and stands(case)):
+                self._jobs.add(job, case, fresh)
+                self.reused[job.suite].remove(case.id)
+            return fresh.status
+
+        try:
+            self._jobs.each(job, self._jobs.label(job), list(failed.values()), run_case)
+        except (InputError, NotOwnCodeError):
+            if self._matter(job, [id_ for id_, case in failed.items() if not stands(case)]):
+                raise
+
+    def _matter(self, job: Job, failed: Collection[str]) -> bool:
+        suite, _, baseline = self._jobs.suite_of(job)
+        if not (failed and baseline):
+            return False
+        edits = baseline.comparison.edits
+        if any(id_ in failed for edit in edits if edit.kind == "known_miss" for id_ in edit.cases):
+            return True
+        side = SuiteBaseline(state="reused", policy=job.pairing.target.policy)
+        draft = SuiteReport(name=suite.name, policy=suite.policy, baseline=side)
+        return rests_on_failures(self._jobs.plan.draft, draft, self._jobs.paired(job), failed)
