@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from hardgate.engine.grader import Grader, Trial, file_subjects
+from hardgate.grading.implied import emitted
 from hardgate.grading.trials import as_attempt, combine
 from hardgate.messages import Message
 from hardgate.model.result import Attempt, Result
@@ -43,7 +44,7 @@ def _trial(
         for check in attempt.checks
         if (check.gate, check.status, check.predicate) == (PRIVACY_GATE, "fail", "never_print")
     }
-    if not leaks and masker.secrets and MASK in seen.stdout + seen.stderr:
+    if not leaks and masker.secrets and any(MASK in (text or "") for text, _ in emitted(seen, 0)):
         masked = Message("engine.masked_output")
         return replace(result, status="error", message=masked, score=0, gates={}, trial_passes=0)
     if any(check.key in leaks for check in result.checks):

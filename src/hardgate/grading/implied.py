@@ -84,18 +84,18 @@ def makes_claim(seen: Observation, claim: str) -> bool:
 
 def leak(check: Check, seen: Observation) -> Message | None:
     number, secret = check.argument
-    emitted = [(text, message) for text, message in _emitted(seen, number) if text]
-    for text, message in emitted:
+    written = [(text, message) for text, message in emitted(seen, number) if text]
+    for text, message in written:
         if holds_secret(text, secret):
             return message
-    for text, _ in emitted:
+    for text, _ in written:
         patterns.require_readable(text, secret.text)
     for text in {seen.stdout, seen.text}:
         event_streams.require_whole(text)
     return None
 
 
-def _emitted(seen: Observation, entry: int) -> Iterator[tuple[str | None, Message]]:
+def emitted(seen: Observation, entry: int) -> Iterator[tuple[str | None, Message]]:
     """All that the target wrote, each with what to say of a leak in it."""
     yield seen.stdout, Message("grading.leak", stream=Keyword("stdout"), entry=entry)
     yield seen.stderr, Message("grading.leak", stream=Keyword("stderr"), entry=entry)
