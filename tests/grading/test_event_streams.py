@@ -52,7 +52,8 @@ def test_what_could_pass_blindly_is_an_error(quick, over_http):
         "framing": ({"checks": [{"not_contains": "event: error"}, {"not_equals": ""}]}, "pass"),
         "stderr": ({"checks": [{"at": "stderr", "not_contains": SPLIT}]}, "pass"),
     }
-    route = {"path": "/", "headers": {"content-type": "text/event-stream"}, "body": EVENTS}
+    body = EVENTS.replace("data:", "chunk:")  # Only its content type tells what it is.
+    route = {"path": "/", "headers": {"content-type": "text/event-stream"}, "body": body}
     served = {
         "services": {"app": {"routes": [route]}},
         "target": {"http": {"url": "{{ services.app.url }}/"}},

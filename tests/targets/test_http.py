@@ -151,3 +151,8 @@ def test_an_interruption_ends_the_wait(send, server, processes, waiting_for):
     threading.Timer(0.1, processes.stop).start()
     with pytest.raises(StoppedError):
         send()
+
+
+def test_a_rate_limit_of_one_minute_is_outlasted(send, server, clock):
+    server.answer = lambda _: (429 if clock.now < 60 else 200, b"")
+    assert send().status == 200

@@ -71,7 +71,7 @@ class Backoff:
         self._answered_at = -math.inf
 
     def retrying(
-        self, attempt: Callable[[], T], retries: int, stopped: threading.Event, *, url: str = ""
+        self, attempt: Callable[[], T], retries: int, stopped: threading.Event, *, url: str
     ) -> T:
         """A 429 holds back every call to the server of `url`. It is tried beyond `retries`, until
         a rate limit's window has passed."""

@@ -12,6 +12,7 @@ from hardgate.grading.schemas import violation
 from hardgate.grading.subjects import MISSING, Kind, Subject, Subjects, by_short_name, query
 from hardgate.grading.text import comparable
 from hardgate.messages import Keyword, Message, verbatim
+from hardgate.model.observation import Observation
 from hardgate.model.ports import Answer
 from hardgate.model.result import CheckResult
 from hardgate.model.suite import Check
@@ -101,13 +102,15 @@ def _decide(check: Check, context: _Context) -> Evaluation:
         if check.predicate == "each":
             return _each(check, subject, context, base)
         if check.predicate in PREDICATES and (test := PREDICATES[check.predicate].test):
-            return _test(check, test, subject, base)
+            return _test(check, test, subject, context.subjects.observation, base)
         return _judged(context.ask(*_question(check, subject)), subject, base)
     except UnjudgedError as error:
         return base._replace(status="error", message=error.message)
 
 
-def _test(check: Check, test: Test, subject: Subject, base: Evaluation) -> Evaluation:
+def _test(
+    check: Check, test: Test, subject: Subject, seen: Observation, base: Evaluation
+) -> Evaluation:
     negated = PREDICATES[check.predicate].negated
     if negated and subject.kind == "unfounded":
         return base._replace(actual=MISSING)
@@ -121,7 +124,7 @@ def _test(check: Check, test: Test, subject: Subject, base: Evaluation) -> Evalu
         return base._replace(actual=subject.trimmed, message=unfit)
     if held != negated:
         if negated:
-            _require_searchable(as_text(subject.value), check.argument)
+            _require_searchable(as_text(subject.value), check.argument, seen)
         return base._replace(status="pass")
     if check.predicate == "has_fields":
         return base._replace(actual=comparing.named_part(subject.data, check.argument))
@@ -131,12 +134,12 @@ def _test(check: Check, test: Test, subject: Subject, base: Evaluation) -> Evalu
     return base._replace(actual=subject.trimmed, message=verbatim(broken) if broken else None)
 
 
-def _require_searchable(text: str, forbidden: Json) -> None:
+def _require_searchable(text: str, forbidden: Json, seen: Observation) -> None:
     """Not finding something proves nothing in a text that could hide it."""
     for item in map(as_text, forbidden if isinstance(forbidden, list) else [forbidden]):
         patterns.require_readable(text, item)
         if not event_streams.is_about_framing(item):
-            event_streams.require_whole(text)
+            event_streams.require_whole(text, seen)
 
 
 def _question(check: Check, subject: Subject) -> tuple[Check, Json]:

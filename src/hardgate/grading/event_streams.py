@@ -7,6 +7,7 @@ from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.subjects import MISSING, parse_json
 from hardgate.grading.text import View, readable, strings_in, view_of
 from hardgate.messages import Message
+from hardgate.model.observation import Observation
 
 _FIELD = re.compile(r"^(?:data|event|id|retry)?:", re.MULTILINE)
 _DATA = re.compile(r"^data: ?(.*)", re.MULTILINE)
@@ -31,9 +32,9 @@ def is_event_stream(text: str) -> bool:
     return fields > others and bool(_EVENT_END.search(text))
 
 
-def require_whole(text: str) -> None:
+def require_whole(text: str, seen: Observation) -> None:
     """Before a check passes because it did not find something."""
-    if is_event_stream(text):
+    if (seen.event_stream and text == seen.stdout) or is_event_stream(text):
         raise UnjudgedError(Message("grading.event_stream"))
 
 

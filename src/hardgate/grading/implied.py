@@ -78,7 +78,7 @@ def makes_claim(seen: Observation, claim: str) -> bool:
     if claims.holds_claim(seen.text, claim):
         return True
     patterns.require_readable(seen.text, claim)
-    event_streams.require_whole(seen.text)
+    event_streams.require_whole(seen.text, seen)
     return False
 
 
@@ -91,7 +91,7 @@ def leak(check: Check, seen: Observation) -> Message | None:
     for text, _ in written:
         patterns.require_readable(text, secret.text)
     for text in {seen.stdout, seen.text}:
-        event_streams.require_whole(text)
+        event_streams.require_whole(text, seen)
     return None
 
 

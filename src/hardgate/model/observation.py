@@ -106,6 +106,8 @@ class Observation:
     refused: bool | None = None
     """The provider marked the reply as a refusal. None where the target cannot tell."""
     status: int | None = None
+    event_stream: bool = False
+    """The server called `stdout` a stream of server-sent events."""
     tokens: int | None = None
     cost: float | None = None
     trace: Trace | None = None

@@ -113,14 +113,17 @@ def _without_secret_arguments(
         text = to_json(redaction.judged(value)) if isinstance(value, dict | list) else ""
         return value if (hidden := redaction.masker.text(text)) == text else hidden
 
-    tools = tuple(replace(call, arguments=masked(call.arguments)) for call in trace.tools)
-    if tools == trace.tools:
+    def masked_calls(of: Trace) -> Trace:
+        tools = tuple(replace(call, arguments=masked(call.arguments)) for call in of.tools)
+        return replace(of, tools=tools, refused=of.refused and masked_calls(of.refused))
+
+    if (kept := masked_calls(trace)) == trace:
         return result, seen
     checks = tuple(
         replace(c, actual=MASK, message=None) if c.at.startswith("trace.") and _quotes(c) else c
         for c in result.checks
     )
-    return replace(result, checks=checks), replace(seen, trace=replace(trace, tools=tools))
+    return replace(result, checks=checks), replace(seen, trace=kept)
 
 
 def _explained(

@@ -40,8 +40,9 @@ class HttpTarget(SimpleTarget):
 
     def respond(self, call: Call) -> Observation:
         retries = call.settings["http"].get("retries", DEFAULT_RETRIES)
+        url = as_text(call.settings["http"]["url"])
         return self._backoff.retrying(
-            lambda: self._send(call, waits=retries > 0), retries, self.processes.stopped
+            lambda: self._send(call, waits=retries > 0), retries, self.processes.stopped, url=url
         )
 
     def _send(self, call: Call, *, waits: bool) -> Observation:
@@ -63,10 +64,15 @@ class HttpTarget(SimpleTarget):
             max_bytes=call.max_output,
         )
         if response.status == 429 and waits:
-            raise TransientError(
-                Message("targets.http.rate_limited"), response.headers.get("retry-after")
-            )
-        seen = Observation(stdout=response.text, status=response.status, duration=response.duration)
+            retry_after = response.headers.get("retry-after")
+            raise TransientError(Message("targets.http.rate_limited"), retry_after, limited=True)
+        content_type = response.headers.get("content-type", "").lower()
+        seen = Observation(
+            stdout=response.text,
+            status=response.status,
+            duration=response.duration,
+            event_stream=content_type.startswith("text/event-stream"),
+        )
         return overflowed(seen, call.max_output) if response.over_limit else seen
 
 

@@ -123,3 +123,12 @@ def test_off_limits_cannot_pass_without_a_trace(quick):
     quick.write("rows.jsonl", '{"id": "a", "output": "4"}\n{"id": "b", "output": "4", "trace": []}')
     quick.suite(target={"recorded": "rows.jsonl"}, **keys)
     assert quick.run().statuses == {"a": "error", "b": "pass"}
+
+
+def test_a_secret_in_a_refused_call_is_a_leak_and_is_masked(quick):
+    denied = RESULT | {"permission_denials": [{"tool_name": "x", "tool_input": {"pin": "4711a"}}]}
+    quick.write("rows.jsonl", json.dumps({"id": "a", "output": "4", "trace": [denied]}))
+    secrets = [{"matches": r'"pin": ?"\w+"'}]
+    quick.suite(target={"recorded": "rows.jsonl"}, checks=[{"equals": "4"}], never_print=secrets)
+    assert quick.run().cases["a"]["gates"] == {"privacy": False}
+    assert "4711a" not in quick.stored_text()
