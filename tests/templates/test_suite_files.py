@@ -1,4 +1,4 @@
-from hardgate.model.spec import TableFile
+from hardgate.model.spec import CaseFile
 from hardgate.templates.suite_files import SuiteFiles
 
 WORDS = "请帮我把这个视频剪成三段，然后加上字幕"
@@ -12,8 +12,8 @@ def test_each_reader_names_the_encoding_that_it_guessed(tmp_path):
     (folder / "plain.txt").write_bytes(WORDS.encode())
     files = SuiteFiles(folder, tmp_path)
     assert WORDS in files.text("a.txt") and WORDS in files.document("a.yml")
-    assert files.rows("a.csv", TableFile("*.csv"))[0].fields == {"prompt": WORDS}
-    assert files.rows("named.csv", TableFile("*.csv", encoding="gbk"))[0].fields == {
+    assert files.rows("a.csv", CaseFile("*.csv"))[0].fields == {"prompt": WORDS}
+    assert files.rows("named.csv", CaseFile("*.csv", encoding="gbk"))[0].fields == {
         "prompt": WORDS
     }
     assert files.text("plain.txt") == WORDS
