@@ -116,7 +116,9 @@ def _unjudged(evidence: Evidence, case: CaseReport, every_case: bool) -> Iterato
 
 def _difference(evidence: Evidence, case: CaseReport, before: Result) -> Iterator[Finding]:
     status, about = case.result.status, ("explain", case.id)
-    if case.change in (None, "same", "flaky") or lost_gates(case) or status == "error":
+    alike = (before.status, before.output_digest) == (status, case.result.output_digest)
+    unjudged = status == "error" or "skipped" in (before.status, status)
+    if alike or unjudged or case.change == "flaky" or lost_gates(case):
         return
     if fell(case) and case.confirmation and case.confirmation.outcome == "unsettled":
         yield evidence.finding("needs_review", about, Message("decision.case.unsettled"), case=case)

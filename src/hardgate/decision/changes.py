@@ -57,14 +57,12 @@ def marked(case: CaseReport) -> CaseReport:
 
 
 def _change_of(case: CaseReport) -> Change | None:
-    before, now = case.baseline, case.result
+    before, now = case.counted_baseline, case.result
     if before is None or "skipped" in (before.status, now.status):
         return None
     if lost_gates(case) or fell(case):
         return "regressed"
-    # A new case that crashes the baseline's code is the usual proof that a crash was fixed.
-    is_fair = case.edit == "added" or not case.baseline_unknown
-    if is_fair and (before.status, now.status) == ("fail", "pass"):
+    if (before.status, now.status) == ("fail", "pass"):
         return "fixed"
     unchanged = (before.status, before.output_digest) == (now.status, now.output_digest)
     return "same" if unchanged else "output_changed"

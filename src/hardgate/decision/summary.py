@@ -67,7 +67,7 @@ def _metric(
 ) -> Metric:
     results = [case.result for case in cases]
     value, values = metrics.value(name, results), metrics.case_values(name, results)
-    before = metrics.value(name, [case.baseline for case in cases if case.baseline])
+    before = metrics.value(name, [known for case in cases if (known := case.counted_baseline)])
     floor = max((t.limit for t in thresholds if (t.metric, t.bound) == (name, "min")), default=None)
     ceiling = min(
         (t.limit for t in thresholds if (t.metric, t.bound) == (name, "max")), default=None

@@ -112,12 +112,7 @@ class _Rule:
         return self._breach(sentences(message, _common_cause(cases)), remedy)._replace(gist=message)
 
     def _baseline_value(self, cases: Sequence[CaseReport]) -> Fraction | None:
-        # A new case has no result to lose, so there a crash stands for a failure.
-        befores = [
-            case.baseline if case.edit == "added" else case.known_baseline
-            for case in cases
-            if case.result.status in JUDGED
-        ]
+        befores = [case.counted_baseline for case in cases if case.result.status in JUDGED]
         if not self.evidence.comparable or any(not b or b.status == "error" for b in befores):
             return None
         return metrics.value(self.metric, [before for before in befores if before])

@@ -186,6 +186,11 @@ class CaseReport:
         return None if self.baseline_unknown else self.baseline
 
     @property
+    def counted_baseline(self) -> Result | None:
+        """A new case that crashes the baseline's code is the usual proof that a crash was fixed."""
+        return self.baseline if self.edit == "added" else self.known_baseline
+
+    @property
     def guards_fix(self) -> bool:
         """A new case that fails on the baseline's code and passes now."""
         return self.edit == "added" and self.change == "fixed"

@@ -174,7 +174,7 @@ class CauseWords:
             return Message("comment.failure.gate_waived", gate=_quoted(gates[0]))
         if case.result.status == "pass" and case.change == "fixed":
             return Message("comment.failure.fixed")
-        if case.result.status == "pass" and case.change == "output_changed":
+        if case.result.status == "pass":
             return Message("comment.failure.output_changed")
         return failure(case.result, _gates(case), stored=self._suites[case.suite].store == "all")
 
