@@ -17,6 +17,8 @@ SPLIT = "made-up refund-5150"
         EVENTS[:-25],
         "\ufeff: ping\n\nevent: delta\nid: 1\ndata:a\n\nretry: 5\ndata:b",
         "data: one event\n\n",
+        '{"model":"m","response":"a","done":false}\n{"model":"m","response":"b","done":true}\n',
+        '{"delta": "a"}\n{"delta": "b"}\n',
         "data: a\nid: 1\n\ndata: b\nid: 2\n\n200",
         "HTTP/1.1 200 OK\r\n" + "x-header: y\r\n" * 9 + f"\r\n{EVENTS}",
         f"Connecting\n{EVENTS}Done in 2 s\n",
@@ -35,6 +37,8 @@ def test_a_stream_is_known_by_its_shape(text):
         "name: a\ndata: x\n\nname: b\ndata: y\n\n",
         f"A server sends this:\n```\n{EVENTS}```\n",
         '{"data": 1}',
+        '{"task": "a", "done": false}\n{"task": "b", "done": false}\n',
+        '{"delta": 0.5}\n{"delta": 0.25}\n',
     ],
 )
 def test_other_text_is_none(text):

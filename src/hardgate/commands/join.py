@@ -58,7 +58,7 @@ def _identity(report: Report, *, by_files: bool) -> dict[str, Json]:
         "command": report.command,
         "commit": [report.candidate.commit, by_files or report.candidate.dirty],
         "baseline": report.baseline and report.baseline.commit,
-        "version": report.version,
+        "version": [report.version, report.grading],
         "label": report.label,
         "vars": [report.vars, report.vary],
         "shards": selection.shard and selection.shard[1],

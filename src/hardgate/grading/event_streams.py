@@ -1,4 +1,4 @@
-"""Recognises server-sent events, which cut an answer into pieces that no search finds."""
+"""Recognises streams of events, which cut an answer into pieces that no search finds."""
 
 import re
 from collections import defaultdict
@@ -14,12 +14,15 @@ _DATA = re.compile(r"^data: ?(.*)", re.MULTILINE)
 _EVENT_END = re.compile(r"^data:.*\n(?:(?:event|id|retry)?:.*\n){0,9}\n", re.MULTILINE)
 _FILLED_LINE = re.compile(r"^[ \t]*+\S", re.MULTILINE)
 _HTTP_HEADERS = re.compile(r"\A(?:HTTP/\d.*\n(?:.+\n)*+\n)++")
+_JSON_PIECE = re.compile(r'"delta": ?["{]|^\{"model":.*"done": ?false')
 _NAMES_FIELD = re.compile(r"(?:\(\?\w+\))?[\^\n]?(?:data|event|id|retry):")
 
 
 def is_event_stream(text: str) -> bool:
     """By its shape, so that `curl` and a recording count too. A program may print a few lines of
     its own around the events, but an answer that quotes some in a code block is no stream."""
+    if _json_events(text):
+        return True
     if "data:" not in text:
         return False
     text = _HTTP_HEADERS.sub("", readable(text).removeprefix("\ufeff"))
@@ -30,6 +33,14 @@ def is_event_stream(text: str) -> bool:
     if sum(payload.startswith('{"') for payload in data) > 1:
         return fields >= others
     return fields > others and bool(_EVENT_END.search(text))
+
+
+def _json_events(text: str) -> list[str]:
+    """The lines of an answer that is streamed as JSON Lines, as Ollama does."""
+    lines = text.strip().split("\n") if text.startswith('{"') else []
+    # The last may only say that the answer has ended.
+    pieces = lines[:-1]
+    return lines if pieces and all(map(_JSON_PIECE.search, pieces)) else []
 
 
 def require_whole(text: str, seen: Observation) -> None:
@@ -46,7 +57,7 @@ def is_about_framing(forbidden: str) -> bool:
 def joined(text: str) -> list[str]:
     """Each field's text over all events. Only the user knows which of them is the answer."""
     pieces = defaultdict(list)
-    for payload in _DATA.findall(readable(text)):
+    for payload in _json_events(text) or _DATA.findall(readable(text)):
         value = parse_json(payload)
         is_text = value is MISSING or not isinstance(value, str | list | dict)
         for path, piece in strings_in(payload if is_text else value):
