@@ -80,3 +80,18 @@ def test_a_repeated_heading_is_a_further_case_but_a_repeated_id_is_a_mistake(qui
     assert list(quick.run().statuses.values()) == ["pass", "pass", "fail"]
     quick.write("c.md", "## Ask\n- id: a\n- say: x\n- expected: x\n" * 2)
     assert [error["code"] for error in quick.run().errors] == ["repeated_id"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "weakened"),
+    [("a", "ab", False), ("b", "ab", False), ("ab", "ba", False), ("ab", "a", True)],
+)
+def test_another_answer_to_a_question_is_no_edit_of_the_first(quick, before, after, weakened):
+    def write(answers):
+        cases = [{"say": "ab", "checks": [{"contains": each}], "gate": True} for each in answers]
+        quick.suite(cases=cases)
+
+    write(before)
+    base = quick.commit()
+    write(after)
+    assert quick.check("--base", base).reasons == ({"suite_weakened"} if weakened else set())

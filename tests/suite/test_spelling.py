@@ -156,3 +156,12 @@ def test_the_ratchet_sees_a_new_spelling_only_where_it_counts(quick, row, reason
     base = quick.commit()
     quick.write("c.csv", f"id,read,unread,expected\n{row}\n")
     assert quick.check("--base", base).reasons == reasons
+
+
+def test_a_returned_boolean_meets_expected_in_any_spelling(quick):
+    quick.write("app.py", "def is_one(n):\n    return n == 1\n")
+    quick.write(
+        "c.yml", "- {n: 1, expected: True}\n- {n: 2, expected: FALSE}\n- {n: 3, expected: TRUE}"
+    )
+    quick.suite(target={"python": "app:is_one", "input": "{{ n }}"}, cases="c.yml")
+    assert list(quick.run().statuses.values()) == ["pass", "pass", "fail"]

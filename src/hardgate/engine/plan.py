@@ -15,6 +15,7 @@ from hardgate.model.changes import Comparison
 from hardgate.model.errors import InputError, refuse
 from hardgate.model.suite import Case, Suite, under_stricter_store
 from hardgate.model.values import digest
+from hardgate.suite.identity import with_ids_of
 from hardgate.suite.workspace import SelectedSuite
 
 _NO_BASELINE = BaselinePlan()
@@ -65,7 +66,7 @@ def _plan_suite(selected: SelectedSuite, loaded: Loaded) -> SuitePlan:
         return SuitePlan(suite, cases)
     earlier, revision = loaded.baseline.paired.get(suite.name), loaded.draft.baseline
     if earlier and earlier.suite:
-        old = replace(earlier.suite, name=suite.name)
+        old = with_ids_of(suite, replace(earlier.suite, name=suite.name))
         baseline = _against(old, earlier, suite, cases, select(old, selection, named=named))
         return SuitePlan(under_stricter_store(suite, old), cases, baseline)
     if problem := (earlier and earlier.problem) or (revision and revision.problem):

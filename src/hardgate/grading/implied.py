@@ -69,6 +69,9 @@ def privacy_check(secret: Secret, number: int, place: Location) -> Check:
 def is_expected(subjects: Subjects, expected: Json) -> bool:
     if isinstance(expected, list):
         return comparing.same(subjects.document, expected)
+    if (seen := subjects.observation).structured and seen.text in ("true", "false", "null"):
+        # A value that a function returned has no spelling.
+        return bool(seen.text == expected.lower())
     # An answer that is kept in a file or a cell has the line ends of whoever saved it.
     text, wanted = comparable(subjects.observation.text, expected.replace("\r\n", "\n"))
     return text.replace("\r\n", "\n").strip() == wanted
