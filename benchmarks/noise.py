@@ -148,13 +148,15 @@ def measure(scenario: Scenario, setup: Setup, changes: int, seed: int) -> Measur
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--changes", type=int, default=2000, help="for each cell")
+    parser.add_argument("--changes", type=int, default=2000, help="for each regression")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     heads = ["Change", *SETUPS]
     print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
     for name, scenario in SCENARIOS.items():
-        found = (measure(scenario, s, arguments.changes, arguments.seed) for s in SETUPS.values())
+        # False alarms are rare, so it takes more changes to measure them.
+        changes = arguments.changes * (1 if scenario.broken else 5)
+        found = (measure(scenario, setup, changes, arguments.seed) for setup in SETUPS.values())
         cells = (f"{m.blocked:.1%}" + (f" ({m.calls:.2f}×)" if m.calls > 1 else "") for m in found)
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
