@@ -71,8 +71,7 @@ def _candidate(selected: SelectedSuite, loaded: Loaded, runtime: Runtime) -> Sui
     _refuse_unread_rows(suite, recording.cases)
     _refuse_too_few_trials(suite, recording.cases)
     if recording.failed_command:
-        graded = Pairing.of(replace(strict, cases=suite.cases))
-        _refuse_unless_a_case_fails(graded, recording.failed_command, runtime)
+        _refuse_unless_a_case_fails(Pairing.of(strict), recording.failed_command, runtime)
     doubts = {**suite.reads.doubts, **recording.doubts}
     return replace(suite, reads=suite.reads._replace(doubts=doubts))
 

@@ -3,8 +3,15 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from hardgate.formats.junit.document import is_suite, parse, tag
-from hardgate.formats.junit.entries import Entry, Scope, printed_in, read_entry, with_shared_output
+from hardgate.formats.junit.document import diagnostics, is_suite, parse, tag
+from hardgate.formats.junit.entries import (
+    Entry,
+    Scope,
+    joined,
+    printed_in,
+    read_entry,
+    with_shared_output,
+)
 from hardgate.formats.junit.runners import Runner, as_meant, runner_of
 from hardgate.formats.junit.totals import missing_tests, unshown_failures
 from hardgate.formats.source import Source, too_deep
@@ -29,7 +36,8 @@ def _entries_in(suite: Element, outer: Runner | None, scope: Scope, depth: int) 
         entries += _entries_in(child, runner, scope, depth + 1)
     if is_suite(suite):
         entries += unshown_failures(suite, entries, scope)
-        entries = with_shared_output(entries, printed_in(suite))
+        said = diagnostics(suite) if runner == "node" else []
+        entries = with_shared_output(entries, joined([printed_in(suite), *said]))
     return entries
 
 

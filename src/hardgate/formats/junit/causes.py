@@ -24,7 +24,7 @@ def crash_of(mark: Element) -> str | None:
     """The cause in one line. None for an assertion, and for a failure that may be one."""
     detail, kind = text_of(mark), attribute(mark, "type")
     said = first_line(without_colour(attribute(mark, "message")) or detail)
-    raised = _exception(said, detail, kind)
+    raised = _exception(said, detail if tag(mark) == "failure" else "", kind)
     cause = f"{raised}: {said}" if raised and raised not in said else said
     if tag(mark) != "failure" or kind in _NODE_CRASHES:
         return cause

@@ -18,6 +18,7 @@ _CONTROL = re.compile(
 # How pytest, Surefire and JSON spell the escape character.
 _SPELLED_COLOUR = re.compile(r"(?:#x1B|&amp#27;|&#27;|\\u001[bB])\[[0-9;:]*[mK]")
 _COMMENT = "!--"
+_TOTAL = re.compile(r"([a-z_]+) ([0-9]{1,9})(?:\.[0-9]+)?")
 
 
 def parse(source: Source) -> Element:
@@ -57,9 +58,18 @@ def count(element: Element, *names: str) -> int:
 
 def counts_in_comments(suite: Element) -> dict[str, int]:
     """Node states its totals so: `<!-- fail 2 -->`."""
-    comments = (child.text or "" for child in suite if tag(child) == _COMMENT)
-    found = (re.fullmatch(r" ([a-z]+) ([0-9]{1,9}) ", comment) for comment in comments)
-    return {match[1]: int(match[2]) for match in found if match}
+    found = map(_TOTAL.fullmatch, _comments(suite))
+    totals = {match[1]: int(match[2]) for match in found if match}
+    return totals if {"tests", "pass", "fail"} <= totals.keys() else {}
+
+
+def diagnostics(element: Element) -> list[str]:
+    """Node writes what a test gives to `diagnostic()` as a comment."""
+    return [comment for comment in _comments(element) if not _TOTAL.fullmatch(comment)]
+
+
+def _comments(element: Element) -> list[str]:
+    return [(child.text or "").strip() for child in element if tag(child) == _COMMENT]
 
 
 def text_of(element: Element) -> str:

@@ -50,12 +50,17 @@ def _paired(old: dict[str, Entry], new: dict[str, Entry]) -> dict[str, str]:
     """Namesakes, by the most that they have in common. A test may move to another suite or file,
     but a project that is gone is not made up for by another."""
     hosts = {entry.scope.host for entry in old.values()} & {e.scope.host for e in new.values()}
+
+    def project(scope: Scope) -> str:
+        # Where no host is on both sides, they are machines.
+        return _project(scope) if hosts else ""
+
     likenesses: tuple[Callable[[Scope], object], ...] = (
         lambda scope: scope,
-        lambda scope: (_label(scope), scope.host in hosts and scope.host, scope.first_test),
-        lambda scope: (scope.file, scope.suites, scope.host in hosts and scope.host),
-        lambda scope: (scope.file, bool(hosts) and _project(scope)),
-        lambda scope: bool(hosts) and _project(scope),
+        lambda scope: (project(scope), scope.file, scope.suites, scope.first_test),
+        lambda scope: (project(scope), scope.file, scope.suites),
+        lambda scope: (project(scope), scope.file),
+        project,
     )
     pairs: dict[str, str] = {}
     for likeness in likenesses:

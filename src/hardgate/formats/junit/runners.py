@@ -39,7 +39,7 @@ _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 
 
 def runner_of(suite: Element) -> Runner | None:
-    if {"tests", "pass", "fail"} <= counts_in_comments(suite).keys():
+    if counts_in_comments(suite):
         return "node"
     named = _BY_SUITE_NAME.get(attribute(suite, "name"))
     return named or _BY_ATTRIBUTES.get(" ".join(suite.attrib))

@@ -26,7 +26,7 @@ def unshown_failures(suite: Element, entries: Sequence[Entry], scope: Scope) -> 
         return [for_suite(name, scope, role, message, first_line(message))]
     counted = count(suite, "failures", "errors")
     if totals := counts_in_comments(suite):
-        counted = max(counted, totals.get("fail", 0) + totals.get("cancelled", 0))
+        counted = max(counted, totals["fail"] + totals.get("cancelled", 0))
     if not counted or any(entry.role in ("unshown", "unloaded") for entry in entries):
         return []
     if counted <= _most_failures(suite, scope):
@@ -37,8 +37,7 @@ def unshown_failures(suite: Element, entries: Sequence[Entry], scope: Scope) -> 
 
 def _most_failures(suite: Element, scope: Scope) -> int:
     """As many as its totals can fairly count. Some runners count each failed assertion."""
-    totals = counts_in_comments(suite)
-    if "fail" not in totals:
+    if not counts_in_comments(suite):
         marks = sum(tag(each) in FAILURE_MARKS for each in suite.iter())
         return marks + sum(_fails_unmarked(test, scope) for test in _tests(suite))
     # Node counts a parent test that fails with its child, but not a `describe`, and writes both as
@@ -71,7 +70,6 @@ def missing_tests(root: Element, entries: Sequence[Entry]) -> Iterator[Entry]:
 
 
 def _outermost_totals(suite: Element) -> Iterator[Element]:
-    """Inner totals are less to be trusted: Mocha's count the tests that a filter left out."""
     if "tests" in suite.attrib:
         yield suite
     elif runner_of(suite) not in ("node", "pytest"):
@@ -80,9 +78,10 @@ def _outermost_totals(suite: Element) -> Iterator[Element]:
 
 
 def _counts_more_than_tests(suite: Element) -> bool:
-    """pytest counts subtests, and Catch2 and doctest count assertions."""
+    """pytest counts subtests, Catch2 and doctest assertions, and Mocha what `--grep` left out."""
+    is_mocha = attribute(suite, "name") in ("Mocha Tests", "Root Suite")
     is_cpp = attribute(suite, "hostname") == "tbd" or "doctest_version" in suite.attrib
-    return is_cpp or runner_of(suite) == "pytest"
+    return is_mocha or is_cpp or runner_of(suite) == "pytest"
 
 
 def _tests(suite: Element) -> list[Element]:

@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 
 export default async function* (events) {
-  const parents = [], printed = {}, stderr = {};
+  const parents = [], printed = {}, unloaded = {};
   let lastNesting = 0;
   for await (const { type, data } of events) {
     if (type === "test:stderr") {
@@ -15,13 +15,16 @@ export default async function* (events) {
     lastNesting = data.nesting;
     const error = data.details?.error;
     if (!error || data.todo) continue;
+    const cause = error.cause ?? error;
+    const message = String(cause.stack ?? cause);
     if ("exitCode" in error) {
-      stderr[data.name] = printed[resolve(data.name)] ?? "";
+      unloaded[data.name] = printed[resolve(data.name)] ?? "";
+    } else if (!isParent && data.details.type === "suite") {
+      // A `describe` that threw before it had listed a test.
+      if (error.failureType === "testCodeFailure") unloaded[data.name] = message;
     } else if (isParent && error.failureType !== "subtestsFailed") {
-      const cause = error.cause ?? error;
-      const asserted = cause.code === "ERR_ASSERTION";
-      parents.push({ name: data.name, message: String(cause.stack ?? cause), asserted });
+      parents.push({ name: data.name, message, asserted: cause.code === "ERR_ASSERTION" });
     }
   }
-  yield JSON.stringify({ parents, stderr });
+  yield JSON.stringify({ parents, unloaded });
 }

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -51,24 +51,24 @@ def _takes_node_reporter(argv: tuple[str, ...]) -> bool:
 
 
 def _with_failures(events: Path, entries: list[Entry]) -> list[Entry]:
-    """Names the parents that failed, in place of the counts, and says why a file did not load."""
-    with suppress(OSError, ValueError):
+    """Names the parents that failed, in place of a count, and says why tests did not load."""
+    try:
         found = json.loads(events.read_bytes())
-        scope = next((entry.scope for entry in entries), None)
-        if scope and found["parents"]:
-            entries = [entry for entry in entries if entry.role != "unshown"]
-            for parent in found["parents"]:
-                name, message = parent["name"], parent["message"]
-                inside = (e.scope for e in entries if name in e.scope.suites)
-                at = next(inside, scope)
-                at = at._replace(suites=at.suites[: [*at.suites, name].index(name) + 1])
-                crash = None if parent["asserted"] else first_line(message)
-                entries.append(for_suite(name, at, "hook", message, crash))
-        return [_with_stderr(entry, found["stderr"].get(entry.name, "")) for entry in entries]
-    return entries
+    except (OSError, ValueError):
+        return entries
+    parents = [_parent(entries, **each) for each in found["parents"] if entries]
+    listed = (entry for entry in entries if not (parents and entry.role == "unshown"))
+    return [*(_with_cause(entry, found["unloaded"]) for entry in listed), *parents]
 
 
-def _with_stderr(entry: Entry, stderr: str) -> Entry:
-    if entry.role != "unloaded" or not (thrown := _THROWN.findall(stderr)):
+def _parent(entries: list[Entry], *, name: str, message: str, asserted: bool) -> Entry:
+    scope = next((e.scope for e in entries if name in e.scope.suites), entries[0].scope)
+    scope = scope._replace(suites=scope.suites[: [*scope.suites, name].index(name) + 1])
+    return for_suite(name, scope, "hook", message, None if asserted else first_line(message))
+
+
+def _with_cause(entry: Entry, unloaded: Mapping[str, str]) -> Entry:
+    if not entry.is_failure or (said := unloaded.get(entry.name)) is None:
         return entry
-    return entry._replace(message=joined([entry.message, stderr]), crash=thrown[-1])
+    cause = (_THROWN.findall(said) or [first_line(entry.message)])[-1]
+    return entry._replace(role="unloaded", message=joined([entry.message, said]), crash=cause)
