@@ -9,10 +9,12 @@ from hardgate.baseline.suites import BaselineSuite, BaselineTree
 from hardgate.engine.jobs import Pairing
 from hardgate.engine.runtime import Runtime
 from hardgate.formats.junit.ids import shared_name
+from hardgate.grading.recordings import GATE_SKIPPED
 from hardgate.messages import Message, Name, some
 from hardgate.model.errors import InputError
 from hardgate.model.ports import RecordedCase
 from hardgate.model.suite import Case, Suite, under_stricter_store
+from hardgate.redaction.masking import Masker
 from hardgate.targets.recorded.reports import UNLOADED, RecordedTests
 
 
@@ -23,16 +25,16 @@ def with_earlier_tests(
     old, stored = cast(Suite, earlier.suite), earlier.stored
     # A suite that was not selected has made no report.
     now = _report(Pairing.of(new), runtime) if new.cases else None
-    found = stored.found(new, runtime.masker) if stored else []
-    unloaded = _stored_unloaded(stored) if stored else {}
-    if not stored or unloaded or (now and _needs_report(found, now)):
+    found, unloaded = _in_history(stored, new, runtime.masker) if stored else ([], {})
+    is_sound = stored and not unloaded and not stored.has_older_rules
+    if not is_sound or (now and _needs_report(found, now)):
         try:
             before = _report(Pairing.of(under_stricter_store(old, new)), runtime)
         except (InputError, NotOwnCodeError):
             if not stored:
                 raise
         else:
-            stored = None if unloaded else stored
+            stored = stored if is_sound else None
             # The history may hold tests that a fresh checkout cannot load.
             if not (stored and before.unloaded):
                 unloaded = before.unloaded
@@ -76,13 +78,17 @@ def _needs_report(stored: Sequence[RecordedCase], now: RecordedTests) -> bool:
     ) or any(shared_name(name) != name or now.tests[name].role == "hook" for name in added)
 
 
-def _stored_unloaded(stored: StoredSuite) -> dict[str, Message]:
-    return {
-        case.id: check.message
-        for case in stored.cases()
-        for check in case.result.unmet
-        if check.message and check.message.id == UNLOADED
-    }
+def _in_history(
+    stored: StoredSuite, new: Suite, masker: Masker
+) -> tuple[list[RecordedCase], dict[str, Message]]:
+    """The stored cases as their report had them, and those that stand for unlisted tests."""
+    found, unloaded = [], {}
+    for case, each in zip(stored.cases(), stored.found(new, masker), strict=True):
+        said = {check.message.id: check.message for check in case.result.unmet if check.message}
+        found.append(each._replace(skipped=True) if GATE_SKIPPED in said else each)
+        if UNLOADED in said:
+            unloaded[each.id] = said[UNLOADED]
+    return found, unloaded
 
 
 def _problem(unloaded: Mapping[str, Message]) -> Message | None:

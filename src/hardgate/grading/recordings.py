@@ -9,7 +9,7 @@ from hardgate.messages import Message
 from hardgate.model.suite import Case, Check, Ranking
 from hardgate.model.values import Json
 
-ROW_ERROR = "recorded.row_error"
+ROW_ERROR, GATE_SKIPPED = "recorded.row_error", "junit.gate_skipped"
 
 
 def is_gated(case: Case) -> bool:
@@ -23,7 +23,7 @@ def no_answer(
 ) -> Message | None:
     seen = subjects.observation
     if seen.stdout == "skipped" and is_gated(case) and implied.JUNIT_CHECK in case.checks:
-        return Message("junit.gate_skipped")
+        return Message(GATE_SKIPPED)
     # A whole row that holds an error is an answer to checks that read fields which it has.
     if seen.error and seen.error.id == ROW_ERROR:
         values = _fields_read(checks, rankings, subjects)

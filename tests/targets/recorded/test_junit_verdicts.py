@@ -83,7 +83,8 @@ def test_only_the_history_knows_that_a_file_did_not_load(quick, change):
     quick.commit()
     quick.write(".git/info/exclude", "r.xml")
     change(suite("pytest", UNLOADED), suite("pytest", case("t")), stored=True)
-    quick.write("README", "New")
+    quick.git("switch", "-qc", "change")
+    quick.commit()
     (reason,) = quick.check().report["reasons"]
     assert (reason["code"], "No module gen" in reason["message"]) == ("not_comparable", True)
 
@@ -135,6 +136,23 @@ def test_a_gated_test_that_its_runner_skipped(quick, change, keys, status):
     for done in (change(report, report + "\n", **keys, **TOLERANT), quick.run()):
         assert done.statuses["c::t"] == status
         assert done.reasons == ({"needs_review"} if status == "error" else set())
+
+
+def test_allowing_a_skip_that_the_baseline_had_is_free(quick, change):
+    report = suite("s", case("a"), case("t", "<skipped/>"))
+    change(report, report, stored=True, overrides={"c::t": {"gate": True}})
+    quick.suite(target={"recorded": "r.xml"}, overrides={"c::t": {"gate": True, "skip": True}})
+    assert quick.check().reasons == set()
+
+
+@pytest.mark.parametrize(("now", "code"), [("assert 1 == 2", 1), ("FileNotFoundError: .env", 0)])
+def test_a_crash_on_the_baseline_excuses_only_the_same_crash(quick, change, now, code):
+    def report(message):
+        return suite("s", case("a"), case("t", f'<failure message="{message}"/>'))
+
+    change(report("FileNotFoundError: .env"), report(now))
+    quick.suite(target={"recorded": "r.xml"}, overrides={"c::t": {"known_miss": "Later."}})
+    assert quick.check().code == code
 
 
 def test_a_crash_keeps_its_output_and_a_retry_is_told(quick):

@@ -112,10 +112,8 @@ def _jest(entries: list[Entry], suite: Element) -> list[Entry]:
     todos = sum(entry.role == "test" for entry in entries) - count(suite, "tests")
     instant = {at for at, e in enumerate(entries) if e.result == "passed" and not e.seconds}
     for at in instant if todos > 0 else ():
-        is_certain = todos == len(instant)
-        entry = entries[at]
-        entries[at] = entry._replace(
-            result="skipped" if is_certain else "passed", may_be_skipped=not is_certain
+        entries[at] = entries[at]._replace(
+            result="skipped" if todos == len(instant) else "passed", may_be_skipped=True
         )
     return entries
 
