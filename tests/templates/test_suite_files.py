@@ -13,9 +13,7 @@ def test_each_reader_names_the_encoding_that_it_guessed(tmp_path):
     files = SuiteFiles(folder, tmp_path)
     assert WORDS in files.text("a.txt") and WORDS in files.document("a.yml")
     assert files.rows("a.csv", CaseFile("*.csv"))[0].fields == {"prompt": WORDS}
-    assert files.rows("named.csv", CaseFile("*.csv", encoding="gbk"))[0].fields == {
-        "prompt": WORDS
-    }
+    assert files.rows("named.csv", CaseFile("*.csv", encoding="gbk"))[0].fields == {"prompt": WORDS}
     assert files.text("plain.txt") == WORDS
     assert {p.file: d.arguments["encoding"] for p, d in files.doubts.items()} == {
         f"evals/a.{end}": "gb18030" for end in ("txt", "yml", "csv")

@@ -22,7 +22,11 @@ def case_findings(evidence: Evidence, newly_labelled: frozenset[str]) -> Iterato
         evidence.policy.thresholds, comparable=evidence.comparable
     )
     for case in evidence.cases:
-        if case.result.status != "pass" or case.result.checks or False in case.result.gates.values():
+        if (
+            case.result.status != "pass"
+            or case.result.checks
+            or False in case.result.gates.values()
+        ):
             yield from _gates(evidence, case)
             yield from _unjudged(evidence, case, every_case)
         if case.result.status == "fail" and every_case:
