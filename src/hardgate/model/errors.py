@@ -1,7 +1,7 @@
 """Mistakes in what users gave us: each diagnostic has a place and a remedy."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -130,18 +130,30 @@ class Diagnostics:
             self.seen += 1
             self._found[found if found.place.file else found._replace(place=place)] = None
 
-    @contextmanager
-    def catching(self, place: Location = NOWHERE) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            self.extend(error.diagnostics, place)
+    def catching(self, place: Location = NOWHERE) -> "_Catching":
+        return _Catching(self, place)
 
     def raise_any(self) -> None:
         if self._found:
             raise InputError(
                 sorted(self._found, key=lambda d: (d.place.file or "", d.place.line or 0))
             )
+
+
+@dataclass(slots=True)
+class _Catching:
+    """A class, since each case enters several, and `contextmanager` takes three times as long."""
+
+    diagnostics: Diagnostics
+    place: Location
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> bool:
+        if isinstance(error, InputError):
+            self.diagnostics.extend(error.diagnostics, self.place)
+        return isinstance(error, InputError)
 
 
 def suggestion(word: str, known: Iterable[str], otherwise: Message | None = None) -> Message:

@@ -115,6 +115,8 @@ class CaseBuilder:
         case, context = data.case, self._preview.context
         given = {key: digest(case.given[key]) for key in case.given if key not in _TEMPLATED}
         for key in ("args", "env", "routes", "target"):
+            if key not in case.given and key not in self._shared:
+                continue
             with errors.catching():
                 if written := case.given.get(key):
                     template = self._preview.compile(written, case.place, for_target=True)

@@ -43,7 +43,11 @@ _GUESSES = {
 
 
 def read_spec(written: Mapping[str, Json], place: Location) -> CaseSpec:
-    diagnostics, values, written = Diagnostics(), dict[str, Json](), _settled(written)
+    return _spec_of(_settled(written), place)
+
+
+def _spec_of(written: Mapping[str, Json], place: Location) -> CaseSpec:
+    diagnostics, values = Diagnostics(), dict[str, Json]()
     for key in (key for key in written if key in CASE_KEYS):
         if key in TAKE_BLANKS or written[key] not in (None, ""):
             at = place_of(written, key, place)
@@ -55,7 +59,7 @@ def read_spec(written: Mapping[str, Json], place: Location) -> CaseSpec:
 def read_case(written: Mapping[str, Json], case_id: str, place: Location, suite: Suite) -> Case:
     """Without its checks and digests, which need its templates rendered."""
     words = {k: v for k, v in written.items() if isinstance(v, WrittenWord) and _is_data(k)}
-    spec, written = read_spec(written, place), _settled(written)
+    spec = _spec_of(written := _settled(written), place)
     fields = {key: value for key, value in written.items() if key not in CASE_KEYS}
     filled = {k: v for k, v in written.items() if k in TAKE_BLANKS or v not in (None, "")}
     given = {key: filled[key] for key in _GIVEN if filled.get(key) is not None}
