@@ -8,11 +8,12 @@ CASES = [{"id": "a", "say": "x", "expected": "x"}]
 
 @pytest.mark.parametrize(
     ("metric", "bound"),
-    [(name, "max") for name in (*SPENT, "tokens_per_case")]
+    [(name, "max") for name in (*SPENT, "tokens_per_case", "seconds")]
     + [(name, "min") for name in ("pass_rate", "score", "cost_saved")],
 )
 def test_a_bare_number_is_a_ceiling_only_on_what_is_spent(quick, metric, bound):
-    path = quick.suite(cases=CASES, thresholds={metric: 1}, measures={"cost_saved": "$.n"})
+    measures = {"cost_saved": "$.n", "seconds": "duration"}
+    path = quick.suite(cases=CASES, thresholds={metric: 1}, measures=measures)
     (threshold,) = load_suite(path, quick.root, {}).policy.thresholds
     assert (threshold.bound, threshold.limit) == (bound, 1)
 

@@ -86,7 +86,7 @@ def _thresholds(document: SuiteDocument, has: Measurable) -> Iterator[Threshold]
         with document.catching("thresholds", metric):
             if "ranking" not in document.broken:
                 _known_metric(metric, has)
-            full = _bare(metric, entry) if isinstance(entry, str | int | float) else entry
+            full = _bare(metric, entry, has) if isinstance(entry, str | int | float) else entry
             listed = [full] if isinstance(full, Bounds) else full or [Bounds()]
             for index, bounds in enumerate(listed):
                 keys = [index] if isinstance(entry, list) else []
@@ -96,9 +96,10 @@ def _thresholds(document: SuiteDocument, has: Measurable) -> Iterator[Threshold]
                     yield Threshold(metric=metric, bound=bound, limit=limit, per=per, line=line)
 
 
-def _bare(metric: str, limit: str | float) -> Bounds:
+def _bare(metric: str, limit: str | float, has: Measurable) -> Bounds:
     """A ceiling on what is spent, and a floor under all else."""
-    is_spent = metrics.parse_name(metric).kind.startswith((*SUMMED, "latency"))
+    measured = has.spec.measures.get(metric) or metrics.parse_name(metric).kind
+    is_spent = measured.startswith((*SUMMED, "latency", "duration"))
     return Bounds(max=limit) if is_spent else Bounds(min=limit)
 
 
