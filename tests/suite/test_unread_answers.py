@@ -20,7 +20,10 @@ def refusals(quick, text, name="c.csv", **keys):
 
 @pytest.mark.parametrize(
     "column",
-    ["Expected Answer", "answer", "ground_truth", "expectedOutput", "标准答案", "预期结果（必填）"],
+    [
+        *("Expected Answer", "answer", "ground_truth", "expectedOutput", "标准答案"),
+        *("预期结果（必填）", "expected_intent", "Answer 1", "Reference", "Antwort"),
+    ],
 )
 def test_an_unread_answer_column_is_refused_once(quick, column):
     found = refusals(quick, f"say,{column}\n1,1\n2,2\n", **PRIVATE)
@@ -95,3 +98,26 @@ def test_the_change_that_corrects_it_is_ruled_on_as_usual(quick, before, after, 
     quick.write("c.csv", after)
     quick.suite(cases={"file": "c.csv", "fields": fields}, **PRIVATE)
     assert quick.check("--base", base).reasons == reasons
+
+
+def test_a_column_that_may_be_the_answer_gets_a_note(quick):
+    quick.write("c.csv", "say,label\n1,spam\n")
+    quick.suite(cases="c.csv", **PRIVATE)
+    run = quick.run()
+    assert (run.code, ["`label`" in note for note in run.report["notes"]]) == (0, [True])
+
+
+@pytest.mark.parametrize(
+    ("fields", "keys", "code"),
+    [
+        ({}, {}, 2),
+        ({"output": "answer"}, {}, 0),
+        ({}, {"checks": [{"contains": "1"}]}, 0),
+        ({}, {"cases": {"file": "r.csv", "fields": {"answer": None}}}, 0),
+        ({}, {"cases": {"file": "r.csv", "fields": {"expected": "answer"}}}, 1),
+    ],
+)
+def test_a_recording_may_hold_the_forgotten_answers(quick, fields, keys, code):
+    quick.write("r.csv", "id,output,answer\na,1,2\n")
+    quick.suite(target={"recorded": {"file": "r.csv", "fields": fields}}, **PRIVATE, **keys)
+    assert quick.hardgate("run").code == code

@@ -22,6 +22,8 @@ class RecordedCase(NamedTuple):
     trials: int = 1
     skipped: bool = False
     category: str | None = None
+    unread_columns: tuple[str, ...] = ()
+    """Of a file of outputs: those that no role reads."""
 
 
 class Recording(Target, Protocol):

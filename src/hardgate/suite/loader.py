@@ -25,7 +25,7 @@ from hardgate.suite.digests import version_of
 from hardgate.suite.preview import Preview
 from hardgate.suite.settings import SuiteDocument, read_rankings, read_target, read_vars
 from hardgate.suite.thresholds import Measurable, read_metrics, read_policy
-from hardgate.suite.unread_answers import mended_rows, vet_answers
+from hardgate.suite.unread_answers import mended_rows, vet_answers, with_recorded_columns
 from hardgate.suite.workspace import default_name
 from hardgate.templates.compiler import CheckTemplate, Template, compile_value
 from hardgate.templates.suite_files import Borrow, SuiteFiles
@@ -65,7 +65,7 @@ def load_suite(
         idle = overrides.unused([case.id for case in cases])
         rows.validate_idle_checks(document)
         if borrow is None:  # Only a baseline borrows, and its mistakes cannot be corrected.
-            vet_answers(cases, preview.used_names, document)
+            vet_answers(with_recorded_columns(cases, found), preview.used_names, document)
         elif mended := mended_rows(cases, preview.used_names, document):
             cases = builder.build_all(mended, overrides)
     if len(cases) > CASES:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence, Set
+from dataclasses import replace
 
 from hardgate.grading import implied
 from hardgate.grading.predicates import RUBRICS
 from hardgate.messages import Message, Name
 from hardgate.model.located import Row
+from hardgate.model.ports import RecordedCase
 from hardgate.model.suite import Case, Check
 from hardgate.model.values import digest, to_json
 from hardgate.suite.rows import gather
@@ -18,11 +20,14 @@ _ANSWER_NAME = re.compile(
     r"(answers?|answerkey|solution)"
     r"|(expected|correct|gold|golden|ideal|reference|desired)"
     r"(outputs?|results?|responses?|reply|value|label|text|json|sql|stdout)"
-    r"|groundtruths?(answers?)?|gold|ideal|expect"
+    r"|expected(?!(by|at|on|in|for)$|behavio)\w+|groundtruths?(answers?)?|gold|golden|ideal|expect|truth|gt"
+    r"|reference|antwort|respuesta|réponse|resposta|正解|정답"
     r"|(标准|標準|参考|參考|正确|正確|预期|預期|期望|期待)(答案|结果|結果|输出|輸出|回答|回复|回覆|值)"
     r"|答案|预期|預期|期望"
 )
-_REMARK_OR_GAP = re.compile(r"[(（].*[)）]|[\W_]")
+_MAY_BE_ANSWER = re.compile(r"labels?|targets?|output|response|result|completion|correct|want")
+"""A suite of attacks may keep columns of these names beside its prompts, so they get a note."""
+_REMARK_OR_GAP = re.compile(r"[(（].*[)）]|[\W_]|\d+$")
 _MOST_ROWS = 20
 
 
@@ -32,13 +37,19 @@ def vet_answers(cases: Sequence[Case], read: Set[str], document: SuiteDocument) 
     Where other checks for the whole suite may be all that was meant, it leaves only a note.
     """
     told, blanks = set[tuple[str | None, str, bool]](), 0
-    for case, columns, only_forbids in _suspects(cases, read, document):
-        if columns and (once := (case.place.file, columns[0], only_forbids)) not in told:
+    for case, columns, refused in _suspects(cases, read, document):
+        if columns and (once := (case.place.file, columns[0], refused)) not in told:
             told.add(once)
-            _tell_of_column(columns[0], case, document, only_forbids=only_forbids)
-        elif only_forbids and not columns and (blanks := blanks + 1) <= _MOST_ROWS:
+            _tell_of_column(columns[0], case, document, refused=refused)
+        elif refused and not columns and (blanks := blanks + 1) <= _MOST_ROWS:
             message = Message("suite.blank_answer", case=Name(case.id))
             document.diagnostics.add("unchecked_case", message, place=case.place)
+
+
+def with_recorded_columns(cases: Sequence[Case], found: Sequence[RecordedCase]) -> list[Case]:
+    """For `vet_answers`. A recording's cases have no fields, but its rows may hold the answers."""
+    columns = next((dict.fromkeys(each.unread_columns, True) for each in found), {})
+    return [replace(case, fields={**columns, **case.fields}) if columns else case for case in cases]
 
 
 def mended_rows(cases: Sequence[Case], read: Set[str], document: SuiteDocument) -> list[Row]:
@@ -60,10 +71,12 @@ def _suspects(
 ) -> Iterator[tuple[Case, list[str], bool]]:
     """Each case with unread answers or a blank, and with no check that knows its answer.
 
-    With it come the names of those answers, and whether each of its checks only forbids.
+    With it come the names of those answers, and whether the case is refused for them.
     """
     names = {name for case in cases for name in case.fields} - read
-    unread = {n for n in names if _ANSWER_NAME.fullmatch(_REMARK_OR_GAP.sub("", n.lower()))}
+    bare = {name: _REMARK_OR_GAP.sub("", name.lower()) for name in names}
+    unread = {name for name in names if _ANSWER_NAME.fullmatch(bare[name])}
+    doubtful = {name for name in names if _MAY_BE_ANSWER.fullmatch(bare[name])}
     # Inline, a case without `expected` has no blank: it was written that way.
     answered = {c.place.file for c in cases if "expected" in c.answers} - {document.file}
     constant = {digest(check) for check in document.spec.checks if not has_templates(check)}
@@ -73,13 +86,15 @@ def _suspects(
             return True
         return check.shared in constant and not _reads_the_case(check)
 
-    for case in cases if unread or answered else ():
+    for case in cases if unread or doubtful or answered else ():
         if not (case.skip or case.relevant) and all(map(is_general, case.checks)):
-            columns = [
-                name for name, value in case.fields.items() if name in unread and value != ""
-            ]
+            filled = [name for name, value in case.fields.items() if value != ""]
+            columns = [name for name in filled if name in unread]
+            only_forbids = all(map(_forbids, case.checks))
             if columns or (case.place.file in answered and not case.answers):
-                yield case, columns, all(map(_forbids, case.checks))
+                yield case, columns, only_forbids
+            elif only_forbids and (columns := [name for name in filled if name in doubtful]):
+                yield case, columns, False
 
 
 def _reads_the_case(check: Check) -> bool:
@@ -94,14 +109,16 @@ def _forbids(check: Check) -> bool:
     return check.predicate.startswith(implied.FORBIDDING) and check.predicate not in RUBRICS
 
 
-def _tell_of_column(name: str, case: Case, document: SuiteDocument, *, only_forbids: bool) -> None:
+def _tell_of_column(name: str, case: Case, document: SuiteDocument, *, refused: bool) -> None:
     column = Name(name)
-    if not only_forbids:
+    if not refused:
         note = Message("suite.unread_answer_note", column=column)
         document.files.doubts.setdefault(case.place, note)
         return
     remedy = Message("suite.map_or_drop", column=Name(to_json(name)))
-    if case.place.file == document.file:
+    if "cases" not in document.written:
+        remedy = Message("suite.answers_in_recording", column=Name(to_json(name)))
+    elif case.place.file == document.file:
         remedy = Message("suite.rename_to_expected")
     message = Message("suite.unread_answer", column=column, case=Name(case.id))
     document.diagnostics.add("unchecked_case", message, remedy, case.place)

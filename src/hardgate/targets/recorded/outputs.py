@@ -60,8 +60,9 @@ class RecordedOutputs:
         self._rows: dict[str, list[Row]] = {}
         for row in rows:
             self._rows.setdefault(self._id(row), []).append(row)
+        unread = self._unread_columns(rows[0])
         self.cases = {
-            name: RecordedCase(name, len(trials), category=self._label(trials[0], "category"))
+            name: RecordedCase(name, len(trials), False, self._label(trials[0], "category"), unread)
             for name, trials in self._rows.items()
         }
 
@@ -115,6 +116,12 @@ class RecordedOutputs:
             if (role := normalize("NFKC", header).lower()) in self._columns
             if role not in fields and role not in headers
         }
+
+    def _unread_columns(self, row: Row) -> tuple[str, ...]:
+        read = self._columns.values()
+        paths = "".join(column for column in read if column.startswith("$"))
+        unread = (name for name in row.fields if name not in read and name not in paths)
+        return tuple(unread) if "output" in self._columns else ()
 
     def _error(self, row: Row, depth: int = 0) -> str | None:
         if not self._finds_errors:
