@@ -29,6 +29,10 @@ DRAFT, FINAL = "```python\nreturn 1\n```\n", "```python\nreturn 2\n```\n"
         (f'<think>He said "fraud</think>{FINAL}', FINAL),
         ("<think>Split at `</think>`, or </think> in short.\n</think>\nbilling", "billing"),
         ('<think>a</think>text.split("</think>")[-1]', 'text.split("</think>")[-1]'),
+        ("[THINK]Fraud?[/THINK]billing", "billing"),
+        ("◁think▷Fraud?◁/think▷billing", "billing"),
+        ("<seed:think>Perhaps fraud, or", ""),
+        ("<|channel|>analysis<|message|>a<|end|><|channel|>final<|message|>billing", "billing"),
         ("<think>Perhaps fraud, or", ""),
         ("<think>It ends at `</think>`, so", ""),
         ("Let me see.\n<think>\nPerhaps fraud", ""),
@@ -55,6 +59,8 @@ def test_reasoning_is_no_part_of_the_answer(text, answer):
         "Models wrap their reasoning in <think>...</think> tags.",
         "The reasoning ends at </think> and the answer follows.",
         "It starts with <think> and may never end.",
+        "用</think>标签结束思考。",
+        "Magistral opens with [THINK].",
         "Use `<think>` and `</think>`.",
         "Two tags:\n<think> opens the passage.",
         "- <think>: opens\n- </think>: closes",
@@ -69,3 +75,10 @@ def test_a_mention_of_the_tag_is_left_alone(text):
 def test_all_that_was_removed_is_kept():
     said = split_reasoning("one</think><think>two</think>ok", "apart")
     assert said == ("ok", "apart\none\ntwo")
+
+
+def test_tags_that_a_prompt_asks_for_stay_in_the_output_and_out_of_the_artifact(quick):
+    say = f"<thinking>\n{DRAFT}</thinking>\n{FINAL}"
+    assert split_reasoning(say) == (say, None)
+    checks = [{"at": "artifact.text", "contains": f"return {n}"} for n in (1, 2)]
+    assert quick.printing(say, checks, artifact={"extract": "code"}) == ["fail", "pass"]

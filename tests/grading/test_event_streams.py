@@ -52,11 +52,12 @@ def test_what_could_pass_blindly_is_an_error(quick, over_http):
         "found": ({"forbidden_claims": ["refund"]}, "fail"),
         "negated": ({"checks": [{"not_contains": SPLIT}]}, "error"),
         "pattern": ({"checks": [{"not_matches": "up ref"}]}, "error"),
+        "absent": ({"checks": [{"not_contains": '"error"'}, {"not_matches": "(?i)sorry"}]}, "pass"),
         "positive": ({"checks": [{"contains": "[DONE]"}]}, "pass"),
         "framing": ({"checks": [{"not_contains": "event: error"}, {"not_equals": ""}]}, "pass"),
         "stderr": ({"checks": [{"at": "stderr", "not_contains": SPLIT}]}, "pass"),
     }
-    body = EVENTS.replace("data:", "chunk:")  # Only its content type tells what it is.
+    body = "log\n" * 20 + EVENTS  # Only its content type tells what it is.
     route = {"path": "/", "headers": {"content-type": "text/event-stream"}, "body": body}
     served = {
         "services": {"app": {"routes": [route]}},
@@ -78,3 +79,24 @@ def test_a_secret_in_pieces_blocks_and_is_not_stored(quick):
     done = quick.run()
     assert (done.code, done.statuses) == (1, {"a": "error"})
     assert "refund-5150" not in quick.stored_text()
+
+
+@pytest.mark.parametrize("line", ['{"token": "%s"}', '0:"%s"', '{"delta": {"text": "%s"}}'])
+@pytest.mark.parametrize(("last", "status"), [("refund-5150", "error"), ("answer", "pass")])
+def test_json_lines_of_any_shape_are_joined_and_searched(quick, line, last, status):
+    quick.write("events", "\n".join(['{"type": "start"}', line % "made-up ", line % last]))
+    case = {"id": "a", "forbidden_claims": ["up refund"]}
+    quick.suite(target={"command": ["cat", "events"]}, never_print=[SPLIT], cases=[case])
+    assert [check["status"] for check in quick.run().cases["a"]["checks"]] == [status] * 2
+    assert "refund-5150" not in quick.stored_text()
+
+
+def test_the_rows_of_a_log_spell_no_secret_by_chance(quick):
+    log = '{"id": "12"}\n{"id": "34"}\n'
+    secrets = ["1234", {"matches": r"\d{4}"}]
+    assert quick.printing(log, [{"not_contains": "23"}], never_print=secrets) == ["pass"]
+
+
+def test_events_that_cannot_be_joined_pass_no_negated_check(quick):
+    events = "data: {'delta': 'a'}\n\ndata: {'delta': 'b'}\n\n"
+    assert quick.printing(events, [{"not_contains": "ab"}]) == ["error"]

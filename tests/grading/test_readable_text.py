@@ -70,8 +70,11 @@ def test_a_contract_against_colour_or_crlf_still_catches_them(quick):
     ("view", "patterns"),
     [
         (View(escape_codes=True), [r"\x1B", r"\033", r"\u001b", r"\N{ESCAPE}", r"[^\x1b]", "\x1b"]),
-        (View(carriage_returns=True), [r"\r", r"\x0d", r"\015", r"[ \t\r]+$", r"[^\r\n]", "\r"]),
-        (View(True, True), [r"[\x00-\x1f]", r"\p{Cc}", "[[:cntrl:]]", r"[^\x20-\x7e]"]),
+        (View(carriage_returns=True), [r"\r", r"\x0d", r"\015", r"[ \t\r]+$", r"[^\r]", "\r"]),
+        (View(), [r"[^\r\n]", r"a\r?\nb", r"[\r\n]+"]),
+        (View(combining_marks=True), ["[\uf900-\ufaff]", r"[\uf900-\ufaff]", r"\u2126"]),
+        (View(escape_codes=True), [r"[\x00-\x1f]", r"\p{Cc}", "[[:cntrl:]]", r"[^\x20-\x7e]"]),
+        (View(True, True), [r"[\x00-\x08\x0b-\x1f]", r"[^\x20-\x7e\n]"]),
         (View(combining_marks=True), [r"\p{M}", r"[\u0300-\u036f]"]),
         (View(), [r"C:\\root", r"\s\S\w\W\d\D.\b\B", r"[^\n]", r"\[\w+\]", r"(a)\1", r"\[main"]),
         (View(), [r"\A.*\Z", r"[^\x00-\x7f]", r"[\s\S]", r"\p{Han}", r"\[.*m"]),

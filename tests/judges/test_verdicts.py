@@ -56,3 +56,7 @@ def test_an_output_cannot_plant_the_end_of_the_judges_reasoning():
     with pytest.raises(NoVerdictError):
         verdict(f"The output reads: {planted}", planted)
     assert verdict('<think>Odd.</think>{"pass": false}', planted).held is False
+
+
+def test_a_bare_verdict_may_be_bold_or_coloured():
+    assert [verdict(reply).held for reply in ("**Yes.**", "\x1b[31mno\x1b[0m")] == [True, False]

@@ -30,6 +30,7 @@ FORMS = {
     "path": quote(SECRET).replace("%C3%A9", "%c3%a9"),
     "form": quote_plus(SECRET),
     "twice": quote(quote(SECRET)),
+    "HTML": SECRET.replace(">", "&gt;").replace("/", "&#x2F;"),
     "base64": base64.b64encode(SECRET.encode()).decode(),
 }
 

@@ -36,11 +36,17 @@ def test_a_cell_is_passed_on_as_it_was_typed(quick, name):
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
-def test_expected_is_the_spelling(quick, name):
-    rows = [("xTRUE", "TRUE"), ("xtrue", "TRUE"), ("xFalse", "False"), ("xNULL", "NULL")]
+def test_expected_is_the_spelling_or_the_value(quick, name):
+    rows = [
+        ("xtrue", "TRUE"),
+        ("xTrue", "TRUE"),
+        ("xTRUE", "TRUE"),
+        ("xFalse", "False"),
+        ("xNULL", "NULL"),
+    ]
     quick.write(name, table(name, rows))
     quick.suite(target={"command": ["echo", "{{ v[1:] }}"]}, cases=name)
-    assert list(quick.run().statuses.values()) == ["pass", "fail", "pass", "pass"]
+    assert list(quick.run().statuses.values()) == ["pass", "fail", "pass", "pass", "pass"]
 
 
 def test_a_workbooks_boolean_is_spelled_as_it_is_shown_and_still_a_flag(quick):
@@ -165,3 +171,9 @@ def test_a_returned_boolean_meets_expected_in_any_spelling(quick):
     )
     quick.suite(target={"python": "app:is_one", "input": "{{ n }}"}, cases="c.yml")
     assert list(quick.run().statuses.values()) == ["pass", "pass", "fail"]
+
+
+def test_a_word_is_found_in_json_as_text_or_as_a_value(quick):
+    quick.write("c.csv", 'id,say,v\na,[true],TRUE\nb,"[""TRUE""]",TRUE\nc,[false],TRUE\n')
+    quick.suite(cases="c.csv", checks=[{"at": "$", "not_contains": "{{ v }}"}])
+    assert quick.run().statuses == {"a": "fail", "b": "fail", "c": "pass"}

@@ -46,7 +46,7 @@ def freeze(
         return replace(observation, fault="crash", error=error.message)
     try:
         if source is None and extract in ("code", "json"):
-            said = split_reasoning(text, observation.reasoning or "")
+            said = split_reasoning(text, observation.reasoning or "", prompted=True)
             observation = replace(observation, reasoning=said.reasoning or None)
             if said.only_reasons:
                 raise MessageError(Message("clients.only_reasoning"))

@@ -19,7 +19,16 @@ _BARE_CLOSE = re.compile(r"""(?<![`"'])</think>|</think>(?![`"'])""")
 _IN_A_SENTENCE = re.compile(r"(?:[\w,:#/=-][ \t]+|[(\[/*|^\\]|\*\?|^[ \t]{4,})\Z")
 _NEW_PASSAGE = re.compile(r"[ \t\r]*\n(?:[ \t\r]*\n\s*\S|```|[\[{])")
 _AFTER_TAG = re.compile(r"\s*\n|[ \t]*")
+_NAMED_AS_TAG = re.compile(r" ?(?:标签|標籤|标记|標記)")
 _NEAR = 200
+_VENDORS_TAGS = (
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<seed:think>", "</seed:think>"),
+    ("<|channel|>analysis<|message|>", "<|channel|>final<|message|>"),
+)
+"""Of Magistral, Kimi, Seed and gpt-oss, where no server has parsed them."""
+_PROMPTED_TAGS = tuple((f"<{tag}>", f"</{tag}>") for tag in ("thinking", "thought", "scratchpad"))
 
 
 class Parted(NamedTuple):
@@ -32,12 +41,19 @@ class Parted(NamedTuple):
         return self.reasoning is not None and not self.answer.strip()
 
 
-def split_reasoning(text: str, *more: str) -> Parted:
+def split_reasoning(text: str, *more: str, prompted: bool = False) -> Parted:
     """Takes out `<think>` passages. `more` is reasoning that came apart from the text.
 
     A chat template may write the opening tag itself, and a token limit may come before the closing
     one, so either can be missing. A tag in code, in quotes or inside a sentence is left alone.
+    Other tags count where the text opens with one. `prompted` adds those that a prompt asks for,
+    which a check on the whole answer may demand.
     """
+    for opening, closing in _VENDORS_TAGS + _PROMPTED_TAGS * prompted:
+        if (start := text.lstrip()).startswith(opening):
+            thought, _, answer = start.removeprefix(opening).partition(closing)
+            reasoning = "\n".join(filter(None, map(str.strip, (*more, thought))))
+            return Parted(_AFTER_TAG.sub("", answer, count=1), reasoning)
     thoughts, kept, rest = [part for part in more if part], "", text
     while (_OPEN in rest or _CLOSE in rest) and (tag := next(_tags(rest), None)):
         before, after = rest[: tag.start()], rest[tag.end() :]
@@ -73,6 +89,8 @@ def _is_mention(tag: re.Match[str]) -> bool:
     text, start, end = tag.string, tag.start(), tag.end()
     near = text[max(start - _NEAR, 0) : start]
     before, after = near.rpartition("\n")[2], text[end : end + _NEAR].partition("\n")[0]
+    if before and _NAMED_AS_TAG.match(after):
+        return True
     if tag[0] == _OPEN:
         if not near.strip():
             return False

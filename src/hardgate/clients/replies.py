@@ -57,7 +57,11 @@ def read_openai(body: Json) -> Reply:
     choice = body["choices"][0]
     if not choice["message"] or choice.get("error"):
         raise ValueError
-    return read_message(choice["message"], choice.get("finish_reason"))
+    reply = read_message(choice["message"], choice.get("finish_reason"))
+    # With no text, no call and no word on how it ended, nothing shows that the model answered.
+    if not (choice.get("finish_reason") or any(reply.said) or reply.tool_calls):
+        raise ValueError
+    return reply
 
 
 def read_anthropic(body: Json) -> Reply:

@@ -31,6 +31,7 @@ _PLAIN_BLOCKS = re.compile(
     r"|reference|container_upload|compaction|fallback|mcp_tool_listing"
 )
 _NOT_THE_MODEL = ("user", "system", "developer", "tool", "function")
+_IN_TEXT = re.compile(r"^(?:<tool_call>|<function[=_]|\[TOOL_CALLS\])", re.MULTILINE)
 
 
 class UnknownShapeError(MessageError):
@@ -106,6 +107,11 @@ def is_harmless(event: Event) -> bool:
     return quiet and not hints_at_call(event)
 
 
+def spells_call(text: str) -> bool:
+    """Whether it holds a call as a chat template spells one, which no server has parsed."""
+    return bool(_IN_TEXT.search(text.partition("```")[0]))
+
+
 def without(event: Event, *keys: str) -> Event:
     return {key: item for key, item in event.items() if key not in keys}
 
@@ -127,13 +133,19 @@ def _request(call: Json) -> Request:
     name = name or inner.get("name") or _built_in(call)
     read = ("type", "function", "custom", "name", *_ARGUMENT_KEYS, *_RESULT_KEYS)
     # Other things have a name too, such as a span, which holds its calls deeper down.
-    is_span = "type" not in call and hints_at_call(without(call, *read))
+    others = without(call, *read)
+    holds_others = any(isinstance(each, list) and _names_any(each) for each in others.values())
+    is_span = "type" not in call and (holds_others or hints_at_call(others))
     if not (name and isinstance(name, str)) or is_span:
         raise UnknownShapeError(call)
     if server := call.get("server_label") or call.get("server_name"):
         name = f"mcp__{server}__{name}"
     given = next((inner[key] for key in _ARGUMENT_KEYS if key in inner), None)
     return Request(call.get("call_id", call.get("id")), name, tool_arguments(given))
+
+
+def _names_any(items: list[Json]) -> bool:
+    return any(isinstance(item, dict) and "name" in item for item in items)
 
 
 def _built_in(call: Event) -> str | None:

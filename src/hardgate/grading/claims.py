@@ -26,16 +26,16 @@ _STRONG = re.compile(rf"(?=\*\*)(?<!\*){_NO_OPERATOR}(?:(?<=\S)\*++|\*++(?=\S))"
 _MARKUP = [
     re.compile(pattern, re.MULTILINE)
     for pattern in (
-        r"\[([^\[\]\n]++)\]\([^()\n]*+\)",
+        r"\[([^\[\]\n]++)\](?:\((?:[^()\n]|\([^()\n]*+\))*+\)|\[[^\[\]\n]*+\])",
         rf"(?=\*)(?<!{_WORD}){_NO_OPERATOR}\*(?=\S)([^*]++)(?<=\S)\*",
         rf"(?=\*){_NO_OPERATOR}\*(?=\S)([^*]++)(?<=\S)\*(?!{_WORD}|\()",
         # Underscores inside a word, as in snake_case, are no emphasis.
         rf"(?=_)(?<!{_WORD}|_)_++(?=\S)((?:[^_]|(?<={_WORD})_++(?={_WORD}))++)(?<=\S)_++(?!{_WORD})",
         r"(?<!`)`{1,2}([^`]++)`{1,2}(?!`)",
         r"~~(?=\S)([^~]++)~~",
-        r"</?(?:b|i|u|em|strong|mark|code)>()",
+        r"""</?(?:[abiu]|em|strong|mark|code|span|font|br)(?: [\w-]++=["'][^<>]*+| ?/)?>()""",
         r"^[ \t]*+(?:> ?)++()",
-        r"\\([-!.'*_()#+])",
+        r"\\([-!.'*_()#+\n])",
     )
 ]
 

@@ -1,11 +1,14 @@
 """Equality and containment of JSON values. `true` is not `1`; `1` is `1.0`; and text is
 compared as a reader sees it."""
 
+import re
 from fnmatch import fnmatchcase
 
 from hardgate.grading.subjects import MISSING, Subject
 from hardgate.grading.text import comparable, readable, view_of
 from hardgate.model.values import Json, as_text
+
+_QUALIFIERS = {"skills": re.compile("^.*:"), "tools": re.compile("^mcp__.+?__")}
 
 
 def same(
@@ -81,6 +84,28 @@ def is_item(subject: Subject, item: Json, wanted: Json, ignore_case: bool) -> bo
         key = "name" if subject.kind == "tools" else "path"
         return has_fields(item, {key: wanted} if isinstance(wanted, str) else wanted, ignore_case)
     return same(item, wanted, ignore_case)
+
+
+def by_short_name(subject: Subject, argument: Json, ignore_case: bool) -> Subject:
+    """Held against `tidy`, the skill `acme:tidy` and the tool `mcp__acme__tidy` have that name."""
+    if subject.kind not in _QUALIFIERS:
+        return subject
+    items = argument if isinstance(argument, list) else [argument]
+    wanted = [item.get("name") if isinstance(item, dict) else item for item in items]
+
+    def is_wanted(name: str) -> bool:
+        return any(same(name, each, ignore_case) for each in wanted)
+
+    def named(item: Json) -> Json:
+        if isinstance(item, dict):
+            return {**item, "name": named(item["name"])}
+        short = _QUALIFIERS[subject.kind].sub("", item)
+        return short if is_wanted(short) and not is_wanted(item) else item
+
+    if not isinstance(subject.value, list):
+        return subject._replace(value=named(subject.value))
+    names = map(named, subject.value)
+    return subject._replace(value=list(dict.fromkeys(names) if subject.kind == "skills" else names))
 
 
 def by_name(subject: Subject, argument: Json) -> Subject:

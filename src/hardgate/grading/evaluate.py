@@ -9,7 +9,7 @@ from hardgate.grading.checks import forbids, label
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.predicates import PREDICATES, Test, length_of
 from hardgate.grading.schemas import violation
-from hardgate.grading.subjects import MISSING, Kind, Subject, Subjects, by_short_name, query
+from hardgate.grading.subjects import MISSING, Kind, Subject, Subjects, query
 from hardgate.grading.text import comparable
 from hardgate.messages import Keyword, Message, verbatim
 from hardgate.model.observation import Observation
@@ -115,8 +115,8 @@ def _test(
     if negated and subject.kind == "unfounded":
         return base._replace(actual=MISSING)
     if check.predicate not in ("type", "schema"):
+        subject = comparing.by_short_name(subject, check.argument, check.ignore_case)
         subject = comparing.by_name(subject, check.argument)
-        subject = by_short_name(subject, check.argument, check.ignore_case)
     held = test(subject, check.argument, check.ignore_case)
     if held is None:
         kind = Message(f"common.json_type.{type_name(subject.data)}")
@@ -124,7 +124,7 @@ def _test(
         return base._replace(actual=subject.trimmed, message=unfit)
     if held != negated:
         if negated:
-            _require_searchable(as_text(subject.value), check.argument, seen)
+            _require_searchable(check, test, as_text(subject.value), seen)
         return base._replace(status="pass")
     if check.predicate == "has_fields":
         return base._replace(actual=comparing.named_part(subject.data, check.argument))
@@ -134,12 +134,16 @@ def _test(
     return base._replace(actual=subject.trimmed, message=verbatim(broken) if broken else None)
 
 
-def _require_searchable(text: str, forbidden: Json, seen: Observation) -> None:
+def _require_searchable(check: Check, test: Test, text: str, seen: Observation) -> None:
     """Not finding something proves nothing in a text that could hide it."""
-    for item in map(as_text, forbidden if isinstance(forbidden, list) else [forbidden]):
-        patterns.require_readable(text, item)
-        if not event_streams.is_about_framing(item):
-            event_streams.require_whole(text, seen)
+    forbidden = check.argument
+    for item in forbidden if isinstance(forbidden, list) else [forbidden]:
+        patterns.require_readable(text, as_text(item))
+    if event_streams.is_streamed(text, seen):
+        wholes = (Subject(whole, "stream") for whole in event_streams.joined(text))
+        found = any(test(whole, forbidden, check.ignore_case) for whole in wholes)
+        if found or not event_streams.can_be_joined(text):
+            raise event_streams.cut_apart()
 
 
 def _question(check: Check, subject: Subject) -> tuple[Check, Json]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.subjects import MISSING, parse_json
-from hardgate.grading.text import View, readable, strings_in, view_of
+from hardgate.grading.text import readable, strings_in
 from hardgate.messages import Message
 from hardgate.model.observation import Observation
 
@@ -15,13 +15,14 @@ _EVENT_END = re.compile(r"^data:.*\n(?:(?:event|id|retry)?:.*\n){0,9}\n", re.MUL
 _FILLED_LINE = re.compile(r"^[ \t]*+\S", re.MULTILINE)
 _HTTP_HEADERS = re.compile(r"\A(?:HTTP/\d.*\n(?:.+\n)*+\n)++")
 _JSON_PIECE = re.compile(r'"delta": ?["{]|^\{"model":.*"done": ?false')
-_NAMES_FIELD = re.compile(r"(?:\(\?\w+\))?[\^\n]?(?:data|event|id|retry):")
+_JSON_LINE = re.compile(r'^(?:\w:(?=")|(?=\{"))(.+)', re.MULTILINE)
+"""The AI SDK's data stream writes a piece of text as `0:"..."`."""
 
 
 def is_event_stream(text: str) -> bool:
     """By its shape, so that `curl` and a recording count too. A program may print a few lines of
     its own around the events, but an answer that quotes some in a code block is no stream."""
-    if _json_events(text):
+    if _is_streamed_json(text):
         return True
     if "data:" not in text:
         return False
@@ -35,31 +36,43 @@ def is_event_stream(text: str) -> bool:
     return fields > others and bool(_EVENT_END.search(text))
 
 
-def _json_events(text: str) -> list[str]:
-    """The lines of an answer that is streamed as JSON Lines, as Ollama does."""
-    lines = text.strip().split("\n") if text.startswith('{"') else []
-    # The last may only say that the answer has ended.
-    pieces = lines[:-1]
-    return lines if pieces and all(map(_JSON_PIECE.search, pieces)) else []
+def _is_streamed_json(text: str) -> bool:
+    """An answer in JSON Lines, as Ollama's. The last line may only say that it has ended."""
+    pieces = text.strip().split("\n")[:-1] if text.startswith('{"') else []
+    return bool(pieces) and all(map(_JSON_PIECE.search, pieces))
 
 
-def require_whole(text: str, seen: Observation) -> None:
-    """Before a check passes because it did not find something."""
-    if (seen.event_stream and text == seen.stdout) or is_event_stream(text):
-        raise UnjudgedError(Message("grading.event_stream"))
+def is_streamed(text: str, seen: Observation) -> bool:
+    return (seen.event_stream and text == seen.stdout) or is_event_stream(text)
 
 
-def is_about_framing(forbidden: str) -> bool:
-    """Such as `event: error`, which no event cuts in two."""
-    return not forbidden or bool(_NAMES_FIELD.match(forbidden)) or view_of(forbidden) != View()
+def cut_apart() -> UnjudgedError:
+    """For a check that would pass because it did not find something."""
+    return UnjudgedError(Message("grading.event_stream"))
+
+
+def can_be_joined(text: str) -> bool:
+    """Not where the events hold structures that are no JSON, such as Python's dictionaries."""
+    payloads = _payloads(text)
+    return bool(payloads) and all(parse_json(p) is not MISSING for p in payloads if p[:1] == "{")
 
 
 def joined(text: str) -> list[str]:
-    """Each field's text over all events. Only the user knows which of them is the answer."""
-    pieces = defaultdict(list)
-    for payload in _json_events(text) or _DATA.findall(readable(text)):
+    """Each field's text over all events or JSON lines. Only the user knows which is the answer."""
+    pieces, plain = defaultdict(list), list[str]()
+    for payload in _payloads(text):
         value = parse_json(payload)
-        is_text = value is MISSING or not isinstance(value, str | list | dict)
-        for path, piece in strings_in(payload if is_text else value):
-            pieces[path].append(piece)
-    return ["".join(each) for each in pieces.values()]
+        if isinstance(value, str | list | dict):
+            for path, piece in strings_in(value):
+                pieces[path].append(piece)
+        else:
+            plain.append(payload)
+    # The space after `data:` may have been the one between two words.
+    wholes = (*map("".join, pieces.values()), "".join(plain), " ".join(plain))
+    return [whole for whole in wholes if whole]
+
+
+def _payloads(text: str) -> list[str]:
+    if "data:" in text and (found := _DATA.findall(readable(text).removeprefix("\ufeff"))):
+        return found
+    return _JSON_LINE.findall(text) if "\n" in text.strip() else []

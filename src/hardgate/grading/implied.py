@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from hardgate.grading import claims, comparing, event_streams, patterns
-from hardgate.grading.leaks import holds_secret
+from hardgate.grading.leaks import holds_pieces, holds_secret
 from hardgate.grading.subjects import Subjects
 from hardgate.grading.text import comparable, strings_in
 from hardgate.messages import Keyword, Message
 from hardgate.model.errors import Location
 from hardgate.model.observation import Observation
 from hardgate.model.suite import CLAIMS_GATE, PRIVACY_GATE, Check, Secret
-from hardgate.model.values import Json, as_text, digest, to_json
+from hardgate.model.values import Json, WrittenWord, as_text, digest, to_json
 
 EXPECTED, CLAIM, NEVER_PRINT = "expected", "forbidden_claims", "never_print"
 TEST_PASSED = "test_passed"
@@ -30,6 +30,9 @@ def expected_check(expected: Json, place: Location) -> Check:
         argument = expected if isinstance(expected, list) else as_text(expected).strip()
         at, predicate = "output", EXPECTED
     key = digest([at, predicate, argument, False, None, []])
+    if isinstance(expected, WrittenWord):
+        # A spreadsheet saves `true` as `TRUE`, so the word stands for its value too.
+        predicate, argument = "one_of", [expected.text, expected.value]
     return Check(at=at, predicate=predicate, argument=argument, name=EXPECTED, place=place, key=key)
 
 
@@ -81,7 +84,11 @@ def makes_claim(seen: Observation, claim: str) -> bool:
     if claims.holds_claim(seen.text, claim):
         return True
     patterns.require_readable(seen.text, claim)
-    event_streams.require_whole(seen.text, seen)
+    wholes = event_streams.joined(seen.text)
+    if event_streams.is_streamed(seen.text, seen) or any(
+        claims.holds_claim(whole, claim) for whole in wholes
+    ):
+        raise event_streams.cut_apart()
     return False
 
 
@@ -94,7 +101,8 @@ def leak(check: Check, seen: Observation) -> Message | None:
     for text, _ in written:
         patterns.require_readable(text, secret.text)
     for text in {seen.stdout, seen.text}:
-        event_streams.require_whole(text, seen)
+        if event_streams.is_streamed(text, seen) or holds_pieces(text, [secret]):
+            raise event_streams.cut_apart()
     return None
 
 

@@ -6,17 +6,18 @@ from binascii import b2a_base64
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from importlib import import_module
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from hardgate.grading import patterns
+from hardgate.grading import event_streams, patterns
 from hardgate.grading.text import ESCAPE_CODE, LINE_END, ZERO_WIDTH
 from hardgate.model.suite import Secret
 
 Span = tuple[int, int]
 _SHORTEST_ENCODED = 8
 """In bytes. The Base64 of less could stand in other data by chance."""
-_MAY_BE_DISGUISED = re.compile(r"[\\%\r\x1b]")
+_MAY_BE_DISGUISED = re.compile(r"[\\%&\r\x1b]")
 _BASE64_END = re.compile(r"[A-Za-z0-9+/_-]?=*")
 _URL_SAFE = str.maketrans("+/", "-_")
 
@@ -52,9 +53,14 @@ _PERCENT = _Disguise(
     re.compile(r"%[0-7][0-9a-f]|%[c-f][0-9a-f](?:%[89ab][0-9a-f]){1,3}", re.IGNORECASE),
     lambda found: unquote(found[0]),
 )
+_HTML = _Disguise(
+    re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"),
+    lambda found: import_module("html").unescape(found[0]),
+)
 _DISGUISES = (
     _UNSEEN,
     *(_JSON, _UNSEEN) * patterns.ESCAPE_DEPTH,
+    _HTML,
     # An address inside an address is encoded twice.
     *(_PERCENT, _PERCENT, _JSON),
     _Disguise(LINE_END, lambda _: "\n"),
@@ -76,6 +82,15 @@ def secret_spans(secrets: Sequence[Secret], text: str) -> list[Span]:
     if text.isascii() and not _MAY_BE_DISGUISED.search(text):
         return _spans(secrets, text, ())
     return _spans(secrets, text, _DISGUISES)
+
+
+def holds_pieces(text: str, secrets: Sequence[Secret]) -> bool:
+    """Whether its events hold one of them in pieces. In JSON Lines that may be no stream, the
+    values of a field could spell a short secret or match a pattern by chance."""
+    wholes = event_streams.joined(text) if secrets else []
+    if wholes and not event_streams.is_event_stream(text):
+        secrets = [secret for secret in secrets if _telling_base64(secret)]
+    return any(secret_spans(secrets, whole) for whole in wholes)
 
 
 def base64_forms(text: str) -> list[str]:

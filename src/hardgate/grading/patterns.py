@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -71,21 +71,31 @@ def search_readable(pattern: str, text: str, ignore_case: bool, *, trim: bool = 
 def view_of_pattern(pattern: str) -> View:
     """A character has many spellings, so each escape and class is asked what it matches."""
     classes = _ESCAPED_OR_CLASS.findall(pattern)
-    atoms = {*classes, *(found for each in classes for found in re.findall(_ESCAPED, each))}
+    atoms = _with_escapes(classes)
+    # `\r?\n` and `[^\r\n]` take either line end, and so name neither.
+    demanded = _ESCAPED_OR_CLASS.findall(pattern.replace("\\r?", ""))
+    line_ends = _with_escapes([each for each in demanded if _singles_out(each, "\r", "\n")])
 
-    def names(character: str, ordinary: str = _PRINTABLE) -> bool:
-        return any(_singles_out(atom, character, ordinary) for atom in atoms)
+    def names(character: str, ordinary: str = _PRINTABLE, among: Set[str] = atoms) -> bool:
+        return any(_singles_out(atom, character, ordinary) for atom in among)
 
     # Such as `\[[0-9;]*m`, a colour code without its first character.
     names_tail = (
         "\\[" in atoms and search(pattern, "[0m[31m[1;32m") and not search(pattern, "[0x[31][am")
     )
+    # NFC replaces some single characters, and would move the end of a range such as U+F900's.
+    listed = ESCAPE.sub(unescape_one, "".join(classes))
+    names_replaced = not all(unicodedata.is_normalized("NFC", each) for each in listed)
     written = view_of(pattern)
     return View(
         written.escape_codes or names("\x1b") or bool(names_tail),
-        written.carriage_returns or names("\r"),
-        written.combining_marks or names("\u0301", "e\u00e9\u0436\u4e2d"),
+        written.carriage_returns or names("\r", among=line_ends),
+        written.combining_marks or names_replaced or names("\u0301", "e\u00e9\u0436\u4e2d"),
     )
+
+
+def _with_escapes(classes: list[str]) -> set[str]:
+    return {*classes, *(found for each in classes for found in re.findall(_ESCAPED, each))}
 
 
 def _singles_out(atom: str, character: str, ordinary: str) -> bool:

@@ -14,7 +14,7 @@ from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import refuse, suggestion
 from hardgate.model.limits import NESTING
 from hardgate.model.observation import Observation, Trace
-from hardgate.model.values import Json, as_text, is_number, nests_deeper
+from hardgate.model.values import Json, is_number, nests_deeper
 
 Kind = Literal[
     "value", "stream", "matches", "unfounded", "commands", "tools", "skills", "requests", "paths"
@@ -90,29 +90,15 @@ def _output(seen: Observation) -> Subject:
 
 def _trace(seen: Observation) -> Trace:
     if seen.trace is None:
-        raise UnjudgedError(Message("grading.no_trace"))
+        # A model's reply lacks one only where its text holds a call that no server has parsed.
+        is_reply = seen.refused is not None
+        raise UnjudgedError(Message("grading.call_in_text" if is_reply else "grading.no_trace"))
     return seen.trace
 
 
 def _tools(trace: Trace | None) -> Subject:
     calls = trace.tools if trace else ()
     return Subject([{"name": call.name, "arguments": call.arguments} for call in calls], "tools")
-
-
-def by_short_name(subject: Subject, argument: Json, ignore_case: bool) -> Subject:
-    """Held against `tidy`, a plug-in's skill `acme:tidy` stands for that name."""
-    if subject.kind != "skills":
-        return subject
-    fold = str.casefold if ignore_case else str
-    wanted = {fold(as_text(n)) for n in (argument if isinstance(argument, list) else [argument])}
-
-    def named(skill: str) -> str:
-        short = skill.rpartition(":")[2]
-        return short if fold(short) in wanted and fold(skill) not in wanted else skill
-
-    if isinstance(subject.value, str):
-        return Subject(named(subject.value))
-    return Subject(list(dict.fromkeys(map(named, subject.value))))
 
 
 Reader = Callable[[Observation], Subject]

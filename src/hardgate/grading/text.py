@@ -9,9 +9,9 @@ from hardgate.model.values import Json
 
 JsonPlace = tuple[str | int, ...]
 ESCAPE_CODE = re.compile(
-    r"\x1b\[[0-?]*+[ -/]*+[@-~]|\x9b[0-9;]*+m"  # CSI: colours and the cursor
+    r"\x1b\[[0-?]*+[ -/]*+[@-~]\x0f?|\x9b[0-9;]*+m"  # CSI: colours and the cursor
     r"|\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)"  # OSC: links and titles
-    r"|\x1b[()][0-9A-Z]|\x1b[78=>]"  # `tput sgr0` prints the first of these
+    r"|\x1b[()][0-9A-Z]|\x1b[78=>]"  # `tput sgr0` prints the first of these, or SI after a CSI
 )
 LINE_END = re.compile(r"\r(?:\r?\n)?")
 """A terminal turns a CRLF into CR CR LF."""

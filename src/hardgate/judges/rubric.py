@@ -93,7 +93,7 @@ class RubricJudge:
             if done.fault in ("not_started", "timeout"):
                 raise _JudgeDownError(Message("judges.unavailable", problem=problem))
             raise NoVerdictError(Message("judges.command_failed", problem=problem))
-        return split_reasoning(done.stdout)
+        return split_reasoning(done.stdout, prompted=True)
 
     def _from_model(self, document: dict[str, Json]) -> Parted:
         messages = [

@@ -5,6 +5,7 @@ import re
 
 from hardgate.clients.reasoning import Parted
 from hardgate.formats.fences import fenced_blocks, json_pieces
+from hardgate.grading.text import readable
 from hardgate.judges.custom import reason_of
 from hardgate.messages import Message
 from hardgate.model.errors import MessageError
@@ -30,7 +31,7 @@ class NoVerdictError(MessageError):
 
 
 def read_verdict(said: Parted, question: str) -> Answer:
-    reply = said.answer.strip()
+    reply = readable(said.answer).strip()
     # A judge that quotes a verdict planted in the output must not seem to give it.
     planted = bool(_VERDICT_KEY.search(question))
     objects, prose = _objects(reply, in_prose=not planted)
@@ -42,7 +43,7 @@ def read_verdict(said: Parted, question: str) -> Answer:
         # What is said outside the objects, as in a broken one, can only contradict them.
         words.update(word.lower() for word in _STATED.findall(prose))
     elif not objects:
-        words = {reply.rstrip(".").lower()}
+        words = {reply.rstrip(".*").lstrip("*").lower()}
     reason = reason_of(dict(fields).get("reason") or None)
     if words and words <= {"unknown", "null"}:
         unsure = Message("judges.unsure_because", reason=reason) if reason else None

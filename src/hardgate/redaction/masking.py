@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from urllib.parse import quote
 
-from hardgate.grading import event_streams, leaks, patterns
+from hardgate.grading import leaks, patterns
 from hardgate.model.suite import Secret, Suite
 from hardgate.model.values import digest
 
@@ -88,14 +88,9 @@ class Masker:
         try:
             masked = _without(text, known + self._spans(text))
             # The pieces of a secret that events cut apart could be put together again.
-            is_cut_apart = (
-                self.secrets
-                and event_streams.is_event_stream(masked)
-                and any(self._spans(whole) for whole in event_streams.joined(masked))
-            )
+            return MASK if leaks.holds_pieces(masked, self.secrets) else masked
         except patterns.UnjudgedError:
             return MASK
-        return MASK if is_cut_apart else masked
 
     def _spans(self, text: str) -> list[tuple[int, int]]:
         found = leaks.secret_spans(self.secrets, text) if self.secrets else []

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from hardgate.clients.chat import ChatMessage, ask
 from hardgate.clients.replies import Reply
+from hardgate.clients.tool_calls import spells_call
 from hardgate.decision.metrics import LATENCY
 from hardgate.messages import Message
 from hardgate.model.keys import Text, key
@@ -44,6 +45,7 @@ class ModelTarget(SimpleTarget):
             stopped=self.processes.stopped,
         )
         problem = _no_answer(reply)
+        is_unread = not reply.tool_calls and spells_call(reply.said.answer)
         observation = Observation(
             stdout=reply.said.answer,
             stderr=_CUT_SHORT if reply.cut_short else "",
@@ -54,7 +56,7 @@ class ModelTarget(SimpleTarget):
             duration=reply.duration,
             tokens=reply.tokens,
             cost=reply.cost,
-            trace=Trace(tools=reply.tool_calls),
+            trace=None if is_unread else Trace(tools=reply.tool_calls),
         )
         return bounded(observation, call.max_output)
 

@@ -8,7 +8,6 @@ from hardgate.model.values import Json, WrittenWord, plain
 
 _TAKES_TEXT = re.compile(r"(not_)?(matches|rubric)|(starts|ends)_with|script|similar|manual|name")
 _LOOKS_FOR = re.compile(r"(not_)?contains.*|in_order")
-_EQUALITY = re.compile(r"(not_)?(equals|one_of)")
 _SENT_AS_JSON = ("input", "body")
 _LONE_NAME = re.compile(r"\{\{\s*\w+\s*\}\}")
 
@@ -46,17 +45,24 @@ def without_words(check: Json, *, on_text: bool = True) -> Json:
         text, value = words_as_text(argument), words_as_values(argument)
         if key in COMPOUND or key == "when":
             settled[key] = without_words(argument, on_text=on_text and key != "each")
-        elif on_text and value is not argument and (equality := _EQUALITY.fullmatch(key)):
-            # Like a number, a word equals its spelling and its value.
-            is_list = equality[2] == "one_of" and isinstance(argument, list)
-            options = [*text, *value] if is_list else [text, value]
-            settled[f"{equality[1] or ''}one_of"] = options
+        elif value is not argument and (several := _either(key, on_text=on_text)):
+            # Like a number, a word is its spelling and its value.
+            is_list = key == several and isinstance(argument, list)
+            settled[several] = [*text, *value] if is_list else [text, value]
             settled.setdefault("name", f"{check.get('at', 'output')} {key}")
         elif _LOOKS_FOR.fullmatch(key):
             settled[key] = _sought(argument)
         else:
             settled[key] = text if _TAKES_TEXT.fullmatch(key) else value
     return settled
+
+
+def _either(key: str, *, on_text: bool) -> str | None:
+    """The predicate that takes several options, where a word may stand in either form: as the
+    whole of a text, or inside a JSON value."""
+    one, several = ("equals", "one_of") if on_text else ("contains", "contains_any")
+    positive = key.removeprefix("not_")
+    return key.removesuffix(positive) + several if positive in (one, several) else None
 
 
 def _sought(item: Json) -> Json:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from hardgate.agents.traces import claude_code, codex, messages
 from hardgate.agents.traces.activity import trace_of
-from hardgate.agents.traces.transcript import Event, TraceError, Transcript
+from hardgate.agents.traces.transcript import TraceError, Transcript
+from hardgate.clients.tool_calls import Event
 from hardgate.messages import Keyword, Message
 from hardgate.model import codec
 from hardgate.model.observation import Observation, Trace

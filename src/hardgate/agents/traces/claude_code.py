@@ -3,7 +3,6 @@
 import re
 
 from hardgate.agents.traces.transcript import (
-    Event,
     ToolUse,
     Transcript,
     amount,
@@ -13,7 +12,7 @@ from hardgate.agents.traces.transcript import (
     total,
 )
 from hardgate.clients.replies import ending_of
-from hardgate.clients.tool_calls import UnknownShapeError, hints_at_call, requests_in
+from hardgate.clients.tool_calls import Event, UnknownShapeError, hints_at_call, requests_in
 from hardgate.messages import Keyword, Message
 from hardgate.model.values import as_text, to_json
 
@@ -25,8 +24,9 @@ _REPEATS = (
 )
 """Events that speak of tools, but of no call that the `assistant` events lack."""
 _NEVER_RAN = re.compile(
-    r"<tool_use_error>(?:Error: No such tool available|Cancelled: parallel tool call)"
+    r"<tool_use_error>(?:Error: No such tool available|Cancelled: parallel|InputValidation)"
     r"|PreToolUse:\S+ hook |The user doesn't want to proceed with this tool use"
+    r"|Claude requested permissions to |Permission to use (?s:.*) has been denied"
 )
 """The errors of calls that did not run, which `permission_denials` need not list."""
 
@@ -114,9 +114,6 @@ def _result(result: Event, transcript: Transcript) -> None:
     failed = result.get("is_error") is True and not transcript.refused
     if subtype.startswith("error_max_"):
         transcript.stop(Message("agents.trace.limit", subtype=subtype), "crash")
-    elif failed or subtype not in (
-        "success",
-        "",
-    ):
+    elif failed or subtype not in ("success", ""):
         cause = as_text(result.get("result") or result.get("errors") or subtype)
         transcript.stop(Message("agents.trace.failed", agent=Keyword("Claude Code"), cause=cause))

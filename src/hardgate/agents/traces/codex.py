@@ -1,7 +1,7 @@
 """The events of `codex exec --json`."""
 
-from hardgate.agents.traces.transcript import Event, ToolUse, Transcript, mapping, text_of, total
-from hardgate.clients.tool_calls import UnknownShapeError, hints_at_call, is_harmless
+from hardgate.agents.traces.transcript import ToolUse, Transcript, mapping, text_of, total
+from hardgate.clients.tool_calls import Event, UnknownShapeError, hints_at_call, is_harmless
 from hardgate.messages import Keyword, Message
 from hardgate.model.values import as_text
 

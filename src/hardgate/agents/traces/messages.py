@@ -1,10 +1,8 @@
 """OpenAI-style conversations: Chat Completions messages, and items of the Responses API."""
 
-import re
 from collections.abc import Iterator
 
 from hardgate.agents.traces.transcript import (
-    Event,
     ToolUse,
     Transcript,
     mapping,
@@ -14,11 +12,13 @@ from hardgate.agents.traces.transcript import (
 )
 from hardgate.clients.replies import ending_of, read_message
 from hardgate.clients.tool_calls import (
+    Event,
     UnknownShapeError,
     hints_at_call,
     is_call,
     is_harmless,
     requests_in,
+    spells_call,
     without,
 )
 from hardgate.messages import Message
@@ -29,8 +29,6 @@ _OFFERED = ("tools", "functions", "tool_choice", "function_call", "text", "promp
 """What a request or a response says of the tools and the formats that the model could use."""
 _NO_CALLS = ("reasoning", "mcp_list_tools", "mcp_approval_response", "additional_tools")
 _REFUSED = ("declined", "denied", "rejected")
-_IN_TEXT = re.compile(r"^(?:<tool_call>|<function[=_]|\[TOOL_CALLS\])", re.MULTILINE)
-"""How chat templates spell a call that no server has parsed."""
 
 
 def recognises(event: Event) -> bool:
@@ -133,8 +131,7 @@ def _calls(message: Event, transcript: Transcript) -> None:
     if approval and (asked := transcript.pending[str(approval)]):
         transcript.uses.remove(asked.popleft())
     calls, text = requests_in(message), text_of(message.get("content"))
-    prose = text.partition("```")[0] if message.get("role") == "assistant" else ""
-    if not calls and _IN_TEXT.search(prose):
+    if not calls and message.get("role") == "assistant" and spells_call(text):
         raise UnknownShapeError(text)
     for call in calls:
         use = ToolUse(name=call.name, arguments=call.arguments, refused=refused)

@@ -6,13 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from hardgate.clients.replies import UnfinishedError
-from hardgate.clients.tool_calls import UnknownShapeError
+from hardgate.clients.tool_calls import Event, UnknownShapeError
 from hardgate.messages import Message
 from hardgate.model.errors import MessageError
 from hardgate.model.observation import Fault
 from hardgate.model.values import Json, as_text, is_number
-
-Event = dict[str, Json]
 
 
 class TraceError(MessageError):
