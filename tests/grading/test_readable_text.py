@@ -120,3 +120,8 @@ def test_a_ranking_finds_a_coloured_or_decomposed_result(quick, match):
     ranking = {"results": "output", "relevant": "best", "k": 1, "match": match}
     quick.suite(ranking=ranking, cases=[case])
     assert quick.run().statuses == {"a": "pass"}
+
+
+def test_a_path_finds_a_key_however_its_accents_are_written(quick):
+    checks = [{"at": "$['caf\u00e9']", "exists": False}, {"at": "$['the\u0301']", "equals": 2}]
+    assert quick.printing({"cafe\u0301": 1, "th\u00e9": 2}, checks) == ["fail", "pass"]

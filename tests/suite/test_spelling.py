@@ -112,8 +112,8 @@ def test_a_word_is_still_a_boolean_in_json_and_in_conditions(quick):
         ({"equals": "{{ v }}"}, {"TRUE", "true"}),
         ({"not_equals": "{{ v }}"}, {"no"}),
         ({"one_of": ["{{ v }}", "no"]}, {"TRUE", "true", "no"}),
-        ({"contains": "{{ v }}"}, {"TRUE"}),
-        ({"not_contains_any": ["{{ v }}"]}, {"true", "no"}),
+        ({"contains": "{{ v }}"}, {"TRUE", "true"}),
+        ({"not_contains_any": ["{{ v }}"]}, {"no"}),
         ({"any_of": [{"starts_with": "{{ v }}"}]}, {"TRUE"}),
     ],
 )
@@ -176,4 +176,16 @@ def test_a_returned_boolean_meets_expected_in_any_spelling(quick):
 def test_a_word_is_found_in_json_as_text_or_as_a_value(quick):
     quick.write("c.csv", 'id,say,v\na,[true],TRUE\nb,"[""TRUE""]",TRUE\nc,[false],TRUE\n')
     quick.suite(cases="c.csv", checks=[{"at": "$", "not_contains": "{{ v }}"}])
+    assert quick.run().statuses == {"a": "fail", "b": "fail", "c": "pass"}
+
+
+def test_a_word_that_a_yaml_check_looks_for_keeps_its_spelling(quick):
+    suite = """
+    target: {command: [echo, "ok: False, id: NULL, more: true"]}
+    cases:
+      - {id: a, checks: [{not_contains: False}]}
+      - {id: b, checks: [{any_of: [{not_contains_any: [x, NULL]}]}]}
+      - {id: c, checks: [{contains: False, ignore_case: False}, {contains: True}]}
+    """
+    quick.write("a.eval.yml", suite)
     assert quick.run().statuses == {"a": "fail", "b": "fail", "c": "pass"}

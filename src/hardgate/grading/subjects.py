@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
 from hardgate.grading.jsonpath import compile_path
 from hardgate.grading.patterns import UnjudgedError
@@ -184,6 +185,9 @@ def query(path: str, document: Json) -> Subject:
         return Subject(MISSING, absence=Message("grading.not_json"))
     compiled = compile_path(path)
     found = compiled.select(document)
+    # A key's accents may be written in the other way than the path's.
+    for form in ("NFC", "NFD") if not found and not path.isascii() else ():
+        found = found or compile_path(normalize(form, path)).select(document)
     if compiled.singular:
         return Subject(found[0] if found else MISSING)
     founded = found or compile_path(compiled.stem).select(document)

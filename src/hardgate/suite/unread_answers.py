@@ -20,7 +20,7 @@ _ANSWER_NAME = re.compile(
     r"(answers?|answerkey|solution)"
     r"|(expected|correct|gold|golden|ideal|reference|desired)"
     r"(outputs?|results?|responses?|reply|value|label|text|json|sql|stdout)"
-    r"|expected(?!(by|at|on|in|for)$|behavio)\w+|groundtruths?(answers?)?|gold|golden|ideal|expect|truth|gt"
+    r"|expected(?!(by|at|on|in|for)$|behavio)\w*|groundtruths?(answers?)?|gold|golden|ideal|expect|truth|gt"
     r"|reference|antwort|respuesta|réponse|resposta|正解|정답"
     r"|(标准|標準|参考|參考|正确|正確|预期|預期|期望|期待)(答案|结果|結果|输出|輸出|回答|回复|回覆|值)"
     r"|答案|预期|預期|期望"

@@ -9,7 +9,7 @@ from hardgate.model.errors import Location, refuse
 from hardgate.model.located import place_of
 from hardgate.model.suite import Check
 from hardgate.model.values import Json, WrittenWord
-from hardgate.templates.words import without_words
+from hardgate.templates.words import with_sought_words, without_words
 
 Scope = Mapping[str, Json]
 _LIST_PREDICATES = ("contains_all", "not_contains_any", "not_one_of", "in_order")
@@ -56,6 +56,8 @@ class CheckTemplate:
         when = written.get("when", True)
         if not (isinstance(when, bool | dict) or is_template(when)):
             raise refuse("bad_check", Message("suite.bad_when"), place=self.place)
+        if (spelled := with_sought_words(written)) is not written:
+            written = without_words(spelled)
         whole = compile_value(written, self.place)
         self.names, self.constant = whole.names, whole.constant
         self._when = compile_value(isinstance(when, dict) or when, self.place)

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from operator import is_
 
 from hardgate.grading.predicates import COMPOUND
+from hardgate.model.located import with_words
 from hardgate.model.values import Json, WrittenWord, plain
 
 _TAKES_TEXT = re.compile(r"(not_)?(matches|rubric)|(starts|ends)_with|script|similar|manual|name")
 _LOOKS_FOR = re.compile(r"(not_)?contains.*|in_order")
+_CONTAINS = ("contains", "contains_any")
 _SENT_AS_JSON = ("input", "body")
 _LONE_NAME = re.compile(r"\{\{\s*\w+\s*\}\}")
 
@@ -43,26 +46,46 @@ def without_words(check: Json, *, on_text: bool = True) -> Json:
     settled: dict[str, Json] = {}
     for key, argument in check.items():
         text, value = words_as_text(argument), words_as_values(argument)
+        if _LOOKS_FOR.fullmatch(key):
+            text = _sought(argument)
         if key in COMPOUND or key == "when":
             settled[key] = without_words(argument, on_text=on_text and key != "each")
-        elif value is not argument and (several := _either(key, on_text=on_text)):
+        elif value is not argument and text != value and (several := _either(key, on_text=on_text)):
             # Like a number, a word is its spelling and its value.
             is_list = key == several and isinstance(argument, list)
             settled[several] = [*text, *value] if is_list else [text, value]
             settled.setdefault("name", f"{check.get('at', 'output')} {key}")
-        elif _LOOKS_FOR.fullmatch(key):
-            settled[key] = _sought(argument)
         else:
-            settled[key] = text if _TAKES_TEXT.fullmatch(key) else value
+            settled[key] = (
+                text if _TAKES_TEXT.fullmatch(key) or _LOOKS_FOR.fullmatch(key) else value
+            )
     return settled
 
 
 def _either(key: str, *, on_text: bool) -> str | None:
-    """The predicate that takes several options, where a word may stand in either form: as the
-    whole of a text, or inside a JSON value."""
-    one, several = ("equals", "one_of") if on_text else ("contains", "contains_any")
+    """The predicate that takes several options, where a word may stand in either form."""
     positive = key.removeprefix("not_")
-    return key.removesuffix(positive) + several if positive in (one, several) else None
+    if positive in _CONTAINS:
+        return key.removesuffix(positive) + "contains_any"
+    is_equality = on_text and positive in ("equals", "one_of")
+    return key.removesuffix(positive) + "one_of" if is_equality else None
+
+
+def with_sought_words(check: Json) -> Json:
+    """A check as it was written, in which YAML's `False` or `NULL` keeps its spelling where a text
+    is searched for it. It stays the object that it is where it has no such word."""
+    if isinstance(check, list):
+        items = [*map(with_sought_words, check)]
+        return check if all(map(is_, items, check)) else items
+    if not isinstance(check, dict):
+        return check
+    spelled = dict(check)
+    for key, argument in with_words(check).items():
+        if key in COMPOUND or key == "when":
+            spelled[key] = with_sought_words(check[key])
+        elif key.removeprefix("not_") in _CONTAINS and not isinstance(argument, dict):
+            spelled[key] = with_words(argument)
+    return check if all(spelled[key] is check[key] for key in check) else spelled
 
 
 def _sought(item: Json) -> Json:
