@@ -48,6 +48,7 @@ def under_older_rules(run):
             {"threshold_breached"},
             ["a"],
         ),
+        ("none", {"explain": "differences"}, set(), ["a"]),
         ("a", {}, set(), []),
         ("none", {"explain": "regressions"}, set(), []),
     ],

@@ -44,6 +44,74 @@ def test_a_crashed_baseline_excuses_no_failure(quick, keys):
     assert quick.check().code == 0
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "keys"),
+    [
+        ("test -f built.db || exit 1; echo ok", "exit 1", {}),
+        ("cat built.db || { echo See the log. >&2; exit 1; }", "echo See the log. >&2; exit 1", {}),
+        ("cat built.db | cat", "echo wrong", {}),
+        (
+            "echo loading; cat built.db",
+            "echo wrong",
+            {"checks": [{"at": "exit_code", "equals": 0}, {"contains": "ok"}]},
+        ),
+        ("cat built.db", "echo wrong", {"trials": 2}),
+    ],
+    ids=["silent", "same last line", "in a pipe", "after some output", "trials"],
+)
+def test_a_crash_for_a_missing_file_is_seen_however_it_ends(quick, before, after, keys):
+    done = change(quick, f"a) {before};;", f"a) {after};;", thresholds=DROP, **keys)
+    assert done.reasons == {"not_comparable"}
+
+
+def test_crashed_trials_of_a_passing_case_hide_no_drop_in_reliability(quick):
+    keys = {"trials": 3, "min_passes": 1, "thresholds": {"pass^2": {"max_drop": 0}}}
+    keys["target"] = {"command": ["sh", "app.sh", "{{ trial }}"]}
+    done = change(quick, f"[12]) {NEEDS_FILE};;", "[12]) echo wrong;;", **keys)
+    assert done.reasons == {"not_comparable"}
+
+
+def test_a_silent_crash_is_known_where_the_code_names_no_missing_file(quick):
+    assert change(quick, "[ab]) exit 1;;", "a) exit 1;;", thresholds=DROP).code == 0
+
+
+def test_an_old_known_miss_may_crash_in_other_words(quick):
+    before, after = (f"a) echo {word} >&2; exit 1;;" for word in ("one", "other"))
+    assert change(quick, before, after, special={"a": {"known_miss": "It crashes."}}).code == 0
+
+
+@pytest.mark.parametrize(("answer", "reasons"), [("ok", set()), ("no", {"not_comparable"})])
+def test_a_service_that_does_not_start_on_the_baseline_is_a_crash(quick, answer, reasons):
+    serve = f"{NEEDS_FILE} && exec python3 -m http.server -b 127.0.0.1 {{{{ port }}}}"
+    keys = {"services": {"api": {"command": ["sh", "-c", serve], "cwd": "{{ root }}"}}}
+    assert change(quick, "", f"a) echo {answer};;", thresholds=DROP, **keys).reasons == reasons
+
+
+def test_a_test_that_only_the_baseline_skips_is_not_new(quick):
+    test = '<testsuite><testcase name="a"/><testcase name="b">%s</testcase></testsuite>'
+    quick.suite(target={"recorded": "out.xml"}, thresholds=DROP)
+    quick.write("out.xml", test % "<skipped/>")
+    quick.commit()
+    quick.write("out.xml", test % "<failure/>")
+    assert quick.check().reasons == {"not_comparable"}
+    quick.write("out.xml", test % "")
+    assert quick.check().code == 0
+
+
+def test_a_record_covers_only_the_failures_that_it_saw(quick):
+    change(quick, "?) exit 1;;", "a) echo wrong;;", thresholds=DROP)
+    quick.hardgate("accept", "--reason", "Main is broken.")
+    quick.write("app.sh", 'case "$1" in [ab]) echo wrong;; *) echo ok;; esac')
+    assert quick.check().reasons == {"not_comparable"}
+
+
+def test_no_record_accepts_a_program_that_is_not_there(quick):
+    change(quick, "", "", thresholds=DROP)
+    (quick.root / "app.sh").unlink()
+    quick.hardgate("accept", "--reason", "It is gone.")
+    assert "needs_review" in quick.check().reasons
+
+
 def test_a_failure_is_not_inherited_from_a_crash(quick):
     done = change(quick, f"a) {NEEDS_FILE};;", "a) echo wrong;;", special={"a": {"gate": True}})
     assert done.reasons == {"hard_gate_failed", "cases_failed"}
@@ -61,7 +129,7 @@ def test_a_new_known_miss_is_not_free_on_a_crashed_baseline(quick):
 @pytest.mark.parametrize(
     ("before", "after", "keys"),
     [
-        ("?) exit 1;;", "", {"thresholds": DROP, "explain": "regressions"}),
+        ("?) exit 1;;", "", {"thresholds": DROP, "explain": "differences"}),
         ("?) exit 1;;", "a) echo wrong;;", {"thresholds": {"pass_rate": 0.75}}),
         ("[ab]) exit 1;;", "a) echo wrong;;", {"thresholds": {"pass_rate": {"max_drop": 0.25}}}),
         ("a) exit 1;;", "", {"thresholds": {"latency_p50": {"max_rise": 30}}}),
@@ -129,6 +197,17 @@ def test_a_gate_that_stops_applying_needs_review(quick, checks, reasons):
 
 
 @pytest.mark.parametrize(
+    ("after", "keys"),
+    [("a?) echo 4111; exit 1;;", {}), ("a1) echo 4111;; a?) echo '* card';;", {"trials": 3})],
+    ids=["with a crash", "in one trial"],
+)
+def test_a_gate_cannot_stop_applying_unseen(quick, after, keys):
+    keys |= {"checks": [PLAIN, MASKED], "thresholds": {"pass_rate": 0}}
+    keys["target"] = {"command": ["sh", "app.sh", "{{ id }}{{ trial }}"]}
+    assert change(quick, "a?) echo '* card';;", after, **keys).reasons == {"needs_review"}
+
+
+@pytest.mark.parametrize(
     ("target", "code"),
     [
         ({"command": ["no-such-program"]}, 1),
@@ -138,6 +217,9 @@ def test_a_gate_that_stops_applying_needs_review(quick, checks, reasons):
         ({"command": ["python3", "-m", "absent"]}, 1),
         ({"worker": ["python3", "absent.py"], "input": "x"}, 1),
         ({"python": "absent:answer", "input": "x"}, 1),
+        ({"command": ["sh", "-c", "no-such-program | cat"]}, 1),
+        ({"command": ["git", "absent"]}, 1),
+        ({"command": ["sh", "-c", "echo cannot open an encrypted file >&2; exit 1"]}, 0),
         ({"command": ["echo", "wrong"]}, 0),
         ({"command": ["sh", "-c", "echo Not built yet. >&2; exit 1"]}, 0),
     ],
@@ -155,6 +237,7 @@ def test_known_misses_do_not_excuse_a_program_that_is_not_there(quick, target, c
         ("category", {"skip": True}, set()),
         ("layer", {"checks": [{"manual": "Kind?", "layer": "tone"}]}, {"threshold_breached"}),
         ("layer", {"checks": [PLAIN | {"layer": "tone"}], "skip": True}, {"threshold_breached"}),
+        ("layer", {"checks": [MASKED | {"layer": "tone"}]}, {"threshold_breached"}),
     ],
 )
 def test_a_group_with_nothing_judged_breaches_its_threshold(quick, per, idle, reasons):
@@ -175,6 +258,10 @@ def test_a_leak_in_a_repair_round_blocks(quick):
     )
     assert quick.run().reasons == {"hard_gate_failed"}
     assert "hunter2" not in quick.stored_text()
+    quick.commit()
+    quick.commit()
+    [inherited] = quick.check().report["reasons"]
+    assert (inherited["code"], bool(inherited["item"])) == ("hard_gate_failed", True)
 
 
 def test_a_failing_case_cannot_stop_blocking_by_becoming_invalid(quick):

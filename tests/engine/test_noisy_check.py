@@ -122,6 +122,16 @@ def test_a_baseline_crash_is_noise_only_if_it_goes_away(quick, crashing, reasons
     assert scripted(quick, f"{crashing}) exit 1;;", "a:0) echo no;;").reasons == reasons
 
 
+def test_one_baseline_crash_hides_no_break(quick):
+    assert scripted(quick, "a:0) exit 1;;", "a:*) echo no;;").reasons == {"unexplained_difference"}
+
+
+def test_a_gate_that_slips_once_hides_no_break(quick):
+    gate = [{"starts_with": "ok", "gate": "format"}]
+    done = scripted(quick, "", "a:0) echo junk;; a:*) echo ok?;;", checks=gate)
+    assert done.reasons == {"hard_gate_failed", "unexplained_difference"}
+
+
 @pytest.mark.parametrize(("absent", "reasons"), [("a:0", set()), ("a:*", {"needs_review"})])
 def test_a_gate_that_stops_applying_is_confirmed_like_a_flip(quick, absent, reasons):
     checks = [{"length": {"min": 1}}, {"equals": "ok", "when": {"contains": "o"}, "gate": "g"}]
@@ -166,14 +176,15 @@ def recorded(quick, before, after, **keys):
         ("1 1 1 0 0 1", "0 0 0 1 1 1", 0),
         ("1 " * 9, "0 " * 7 + "1 1", 0),
         ("1 " * 9, "0 " * 8 + "1", 8),
+        ("1 " * 5, "0 " * 5, 5),
         ("11111111 11111111", "00000000 11111110", 1),
     ],
-    ids=["luck", "seven", "eight", "many trials"],
+    ids=["luck", "seven", "eight", "all of a few", "many trials"],
 )
 def test_flips_in_a_recording_are_judged_together(quick, before, after, blocked):
     done = recorded(quick, before, after)
     assert [r["code"] for r in done.report["reasons"]] == ["unexplained_difference"] * blocked
-    assert any("fewer than 8 cases" in note for note in done.report["notes"]) == (blocked < 8)
+    assert any("fewer than 8 cases" in note for note in done.report["notes"]) == (blocked < 5)
 
 
 def test_a_gate_lost_in_a_recording_blocks_and_can_be_accepted(quick):

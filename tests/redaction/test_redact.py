@@ -38,7 +38,7 @@ OURS = {
     "Edit": "kind metric digest",
     "Item": "digest",
     "CaseReport": "digest call_digest",
-    "Result": "dimensions values output_digest",
+    "Result": "dimensions values output_digest crash",
     "CheckResult": "predicate review dimension key",
     "Ranked": "name",
     "Artifact": "path digest",
@@ -58,9 +58,9 @@ WITHHELD_BY_RESULTS = {
     "Edit": "digest",
     "ChangeRecord": "items",
     "SuiteReport": "target judge",
-    "SuiteBaseline": "judge cases",
+    "SuiteBaseline": "judge cases lacks",
     "CaseReport": "note",
-    "Result": "ranked values durations trials repairs",
+    "Result": "ranked values durations trials repairs crash",
     "CheckResult": "at key",
 }
 

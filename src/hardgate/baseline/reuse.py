@@ -56,7 +56,7 @@ class StoredSuite(NamedTuple):
 
     @property
     def has_older_rules(self) -> bool:
-        return self.run.report.grading != GRADING
+        return (self.run.report.version, self.run.report.grading) != (VERSION, GRADING)
 
     def is_sound(self, result: Result) -> bool:
         """A failure from an outage must not pass for the baseline's own, and excuse a real one."""
@@ -101,11 +101,9 @@ def stable_cases(runs: Iterable[Run], suites: Collection[str]) -> dict[str, froz
 
 
 def usable_runs(runs: Sequence[Run], variables: Mapping[str, Json]) -> list[Run]:
-    wanted = (VERSION, platform(), dict(variables))
+    wanted = (platform(), dict(variables))
     return [
-        run
-        for run in runs
-        if run.has_cases and (run.report.version, run.report.platform, run.report.vars) == wanted
+        run for run in runs if run.has_cases and (run.report.platform, run.report.vars) == wanted
     ]
 
 

@@ -2,7 +2,6 @@
 
 import filecmp
 import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -23,8 +22,6 @@ from hardgate.model.suite import Suite
 from hardgate.store.git import Repository
 from hardgate.suite.loader import load_suite
 from hardgate.suite.workspace import Workspace, default_name, peek_name
-
-_CACHE = re.compile(r"(^|/)(\.hardgate|__pycache__|\.\w*_?cache|\.DS_Store)(/|$)")
 
 
 class BaselineSuite(NamedTuple):
@@ -95,15 +92,6 @@ class BaselineTree(NamedTuple):
         ours, commit = self.candidate.repository, self.repository.resolve("HEAD")
         arguments = ("--quiet", "--no-ext-diff", commit or "", "--", f":(literal){folder}")
         return ours is None or ours.ask("diff", *arguments) is None
-
-    def lacks(self) -> list[str]:
-        """What git ignores in the candidate's tree, and no `setup` has made in this one."""
-        ours = self.candidate.repository
-        ignored = ours and ours.ask("ls-files", "-z", "-oi", "--exclude-standard", "--directory")
-        names = (name.rstrip("/") for name in (ignored or "").split("\0") if name)
-        missing = {n for n in names if not (_CACHE.search(n) or os.path.lexists(self.root / n))}
-        outermost = (n for n in missing if missing.isdisjoint(map(str, Path(n).parents)))
-        return sorted(outermost, key=lambda name: (name.count("/"), name))
 
     def load(self, path: Path, found: Sequence[RecordedCase] = ()) -> Suite:
         return load_suite(path, self.root, self.variables, found=found, borrow=self._borrow)

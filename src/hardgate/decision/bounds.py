@@ -35,16 +35,18 @@ def on_both_bounds(rules: Rules, evidence: Evidence, labelled: Collection[str]) 
     certain = [finding for finding in stated if finding.about in unavoidable]
     found = [*certain, *unknown_candidate(evidence, of_candidate, certain)]
     excused = any(case.id in labelled and case.result.status == "fail" for case in doubted)
-    if excused or any(_beyond([*at_best, *at_worst], [*certain, *of_candidate])):
-        found.append(unknown_baseline(evidence, doubted))
+    hanging = list(_beyond(at_worst, [*certain, *of_candidate]))
+    if excused or hanging:
+        found.append(unknown_baseline(evidence, doubted, hanging))
     return found
 
 
 def hangs_on(rules: Rules, evidence: Evidence, ids: Collection[str]) -> bool:
-    """Whether these baseline failures excuse anything that would block had they been passes."""
+    """Whether these baseline failures change what blocks, against their having been passes."""
     doubted = [replace(c, baseline_unknown="missing") if c.id in ids else c for c in evidence.cases]
     passing = unknowns.baselines_passing(doubted, evidence.policy)
-    return any(_beyond(rules(with_changes(evidence, passing)), rules(evidence)))
+    otherwise, stated = rules(with_changes(evidence, passing)), rules(evidence)
+    return any(_beyond(otherwise, stated)) or any(_beyond(stated, otherwise))
 
 
 def _beyond(findings: Sequence[Finding], reported: Sequence[Finding]) -> Iterator[Finding]:

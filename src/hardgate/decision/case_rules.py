@@ -31,8 +31,8 @@ def case_findings(evidence: Evidence, newly_labelled: frozenset[str]) -> Iterato
             yield from _unjudged(evidence, case, every_case)
         if case.result.status == "fail" and every_case:
             yield from _failure(evidence, case, case.id in newly_labelled)
-        if evidence.policy.explain != "nothing" and case.baseline:
-            yield from _difference(evidence, case, case.baseline)
+        if evidence.policy.explain != "nothing" and (before := case.counted_baseline):
+            yield from _difference(evidence, case, before)
 
 
 def _failed(case: CaseReport, result: Result, gate: str | None = None) -> list[CheckResult]:
@@ -56,7 +56,7 @@ def _gates(evidence: Evidence, case: CaseReport) -> Iterator[Finding]:
             describe_failure(checks[0]) if checks and not case.result.crashed else why(case.result)
         )
         about, item, remedy = ("gate", case.id, gate), None, None
-        if gate in lost and evidence.policy.noisy and _may_be_chance(case):
+        if gate in lost and _may_be_chance(evidence, case, gate):
             what = Message("decision.item.gate_by_chance", case=Name(case.id), gate=Name(gate))
             item = evidence.item(what, "once", *about)
             message = Message("decision.case.gate_unconfirmed", gate=Name(gate), failure=failure)
@@ -73,8 +73,14 @@ def _gates(evidence: Evidence, case: CaseReport) -> Iterator[Finding]:
         yield evidence.finding("hard_gate_failed", about, message, remedy, item=item, case=case)
 
 
-def _may_be_chance(case: CaseReport) -> bool:
-    return is_flip(case) and not (case.confirmation and case.confirmation.outcome == "regressed")
+def _may_be_chance(evidence: Evidence, case: CaseReport, gate: str) -> bool:
+    """Re-runs confirm a lost gate where it is behind most of their failures."""
+    if not (evidence.policy.noisy and is_flip(case)):
+        return False
+    found = case.confirmation
+    if found is None or found.outcome != "regressed":
+        return True
+    return 2 * found.gate_failures.get(gate, 0) <= found.pairs - found.candidate_passes
 
 
 def _failure(evidence: Evidence, case: CaseReport, newly_labelled: bool) -> Iterator[Finding]:
@@ -120,13 +126,14 @@ def _unjudged(evidence: Evidence, case: CaseReport, every_case: bool) -> Iterato
 
 def _difference(evidence: Evidence, case: CaseReport, before: Result) -> Iterator[Finding]:
     status, about = case.result.status, ("explain", case.id)
-    alike = (before.status, before.output_digest) == (status, case.result.output_digest)
-    unjudged = status == "error" or "skipped" in (before.status, status)
-    if alike or unjudged or case.change == "flaky" or lost_gates(case):
+    if case.change in (None, "same", "flaky") or status == "error":
+        return
+    # A lost gate says it all, unless a record could accept that as chance.
+    if (lost := lost_gates(case)) and not all(_may_be_chance(evidence, case, g) for g in lost):
         return
     if fell(case) and case.confirmation and case.confirmation.outcome == "unsettled":
         yield evidence.finding("needs_review", about, Message("decision.case.unsettled"), case=case)
-    elif case.change == "regressed" or evidence.policy.explain == "differences":
+    elif fell(case) or evidence.policy.explain == "differences":
         old, new = Keyword(before.status), Keyword(status)
         difference = Message("decision.case.output_changed")
         if old != new:

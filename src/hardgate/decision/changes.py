@@ -1,26 +1,37 @@
 """Marks each case with what is known of its baseline, and with how it changed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from hardgate.decision import statistics
 from hardgate.decision.findings import Evidence
 from hardgate.decision.metrics import shared_cases
 from hardgate.decision.sequential import FALSE_ALARMS
-from hardgate.decision.unknowns import unjudged_gates, why_unknown
+from hardgate.decision.unknowns import counts_trials, unjudged_gates, why_unknown
+from hardgate.model.policy import Policy
 from hardgate.model.result import UNSETTLED, CaseReport, Change, Result
 from hardgate.model.suite import PRIVACY_GATE
 
+_COLLAPSE = 5
 
-def with_unknowns(cases: Sequence[CaseReport], *, ran: bool) -> list[CaseReport]:
-    """`ran`: the baseline should have a result for each."""
+
+def with_unknowns(
+    cases: Sequence[CaseReport], policy: Policy, *, ran: bool, labelled: Collection[str] = ()
+) -> list[CaseReport]:
+    """`ran`: the baseline should have a result for each. `labelled` cases got their `known_miss`
+    in this change. What is marked as unknown already stays so."""
+    by_trial = counts_trials(policy)
 
     def mark(case: CaseReport) -> CaseReport:
-        expected = ran and case.edit != "added" and case.result.status != "skipped"
-        if case.baseline_unknown == "older_rules" or not (case.baseline or expected):
+        before, now = case.baseline, case.result
+        expected = ran and case.edit != "added" and now.status != "skipped"
+        if case.baseline_unknown or not (before or expected):
             return case
-        unknown = why_unknown(case.baseline, case.result)
-        return case if unknown == case.baseline_unknown else replace(case, baseline_unknown=unknown)
+        # The baseline's own suite says that it fails, and a crash's words may vary.
+        if case.known_miss and case.id not in labelled and before and before.crash and now.crash:
+            return case
+        unknown = why_unknown(before, now, by_trial=by_trial)
+        return replace(case, baseline_unknown=unknown) if unknown else case
 
     return list(map(mark, cases))
 
@@ -81,6 +92,8 @@ def _judged_together(flips: Sequence[CaseReport], pairs: Sequence[CaseReport]) -
     sides = [(case.baseline, case.result) for case in pairs if case.baseline]
     before, after = ([_share(side[i]) for side in sides] for i in (0, 1))
     dropped = statistics.chance_of_change(before, after, direction=-1) <= FALSE_ALARMS
+    # A small suite has too few cases for the test, however badly it breaks.
+    dropped |= len(flips) >= _COLLAPSE and not any(after)
 
     def judge(flip: CaseReport) -> CaseReport:
         assert flip.baseline

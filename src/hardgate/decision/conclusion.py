@@ -15,7 +15,7 @@ from hardgate.decision.summary import summarise
 from hardgate.decision.threshold_rules import threshold_findings
 from hardgate.decision.unknown_words import blind_spots
 from hardgate.messages import Message, sentences
-from hardgate.model.changes import ChangeRecord, Edit, Item
+from hardgate.model.changes import ChangeRecord, Edit, Item, newly_labelled
 from hardgate.model.report import Reason, ReasonCode, Report, SuiteReport
 from hardgate.model.result import CaseReport, Change, Classification
 from hardgate.model.values import digest
@@ -48,7 +48,7 @@ def conclude(draft: Report, cases: Iterable[CaseReport], *, here: str = "") -> C
         own = [edit for edit in draft.edits if edit.suite == suite.name]
         evidence = _evidence(draft, suite, by_suite[suite.name], here)
         by_suite[suite.name] = list(evidence.cases)
-        rules = _rules(frozenset(id_ for e in own if e.kind == "known_miss" for id_ in e.cases))
+        rules = _rules(newly_labelled(own))
         found = [finding.reason for finding in rules(evidence)]
         edits += rule_on_edits(evidence, own, rules)
         notes += blind_spots(evidence, named=any(r.code == "not_comparable" for r in found))
@@ -107,12 +107,15 @@ def _evidence(
     base = suite.baseline
     ran = base is not None and base.state in ("ran", "reused")
     if base and base.cases:
-        old = map(marked, with_unknowns(base.cases, ran=False))
+        old = map(marked, with_unknowns(base.cases, suite.policy, ran=False))
         suite = replace(suite, baseline=replace(base, cases=tuple(old)))
     comparable = ran and not baseline_problem(draft, suite, cases)
     earlier = base.policy if base else None
     evidence = Evidence(draft, suite, (), suite.policy, earlier, comparable, here)
-    return with_changes(evidence, with_unknowns(cases, ran=comparable))
+    labelled = newly_labelled(edit for edit in draft.edits if edit.suite == suite.name)
+    return with_changes(
+        evidence, with_unknowns(cases, suite.policy, ran=comparable, labelled=labelled)
+    )
 
 
 def _known_rules(labelled: frozenset[str], evidence: Evidence) -> list[Finding]:
@@ -121,7 +124,8 @@ def _known_rules(labelled: frozenset[str], evidence: Evidence) -> list[Finding]:
         *threshold_findings(evidence),
         *suite_findings(evidence),
     ]
-    return found or list(never_started(evidence))
+    # Beside a reason that no record can accept, it would add nothing.
+    return [*found, *never_started(evidence)] if all(f.reason.item for f in found) else found
 
 
 def _rules(labelled: frozenset[str]) -> Rules:

@@ -5,46 +5,69 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from hardgate.grading.grade import RAN, last_words
+from hardgate.grading.implied import TEST_PASSED
 from hardgate.messages import Argument, Figure, Message
 from hardgate.model.observation import Observation
 from hardgate.model.result import Result
 from hardgate.model.values import digest
 
-_LAST_CHARACTERS = 2000
-_WORD = re.compile(r"/(?:tmp|var/folders)/[^\s'\"]+|[\w-]+", re.ASCII)
-_VARYING = re.compile(r"^/|^tmp|\d")
-"""A temporary path, a line number, a time, a port or an id."""
+_LAST_CHARACTERS, _SEARCHED_CHARACTERS = 2000, 20_000
+_VARYING = re.compile(
+    r"/(?:tmp|var/folders)/[^\s'\"]+|\btmp\w+"
+    r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(?=\w{0,200}\d)\w{8,}|\d+",
+    re.ASCII,
+)
+"""A temporary path, an id or a number."""
+_SYSTEM_LACKS = (
+    r"No such file|\bENOENT\b|(?:File|Module)NotFound|kind: NotFound|No module named"
+    r"|Cannot find (?:module|package)"
+)
+_LACKS_ON_STDOUT = re.compile(_SYSTEM_LACKS)
+_LACKS_ON_STDERR = re.compile(
+    rf"{_SYSTEM_LACKS}|: (?:command )?not found$|Missing script|No rule to make target"
+    r"|is not a \w+ command"
+)
+"""How systems, interpreters and shells say that a file or a program is not there."""
 _SERVER_ERROR = 500
 _SHELL_CANNOT_RUN = (126, 127)
-_NO_PROGRAM = re.compile(r"can(?:'t|not) open|Cannot find module|No module named|Missing script")
-"""What interpreters say of a script that is not there."""
 
 
 def with_crash(result: Result, seen: Observation, mask: Callable[[str], str]) -> Result:
-    """`mask` gives the paths of both trees one name."""
-    if not (result.crashed or (result.status == "fail" and _gave_no_answer(seen))):
+    """`mask` gives the paths of both trees one name.
+
+    A failure need not count as `crashed` to be one here: a check on the exit code, a pipe or a
+    test's assertion can each swallow a crash."""
+    if result.status != "fail":
+        return result
+    complaints = _lines(_LACKS_ON_STDERR, seen.stderr) + _lines(_LACKS_ON_STDOUT, seen.stdout)
+    if not (result.crashed or complaints or _gave_no_answer(result, seen)):
         return result
     ending = next((check.message for check in result.checks if check.key == RAN), None)
     said = [*_leaves(ending)] or [last_words(seen.stderr)]
     if not (seen.fault or seen.stderr.strip()):
         said.append(seen.stdout.rstrip().rpartition("\n")[2])
-    steady = [_WORD.sub(_steady, mask(text)[-_LAST_CHARACTERS:]) for text in said]
-    absent = seen.exit_code in _SHELL_CANNOT_RUN or any(map(_NO_PROGRAM.search, said))
+    steady = {_VARYING.sub("#", mask(text)[-_LAST_CHARACTERS:]) for text in (*said, *complaints)}
+    lacks_program = bool(complaints) and not seen.stdout.strip()
     return replace(
         result,
         # It is short because it is stored even where outputs are not.
-        crash=digest([seen.fault, seen.exit_code, seen.status, steady])[:4],
-        started=seen.fault != "not_started" and not (absent and not seen.stdout.strip()),
+        crash=digest([seen.fault, seen.exit_code, seen.status, sorted(steady)])[:4],
+        silent=not (complaints or seen.fault) and (seen.status is not None or not any(said)),
+        started=not (
+            seen.fault == "not_started" or seen.exit_code in _SHELL_CANNOT_RUN or lacks_program
+        ),
     )
 
 
-def _gave_no_answer(seen: Observation) -> bool:
-    """A case that checks the exit code or the status never counts as crashed, but it may have."""
-    return (seen.status or 0) >= _SERVER_ERROR or bool(seen.exit_code and not seen.stdout.strip())
+def _lines(pattern: re.Pattern[str], text: str) -> list[str]:
+    return list(filter(pattern.search, text[-_SEARCHED_CHARACTERS:].splitlines()))
 
 
-def _steady(word: re.Match[str]) -> str:
-    return "#" if _VARYING.search(word[0]) else word[0]
+def _gave_no_answer(result: Result, seen: Observation) -> bool:
+    if seen.stdout == "skipped" and any(check.key == TEST_PASSED for check in result.checks):
+        return True
+    ended_badly = seen.exit_code and (not seen.stdout.strip() or "Traceback" in seen.stderr)
+    return bool(ended_badly) or (seen.status or 0) >= _SERVER_ERROR
 
 
 def _leaves(argument: "Argument | None") -> Iterator[str]:

@@ -176,9 +176,6 @@ def split(cases: Sequence[CaseReport], by: str | None) -> dict[str, Sequence[Cas
         return {"": cases}
     groups: dict[str, list[CaseReport]] = {}
     for case in cases:
-        for check in case.result.unmet if by == "layer" else ():
-            if check.layer and check.status == "pending":
-                groups.setdefault(check.layer, [])
         if by == "layer" and case.result.layers:
             for layer in case.result.layers:
                 result, before = _in_layer(case.result, layer), case.baseline

@@ -1,7 +1,7 @@
 """The reasons that concern a suite as a whole: coverage, completeness and comparability."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from hardgate.decision.failure_messages import why
@@ -37,14 +37,16 @@ def never_started(evidence: Evidence) -> Iterator[Finding]:
         yield evidence.finding("needs_review", ("nothing",), message)
 
 
-def coverage(cases: Iterable[Case]) -> Coverage:
+def coverage(cases: Sequence[Case]) -> Coverage:
     """Neither skipped cases count, nor those that run only on demand."""
     counted = [case for case in cases if not case.skip and not case.on_demand]
+    checks = (check for case in cases if not case.on_demand for check in case.checks)
     return Coverage(
         cases=len(counted),
         scenarios=dict(Counter(case.scenario for case in counted if case.scenario)),
         categories=dict(Counter(case.category for case in counted if case.category)),
         gates=dict(Counter(gate for case in counted for gate in sorted(_gates_of(case)))),
+        layers=tuple(sorted({c.layer for c in checks if c.layer})),
     )
 
 

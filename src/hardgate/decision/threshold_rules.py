@@ -27,7 +27,10 @@ def threshold_findings(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.whole:
         return
     for threshold in evidence.policy.thresholds:
-        for group, cases in metrics.split(evidence.cases, threshold.per).items():
+        groups = metrics.split(evidence.cases, threshold.per)
+        if threshold.per == "layer" and evidence.cases and not evidence.report.partial:
+            groups |= {name: () for name in evidence.suite.coverage.layers if name not in groups}
+        for group, cases in groups.items():
             rule = _Rule(evidence, threshold, group, cases)
             if any(case.result.status in JUDGED for case in cases):
                 yield from rule.bound() if threshold.bound in ("min", "max") else rule.movement()

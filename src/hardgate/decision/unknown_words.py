@@ -37,18 +37,25 @@ def unknown_candidate(
             yield evidence.finding("needs_review", about, message, KEEP_OUT_OF_REACH, line=line)
 
 
-def unknown_baseline(evidence: Evidence, doubted: Sequence[CaseReport]) -> Finding:
+def unknown_baseline(
+    evidence: Evidence, doubted: Sequence[CaseReport], hanging: Sequence[Finding]
+) -> Finding:
     failing = [case for case in doubted if case.result.status == "fail"]
     named = failing or doubted
     cases = some(Name(case.id) for case in named)
+    figures = dict.fromkeys(Name(f.about[1]) for f in hanging if f.about[0] == "thresholds")
     message = sentences(
-        Message("decision.unknown.hangs", cases=cases), *_causes(evidence.suite, named)
+        Message("decision.unknown.hangs", cases=cases),
+        Message("decision.unknown.figures", metrics=some(figures)) if figures else None,
+        *_causes(evidence.suite, named),
     )
     what = Message("decision.item.unknown_baseline", cases=cases)
-    if all(case.baseline_unknown for case in evidence.cases if case.result.status != "skipped"):
-        item = evidence.item(what, "baseline", evidence.suite.version)
-    else:
-        item = evidence.item(what, "unjudged", [case.id for case in failing])
+    item = evidence.item(what, "unjudged", [case.id for case in failing])
+    # Hardgate 0.1 recorded a baseline that crashed on every case in this form.
+    whole = evidence.item(what, "baseline", evidence.suite.version)
+    recorded = {each.digest for record in evidence.report.records for each in record.items}
+    if whole.digest in recorded and not any(case.known_baseline for case in evidence.cases):
+        item = whole
     advice = Message(f"decision.unknown.remedy.{named[0].baseline_unknown}")
     remedy = sentences(advice, ASK_TO_RECORD)
     return evidence.finding("not_comparable", ("unjudged",), message, remedy, item=item)
@@ -73,8 +80,9 @@ def blind_spots(evidence: Evidence, *, named: bool) -> Iterator[Message]:
         yield Message("decision.noise.together", suite=suite, n=flips, fewest=fewest)
     for case in cases:
         for gate, n in case.confirmation.gate_failures.items() if case.confirmation else ():
-            names = {"suite": suite, "case": Name(case.id), "gate": Name(gate)}
-            yield Message("decision.noise.gate_in_rerun", n=n, **names)
+            if case.result.gates.get(gate, True):
+                names = {"suite": suite, "case": Name(case.id), "gate": Name(gate)}
+                yield Message("decision.noise.gate_in_rerun", n=n, **names)
 
 
 def _causes(suite: SuiteReport, cases: Sequence[CaseReport]) -> Iterator[Message | None]:

@@ -14,13 +14,16 @@ from hardgate.model.result import CaseReport, Ranked, Result, Unknown
 _UNBOUNDED = 1e200
 
 
-def why_unknown(before: Result | None, now: Result) -> Unknown | None:
-    """Why the baseline's result says nothing of the baseline's code."""
+def why_unknown(before: Result | None, now: Result, *, by_trial: bool = False) -> Unknown | None:
+    """Why the baseline's result says nothing of the baseline's code.
+
+    `by_trial`: a rule counts trials, so a case that passed in spite of crashes is not known."""
     if before is None:
         return "missing"
     if before.status in ("error", "invalid"):
         return "unjudged"
-    if before.intermittent or not (before.crash or before.crashed):
+    excused = before.intermittent or (before.status == "pass" and not by_trial)
+    if excused or not (before.crash or before.crashed):
         return None
     if before.crash and now.crash:
         return None if before.crash == now.crash else "crashed"
@@ -28,10 +31,15 @@ def why_unknown(before: Result | None, now: Result) -> Unknown | None:
     return None if now.crashed and before.output_digest == now.output_digest else "crashed"
 
 
+def counts_trials(policy: Policy) -> bool:
+    kinds = {parse_name(t.metric).kind for t in policy.thresholds if t.bound == "max_drop"}
+    return not policy.noisy and bool(kinds & {"pass@", "pass^"})
+
+
 def unjudged_gates(case: CaseReport) -> list[str]:
     """Hard gates that the baseline was held to, and the candidate is not, or only in part."""
     before, now = case.known_baseline, case.result
-    if before is None or before.crashed or now.crashed or now.status not in ("pass", "fail"):
+    if before is None or now.status not in ("pass", "fail"):
         return []
     waiting = {gate for c in now.unmet if c.status == "pending" for gate in (c.gate, case.gate)}
     return [gate for gate in before.gates if gate not in waiting and not judges(now, before, gate)]
@@ -70,20 +78,18 @@ def is_open(case: CaseReport) -> bool:
 
 def baseline_failing(case: CaseReport) -> CaseReport:
     """The bound that is best for the candidate."""
-    if not is_open(case):
-        return case
-    seen = case.baseline.output_digest if case.baseline else ""
-    return _with_baseline(case, replace(_failing(case.result), output_digest=seen))
+    return _with_baseline(case, _failing(case.result)) if is_open(case) else case
 
 
 def baselines_passing(cases: Sequence[CaseReport], policy: Policy) -> list[CaseReport]:
     """The bound that is worst for the candidate.
 
     A case that passes now is taken to have been as good, so that fixing a crash is free. But where
-    most of the baseline is unknown, a rank or a cost could have got worse unseen.
+    half of the baseline is unknown, a rank or a cost could have got worse unseen.
     """
     shared = [case for case in cases if case.edit != "added" and case.result.status != "skipped"]
-    mostly_unknown = 2 * sum(map(is_open, shared)) > len(shared)
+    unknown = sum(map(is_open, shared))
+    mostly_unknown = unknown == len(shared) or (unknown > 1 and 2 * unknown >= len(shared))
 
     def bound(case: CaseReport) -> CaseReport:
         before = case.result

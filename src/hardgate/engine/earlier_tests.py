@@ -34,15 +34,21 @@ def with_earlier_tests(
             if not stored:
                 raise
         else:
+            # Older rules may have given other ids, but results that agree can still be reused.
+            older = stored if stored and stored.has_older_rules and not unloaded else None
             stored = stored if is_sound else None
             # The history may hold tests that a fresh checkout cannot load.
             if not (stored and before.unloaded):
                 unloaded = before.unloaded
                 found, stored = _aligned(before, now, found, stored)
+                stored = stored or older
     found = [case for case in found if case.id not in unloaded]
     if now and any(case.id in now.unloaded and not case.skip for case in chosen):
         # That blocks, and a test that is missing may just not have been reached.
         found = [case for case in found if case.id in now.cases]
+    # The runner may have skipped a test only for want of a file, so it is not taken for new.
+    runs_now = {name for name, case in now.cases.items() if not case.skipped} if now else set()
+    found = [case._replace(skipped=False) if case.id in runs_now else case for case in found]
     suite = tree.load(old.path, found)
     return earlier._replace(suite=suite, stored=stored, problem=_problem(unloaded))
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from hardgate.agents.artifact import changed_artifacts
+from hardgate.baseline.lacking import Lacking
 from hardgate.baseline.own_code import NotOwnCodeError
 from hardgate.baseline.reuse import vars_digest
 from hardgate.engine.calls import CallBuilder
@@ -23,10 +24,9 @@ from hardgate.messages import Message, Name, verbatim
 from hardgate.model.errors import InputError, StoppedError
 from hardgate.model.ports import ProgressView
 from hardgate.model.result import Confirmation, Result
-from hardgate.model.suite import Case
+from hardgate.model.suite import PRIVACY_GATE, Case
 from hardgate.redaction.redact import Redaction, redact
 
-_PATHS_KEPT = 50
 _EARLIER: dict[Role, Role] = {"candidate": "earlier", "baseline": "earlier_baseline"}
 
 
@@ -40,6 +40,11 @@ def execute(plan: Plan, runtime: Runtime, journal: Journal, progress: ProgressVi
         if suite.spec.artifact:
             executor.mark_changed_artifacts(suite.name, cases)
     return executor.results()
+
+
+def _is_crash(error: Exception) -> bool:
+    """A service that does not start is the baseline's own code crashing."""
+    return isinstance(error, InputError) and error.diagnostics[0].code == "service_failed"
 
 
 class _Executor:
@@ -69,7 +74,11 @@ class _Executor:
         except (InputError, NotOwnCodeError) as error:
             if job.role == "candidate":
                 raise
-            if needs_baseline:
+            if job.role == "baseline" and job.work == "run" and _is_crash(error):
+                crashed = Result(status="fail", score=0, message=error.message, crashed=True)
+                for case in self._waiting(job):
+                    self._jobs.add(job, case, redact(crashed, self._redaction))
+            elif needs_baseline:
                 self._problems[job.suite] = Message("engine.baseline_failed", cause=error.message)
 
     def results(self) -> Results:
@@ -83,13 +92,13 @@ class _Executor:
             r for (role, _), own in briefs.items() if role == "baseline" for r in own.values()
         )
         planned = any(plan.baseline and plan.baseline.problem for plan in self._plan.suites)
-        broke = planned or self._problems or any(r.crash or r.status == "error" for r in before)
+        broke = planned or self._problems or any(r.may_lack_files for r in before)
         return Results(
             briefs=dict(briefs),
             problems=self._problems,
             reused={suite: len(ids) for suite, ids in self._stored.reused.items()},
             confirmations=self._confirmations,
-            lacks=tuple(self._runtime.baseline_lacks()[:_PATHS_KEPT]) if broke else (),
+            lacks=self._runtime.baseline_lacks() if broke else Lacking(),
             interrupted=self._runtime.processes.stopped.is_set(),
         )
 
@@ -109,8 +118,7 @@ class _Executor:
         for case in job.cases:
             if case.skip and not self._jobs.brief(job, case):
                 why = Message("engine.skipped") if case.skip is True else verbatim(case.skip)
-                layers = {check.layer: False for check in case.checks if check.layer}
-                skipped = Result(status="skipped", message=why, layers=layers)
+                skipped = Result(status="skipped", message=why)
                 self._jobs.add(job, case, redact(skipped, self._redaction))
         return [case for case in job.cases if not self._jobs.brief(job, case)]
 
@@ -138,11 +146,17 @@ class _Executor:
                 for case in job.cases
                 if (result := self._jobs.brief(job, case)) and result.status == "fail"
                 if not result.repair_pass and result.repair_count < number
+                if job.role == "candidate" or self._leaked_in_repair(job, case)
             ]
             label = Message(
                 "engine.repair_round", suite=Name(self._masker.name(job.suite)), n=number
             )
             self._jobs.each(job, label, failing, repair_case)
+
+    def _leaked_in_repair(self, job: Job, case: Case) -> bool:
+        """Only then is the baseline repaired too, to see whether the leak is new."""
+        now = self._jobs.brief(job, case, "candidate")
+        return bool(now and now.repair_count and not now.gates.get(PRIVACY_GATE, True))
 
     def _regrade(self, job: Job) -> None:
         """A case that the run lacks, or whose input has changed since, gets no result."""
@@ -178,7 +192,7 @@ class _Executor:
             settled = settle(spec, paired, sides, stable=stable, noisy_suites=noisy_suites)
         self._confirmations[job.suite] = settled.confirmations
         for id_, result in settled.answered.items():
-            if result.intermittent:
+            if id_ in settled.intermittent:
                 first = self._journal.whole(self._jobs.key("baseline", job.suite, cases[id_]))
                 result = replace(first, intermittent=True)
             self._jobs.add(job, cases[id_], result, "baseline")

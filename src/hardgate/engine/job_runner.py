@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from hardgate.decision.changes import with_unknowns
-from hardgate.engine.jobs import Job, Plan, Role, SuitePlan
+from hardgate.engine.jobs import BaselinePlan, Job, Plan, Role, SuitePlan
 from hardgate.engine.journal import Journal, ResultKey
 from hardgate.engine.runtime import Runtime
 from hardgate.engine.trial import TrialRunner
 from hardgate.messages import Message, Name
+from hardgate.model.changes import newly_labelled
 from hardgate.model.ports import ProgressView
 from hardgate.model.result import CaseReport, Result
 from hardgate.model.suite import Case
@@ -33,7 +34,7 @@ class JobRunner:
     def paired(self, job: Job) -> list[CaseReport]:
         """The suite's results so far, with what the rules read of each case."""
         plan = self.suite_of(job)
-        added = plan.baseline.comparison.added if plan.baseline else frozenset()
+        edits, added, _, _ = (plan.baseline or BaselinePlan()).comparison
         cases = [
             CaseReport(
                 suite=job.suite,
@@ -49,7 +50,7 @@ class JobRunner:
             for case in plan.cases
             if (result := self.brief(job, case, "candidate"))
         ]
-        return with_unknowns(cases, ran=True)
+        return with_unknowns(cases, plan.suite.policy, ran=True, labelled=newly_labelled(edits))
 
     def label(self, job: Job) -> Message:
         return Message(f"engine.progress.{job.role}", suite=Name(self.plan.masker.name(job.suite)))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from hardgate.baseline.lacking import Lacking
 from hardgate.baseline.reuse import StoredSuite
 from hardgate.messages import Message
 from hardgate.model.changes import Comparison, Edit
@@ -108,6 +109,6 @@ class Results(NamedTuple):
     """Why a suite's baseline could not be run."""
     reused: Mapping[str, int]
     confirmations: Mapping[str, Mapping[str, Confirmation]]
-    lacks: tuple[str, ...]
-    """Where the baseline crashed, the ignored paths that its checkout does not have."""
+    lacks: Lacking
+    """It is looked for only where the baseline crashed."""
     interrupted: bool

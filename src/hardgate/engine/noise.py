@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
-from hardgate.decision.changes import is_flip, lost_gates, with_unknowns
+from hardgate.decision.changes import is_flip, lost_gates
 from hardgate.decision.sequential import FALSE_ALARMS, MAX_PAIRS, Pair, confirm_flips
 from hardgate.decision.unknowns import is_open, judges, unjudged_gates, why_unknown
 from hardgate.model.result import CaseReport, Confirmation, Result
 from hardgate.model.spec import SuiteSpec
 from hardgate.model.suite import PRIVACY_GATE
 
-_BASELINE_RETRIES = 3
+_BASELINE_RETRIES = {"pass": 3, "fail": 10}
+"""By the candidate's status, since more hangs on a failure."""
 _SECOND_LOOK_FALSE_ALARMS = 0.002
 
 Rerun = Callable[[str, int], Result]
@@ -36,6 +37,8 @@ class Settled:
     confirmations: dict[str, Confirmation] = field(default_factory=dict)
     answered: dict[str, Result] = field(default_factory=dict)
     """A known result of the baseline, where its first was not."""
+    intermittent: set[str] = field(default_factory=set)
+    """Of those, the cases whose first result stands."""
     failures: dict[str, Result] = field(default_factory=dict)
     """A failure that stands in for a first pass, which the re-runs showed to be luck."""
     leaks: dict[str, Result] = field(default_factory=dict)
@@ -58,6 +61,11 @@ def settle(
     reruns.retry_baselines()
     flips = [case.id for case in reruns.cases.values() if is_flip(case)]
     found = reruns.confirm(flips, FALSE_ALARMS / noisy_suites)
+    for case in cases:
+        # A crash that comes and goes is noise. It stays a failure, as the candidate's would.
+        stands = case.id not in found or found[case.id].outcome == "flaky"
+        if case.baseline_unknown == "crashed" and case.id in reruns.settled.answered and stands:
+            reruns.settled.intermittent.add(case.id)
     if all(confirmation.outcome == "flaky" for confirmation in found.values()):
         lucky = [case.id for case in cases if _is_lucky(case, stable)]
         reruns.look_again(lucky, _SECOND_LOOK_FALSE_ALARMS / noisy_suites)
@@ -83,19 +91,17 @@ class _Reruns:
         self._lock = threading.Lock()
 
     def retry_baselines(self) -> None:
-        """A crash that comes and goes is noise. It stays a failure, as the candidate's does."""
+        """Tries for a known result wherever the baseline's first was not."""
 
         def retry(case_id: str) -> None:
             case = self.cases[case_id]
-            for _ in range(_BASELINE_RETRIES):
+            for _ in range(_BASELINE_RETRIES[case.result.status]):
                 if not self._take(1):
                     return
                 again = self._paid(self._sides.baseline(case_id, self._trial(case_id)))
                 if why_unknown(again, case.result) is None:
-                    if case.baseline and case.baseline_unknown == "crashed":
-                        again = replace(case.baseline, intermittent=True)
                     self.settled.answered[case_id] = again
-                    [self.cases[case_id]] = with_unknowns([replace(case, baseline=again)], ran=True)
+                    self.cases[case_id] = replace(case, baseline=again, baseline_unknown=None)
                     return
 
         self._sides.for_each([case.id for case in self.cases.values() if is_open(case)], retry)
@@ -141,11 +147,11 @@ class _Reruns:
         return pairs
 
     def _candidate(self, case_id: str, number: int) -> Result:
-        result, first = self._paid(self._sides.candidate(case_id, number)), self.cases[case_id]
+        result = self._paid(self._sides.candidate(case_id, number))
         for gate in (gate for gate, held in result.gates.items() if not held):
             if gate == PRIVACY_GATE:
                 self.settled.leaks[case_id] = result
-            elif first.result.gates.get(gate, True):
+            else:
                 self._gate_failures[case_id][gate] += 1
         return result
 
@@ -170,9 +176,9 @@ def _holds(flip: CaseReport, again: Result) -> bool | None:
     """Whether a re-run is free of what got worse. None where it could not be judged."""
     if again.status not in ("pass", "fail"):
         return None
-    if lost := lost_gates(flip):
-        return all(again.gates.get(gate, True) for gate in lost)
     assert flip.baseline
+    if not all(again.gates.get(gate, True) for gate in lost_gates(flip)):
+        return False
     if not all(judges(again, flip.baseline, gate) for gate in unjudged_gates(flip)):
         return False
     return again.status == "pass" or flip.baseline.status != "pass"

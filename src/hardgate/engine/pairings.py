@@ -60,6 +60,8 @@ def _on_baseline(
     unfit = {case.id for case in cases} - {case.id for case in fitting}
     as_it_was = tuple(case for case in old.cases if case.id in unfit)
     yield Job(suite=new.name, role="baseline", pairing=Pairing.of(old), cases=as_it_was)
+    if new.spec.repair.rounds and new.never_print:
+        yield job._replace(work="repair", cases=fitting)
     if not old.is_fixed_recording:
         yield reuse._replace(work="recheck")
 

@@ -10,7 +10,7 @@ from hardgate.decision.failure_messages import why
 from hardgate.decision.suite_rules import coverage
 from hardgate.engine.jobs import BaselinePlan, Plan, Removal, Results, Role, SuitePlan
 from hardgate.messages import Keyword, Message, Name, some
-from hardgate.model.changes import Edit
+from hardgate.model.changes import Edit, newly_labelled
 from hardgate.model.keys import labels
 from hardgate.model.report import Dimension, Metric, Reason, SuiteBaseline, SuiteReport
 from hardgate.model.result import CaseReport, Result
@@ -110,6 +110,7 @@ class _SuiteBuilder:
                 now[case.id],
                 before.get(case.id),
                 edit="added" if is_new else "edited" if case.id in edited else None,
+                baseline_unknown="crashed" if self._may_lack(case, before.get(case.id)) else None,
                 confirmation=confirmations.get(case.id),
                 position=positions[case.id],
                 digest=case.digest + ending,
@@ -133,7 +134,7 @@ class _SuiteBuilder:
             if old
             else "new",
             problem=self._problem,
-            lacks=self._results.lacks if self._problem or self._baseline_crashed() else (),
+            lacks=self._results.lacks.paths if self._problem or self._baseline_crashed() else (),
             reused_run=stored.run.report.id if stored and reused else None,
             reused_cases=reused,
             version=old.version if old else None,
@@ -142,8 +143,15 @@ class _SuiteBuilder:
             policy=old.policy if old else None,
         )
 
+    def _may_lack(self, case: Case, before: Result | None) -> bool:
+        """Two crashes that say nothing look alike, though one may be for a missing file."""
+        doubtful = before and before.status == "fail" and before.silent and not before.intermittent
+        if not (doubtful and self._results.lacks.is_needed):
+            return False
+        return not case.known_miss or case.id in newly_labelled(self._baseline.comparison.edits)
+
     def _baseline_crashed(self) -> bool:
-        return any(r.crash or r.status == "error" for r in self._briefs("baseline").values())
+        return any(r.may_lack_files for r in self._briefs("baseline").values())
 
     def _earlier_cases(self) -> Iterator[CaseReport]:
         for case in self._baseline.earlier_cases:

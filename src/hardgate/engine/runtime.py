@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import TypeVar
 
+from hardgate.baseline.lacking import lacking
 from hardgate.clients.environment import inherited
 from hardgate.clients.processes import Processes
 from hardgate.engine.calls import CallBuilder
@@ -35,8 +37,8 @@ class Runtime:
     def __init__(self, loaded: Loaded, processes: Processes) -> None:
         self.processes, self.masker, self._root = processes, loaded.masker, loaded.workspace.root
         self._threads, self._skips_setup = loaded.options.jobs, not loaded.options.setup
-        tree = loaded.baseline and loaded.baseline.tree
-        self.baseline_lacks: Callable[[], list[str]] = tree.lacks if tree else list
+        tree = loaded.baseline.tree if loaded.baseline else None
+        self.baseline_lacks = partial(lacking, tree)
         self._redirects = {tree.root: tree.redirect} if tree else {}
         self._paths = {str(root): ROOT for root in (self._root, *self._redirects)}
         self._last_setup: dict[Path, list[Call]] = {}

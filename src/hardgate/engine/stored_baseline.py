@@ -13,6 +13,7 @@ from hardgate.engine.job_runner import JobRunner
 from hardgate.engine.jobs import Job
 from hardgate.engine.regrade import regraded
 from hardgate.engine.trial import TrialRunner
+from hardgate.model.changes import newly_labelled
 from hardgate.model.errors import InputError
 from hardgate.model.report import SuiteBaseline, SuiteReport
 from hardgate.model.result import Result
@@ -85,8 +86,7 @@ class StoredBaseline:
         suite, _, baseline = self._jobs.suite_of(job)
         if not (failed and baseline):
             return False
-        edits = baseline.comparison.edits
-        if any(id_ in failed for edit in edits if edit.kind == "known_miss" for id_ in edit.cases):
+        if not newly_labelled(baseline.comparison.edits).isdisjoint(failed):
             return True
         side = SuiteBaseline(state="reused", policy=job.pairing.target.policy)
         draft = SuiteReport(name=suite.name, policy=suite.policy, baseline=side)

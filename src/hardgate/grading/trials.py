@@ -22,6 +22,9 @@ def combine(trials: Sequence[Result], min_passes: int | None) -> Result:
     deciding = min(trials, key=lambda t: (t.status != status, all(t.gates.values())))
     lost_gates = {c.key: c for t in trials for c in t.unmet if c.gate and c.status != "pending"}
     scores = [trial.score or 0 for trial in trials]
+    crashes = [trial.crash for trial in trials if trial.crash]
+    if status != "pass" and passes + len(crashes) < needed:
+        crashes = []  # The other trials fail it.
     too_few = (
         Message("grading.needs_passes", n=needed) if status == "fail" != deciding.status else None
     )
@@ -41,6 +44,9 @@ def combine(trials: Sequence[Result], min_passes: int | None) -> Result:
         ranked=tuple(ranked for trial in trials for ranked in trial.ranked),
         values=_means([trial.values for trial in trials]),
         durations=tuple(duration for trial in trials for duration in trial.durations),
+        crash=digest(sorted(set(crashes)))[:4] if len(set(crashes)) > 1 else "".join(crashes[:1]),
+        silent=bool(crashes) and all(trial.silent for trial in trials if trial.crash),
+        waived={g: max(t.waived.get(g, 0) for t in trials) for t in trials for g in t.waived},
         started=any(trial.started for trial in trials),
         crashed=all(trial.crashed for trial in trials),
         output_digest=deciding.output_digest and digest(sorted({t.output_digest for t in trials})),

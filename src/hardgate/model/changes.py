@@ -1,5 +1,6 @@
 """Edits to a suite, and the records that accept them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -56,6 +57,11 @@ class Item:
     what: Message
     size: float | None = None
     """How far a metric may move or miss. For an edit, how many failures it may hide."""
+
+
+def newly_labelled(edits: Iterable[Edit]) -> frozenset[str]:
+    """The cases that these edits give a `known_miss`."""
+    return frozenset(id_ for edit in edits if edit.kind == "known_miss" for id_ in edit.cases)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

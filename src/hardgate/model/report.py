@@ -106,6 +106,8 @@ class Coverage:
     scenarios: Id[Mapping[str, int]] = field(default_factory=dict)
     categories: Id[Mapping[str, int]] = field(default_factory=dict)
     gates: Id[Mapping[str, int]] = field(default_factory=dict)
+    layers: Id[tuple[str, ...]] = ()
+    """Those that a check names, in skipped cases too."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

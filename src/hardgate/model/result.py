@@ -107,7 +107,9 @@ class Result:
     durations: Unpublished[tuple[float, ...]] = ()
     crashed: bool = False
     crash: Unpublished[Own[str]] = ""
-    """A digest of how the deciding trial crashed, without what varies from run to run."""
+    """A digest of how it crashed, without what varies from run to run."""
+    silent: bool = False
+    """Nothing that the crash printed tells its cause."""
     started: bool = True
     """False where the program under test was not there to run."""
     intermittent: bool = False
@@ -128,6 +130,11 @@ class Result:
         """The checks that did not pass."""
         return tuple(check for check in self.checks if check.status != "pass")
 
+    @property
+    def may_lack_files(self) -> bool:
+        """It ended as it would if a file were missing."""
+        return self.crashed or bool(self.crash) or self.status == "error"
+
     def brief(self) -> "Result":
         """Without inputs and outputs: all that the decision needs, small enough to keep."""
         return replace(self, input=None, output=None, checks=self.unmet, trials=(), repairs=())
@@ -142,7 +149,7 @@ class Confirmation:
     baseline_passes: int
     candidate_passes: int
     gate_failures: Id[Mapping[str, int]] = field(default_factory=dict)
-    """How often each hard gate that held in the first run failed in the candidate's re-runs."""
+    """How often each hard gate failed in the candidate's re-runs."""
 
 
 UNSETTLED = Confirmation(outcome="unsettled", pairs=0, baseline_passes=0, candidate_passes=0)

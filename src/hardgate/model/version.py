@@ -1,6 +1,6 @@
 """The version of the program and of what it stores."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 FORMAT = 1
 GRADING = 2
 """It rises whenever the same suite and code could get another result than before."""

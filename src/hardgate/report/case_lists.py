@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from hardgate.decision.failure_messages import why
+from hardgate.decision.unknowns import unjudged_gates
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Location
 from hardgate.model.report import Report
@@ -13,6 +14,8 @@ from hardgate.report.sections import Entry, Section, Text, Tone, counted, detail
 
 def _failure(case: CaseReport) -> Text:
     result = case.result
+    if result.status == "pass" and (gates := unjudged_gates(case)):
+        return Message("report.gate_waived", gate=Name(gates[0]))
     if result.repair_pass:
         return Message("report.repaired", failure=why(result), n=result.repair_count)
     return why(result)

@@ -169,4 +169,10 @@ def _as_if_passed(case: CaseReport) -> CaseReport:
         before = replace(passed, ranked=now.ranked, values=now.values, durations=now.durations)
     answered = now.status == "fail" and not now.crashed
     result = replace(before, durations=now.durations, values=now.values) if answered else before
-    return replace(case, result=result, baseline=case.baseline and before, confirmation=None)
+    return replace(
+        case,
+        result=result,
+        baseline=case.baseline and before,
+        baseline_unknown=None,
+        confirmation=None,
+    )
