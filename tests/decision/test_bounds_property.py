@@ -10,7 +10,7 @@ from hardgate.model.report import Report, Revision, SuiteBaseline, SuiteReport
 from hardgate.model.result import CaseReport, CheckResult, Confirmation, Result
 
 ERROR = Result(status="error", score=0, checks=(CheckResult(name="judge", status="error"),))
-OTHER_CRASH = {"crashed": True, "crash": "other"}
+OTHER_CRASH = {"crashed": True, "crash": "other", "crash_cause": "missing"}
 
 
 def result(passed, gate, score=0, **more):

@@ -28,7 +28,14 @@ def with_unknowns(
         if case.baseline_unknown or not (before or expected):
             return case
         # The baseline's own suite says that it fails, and a crash's words may vary.
-        if case.known_miss and case.id not in labelled and before and before.crash and now.crash:
+        is_old_miss = case.known_miss and case.id not in labelled
+        if (
+            is_old_miss
+            and before
+            and before.crash
+            and now.crash
+            and before.crash_cause != "missing"
+        ):
             return case
         unknown = why_unknown(before, now, by_trial=by_trial)
         return replace(case, baseline_unknown=unknown) if unknown else case

@@ -47,12 +47,13 @@ def with_crash(result: Result, seen: Observation, mask: Callable[[str], str]) ->
     if not (seen.fault or seen.stderr.strip()):
         said.append(seen.stdout.rstrip().rpartition("\n")[2])
     steady = {_VARYING.sub("#", mask(text)[-_LAST_CHARACTERS:]) for text in (*said, *complaints)}
+    is_silent = not seen.fault and (seen.status is not None or not any(said))
     lacks_program = bool(complaints) and not seen.stdout.strip()
     return replace(
         result,
         # It is short because it is stored even where outputs are not.
         crash=digest([seen.fault, seen.exit_code, seen.status, sorted(steady)])[:4],
-        silent=not (complaints or seen.fault) and (seen.status is not None or not any(said)),
+        crash_cause="missing" if complaints else "unsaid" if is_silent else None,
         started=not (
             seen.fault == "not_started" or seen.exit_code in _SHELL_CANNOT_RUN or lacks_program
         ),

@@ -145,8 +145,9 @@ class _SuiteBuilder:
 
     def _may_lack(self, case: Case, before: Result | None) -> bool:
         """Two crashes that say nothing look alike, though one may be for a missing file."""
-        doubtful = before and before.status == "fail" and before.silent and not before.intermittent
-        if not (doubtful and self._results.lacks.is_needed):
+        if before is None or before.status != "fail" or before.intermittent:
+            return False
+        if not (before.crash_cause == "unsaid" and self._results.lacks.is_needed):
             return False
         return not case.known_miss or case.id in newly_labelled(self._baseline.comparison.edits)
 

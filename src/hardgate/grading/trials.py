@@ -45,7 +45,7 @@ def combine(trials: Sequence[Result], min_passes: int | None) -> Result:
         values=_means([trial.values for trial in trials]),
         durations=tuple(duration for trial in trials for duration in trial.durations),
         crash=digest(sorted(set(crashes)))[:4] if len(set(crashes)) > 1 else "".join(crashes[:1]),
-        silent=bool(crashes) and all(trial.silent for trial in trials if trial.crash),
+        crash_cause=next((t.crash_cause for t in trials if crashes and t.crash_cause), None),
         waived={g: max(t.waived.get(g, 0) for t in trials) for t in trials for g in t.waived},
         started=any(trial.started for trial in trials),
         crashed=all(trial.crashed for trial in trials),

@@ -108,8 +108,8 @@ class Result:
     crashed: bool = False
     crash: Unpublished[Own[str]] = ""
     """A digest of how it crashed, without what varies from run to run."""
-    silent: bool = False
-    """Nothing that the crash printed tells its cause."""
+    crash_cause: Literal["missing", "unsaid"] | None = None
+    """Whether the crash said that a file is missing, or said nothing of its cause."""
     started: bool = True
     """False where the program under test was not there to run."""
     intermittent: bool = False
