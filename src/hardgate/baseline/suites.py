@@ -30,6 +30,8 @@ class BaselineSuite(NamedTuple):
     suite: Suite | None
     problem: Message | None = None
     """Why it cannot be read, or its recorded cases cannot be had."""
+    unlisted: Message | None = None
+    """Why its report lists only some of its tests."""
     stored: StoredSuite | None = None
     scripts_changed: bool = False
     """A file changed that a check's script might load."""

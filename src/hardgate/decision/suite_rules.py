@@ -133,7 +133,7 @@ def _comparability(evidence: Evidence) -> Iterator[Finding]:
         or (evidence.report.baseline and evidence.report.baseline.problem)
     ):
         return
-    if problem := baseline_problem(evidence.report, suite, evidence.cases):
+    if problem := baseline_problem(evidence.report, suite, evidence.cases) or base.unlisted:
         item = evidence.item(Message("decision.item.not_comparable"), "baseline", suite.version)
         problem = sentences(problem, lacking(suite)) if base.lacks else problem
         message = Message("decision.baseline.not_comparable", problem=problem)

@@ -50,7 +50,9 @@ def unknown_baseline(
         *_causes(evidence.suite, named),
     )
     what = Message("decision.item.unknown_baseline", cases=cases)
-    item = evidence.item(what, "unjudged", [case.id for case in failing])
+    # A fix that is only possible may offset these, so the record covers no further one.
+    offset = [case for case in evidence.cases if case.change == "regressed"] if figures else []
+    item = evidence.item(what, "unjudged", [case.id for case in (*failing, *offset)])
     # Hardgate 0.1 recorded a baseline that crashed on every case in this form.
     whole = evidence.item(what, "baseline", evidence.suite.version)
     recorded = {each.digest for record in evidence.report.records for each in record.items}

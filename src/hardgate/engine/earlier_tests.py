@@ -50,7 +50,7 @@ def with_earlier_tests(
     runs_now = {name for name, case in now.cases.items() if not case.skipped} if now else set()
     found = [case._replace(skipped=False) if case.id in runs_now else case for case in found]
     suite = tree.load(old.path, found)
-    return earlier._replace(suite=suite, stored=stored, problem=_problem(unloaded))
+    return earlier._replace(suite=suite, stored=stored, unlisted=_unlisted(unloaded))
 
 
 def _aligned(
@@ -97,7 +97,7 @@ def _in_history(
     return found, unloaded
 
 
-def _problem(unloaded: Mapping[str, Message]) -> Message | None:
+def _unlisted(unloaded: Mapping[str, Message]) -> Message | None:
     if not unloaded:
         return None
     cause = next(iter(unloaded.values())).arguments["cause"]

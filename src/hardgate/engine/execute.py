@@ -91,7 +91,8 @@ class _Executor:
         before = (
             r for (role, _), own in briefs.items() if role == "baseline" for r in own.values()
         )
-        planned = any(plan.baseline and plan.baseline.problem for plan in self._plan.suites)
+        baselines = filter(None, (plan.baseline for plan in self._plan.suites))
+        planned = any(baseline.problem or baseline.unlisted for baseline in baselines)
         broke = planned or self._problems or any(r.may_lack_files for r in before)
         return Results(
             briefs=dict(briefs),

@@ -68,6 +68,8 @@ class BaselinePlan(NamedTuple):
     """None where the baseline lacks it, or cannot read it."""
     problem: Message | None = None
     """Why there will be no baseline results."""
+    unlisted: Message | None = None
+    """Why only some of its cases are known."""
     comparison: Comparison = Comparison()
     earlier_cases: tuple[Case, ...] = ()
     """Its version of the selected cases that were edited or removed, or whose script may have

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hardgate.baseline.suites import BaselineSuite
-from hardgate.decision.ratchet.compare import compare_suites, suite_edit
+from hardgate.decision.ratchet.compare import compare_suites, suite_edit, without_added_cases
 from hardgate.decision.suite_rules import coverage, coverage_gaps
 from hardgate.engine.jobs import BaselinePlan, Job, Pairing, Plan, Removal, SuitePlan
 from hardgate.engine.loaded import Loaded
@@ -82,6 +82,9 @@ def _against(
     comparison = compare_suites(old, new)
     # A case that the baseline skipped or did not select is as good as new: it must not dilute.
     woken = {c.id for c in cases if not c.skip} - {c.id for c in before if not c.skip}
+    comparison = comparison._replace(added=comparison.added | woken)
+    if earlier.unlisted:
+        comparison = without_added_cases(comparison, {case.id for case in old.cases})
     labels = (edit for edit in comparison.edits if edit.kind == "known_miss" and edit.weakening)
     wanted = {case.id for case in before}.union(*(edit.cases for edit in labels))
     # Nothing says which files a script loads. So where any changed, the baseline's script grades
@@ -91,7 +94,8 @@ def _against(
     return BaselinePlan(
         suite=under_stricter_store(old, new),
         problem=earlier.problem,
-        comparison=comparison._replace(added=comparison.added | woken),
+        unlisted=earlier.unlisted,
+        comparison=comparison,
         earlier_cases=tuple(c for c in old.cases if c.id in wanted and c.id not in untouched),
         stored=earlier.stored,
         stable=earlier.stable,
@@ -126,9 +130,13 @@ def _refuse_idle_overrides(plan: SuitePlan, *, strict: bool) -> None:
 def _is_judged(plan: SuitePlan) -> bool:
     """A filter may leave a suite no case, but its requirements and its baseline are still read."""
     suite, baseline = plan.suite, _baseline(plan)
-    if plan.cases or baseline.earlier_cases or baseline.comparison.edits or baseline.problem:
+    if plan.cases or baseline.earlier_cases or baseline.comparison.edits:
         return True
-    return bool(coverage_gaps(suite.policy.requires, coverage(suite.cases)))
+    return bool(
+        baseline.problem
+        or baseline.unlisted
+        or coverage_gaps(suite.policy.requires, coverage(suite.cases))
+    )
 
 
 def _shard_of(plan: SuitePlan, dealt: dict[tuple[str, str], int], number: int) -> SuitePlan:

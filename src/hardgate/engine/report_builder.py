@@ -134,6 +134,7 @@ class _SuiteBuilder:
             if old
             else "new",
             problem=self._problem,
+            unlisted=self._baseline.unlisted,
             lacks=self._results.lacks.paths if self._problem or self._baseline_crashed() else (),
             reused_run=stored.run.report.id if stored and reused else None,
             reused_cases=reused,
@@ -152,7 +153,8 @@ class _SuiteBuilder:
         return not case.known_miss or case.id in newly_labelled(self._baseline.comparison.edits)
 
     def _baseline_crashed(self) -> bool:
-        return any(r.may_lack_files for r in self._briefs("baseline").values())
+        results = self._briefs("baseline").values()
+        return bool(self._baseline.unlisted) or any(r.may_lack_files for r in results)
 
     def _earlier_cases(self) -> Iterator[CaseReport]:
         for case in self._baseline.earlier_cases:

@@ -41,6 +41,10 @@ class Runtime:
         self.baseline_lacks = partial(lacking, tree)
         self._redirects = {tree.root: tree.redirect} if tree else {}
         self._paths = {str(root): ROOT for root in (self._root, *self._redirects)}
+        suites = [suite for suite, _ in loaded.suites]
+        suites += loaded.baseline.suites() if loaded.baseline else ()
+        # One recording serves both versions of a suite, whose entries may differ.
+        self._secrets = tuple(dict.fromkeys(s for suite in suites for s in suite.never_print))
         self._last_setup: dict[Path, list[Call]] = {}
         self._graders: dict[tuple[Path, str], Grader] = {}
         self._recordings: dict[tuple[Path, Path], Recording] = {}
@@ -97,7 +101,10 @@ class Runtime:
             call = CallBuilder(pairing._replace(cases=suite)).recording_call()
             with self.quoting(suite, "target"):
                 self._recordings[key] = suite.target.kind.open(
-                    self._redirected(call), self.processes, as_cases=suite.finds_cases
+                    self._redirected(call),
+                    self.processes,
+                    as_cases=suite.finds_cases,
+                    secrets=self._secrets,
                 )
         return self._recordings[key]
 

@@ -118,6 +118,8 @@ class SuiteBaseline:
     """`new`: the baseline has no such suite. `reused`: some or all results were stored ones."""
     problem: Message | None = None
     """Why it is unavailable."""
+    unlisted: Message | None = None
+    """Why its report lists only some of its tests. Those are still compared."""
     lacks: Unpublished[Named[tuple[str, ...]]] = ()
     """Where it crashed: ignored paths that the candidate has and its own checkout does not."""
     reused_run: Own[str | None] = None

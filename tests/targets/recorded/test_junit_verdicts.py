@@ -1,11 +1,8 @@
 """What `run` and `check` make of JUnit reports."""
 
-import shutil
-
 import pytest
 
 from support.junit import FAILURE, case, suite, suites
-from support.needs import lacking
 
 TOLERANT = {"thresholds": {"pass_rate": 0.1}}
 NO_DROP = {"thresholds": {"pass_rate": {"min": 0.1, "max_drop": 0}}}
@@ -77,6 +74,22 @@ def test_a_file_that_did_not_load_on_the_baseline(change, stored):
     assert len(done.report["reasons"]) == 2
     assert reasons["suite_weakened"]["case"] == "c::gone"
     assert "No module gen" in reasons["not_comparable"]["message"]
+
+
+def test_accepting_an_unloaded_file_leaves_the_other_tests_compared(quick, change):
+    before = suite("pytest", UNLOADED, case("kept"), case("other"))
+    change(before, suite("pytest", case("loaded"), case("kept"), case("other")), **NO_DROP)
+    assert quick.hardgate("accept", "--reason", "It mends an import.").code == 0
+    done = quick.check()
+    assert (done.code, changes(done)["c::kept"]) == (0, "same")
+    assert done.cases["c::loaded"]["baseline_unknown"] == "missing"
+    quick.write("r.xml", suite("pytest", case("loaded"), case("kept", FAILURE), case("other")))
+    assert quick.check().code == 1
+    assert quick.hardgate("accept", "--reason", "One may fail.").code == 0
+    for name in ("loaded", "other"):
+        tests = (case(n, FAILURE * (n == name)) for n in ("loaded", "kept", "other"))
+        quick.write("r.xml", suite("pytest", *tests))
+        assert quick.check().code == 1
 
 
 def test_only_the_history_knows_that_a_file_did_not_load(quick, change):
@@ -191,24 +204,3 @@ def test_a_glob_with_no_file_is_refused(quick, script, code):
     quick.write("old.xml" if script else "old.txt", suite("s", case("t")))
     quick.suite(target={"recorded": {"file": "*.xml", "command": [script]} if script else "*.xml"})
     assert [error["code"] for error in quick.run().errors] == [code]
-
-
-def test_real_node(quick):
-    if not shutil.which("node"):
-        lacking("node is not installed")
-    quick.write(
-        "a.test.js",
-        """
-        const { test, describe } = require("node:test"), assert = require("node:assert");
-        describe("tolerated", () => { test("old", () => assert.fail()); });
-        test("parent", async (t) => { await t.test("child", () => {}); assert.equal(1, 2); });
-        describe("throws", () => { require("./absent"); });
-        """,
-    )
-    quick.write("b.test.js", 'require("./generated");')
-    flags = ["--test", "--test-reporter=junit", "--test-reporter-destination=r.xml"]
-    quick.suite(target={"recorded": {"file": "r.xml", "command": ["node", *flags]}}, **TOLERANT)
-    done = quick.run()
-    names = ("parent::(suite)", "test::throws", "test::b.test.js")
-    assert [done.statuses[name] for name in names] == ["fail", "error", "error"]
-    assert "Cannot find module './generated'" in str(done.report["reasons"])

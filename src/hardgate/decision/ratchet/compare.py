@@ -44,6 +44,12 @@ def compare_suites(old: Suite, new: Suite) -> Comparison:
     )
 
 
+def without_added_cases(comparison: Comparison, listed: set[str]) -> Comparison:
+    """Where the baseline `listed` only some of its cases, any other may be an old one."""
+    edits = tuple(edit for edit in comparison.edits if edit.kind != "case" or edit.weakening)
+    return comparison._replace(edits=edits, added=comparison.added & listed)
+
+
 def suite_edit(name: str, file: str, cases: int, *, removed: bool) -> Edit:
     suite = Message("ratchet.sized_suite" if cases else "ratchet.suite", name=Name(name), n=cases)
     return Edit(

@@ -10,6 +10,7 @@ from hardgate.formats.junit.document import attribute, count, counts_in_comments
 from hardgate.formats.junit.entries import BEST_FIRST, ON_RETRY, STATUS, Entry, Role, joined
 
 Runner = Literal["pytest", "jest", "vitest", "node"]
+UNHANDLED = "vitest unhandled errors"
 _BY_SUITE_NAME: dict[str, Runner] = {
     "pytest": "pytest",
     "pytest tests": "pytest",
@@ -31,7 +32,7 @@ _STAND_INS: dict[Role, re.Pattern[str]] = {
     ),
     "hook": re.compile(
         r"Test execution failure: could be caused by test hooks"  # Jest
-        r"|^vitest unhandled errors::"
+        rf"|^{UNHANDLED}::"
         r'|"after (?:all|each)" hook'
     ),
 }
@@ -71,7 +72,9 @@ def _with_role(entry: Entry, suite: Element, *, alone: bool) -> Entry:
     if role == "test":
         return entry
     cause = load_error(entry.message) if role == "unloaded" else _hook_error(entry)
-    return entry._replace(role=role, crash=cause)
+    # Such an error belongs to the whole run, and its suite is listed only while there is one.
+    scope = entry.scope._replace(suites=()) if entry.group == UNHANDLED else entry.scope
+    return entry._replace(role=role, crash=cause, scope=scope)
 
 
 def _hook_error(entry: Entry) -> str:

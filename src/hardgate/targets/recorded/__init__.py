@@ -1,7 +1,7 @@
 """The target `recorded`: outputs that something else made."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -15,11 +15,12 @@ from hardgate.model.keys import Argv, Text, key
 from hardgate.model.observation import Call
 from hardgate.model.ports import Recording
 from hardgate.model.spec import TableFile, TargetSpec
-from hardgate.model.suite import Settings, Suite, TargetKind
+from hardgate.model.suite import Secret, Settings, Suite, TargetKind
 from hardgate.model.values import Json, as_text
 from hardgate.targets.base import changed_settings
 from hardgate.targets.recorded.command import command_failed, regenerated
 from hardgate.targets.recorded.outputs import RecordedOutputs
+from hardgate.targets.recorded.printed import unrecorded_leaks
 from hardgate.targets.recorded.reports import record_tests
 
 
@@ -34,10 +35,13 @@ class RecordedSpec(TargetSpec, frozen=True, kw_only=True):
     ]
 
 
-def open_recording(call: Call, processes: Processes, *, as_cases: bool = False) -> Recording:
+def open_recording(
+    call: Call, processes: Processes, *, as_cases: bool = False, secrets: Sequence[Secret] = ()
+) -> Recording:
     """Runs the command, if any, and reads the whole file. Raises InputError where it cannot.
 
     `as_cases`: the file's rows will be the suite's cases, so nothing else would miss one.
+    `secrets` are the entries of `never_print`, which covers what the command prints too.
     """
     settings = call.settings["recorded"]
     kind = recorded_format(settings)
@@ -49,7 +53,7 @@ def open_recording(call: Call, processes: Processes, *, as_cases: bool = False) 
     }
     source = Source(path, shown_path(path, call.root), **options)
     if kind == "junit":
-        return record_tests(source, call, processes)
+        return record_tests(source, call, processes, secrets)
     with regenerated(source, call, processes) as run:
         if as_cases and run and run.exit_code:
             message = Message("recorded.may_lack_cases", code=run.exit_code)
@@ -57,6 +61,9 @@ def open_recording(call: Call, processes: Processes, *, as_cases: bool = False) 
         outputs = RecordedOutputs(source, kind, settings.get("fields") or {}, call.cwd)
         if as_cases and outputs.has_answers:
             raise refuse("bad_rows", Message("recorded.has_answers"), place=source.place())
+        if run:
+            printed = f"{run.stdout}\n{run.stderr}"
+            outputs.leaks = unrecorded_leaks(printed, secrets, outputs.texts()) or None
         if run and run.exit_code:
             message = Message("recorded.no_failed_case", code=run.exit_code)
             outputs.failed_command = command_failed(source, run, message)

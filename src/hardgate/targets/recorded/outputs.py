@@ -1,7 +1,7 @@
 """A file of outputs as a target: a row answers the case that has its id."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
@@ -42,6 +42,8 @@ class RecordedOutputs:
         self._file, self._cwd = Name(source.shown), cwd
         self.doubts = source.doubts
         self.failed_command: InputError | None = None
+        self.leaks: str | None = None
+        """What the command printed of `never_print`'s entries."""
         self._columns, self._finds_errors = _columns(fields, kind), "error" not in fields
         rows = self._read(source, kind)
         if kind in _TABLES and (spelled := self._as_headed(rows, fields)):
@@ -93,12 +95,18 @@ class RecordedOutputs:
         seen = Observation(
             stdout=as_text(output),
             structured=not isinstance(output, str),
+            captured=self.leaks,
             timed="duration" in amounts,
             error=error,  # With no fault: grading knows whether the checks ask for an error.
             **amounts,
         )
         trace = self._value(row, "trace")
         return seen if trace is None else self._with_trace(seen, trace, row.place)
+
+    def texts(self) -> Iterator[str]:
+        """Every row's output."""
+        for row in (row for trials in self._rows.values() for row in trials):
+            yield as_text(self._value(row, "output") if "output" in self._columns else row.fields)
 
     def close(self) -> None:
         """Nothing stays open."""

@@ -1,35 +1,55 @@
 """JUnit reports as a target: each test is a case, and its output is its result."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 
+from hardgate.clients.files import fresh_folder
 from hardgate.clients.processes import Processes
 from hardgate.formats.junit import read_junit
-from hardgate.formats.junit.entries import Entry
+from hardgate.formats.junit.entries import Entry, joined, with_shared_output
 from hardgate.formats.junit.ids import by_id, named_like
 from hardgate.formats.source import Source
 from hardgate.messages import Message, Name, some
 from hardgate.model.errors import refuse
 from hardgate.model.observation import Call, Observation
 from hardgate.model.ports import RecordedCase
+from hardgate.model.suite import Secret
 from hardgate.targets.recorded.command import command_failed, regenerated_files
+from hardgate.targets.recorded.omissions import read_events, with_early_stop, with_events
+from hardgate.targets.recorded.printed import unrecorded_leaks
 from hardgate.targets.recorded.runner_settings import asking_for_more
 
 UNLOADED = "junit.unloaded"
 
 
-def record_tests(source: Source, call: Call, processes: Processes) -> "RecordedTests":
-    with (
-        asking_for_more(call) as (asking, completed),
-        regenerated_files(source, asking, processes) as (run, files),
-    ):
-        entries = completed([entry for file in files for entry in read_junit(file)])
+def record_tests(
+    source: Source, call: Call, processes: Processes, secrets: Sequence[Secret]
+) -> "RecordedTests":
+    with fresh_folder() as folder:
+        asking = asking_for_more(call, folder, with_output=bool(secrets))
+        with regenerated_files(source, asking, processes) as (run, files):
+            entries = [entry for file in files for entry in read_junit(file)]
+        events = list(read_events(folder))
     if not entries:
         raise refuse("empty_file", Message("junit.no_tests"), place=source.place())
+    entries = reduce(with_events, events, entries)
     if run and run.exit_code and not any(entry.is_failure for entry in entries):
         raise command_failed(source, run, Message("recorded.no_failed_test", code=run.exit_code))
+    if run:
+        printed = joined([run.stdout, run.stderr])
+        entries = with_early_stop(entries, printed)
+        entries = _with_leaks(entries, joined([printed, *(e.printed for e in events)]), secrets)
     return RecordedTests(source, by_id(_without_tree(entries, call)))
+
+
+def _with_leaks(entries: list[Entry], printed: str, secrets: Sequence[Secret]) -> list[Entry]:
+    ran = (entry for entry in entries if entry.result != "skipped")
+    recorded = (text for entry in ran for text in (entry.message, entry.captured))
+    names = (name for entry in entries for name in (entry.name, entry.group, *entry.scope.suites))
+    leaks = unrecorded_leaks(printed, secrets, recorded, names)
+    return with_shared_output(entries, leaks) if leaks else entries
 
 
 def _without_tree(entries: Iterable[Entry], call: Call) -> list[Entry]:

@@ -1,10 +1,11 @@
-// A reporter for `node --test`, with the failures that its JUnit reporter leaves out.
+// A reporter for `node --test`, with the failures and the output that its JUnit reporter leaves out.
 import { resolve } from "node:path";
 
 export default async function* (events) {
   const parents = [], printed = {}, unloaded = {};
-  let lastNesting = 0;
+  let lastNesting = 0, output = "";
   for await (const { type, data } of events) {
+    if (type === "test:stdout" || type === "test:stderr") output += data.message;
     if (type === "test:stderr") {
       const file = resolve(data.file ?? "");
       printed[file] = (printed[file] ?? "") + data.message;
@@ -26,5 +27,5 @@ export default async function* (events) {
       parents.push({ name: data.name, message, asserted: cause.code === "ERR_ASSERTION" });
     }
   }
-  yield JSON.stringify({ parents, unloaded });
+  yield JSON.stringify({ parents, unloaded, printed: output });
 }

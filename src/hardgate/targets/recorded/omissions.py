@@ -1,0 +1,94 @@
+"""Completes a JUnit report with what its runner told in events, or printed."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import msgspec
+
+from hardgate.formats.junit.causes import first_line
+from hardgate.formats.junit.entries import Entry, Scope, for_suite, joined
+from hardgate.formats.junit.runners import UNHANDLED
+from hardgate.grading.text import ESCAPE_CODE
+
+_THROWN = re.compile(r"^\w*Error\b.*", re.MULTILINE)
+# Tests may print those of a run of their own, so only the last ending counts.
+_PYTEST_ENDING = re.compile(
+    r"^(?:!{3,} (?P<stop>.+) !{3,}\n)?(?:=+ )?\d+ \w+.* in \d+\.\d+s\b"
+    r"|^!{3,} (?P<quiet_stop>.+) !{3,}$(?!\n!)",
+    re.MULTILINE,
+)
+_JEST_ENDING = re.compile(
+    r"^Test Suites: (?:\d+ failed, )?(?:(\d+) skipped, )?(?:\d+ passed, )?"
+    r"(?:(\d+) of )?(\d+) total",
+    re.MULTILINE,
+)
+
+
+class Failure(msgspec.Struct):
+    name: str
+    message: str
+    asserted: bool = False
+
+
+class Events(msgspec.Struct):
+    """What the scripts in `javascript/` write for one run of a runner."""
+
+    parents: list[Failure] = []
+    unhandled: list[Failure] = []
+    unloaded: dict[str, str] = {}
+    printed: str = ""
+
+
+def read_events(folder: Path) -> Iterator[Events]:
+    for file in sorted(folder.iterdir()):
+        # A runner that died wrote none, and its report is cut off too.
+        if content := file.read_bytes():
+            yield msgspec.json.decode(content, type=Events)
+
+
+def with_events(entries: list[Entry], events: Events) -> list[Entry]:
+    """Names the parents that failed, in place of a count, and says why tests did not load."""
+    whole = Scope(entries[0].scope.report)
+    parents = [_parent(entries, failure) for failure in events.parents]
+    listed = (entry for entry in entries if not (parents and entry.role == "unshown"))
+    unhandled = (
+        for_suite(UNHANDLED, whole, "hook", each.message, each.name)._replace(name=each.name)
+        for each in events.unhandled
+    )
+    return [*(_with_cause(entry, events.unloaded) for entry in listed), *parents, *unhandled]
+
+
+def with_early_stop(entries: list[Entry], printed: str) -> list[Entry]:
+    """A runner that stops at a failure lists the tests so far as if they were all."""
+    if any(entry.role == "unloaded" for entry in entries):
+        return entries
+    if (said := _early_stop(ESCAPE_CODE.sub("", printed))) is None:
+        return entries
+    cause = f"The runner stopped early ({said}). Run it without `-x`, `--maxfail` or `--bail`."
+    return [*entries, for_suite("", Scope(entries[0].scope.report), "unloaded", cause, cause)]
+
+
+def _early_stop(printed: str) -> str | None:
+    for ending in list(_PYTEST_ENDING.finditer(printed))[-1:]:
+        return ending["stop"] or ending["quiet_stop"]
+    for ending in list(_JEST_ENDING.finditer(printed))[-1:]:
+        skipped, ran, total = ending.groups()
+        if ran and int(ran) + int(skipped or 0) < int(total):
+            return ending[0]
+    return None
+
+
+def _parent(entries: list[Entry], failure: Failure) -> Entry:
+    name, message = failure.name, failure.message
+    scope = next((e.scope for e in entries if name in e.scope.suites), entries[0].scope)
+    scope = scope._replace(suites=scope.suites[: [*scope.suites, name].index(name) + 1])
+    crash = None if failure.asserted else first_line(message)
+    return for_suite(name, scope, "hook", message, crash)
+
+
+def _with_cause(entry: Entry, unloaded: Mapping[str, str]) -> Entry:
+    if not entry.is_failure or (said := unloaded.get(entry.name)) is None:
+        return entry
+    cause = (_THROWN.findall(said) or [first_line(entry.message)])[-1]
+    return entry._replace(role="unloaded", message=joined([entry.message, said]), crash=cause)
