@@ -1,12 +1,12 @@
 """Describes a crash, so that two can be told apart once their outputs are gone."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 
+from hardgate.decision.failure_messages import parts_of
 from hardgate.grading.grade import RAN, last_words
 from hardgate.grading.implied import TEST_PASSED
-from hardgate.messages import Argument, Figure, Message
 from hardgate.model.observation import Observation
 from hardgate.model.result import Result
 from hardgate.model.values import digest
@@ -43,7 +43,8 @@ def with_crash(result: Result, seen: Observation, mask: Callable[[str], str]) ->
     if not (result.crashed or complaints or _gave_no_answer(result, seen)):
         return result
     ending = next((check.message for check in result.checks if check.key == RAN), None)
-    said = [*_leaves(ending)] or [last_words(seen.stderr)]
+    said = [part for part in parts_of(ending) if isinstance(part, str)]
+    said = said or [last_words(seen.stderr)]
     if not (seen.fault or seen.stderr.strip()):
         said.append(seen.stdout.rstrip().rpartition("\n")[2])
     steady = {_VARYING.sub("#", mask(text)[-_LAST_CHARACTERS:]) for text in (*said, *complaints)}
@@ -69,14 +70,3 @@ def _gave_no_answer(result: Result, seen: Observation) -> bool:
         return True
     ended_badly = seen.exit_code and (not seen.stdout.strip() or "Traceback" in seen.stderr)
     return bool(ended_badly) or (seen.status or 0) >= _SERVER_ERROR
-
-
-def _leaves(argument: "Argument | None") -> Iterator[str]:
-    """What users' programs said in a message."""
-    if isinstance(argument, Message):
-        yield from _leaves(tuple(argument.arguments.values()))
-    elif isinstance(argument, tuple):
-        for item in argument:
-            yield from _leaves(item)
-    elif isinstance(argument, str) and not isinstance(argument, Figure):
-        yield argument

@@ -9,7 +9,7 @@ from hardgate.grading import claims, comparing, implied, patterns
 from hardgate.grading.lookalikes import hidden_difference
 from hardgate.grading.subjects import MISSING, SUBJECTS, Subject
 from hardgate.grading.text import comparable
-from hardgate.messages import Keyword, Message, Name, verbatim
+from hardgate.messages import Argument, Figure, Keyword, Message, Name, verbatim
 from hardgate.model.errors import InputError
 from hardgate.model.observation import Observation
 from hardgate.model.result import CheckResult, Result
@@ -224,3 +224,15 @@ def _excerpt(text: str, start: int, end: int) -> Message:
     first, last = max(start - _AROUND, 0), min(end, start + _LONGEST_MATCH) + _AROUND
     excerpt = "…" * (first > 0) + text[first:last] + "…" * (last < len(text))
     return Message("grading.found_in", excerpt=to_json(excerpt))
+
+
+def parts_of(argument: "Argument | None") -> Iterator[Message | str]:
+    """A message, those inside it, and their text arguments. Figures are left out."""
+    if isinstance(argument, Message):
+        yield argument
+        yield from parts_of(tuple(argument.arguments.values()))
+    elif isinstance(argument, tuple):
+        for item in argument:
+            yield from parts_of(item)
+    elif isinstance(argument, str) and not isinstance(argument, Figure):
+        yield argument

@@ -1,12 +1,12 @@
 """Whether a smaller input fails in the same way, so that shrinking keeps to one fault."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
+from hardgate.decision.failure_messages import parts_of
 from hardgate.grading.grade import RAN
 from hardgate.grading.implied import FORBIDDING
-from hardgate.messages import Argument, Figure, Keyword, Message
+from hardgate.messages import Keyword, Message
 from hardgate.model.result import CheckResult, Result
 from hardgate.model.values import Json, as_text, type_name
 
@@ -91,7 +91,7 @@ def _same_message(
     before: Message | None, after: Message | None, original: Failure, smaller: Failure
 ) -> bool:
     """But for an echo of the input, numbers and quoted text."""
-    old, new = list(_leaves(before)), list(_leaves(after))
+    old, new = _leaves(before), _leaves(after)
     return len(old) == len(new) and all(
         one == other
         if isinstance(one, Keyword)
@@ -100,16 +100,9 @@ def _same_message(
     )
 
 
-def _leaves(argument: "Argument | None") -> Iterator[str]:
-    """A message's ids, as keywords, and its text arguments. Its figures are left out."""
-    if isinstance(argument, Message):
-        yield Keyword(argument.id)
-        yield from _leaves(tuple(argument.arguments.values()))
-    elif isinstance(argument, tuple):
-        for item in argument:
-            yield from _leaves(item)
-    elif isinstance(argument, str) and not isinstance(argument, Figure):
-        yield argument
+def _leaves(message: Message | None) -> list[str]:
+    """Its ids, as keywords, and its text arguments."""
+    return [part if isinstance(part, str) else Keyword(part.id) for part in parts_of(message)]
 
 
 def _with_echo(text: str, original: Failure, smaller: Failure) -> set[str]:
