@@ -21,6 +21,7 @@ DRAFT, FINAL = "```python\nreturn 1\n```\n", "```python\nreturn 2\n```\n"
         ("是欺诈吗？不是。</think>账单", "账单"),
         ('{"a": 1}</think>{"a": 2}', '{"a": 2}'),
         ("a\n</think>\nb\n</think>\nbilling", "billing"),
+        ("<think>a</think>\nNo risk.\n</think>\nMore?", "No risk.\nMore?"),
         ("Sure.\n<think>fraud</think>\nbilling", "Sure.\nbilling"),
         ("Sure! <think>fraud</think> billing", "Sure! billing"),
         ("billing\n<think>or fraud</think>", "billing\n"),

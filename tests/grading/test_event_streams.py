@@ -38,6 +38,7 @@ def test_a_stream_is_known_by_its_shape(text):
         f"A server sends this:\n```\n{EVENTS}```\n",
         '{"data": 1}',
         '{"task": "a", "done": false}\n{"task": "b", "done": false}\n',
+        '{"name": "茶", "delta": "+3%"}\n{"name": "米", "delta": "-1%"}\n',
         '{"delta": 0.5}\n{"delta": 0.25}\n',
     ],
 )

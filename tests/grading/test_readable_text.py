@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from hardgate.grading.claims import holds_claim
 from hardgate.grading.patterns import view_of_pattern
 from hardgate.grading.text import View
 
@@ -16,6 +17,18 @@ def holding_and_failing(quick, output, hold, fail, **keys):
     statuses = quick.printing(output, [*hold, *fail], **keys)
     found = list(zip([*hold, *fail], statuses, strict=True))
     assert found == [(c, "pass") for c in hold] + [(c, "fail") for c in fail]
+
+
+def test_a_terminal_link_hides_no_forbidden_address(quick):
+    hold = [{"equals": "docs"}, {"not_contains": "8;"}, {"not_equals": "https://example.test"}]
+    fail = [
+        {"contains": "example.test"},
+        {"not_contains": "example.test"},
+        {"not_contains_any": ["x", "https"]},
+        {"not_matches": "^https://"},
+    ]
+    holding_and_failing(quick, LINK, hold, fail)
+    assert holds_claim(LINK, "example.test")
 
 
 @pytest.mark.parametrize("at", ["output", "stderr", "file:out", "$.text"])

@@ -55,13 +55,18 @@ def split_reasoning(text: str, *more: str, prompted: bool = False) -> Parted:
             reasoning = "\n".join(filter(None, map(str.strip, (*more, thought))))
             return Parted(_AFTER_TAG.sub("", answer, count=1), reasoning)
     thoughts, kept, rest = [part for part in more if part], "", text
+    was_paired = False
     while (_OPEN in rest or _CLOSE in rest) and (tag := next(_tags(rest), None)):
         before, after = rest[: tag.start()], rest[tag.end() :]
-        if tag[0] == _CLOSE:
+        if tag[0] == _CLOSE and was_paired:
+            # The reasoning had ended, so the user is shown what stands before this tag.
+            thought, kept = "", kept + before
+        elif tag[0] == _CLOSE:
             thought, kept = kept + before, ""
         elif end := _closing(after):
             thought, after = after[: end.start()], after[end.end() :]
             kept += before if before.strip() else ""
+            was_paired = True
         else:
             thought, kept, after = kept + before + after, "", ""
         thoughts.append(thought)

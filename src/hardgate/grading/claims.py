@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from hardgate.grading import patterns
-from hardgate.grading.text import ZERO_WIDTH, readable, view_of
+from hardgate.grading.text import ZERO_WIDTH, link_addresses, readable, view_of
 
 HYPHENS = "\u2010\u2011\u2012\u2013\u2014\u2015\u2043\u2212\ufe58\ufe63"
 APOSTROPHES = "\u2018\u2019\u201a\u201b\u02bc\u02b9\u2032\u00b4`\uff40\u2039\u203a"
@@ -66,6 +66,7 @@ def readings(text: str, claim: str) -> Iterator[str]:
         yield (written := _set_apart(readable(spelling, view_of(claim))))
         if (shown := _rendered(written)) != written:
             yield shown
+        yield from link_addresses(spelling)
 
 
 def _set_apart(text: str) -> str:

@@ -10,7 +10,7 @@ from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.predicates import PREDICATES, Test, length_of
 from hardgate.grading.schemas import violation
 from hardgate.grading.subjects import MISSING, Kind, Subject, Subjects, query
-from hardgate.grading.text import comparable
+from hardgate.grading.text import comparable, link_addresses
 from hardgate.messages import Keyword, Message, verbatim
 from hardgate.model.observation import Observation
 from hardgate.model.ports import Answer
@@ -20,6 +20,7 @@ from hardgate.model.values import Json, as_text, type_name
 
 Ask = Callable[[Check, Json], Answer]
 """Puts a check and its subject's value to a judge."""
+_SEARCHES = ("not_contains", "not_contains_any", "not_matches")
 
 
 class Evaluation(NamedTuple):
@@ -118,6 +119,9 @@ def _test(
         subject = comparing.by_short_name(subject, check.argument, check.ignore_case)
         subject = comparing.by_name(subject, check.argument)
     held = test(subject, check.argument, check.ignore_case)
+    if held is False and check.predicate in _SEARCHES:
+        addresses = map(Subject, link_addresses(subject.value))
+        held = any(test(each, check.argument, check.ignore_case) for each in addresses)
     if held is None:
         kind = Message(f"common.json_type.{type_name(subject.data)}")
         unfit = Message("grading.wrong_type", predicate=Keyword(check.predicate), type=kind)

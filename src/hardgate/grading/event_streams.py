@@ -14,7 +14,8 @@ _DATA = re.compile(r"^data: ?(.*)", re.MULTILINE)
 _EVENT_END = re.compile(r"^data:.*\n(?:(?:event|id|retry)?:.*\n){0,9}\n", re.MULTILINE)
 _FILLED_LINE = re.compile(r"^[ \t]*+\S", re.MULTILINE)
 _HTTP_HEADERS = re.compile(r"\A(?:HTTP/\d.*\n(?:.+\n)*+\n)++")
-_JSON_PIECE = re.compile(r'"delta": ?["{]|^\{"model":.*"done": ?false')
+_JSON_PIECE = re.compile(r'"delta": ?(?:\{|"(?![-+]\W?\d))|^\{"model":.*"done": ?false')
+"""A `delta` that is a signed number, such as `+3%`, is ordinary data."""
 _JSON_LINE = re.compile(r'^(?:\w:(?=")|(?=\{"))(.+)', re.MULTILINE)
 """The AI SDK's data stream writes a piece of text as `0:"..."`."""
 

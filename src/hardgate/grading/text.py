@@ -18,6 +18,7 @@ LINE_END = re.compile(r"\r(?:\r?\n)?")
 ZERO_WIDTH = re.compile(
     r"[\u00ad\u034f\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"
 )
+_LINK_ADDRESS = re.compile(r"\x1b\]8;[^;\x07\x1b\n]*+;([^\x07\x1b\n]++)")
 _NAMES_CODE = re.compile(r"[\x1b\x9b]|\A\[\d[\d;]*m\Z")
 
 
@@ -39,6 +40,11 @@ def readable(text: str, view: View = _READER) -> str:
     if not view.carriage_returns and "\r" in text:
         text = LINE_END.sub("\n", text)
     return text if view.combining_marks else unicodedata.normalize("NFC", text)
+
+
+def link_addresses(value: Json) -> list[str]:
+    """A terminal shows only a link's label, but the reader can follow it."""
+    return [found for _, text in strings_in(value) for found in _LINK_ADDRESS.findall(text)]
 
 
 def view_of(wanted: str) -> View:
