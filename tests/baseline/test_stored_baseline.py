@@ -102,6 +102,33 @@ def test_a_recording_stored_under_older_rules_is_graded_again(quick):
     assert "regression_detected" not in done.reasons
 
 
+@pytest.mark.parametrize("ignored", ["", "r.xml"])
+def test_a_namesakes_failure_under_older_rules_excuses_no_other(quick, ignored):
+    def write_report(first, second):
+        suite = '<testsuite name="{}"><testcase name="same">{}</testcase></testsuite>'
+        suites = suite.format("a", first) + suite.format("b", second)
+        quick.write("r.xml", f"<testsuites>{suites}<testcase name='ok'/></testsuites>")
+
+    quick.write(".gitignore", ignored)
+    quick.suite(target={"recorded": "r.xml"}, thresholds={"pass_rate": {"min": 0, "max_drop": 0}})
+    write_report("", "<failure/>")
+    quick.commit()
+    # Older rules gave the plain id to the namesake that failed.
+    write_report("<failure/>", "")
+    run = quick.root.with_name("stored")
+    quick.run("--out", run)
+    under_older_rules(run)
+    report = json.loads((run / "report.json").read_text())
+    report["candidate"]["dirty"] = False
+    (run / "report.json").write_text(json.dumps(report))
+    assert quick.hardgate("publish", run).code == 0
+    write_report("<failure/>", "<failure/>")
+    quick.commit()
+    done = quick.check()
+    assert done.cases["same"]["change"] != "same"
+    assert done.code == 1
+
+
 @pytest.mark.parametrize(("say", "reasons"), [("ok", set()), ("no", {"not_comparable"})])
 def test_compare_holds_no_result_against_other_rules(quick, say, reasons):
     keys = {"target": {"command": ["cat", "answer"]}, "explain": "regressions"}

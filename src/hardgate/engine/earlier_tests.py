@@ -35,7 +35,8 @@ def with_earlier_tests(
                 raise
         else:
             # Older rules may have given other ids, but results that agree can still be reused.
-            older = stored if stored and stored.has_older_rules and not unloaded else None
+            saves_a_run = stored and stored.has_older_rules and not old.is_fixed_recording
+            older = stored if saves_a_run and not unloaded else None
             stored = stored if is_sound else None
             # The history may hold tests that a fresh checkout cannot load.
             if not (stored and before.unloaded):

@@ -13,12 +13,21 @@ from hardgate.engine.job_runner import JobRunner
 from hardgate.engine.jobs import Job
 from hardgate.engine.regrade import regraded
 from hardgate.engine.trial import TrialRunner
+from hardgate.formats.junit.ids import shared_name
 from hardgate.model.changes import newly_labelled
 from hardgate.model.errors import InputError
 from hardgate.model.report import SuiteBaseline, SuiteReport
 from hardgate.model.result import Result
 from hardgate.model.suite import Case
 from hardgate.redaction.redact import Redaction, redact
+
+
+def _namesakes(job: Job) -> set[str]:
+    """The names that several tests share. Older rules gave such a name to the worst result."""
+    suites = (job.pairing.cases, job.pairing.target)
+    reports = (each for each in suites if each.target.kind.is_test_report(each.target.settings))
+    ids = (case.id for suite in reports for case in suite.cases)
+    return {name for id_ in ids if (name := shared_name(id_)) != id_}
 
 
 class StoredBaseline:
@@ -32,11 +41,14 @@ class StoredBaseline:
         assert job.stored
         cases = {self._masker.name(case.id): case for case in job.cases}
         ending = vars_digest(job.pairing.cases, self._masker)
+        unsure = _namesakes(job) if job.stored.has_older_rules else ()
         # What a damaged run still gave is sound, and the rest is run.
         with suppress(InputError):
             for stored in job.stored.cases():
                 case = cases.get(stored.id)
                 if not (case and stored.digest == case.digest + ending):
+                    continue
+                if stored.result.status != "pass" and shared_name(case.id) in unsure:
                     continue
                 if result := self._usable(job, case, stored.result):
                     self._jobs.add(job, case, redact(result, self._redaction))
