@@ -1,4 +1,5 @@
 import os
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -6,6 +7,8 @@ import pytest
 from hardgate.clients.processes import Processes
 from hardgate.model.observation import Call
 from hardgate.targets.recorded import open_recording
+from support.needs import lacking
+from support.runners import PYTEST
 
 
 @pytest.fixture
@@ -32,3 +35,29 @@ def record(tmp_path):
         return recording.cases, observe
 
     return open_it
+
+
+@pytest.fixture
+def runner(quick):
+    """Writes a suite whose command is a shell, and so says nothing of its runner."""
+
+    def write(script, files, **keys):
+        path = os.environ["PATH"]
+        if PYTEST not in script and not shutil.which("node"):
+            lacking("node is not installed")
+        if "jest" in script or "vitest" in script:
+            modules = os.environ.get("HARDGATE_NODE_MODULES") or lacking(
+                "HARDGATE_NODE_MODULES does not name a folder with jest, jest-junit and vitest"
+            )
+            path = f"{modules}/.bin:{path}"
+            script = script.replace("jest-junit", f"{modules}/jest-junit")
+        for name, text in {
+            "package.json": "{}",
+            ".gitignore": "r.xml\nnode_modules",
+            **files,
+        }.items():
+            quick.write(name, text)
+        recorded = {"file": "r.xml", "command": ["sh", "-c", script]}
+        quick.suite(target={"recorded": recorded, "env": {"PATH": path}}, **keys)
+
+    return write

@@ -1,48 +1,14 @@
 """What real test runners leave out of their reports must not hide behind a tolerated failure."""
 
 import json
-import os
-import shutil
-import sys
 
 import pytest
 
-from support.needs import lacking
+from support.runners import JEST, NODE, NODE_TEST, PYTEST, VITEST
 
 SECRET = "made-up-5150"
 TOLERANT = {"thresholds": {"pass_rate": 0.1}}
 NO_DROP = {"thresholds": {"pass_rate": {"min": 0.1, "max_drop": 0}}}
-PYTEST = f"{sys.executable} -m pytest -p no:cacheprovider -p no:xdist --junitxml=r.xml"
-NODE = "node --test --test-reporter=junit --test-reporter-destination=r.xml"
-JEST = "JEST_JUNIT_OUTPUT_NAME=r.xml jest --reporters=default --reporters=jest-junit"
-VITEST = "vitest run --globals --reporter=junit --outputFile=r.xml"
-NODE_TEST = 'const { test, describe, after } = require("node:test");'
-
-
-@pytest.fixture
-def runner(quick):
-    """Writes a suite whose command is a shell, and so says nothing of its runner."""
-
-    def write(script, files, **keys):
-        path = os.environ["PATH"]
-        if not script.startswith(PYTEST) and not shutil.which("node"):
-            lacking("node is not installed")
-        if "jest" in script or "vitest" in script:
-            modules = os.environ.get("HARDGATE_NODE_MODULES") or lacking(
-                "HARDGATE_NODE_MODULES does not name a folder with jest, jest-junit and vitest"
-            )
-            path = f"{modules}/.bin:{path}"
-            script = script.replace("jest-junit", f"{modules}/jest-junit")
-        for name, text in {
-            "package.json": "{}",
-            ".gitignore": "r.xml\nnode_modules",
-            **files,
-        }.items():
-            quick.write(name, text)
-        recorded = {"file": "r.xml", "command": ["sh", "-c", script]}
-        quick.suite(target={"recorded": recorded, "env": {"PATH": path}}, **keys)
-
-    return write
 
 
 def leaking(done):
@@ -105,14 +71,19 @@ def test_a_javascript_runner_does_not_stop_at_a_failure(quick, runner, script, c
 TWO_FAILURES = {"test_a.py": "def test_a(): assert 0\ndef test_b(): assert 0\n"}
 
 
-def test_pytest_does_not_stop_for_its_settings(quick, runner):
-    runner(PYTEST, {**TWO_FAILURES, "pytest.ini": "[pytest]\naddopts = -x\n"}, **TOLERANT)
+OWN_PATH = f"PYTHONPATH=. {PYTEST}"
+"""This pytest does not find Hardgate's plug-in."""
+
+
+@pytest.mark.parametrize("script", [f"{PYTEST} -x", OWN_PATH], ids=["flag", "setting"])
+def test_pytest_does_not_stop_at_a_failure(quick, runner, script):
+    runner(script, {**TWO_FAILURES, "pytest.ini": "[pytest]\naddopts = -x\n"}, **TOLERANT)
     assert list(quick.run().statuses.values()) == ["fail", "fail"]
 
 
 @pytest.mark.parametrize("flags", ["-x", "-x -qq --color=yes"])
 def test_pytest_that_stopped_early_cannot_pass(quick, runner, flags):
-    runner(f"{PYTEST} {flags}", TWO_FAILURES, overrides={"*test_a": {"known_miss": "Later."}})
+    runner(f"{OWN_PATH} {flags}", TWO_FAILURES, overrides={"*test_a": {"known_miss": "Later."}})
     (reason,) = quick.run().report["reasons"]
     assert (reason["code"], "stopping after 1 fail" in reason["message"]) == ("needs_review", True)
 
@@ -125,6 +96,7 @@ def test_a_stop_that_a_test_printed_is_not_the_runners(quick, runner):
 
 
 PRINTS_IN_PYTHON = {"test_a.py": f"def test_a(): print('{SECRET}')\ndef test_b(): pass\n"}
+IN_A_SUBTEST = f"def test_a(subtests):\n  with subtests.test(): print('{SECRET}')"
 PRINTS = f'test("a", () => console.log("{SECRET}")); test("b", () => {{}});'
 
 
@@ -135,8 +107,11 @@ PRINTS = f'test("a", () => console.log("{SECRET}")); test("b", () => {{}});'
         (f"{PYTEST} -s", PRINTS_IN_PYTHON, 2),
         (NODE, {"a.test.js": NODE_TEST + PRINTS}, 2),
         (JEST.replace("--reporters=default", "--verbose=false"), {"a.test.js": PRINTS}, 2),
+        (PYTEST, {"test_a.py": f"print('{SECRET}')\ndef test_a(): pass"}, 1),
+        (PYTEST, {"test_a.py": IN_A_SUBTEST}, 1),
+        (VITEST, {"a.test.js": f'console.log("{SECRET}"); test("a", () => {{}});'}, 1),
     ],
-    ids=["pytest", "pytest -s", "node", "jest"],
+    ids=["pytest", "pytest -s", "node", "jest", "import", "subtest", "vitest"],
 )
 def test_never_print_sees_what_a_test_prints(quick, runner, script, files, blamed):
     runner(script, files, never_print=[SECRET])
@@ -152,6 +127,22 @@ def test_a_secret_in_a_tests_name_or_source_is_no_leak(quick, runner):
         """
     runner(f"{JEST} --verbose", {"a.test.js": tests}, never_print=[SECRET], **TOLERANT)
     assert quick.run().code == 0
+
+
+def test_source_that_pytest_quotes_is_no_leak(quick, runner):
+    tests = f"""import warnings
+def log_in(key): warnings.warn("old", stacklevel=2)
+def test_warns():
+    log_in("{SECRET}")
+def test_old():
+    size = len("{SECRET}")
+    assert size == 0
+def test_shows():
+    assert "{SECRET}".lower() == "x"
+"""
+    runner(PYTEST, {"test_a.py": tests}, never_print=[SECRET], **TOLERANT)
+    assert leaking(quick.run()) == {"test_a::test_shows"}
+    assert SECRET not in quick.stored_text()
 
 
 @pytest.mark.parametrize(("second", "blamed"), [("fine", {"a", "b"}), (SECRET, {"b"})])

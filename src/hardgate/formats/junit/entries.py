@@ -37,7 +37,7 @@ _SHARED_CHARACTERS = 1 << 20
 # Checks read it in the test's `stderr`, so it is the same in every language.
 ON_RETRY = "It passed only on a retry."
 STATUS = "hardgate.status"
-"""The property that Hardgate has jest-junit write."""
+"""The property that Hardgate has jest-junit and pytest write."""
 
 
 class Scope(NamedTuple):
@@ -92,6 +92,8 @@ class Entry(NamedTuple):
 def read_entry(test: Element, suite: Element, scope: Scope) -> Entry:
     name, group = attribute(test, "name"), attribute(test, "classname")
     marks = [child for child in test if tag(child) in _BY_CHILD]
+    if "passed" in _asked_statuses(test):
+        marks = [mark for mark in marks if tag(mark) != "skipped"]
     results = [_BY_CHILD[tag(mark)] for mark in marks]
     results += [_BY_ATTRIBUTE.get(status.lower(), "passed") for status in _statuses(test)]
     # Node runs a todo, and its failure is no failure of the run.
@@ -149,9 +151,12 @@ def joined(texts: Iterable[str]) -> str:
 
 
 def _statuses(test: Element) -> list[str]:
+    return [test.get("status", ""), test.get("result", ""), *_asked_statuses(test)]
+
+
+def _asked_statuses(test: Element) -> list[str]:
     properties = (each for child in test if tag(child) == "properties" for each in child)
-    asked = (each.get("value", "") for each in properties if each.get("name") == STATUS)
-    return [test.get("status", ""), test.get("result", ""), *asked]
+    return [each.get("value", "") for each in properties if each.get("name") == STATUS]
 
 
 def _seconds(test: Element) -> float:

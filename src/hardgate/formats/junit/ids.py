@@ -1,8 +1,10 @@
 """Gives each entry an id, which never depends on its result."""
 
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 
 from hardgate.formats.junit.entries import Entry, Scope
 
@@ -44,6 +46,31 @@ def named_like(old: Mapping[str, Entry], new: Mapping[str, Entry]) -> dict[str, 
         if key not in ids:
             ids[key] = free.take(entry.full_name, _label(entry.scope)) if key in new else key
     return {ids[key]: entry for key, entry in old.items()}
+
+
+def in_other_tree(tests: Mapping[str, Entry], own: Path, other: Path) -> Mapping[str, Entry]:
+    """A name may hold a file's whole path, as that of a test for each data file does."""
+    trees = [(os.path.realpath(own), os.path.realpath(other)), (str(own), str(other))]
+
+    def moved(entry: Entry) -> Entry:
+        spell = _as_pytest_id if entry.name.endswith("]") and entry.group != entry.name else str
+
+        def replaced(text: str) -> str:
+            found = (pair for pair in trees if spell(pair[0]) in text)
+            return next((text.replace(spell(old), spell(new)) for old, new in found), text)
+
+        scope = entry.scope._replace(
+            suites=tuple(map(replaced, entry.scope.suites)),
+            first_test=replaced(entry.scope.first_test),
+        )
+        return entry._replace(group=replaced(entry.group), name=replaced(entry.name), scope=scope)
+
+    entries = list(map(moved, tests.values()))
+    return tests if entries == list(tests.values()) else by_id(entries)
+
+
+def _as_pytest_id(text: str) -> str:
+    return text.encode("unicode_escape").decode("ascii")
 
 
 def _paired(old: dict[str, Entry], new: dict[str, Entry]) -> dict[str, str]:

@@ -36,6 +36,8 @@ _STAND_INS: dict[Role, re.Pattern[str]] = {
         r'|"after (?:all|each)" hook'
     ),
 }
+_NO_TESTS = ("collection skipped", "got empty parameter set")
+"""pytest lists one entry for a module that is skipped, and for a test with no rows."""
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 
 
@@ -58,8 +60,8 @@ def as_meant(entries: list[Entry], suite: Element, runner: Runner | None) -> lis
 def _with_role(entry: Entry, suite: Element, *, alone: bool) -> Entry:
     """These signs hold whatever the suites are called."""
     if not entry.is_failure:
-        is_module = entry.result == "skipped" and entry.message.startswith("collection skipped")
-        return entry._replace(role="hook") if is_module else entry
+        stands_in = entry.result == "skipped" and entry.message.startswith(_NO_TESTS)
+        return entry._replace(role="hook") if stands_in else entry
     role: Role = next(
         (r for r, names in _STAND_INS.items() if names.search(entry.full_name)), "test"
     )

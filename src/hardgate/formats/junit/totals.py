@@ -31,7 +31,7 @@ def unshown_failures(suite: Element, entries: Sequence[Entry], scope: Scope) -> 
         return []
     if counted <= _most_failures(suite, scope):
         return []
-    message = "The suite counts a failure that none of its tests shows."
+    message = "The suite counts more failures than it lists, so any of its tests may have failed."
     return [for_suite(name, scope, "unshown" if entries else "unloaded", message, message)]
 
 

@@ -1,7 +1,7 @@
 """Completes a JUnit report with what its runner told in events, or printed."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import msgspec
@@ -11,6 +11,7 @@ from hardgate.formats.junit.entries import Entry, Scope, for_suite, joined
 from hardgate.formats.junit.runners import UNHANDLED
 from hardgate.grading.text import ESCAPE_CODE
 
+_ENDED = "Its process ended before its tests did, such as by `process.exit`."
 _THROWN = re.compile(r"^\w*Error\b.*", re.MULTILINE)
 # Tests may print those of a run of their own, so only the last ending counts.
 _PYTEST_ENDING = re.compile(
@@ -23,6 +24,15 @@ _JEST_ENDING = re.compile(
     r"(?:(\d+) of )?(\d+) total",
     re.MULTILINE,
 )
+_FAILED_RUN = re.compile(
+    r"^(?:FAIL Required test coverage of .* not reached"  # pytest-cov
+    r"|(?:ERROR: )?Coverage failure: total of "  # coverage.py
+    r"|(?:Jest|ERROR): (?:Coverage (?:for \w+ \(|data for )|Uncovered )"  # Vitest, c8 and nyc too
+    r'|Jest: "[^"\n]*" coverage threshold for '
+    r"|\w*Error: Jest: Got error running globalTeardown).*",
+    re.MULTILINE,
+)
+"""How runners and coverage tools say that the run failed, whatever its tests did."""
 
 
 class Failure(msgspec.Struct):
@@ -32,16 +42,24 @@ class Failure(msgspec.Struct):
 
 
 class Events(msgspec.Struct):
-    """What the scripts in `javascript/` write for one run of a runner."""
+    """What `pytest_plugin.py` and the scripts in `javascript/` write."""
 
     parents: list[Failure] = []
+    hooks: list[Failure] = []
+    """Failures around the tests, which the report neither lists nor counts."""
+    outside: list[str] = []
+    """Why the run failed, whatever its tests did."""
+    expected: list[str] = []
+    """The tests that are listed as passed because they were expected to fail."""
+    unfinished: list[str] = []
+    """The test files whose process ended before their tests did."""
     unhandled: list[Failure] = []
     unloaded: dict[str, str] = {}
     printed: str = ""
 
 
 def read_events(folder: Path) -> Iterator[Events]:
-    for file in sorted(folder.iterdir()):
+    for file in sorted(folder.glob("*.json")):
         # A runner that died wrote none, and its report is cut off too.
         if content := file.read_bytes():
             yield msgspec.json.decode(content, type=Events)
@@ -56,7 +74,26 @@ def with_events(entries: list[Entry], events: Events) -> list[Entry]:
         for_suite(UNHANDLED, whole, "hook", each.message, each.name)._replace(name=each.name)
         for each in events.unhandled
     )
-    return [*(_with_cause(entry, events.unloaded) for entry in listed), *parents, *unhandled]
+    # Each worker of a parallel run may tell of the same one.
+    named = {entry.group for entry in entries if entry.role == "hook"}
+    hooks = (_parent(entries, each) for each in events.hooks if each.name not in named)
+    unfinished = (for_suite(file, whole, "unloaded", _ENDED, _ENDED) for file in events.unfinished)
+    tests = (_with_cause(_as_skipped(entry, events.expected), events.unloaded) for entry in listed)
+    return [*tests, *parents, *hooks, *unhandled, *unfinished]
+
+
+def with_failed_run(entries: list[Entry], events: Iterable[Events], printed: str) -> list[Entry]:
+    """For a command that exited non-zero. A failing test need not be the only cause of that."""
+    if any(entry.role == "unloaded" for entry in entries):
+        return entries
+    said = _FAILED_RUN.findall(ESCAPE_CODE.sub("", printed))
+    by_tests = joined(text for entry in entries for text in (entry.message, entry.captured))
+    causes = [cause for each in events for cause in each.outside]
+    causes += [line.strip() for line in said if line.strip() not in by_tests]
+    if not causes:
+        return entries
+    whole = Scope(entries[0].scope.report)
+    return [*entries, for_suite("(run)", whole, "unshown", joined(causes), first_line(causes[0]))]
 
 
 def with_early_stop(entries: list[Entry], printed: str) -> list[Entry]:
@@ -85,6 +122,11 @@ def _parent(entries: list[Entry], failure: Failure) -> Entry:
     scope = scope._replace(suites=scope.suites[: [*scope.suites, name].index(name) + 1])
     crash = None if failure.asserted else first_line(message)
     return for_suite(name, scope, "hook", message, crash)
+
+
+def _as_skipped(entry: Entry, expected: Collection[str]) -> Entry:
+    is_expected = entry.result == "passed" and entry.name in expected
+    return entry._replace(result="skipped") if is_expected else entry
 
 
 def _with_cause(entry: Entry, unloaded: Mapping[str, str]) -> Entry:

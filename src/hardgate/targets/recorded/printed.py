@@ -1,7 +1,10 @@
 """Finds the secrets that a recording command printed, and that its recording does not hold."""
 
+import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
+from contextlib import suppress
+from pathlib import Path
 
 from hardgate.grading.leaks import holds_secret, secret_spans
 from hardgate.grading.patterns import UnjudgedError
@@ -10,6 +13,7 @@ from hardgate.model.suite import Secret
 
 _SOURCE_LINE = re.compile(r"\s*>?\s*\d+ ?\|")
 """Jest and Vitest quote a test's source around a failure or a warning."""
+_PYTHON_FILE = re.compile(r"^ *+(\S[^\n:]*\.py):\d+:", re.MULTILINE)
 _NAME_CONTEXT = 4
 
 
@@ -29,6 +33,31 @@ def unrecorded_leaks(
         return _lines_with(found, printed, list(names))
     except UnjudgedError:
         return printed  # Grading meets the same slow pattern, and reports it.
+
+
+def without_quoted_source(text: str, secrets: Sequence[Secret], folder: Path) -> str:
+    """Masks the secrets in the lines that pytest quotes from the files that it names, in a
+    traceback or a warning. The code under test has not printed those."""
+    with suppress(UnjudgedError):
+        if any(holds_secret(text, secret) for secret in secrets):
+            files = set(_PYTHON_FILE.findall(ESCAPE_CODE.sub("", text)))
+            source = {line.strip() for file in files for line in _lines_of(folder / file)}
+            return "\n".join(_masked(line, source, secrets) for line in text.split("\n"))
+    return text
+
+
+def _lines_of(file: Path) -> list[str]:
+    return file.read_text("utf-8", "replace").split("\n") if os.path.isfile(file) else []
+
+
+def _masked(line: str, source: Set[str], secrets: Sequence[Secret]) -> str:
+    plain = ESCAPE_CODE.sub("", line)
+    if not plain.startswith((" ", ">")) or plain.removeprefix(">").strip() not in source:
+        return line
+    for start, end in sorted(secret_spans(secrets, plain), reverse=True):
+        plain = f"{plain[:start]}***{plain[end:]}"
+    # A line with the secret alone may be in a file, and be printed too.
+    return plain if re.search(r"\w", plain) else line
 
 
 def _lines_with(secrets: Sequence[Secret], printed: str, names: Sequence[str]) -> str:

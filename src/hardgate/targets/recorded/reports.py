@@ -4,12 +4,13 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
+from pathlib import Path
 
 from hardgate.clients.files import fresh_folder
 from hardgate.clients.processes import Processes
 from hardgate.formats.junit import read_junit
 from hardgate.formats.junit.entries import Entry, joined, with_shared_output
-from hardgate.formats.junit.ids import by_id, named_like
+from hardgate.formats.junit.ids import by_id, in_other_tree, named_like
 from hardgate.formats.source import Source
 from hardgate.messages import Message, Name, some
 from hardgate.model.errors import refuse
@@ -17,8 +18,13 @@ from hardgate.model.observation import Call, Observation
 from hardgate.model.ports import RecordedCase
 from hardgate.model.suite import Secret
 from hardgate.targets.recorded.command import command_failed, regenerated_files
-from hardgate.targets.recorded.omissions import read_events, with_early_stop, with_events
-from hardgate.targets.recorded.printed import unrecorded_leaks
+from hardgate.targets.recorded.omissions import (
+    read_events,
+    with_early_stop,
+    with_events,
+    with_failed_run,
+)
+from hardgate.targets.recorded.printed import unrecorded_leaks, without_quoted_source
 from hardgate.targets.recorded.runner_settings import asking_for_more
 
 UNLOADED = "junit.unloaded"
@@ -40,11 +46,21 @@ def record_tests(
     if run:
         printed = joined([run.stdout, run.stderr])
         entries = with_early_stop(entries, printed)
-        entries = _with_leaks(entries, joined([printed, *(e.printed for e in events)]), secrets)
-    return RecordedTests(source, by_id(_without_tree(entries, call)))
+        if run.exit_code:
+            entries = with_failed_run(entries, events, printed)
+        printed = joined([printed, *(each.printed for each in events)])
+        entries = _with_leaks(entries, printed, secrets, call.cwd) if secrets else entries
+    return RecordedTests(source, by_id(_without_tree(entries, call)), call.root)
 
 
-def _with_leaks(entries: list[Entry], printed: str, secrets: Sequence[Secret]) -> list[Entry]:
+def _with_leaks(
+    entries: list[Entry], printed: str, secrets: Sequence[Secret], folder: Path
+) -> list[Entry]:
+    printed = without_quoted_source(printed, secrets, folder)
+    entries = [
+        entry._replace(message=without_quoted_source(entry.message, secrets, folder))
+        for entry in entries
+    ]
     ran = (entry for entry in entries if entry.result != "skipped")
     recorded = (text for entry in ran for text in (entry.message, entry.captured))
     names = (name for entry in entries for name in (entry.name, entry.group, *entry.scope.suites))
@@ -76,8 +92,8 @@ class RecordedTests:
     failed_command = None
     """The report itself shows whether a test failed."""
 
-    def __init__(self, source: Source, tests: Mapping[str, Entry]) -> None:
-        self._file, self.doubts = Name(source.shown), source.doubts
+    def __init__(self, source: Source, tests: Mapping[str, Entry], tree: Path) -> None:
+        self._file, self.doubts, self.tree = Name(source.shown), source.doubts, tree
         self._hold(tests)
         if retried := [Name(name) for name, test in tests.items() if test.passed_on_retry]:
             # Line 0 is not shown, and leaves the file's own place to a doubt of its encoding.
@@ -97,7 +113,8 @@ class RecordedTests:
 
     def align_with(self, candidate: "RecordedTests") -> None:
         """Makes the baseline's report say of each test what the candidate's can be held against."""
-        tests, now = named_like(self.tests, candidate.tests), candidate.tests
+        now = candidate.tests
+        tests = named_like(in_other_tree(self.tests, self.tree, candidate.tree), now)
         # To Node a test with subtests is a suite, and a skipped or empty `describe` is a test.
         suites = {name for test in now.values() for name in test.scope.suites}
         for name, test in list(tests.items()):
@@ -129,7 +146,9 @@ class RecordedTests:
         if test.role == "unloaded":
             return replace(seen, fault="unavailable", error=_unloaded(test))
         if test.role == "unshown":
-            return replace(seen, fault="unavailable", error=Message("junit.unshown"))
+            return replace(
+                seen, fault="unavailable", error=Message("junit.unshown", cause=_cause(test))
+            )
         if test.crash is not None:
             return replace(seen, fault="crash", error=Message("junit.crashed", cause=_cause(test)))
         return seen

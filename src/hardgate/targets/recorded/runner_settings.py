@@ -4,6 +4,8 @@ It goes by the environment, which also reaches a runner behind `npm test`, `make
 """
 
 import json
+import os
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,16 +24,29 @@ _PYTEST_OUTPUT = "-o junit_logging=all -o junit_log_passing_tests=true"
 
 
 def asking_for_more(call: Call, events: Path, *, with_output: bool) -> Call:
-    """The JavaScript runners write into the folder `events`. `with_output`: what the tests print
-    is wanted too."""
-    preload = json.dumps(str(_JAVASCRIPT / "preload.cjs"), ensure_ascii=False)
+    """The runners write into the folder `events`. `with_output`: what the tests print is wanted
+    too."""
+    node = "--require " + json.dumps(str(_JAVASCRIPT / "preload.cjs"), ensure_ascii=False)
+    pytest = _words("--maxfail=0", _PYTEST_OUTPUT if with_output else None)
     env = {**_JEST, **(_JEST_OUTPUT if with_output else {}), **call.env}
     env["HARDGATE_RUNNER_EVENTS"] = str(events)
-    env["NODE_OPTIONS"] = _words(f"--require {preload}", env.get("NODE_OPTIONS"))
-    env["PYTEST_ADDOPTS"] = _words(
-        env.get("PYTEST_ADDOPTS"), "--maxfail=0", _PYTEST_OUTPUT if with_output else None
-    )
+    # A runner takes these out again, so that the programs which its tests start are left alone.
+    env["HARDGATE_RUNNER_OPTIONS"] = json.dumps({"NODE_OPTIONS": node, "PYTEST_ADDOPTS": pytest})
+    env["NODE_OPTIONS"] = _words(node, env.get("NODE_OPTIONS"))
+    env["PYTEST_ADDOPTS"] = _words(env.get("PYTEST_ADDOPTS"), pytest)
+    env["PYTHONPATH"] = os.pathsep.join(filter(None, (env.get("PYTHONPATH"), _plugin_in(events))))
     return replace(call, env=env)
+
+
+def _plugin_in(folder: Path) -> str:
+    """Installs it as a package, since `-p` would stop a pytest that has its own PYTHONPATH."""
+    package = folder / "python" / "hardgate_pytest-0.dist-info"
+    package.mkdir(parents=True)
+    (package / "METADATA").write_text("Metadata-Version: 2.1\nName: hardgate-pytest\nVersion: 0\n")
+    (package / "entry_points.txt").write_text("[pytest11]\nhardgate = hardgate_pytest\n")
+    plugin = Path(__file__).with_name("pytest_plugin.py")
+    shutil.copyfile(plugin, package.with_name("hardgate_pytest.py"))
+    return str(package.parent)
 
 
 def _words(*words: str | None) -> str:

@@ -1,2 +1,4 @@
-// jest-junit writes a todo as a pass. This adds each test's status as a property.
-module.exports = (test) => ({ "hardgate.status": test.status === "todo" ? "todo" : "" });
+// jest-junit writes a todo, and a `test.failing` that fails, as a pass. This adds a property.
+module.exports = ({ status, failing }) => ({
+  "hardgate.status": status === "todo" || (failing && status === "passed") ? "todo" : "",
+});

@@ -5,7 +5,9 @@ const { spawnSync } = require("child_process");
 const fs = require("fs");
 const path = require("path");
 const { pathToFileURL } = require("url");
+const { isMainThread } = require("worker_threads");
 
+const REPORTER = pathToFileURL(path.join(__dirname, "node_reporter.mjs")).href;
 const folder = process.env.HARDGATE_RUNNER_EVENTS;
 const eventsFile = () => path.join(folder, `${process.pid}.json`);
 
@@ -26,29 +28,51 @@ function runEveryTest(flag) {
   process.argv.splice(2, words.length, flag, ...kept);
 }
 
-// Before version 5, Vitest leaves unhandled errors out of its JUnit report.
-async function saveUnhandledErrors(program) {
-  const reporters = path.join(path.dirname(program), "dist", "reporters.js");
-  if (!fs.existsSync(reporters)) return;
-  const { prototype } = (await import(pathToFileURL(reporters))).JUnitReporter;
+const testsIn = (task) => (task.tasks ? task.tasks.flatMap(testsIn) : [task]);
+
+// Vitest's JUnit report lacks what is logged outside a test, and before version 5 unhandled errors.
+async function watchVitest(program) {
+  const dist = path.join(path.dirname(program), "dist");
+  const isOld = fs.existsSync(path.join(dist, "reporters.js"));
+  const module = pathToFileURL(path.join(dist, isOld ? "reporters.js" : "node.js"));
+  const { prototype } = (await import(module)).JUnitReporter;
   const hook = prototype.onTestRunEnd ? "onTestRunEnd" : "onFinished";
-  const original = prototype[hook];
+  const { [hook]: original, onUserConsoleLog } = prototype;
+  const logged = [];
+  prototype.onUserConsoleLog = function (log) {
+    logged.push(log.content);
+    return onUserConsoleLog?.call(this, log);
+  };
   prototype[hook] = function (...given) {
     const { config, state } = this.ctx;
-    const errors = config.dangerouslyIgnoreUnhandledErrors ? [] : state.getUnhandledErrors();
+    const errors = isOld && !config.dangerouslyIgnoreUnhandledErrors ? state.getUnhandledErrors() : [];
     const unhandled = errors.map((error) => ({
       name: [error?.type || error?.name || "Unhandled Error", error?.message].filter(Boolean).join(": "),
       message: String(error?.stack ?? error?.message ?? error),
     }));
-    fs.writeFileSync(eventsFile(), JSON.stringify({ unhandled }));
+    fs.writeFileSync(eventsFile(), JSON.stringify({ unhandled, printed: logged.join("\n") }));
+    // It would list a `test.fails` as passed.
+    const expected = state.getFiles().flatMap(testsIn).filter((test) => test.fails && test.result?.state === "pass");
+    for (const test of expected) test.mode = "skip";
     return original.apply(this, given);
   };
 }
 
+// The mark outlives a test file that is killed, or that calls `process.exit`. The reporter reads it.
+function markUntilItEnds(program) {
+  const mark = path.join(folder, `${process.ppid}-${process.pid}.running`);
+  fs.writeFileSync(mark, program);
+  const { rmSync } = fs;
+  process.on("exit", () => {
+    const exitsItself = /internal\/process\/per_thread.*\n(?!.*internal\/test_runner)/.test(new Error().stack);
+    // A plain script has no tests to lose.
+    if (!exitsItself || !process.moduleLoadList.includes("NativeModule test")) rmSync(mark, { force: true });
+  });
+}
+
 // Node has read its flags by now, so it is started again with one more reporter.
 function addNodeReporter(flags) {
-  const reporter = pathToFileURL(path.join(__dirname, "node_reporter.mjs"));
-  const added = [`--test-reporter=${reporter}`, `--test-reporter-destination=${eventsFile()}`];
+  const added = [`--test-reporter=${REPORTER}`, `--test-reporter-destination=${eventsFile()}`];
   // With several reporters, each needs a destination.
   if (!flags.includes("--test-reporter-destination")) added.push("--test-reporter-destination=stdout");
   const words = [...added, ...process.execArgv, ...process.argv.slice(1)];
@@ -57,24 +81,34 @@ function addNodeReporter(flags) {
   process.exit(status ?? 1);
 }
 
-function preparation() {
-  const program = script();
-  const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(" ");
-  if (/\/node_modules\/jest(-cli)?\/bin\/jest\.js$/.test(program)) return () => runEveryTest("--no-bail");
-  if (/\/node_modules\/vitest\/vitest\.mjs$/.test(program)) {
-    return () => {
-      runEveryTest("--bail=0");
-      saveUnhandledErrors(program);
-    };
+// A runner that the tests themselves start is not the one that writes the report.
+function leaveChildrenAlone() {
+  for (const [name, added] of Object.entries(JSON.parse(process.env.HARDGATE_RUNNER_OPTIONS ?? "{}"))) {
+    const rest = (process.env[name] ?? "").replace(added, "").trim();
+    if (rest) process.env[name] = rest;
+    else delete process.env[name];
   }
-  const isNodeRunner = /--test-reporter[= ]\S*junit/.test(flags) && !process.env.NODE_TEST_CONTEXT;
-  const runsTests = process.execArgv.some((word) => /^--test(-reporter)?(=|$)/.test(word));
-  return isNodeRunner && runsTests ? () => addNodeReporter(flags) : null;
+  delete process.env.HARDGATE_RUNNER_EVENTS;
 }
 
-const prepare = folder && preparation();
-if (prepare) {
-  // A runner that the tests themselves start is not the one that writes the report.
-  delete process.env.HARDGATE_RUNNER_EVENTS;
-  prepare();
+function prepare() {
+  const program = script();
+  const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(" ");
+  const runsTests = process.execArgv.some((word) => /^--test(-reporter)?(=|$)/.test(word));
+  if (process.env.NODE_TEST_CONTEXT) {
+    markUntilItEnds(program);
+  } else if (/\/node_modules\/jest(-cli)?\/bin\/jest\.js$/.test(program)) {
+    runEveryTest("--no-bail");
+  } else if (/\/node_modules\/vitest\/vitest\.mjs$/.test(program)) {
+    runEveryTest("--bail=0");
+    watchVitest(program);
+  } else if (!flags.includes(REPORTER)) {
+    if (runsTests && /--test-reporter[= ]\S*junit/.test(flags)) addNodeReporter(flags);
+    return;
+  } else if (process.execArgv.includes("--test") && !/test-isolation[= ]none/.test(flags)) {
+    return; // Each test file gets a process, which needs this script too.
+  }
+  leaveChildrenAlone();
 }
+
+if (folder && isMainThread) prepare();

@@ -1,0 +1,9 @@
+"""Commands that run real test runners, each of which writes `r.xml`."""
+
+import sys
+
+PYTEST = f"{sys.executable} -m pytest -p no:cacheprovider -p no:xdist --junitxml=r.xml"
+NODE = "node --test --test-reporter=junit --test-reporter-destination=r.xml"
+JEST = "JEST_JUNIT_OUTPUT_NAME=r.xml jest --reporters=default --reporters=jest-junit"
+VITEST = "vitest run --globals --reporter=junit --outputFile=r.xml"
+NODE_TEST = 'const { test, describe, after } = require("node:test");'
