@@ -33,6 +33,11 @@ def unexpected(done):
             {},
         ),
         (
+            "def pytest_runtest_call(item): item.session.addfinalizer(lambda: 1 / 0)",
+            "",
+            {"teardown::(suite)": "fail"},
+        ),
+        (
             "def pytest_sessionfinish(session): session.exitstatus = 3",
             "",
             {"(run)::(suite)": "error"},
@@ -44,7 +49,7 @@ def unexpected(done):
             {"(run)::(suite)": "error"},
         ),
     ],
-    ids=["shared teardown", "its own teardown", "exit status", "last steps"],
+    ids=["shared teardown", "its own teardown", "finalizer", "exit status", "last steps"],
 )
 def test_pytest_tells_of_failures_at_its_end(quick, runner, conftest, flags, found):
     runner(f"{PYTEST} {flags}", {"test_a.py": IN_PYTHON, "conftest.py": conftest}, **KNOWN)
@@ -103,9 +108,10 @@ def test_missed_coverage_blocks_unless_a_test_printed_that(quick, runner, line, 
             f'test("dies", async () => {{ {PAUSE} process.kill(process.pid, "SIGKILL"); }});',
             ["error"],
         ),
+        ('process.on("exit", () => { throw new Error("left open"); });', ["fail"]),
         ("after(() => { setTimeout(() => process.exit(), 1000); });", []),
     ],
-    ids=["late rejection", "exit", "killed", "exit after the tests"],
+    ids=["late rejection", "exit", "killed", "exit listener", "exit after the tests"],
 )
 def test_node_tells_of_a_file_that_ends_badly(quick, runner, more, found):
     runner(NODE, {"a.test.js": NODE_TEST + IN_JAVASCRIPT + more}, **KNOWN)

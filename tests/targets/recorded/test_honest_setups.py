@@ -25,6 +25,25 @@ def test_stops():
     assert quick.run().statuses == {"test_a::test_stops": "pass"}
 
 
+def test_so_does_each_pytest_that_runs_inside_a_test(quick, runner):
+    outer = """def test_stops(pytester):
+    pytester.makepyfile("def test_a(): assert 0\\ndef test_b(): assert 0")
+    for _ in range(2):
+        pytester.runpytest("-x").assert_outcomes(failed=1)
+"""
+    runner(f"{PYTEST} -p pytester", {"test_a.py": outer})
+    assert quick.run().statuses == {"test_a::test_stops": "pass"}
+
+
+def test_a_node_test_may_leave_the_file_system_mocked(quick, runner):
+    test = """test("a", () => {
+        const fail = () => { throw new Error("mocked"); };
+        require("fs").lstatSync = process.binding("fs").unlink = fail;
+    });"""
+    runner(NODE, {"a.test.js": NODE_TEST + test})
+    assert quick.run().statuses == {"test::a": "pass"}
+
+
 def test_a_skipped_subtest_does_not_skip_its_test(quick, runner):
     tests = """import pytest, unittest
 class Test(unittest.TestCase):

@@ -129,6 +129,13 @@ def test_a_secret_in_a_tests_name_or_source_is_no_leak(quick, runner):
     assert quick.run().code == 0
 
 
+@pytest.mark.parametrize(("flags", "code"), [("", 1), ("-o junit_logging=all", 0)])
+def test_never_print_needs_pytests_output_behind_a_clean_environment(quick, runner, flags, code):
+    runner(f"env -i {PYTEST} {flags}", {"test_a.py": "def test_a(): pass"}, never_print=[SECRET])
+    done = quick.run()
+    assert (done.code, "junit_logging=all" in str(done.report["reasons"])) == (code, bool(code))
+
+
 def test_source_that_pytest_quotes_is_no_leak(quick, runner):
     tests = f"""import warnings
 def log_in(key): warnings.warn("old", stacklevel=2)

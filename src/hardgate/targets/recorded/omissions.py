@@ -11,6 +11,7 @@ from hardgate.formats.junit.entries import Entry, Scope, for_suite, joined
 from hardgate.formats.junit.runners import UNHANDLED
 from hardgate.grading.text import ESCAPE_CODE
 
+LOST_OUTPUT = "(output)"
 _ENDED = "Its process ended before its tests did, such as by `process.exit`."
 _THROWN = re.compile(r"^\w*Error\b.*", re.MULTILINE)
 # Tests may print those of a run of their own, so only the last ending counts.
@@ -49,8 +50,8 @@ class Events(msgspec.Struct):
     """Failures around the tests, which the report neither lists nor counts."""
     outside: list[str] = []
     """Why the run failed, whatever its tests did."""
-    expected: list[str] = []
-    """The tests that are listed as passed because they were expected to fail."""
+    expected: set[tuple[str, ...]] = set()
+    """The file, suites and name of each test that passed because it was expected to fail."""
     unfinished: list[str] = []
     """The test files whose process ended before their tests did."""
     unhandled: list[Failure] = []
@@ -106,6 +107,16 @@ def with_early_stop(entries: list[Entry], printed: str) -> list[Entry]:
     return [*entries, for_suite("", Scope(entries[0].scope.report), "unloaded", cause, cause)]
 
 
+def with_lost_output(entries: list[Entry], printed: str) -> list[Entry]:
+    """For `never_print`. Behind tox or a container, pytest is not asked for what it captured."""
+    ran = [e for e in entries if "pytest" in e.scope.suites and e.result in ("passed", "failed")]
+    if not ran or any(entry.captured for entry in ran):
+        return entries
+    if not _PYTEST_ENDING.search(ESCAPE_CODE.sub("", printed)):
+        return entries
+    return [*entries, for_suite(LOST_OUTPUT, Scope(ran[0].scope.report), "unshown", "", None)]
+
+
 def _early_stop(printed: str) -> str | None:
     for ending in list(_PYTEST_ENDING.finditer(printed))[-1:]:
         return ending["stop"] or ending["quiet_stop"]
@@ -124,8 +135,9 @@ def _parent(entries: list[Entry], failure: Failure) -> Entry:
     return for_suite(name, scope, "hook", message, crash)
 
 
-def _as_skipped(entry: Entry, expected: Collection[str]) -> Entry:
-    is_expected = entry.result == "passed" and entry.name in expected
+def _as_skipped(entry: Entry, expected: Collection[tuple[str, ...]]) -> Entry:
+    place = (entry.scope.file, *entry.scope.suites, entry.name)
+    is_expected = entry.result == "passed" and place in expected
     return entry._replace(result="skipped") if is_expected else entry
 
 

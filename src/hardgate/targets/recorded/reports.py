@@ -19,10 +19,12 @@ from hardgate.model.ports import RecordedCase
 from hardgate.model.suite import Secret
 from hardgate.targets.recorded.command import command_failed, regenerated_files
 from hardgate.targets.recorded.omissions import (
+    LOST_OUTPUT,
     read_events,
     with_early_stop,
     with_events,
     with_failed_run,
+    with_lost_output,
 )
 from hardgate.targets.recorded.printed import unrecorded_leaks, without_quoted_source
 from hardgate.targets.recorded.runner_settings import asking_for_more
@@ -49,7 +51,8 @@ def record_tests(
         if run.exit_code:
             entries = with_failed_run(entries, events, printed)
         printed = joined([printed, *(each.printed for each in events)])
-        entries = _with_leaks(entries, printed, secrets, call.cwd) if secrets else entries
+        if secrets:
+            entries = _with_leaks(with_lost_output(entries, printed), printed, secrets, call.cwd)
     return RecordedTests(source, by_id(_without_tree(entries, call)), call.root)
 
 
@@ -145,6 +148,8 @@ class RecordedTests:
         )
         if test.role == "unloaded":
             return replace(seen, fault="unavailable", error=_unloaded(test))
+        if test.role == "unshown" and test.group == LOST_OUTPUT:
+            return replace(seen, fault="unavailable", error=Message("junit.lost_output"))
         if test.role == "unshown":
             return replace(
                 seen, fault="unavailable", error=Message("junit.unshown", cause=_cause(test))

@@ -14,7 +14,7 @@ function endedEarly() {
 
 export default async function* (events) {
   const parents = [], outside = [], expected = [], late = new Map(), printed = {}, unloaded = {};
-  const waiting = {}, silent = new Set(), failed = new Set();
+  const names = [], waiting = {}, silent = new Set(), failed = new Set();
   let lastNesting = 0, output = "";
   for await (const { type, data } of events) {
     if (type === "test:stdout" || type === "test:stderr") output += data.message;
@@ -25,10 +25,11 @@ export default async function* (events) {
     if (type === "test:diagnostic" && UNCOVERED.test(data.message)) outside.push(data.message);
     const isFile = resolve(data.name ?? "") === file;
     if (type === "test:enqueue" && !isFile) waiting[file] = (waiting[file] ?? 0) + 1;
+    if (type === "test:start") names[data.nesting] = data.name;
     if (type !== "test:pass" && type !== "test:fail") continue;
     if (isFile) (type === "test:pass" ? silent : failed).add(file);
     else waiting[file] = (waiting[file] ?? 0) - 1;
-    if (type === "test:pass" && data.expectFailure) expected.push(data.name);
+    if (type === "test:pass" && data.expectFailure) expected.push([data.file, ...names.slice(0, data.nesting), data.name]);
     // A parent ends right after its last child.
     const isParent = lastNesting > data.nesting;
     lastNesting = data.nesting;

@@ -62,12 +62,34 @@ async function watchVitest(program) {
 function markUntilItEnds(program) {
   const mark = path.join(folder, `${process.ppid}-${process.pid}.running`);
   fs.writeFileSync(mark, program);
-  const { rmSync } = fs;
+  const { unlinkSync } = fs;
   process.on("exit", () => {
     const exitsItself = /internal\/process\/per_thread.*\n(?!.*internal\/test_runner)/.test(new Error().stack);
     // A plain script has no tests to lose.
-    if (!exitsItself || !process.moduleLoadList.includes("NativeModule test")) rmSync(mark, { force: true });
+    if (exitsItself && process.moduleLoadList.includes("NativeModule test")) return;
+    try {
+      unlinkSync(mark);
+    } catch {
+      // A test left the file system mocked. The mark alone fails nothing.
+    }
   });
+}
+
+// Node shows an error in an `exit` listener only by its exit code, which a failing test sets too.
+function watchExit(program) {
+  const { writeFileSync } = fs;
+  const save = (error) => {
+    const hook = { name: `exit of ${path.relative(start, program)}`, message: String(error?.stack ?? error) };
+    writeFileSync(eventsFile(), JSON.stringify({ hooks: [hook] }));
+  };
+  const start = process.cwd();
+  process.on("exit", () => process.on("uncaughtExceptionMonitor", save));
+}
+
+// Node says nothing of a global teardown that throws.
+function saveFailedRun(error) {
+  fs.writeFileSync(eventsFile(), JSON.stringify({ outside: [`A global hook failed: ${error}`] }));
+  process.exitCode = 1;
 }
 
 // Node has read its flags by now, so it is started again with one more reporter.
@@ -97,6 +119,7 @@ function prepare() {
   const runsTests = process.execArgv.some((word) => /^--test(-reporter)?(=|$)/.test(word));
   if (process.env.NODE_TEST_CONTEXT) {
     markUntilItEnds(program);
+    watchExit(program);
   } else if (/\/node_modules\/jest(-cli)?\/bin\/jest\.js$/.test(program)) {
     runEveryTest("--no-bail");
   } else if (/\/node_modules\/vitest\/vitest\.mjs$/.test(program)) {
@@ -106,6 +129,7 @@ function prepare() {
     if (runsTests && /--test-reporter[= ]\S*junit/.test(flags)) addNodeReporter(flags);
     return;
   } else if (process.execArgv.includes("--test") && !/test-isolation[= ]none/.test(flags)) {
+    if (flags.includes("--test-global-setup")) process.on("unhandledRejection", saveFailedRun);
     return; // Each test file gets a process, which needs this script too.
   }
   leaveChildrenAlone();
