@@ -9,7 +9,7 @@ from support.runners import JEST, NODE, NODE_TEST, PYTEST
 KNOWN = {"overrides": {"*old": {"known_miss": "Later."}}}
 IN_PYTHON = "def test_ok(): pass\ndef test_old(): assert 0\n"
 IN_JAVASCRIPT = 'test("ok", () => {}); test("old", () => { throw new Error("old"); });'
-PAUSE = "await new Promise((done) => setTimeout(done, 50));"
+PAUSE = "await new Promise((done) => setTimeout(done, 500));"
 
 
 def unexpected(done):
