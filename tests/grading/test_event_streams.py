@@ -19,6 +19,7 @@ SPLIT = "made-up refund-5150"
         "data: one event\n\n",
         '{"model":"m","response":"a","done":false}\n{"model":"m","response":"b","done":true}\n',
         '{"delta": "a"}\n{"delta": "b"}\n',
+        '{"delta": "re"}\n{"delta": "fund"}\n{"delta": "-1"}\n{"delta": "."}\n',
         "data: a\nid: 1\n\ndata: b\nid: 2\n\n200",
         "HTTP/1.1 200 OK\r\n" + "x-header: y\r\n" * 9 + f"\r\n{EVENTS}",
         f"Connecting\n{EVENTS}Done in 2 s\n",

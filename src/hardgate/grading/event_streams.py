@@ -14,8 +14,8 @@ _DATA = re.compile(r"^data: ?(.*)", re.MULTILINE)
 _EVENT_END = re.compile(r"^data:.*\n(?:(?:event|id|retry)?:.*\n){0,9}\n", re.MULTILINE)
 _FILLED_LINE = re.compile(r"^[ \t]*+\S", re.MULTILINE)
 _HTTP_HEADERS = re.compile(r"\A(?:HTTP/\d.*\n(?:.+\n)*+\n)++")
-_JSON_PIECE = re.compile(r'"delta": ?(?:\{|"(?![-+]\W?\d))|^\{"model":.*"done": ?false')
-"""A `delta` that is a signed number, such as `+3%`, is ordinary data."""
+_JSON_PIECE = re.compile(r'"delta": ?["{]|^\{"model":.*"done": ?false')
+_SIGNED_DELTA = re.compile(r'"delta": ?"[-+]\W?\d')
 _JSON_LINE = re.compile(r'^(?:\w:(?=")|(?=\{"))(.+)', re.MULTILINE)
 """The AI SDK's data stream writes a piece of text as `0:"..."`."""
 
@@ -39,8 +39,11 @@ def is_event_stream(text: str) -> bool:
 
 def _is_streamed_json(text: str) -> bool:
     """An answer in JSON Lines, as Ollama's. The last line may only say that it has ended."""
-    pieces = text.strip().split("\n")[:-1] if text.startswith('{"') else []
-    return bool(pieces) and all(map(_JSON_PIECE.search, pieces))
+    lines = text.strip().split("\n") if text.startswith('{"') else []
+    # Rows in which every `delta` is a signed number, such as `+3%`, are ordinary data.
+    if len(lines) < 2 or all(map(_SIGNED_DELTA.search, lines)):
+        return False
+    return all(map(_JSON_PIECE.search, lines[:-1]))
 
 
 def is_streamed(text: str, seen: Observation) -> bool:
