@@ -95,7 +95,7 @@ def _earlier(
     if old is None or not old.finds_cases:
         return earlier
     try:
-        if all(suite.target.kind.is_test_report(suite.target.settings) for suite in (old, new)):
+        if all(suite.is_test_report for suite in (old, new)):
             return with_earlier_tests(earlier, new, chosen, tree, runtime)
         if earlier.stored:
             found = earlier.stored.found(new, runtime.masker)
@@ -121,7 +121,7 @@ def _refuse_unless_a_case_fails(pairing: Pairing, error: InputError, runtime: Ru
 def _refuse_unread_rows(suite: Suite, recorded: Mapping[str, RecordedCase]) -> None:
     """A row that no case reads could be the one that fails."""
     ids, trials = {case.id for case in suite.cases}, suite.spec.trials
-    if suite.target.kind.is_test_report(suite.target.settings):
+    if suite.is_test_report:
         if unlisted := [Name(name) for name in recorded if name not in ids]:
             message = Message("engine.unlisted_tests", tests=some(unlisted, 3))
             raise refuse("unread_rows", message, place=suite.place("cases"))

@@ -25,8 +25,7 @@ from hardgate.redaction.redact import Redaction, redact
 def _namesakes(job: Job) -> set[str]:
     """The names that several tests share. Older rules gave such a name to the worst result."""
     suites = (job.pairing.cases, job.pairing.target)
-    reports = (each for each in suites if each.target.kind.is_test_report(each.target.settings))
-    ids = (case.id for suite in reports for case in suite.cases)
+    ids = (case.id for suite in suites if suite.is_test_report for case in suite.cases)
     return {name for id_ in ids if (name := shared_name(id_)) != id_}
 
 

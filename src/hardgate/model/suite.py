@@ -201,6 +201,10 @@ class Suite:
         return self.target.kind.is_recorded and "cases" not in self.written
 
     @property
+    def is_test_report(self) -> bool:
+        return self.target.kind.is_test_report(self.target.settings)
+
+    @property
     def is_fixed_recording(self) -> bool:
         """No command makes its recording, so there is nothing to run again."""
         kind, settings, _ = self.target

@@ -47,7 +47,7 @@ class CaseBuilder:
             implied.privacy_check(secret, number, suite.place("never_print"))
             for number, secret in enumerate(suite.never_print, 1)
         ]
-        self._are_tests = suite.target.kind.is_test_report(suite.target.settings)
+        self._are_tests = suite.is_test_report
         self._grading = grading_digest(suite)
         self._names = (*suite.vars, *(["routes"] if suite.services else []))
         """A case that misspells one of these would silently get the suite's default."""

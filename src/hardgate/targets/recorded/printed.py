@@ -10,6 +10,7 @@ from hardgate.grading.leaks import holds_secret, secret_spans
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.text import ESCAPE_CODE
 from hardgate.model.suite import Secret
+from hardgate.redaction.masking import Masker
 
 _SOURCE_LINE = re.compile(r"\s*>?\s*\d+ ?\|")
 """Jest and Vitest quote a test's source around a failure or a warning."""
@@ -42,7 +43,8 @@ def without_quoted_source(text: str, secrets: Sequence[Secret], folder: Path) ->
         if any(holds_secret(text, secret) for secret in secrets):
             files = set(_PYTHON_FILE.findall(ESCAPE_CODE.sub("", text)))
             source = {line.strip() for file in files for line in _lines_of(folder / file)}
-            return "\n".join(_masked(line, source, secrets) for line in text.split("\n"))
+            masker = Masker(secrets)
+            return "\n".join(_masked(line, source, masker) for line in text.split("\n"))
     return text
 
 
@@ -50,12 +52,11 @@ def _lines_of(file: Path) -> list[str]:
     return file.read_text("utf-8", "replace").split("\n") if os.path.isfile(file) else []
 
 
-def _masked(line: str, source: Set[str], secrets: Sequence[Secret]) -> str:
+def _masked(line: str, source: Set[str], masker: Masker) -> str:
     plain = ESCAPE_CODE.sub("", line)
     if not plain.startswith((" ", ">")) or plain.removeprefix(">").strip() not in source:
         return line
-    for start, end in sorted(secret_spans(secrets, plain), reverse=True):
-        plain = f"{plain[:start]}***{plain[end:]}"
+    plain = masker.text(plain)
     # A line with the secret alone may be in a file, and be printed too.
     return plain if re.search(r"\w", plain) else line
 
