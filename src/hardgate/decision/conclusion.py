@@ -10,12 +10,13 @@ from hardgate.decision.case_rules import case_findings
 from hardgate.decision.changes import marked, with_changes, with_unknowns
 from hardgate.decision.edit_impact import rule_on_edits
 from hardgate.decision.findings import Evidence, Finding, Rules
+from hardgate.decision.records import with_record
 from hardgate.decision.suite_rules import baseline_problem, never_started, suite_findings
 from hardgate.decision.summary import summarise
 from hardgate.decision.threshold_rules import threshold_findings
 from hardgate.decision.unknown_words import blind_spots
 from hardgate.messages import Message, sentences
-from hardgate.model.changes import ChangeRecord, Edit, Item, newly_labelled
+from hardgate.model.changes import Edit, Item, newly_labelled
 from hardgate.model.report import Reason, ReasonCode, Report, SuiteReport
 from hardgate.model.result import CaseReport, Change, Classification
 from hardgate.model.values import digest
@@ -57,7 +58,7 @@ def conclude(draft: Report, cases: Iterable[CaseReport], *, here: str = "") -> C
         else:
             reasons += found
     reasons += [_weakening(edit) for edit in edits if edit.weakening]
-    reasons = [_with_record(reason, draft.records) for reason in reasons]
+    reasons = [with_record(reason, draft.records) for reason in reasons]
     reasons.sort(key=lambda reason: _ORDER[reason.code])
     blocking = tuple(reason for reason in reasons if not reason.record)
     accepted = tuple(reason for reason in reasons if reason.record)
@@ -163,17 +164,6 @@ def _weakening(edit: Edit) -> Reason:
         hides_failure=edit.hides_failure,
         item=Item(digest=edit.digest, label=edit.label, suite=edit.suite, what=what, size=size),
     )
-
-
-def _with_record(reason: Reason, records: Sequence[ChangeRecord]) -> Reason:
-    wanted = reason.item
-    for record in records if wanted else ():
-        for item in record.items:
-            if wanted and item.digest == wanted.digest and (wanted.size or 0) <= (item.size or 0):
-                return replace(
-                    reason, record=record.file, reason=record.reason, request=record.request
-                )
-    return reason
 
 
 def _classified(

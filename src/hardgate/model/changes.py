@@ -57,6 +57,9 @@ class Item:
     what: Message
     size: float | None = None
     """How far a metric may move or miss. For an edit, how many failures it may hide."""
+    equivalents: Unpublished[Own[tuple[tuple[str, ...], ...]]] = ()
+    """Other sets of digests that say the same, such as those of an earlier release. Records that
+    hold a whole set accept it too."""
 
 
 def newly_labelled(edits: Iterable[Edit]) -> frozenset[str]:

@@ -7,6 +7,7 @@ from typing import Literal
 from hardgate.model.disclosure import Id, Named, Own, Prose
 
 Explain = Literal["nothing", "regressions", "differences"]
+Ratchet = Literal["warn", "balanced", "strict"]
 BOUNDS = ("min", "max", "max_drop", "max_rise")
 DEFAULT_DIFF_ON = ("exit_code", "output", "status")
 
@@ -47,3 +48,4 @@ class Policy:
     max_invalid: float = 0.1
     advisory: bool = False
     noisy: bool = False
+    ratchet: Ratchet = "strict"

@@ -116,6 +116,8 @@ class SuiteBaseline:
 
     state: Literal["ran", "reused", "new", "unavailable"]
     """`new`: the baseline has no such suite. `reused`: some or all results were stored ones."""
+    former_name: Id[str | None] = None
+    """The suite's name on the baseline, where this change renamed it."""
     problem: Message | None = None
     """Why it is unavailable."""
     unlisted: Message | None = None

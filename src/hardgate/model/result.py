@@ -168,6 +168,10 @@ class CaseReport:
     """Why that result says nothing of the baseline's code, if it does not."""
     change: Change | None = None
     edit: Literal["added", "edited"] | None = None
+    former_id: Id[str | None] = None
+    """Its id on the baseline, where this change renamed it."""
+    former_suite: Id[str | None] = None
+    """Its suite on the baseline, where this change moved it or renamed that suite."""
     classification: Classification | None = None
     request: Named[str | None] = None
     """The change request behind a difference: a record's, else the pull request or commit."""

@@ -28,7 +28,7 @@ from hardgate.model.keys import (
     key,
 )
 from hardgate.model.limits import MEGABYTE, TRIALS
-from hardgate.model.policy import DEFAULT_DIFF_ON, Explain
+from hardgate.model.policy import DEFAULT_DIFF_ON, Explain, Ratchet
 
 Rate = Annotated[Number | str, example(0.9)]
 Checks = Annotated[Sequence[CheckAsWritten], example([{"contains": "hello"}])]
@@ -388,6 +388,23 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
     diff_on: Annotated[
         Labels, key("The subjects whose change counts as a changed output.", OWN, CASES)
     ] = DEFAULT_DIFF_ON
+    ratchet: Annotated[
+        Ratchet,
+        key(
+            "Which weakenings block: all (`strict`), those that hide or loosen something "
+            "(`balanced`), or none (`warn`).",
+            Ruling.MAY_RISE,
+            VERSION,
+        ),
+    ] = "strict"
+    guarded: Annotated[
+        Sequence[Text] | Text,
+        key(
+            "Globs of files that belong to the suite: tests, snapshots, wrappers and data.",
+            Ruling.MAY_GROW,
+            VERSION,
+        ),
+    ] = ()
     advisory: Annotated[
         bool,
         key(

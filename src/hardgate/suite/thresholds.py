@@ -59,6 +59,7 @@ def read_policy(document: SuiteDocument, has: Measurable) -> Policy:
         max_invalid=max_invalid,
         advisory=spec.advisory,
         noisy=spec.noisy,
+        ratchet=spec.ratchet,
     )
 
 
