@@ -4,11 +4,12 @@ import glob
 import itertools
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from hardgate.agents.file_accesses import file_accesses
+from hardgate.clients.globs import matcher
 from hardgate.messages import Message, Name
 from hardgate.model.observation import Observation, Trace
 
@@ -17,8 +18,6 @@ _WORD = re.compile(r"[\w./~-]+")
 _ASCII_WORD = re.compile(r"[\w./~-]+", re.ASCII)
 _UP_TO_SUFFIX = re.compile(r".*\.[A-Za-z][A-Za-z0-9]*")
 _UPWARDS = re.compile(r"^(\.\.(/|$))+")
-_NOT_GLOB = re.compile(r"\\|\[(?![^/][^/\]]*\])")
-"""A backslash, or a bracket that is never closed: pathspec must take it as it stands."""
 _WILD = re.compile(r"[*?\[]")
 _LONGEST_PATH = 1000
 _MOST_FILES = 1000
@@ -49,8 +48,8 @@ class _Pattern:
         self.pattern = pattern if "/" in pattern else f"**/{pattern}"
         self.parts = self.pattern.split("/")
         self.literal = _WILD.split(pattern)[0]
-        self._from_root = _matcher(self.pattern)
-        self._at_any_depth = _matcher(f"**/{self.pattern}")
+        self._from_root = matcher(self.pattern)
+        self._at_any_depth = matcher(f"**/{self.pattern}")
         self._last_name = next((part for part in reversed(self.parts) if part.strip("*")), "*")
 
     def absolute(self, path: str) -> str:
@@ -103,20 +102,6 @@ class _Pattern:
 
     def exists(self, path: str) -> bool:
         return any(os.path.isfile(os.path.join(root, path)) for root in self.roots)
-
-
-def _matcher(pattern: str) -> Callable[[str], bool]:
-    """Whether the pattern matches a path or a folder above it. `a/**` matches `a` too."""
-    from pathspec import PathSpec
-
-    escaped = _NOT_GLOB.sub(r"\\\g<0>", pattern.removeprefix("/"))
-    try:
-        # The slashes keep .gitignore from reading a first `!` or `#`, or dropping a last space.
-        spec = PathSpec.from_lines("gitignore", [f"/{escaped}/**"], backend="simple")
-    except re.error:
-        # A reversed range, such as `[a-Z]`, must not switch the guard off.
-        return _matcher(re.sub(r"\[[^/][^/\]]*\]", "?", pattern))
-    return lambda path: spec.match_file(f"{path}/_")
 
 
 def _evidence(observation: Observation, pattern: _Pattern) -> Iterator[Message]:

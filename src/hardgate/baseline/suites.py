@@ -2,26 +2,45 @@
 
 import filecmp
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from hardgate.baseline.checkout import CheckoutError, checked_out
+from hardgate.baseline.checkout import CheckoutError
 from hardgate.baseline.commit import choose_baseline
-from hardgate.baseline.own_code import OwnCode
 from hardgate.baseline.reuse import StoredSuite
-from hardgate.clients.files import fresh_folder, shown_path
+from hardgate.baseline.trees import Trees
+from hardgate.clients.files import shown_path
 from hardgate.messages import Message
+from hardgate.model.changes import FileEdits
 from hardgate.model.errors import InputError, refuse
-from hardgate.model.observation import Call
 from hardgate.model.ports import RecordedCase
 from hardgate.model.report import Revision
-from hardgate.model.suite import Suite
+from hardgate.model.suite import Case, Suite
 from hardgate.store.git import Repository
 from hardgate.suite.loader import load_suite
 from hardgate.suite.workspace import Workspace, default_name, peek_name
+
+
+class MixedTree(NamedTuple):
+    root: Path
+    listed: frozenset[str] | None = None
+    """For a recording, the ids of the cases that it holds there."""
+
+
+class MixedTrees(NamedTuple):
+    """Where one side's `target` and guarded files meet the other side's code."""
+
+    old_suite: MixedTree | None = None
+    """The candidate's code, with the baseline's guarded files."""
+    problem: Message | None = None
+    """Why that could not be had."""
+    more_cases: tuple[Case, ...] = ()
+    """Failures that only its report has, such as a row for something that the new code adds."""
+    old_code: MixedTree | None = None
+    """The baseline's code, with the candidate's guarded files."""
 
 
 class BaselineSuite(NamedTuple):
@@ -33,8 +52,14 @@ class BaselineSuite(NamedTuple):
     unlisted: Message | None = None
     """Why its report lists only some of its tests."""
     stored: StoredSuite | None = None
-    scripts_changed: bool = False
-    """A file changed that a check's script might load."""
+    renamed_tests: Mapping[str, str] = {}
+    """From its own ids to the candidate's."""
+    files: FileEdits = FileEdits()
+    mixed: MixedTrees = MixedTrees()
+    regraded: frozenset[str] = frozenset()
+    """The cases whose script, judge or `verify` may load a file that changed."""
+    helpers: tuple[str, ...] = ()
+    """Such files, where a name leads to them."""
     stable: frozenset[str] = frozenset()
     """In a noisy suite, the masked ids of the cases that passed in every recent run."""
 
@@ -42,11 +67,13 @@ class BaselineSuite(NamedTuple):
 class BaselineTree(NamedTuple):
     """The checkout of the baseline's commit."""
 
-    repository: Repository
+    trees: Trees
     candidate: Workspace
     variables: Mapping[str, str]
-    redirect: Callable[[Call], Call]
-    """Keeps a call on this tree's own code."""
+
+    @property
+    def repository(self) -> Repository:
+        return self.trees.baseline
 
     @property
     def root(self) -> Path:
@@ -85,15 +112,10 @@ class BaselineTree(NamedTuple):
                 paired[suite.name] = self._read(path, names.pop(path))
         gone = [self._read(p, name) for p, name in names.items() if p in selected or p in waiting]
         for suite in (suite for suite in waiting.values() if suite.name not in paired):
-            if moved := next((old for old in gone if _is_renamed_file(old.suite, suite)), None):
+            if moved := next((old for old in gone if _is_renamed(old.suite, suite)), None):
                 gone.remove(moved)
                 paired[suite.name] = moved
         return paired, gone
-
-    def differs_in(self, folder: Path) -> bool:
-        ours, commit = self.candidate.repository, self.repository.resolve("HEAD")
-        arguments = ("--quiet", "--no-ext-diff", commit or "", "--", f":(literal){folder}")
-        return ours is None or ours.ask("diff", *arguments) is None
 
     def load(self, path: Path, found: Sequence[RecordedCase] = ()) -> Suite:
         return load_suite(path, self.root, self.variables, found=found, borrow=self._borrow)
@@ -130,13 +152,14 @@ class BaselineTree(NamedTuple):
         return own if is_shared and own.exists() else path
 
 
-def _is_renamed_file(old: Suite | None, new: Suite) -> bool:
-    """Without a `name`, a suite is named after its file; moving it is still no removal."""
-    if old is None or "name" in old.written:
-        return False
+def _is_renamed(old: Suite | None, new: Suite) -> bool:
+    """Without a `name`, a suite is named after its file. One that got a new name and a new file
+    is found later, by its cases."""
+    if old is None or old.file == new.file:
+        return old is not None
     shared = {case.id for case in old.cases} & {case.id for case in new.cases}
     same_recording = old.finds_cases and old.target.settings == new.target.settings
-    return 2 * len(shared) > len(old.cases) or same_recording
+    return same_recording or ("name" not in old.written and 2 * len(shared) > len(old.cases))
 
 
 def check_out_baseline(
@@ -154,8 +177,7 @@ def check_out_baseline(
     if revision is None or revision.problem or revision.commit is None:
         return revision, None
     try:
-        checkout = stack.enter_context(checked_out(workspace.repository, revision.commit))
+        trees = Trees(workspace.repository, revision.commit, stack)
     except CheckoutError as error:
         return replace(revision, problem=error.message), None
-    own_code = OwnCode(workspace.root, checkout.root, stack.enter_context(fresh_folder()))
-    return revision, BaselineTree(checkout, workspace, variables, own_code.redirect)
+    return revision, BaselineTree(trees, workspace, variables)

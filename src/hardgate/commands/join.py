@@ -122,5 +122,7 @@ def _joined_suite(parts: Sequence[SuiteReport]) -> SuiteReport:
             min(bases, key=lambda base: rank.get(base.state, len(rank))),
             reused_cases=sum(base.reused_cases for base in bases),
             cases=tuple(case for base in bases for case in base.cases),
+            tried=tuple(case for base in bases for case in base.tried),
+            untried=next(filter(None, (base.untried for base in bases)), None),
         )
     return replace(parts[0], selected=sum(part.selected for part in parts), baseline=baseline)

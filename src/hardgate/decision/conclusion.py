@@ -9,13 +9,14 @@ from hardgate.decision.bounds import hangs_on, on_both_bounds
 from hardgate.decision.case_rules import case_findings
 from hardgate.decision.changes import marked, with_changes, with_unknowns
 from hardgate.decision.edit_impact import rule_on_edits
+from hardgate.decision.edit_items import merged, reason_for
 from hardgate.decision.findings import Evidence, Finding, Rules
 from hardgate.decision.records import with_record
 from hardgate.decision.suite_rules import baseline_problem, never_started, suite_findings
 from hardgate.decision.summary import summarise
 from hardgate.decision.threshold_rules import threshold_findings
 from hardgate.decision.unknown_words import blind_spots
-from hardgate.messages import Message, sentences
+from hardgate.messages import Message
 from hardgate.model.changes import Edit, Item, newly_labelled
 from hardgate.model.report import Reason, ReasonCode, Report, SuiteReport
 from hardgate.model.result import CaseReport, Change, Classification
@@ -23,11 +24,6 @@ from hardgate.model.values import digest
 
 _ORDER = {code: rank for rank, code in enumerate(get_args(ReasonCode))}
 _CLASSES: dict[Change | None, Classification] = {"regressed": "regression", "fixed": "fix"}
-_EFFECTS = {
-    True: Message("decision.edit.hides"),
-    False: Message("decision.edit.hides_nothing"),
-    None: Message("decision.edit.not_measured"),
-}
 
 
 class Conclusion(NamedTuple):
@@ -57,7 +53,10 @@ def conclude(draft: Report, cases: Iterable[CaseReport], *, here: str = "") -> C
             advisories[suite.name] = tuple(found)
         else:
             reasons += found
-    reasons += [_weakening(edit) for edit in edits if edit.weakening]
+    # What a shard could not measure, another may have. `join` rules on each edit again.
+    is_shard = bool(draft.selection.shard)
+    edits = edits if is_shard else merged(edits)
+    reasons += [reason_for(e) for e in edits if e.blocks and not (is_shard and e.may_be_harmless)]
     reasons = [with_record(reason, draft.records) for reason in reasons]
     reasons.sort(key=lambda reason: _ORDER[reason.code])
     blocking = tuple(reason for reason in reasons if not reason.record)
@@ -146,24 +145,6 @@ def _baseline_reasons(draft: Report) -> list[Reason]:
         item = Item(digest=key, label="expected_change", suite=None, what=what)
     said = Message("decision.baseline.absent", problem=baseline.problem)
     return [Reason(code="not_comparable", suite=None, message=said, next=said.remedy, item=item)]
-
-
-def _weakening(edit: Edit) -> Reason:
-    effect, hides = _EFFECTS[edit.hides_failure], edit.hides_failure
-    what = sentences(Message("decision.item.brief", what=edit.message), effect if hides else None)
-    # A record covers an edit only while that hides no more than it did.
-    size = max(edit.hidden_count, 1) if hides else None
-    return Reason(
-        code="suite_weakened",
-        suite=edit.suite,
-        case=edit.cases[0] if len(edit.cases) == 1 else None,
-        message=sentences(edit.message, effect, edit.hidden if hides else None),
-        next=Message("decision.edit.undo"),
-        file=edit.file,
-        line=edit.line,
-        hides_failure=edit.hides_failure,
-        item=Item(digest=edit.digest, label=edit.label, suite=edit.suite, what=what, size=size),
-    )
 
 
 def _classified(

@@ -31,6 +31,7 @@ class CallBuilder:
         self._place, self._folder = owner.place("target"), pairing.folder
         self._target = compile_value({**self._settings, "setup": None}, self._place)
         self._contexts = ContextBuilder(suite, self._folder, pairing.code)
+        self._own_ids = {case.id: case.former_id for case in owner.cases if case.former_id}
         # A var is a default for every case, unless the command itself passes it on.
         names = compile_value(self._settings.get(self._kind.name), self._place).names
         self._default_args = None if "args" in names else self.vars.get("args")
@@ -41,6 +42,10 @@ class CallBuilder:
 
     def scope(self, case: Case, context: TrialContext) -> Scope:
         return self._data(case).for_target(context)
+
+    def id_of(self, case: Case) -> str:
+        """The baseline's target knows a renamed case by its old id."""
+        return self._own_ids.get(case.id, case.id)
 
     def can_render(self, case: Case) -> bool:
         try:
@@ -68,9 +73,8 @@ class CallBuilder:
             {**settings.get("env", {}), **own_env},
             case.given.get("stdin", settings.get("stdin")),
         )
-        call = self._call(
-            settings, env, context, case.id, None if stdin is None else as_text(stdin)
-        )
+        text = None if stdin is None else as_text(stdin)
+        call = self._call(settings, env, context, self.id_of(case), text)
         request = settings.get(self._kind.request_key)
         shown = Input(
             argv=call.argv,

@@ -1,16 +1,20 @@
-"""Completes what was loaded with what only running tells: the cases that recordings hold."""
+"""Completes what was loaded with what only running tells: the cases that recordings hold, and so
+what each case was on the baseline."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from hardgate.baseline.guarded import guarded_changes
 from hardgate.baseline.outside_edits import outside_edits
 from hardgate.baseline.own_code import NotOwnCodeError
 from hardgate.baseline.reuse import StoredSuite
 from hardgate.baseline.suites import BaselineSuite, BaselineTree
 from hardgate.decision.metrics import parse_name
 from hardgate.engine.earlier_tests import with_earlier_tests
+from hardgate.engine.edited_files import EditedFiles
 from hardgate.engine.jobs import Pairing
-from hardgate.engine.loaded import Loaded
+from hardgate.engine.lineage import with_lineage
+from hardgate.engine.loaded import Baseline, Loaded
 from hardgate.engine.runtime import Runtime
 from hardgate.engine.selection import is_filtered, select
 from hardgate.grading.recordings import is_gated
@@ -25,23 +29,45 @@ from hardgate.targets.recorded.reports import RecordedTests
 
 def discover(loaded: Loaded, runtime: Runtime) -> Loaded:
     suites = tuple(one._replace(suite=_candidate(one, loaded, runtime)) for one in loaded.suites)
-    baseline, selection, masker = loaded.baseline, loaded.draft.selection, loaded.masker
-    masker.reserve_names(suite for suite, _ in suites)
+    loaded.masker.reserve_names(suite for suite, _ in suites)
+    loaded, baseline = loaded._replace(suites=suites), loaded.baseline
     if baseline is None or baseline.tree is None:
-        return loaded._replace(suites=suites)
-    paired, tree = dict(baseline.paired), baseline.tree
-    for suite, named in suites:
-        is_awake = not suite.spec.on_demand or select(suite, selection, named=named)
-        if suite.name in paired and is_awake:
-            chosen = select(suite, selection, named=named)
-            paired[suite.name] = _earlier(paired[suite.name], suite, chosen, tree, runtime)
-    baseline = baseline._replace(paired=paired)
-    masker.reserve_names(baseline.suites())
-    versions = [
-        (old.suite, new) for new, _ in suites if (old := paired.get(new.name)) and old.suite
-    ]
+        return loaded
+    return _with_baseline(loaded, baseline, baseline.tree, runtime)
+
+
+def _with_baseline(
+    loaded: Loaded, baseline: Baseline, tree: BaselineTree, runtime: Runtime
+) -> Loaded:
+    paired, now = dict(baseline.paired), {suite.name: suite for suite, _ in loaded.suites}
+    chosen = {s.name: select(s, loaded.draft.selection, named=named) for s, named in loaded.suites}
+    # Before the baseline's tests run, as they may rewrite their own snapshots.
+    olds = [(old.suite, now[name]) for name, old in paired.items() if old.suite]
+    guarded = {(old.path, new.name): guarded_changes(tree, old, new) for old, new in olds}
+    for suite in now.values():
+        if suite.name in paired and (chosen[suite.name] or not suite.spec.on_demand):
+            earlier = paired[suite.name]
+            paired[suite.name] = _earlier(earlier, suite, chosen[suite.name], tree, runtime)
+    # The tests of a suite that is gone may now be those of new ones.
+    heirs = [new for new in now.values() if new.is_test_report and new.name not in paired]
+    removed = tuple(
+        _earlier(old, heirs[0], (), tree, runtime)
+        if heirs and old.suite and old.suite.is_test_report and not old.suite.spec.on_demand
+        else old
+        for old in baseline.removed
+    )
+    baseline = baseline._replace(paired=paired, removed=removed)
+    loaded.masker.reserve_names(baseline.suites())
+    baseline = with_lineage(baseline, list(now.values()))
+    paired, versions = dict(baseline.paired), []
+    for name, earlier in paired.items():
+        if (old := earlier.suite) and (new := now[name]):
+            changes = guarded.get((old.path, name)) or guarded_changes(tree, old, new)
+            files = EditedFiles(tree, runtime, old, new)
+            paired[name] = files.added_to(earlier, changes, chosen[name])
+            versions.append((old, new))
     draft = replace(loaded.draft, edits=tuple(outside_edits(tree, versions)))
-    return loaded._replace(suites=suites, draft=draft, baseline=baseline)
+    return loaded._replace(draft=draft, baseline=baseline._replace(paired=paired))
 
 
 def _candidate(selected: SelectedSuite, loaded: Loaded, runtime: Runtime) -> Suite:

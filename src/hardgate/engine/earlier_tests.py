@@ -1,6 +1,8 @@
 """Finds the tests that a JUnit suite had on the baseline, and what is unknown about them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
 from typing import cast
 
 from hardgate.baseline.own_code import NotOwnCodeError
@@ -9,6 +11,7 @@ from hardgate.baseline.suites import BaselineSuite, BaselineTree
 from hardgate.engine.jobs import Pairing
 from hardgate.engine.runtime import Runtime
 from hardgate.formats.junit.ids import shared_name
+from hardgate.formats.junit.renames import has_position, outline, renamed_tests
 from hardgate.grading.recordings import GATE_SKIPPED
 from hardgate.messages import Message, Name, some
 from hardgate.model.errors import InputError
@@ -26,10 +29,11 @@ def with_earlier_tests(
     # A suite that was not selected has made no report.
     now = _report(Pairing.of(new), runtime) if new.cases else None
     found, unloaded = _in_history(stored, new, runtime.masker) if stored else ([], {})
+    own, before = Pairing.of(under_stricter_store(old, new)), None
     is_sound = stored and not unloaded and not stored.has_older_rules
     if not is_sound or (now and _needs_report(found, now)):
         try:
-            before = _report(Pairing.of(under_stricter_store(old, new)), runtime)
+            before = _report(own, runtime)
         except (InputError, NotOwnCodeError):
             if not stored:
                 raise
@@ -47,11 +51,38 @@ def with_earlier_tests(
     if now and any(case.id in now.unloaded and not case.skip for case in chosen):
         # That blocks, and a test that is missing may just not have been reached.
         found = [case for case in found if case.id in now.cases]
+    renamed = _renamed(found, before, now, own, runtime) if before and now else {}
     # The runner may have skipped a test only for want of a file, so it is not taken for new.
     runs_now = {name for name, case in now.cases.items() if not case.skipped} if now else set()
-    found = [case._replace(skipped=False) if case.id in runs_now else case for case in found]
-    suite = tree.load(old.path, found)
-    return earlier._replace(suite=suite, stored=stored, unlisted=_unlisted(unloaded))
+    found = [c._replace(skipped=False) if renamed.get(c.id, c.id) in runs_now else c for c in found]
+    return earlier._replace(
+        suite=tree.load(old.path, found),
+        stored=stored,
+        unlisted=_unlisted(unloaded),
+        renamed_tests=renamed,
+    )
+
+
+def _renamed(
+    found: Sequence[RecordedCase],
+    before: RecordedTests,
+    now: RecordedTests,
+    pairing: Pairing,
+    runtime: Runtime,
+) -> dict[str, str]:
+    @cache
+    def ids_again() -> Collection[str]:
+        """Only a second run tells a random id from one that was edited."""
+        if not pairing.target.is_fixed_recording:
+            with suppress(InputError, NotOwnCodeError):
+                again = cast(RecordedTests, runtime.record(pairing))
+                again.align_with(now)
+                return again.cases
+        return before.cases
+
+    ids = {case.id for case in found}
+    failures = {name: said for name, said in before.failures.items() if name in ids}
+    return renamed_tests(failures, now.failures, lambda name: name not in ids_again())
 
 
 def _aligned(
@@ -67,6 +98,9 @@ def _aligned(
     moved = any(before.tests.get(name) is not as_read[name] for name in current if name in as_read)
     if moved or not stored:
         return list(before.cases.values()), None
+    # A stored id that a fresh run spells otherwise is a random one.
+    fresh = {outline(name) for name in as_read.keys() - {case.id for case in found}}
+    found = [case for case in found if case.id in as_read or outline(case.id) not in fresh]
     kept = {case.id: case for case in found if case.id in before.cases or case.id not in as_read}
     return list({**before.cases, **kept}.values()), stored
 
@@ -76,13 +110,17 @@ def _report(pairing: Pairing, runtime: Runtime) -> RecordedTests:
 
 
 def _needs_report(stored: Sequence[RecordedCase], now: RecordedTests) -> bool:
-    """The history holds ids alone, which do not tell namesakes apart, or a hook from a test."""
+    """The history holds ids alone, which do not tell namesakes or shifted rows apart, or a hook
+    from a test."""
     before = {case.id: case for case in stored}
     added = (name for name in now.cases if name not in before)
     return any(
         name not in now.cases or now.cases[name].skipped > case.skipped
         for name, case in before.items()
-    ) or any(shared_name(name) != name or now.tests[name].role == "hook" for name in added)
+    ) or any(
+        shared_name(name) != name or now.tests[name].role == "hook" or has_position(name)
+        for name in added
+    )
 
 
 def _in_history(

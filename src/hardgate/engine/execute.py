@@ -1,29 +1,26 @@
 """The third stage: runs each job into the journal."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from hardgate.agents.artifact import changed_artifacts
 from hardgate.baseline.lacking import Lacking
 from hardgate.baseline.own_code import NotOwnCodeError
 from hardgate.baseline.reuse import vars_digest
-from hardgate.engine.calls import CallBuilder
 from hardgate.engine.job_runner import JobRunner
-from hardgate.engine.jobs import ON_BASELINE_CODE, Job, Plan, Results, Role
+from hardgate.engine.jobs import ON_BASELINE_CODE, BaselinePlan, Job, Plan, Results, Role
 from hardgate.engine.journal import Journal
-from hardgate.engine.noise import Sides, needs_reruns, settle
+from hardgate.engine.noisy_jobs import NoisyJobs
 from hardgate.engine.regrade import regraded
 from hardgate.engine.runtime import Runtime
 from hardgate.engine.stored_baseline import StoredBaseline
 from hardgate.engine.trial import TrialRunner
-from hardgate.grading.trials import with_leak
 from hardgate.messages import Message, Name, verbatim
 from hardgate.model.errors import InputError, StoppedError
 from hardgate.model.ports import ProgressView
-from hardgate.model.result import Confirmation, Result
+from hardgate.model.result import Result
 from hardgate.model.suite import PRIVACY_GATE, Case
 from hardgate.redaction.redact import Redaction, redact
 
@@ -54,27 +51,35 @@ class _Executor:
         self._stored = StoredBaseline(self._jobs)
         self._masker, self._redaction = plan.masker, Redaction(plan.masker)
         self._problems: dict[str, Message] = {}
-        self._confirmations: dict[str, dict[str, Confirmation]] = {}
+        self._untried: dict[str, Message] = {}
+        self._reruns = NoisyJobs(self._jobs)
 
     def attempt(self, job: Job) -> None:
         """Only a failure of the candidate's own job ends the run. The others stay unmeasured."""
-        needs_baseline = job.role in ON_BASELINE_CODE or job.work == "confirm"
+        confirms = (job.role, job.work) == ("candidate", "confirm")
+        needs_baseline = (job.role in ON_BASELINE_CODE or confirms) and not job.optional
         if not job.cases or (needs_baseline and job.suite in self._problems):
             return
-        works = {
+        works: dict[str, Callable[[Job], None]] = {
             "run": self._run,
             "reuse": self._stored.reuse,
             "recheck": self._stored.recheck,
             "regrade": self._regrade,
             "repair": self._repair,
-            "confirm": self._confirm,
+            "confirm": self._reruns.confirm if confirms else self._reruns.confirm_hidden,
+            "carry": self._carry,
+            "setup": lambda job: self._runtime.set_up(job.pairing),
         }
         try:
             works[job.work](job)
         except (InputError, NotOwnCodeError) as error:
             if job.role == "candidate":
                 raise
-            if job.role == "baseline" and job.work == "run" and _is_crash(error):
+            if job.role == "earlier_suite":
+                self._untried[job.suite] = error.message
+            elif (
+                needs_baseline and (job.role, job.work) == ("baseline", "run") and _is_crash(error)
+            ):
                 crashed = Result(status="fail", score=0, message=error.message, crashed=True)
                 for case in self._waiting(job):
                     self._jobs.add(job, case, redact(crashed, self._redaction))
@@ -88,17 +93,17 @@ class _Executor:
                 for case in job.cases:
                     if brief := self._journal.brief(self._jobs.key(role, job.suite, case)):
                         briefs[role, job.suite][case.id] = brief
-        before = (
-            r for (role, _), own in briefs.items() if role == "baseline" for r in own.values()
-        )
+        fresh = (own for (role, _), own in briefs.items() if role in ("baseline", "earlier_suite"))
+        before = (result for own in fresh for result in own.values())
         baselines = filter(None, (plan.baseline for plan in self._plan.suites))
-        planned = any(baseline.problem or baseline.unlisted for baseline in baselines)
-        broke = planned or self._problems or any(r.may_lack_files for r in before)
+        planned = any(each.problem or each.unlisted or each.mixed.problem for each in baselines)
+        broke = planned or self._problems or self._untried or any(r.may_lack_files for r in before)
         return Results(
             briefs=dict(briefs),
             problems=self._problems,
             reused={suite: len(ids) for suite, ids in self._stored.reused.items()},
-            confirmations=self._confirmations,
+            confirmations=self._reruns.confirmations,
+            untried=self._untried,
             lacks=self._runtime.baseline_lacks() if broke else Lacking(),
             interrupted=self._runtime.processes.stopped.is_set(),
         )
@@ -132,6 +137,15 @@ class _Executor:
             return result.status
 
         self._jobs.each(job, self._jobs.label(job), self._waiting(job), run_case)
+
+    def _carry(self, job: Job) -> None:
+        edited = (self._jobs.suite_of(job).baseline or BaselinePlan()).comparison.edited
+        for case in self._waiting(job):
+            result = self._jobs.brief(job, case, "earlier_baseline")
+            if result is None and case.id not in edited:
+                result = self._jobs.brief(job, case, "baseline")
+            if result:
+                self._jobs.add(job, case, result)
 
     def _repair(self, job: Job) -> None:
         def repair_case(runner: TrialRunner, case: Case) -> str:
@@ -172,33 +186,3 @@ class _Executor:
                 continue
             if result := regraded(grader, case, stored.result, self._masker):
                 self._jobs.add(job, case, result)
-
-    def _confirm(self, job: Job) -> None:
-        assert job.control
-        cases, renders = {c.id: c for c in job.cases}, CallBuilder(job.control).can_render
-        stable = {id_ for id_ in cases if self._masker.name(id_) in job.stable}
-        paired = [
-            c for c in self._jobs.paired(job) if needs_reruns(c, stable) and renders(cases[c.id])
-        ]
-        if not paired:
-            return
-        with self._runtime.runner(job.control) as before, self._runtime.runner(job.pairing) as now:
-            sides = Sides(
-                lambda id_, number: before.trial(cases[id_], number).result,
-                lambda id_, number: now.trial(cases[id_], number).result,
-                partial(self._runtime.for_each, job.pairing),
-            )
-            noisy_suites = sum(plan.suite.policy.noisy for plan in self._plan.suites)
-            spec = job.pairing.cases.spec
-            settled = settle(spec, paired, sides, stable=stable, noisy_suites=noisy_suites)
-        self._confirmations[job.suite] = settled.confirmations
-        for id_, result in settled.answered.items():
-            if id_ in settled.intermittent:
-                first = self._journal.whole(self._jobs.key("baseline", job.suite, cases[id_]))
-                result = replace(first, intermittent=True)
-            self._jobs.add(job, cases[id_], result, "baseline")
-        for id_, result in settled.failures.items():
-            self._jobs.add(job, cases[id_], result)
-        for id_, result in settled.leaks.items():
-            first = self._journal.whole(self._jobs.key(job.role, job.suite, cases[id_]))
-            self._jobs.add(job, cases[id_], with_leak(first, result))

@@ -83,7 +83,7 @@ class Grader:
             elif check.source.applies(scope) and (
                 built := check.source.build(scope, self._outside)
             ):
-                yield replace(built, key=check.key)
+                yield replace(built, key=check.key, gate=check.gate)
 
 
 def _with_silent_refusal(seen: Observation, checks: tuple[Check, ...]) -> Observation:

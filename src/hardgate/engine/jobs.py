@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from hardgate.baseline.lacking import Lacking
 from hardgate.baseline.reuse import StoredSuite
+from hardgate.baseline.suites import MixedTrees
 from hardgate.messages import Message
 from hardgate.model.changes import Comparison, Edit
 from hardgate.model.report import Report
@@ -13,9 +14,10 @@ from hardgate.model.result import Confirmation, Result
 from hardgate.model.suite import Case, Suite
 from hardgate.redaction.masking import Masker
 
-Role = Literal["candidate", "baseline", "earlier", "earlier_baseline", "removed"]
+Role = Literal["candidate", "baseline", "earlier", "earlier_baseline", "earlier_suite", "removed"]
 """What a job's results are for. `earlier` is the baseline's version of a case on the candidate's
-code, `earlier_baseline` the same on its own, and `removed` a suite that only the baseline has."""
+code, and `earlier_baseline` the same on its own. `earlier_suite` is `earlier` with the baseline's
+`target` and guarded files too. `removed` is a suite that only the baseline has."""
 ON_BASELINE_CODE: tuple[Role, ...] = ("baseline", "earlier_baseline")
 
 
@@ -45,6 +47,8 @@ class BaselineCase(NamedTuple):
 
     suite: Suite
     case: Case
+    verifies: bool = False
+    """Its own `verify` runs too, as a file that this loads has changed."""
 
 
 class Job(NamedTuple):
@@ -53,12 +57,16 @@ class Job(NamedTuple):
     pairing: Pairing
     cases: tuple[Case, ...]
     """One that an earlier job of the same role has given a result is not run again."""
-    work: Literal["run", "reuse", "recheck", "regrade", "repair", "confirm"] = "run"
+    work: Literal["run", "reuse", "recheck", "regrade", "repair", "confirm", "carry", "setup"] = (
+        "run"
+    )
+    optional: bool = False
+    """The baseline can be compared with even if it fails."""
     baseline_cases: Mapping[str, BaselineCase] = {}
     stored: StoredSuite | None = None
     """What `reuse` and `regrade` read."""
     control: Pairing | None = None
-    """The baseline's side of `confirm`."""
+    """The side of `confirm` that did better."""
     stable: frozenset[str] = frozenset()
     """The masked ids of the cases that `confirm` may give a second look."""
 
@@ -76,6 +84,10 @@ class BaselinePlan(NamedTuple):
     been."""
     stored: StoredSuite | None = None
     stable: frozenset[str] = frozenset()
+    tried_cases: tuple[Case, ...] = ()
+    """Its version of the selected cases that an edit of `target` or of guarded files can affect."""
+    mixed: MixedTrees = MixedTrees()
+    helpers: tuple[str, ...] = ()
 
 
 class SuitePlan(NamedTuple):
@@ -110,7 +122,9 @@ class Results(NamedTuple):
     problems: Mapping[str, Message]
     """Why a suite's baseline could not be run."""
     reused: Mapping[str, int]
-    confirmations: Mapping[str, Mapping[str, Confirmation]]
+    confirmations: Mapping[tuple[Role, str], Mapping[str, Confirmation]]
+    untried: Mapping[str, Message]
+    """Why a suite's `earlier_suite` job failed."""
     lacks: Lacking
     """It is looked for only where the baseline crashed."""
     interrupted: bool

@@ -6,15 +6,18 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from hardgate.baseline.commit import find_origin
-from hardgate.baseline.reuse import find_stored, platform, stable_cases, usable_runs
-from hardgate.baseline.suites import check_out_baseline
+from hardgate.baseline.guarded import refuse_idle_globs
+from hardgate.baseline.helper_files import graders_of
+from hardgate.baseline.reuse import StoredSuite, find_stored, platform, stable_cases, usable_runs
+from hardgate.baseline.suites import BaselineSuite, check_out_baseline
 from hardgate.clients import environment
+from hardgate.decision.ratchet.target_edits import is_edited
 from hardgate.engine.calls import CallBuilder
 from hardgate.engine.copies import files_to_copy
 from hardgate.engine.jobs import Pairing
 from hardgate.engine.loaded import Baseline, Loaded
 from hardgate.engine.options import Options
-from hardgate.engine.selection import CaseKey, is_filtered, scripted_cases
+from hardgate.engine.selection import CaseKey, is_filtered
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Diagnostics, InputError, refuse, suggestion
 from hardgate.model.report import Report, Revision
@@ -134,13 +137,26 @@ def _with_baseline(loaded: Loaded, stack: ExitStack) -> Loaded:
     stable = _stable_cases(loaded)
     for suite in suites:
         if (earlier := paired.get(suite.name)) and earlier.suite:
-            changed = bool(scripted_cases(suite.cases)) and tree.differs_in(suite.folder)
-            stored = find_stored(runs, earlier.suite)
             steady = stable.get(loaded.masker.name(suite.name), frozenset())
-            known[suite.name] = earlier._replace(
-                stored=stored, scripts_changed=changed, stable=steady
-            )
-    return loaded._replace(baseline=baseline._replace(paired=known))
+            known[suite.name] = earlier._replace(stored=_stored(runs, earlier), stable=steady)
+    removed = [earlier._replace(stored=_stored(runs, earlier)) for earlier in removed]
+    if any(map(_needs_changes, [*suites, *baseline.suites()])) or any(
+        not (old := paired.get(new.name)) or (old.suite and is_edited(old.suite, new))
+        for new in suites
+    ):
+        added = tree.trees.changes.added
+        for suite in (suite for suite in suites if suite.spec.guarded):
+            refuse_idle_globs(suite, [*tree.trees.baseline_files, *added])
+    return loaded._replace(baseline=baseline._replace(paired=known, removed=tuple(removed)))
+
+
+def _stored(runs: Sequence[Run], earlier: BaselineSuite) -> StoredSuite | None:
+    return find_stored(runs, earlier.suite) if earlier.suite else None
+
+
+def _needs_changes(suite: Suite) -> bool:
+    """Whether edits of other files can weaken it. They are listed before a program adds to them."""
+    return bool(suite.spec.guarded) or any(graders_of(suite, case) for case in suite.cases)
 
 
 def _stored_runs(loaded: Loaded) -> Sequence[Run]:

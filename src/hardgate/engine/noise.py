@@ -13,7 +13,7 @@ from hardgate.decision.changes import is_flip, lost_gates
 from hardgate.decision.sequential import FALSE_ALARMS, MAX_PAIRS, Pair, confirm_flips
 from hardgate.decision.unknowns import is_open, judges, unjudged_gates, why_unknown
 from hardgate.model.result import CaseReport, Confirmation, Result
-from hardgate.model.spec import SuiteSpec
+from hardgate.model.spec import Budget, SuiteSpec
 from hardgate.model.suite import PRIVACY_GATE
 
 _BASELINE_RETRIES = {"pass": 3, "fail": 10}
@@ -42,6 +42,7 @@ class Settled:
     failures: dict[str, Result] = field(default_factory=dict)
     """A failure that stands in for a first pass, which the re-runs showed to be luck."""
     leaks: dict[str, Result] = field(default_factory=dict)
+    left: Budget = field(default_factory=Budget)
 
 
 def needs_reruns(case: CaseReport, stable: Collection[str]) -> bool:
@@ -69,7 +70,7 @@ def settle(
     if all(confirmation.outcome == "flaky" for confirmation in found.values()):
         lucky = [case.id for case in cases if _is_lucky(case, stable)]
         reruns.look_again(lucky, _SECOND_LOOK_FALSE_ALARMS / noisy_suites)
-    return reruns.settled
+    return replace(reruns.settled, left=reruns.budget_left)
 
 
 def _is_lucky(case: CaseReport, stable: Collection[str]) -> bool:
@@ -89,6 +90,11 @@ class _Reruns:
         self._next_trial = dict.fromkeys(self.cases, spec.trials or 1)
         self._gate_failures: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._lock = threading.Lock()
+
+    @property
+    def budget_left(self) -> Budget:
+        calls = UNSET if self._calls == math.inf else int(self._calls)
+        return Budget(calls, UNSET if self._cost == math.inf else self._cost)
 
     def retry_baselines(self) -> None:
         """Tries for a known result wherever the baseline's first was not."""

@@ -4,18 +4,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hardgate.baseline.suites import BaselineSuite
-from hardgate.decision.ratchet.compare import compare_suites, suite_edit, without_added_cases
+from hardgate.decision.ratchet.compare import (
+    compare_suites,
+    replaced_by,
+    suite_edit,
+    with_fewer_cases,
+    without_added_cases,
+)
 from hardgate.decision.suite_rules import coverage, coverage_gaps
+from hardgate.engine.affected import affected_cases
 from hardgate.engine.jobs import BaselinePlan, Job, Pairing, Plan, Removal, SuitePlan
 from hardgate.engine.loaded import Loaded
 from hardgate.engine.pairings import jobs_for
-from hardgate.engine.selection import deal, is_filtered, refuse_idle_filters, scripted_cases, select
+from hardgate.engine.selection import deal, is_filtered, refuse_idle_filters, select
+from hardgate.grading.checks import parts
 from hardgate.messages import Message, Name, placed
 from hardgate.model.changes import Comparison
 from hardgate.model.errors import InputError, refuse
+from hardgate.model.report import Selection
 from hardgate.model.suite import Case, Suite, under_stricter_store
-from hardgate.model.values import digest
-from hardgate.suite.identity import with_ids_of
 from hardgate.suite.workspace import SelectedSuite
 
 _NO_BASELINE = BaselinePlan()
@@ -66,8 +73,8 @@ def _plan_suite(selected: SelectedSuite, loaded: Loaded) -> SuitePlan:
         return SuitePlan(suite, cases)
     earlier, revision = loaded.baseline.paired.get(suite.name), loaded.draft.baseline
     if earlier and earlier.suite:
-        old = with_ids_of(suite, replace(earlier.suite, name=suite.name))
-        baseline = _against(old, earlier, suite, cases, select(old, selection, named=named))
+        old = earlier.suite
+        baseline = _against(old, earlier, SuitePlan(suite, cases), selection, named=named)
         return SuitePlan(under_stricter_store(suite, old), cases, baseline)
     if problem := (earlier and earlier.problem) or (revision and revision.problem):
         return SuitePlan(suite, cases, BaselinePlan(problem=problem))
@@ -76,21 +83,22 @@ def _plan_suite(selected: SelectedSuite, loaded: Loaded) -> SuitePlan:
 
 
 def _against(
-    old: Suite, earlier: BaselineSuite, new: Suite, cases: Sequence[Case], before: Sequence[Case]
+    old: Suite, earlier: BaselineSuite, plan: SuitePlan, selection: Selection, *, named: bool
 ) -> BaselinePlan:
-    """`cases` are selected now, and `before` would have been on the baseline."""
-    comparison = compare_suites(old, new)
+    (new, cases, _), before = plan, select(old, selection, named=named)
+    comparison = compare_suites(old, new, earlier.files)
     # A case that the baseline skipped or did not select is as good as new: it must not dilute.
-    woken = {c.id for c in cases if not c.skip} - {c.id for c in before if not c.skip}
-    comparison = comparison._replace(added=comparison.added | woken)
+    ran, runs = _running(before), _running(cases)
+    comparison = comparison._replace(added=comparison.added | (runs - ran))
+    for had, has in ((ran, runs), (_running(old.cases, True), _running(new.cases, True))):
+        comparison = with_fewer_cases(comparison, had - has) if len(has) < len(had) else comparison
     if earlier.unlisted:
         comparison = without_added_cases(comparison, {case.id for case in old.cases})
     labels = (edit for edit in comparison.edits if edit.kind == "known_miss" and edit.weakening)
     wanted = {case.id for case in before}.union(*(edit.cases for edit in labels))
-    # Nothing says which files a script loads. So where any changed, the baseline's script grades
-    # the same observation too, unless chance could tell the two apart.
-    scripted = scripted_cases(cases) if earlier.scripts_changed and not old.policy.noisy else set()
-    untouched = {case.id for case in new.cases} - comparison.edited - scripted
+    # A script or a review may know a case by its id, and a script may load a file that changed.
+    regraded = {c.id for c in before if (c.former_id or c.former_suite) and _is_known_by_id(c)}
+    untouched = {case.id for case in new.cases} - comparison.edited - earlier.regraded - regraded
     return BaselinePlan(
         suite=under_stricter_store(old, new),
         problem=earlier.problem,
@@ -99,15 +107,29 @@ def _against(
         earlier_cases=tuple(c for c in old.cases if c.id in wanted and c.id not in untouched),
         stored=earlier.stored,
         stable=earlier.stable,
+        tried_cases=(
+            *affected_cases(old, new, comparison.edits, before),
+            *select(replace(old, cases=earlier.mixed.more_cases), selection, named=True),
+        ),
+        mixed=earlier.mixed,
+        helpers=earlier.helpers,
     )
+
+
+def _running(cases: Sequence[Case], unasked: bool = False) -> set[str]:
+    return {case.id for case in cases if not (case.skip or (unasked and case.on_demand))}
+
+
+def _is_known_by_id(case: Case) -> bool:
+    return any(p.predicate in ("script", "manual") for check in case.checks for p in parts(check))
 
 
 def _removal(earlier: BaselineSuite, loaded: Loaded) -> Removal:
     old, selection = earlier.suite, loaded.draft.selection
     edit = suite_edit(earlier.name, earlier.file, len(old.cases) if old else 0, removed=True)
+    edit = replace(edit, ratchet=old.policy.ratchet) if old else edit
     for heir in (suite for suite, _ in loaded.suites if suite.file == earlier.file):
-        # A record of a renaming holds only for the suite as it was renamed.
-        edit = replace(edit, digest=digest([edit.digest, heir.version])[:16])
+        edit = replace(edit, digest=replaced_by(edit.digest, heir))
     # A live suite is never started just to see what its removal hides.
     if old is None or old.spec.on_demand or (selection.shard and selection.shard[0] > 1):
         return Removal(edit)
@@ -146,7 +168,9 @@ def _shard_of(plan: SuitePlan, dealt: dict[tuple[str, str], int], number: int) -
         return tuple(case for case in cases if dealt.get((plan.suite.name, case.id), 1) == number)
 
     suite, cases, baseline = plan
-    baseline = baseline and baseline._replace(earlier_cases=own(baseline.earlier_cases))
+    if baseline:
+        earlier, tried = own(baseline.earlier_cases), own(baseline.tried_cases)
+        baseline = baseline._replace(earlier_cases=earlier, tried_cases=tried)
     return SuitePlan(suite, own(cases), baseline)
 
 

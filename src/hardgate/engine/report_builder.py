@@ -13,7 +13,7 @@ from hardgate.messages import Keyword, Message, Name, some
 from hardgate.model.changes import Edit, newly_labelled
 from hardgate.model.keys import labels
 from hardgate.model.report import Dimension, Metric, Reason, SuiteBaseline, SuiteReport
-from hardgate.model.result import CaseReport, Result
+from hardgate.model.result import CaseReport, Confirmation, Result
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, as_text, digest
 from hardgate.redaction.redact import Redaction, redact
@@ -91,9 +91,8 @@ class _SuiteBuilder:
         report = redact(report, self._redaction)
         if report.baseline is None:
             return report
-        return replace(
-            report, baseline=replace(report.baseline, cases=tuple(self._earlier_cases()))
-        )
+        earlier, tried = tuple(self._earlier_cases()), tuple(self._tried_cases())
+        return replace(report, baseline=replace(report.baseline, cases=earlier, tried=tried))
 
     def cases(self) -> Iterator[CaseReport]:
         """The selected cases that have a result."""
@@ -102,7 +101,8 @@ class _SuiteBuilder:
         all_new = self._plan.baseline and not (self._baseline.suite or self._problem)
         ending = vars_digest(suite, self._redaction.masker)
         now, before = self._briefs("candidate"), self._briefs("baseline")
-        confirmations = self._results.confirmations.get(suite.name, {})
+        confirmations, old = self._confirmations("candidate"), self._baseline.suite
+        former = {c.id: c for c in (old.cases if old else ()) if c.former_id or c.former_suite}
         for case in (case for case in self._plan.cases if case.id in now):
             is_new = all_new or case.id in added
             yield self._case(
@@ -110,6 +110,8 @@ class _SuiteBuilder:
                 now[case.id],
                 before.get(case.id),
                 edit="added" if is_new else "edited" if case.id in edited else None,
+                former_id=former[case.id].former_id if case.id in former else None,
+                former_suite=former[case.id].former_suite if case.id in former else None,
                 baseline_unknown="crashed" if self._may_lack(case, before.get(case.id)) else None,
                 confirmation=confirmations.get(case.id),
                 position=positions[case.id],
@@ -122,9 +124,14 @@ class _SuiteBuilder:
             return {}
         return self._results.briefs.get((role, self._suite.name), {})
 
+    def _confirmations(self, role: Role) -> Mapping[str, Confirmation]:
+        return self._results.confirmations.get((role, self._suite.name), {})
+
     def _baseline_side(self) -> SuiteBaseline:
         old, stored = self._baseline.suite, self._baseline.stored
         reused = self._results.reused.get(self._suite.name, 0)
+        untried = self._baseline.mixed.problem or self._results.untried.get(self._suite.name)
+        has_broken = self._problem or untried or self._baseline_crashed()
         return SuiteBaseline(
             state="unavailable"
             if self._problem
@@ -133,15 +140,18 @@ class _SuiteBuilder:
             else "ran"
             if old
             else "new",
+            former_name=old.former_name if old else None,
             problem=self._problem,
             unlisted=self._baseline.unlisted,
-            lacks=self._results.lacks.paths if self._problem or self._baseline_crashed() else (),
+            lacks=self._results.lacks.paths if has_broken else (),
             reused_run=stored.run.report.id if stored and reused else None,
             reused_cases=reused,
             version=old.version if old else None,
             conditions=old.conditions if old else {},
             judge=old and old.judge,
             policy=old.policy if old else None,
+            untried=untried,
+            helpers=self._baseline.helpers,
         )
 
     def _may_lack(self, case: Case, before: Result | None) -> bool:
@@ -153,24 +163,41 @@ class _SuiteBuilder:
         return not case.known_miss or case.id in newly_labelled(self._baseline.comparison.edits)
 
     def _baseline_crashed(self) -> bool:
-        results = self._briefs("baseline").values()
+        results = (*self._briefs("baseline").values(), *self._briefs("earlier_suite").values())
         return bool(self._baseline.unlisted) or any(r.may_lack_files for r in results)
 
     def _earlier_cases(self) -> Iterator[CaseReport]:
         for case in self._baseline.earlier_cases:
-            result = self._briefs("earlier").get(case.id, _UNMEASURED)
-            before = self._briefs("earlier_baseline").get(case.id)
+            role = self._role_of_earlier(case)
+            result = self._briefs(role).get(case.id, _UNMEASURED)
             now = self._briefs("candidate").get(case.id)
-            if now and case.id not in self._baseline.comparison.edited:
-                # Only its script might have changed, and most often that changed nothing.
-                if (result.status, result.score, result.gates) == (
-                    now.status,
-                    now.score,
-                    now.gates,
-                ):
-                    continue
-                before = self._briefs("baseline").get(case.id)
-            yield self._case(case, result, before)
+            # Only its script might have changed, and most often that changed nothing.
+            if not (now and self._is_unedited(case) and _fares_alike(result, now)):
+                yield self._as_it_was(case, result, role)
+
+    def _role_of_earlier(self, case: Case) -> Role:
+        """A removed test cannot be run by itself, but its file can."""
+        is_own = case.id in self._briefs("earlier") or not self._suite.finds_cases
+        return "earlier" if is_own else "earlier_suite"
+
+    def _tried_cases(self) -> Iterator[CaseReport]:
+        for case in self._baseline.tried_cases:
+            result = self._briefs("earlier_suite").get(case.id, _UNMEASURED)
+            now = self._briefs("candidate").get(case.id)
+            if not (now and self._is_unedited(case) and _fares_alike(result, now)):
+                yield self._as_it_was(case, result, "earlier_suite")
+
+    def _is_unedited(self, case: Case) -> bool:
+        return case.id not in self._baseline.comparison.edited
+
+    def _as_it_was(self, case: Case, result: Result, role: Role) -> CaseReport:
+        before = self._briefs("earlier_baseline").get(case.id)
+        if before is None and self._is_unedited(case):
+            before = self._briefs("baseline").get(case.id)
+        if case.skip:
+            result = before = _UNMEASURED
+        confirmation = self._confirmations(role).get(case.id)
+        return self._case(case, result, before, confirmation=confirmation)
 
     def _case(self, case: Case, result: Result, before: Result | None, **more: Any) -> CaseReport:
         described = CaseReport(
@@ -189,6 +216,11 @@ class _SuiteBuilder:
             **more,
         )
         return replace(redact(described, self._redaction), result=result, baseline=before)
+
+
+def _fares_alike(one: Result, other: Result) -> bool:
+    fields = ("status", "score", "gates", "ranked", "values")
+    return all(getattr(one, name) == getattr(other, name) for name in fields)
 
 
 def _text_of(setting: Json, suite: Suite) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from hardgate.baseline.lacking import lacking
+from hardgate.baseline.own_code import NotOwnCodeError
 from hardgate.clients.environment import inherited
 from hardgate.clients.processes import Processes
 from hardgate.engine.calls import CallBuilder
@@ -19,7 +20,7 @@ from hardgate.engine.trial import TrialRunner
 from hardgate.judges.panel import open_judge
 from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError, ProgramError, diagnose
-from hardgate.model.observation import Call
+from hardgate.model.observation import Call, Observation
 from hardgate.model.ports import Recording
 from hardgate.model.suite import Suite
 from hardgate.model.values import Json
@@ -39,8 +40,7 @@ class Runtime:
         self._threads, self._skips_setup = loaded.options.jobs, not loaded.options.setup
         tree = loaded.baseline.tree if loaded.baseline else None
         self.baseline_lacks = partial(lacking, tree)
-        self._redirects = {tree.root: tree.redirect} if tree else {}
-        self._paths = {str(root): ROOT for root in (self._root, *self._redirects)}
+        self._redirects = tree.trees.redirects if tree else {}
         suites = [suite for suite, _ in loaded.suites]
         suites += loaded.baseline.suites() if loaded.baseline else ()
         # One recording serves both versions of a suite, whose entries may differ.
@@ -60,9 +60,29 @@ class Runtime:
         key = (suite.path, suite.version)
         if key not in self._graders:
             env = inherited(suite.target.settings.get("pass_env", ()))
-            judge = open_judge(suite, env=env, processes=self.processes, root=self._root)
+            run = partial(self._run_grader, suite, env)
+            judge = open_judge(suite, run=run, processes=self.processes, root=self._root)
             self._graders[key] = Grader(suite, judge)
         return self._graders[key]
+
+    def _run_grader(
+        self, suite: Suite, env: Mapping[str, str], argv: Sequence[str], stdin: str, timeout: float
+    ) -> Observation:
+        """The baseline's script must not import the candidate's helpers."""
+        call = Call(
+            case_id=suite.name,
+            settings={},
+            argv=tuple(argv),
+            env=env,
+            stdin=stdin,
+            cwd=suite.folder,
+            root=suite.root,
+            timeout=timeout,
+        )
+        try:
+            return self.processes.run_call(self._redirected(call))
+        except NotOwnCodeError as error:
+            return Observation(fault="not_started", error=error.message)
 
     @contextmanager
     def runner(self, pairing: Pairing, run_folder: Path | None = None) -> Iterator[TrialRunner]:
@@ -81,7 +101,8 @@ class Runtime:
             services = (
                 stack.enter_context(closing(self._services(calls))) if suite.services else None
             )
-            paths = {**self._paths, self.processes.mark: "<run>"}
+            paths = {str(root): ROOT for root in (self._root, *self._redirects)}
+            paths[self.processes.mark] = "<run>"
             yield TrialRunner(
                 calls=calls,
                 grader_of=self.grader,
@@ -93,20 +114,23 @@ class Runtime:
                 run_folder=run_folder,
             )
 
-    def recording(self, pairing: Pairing) -> Recording:
+    def recording(self, pairing: Pairing, *, mixed: bool = False) -> Recording:
         """Made and read once, however many versions of the cases are graded on it."""
-        suite, key = pairing.target, (pairing.target.path, pairing.code)
+        key = (pairing.target.path, pairing.code)
         if key not in self._recordings:
-            self.set_up(pairing)
-            call = CallBuilder(pairing._replace(cases=suite)).recording_call()
-            with self.quoting(suite, "target"):
-                self._recordings[key] = suite.target.kind.open(
-                    self._redirected(call),
-                    self.processes,
-                    as_cases=suite.finds_cases,
-                    secrets=self._secrets,
-                )
+            self._recordings[key] = self.record(pairing, mixed=mixed)
         return self._recordings[key]
+
+    def record(self, pairing: Pairing, *, mixed: bool = False) -> Recording:
+        """`mixed`: its tree has one side's guarded files and the other side's code."""
+        self.set_up(pairing)
+        suite = pairing.target
+        call = self._redirected(CallBuilder(pairing._replace(cases=suite)).recording_call())
+        with self.quoting(suite, "target"):
+            recording: Recording = suite.target.kind.open(
+                call, self.processes, as_cases=suite.finds_cases, secrets=self._secrets, mixed=mixed
+            )
+        return recording
 
     @property
     def has_set_up(self) -> bool:

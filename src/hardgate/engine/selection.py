@@ -1,10 +1,9 @@
 """Which cases a run takes: filters, and the split into shards."""
 
 import heapq
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from hardgate.grading.checks import parts
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import Diagnostics, suggestion
 from hardgate.model.report import Selection
@@ -54,13 +53,6 @@ def refuse_idle_filters(selection: Selection, suites: Sequence[Suite]) -> None:
             message = Message("engine.idle_filter", flag=Keyword(flag), value=Name(value))
             diagnostics.add("nothing_selected", message, suggestion(value, ids, message.remedy))
     diagnostics.raise_any()
-
-
-def scripted_cases(cases: Iterable[Case]) -> set[str]:
-    """The ids of those that a script grades."""
-    return {
-        c.id for c in cases for check in c.checks for p in parts(check) if p.predicate == "script"
-    }
 
 
 def deal(

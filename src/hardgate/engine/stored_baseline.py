@@ -38,7 +38,8 @@ class StoredBaseline:
 
     def reuse(self, job: Job) -> None:
         assert job.stored
-        cases = {self._masker.name(case.id): case for case in job.cases}
+        own_ids = {case.id: case.own_id for case in job.pairing.target.cases}
+        cases = {self._masker.name(own_ids[c.id]): c for c in job.cases if c.id in own_ids}
         ending = vars_digest(job.pairing.cases, self._masker)
         unsure = _namesakes(job) if job.stored.has_older_rules else ()
         # What a damaged run still gave is sound, and the rest is run.

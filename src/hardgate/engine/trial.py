@@ -62,7 +62,8 @@ class TrialRunner:
         return files_to_copy(self.calls.pairing)
 
     def trial_count(self, case: Case) -> int:
-        recorded = cast(Recording, self.target).cases.get(case.id) if self._is_recorded else None
+        listed = cast(Recording, self.target).cases if self._is_recorded else {}
+        recorded = listed.get(self.calls.id_of(case))
         return self.suite.spec.trials or (recorded.trials if recorded else 1)
 
     def run(self, case: Case, earlier: BaselineCase | None = None) -> Grades:
@@ -94,7 +95,8 @@ class TrialRunner:
     ) -> Grades:
         """`state` goes into the trial's context."""
         grader, paths = self.grader_of(self.suite), dict[str, str]()
-        wanted = file_subjects(self.suite, case) | (file_subjects(*earlier) if earlier else set())
+        wanted = file_subjects(self.suite, case)
+        wanted |= file_subjects(earlier.suite, earlier.case) if earlier else set()
         with ExitStack() as stack:
             if wanted or self._needs_tmp(case):
                 tmp = stack.enter_context(fresh_folder())
@@ -111,12 +113,16 @@ class TrialRunner:
                 context = self.calls.context(case, trial=number, **state)
                 call, given = self.calls.call(case, context)
                 seen = self._observe(case, context, call, lease, wanted)
-                seen = self._verify(case, context, self._freeze(case, context, seen, redaction))
+                frozen = self._freeze(case, context, seen, redaction)
+                seen = self._verify(self.suite, case, context, frozen)
                 trial = Trial(context, seen, redaction, call.cwd, given)
                 result = grader.grade(case, trial)
-                return Grades(
-                    result, earlier and self.grader_of(earlier.suite).grade(earlier.case, trial)
-                )
+                if earlier is None:
+                    return Grades(result)
+                old, old_case, verifies = earlier
+                if verifies:
+                    trial = trial._replace(seen=self._verify(old, old_case, context, frozen))
+                return Grades(result, self.grader_of(old).grade(old_case, trial))
             except InputError as error:
                 # A template that only this trial's values break.
                 seen = Observation(fault="unavailable", error=error.message)
@@ -187,17 +193,19 @@ class TrialRunner:
             tmp=None if context.tmp == TMP else Path(context.tmp),
         )
 
-    def _verify(self, case: Case, context: TrialContext, seen: Observation) -> Observation:
-        written = case.given.get("verify", self.suite.written.get("verify"))
+    def _verify(
+        self, suite: Suite, case: Case, context: TrialContext, seen: Observation
+    ) -> Observation:
+        written = case.given.get("verify", suite.written.get("verify"))
         if not written or seen.fault:
             return seen
 
         def render(copy: Path | None) -> Json:
             artifact = {**(artifact_of(seen) or {}), "file": str(copy)} if copy else None
-            scope = self.grader_of(self.suite).scope(case, context, artifact)
+            scope = self.grader_of(suite).scope(case, context, artifact)
             return compile_value(written, case.place).render(scope)
 
-        folder, env = self.suite.folder, self.calls.inherited
+        folder, env = suite.folder, self.calls.inherited
         return verify(seen, render=render, suite_folder=folder, env=env, processes=self.processes)
 
 

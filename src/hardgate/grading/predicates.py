@@ -83,12 +83,18 @@ def _numeric(test: Callable[[Json, Json], bool]) -> Test:
     return lambda subject, bound, _: test(data, bound) if is_number(data := subject.data) else None
 
 
-def _close_to(actual: float, wanted: Json) -> bool:
+def interval_of(wanted: Json) -> tuple[Fraction, Fraction]:
+    """The numbers that `close_to` allows."""
     if isinstance(wanted, dict):
         wanted = [wanted["value"], wanted.get("tolerance", _DEFAULT_TOLERANCE)]
-    value, tolerance = wanted if isinstance(wanted, list) else (wanted, _DEFAULT_TOLERANCE)
-    actual_, value_, tolerance_ = (Fraction(repr(n + 0)) for n in (actual, value, tolerance))
-    return abs(actual_ - value_) <= tolerance_
+    pair = wanted if isinstance(wanted, list) else (wanted, _DEFAULT_TOLERANCE)
+    value, tolerance = (Fraction(repr(n + 0)) for n in pair)
+    return value - tolerance, value + tolerance
+
+
+def _close_to(actual: float, wanted: Json) -> bool:
+    least, most = interval_of(wanted)
+    return least <= Fraction(repr(actual + 0)) <= most
 
 
 def length_of(subject: Subject) -> int | None:

@@ -2,27 +2,22 @@
 
 import json
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from hardgate.clients.plugins import load_plugin
-from hardgate.clients.processes import Processes
 from hardgate.messages import Message, Name, verbatim
 from hardgate.model import codec
 from hardgate.model.errors import InputError
 from hardgate.model.limits import DEFAULT_TIMEOUT
 from hardgate.model.observation import Observation
-from hardgate.model.ports import Answer, Question
-from hardgate.model.suite import Suite
+from hardgate.model.ports import Answer, Question, RunGrader
 from hardgate.model.values import Json, as_text, is_number
 
 _FORM = Message("judges.form")
 
 
-def ask_script(
-    suite: Suite, env: Mapping[str, str], processes: Processes, question: Question
-) -> Answer:
-    argv, request = [as_text(item) for item in question.argument], _request(question)
-    done = processes.run(argv, cwd=suite.folder, env=env, timeout=DEFAULT_TIMEOUT, stdin=request)
+def ask_script(run: RunGrader, question: Question) -> Answer:
+    done = run([as_text(item) for item in question.argument], _request(question), DEFAULT_TIMEOUT)
     if problem := trouble(done, question.mask):
         return Answer(None, Message("judges.script_failed", problem=problem))
     try:
@@ -40,7 +35,7 @@ def _request(question: Question) -> str:
     labels = {"category": case.category, "scenario": case.scenario, "layer": case.layer}
     request = {
         "case": {**case.fields, **case.given, **case.answers, **labels}
-        | {"id": case.id, "tags": case.tags},
+        | {"id": case.own_id, "tags": case.tags},
         "observation": codec.to_document(observation, lambda message: message.english)
         | {"output": observation.text},
         "subject": question.subject,

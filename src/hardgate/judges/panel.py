@@ -1,6 +1,5 @@
 """Hands each question that grading cannot answer to the judge of its predicate."""
 
-from collections.abc import Mapping
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -11,16 +10,16 @@ from hardgate.judges.custom import ask_plugin, ask_script
 from hardgate.judges.reviews import ask_reviews
 from hardgate.judges.rubric import RubricJudge
 from hardgate.messages import Message
-from hardgate.model.ports import Answer, Judge, Question
+from hardgate.model.ports import Answer, Judge, Question, RunGrader
 from hardgate.model.suite import Suite
 from hardgate.model.values import as_text
 
 
-def open_judge(suite: Suite, *, env: Mapping[str, str], processes: Processes, root: Path) -> Judge:
+def open_judge(suite: Suite, *, run: RunGrader, processes: Processes, root: Path) -> Judge:
     """One for each suite of a run: both sides share it, and so its cached verdicts."""
-    rubric = RubricJudge(suite, env, processes)
+    rubric = RubricJudge(suite, run, processes)
     judges: dict[str, Judge] = {
-        "script": partial(ask_script, suite, env, processes),
+        "script": partial(ask_script, run),
         "rubric": rubric.answer,
         "not_rubric": rubric.answer,
         "similar": _similar,

@@ -33,7 +33,7 @@ def ask_reviews(root: Path, suite: str, question: Question) -> Answer:
     """`manual`: the verdict that a person recorded for exactly this output."""
     key = review_digest(question)
     try:
-        review = find_review(root, suite, key)
+        review = find_review(root, question.case.former_suite or suite, key)
     except InputError as error:
         return Answer(None, error.message, review=key)
     if review is None:
@@ -45,7 +45,7 @@ def review_digest(question: Question) -> str:
     """`manual` and `rubric` share it, so one verdict serves both where the criterion is one."""
     negated = question.predicate == "not_rubric"
     return digest(
-        [question.case.id, negated, *question.mask([question.argument, question.subject])]
+        [question.case.own_id, negated, *question.mask([question.argument, question.subject])]
     )
 
 

@@ -1,7 +1,7 @@
 """`rubric`: one yes-or-no criterion, put to a model or to any command."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from threading import Lock
 
 from hardgate.clients.chat import ask
@@ -16,7 +16,7 @@ from hardgate.messages import Keyword, Message
 from hardgate.model import codec
 from hardgate.model.errors import MessageError
 from hardgate.model.limits import DEFAULT_TIMEOUT
-from hardgate.model.ports import Answer, Question
+from hardgate.model.ports import Answer, Question, RunGrader
 from hardgate.model.suite import Suite
 from hardgate.model.values import Json, as_text, digest, to_json
 
@@ -37,8 +37,8 @@ class _JudgeDownError(MessageError):
 
 
 class RubricJudge:
-    def __init__(self, suite: Suite, env: Mapping[str, str], processes: Processes) -> None:
-        self._folder, self._env, self._processes = suite.folder, env, processes
+    def __init__(self, suite: Suite, run: RunGrader, processes: Processes) -> None:
+        self._run, self._processes = run, processes
         self._judge = suite.judge or {}
         self._timeout = float(self._judge.get("timeout") or DEFAULT_TIMEOUT)
         self._verdicts: dict[str, Answer] = {}
@@ -82,13 +82,9 @@ class RubricJudge:
         raise _JudgeDownError(Message("judges.no_verdict", attempts=ATTEMPTS, problem=problem))
 
     def _from_command(self, document: dict[str, Json], mask: Callable[[str], str]) -> Parted:
-        done = self._processes.run(
-            [as_text(item) for item in self._judge["command"]],
-            cwd=self._folder,
-            env=self._env,
-            timeout=self._timeout,
-            stdin=to_json({"instructions": INSTRUCTIONS, **document}) + "\n",
-        )
+        argv = [as_text(item) for item in self._judge["command"]]
+        request = to_json({"instructions": INSTRUCTIONS, **document}) + "\n"
+        done = self._run(argv, request, self._timeout)
         if problem := trouble(done, mask):
             if done.fault in ("not_started", "timeout"):
                 raise _JudgeDownError(Message("judges.unavailable", problem=problem))

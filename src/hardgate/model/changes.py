@@ -1,13 +1,19 @@
 """Edits to a suite, and the records that accept them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from hardgate.messages import Message
 from hardgate.model.disclosure import Id, Named, Own, Prose, Unpublished
+from hardgate.model.policy import Ratchet
 
 Label = Literal["fixture_update", "expected_change"]
+Loss = Literal["gate", "policy", "cases"]
+Equivalents = Unpublished[Own[tuple[tuple[str, ...], ...]]]
+GUARDED, MOVE, EFFECT = "guarded", "move", "effect"
+OF_THE_RUN = ("target", GUARDED)
+"""The kinds of edit that are measured by running the baseline's whole suite on the new code."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -16,9 +22,16 @@ class Edit:
 
     suite: Id[str]
     kind: Own[str]
-    """The suite or case key that changed, or `suite`, `case`, `file` or `effect`."""
+    """The suite or case key that changed, or `suite`, `case`, `file`, `rename`, `move` or
+    `effect`."""
     message: Message
     weakening: bool
+    provisional: bool = False
+    """It is a weakening only where it hides a failure."""
+    loses: Loss | None = None
+    """What makes it block under `ratchet: balanced`, even if it hides nothing."""
+    ratchet: Ratchet = "strict"
+    """The level that rules on it, which is the baseline's."""
     cases: Id[tuple[str, ...]] = ()
     """The cases that it touches. Empty for an edit of the whole suite."""
     metric: Own[str | None] = None
@@ -34,6 +47,47 @@ class Edit:
     file: Named[str | None] = None
     line: int | None = None
     digest: Unpublished[Own[str]] = ""
+    equivalents: Equivalents = ()
+    """For its `Item`."""
+    likeness: Unpublished[Own[str]] = ""
+    """Edits of single cases that share it are one edit, such as that of a preset."""
+
+    @property
+    def blocks(self) -> bool:
+        """Unless a record accepts it."""
+        is_harmless = self.hides_failure is False and not self.loses
+        lets_through = {"strict": False, "balanced": is_harmless, "warn": True}
+        return self.weakening and not lets_through[self.ratchet]
+
+    @property
+    def may_be_harmless(self) -> bool:
+        """It blocks only because what it hides was not measured."""
+        is_free = self.provisional or (self.ratchet == "balanced" and not self.loses)
+        return is_free and self.hides_failure is None
+
+
+class FileEdit(NamedTuple):
+    """How a file or a folder of the suite differs from the baseline's."""
+
+    path: str
+    state: Literal["same", "added", "moved", "reformatted", "edited", "removed", "fixture"]
+    """`fixture`: a guarded file whose edit is ruled on where a case names it."""
+    patch: str = ""
+    """A digest of the lines that came and went, wherever they lie."""
+    tests: frozenset[str] = frozenset()
+    """The names of the tests in it that were edited or removed."""
+
+
+class FileEdits(NamedTuple):
+    """What comparing two versions of a suite needs to know of their files."""
+
+    read: Mapping[str, FileEdit] = {}
+    """The data files and scripts that differ, by their path from the suite's folder."""
+    guarded: tuple[FileEdit, ...] = ()
+    unguarded: tuple[str, ...] = ()
+    """The files that only the baseline's `guarded` covers."""
+    code_changed: bool = False
+    """A file changed that is neither the suite's own nor guarded."""
 
 
 class Comparison(NamedTuple):
@@ -57,7 +111,7 @@ class Item:
     what: Message
     size: float | None = None
     """How far a metric may move or miss. For an edit, how many failures it may hide."""
-    equivalents: Unpublished[Own[tuple[tuple[str, ...], ...]]] = ()
+    equivalents: Equivalents = ()
     """Other sets of digests that say the same, such as those of an earlier release. Records that
     hold a whole set accept it too."""
 

@@ -17,6 +17,10 @@ class Target(Protocol):
     def close(self) -> None: ...
 
 
+RunGrader = Callable[[Sequence[str], str, float], Observation]
+"""Runs a suite's script or judge, given its words, its standard input and its timeout."""
+
+
 class RecordedCase(NamedTuple):
     id: str
     trials: int = 1

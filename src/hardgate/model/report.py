@@ -133,6 +133,13 @@ class SuiteBaseline:
     cases: Unpublished[tuple[CaseReport, ...]] = ()
     """The baseline's version of each edited or removed case, in brief: its `result` is on the
     candidate's code, its `baseline` on the baseline's."""
+    tried: Unpublished[tuple[CaseReport, ...]] = ()
+    """Likewise where its `target` or guarded files were edited, and ran on the candidate's code.
+    Only the cases that fared differently there."""
+    untried: Message | None = None
+    """Why they could not be run there."""
+    helpers: Unpublished[Named[tuple[str, ...]]] = ()
+    """The changed files that its scripts, its judge or its `verify` may load."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -401,7 +401,7 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
         Sequence[Text] | Text,
         key(
             "Globs of files that belong to the suite: tests, snapshots, wrappers and data.",
-            Ruling.MAY_GROW,
+            OWN,
             VERSION,
         ),
     ] = ()

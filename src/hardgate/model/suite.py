@@ -39,6 +39,8 @@ class Check:
     """A digest of what it demands, whatever its gate, weight or name."""
     shared: str | None = None
     """For a check of the whole suite, a digest of it before rendering."""
+    written: Json = None
+    """Before rendering. None for a check that a key such as `expected` stands for."""
     source: Json = None
     """Its template, kept only where it must be rendered again for each trial."""
 
@@ -79,6 +81,15 @@ class Case:
     """Covers all that the case gives to the target."""
     digest: str = ""
     """Covers all that can change its result, but for the code and `target`."""
+    former_id: str | None = None
+    """A baseline's case takes the id that the candidate gives it. This is its own."""
+    former_suite: str | None = None
+    """Likewise for one that moved, or whose suite was renamed."""
+
+    @property
+    def own_id(self) -> str:
+        """What its templates, scripts and reviews know it by."""
+        return self.former_id or self.id
 
 
 class Ranking(NamedTuple):
@@ -115,6 +126,10 @@ class TargetKind:
     takes the call that makes the recording, and gives a `Recording`."""
     is_recorded: bool = False
     """Something else ran the code, so no case can be run again or with another input."""
+    runs_code: bool = True
+    """False where it reaches the tree only through `source`, `setup` or a service."""
+    gets_id: bool = True
+    """False where the system learns a case's id only from a template."""
     prepare: Callable[[Settings], Settings] = lambda settings: settings
     """Refuses what the types cannot, and writes short forms out."""
     argv: Callable[[Settings, Mapping[str, str], Sequence[str]], Json] = lambda *_: None
@@ -185,6 +200,11 @@ class Suite:
     policy: Policy
     cases: tuple[Case, ...] = ()
     version: str = ""
+    # A baseline's suite takes the names that the candidate uses. These map its own to them.
+    renamed_fields: Mapping[str, str] = field(default_factory=dict)
+    """Its cases hold each under both names."""
+    renamed_gates: Mapping[str, str] = field(default_factory=dict)
+    former_name: str | None = None
     # Mistakes that count only in some runs.
     unset_vars: tuple[Diagnostic, ...] = ()
     """An on-demand suite needs its vars only when it is to run."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import get_args
 
+from hardgate.decision.edit_items import impact_of
 from hardgate.messages import Keyword, Message, Name, sentences
 from hardgate.model.errors import Location
 from hardgate.model.report import Reason, ReasonCode, Report, Revision
@@ -108,7 +109,7 @@ def _edits(report: Report, most: int) -> Iterator[Section]:
             name=edit.suite if len(report.suites) > 1 else "",
             text=edit.message,
             place=Location(edit.file, edit.line),
-            details=details(hides=edit.hidden),
+            details=[impact_of(edit)] if edit.weakening else [],
         )
         for edit in edits[:most]
     ]

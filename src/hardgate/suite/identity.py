@@ -59,9 +59,7 @@ def with_ids_of(new: Suite, old: Suite) -> Suite:
             ids |= _matched(before[stem], after[stem])
     if not ids:
         return old
-    return replace(
-        old, cases=tuple(_renamed(case, ids.get(case.id, case.id)) for case in old.cases)
-    )
+    return replace(old, cases=tuple(renamed(case, ids.get(case.id, case.id)) for case in old.cases))
 
 
 def _by_stem(cases: Iterable[Case]) -> dict[str, list[Case]]:
@@ -71,7 +69,7 @@ def _by_stem(cases: Iterable[Case]) -> dict[str, list[Case]]:
     return groups
 
 
-def _renamed(case: Case, case_id: str) -> Case:
+def renamed(case: Case, case_id: str) -> Case:
     """`gate: true` names the gate after the case."""
     if case_id == case.id:
         return case

@@ -152,6 +152,8 @@ def _refuse_contradictions(suite: Suite, document: SuiteDocument, trials: int | 
         document.add("bad_value", Message("suite.weightless"), "dimensions")
     if spec.judge and bool(spec.judge.command) == bool(spec.judge.name):
         document.add("bad_value", Message("suite.no_one_judge"), "judge")
+    if spec.guarded and not document.broken and suite.is_fixed_recording:
+        document.add("bad_value", Message("ratchet.guarded_needs_command"), "guarded")
     for name, service in suite.services.items():
         if ("command" in service) == ("routes" in service):
             document.add("bad_value", Message("suite.no_one_service", name=Name(name)), "services")

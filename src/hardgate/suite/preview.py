@@ -93,4 +93,5 @@ class Preview:
             demand = {k: v for k, v in template.written.items() if k not in _NO_DEMAND}
             data = {name: scope.get(name) for name in template.names - BUILT_IN}
             check = replace(check, key=digest([demand, data]))
-        return replace(check, shared=shared, source=template if template.names & PER_RUN else None)
+        source = template if template.names & PER_RUN else None
+        return replace(check, shared=shared, written=template.written, source=source)

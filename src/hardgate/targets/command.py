@@ -73,6 +73,7 @@ KIND = TargetKind(
     name="command",
     spec=CommandSpec,
     open=CommandTarget,
+    gets_id=False,
     prepare=_prepare,
     argv=_argv,
     refused_keys=(),

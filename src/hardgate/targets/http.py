@@ -91,4 +91,12 @@ def _headers(written: Mapping[str, Json], env: Mapping[str, str]) -> dict[str, s
     return headers
 
 
-KIND = TargetKind(name="http", spec=HttpSpec, open=HttpTarget, request_key="http", metrics=LATENCY)
+KIND = TargetKind(
+    name="http",
+    spec=HttpSpec,
+    open=HttpTarget,
+    runs_code=False,
+    gets_id=False,
+    request_key="http",
+    metrics=LATENCY,
+)

@@ -101,7 +101,7 @@ class CaseData(NamedTuple):
     def _visible(self, context: TrialContext) -> dict[str, Json]:
         case = self.case
         labels = {"category": case.category, "scenario": case.scenario, "layer": case.layer}
-        data = {**self.vars, **case.fields, "id": case.id, "tags": list(case.tags)}
+        data = {**self.vars, **case.fields, "id": case.own_id, "tags": list(case.tags)}
         data.update((name, word) for name, word in case.words.items() if name in case.fields)
         data.update((name, value) for name, value in labels.items() if value is not None)
         if "stdin" in case.given:

@@ -1,16 +1,16 @@
 """Rules on each key of a case that both sides have, as its declaration says."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 
+from hardgate.decision.metrics import parse_name
+from hardgate.decision.ratchet.check_edits import CheckEdits
 from hardgate.decision.ratchet.edit_log import EditLog, shown
 from hardgate.decision.ratchet.suite_keys import counterpart
-from hardgate.grading import implied
-from hardgate.grading.checks import label, parts
 from hardgate.messages import Argument, Keyword, Message, Name, some
 from hardgate.model.keys import Ruling, keys_of
 from hardgate.model.spec import CaseSpec
-from hardgate.model.suite import Case, Check
+from hardgate.model.suite import Case, Ranking
 from hardgate.model.values import Json, as_text, digest
 
 
@@ -29,7 +29,8 @@ def rule_on_case(log: EditLog, old: Case, new: Case) -> None:
 def _given(key: str, log: EditLog, old: Case, new: Case) -> None:
     before, after = old.given.get(key), new.given.get(key)
     if old.given_digests.get(key) != new.given_digests.get(key) and digest(before) != digest(after):
-        log.weaker(key, _changed(Keyword(key), new, before, after), after, case=new)
+        what = _changed(Keyword(key), new, before, after)
+        log.weaker(key, what, after, case=new, alike=before)
 
 
 def _changed(key: Argument, case: Case, before: Json, after: Json) -> Message:
@@ -49,7 +50,7 @@ def _switch(key: str, effect: Message, log: EditLog, old: Case, new: Case) -> No
 def _gate(log: EditLog, old: Case, new: Case) -> None:
     if old.gate and old.gate != new.gate:
         what = Message("ratchet.no_longer_gate", case=Name(new.id), gate=Name(old.gate))
-        log.weaker("gate", what, new.gate, case=new)
+        log.weaker("gate", what, new.gate, case=new, alike=old.gate == old.id or old.gate)
     elif new.gate != old.gate:
         log.free("gate", Message("ratchet.now_gate", case=Name(new.id)), case=new)
 
@@ -67,7 +68,7 @@ def _label(key: str, log: EditLog, old: Case, new: Case) -> None:
     term = Message(f"common.term.{key}")
     what = Message("ratchet.label_changed", key=term, case=Name(new.id), before=was, after=now)
     if rendered or bounded or counted or (key == "layer" and before):
-        log.weaker("field" if rendered else key, what, [key, after], case=new)
+        log.weaker("field" if rendered else key, what, [key, after], case=new, alike=before)
     else:
         log.free(key, what, case=new)
 
@@ -77,7 +78,7 @@ def _tags(log: EditLog, old: Case, new: Case) -> None:
         values = {"before": Name(shown(old.tags)), "after": Name(shown(new.tags))}
         term = Message("common.term.tags")
         what = Message("ratchet.label_changed", key=term, case=Name(new.id), **values)
-        log.weaker("tags", what, sorted(new.tags), case=new)
+        log.weaker("tags", what, sorted(new.tags), case=new, alike=sorted(old.tags))
 
 
 def _spelled(value: Json) -> str:
@@ -85,7 +86,7 @@ def _spelled(value: Json) -> str:
     return digest(value) if isinstance(value, dict | list) else as_text(value)
 
 
-def _data(log: EditLog, old: Case, new: Case) -> bool:
+def _data(log: EditLog, old: Case, new: Case, checks: CheckEdits) -> bool:
     """Whether any of its data changed."""
     before, after = {**log.old.vars, **old.fields}, {**log.new.vars, **new.fields}
     for name in old.spelled | new.spelled:
@@ -101,6 +102,8 @@ def _data(log: EditLog, old: Case, new: Case) -> bool:
         same = name in before and name in after and _spelled(before[name]) == _spelled(after[name])
         if same or _is_free(log, name, before, after, own=own):
             continue
+        if name in after and checks.only_tightened_by(name):
+            continue
         changed, key, was, now = True, Name(name), before.get(name), after.get(name)
         if name not in after:
             what = Message(
@@ -112,12 +115,15 @@ def _data(log: EditLog, old: Case, new: Case) -> bool:
             what = _changed(key, new, was, now)
         else:
             what = Message("ratchet.var_changed", key=key, before=shown(was), after=shown(now))
-        log.weaker("field" if own else "vars", what, [name, now, gained], case=new, shared=not own)
+        kind, value = "field" if own else "vars", [name, now, gained]
+        log.weaker(kind, what, value, case=new, shared=not own, alike=was)
     return changed
 
 
 def _is_free(log: EditLog, name: str, before: Json, after: Json, *, own: bool) -> bool:
     old, new = log.old.reads, log.new.reads
+    if name in log.old.renamed_fields:
+        return True
     if name not in before:
         return not (own and name in log.new.target.names) and name not in old.names
     # Such a var belongs to the target, or to `conditions`, which has a reason of its own.
@@ -127,20 +133,40 @@ def _is_free(log: EditLog, name: str, before: Json, after: Json, *, own: bool) -
 
 def _data_files(log: EditLog, old: Case, new: Case, *, data_changed: bool) -> bool:
     gained = sorted(set(new.data_files.values()) - set(old.data_files.values()))
-    changed = False
+    changed, where = False, {"case": new, "shared": True, "place": new.place}
     for path, before in old.data_files.items():
-        after = new.data_files.get(path)
-        gone = after is None and before not in new.data_files.values()
-        replaced = gone and gained and not data_changed
-        if replaced or after not in (None, before):
-            changed = True
-            what = Message(
-                "ratchet.file_replaced" if replaced else "ratchet.file_changed", path=Name(path)
+        after, edit, name = new.data_files.get(path), log.files.read.get(path), Name(path)
+        is_gone = after is None and before not in new.data_files.values() and not data_changed
+        if is_gone and gained:
+            log.weaker("file", Message("ratchet.file_replaced", path=name), [path, gained], **where)
+        elif is_gone and {"fixture", "read"} & log.old.target.names and _target_changed(log):
+            log.weaker("target", Message("ratchet.file_unread", path=name), [path, None], **where)
+            continue
+        elif after in (None, before) or (edit and edit.state == "same"):
+            continue
+        else:
+            is_laid_out = edit and edit.state == "reformatted"
+            key = "ratchet.file_reformatted" if is_laid_out else "ratchet.file_changed"
+            (log.provisional if is_laid_out else log.weaker)(
+                "file",
+                Message(key, path=name),
+                [path, edit.patch if edit else after],
+                formerly=log.digest("file", None, [path, after]),
+                **where,
             )
-            log.weaker(
-                "file", what, [path, after or gained], case=new, shared=True, place=new.place
-            )
+        changed = True
     return changed
+
+
+def _target_changed(log: EditLog) -> bool:
+    return log.old.target.settings != log.new.target.settings
+
+
+def _counts_all_relevant(log: EditLog, ranking: Ranking) -> bool:
+    """Whether a bounded metric rises when ids that were not found stop being relevant."""
+    bounded = (parse_name(threshold.metric) for threshold in log.old.policy.thresholds)
+    names = (ranking.name, *[""] * (ranking is log.old.rankings[0]))
+    return any(metric.about.needs_ids and metric.part in names for metric in bounded)
 
 
 def _relevant(log: EditLog, old: Case, new: Case) -> None:
@@ -150,81 +176,22 @@ def _relevant(log: EditLog, old: Case, new: Case) -> None:
         after = new.relevant[log.new.rankings.index(other)]
         if wider := [name for name, grade in after.items() if grade != before.get(name, 0)]:
             what = Message("ratchet.more_relevant", case=Name(new.id), ids=some(wider))
-            log.weaker("relevant", what, [ranking.name, after], case=new)
+            log.weaker("relevant", what, [ranking.name, after], case=new, alike=before)
+        elif before != after and _counts_all_relevant(log, ranking):
+            ids = some(name for name in before if name not in after)
+            what = Message("ratchet.relevant_dropped", case=Name(new.id), ids=ids)
+            log.weaker("relevant", what, [ranking.name, after], case=new, alike=before)
         elif before != after:
             log.free("relevant", Message("ratchet.less_relevant", case=Name(new.id)), case=new)
 
 
-def _unmatched(log: EditLog, old: Case, new: Case) -> Iterator[tuple[Check, Check | None]]:
-    """Each check that lost something, with its namesake if it still has one."""
-    first = [next(iter(suite.spec.dimensions), None) for suite in (log.old, log.new)]
-
-    def keeps(before: Check, after: Check) -> bool:
-        placed = (before.dimension or first[0]) == (after.dimension or first[1])
-        dimension = placed or before.dimension == after.dimension or not log.old.spec.dimensions
-        named_after_it = (before.gate, after.gate) == (label(before), label(after))
-        gate = before.gate in (None, after.gate, new.gate) or named_after_it
-        layer = before.layer in (None, after.layer)
-        return dimension and gate and layer and before.weight == after.weight
-
-    rest = list(new.checks)
-    for check in old.checks:
-        alike = [other for other in rest if other.key == check.key]
-        if kept := next((other for other in alike if keeps(check, other)), None):
-            rest.remove(kept)
-        elif check.predicate != implied.NEVER_PRINT:
-            yield check, next(iter(alike), None)
-
-
-def _checks(log: EditLog, old: Case, new: Case, *, inputs_changed: bool) -> None:
-    known = {check.key for check in old.checks}
-    added = [c for c in new.checks if c.key not in known and c.predicate != implied.NEVER_PRINT]
-    lost = list(_unmatched(log, old, new))
-    for check, namesake in lost:
-        is_kept = check.shared in log.shared_checks[1]
-        if inputs_changed and is_kept:
-            continue
-        like = (c for c in added if (c.at, c.predicate) == (check.at, check.predicate))
-        successor, name = namesake or next(like, None), Name(label(check))
-        if check.shared and not is_kept:
-            fresh = sorted(log.shared_checks[1] - log.shared_checks[0])
-            what = Message(
-                "ratchet.shared_changed" if fresh and successor else "ratchet.shared_removed",
-                check=name,
-            )
-            value = [check.shared, fresh, successor and not successor.shared and successor.key]
-            place = successor and successor.place
-            log.weaker("checks", what, value, case=new, shared=True, place=place)
-        else:
-            successors = [successor] if successor else added
-            now = [(c.key, c.gate, c.dimension, c.weight, c.layer) for c in successors]
-            loss = _loss(check, successor)
-            what = Message("ratchet.check_edited", check=name, case=Name(new.id), loss=loss)
-            log.weaker("checks", what, [check.key, sorted(map(digest, now))], case=new)
-    for check in () if lost else added:
-        what = Message("ratchet.check_added", check=Name(label(check)))
-        log.free("checks", what, case=new, shared=True, place=check.place)
-
-
-def _loss(check: Check, successor: Check | None) -> Message:
-    if successor is None:
-        return Message("ratchet.loss.removed", before=shown(check.argument))
-    if check.gate not in (None, successor.gate):
-        return Message("ratchet.loss.gate", gate=Name(check.gate))
-    if digest(check.argument) != digest(successor.argument):
-        before, after = shown(check.argument), shown(successor.argument)
-        return Message("ratchet.loss.argument", before=before, after=after)
-    keys = ("ignore_case", "weight", "dimension", "layer")
-    others = [key for key in keys if getattr(check, key) != getattr(successor, key)]
-    if not others and any(part.predicate == "script" for part in parts(check)):
-        return Message("ratchet.loss.script")
-    return Message("ratchet.loss.keys", keys=[Keyword(f"`{key}`") for key in others or ["when"]])
-
-
 def _content(log: EditLog, old: Case, new: Case) -> None:
-    data = _data(log, old, new)
+    checks = CheckEdits(log, old, new)
+    if checks.reach_a_gate:
+        log.gated.add(new.id)
+    data = _data(log, old, new, checks)
     files = _data_files(log, old, new, data_changed=data)
-    _checks(log, old, new, inputs_changed=data or files)
+    checks.rule(inputs_changed=data or files)
     _relevant(log, old, new)
 
 

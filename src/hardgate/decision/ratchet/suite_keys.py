@@ -9,6 +9,8 @@ from hardgate.decision.figures import show
 from hardgate.decision.findings import has_floor
 from hardgate.decision.metrics import unit
 from hardgate.decision.ratchet.edit_log import EditLog, changed
+from hardgate.decision.ratchet.guarded_files import rule_on_guarded
+from hardgate.decision.ratchet.target_edits import rule_on_target
 from hardgate.decision.threshold_rules import strictest
 from hardgate.grading.implied import secret_key
 from hardgate.messages import Argument, Figure, Keyword, Message, Name, some
@@ -89,19 +91,6 @@ def _moved(log: EditLog, key: str, name: str, before: Json, after: Json, *, weak
         log.weaker(key, what, [name, after]) if weaker else log.free(key, what)
 
 
-def _target(log: EditLog) -> None:
-    old, new = log.old.target, log.new.target
-    if new.kind.is_recorded and not old.kind.is_recorded:
-        log.weaker("target", Message("ratchet.now_recorded"), new.settings)
-        return
-    for what, value in old.kind.weakenings(log.old, log.new):
-        log.weaker("target", what, value)
-    for key in {**old.settings, **new.settings}:
-        before, after = old.settings.get(key), new.settings.get(key)
-        if digest(before) != digest(after):
-            log.free("target", changed(f"target.{key}", before, after))
-
-
 def _thresholds(log: EditLog) -> None:
     old, new = log.old.policy, log.new.policy
     for threshold in (*old.thresholds, *new.thresholds):
@@ -156,8 +145,9 @@ def _requires(log: EditLog) -> None:
 
 def _hidden(log: EditLog) -> None:
     """A ranking hides its relevant ids by itself."""
-    fields = (s.hidden - {ranking.relevant for ranking in s.rankings} for s in (log.old, log.new))
-    _entries(log, "hidden", *fields)
+    before, after = (s.hidden - {each.relevant for each in s.rankings} for s in (log.old, log.new))
+    renamed = log.old.renamed_fields
+    _entries(log, "hidden", before - renamed.keys(), after - (renamed.keys() & before))
 
 
 def _diff_on(log: EditLog) -> None:
@@ -256,7 +246,8 @@ def _ranking(log: EditLog) -> None:
 
 
 OWN_RULINGS: dict[str, Callable[[EditLog], None]] = {
-    "target": _target,
+    "target": rule_on_target,
+    "guarded": rule_on_guarded,
     "hidden": _hidden,
     "never_print": _never_print,
     "max_invalid": _max_invalid,

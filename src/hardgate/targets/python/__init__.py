@@ -101,6 +101,7 @@ KIND = TargetKind(
     name="python",
     spec=PythonSpec,
     open=PythonTarget,
+    gets_id=False,
     prepare=_prepare,
     argv=_argv,
     scripts=_scripts,

@@ -36,12 +36,18 @@ class RecordedSpec(TargetSpec, frozen=True, kw_only=True):
 
 
 def open_recording(
-    call: Call, processes: Processes, *, as_cases: bool = False, secrets: Sequence[Secret] = ()
+    call: Call,
+    processes: Processes,
+    *,
+    as_cases: bool = False,
+    secrets: Sequence[Secret] = (),
+    mixed: bool = False,
 ) -> Recording:
     """Runs the command, if any, and reads the whole file. Raises InputError where it cannot.
 
     `as_cases`: the file's rows will be the suite's cases, so nothing else would miss one.
     `secrets` are the entries of `never_print`, which covers what the command prints too.
+    `mixed`: the tree has one side's guarded files and the other side's code.
     """
     settings = call.settings["recorded"]
     kind = recorded_format(settings)
@@ -53,9 +59,9 @@ def open_recording(
     }
     source = Source(path, shown_path(path, call.root), **options)
     if kind == "junit":
-        return record_tests(source, call, processes, secrets)
+        return record_tests(source, call, processes, secrets, mixed=mixed)
     with regenerated(source, call, processes) as run:
-        if as_cases and run and run.exit_code:
+        if as_cases and run and run.exit_code and not mixed:
             message = Message("recorded.may_lack_cases", code=run.exit_code)
             raise command_failed(source, run, message)
         outputs = RecordedOutputs(source, kind, settings.get("fields") or {}, call.cwd)

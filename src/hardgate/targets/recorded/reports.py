@@ -1,7 +1,7 @@
 """JUnit reports as a target: each test is a case, and its output is its result."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -9,8 +9,10 @@ from pathlib import Path
 from hardgate.clients.files import fresh_folder
 from hardgate.clients.processes import Processes
 from hardgate.formats.junit import read_junit
+from hardgate.formats.junit.causes import first_line
 from hardgate.formats.junit.entries import Entry, joined, with_shared_output
 from hardgate.formats.junit.ids import by_id, in_other_tree, named_like
+from hardgate.formats.junit.renames import renamed_tests
 from hardgate.formats.source import Source
 from hardgate.messages import Message, Name, some
 from hardgate.model.errors import refuse
@@ -33,22 +35,25 @@ UNLOADED = "junit.unloaded"
 
 
 def record_tests(
-    source: Source, call: Call, processes: Processes, secrets: Sequence[Secret]
+    source: Source, call: Call, processes: Processes, secrets: Sequence[Secret], *, mixed: bool
 ) -> "RecordedTests":
+    """`mixed`: the tests are of one side and the code of the other. Then only their results count,
+    and not, say, how much of the code they cover."""
     with fresh_folder() as folder:
-        asking = asking_for_more(call, folder, with_output=bool(secrets))
+        asking = asking_for_more(call, folder, with_output=bool(secrets), keep_going=mixed)
         with regenerated_files(source, asking, processes) as (run, files):
             entries = [entry for file in files for entry in read_junit(file)]
         events = list(read_events(folder))
     if not entries:
         raise refuse("empty_file", Message("junit.no_tests"), place=source.place())
     entries = reduce(with_events, events, entries)
-    if run and run.exit_code and not any(entry.is_failure for entry in entries):
-        raise command_failed(source, run, Message("recorded.no_failed_test", code=run.exit_code))
+    code = run.exit_code if run and not mixed else 0
+    if run and code and not any(entry.is_failure for entry in entries):
+        raise command_failed(source, run, Message("recorded.no_failed_test", code=code))
     if run:
         printed = joined([run.stdout, run.stderr])
         entries = with_early_stop(entries, printed)
-        if run.exit_code:
+        if code:
             entries = with_failed_run(entries, events, printed)
         printed = joined([printed, *(each.printed for each in events)])
         if secrets:
@@ -114,16 +119,18 @@ class RecordedTests:
         """The entries that stand for tests which are not listed, each with its fault."""
         return {name: _unloaded(t) for name, t in self.tests.items() if t.role == "unloaded"}
 
-    def align_with(self, candidate: "RecordedTests") -> None:
-        """Makes the baseline's report say of each test what the candidate's can be held against."""
+    def align_with(self, candidate: "RecordedTests", *, keep_failures: bool = False) -> None:
+        """Makes the baseline's report say of each test what the candidate's can be held against.
+        Failures around its tests that the candidate does not have are dropped, unless kept."""
         now = candidate.tests
         tests = named_like(in_other_tree(self.tests, self.tree, candidate.tree), now)
         # To Node a test with subtests is a suite, and a skipped or empty `describe` is a test.
-        suites = {name for test in now.values() for name in test.scope.suites}
+        # A file with no tests is a test too, until it gets some.
+        suites = {name for test in now.values() for name in (*test.scope.suites, test.scope.file)}
         for name, test in list(tests.items()):
             if name not in now:
                 is_parent = test.name in suites and test.group == "test"
-                if test.role != "test" or is_parent:
+                if (test.role != "test" or is_parent) and not (keep_failures and test.is_failure):
                     del tests[name]
             elif test.may_be_skipped and now[name].result == "skipped":
                 tests[name] = now[name]
@@ -133,6 +140,25 @@ class RecordedTests:
             is_new = test.role == "hook" and test.is_failure and name not in tests
             if is_new and any(test.scope.suites == at[: len(test.scope.suites)] for at in known):
                 tests[name] = test._replace(result="passed", message="", crash=None, captured="")
+        self._hold(tests)
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """The first line of each test's failure, which is empty where it did not fail."""
+        tests = ((name, test) for name, test in self.tests.items() if test.role == "test")
+        return {name: first_line(test.message) * test.is_failure for name, test in tests}
+
+    def expect(self, ids: Collection[str]) -> None:
+        """For a report of the same test files on other code. Random ids become those given, and a
+        test is taken to fail as its file did where that did not load."""
+        own = dict.fromkeys(self.failures, "")
+        names = renamed_tests(own, dict.fromkeys(ids, ""), lambda _: True, moves=False)
+        kept = {name: test for name, test in self.tests.items() if name not in names}
+        tests = kept | {new: self.tests[old] for old, new in names.items()}
+        unloaded = [test for test in tests.values() if test.role == "unloaded"]
+        for name in (name for name in ids if unloaded and name not in tests):
+            cause = next((test for test in unloaded if test.name in name), unloaded[0])
+            tests[name] = cause._replace(role="test", result="error", crash=cause.crash or "")
         self._hold(tests)
 
     def observe(self, call: Call) -> Observation:

@@ -21,13 +21,14 @@ _JEST = {
 }
 _JEST_OUTPUT = {"JEST_JUNIT_INCLUDE_CONSOLE_OUTPUT": "true"}
 _PYTEST_OUTPUT = "-o junit_logging=all -o junit_log_passing_tests=true"
+_PYTEST_GOES_ON = "--continue-on-collection-errors"
 
 
-def asking_for_more(call: Call, events: Path, *, with_output: bool) -> Call:
+def asking_for_more(call: Call, events: Path, *, with_output: bool, keep_going: bool) -> Call:
     """The runners write into the folder `events`. `with_output`: what the tests print is wanted
-    too."""
+    too. `keep_going`: a test file that does not load must not keep the others from running."""
     node = "--require " + json.dumps(str(_JAVASCRIPT / "preload.cjs"), ensure_ascii=False)
-    pytest = _words("--maxfail=0", _PYTEST_OUTPUT if with_output else None)
+    pytest = _words("--maxfail=0", _PYTEST_OUTPUT * with_output, _PYTEST_GOES_ON * keep_going)
     env = {**_JEST, **(_JEST_OUTPUT if with_output else {}), **call.env}
     env["HARDGATE_RUNNER_EVENTS"] = str(events)
     # A runner takes these out again, so that the programs which its tests start are left alone.

@@ -1,0 +1,108 @@
+"""What it means for an edit to hide a failure, and how that is said."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from hardgate.decision.failure_messages import why
+from hardgate.decision.findings import Evidence, Finding
+from hardgate.messages import Message, Name, sentences, some
+from hardgate.model.changes import GUARDED, Edit
+from hardgate.model.result import CaseReport
+
+POLICY_KEYS = {
+    "requires": ("requires",),
+    "explain": ("explain",),
+    "diff_on": ("explain",),
+    "max_invalid": ("max_invalid",),
+    "vary": ("vary",),
+    "noisy": ("explain", "thresholds"),
+    "budget": ("explain", "thresholds"),
+    "measures": ("thresholds",),
+    "repair": ("thresholds",),
+    "category": ("thresholds", "requires"),
+    "layer": ("thresholds",),
+    "scenario": ("requires",),
+    "tags": (),
+    "ratchet": (),
+    "store": ("explain",),
+}
+"""Edits that change no case's status, and the findings that each can make vanish."""
+_VERSIONS = {"target": "target", GUARDED: "file", "file": "file"}
+
+
+class Impact(NamedTuple):
+    evidence: Evidence
+    as_before: Evidence
+    """Today's code, under the baseline's cases and rules."""
+    old: dict[str, CaseReport]
+    """The baseline's version of each edited or removed case."""
+    now: dict[str, CaseReport]
+    vanished: list[Finding]
+    """What blocks under the baseline's suite, and not under today's."""
+    standing: set[tuple[str, ...]]
+    """What the findings that block today are about."""
+
+
+def is_hidden(old: CaseReport, now: CaseReport | None) -> bool:
+    if old.result.status != "fail":
+        return False
+    if now is None or now.result.status != "fail":
+        return True
+    return any(
+        not held and now.result.gates.get(gate, True) for gate, held in old.result.gates.items()
+    )
+
+
+def is_measured(old: CaseReport) -> bool:
+    """A case that the baseline skipped could not have failed."""
+    was_skipped = old.baseline is not None and old.baseline.status == old.result.status == "skipped"
+    return was_skipped or old.result.status in ("pass", "fail")
+
+
+def without_chance(old: CaseReport, now: CaseReport | None) -> CaseReport:
+    """In a noisy suite, a failure of the baseline's version counts once re-runs confirm it."""
+    if old.confirmation is None or now is None or old.confirmation.outcome == "regressed":
+        return replace(old, confirmation=None)
+    if old.confirmation.outcome == "flaky":
+        return replace(old, result=now.result, confirmation=None, change=now.change)
+    unsettled = Message("decision.edit.unsettled")
+    return replace(old, result=replace(now.result, status="skipped", message=unsettled))
+
+
+def hiding_cases(edit: Edit, hidden: Sequence[CaseReport]) -> Edit:
+    version = Message(f"decision.edit.version.{_VERSIONS.get(edit.kind, 'suite')}")
+    what = Message(
+        "decision.edit.fail_with",
+        version=version,
+        n=len(hidden),
+        cases=some((Name(case.id) for case in hidden), 3),
+        failure=why(hidden[0].result),
+    )
+    return replace(edit, hides_failure=True, hidden=what, hidden_count=len(hidden))
+
+
+def hiding_findings(edit: Edit, found: Sequence[Finding]) -> Edit:
+    first = found[0].reason
+    message = first.message
+    if first.case:
+        message = Message("decision.case.named", case=Name(first.case), message=message)
+    return replace(edit, hides_failure=True, hidden=without_it(message), hidden_count=len(found))
+
+
+def unmeasured(edit: Edit, cases: Sequence[CaseReport] = (), *more: Message | None) -> Edit:
+    """With why, where that is known."""
+    said = [_no_result(cases)] if cases else []
+    said += filter(None, more)
+    return replace(edit, hides_failure=None, hidden=sentences(*said) if said else None)
+
+
+def without_it(message: Message) -> Message:
+    return Message("decision.edit.without_it", message=message)
+
+
+def _no_result(cases: Sequence[CaseReport]) -> Message:
+    names, first = some((Name(case.id) for case in cases), 3), cases[0].result
+    if first.status == "skipped" and not first.message:
+        return Message("decision.edit.not_run", cases=names)
+    return Message("decision.edit.no_result", cases=names, failure=why(first))
