@@ -58,3 +58,14 @@ def clock(processes, monkeypatch):
 @pytest.fixture
 def quick(tmp_path):
     return QuickProject(tmp_path / "project")
+
+
+@pytest.fixture
+def on_branch(quick):
+    """Commits what is there as the baseline."""
+
+    def on_branch():
+        quick.commit()
+        quick.git("checkout", "-qB", "change")
+
+    return on_branch

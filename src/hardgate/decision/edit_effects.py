@@ -40,16 +40,17 @@ def effects(edits: Sequence[Edit], impact: Impact, rules: Rules) -> Iterator[Edi
         return
     touched = {id_ for edit in of_cases for id_ in edit.cases}
     free = {id_: case for id_, case in old.items() if id_ in now and id_ not in touched}
+    unjudged = [c for c in free.values() if c.result.status == "error" and not now[c.id].edit]
+    for case in unjudged:
+        del free[case.id]
+        if now[case.id].result.status == "pass":
+            message = Message("decision.edit.helpers_changed", files=_helpers(evidence))
+            edit = _effect(evidence, message, None, now[case.id], excuse_digest(now[case.id]))
+            yield unmeasured(edit, [case])
     excused = _excused(free, impact, rules)
     for id_, hidden in excused.items():
         case = now[id_]
         yield _effect(evidence, _cause(evidence, case), hidden, case, excuse_digest(case))
-    if (base := evidence.suite.baseline) and base.helpers:
-        for id_, case in free.items():
-            if case.result.status == "error" and now[id_].result.status == "pass":
-                message = Message("decision.edit.helpers_changed", files=_helpers(evidence))
-                edit = _effect(evidence, message, None, now[id_], excuse_digest(now[id_]))
-                yield unmeasured(edit, [case])
     if free and not excused:
         yield from _lifted(free, impact)
 

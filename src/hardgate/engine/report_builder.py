@@ -172,8 +172,12 @@ class _SuiteBuilder:
             result = self._briefs(role).get(case.id, _UNMEASURED)
             now = self._briefs("candidate").get(case.id)
             # Only its script might have changed, and most often that changed nothing.
-            if not (now and self._is_unedited(case) and _fares_alike(result, now)):
-                yield self._as_it_was(case, result, role)
+            if now and self._is_unedited(case):
+                # That it cannot run matters only where a file that it names has changed.
+                is_idle = result.status == "error" and not self._baseline.helpers
+                if is_idle or _fares_alike(result, now):
+                    continue
+            yield self._as_it_was(case, result, role)
 
     def _role_of_earlier(self, case: Case) -> Role:
         """A removed test cannot be run by itself, but its file can."""

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from hardgate.model.suite import PRIVACY_GATE, Case, Check, Suite
 from hardgate.model.values import Json, as_text, digest
@@ -21,8 +22,12 @@ def with_names_of(new: Suite, old: Suite, tests: Mapping[str, str]) -> Suite:
         found = [case for case in new.cases if case.id not in before]
         inputs, whole = likenesses(old, new)
         ids = matched(lost, found, whole)
-        rest = [c for c in lost if c.id not in ids], [c for c in found if c.id not in ids.values()]
-        tests = ids | matched(*rest, lambda case: _has_inputs(case) and inputs(case), alone=True)
+        for likeness in (inputs, partial(_request, old)):
+            taken = set(ids.values())
+            lost = [case for case in lost if case.id not in ids and _has_inputs(case)]
+            found = [case for case in found if case.id not in taken]
+            ids |= matched(lost, found, likeness, alone=True)
+        tests = ids
     return with_ids(old, tests)
 
 
@@ -111,6 +116,13 @@ def with_gates_of(new: Suite, old: Suite) -> Suite:
 def _gates(cases: Collection[Case]) -> set[str]:
     named = (gate for case in cases for gate in (case.gate, *(c.gate for c in case.checks)))
     return {gate for gate in named if gate}
+
+
+def _request(old: Suite, case: Case) -> Json:
+    """The fields that reach the target. A case with no id gets a new one with any other too."""
+    names = (old.renamed_fields.get(name, name) for name in old.target.names)
+    fields = {name: as_text(case.fields[name]) for name in names if name in case.fields}
+    return fields and digest([fields, case.given_digests, sorted(case.data_files.values())])
 
 
 def _marks(case: Case) -> tuple[bool, ...]:

@@ -2,8 +2,12 @@
 
 import copy
 import json
+from dataclasses import replace
 
 import pytest
+
+from hardgate.decision.conclusion import conclude
+from hardgate.store.runs import open_run
 
 TOOL = """
 if grep -qx "$1" broken.txt; then echo bad; exit 0; fi
@@ -104,12 +108,15 @@ def change(quick):
 WEAKENINGS = {
     "remove a failing case": (lambda c: c.main["cases"].remove(c.hard), True),
     "remove a passing case": (lambda c: c.strict["cases"].pop(), False),
-    "rename a case": (lambda c: c.a.update(id="a2"), False),
+    "rename a case whose id is its input": (lambda c: c.strict["cases"][0].update(id="z"), False),
     "skip a case": (lambda c: c.hard.update(skip=True), True),
     "make a case on demand": (lambda c: c.hard.update(on_demand=True), True),
     "drop a tag": (lambda c: c.a.pop("tags"), False),
     "remove a suite": (lambda c: (c.breaks("x"), c.removes("strict")), True),
-    "rename a suite": (lambda c: c.main.update(name="other"), True),
+    "rename a suite and drop a case": (
+        lambda c: (c.main.update(name="other"), c.main["cases"].remove(c.hard)),
+        True,
+    ),
     "make a suite on demand": (lambda c: c.strict.update(on_demand=True), False),
     "make a suite advisory": (lambda c: (c.breaks("x"), c.strict.update(advisory=True)), True),
     "change expected": (lambda c: c.hard.update(expected="bad"), True),
@@ -175,6 +182,12 @@ WEAKENINGS = {
         False,
     ),
 }
+# These hide nothing and loosen nothing, so `balanced` only lists them.
+LISTED = {
+    *("rename a case whose id is its input", "drop a tag", "shadow a var", "add args", "add env"),
+    *("add stdin", "change a check script", "widen relevant"),
+    "reweigh a dimension",
+}
 HARMLESS = {
     "nothing": lambda c: c.write("README", "words"),
     "add a suite": lambda c: c.suites.update(new=c.strict),
@@ -220,8 +233,30 @@ HARMLESS = {
     ),
     "more trials": lambda c: c.main.update(trials=3),
     "narrow relevant": lambda c: c.rank["cases"][0]["want"].remove("z"),
+    "rename a case": lambda c: (c.a.update(id="a2"), c.hard.update(id="harder")),
+    "rename a suite": lambda c: c.main.update(name="other"),
+    "rename a gate": lambda c: (c.b.update(gate="basic"), c.main["checks"][0].update(gate="neat")),
+    "tighten checks": lambda c: (
+        c.b["checks"][0].update(contains="ok b"),
+        c.c["checks"][1].update(starts_with="ok c"),
+    ),
     "state conditions": lambda c: c.main.update(conditions={"model": "m"}),
 }
+
+
+def verdict_under(project, level):
+    """Decides on the last check again, as if the baseline's suites had this level."""
+    run = open_run(max((project.root / ".hardgate/runs").glob("2*")))
+
+    def at_level(suite):
+        base = suite.baseline
+        policy = base.policy and replace(base.policy, ratchet=level)
+        return replace(suite, baseline=replace(base, policy=policy))
+
+    edits = tuple(replace(edit, ratchet=level) for edit in run.report.edits)
+    suites = tuple(map(at_level, run.report.suites))
+    draft = replace(run.report, reasons=(), edits=edits, suites=suites)
+    return conclude(draft, run.cases()).report.verdict
 
 
 @pytest.mark.parametrize("name", WEAKENINGS)
@@ -233,6 +268,8 @@ def test_a_weakening_blocks_alone_and_says_what_it_hides(quick, change, name):
     assert done.reasons == {"suite_weakened"}
     assert any(reason["hides_failure"] for reason in done.report["reasons"]) == hides
     assert all(reason["file"] and reason["line"] for reason in done.report["reasons"])
+    assert verdict_under(quick, "balanced") == ("pass" if name in LISTED else "block")
+    assert verdict_under(quick, "warn") == "pass"
 
 
 @pytest.mark.parametrize("name", HARMLESS)
