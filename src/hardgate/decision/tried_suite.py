@@ -42,9 +42,11 @@ class TriedSuite:
         hidden, doubted = self._hidden, self._doubted
         if edit.kind == GUARDED:
             hidden = [case for case in hidden if edit.digest in self._blamed[case.id]]
+            if hidden and all(map(self._lacks_a_file, hidden)):
+                return unmeasured(edit, hidden, lacking(self._impact.evidence.suite))
         elif edit.provisional:
             # A target may be edited to mend a case. It hides only what the new code broke.
-            doubted = [*doubted, *filter(self._has_no_baseline, hidden)]
+            doubted = [*doubted, *(c for c in hidden if c.baseline_unknown or self._lacks_a_file(c))]
             hidden = [case for case in hidden if fell(case) or lost_gates(case)]
         if hidden:
             return hiding_cases(edit, hidden)
@@ -57,9 +59,10 @@ class TriedSuite:
             return unmeasured(edit, doubted, lacking(self._impact.evidence.suite))
         return edit
 
-    def _has_no_baseline(self, case: CaseReport) -> bool:
+    def _lacks_a_file(self, case: CaseReport) -> bool:
         """Two fresh checkouts crash alike for want of a file that only the working tree has."""
-        return bool(case.baseline_unknown or (self._base.lacks and case.result.crash_cause))
+        has_failed = case.baseline is not None and case.baseline.status == "fail"
+        return bool(self._base.lacks and case.result.crash_cause and has_failed)
 
     @cached_property
     def _missed(self) -> list[Finding]:

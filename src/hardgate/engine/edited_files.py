@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 from hardgate.baseline.checkout import CheckoutError
 from hardgate.baseline.file_diffs import read_file_edits, read_small
@@ -101,18 +102,20 @@ class EditedFiles:
         texts = [to_json([self._old.file, self._old.target.settings])]
         texts += (read_small(self._tree.root / path) or "" for path in guarded.paths if renamed)
         words = set(re.findall(r"[\w-]+", " ".join(texts)))
+        repository = self._tree.candidate.repository
+
+        @cache
+        def is_gone(folder: str) -> bool:
+            """A move leaves behind a folder that holds what git ignores."""
+            return not (repository and repository.list_files(repository.root / folder))
 
         def is_named(path: str) -> bool:
             *folders, name = path.split("/")
-            gone = (n for i, n in enumerate(folders, 1) if not self._exists(folders[:i]))
-            return not words.isdisjoint([*re.findall(r"[\w-]+", name)[:1], *gone])
+            named = (n for n, folder in enumerate(folders, 1) if folder in words)
+            is_word = not words.isdisjoint(re.findall(r"[\w-]+", name)[:1])
+            return is_word or any(is_gone("/".join(folders[:n])) for n in named)
 
         return list(filter(is_named, renamed))
-
-    def _exists(self, folders: Sequence[str]) -> bool:
-        """A folder that holds only what git ignores is left behind by a move."""
-        repository = self._tree.candidate.repository
-        return bool(repository and repository.list_files(repository.root.joinpath(*folders)))
 
     def _listed(
         self, pairing: Pairing, ids: Collection[str], *, aligned: bool
