@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,11 +20,12 @@ from hardgate.baseline.event import read_event
 from hardgate.github import repository as github
 from hardgate.github.api import Api, ApiError
 from hardgate.github.comment import BODY_BYTES, Comments
-from hardgate.github.inputs import language_errors
+from hardgate.github.inputs import language_errors, run_artifact
 from hardgate.github.runner import SUMMARY_BYTES, add_summary, diagnostic_annotations
 from hardgate.messages import Keyword, Message
 from hardgate.model.errors import InputError, refuse
-from hardgate.report.comment_frame import Context, render_failure
+from hardgate.model.values import field_at
+from hardgate.report.comment_frame import Artifact, Context, render_failure
 from hardgate.store.runs import open_run
 
 _COMMENT_ENTRIES = 5
@@ -46,12 +48,17 @@ def report(job: WorkflowJob) -> None:
         Message("action.link.site"): os.environ.get("HARDGATE_DOWNLOAD_URL"),
         Message("action.link.run"): event.origin(event.commit).run_url,
     }
+    head = github.event_field(os.environ, "pull_request", "head")
+    source, branch = field_at(head, "repo", "full_name"), field_at(head, "ref")
+    artifact = Artifact(_repository_url(), event.run_id or "", job.inputs.artifact)
     context = Context(
         commit=event.head_commit or event.commit,
         baseline=None if job.inputs.base else event.base_branch,
         links={str(label): url for label, url in addresses.items() if url},
         source_url=_source_url(event.commit),
         secrets_advice=github.missing_secrets_advice(os.environ),
+        new_file_url=github.new_file_url(os.environ, source, branch),
+        artifact=artifact if event.run_id else None,
     )
     view = _view_of(job.run, context)
     add_summary(os.environ, view.markdown(_SUMMARY_ENTRIES, SUMMARY_BYTES))
@@ -99,6 +106,10 @@ def fork_comment(folder: Path) -> None:
         links={str(Message("action.link.run")): f"{_repository_url()}/actions/runs/{run['id']}"},
         source_url=_source_url(run["head_sha"]),
         secrets_advice=Message("github.fork_secrets"),
+        new_file_url=github.new_file_url(
+            os.environ, field_at(run, "head_repository", "full_name"), run.get("head_branch")
+        ),
+        artifact=Artifact(_repository_url(), str(run["id"]), name=""),
     )
     try:
         pull_requests = github.pull_requests_of(api, run)
@@ -130,6 +141,9 @@ def _keyed_comment(artifact: Path, context: Context) -> tuple[str, str] | None:
     try:
         if not _KEY.fullmatch(key):
             raise refuse("damaged_run", Message("action.fork.no_key", file=Keyword(KEY_FILE)))
+        if context.artifact:
+            named = context.artifact._replace(name=run_artifact(key.decode()))
+            context = replace(context, artifact=named)
         body = _view_of(artifact, context).markdown(_COMMENT_ENTRIES, BODY_BYTES)
     except InputError as error:
         warn(Message("action.fork.unreadable"), error.message)

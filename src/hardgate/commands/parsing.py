@@ -36,7 +36,8 @@ class CommandParser(_Parser):
         self.description = texts[f"help.{self._name}.summary"]
         for action in self._actions:
             key = (action.option_strings or [action.dest])[-1].removeprefix("--")
-            action.help = texts.get(f"help.{self._name}.{key}") or texts[f"help.shared.{key}"]
+            own = (texts.get(f"help.{self._name}.{name}") for name in (key, action.dest))
+            action.help = next(filter(None, own), None) or texts[f"help.shared.{key}"]
         return self._actions
 
     def format_help(self) -> str:

@@ -10,7 +10,7 @@ from hardgate.decision.case_rules import case_findings
 from hardgate.decision.changes import marked, with_changes, with_unknowns
 from hardgate.decision.edit_impact import rule_on_edits
 from hardgate.decision.findings import Evidence, Finding, Rules
-from hardgate.decision.records import with_record
+from hardgate.decision.records import with_lapses, with_records
 from hardgate.decision.suite_rules import baseline_problem, never_started, suite_findings
 from hardgate.decision.summary import summarise
 from hardgate.decision.threshold_rules import threshold_findings
@@ -58,7 +58,7 @@ def conclude(draft: Report, cases: Iterable[CaseReport], *, here: str = "") -> C
         else:
             reasons += found
     reasons += [_weakening(edit) for edit in edits if edit.weakening]
-    reasons = [with_record(reason, draft.records) for reason in reasons]
+    reasons = with_records(reasons, draft.records)
     reasons.sort(key=lambda reason: _ORDER[reason.code])
     blocking = tuple(reason for reason in reasons if not reason.record)
     accepted = tuple(reason for reason in reasons if reason.record)
@@ -83,7 +83,7 @@ def conclude(draft: Report, cases: Iterable[CaseReport], *, here: str = "") -> C
         edits=tuple(edits),
         suites=tuple(suites),
     )
-    return Conclusion(report, classified)
+    return Conclusion(with_lapses(report), classified)
 
 
 def findings_on_suites(report: Report, cases: Sequence[CaseReport]) -> Iterator[Finding]:

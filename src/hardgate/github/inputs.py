@@ -58,7 +58,11 @@ class Inputs:
     def artifact(self) -> str:
         if self.shard:
             return self.shard_prefix + self.shard.replace("/", "-of-")
-        return f"hardgate-run-{self.key}"
+        return run_artifact(self.key)
+
+
+def run_artifact(key: str) -> str:
+    return f"hardgate-run-{key}"
 
 
 def read_inputs(environment: Mapping[str, str]) -> Inputs:

@@ -26,6 +26,15 @@ def is_fork(environment: Mapping[str, str]) -> bool:
     return bool(field_at(head, "repo", "full_name") != environment.get("GITHUB_REPOSITORY"))
 
 
+def new_file_url(environment: Mapping[str, str], repository: Json, branch: Json) -> str | None:
+    """The page that adds a file to a branch. None where an event lacks either, as for a fork that
+    was deleted."""
+    server = environment.get("GITHUB_SERVER_URL", "").rstrip("/")
+    if not (server and isinstance(repository, str) and isinstance(branch, str)):
+        return None
+    return f"{server}/{quote(f'{repository}/new/{branch}', errors='replace')}"
+
+
 def missing_secrets_advice(environment: Mapping[str, str]) -> Message | None:
     """What to do about a missing secret, in a run that does not get the repository's own."""
     if is_fork(environment):

@@ -17,7 +17,7 @@ def run_annotations(report: Report, cases: Sequence[CaseReport]) -> Iterator[str
     for reason in report.reasons[:MOST_ERRORS]:
         name = reason.case or reason.suite
         subject = Name(name) if name else Message("github.annotation.whole_change")
-        lines = [reason.message, reason.next]
+        lines = [reason.message, *filter(None, [reason.lapsed]), reason.next]
         if reason.rerun:
             lines.append(Message("github.annotation.rerun", command=Name(reason.rerun)))
         yield annotation(

@@ -73,3 +73,11 @@ class ChangeRecord:
     reason: Prose[str]
     request: Named[str | None] = None
     items: Unpublished[tuple[Item, ...]] = ()
+    author: Named[str | None] = None
+    written_at: Named[str | None] = None
+    offered_at: Named[str | None] = None
+    """For a record from a comment's link, which cannot know who will commit it, nor when."""
+    void: Literal["placeholder", "spent"] | None = None
+    """Why it accepts nothing. It then has no `items`."""
+    void_items: Unpublished[tuple[Item, ...]] = ()
+    """What a void record lists."""

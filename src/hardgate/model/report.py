@@ -48,10 +48,15 @@ class Reason:
     hides_failure: bool | None = None
     item: Unpublished[Item | None] = None
     """What a record must hold to accept it. None where no record can."""
+    lapsed: Message | None = None
+    """Why the record that was meant for it does not accept it."""
     # The rest is set once a record has accepted it.
     record: Named[str | None] = None
     reason: Prose[str | None] = None
     request: Named[str | None] = None
+    author: Named[str | None] = None
+    written_at: Named[str | None] = None
+    offered_at: Named[str | None] = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -12,7 +12,7 @@ from hardgate.model.errors import Location
 from hardgate.model.report import Reason, Report
 from hardgate.model.result import CaseReport
 from hardgate.report.case_lists import full_name
-from hardgate.report.failures import failure, without_backticks
+from hardgate.report.failures import failure, in_plain_words, without_backticks
 
 _NAMED = 3
 _GATE_CODES = ("regression_detected", "hard_gate_failed")
@@ -31,6 +31,8 @@ class Cause(NamedTuple):
     """The baseline has this fault too."""
     may_lack_secret: bool = False
     """A missing or wrong key would look like this."""
+    lapses: tuple[Message, ...] = ()
+    """Why the records that were meant for it do not count."""
 
 
 class CauseWords:
@@ -95,7 +97,8 @@ class CauseWords:
             "comment.cause.edit_hides" if reason.hides_failure else "comment.cause.edit_unapproved",
             suite=_suite(reason),
         )
-        details = tuple(filter(None, (edit.message, edit.hidden))) if edit else (reason.message,)
+        hidden = in_plain_words(edit.hidden) if edit and edit.hidden else None
+        details = tuple(filter(None, (edit.message, hidden))) if edit else (reason.message,)
         return Cause(statement, Message("comment.remedy.undo_or_accept"), details, _place(reason))
 
     def failing(self, cases: Sequence[CaseReport], subject: Message | None = None) -> Message:

@@ -50,7 +50,8 @@ class Causes:
             if keys := [key for key in keys if key not in self._named]:
                 self._named.update(keys)
                 cases = [self._cases[key] for key in keys]
-                yield self._words.of_cases(worst[keys[0]], cases, self._name_same_crash(cases))
+                cause = self._words.of_cases(worst[keys[0]], cases, self._name_same_crash(cases))
+                yield _with_lapses(cause, [worst[key] for key in keys])
 
     def _name_same_crash(self, cases: Sequence[CaseReport]) -> int:
         """How many other cases of their suites newly crash with the same message."""
@@ -80,10 +81,12 @@ class Causes:
                 _, metric, _, group = finding.about
                 missed.setdefault((finding.reason.suite, metric, group), finding)
             else:
-                others.append(self._words.of_suite(finding))
+                others.append(_with_lapses(self._words.of_suite(finding), [finding.reason]))
         if missed:
             self._named |= culprits.keys()
-            yield self._words.of_thresholds(list(missed.values()), list(culprits.values()))
+            cause = self._words.of_thresholds(list(missed.values()), list(culprits.values()))
+            suites = {finding.reason.suite for finding in missed.values()}
+            yield _with_lapses(cause, [reason for reason in reasons if reason.suite in suites])
         yield from others
 
     def _findings(self, fixed: Collection[_Key]) -> Iterator[Finding]:
@@ -112,9 +115,12 @@ class Causes:
         edits = {edit.digest: edit for edit in self._report.edits}
         for reason in self._report.reasons:
             if reason.code == "suite_weakened":
-                yield self._words.of_edit(
-                    reason, edits.get(reason.item.digest) if reason.item else None
-                )
+                edit = edits.get(reason.item.digest) if reason.item else None
+                yield _with_lapses(self._words.of_edit(reason, edit), [reason])
+
+
+def _with_lapses(cause: Cause, reasons: Iterable[Reason]) -> Cause:
+    return cause._replace(lapses=tuple(dict.fromkeys(r.lapsed for r in reasons if r.lapsed)))
 
 
 def _merged(causes: Sequence[Cause]) -> list[Cause]:
@@ -123,7 +129,10 @@ def _merged(causes: Sequence[Cause]) -> list[Cause]:
     for cause in causes:
         alike[cause.statement].append(cause)
     return [
-        group[0]._replace(details=tuple(dict.fromkeys(d for each in group for d in each.details)))
+        group[0]._replace(
+            details=tuple(dict.fromkeys(d for each in group for d in each.details)),
+            lapses=tuple(dict.fromkeys(lapse for each in group for lapse in each.lapses)),
+        )
         for group in alike.values()
     ]
 
@@ -138,7 +147,8 @@ def _matched(reasons: Sequence[Reason], findings: Iterable[Finding]) -> Iterator
     traced = {origin: iter(own) for origin, own in found.items() if len(own) == stored[origin]}
     for reason in reasons:
         own = traced.get(_origin(reason))
-        yield next(own) if own else Finding(reason, ())
+        finding = next(own) if own else Finding(reason, ())
+        yield finding._replace(reason=replace(finding.reason, lapsed=reason.lapsed))
 
 
 def _origin(reason: Reason) -> tuple[object, ...]:

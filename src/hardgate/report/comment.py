@@ -3,7 +3,7 @@ everything else folded away."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from hardgate.messages import Message
+from hardgate.messages import Message, sentences
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
 from hardgate.model.values import clip
@@ -13,9 +13,11 @@ from hardgate.report.comment_frame import Context, folded, footer, inert
 from hardgate.report.layout import tally
 from hardgate.report.markdown import render_markdown
 from hardgate.report.markdown_text import TEXT_CHARACTERS, code, paragraph, paragraphs, place_link
+from hardgate.report.ways_forward import offers, without_command, written_by
 
 _MOST_CAUSES = 4
 _MOST_DETAILS = 6
+_MOST_LAPSES = 2
 _LET_THROUGH = {"regressed": "comment.markdown.regressed", "flaky": "comment.markdown.flaky"}
 
 
@@ -28,7 +30,8 @@ class Comment:
         causes = Causes(report, cases, words)
         blocked = report.verdict == "block"
         opening = _blocked(causes.listed, context) if blocked else _passed(report, cases)
-        self._lead = [*opening, *_let_through(report, causes.unnamed, words)]
+        ways = offers(report, cases, context)
+        self._lead = [*opening, *ways, *_let_through(report, causes.unnamed, words)]
         self._foot = footer(context, report.label)
 
     def render(self, most: int, limit: int) -> str:
@@ -41,16 +44,19 @@ class Comment:
 
 
 def _blocked(causes: Sequence[Cause], context: Context) -> Iterator[Message | str]:
-    remedies = set()
+    said = set[Message]()
     for index, cause in enumerate(causes[:_MOST_CAUSES]):
         key = "comment.markdown.also" if index else "comment.markdown.blocked"
         source = place_link(cause.place, context.source_url)
         place = f" <sub>{source}</sub>" if cause.place.file else ""
         yield f"{Message(key, cause=inert(cause.statement))}{place}"
         yield _bullets(cause.details)
-        remedy = (cause.may_lack_secret and context.secrets_advice) or cause.next
-        if remedy not in remedies:
-            remedies.add(remedy)
+        for lapse in [each for each in cause.lapses if each not in said][:_MOST_LAPSES]:
+            said.add(lapse)
+            yield paragraph(clip(" ".join(str(lapse).split()), TEXT_CHARACTERS))
+        remedy = without_command((cause.may_lack_secret and context.secrets_advice) or cause.next)
+        if remedy not in said:
+            said.add(remedy)
             short = cause.rerun and len(cause.rerun) <= TEXT_CHARACTERS
             key = "comment.markdown.next_with_rerun" if short else "comment.markdown.next"
             yield Message(key, remedy=inert(remedy), command=code(cause.rerun or ""))
@@ -64,7 +70,10 @@ def _passed(report: Report, cases: Sequence[CaseReport]) -> Iterator[Message | s
     if report.accepted:
         yield Message("comment.markdown.accepted")
         yield _bullets(
-            Message("comment.detail.accepted", what=each.item.what, reason=each.reason or "")
+            sentences(
+                Message("comment.detail.accepted", what=each.item.what, reason=each.reason or ""),
+                written_by(each),
+            )
             for each in report.accepted
             if each.item
         )

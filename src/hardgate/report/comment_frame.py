@@ -5,6 +5,7 @@ The Action reports a failed install with it, so it needs no package.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hardgate.messages import Message
 from hardgate.model.errors import Diagnostic
@@ -20,6 +21,14 @@ from hardgate.report.markdown_text import (
 from hardgate.report.sections import Entry, Section, details
 
 
+class Artifact(NamedTuple):
+    """Where a workflow keeps a run's folder."""
+
+    repository_url: str
+    run_id: str
+    name: str
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Context:
     """What the workflow knows, and the run does not."""
@@ -33,6 +42,9 @@ class Context:
     """Where the repository's files can be read."""
     secrets_advice: Message | None = None
     """What to do where the run got none of the repository's secrets."""
+    new_file_url: str | None = None
+    """GitHub's page for adding a file to the pull request's own branch."""
+    artifact: Artifact | None = None
 
 
 def render_failure(diagnostics: Sequence[Diagnostic], context: Context, *, most: int) -> str:

@@ -16,6 +16,7 @@ from hardgate.grading.lookalikes import LOOKALIKE
 from hardgate.grading.predicates import RUBRICS
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.result import CheckResult, Result
+from hardgate.report.rewording import reworded
 
 _MOST_SHOWN = 2
 _WHOLE_OUTPUT = ("output", "$")
@@ -35,6 +36,24 @@ def failure(result: Result, gates: Sequence[str], *, stored: bool) -> Message:
     said = [_of_check(check) if stored else _of_status(check, result) for check in checks]
     notes = (trials_passed(result), None if stored else Message("comment.failure.no_output_kept"))
     return Message("comment.failure.all", parts=[*said, *filter(None, notes)])
+
+
+def in_plain_words(message: Message) -> Message:
+    """A stored message, with each failure in it told as `failure` tells one."""
+    return reworded(message, _without_arrow)
+
+
+def _without_arrow(part: Message) -> Message:
+    if part.id not in ("decision.failure.change", "decision.failure.predicate"):
+        return part
+    values = part.map(lambda text: type(text)(without_backticks(text))).arguments
+    whole = values["at"] in _WHOLE_OUTPUT
+    if part.id == "decision.failure.change":
+        return Message(
+            "comment.failure.unequal" if whole else "comment.failure.unequal_in", **values
+        )
+    key = "comment.failure.predicate" if whole else "comment.failure.predicate_in"
+    return Message("comment.failure.on_value", failure=Message(key, **values), **values)
 
 
 def without_backticks(text: str) -> str:

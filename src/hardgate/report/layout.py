@@ -12,6 +12,7 @@ from hardgate.model.result import CaseReport
 from hardgate.report.case_lists import case_lists, full_name, passed_before_edit
 from hardgate.report.sections import Entry, Section, Text, Tone, counted, details
 from hardgate.report.suite_tables import metric_notes, suite_sections
+from hardgate.report.ways_forward import written_by
 
 MEANINGS = {code: Message(f"report.meaning.{code}") for code in get_args(ReasonCode)}
 _BEFORE_METRICS = ("regressed", "unsettled", "fixed", "guards")
@@ -81,12 +82,13 @@ def _reasons(
     def entry(reason: Reason, *others: Reason) -> Entry:
         also = [line for other in others for line in details(also=other.message)]
         acceptance = details(because=reason.reason, request=reason.request, record=reason.record)
+        of_records = dict.fromkeys((written_by(reason), *(r.lapsed for r in (reason, *others))))
         step = None if reason.record or shared_step else reason.next
         return Entry(
             name=full_name(report, reason.suite, reason.case),
             text=reason.message if tone == "bad" else with_code(reason),
             place=Location(reason.file, reason.line),
-            details=[*also, *acceptance, *details(next=step)],
+            details=[*also, *acceptance, *filter(None, of_records), *details(next=step)],
             rerun=None if reason.record else reason.rerun,
         )
 

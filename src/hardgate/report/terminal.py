@@ -4,6 +4,7 @@ wcwidth is slow to import, so it is imported only for text that is wide or must 
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from hardgate.messages import Message
 from hardgate.model.report import Report
@@ -12,6 +13,7 @@ from hardgate.model.values import clip
 from hardgate.report import layout
 from hardgate.report.plain import plain
 from hardgate.report.sections import Entry, Section, Table, Text, bounded, omitted_note
+from hardgate.report.ways_forward import can_accept_from, commands, without_command
 
 _MOST = 10
 _TEXT_CHARACTERS = 1500
@@ -26,6 +28,9 @@ def render_terminal(
     page = _Page(colour=colour, width=max(40, min(width, 120)))
     verdict = list(page.verdict(report, cases))
     lines = list(verdict)
+    if folder and can_accept_from(report):
+        reasons = (replace(each, next=without_command(each.next)) for each in report.reasons)
+        report = replace(report, reasons=tuple(reasons))
     for section in layout.sections(report, cases, _MOST):
         if not section.unchanged:
             lines += ["", *page.section(section)]
@@ -34,6 +39,9 @@ def render_terminal(
         lines += page.prose(note, style="faint")
     if folder:
         lines.append(plain(str(Message("report.folder", folder=folder))))
+        for purpose, command in commands(report, cases, folder):
+            # Never wrapped, so that it can be pasted.
+            lines += ["", *page.prose(purpose), f"  {plain(command)}"]
     if len(lines) > _SCREEN_LINES:
         # The first line has scrolled away by now.
         lines += ["", *verdict]

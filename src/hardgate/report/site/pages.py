@@ -13,6 +13,7 @@ from hardgate.report.site.rendering import render, visible
 from hardgate.report.site.run_index import IndexedRun
 from hardgate.report.site.series import Series, run_title
 from hardgate.report.site.suite_page import SuiteCases
+from hardgate.report.ways_forward import written_by
 
 
 class Content(NamedTuple):
@@ -76,7 +77,12 @@ def _pages(content: Content) -> Iterator[_Page]:
         yield _Page(links.suite_page(name), "index.html", name, html)
     for run in content.runs:
         html = render(
-            "change.html", run=run, series=content.series, grouped=_grouped, split=_split_suites
+            "change.html",
+            run=run,
+            series=content.series,
+            grouped=_grouped,
+            split=_split_suites,
+            written_by=written_by,
         )
         yield _Page(links.change_page(run.report.id), "changes.html", run_title(run.report), html)
 
