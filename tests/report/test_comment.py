@@ -70,6 +70,7 @@ def test_regressions_that_miss_two_thresholds_are_one_cause_beside_a_lost_gate(c
         "so the suite `a` misses a threshold."
     ]
     assert "- They are `a`, `b`." in lines
+    assert "hardgate update" not in "".join(lines)
 
 
 @pytest.mark.parametrize("thresholds", [{}, {"thresholds": SUITE["thresholds"]}])
@@ -81,7 +82,7 @@ def test_one_crash_in_every_case_is_stated_once(comment, thresholds):
 
 
 def test_a_threshold_that_main_misses_too_is_not_put_down_to_a_case(comment):
-    first, detail, step = comment(breaking("a"), before=breaking("a"))
+    first, detail, _, step = comment(breaking("a"), before=breaking("a"))
     assert first == "❌ **Blocked:** the suite `a` misses its threshold on `pass_rate`."
     assert "below its minimum of 90%" in detail
     assert "hardgate accept" in step
@@ -108,6 +109,8 @@ def test_what_this_change_broke_comes_before_what_main_has_too(comment):
     lines = comment(breaking("a", "b"), suite, before=breaking("a"), earlier=suite)
     assert lines[0].startswith("❌ **Blocked:** the case `b` passed on main")
     assert lines[2].startswith("**Also:** the case `a` fails here and on main")
+    assert 'run `hardgate update --reason "..."`' in lines[-2]
+    assert lines[-1].startswith("**To accept** 1 of the 2 reasons (the rest will still block)")
 
 
 def test_removing_store_status_shows_no_output_before_it_is_merged(comment, quick):
@@ -128,10 +131,10 @@ def test_a_node_crash_is_told_by_its_error_and_not_by_its_last_line(comment):
 def test_a_removed_case_says_what_it_hides_and_how_to_accept_it(comment):
     suite = copy.deepcopy(SUITE)
     suite["cases"].pop()
-    first, edit, hidden, step = comment(breaking("e"), suite)
+    first, edit, hidden, _, step = comment(breaking("e"), suite)
     assert first.endswith("this change edits the suite `a` in a way that hides a failure.")
     assert edit == "- The case `e` was removed."
-    assert "would fail" in hidden
+    assert hidden.endswith("would fail: expected right, got wrong")
     assert "hardgate accept" in step
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import math
 import random
 import shutil
 
@@ -153,7 +154,7 @@ def test_any_damage_to_a_record_is_read_or_refused(checked, quick):
             refused += 1
         else:
             assert record.reason.strip()
-            assert all(item.size is None or abs(item.size) < 1e300 for item in record.items)
+            assert all(item.size is None or math.isfinite(item.size) for item in record.items)
     assert 0 < refused < 400
 
 

@@ -64,6 +64,11 @@
         form.reset();
         await update(anchor);
       }
+      if (!document.getElementById(anchor)) {
+        const { rows, moved } = await load("index");
+        const isRenamed = moved[anchor] && !rows.some(([listed]) => listed === anchor);
+        if (isRenamed) return location.replace(moved[anchor]);
+      }
       const card = document.getElementById(anchor);
       if (card) card.open = true;
       (card ?? list).scrollIntoView();

@@ -20,6 +20,7 @@ from hardgate.model.changes import Item
 from hardgate.model.codec import dump, fields_of
 from hardgate.model.errors import InputError, Location, StoppedError, refuse
 from hardgate.model.report import Reason, Report
+from hardgate.model.suite import Suite
 from hardgate.model.values import as_text
 from hardgate.pipeline import gate
 from hardgate.redaction.masking import Masker
@@ -101,20 +102,28 @@ def _stored_check(arguments: argparse.Namespace) -> tuple[Report, Masker]:
 def _vetted_masker(report: Report, workspace: Workspace) -> Masker:
     """Reads the run's suites as they are here, and runs nothing. Where they cannot be read, as for
     want of a secret, the run alone is enough."""
-    files = {workspace.root / suite.file for suite in report.suites}
-    paths = tuple(str(file) for file in workspace.list_suites(workspace.root) if file in files)
+    files = (workspace.root / suite.file for suite in report.suites)
+    paths = tuple(str(file) for file in files if file.is_file())
     variables = {name: as_text(value) for name, value in report.vars.items()}
     try:
         with ExitStack() as stack:
             loaded = load(Options(paths=paths, variables=variables), stack)
     except InputError:
         return Masker(())
-    # Once merged, an override of a removed case would stop every run.
-    removed = {(e.suite, id_) for e in report.edits if e.kind == "case" for id_ in e.cases}
     for suite, _ in loaded.suites:
-        if idle := [d for key, d in suite.idle_overrides.items() if (suite.name, key) in removed]:
-            raise InputError(idle)
+        _refuse_idle_override(suite, report)
     return loaded.masker
+
+
+def _refuse_idle_override(suite: Suite, report: Report) -> None:
+    """Once merged, an override of a removed case would stop every run."""
+    removals = (
+        e for e in report.edits if (e.suite, e.kind) == (suite.name, "case") and e.weakening
+    )
+    gone = {id_ for edit in removals for id_ in edit.cases} - {case.id for case in suite.cases}
+    if idle := sorted(gone & suite.spec.overrides.keys()):
+        message = Message("records.idle_override", case=Name(idle[0]))
+        raise refuse("unknown_case", message, place=suite.place("overrides"))
 
 
 def _write(paths: list[str], explanation: str, request: str | None, items: list[Item]) -> str:

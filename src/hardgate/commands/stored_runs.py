@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,6 +41,15 @@ def gather_runs(arguments: argparse.Namespace, *, with_history: bool = False) ->
         return found
     local = _open(_runs_inside(root / RUNS_FOLDER))
     return FoundRuns(local.runs, found.problems + local.problems)
+
+
+def runs_at_hand() -> list[Run]:
+    """The local ones and the history as last fetched, as far as they can be read."""
+    _, root, repository, _ = open_workspace(".", ())
+    runs = _open(_runs_inside(root / RUNS_FOLDER)).runs
+    with suppress(InputError):
+        runs += read_history(repository).runs if repository else []
+    return runs
 
 
 def folders_of(named: Sequence[Path]) -> list[Path]:

@@ -33,6 +33,8 @@ class Cause(NamedTuple):
     """A missing or wrong key would look like this."""
     lapses: tuple[Message, ...] = ()
     """Why the records that were meant for it do not count."""
+    acceptable: bool = False
+    """A record can accept some of it."""
 
 
 class CauseWords:

@@ -51,7 +51,7 @@ class Causes:
                 self._named.update(keys)
                 cases = [self._cases[key] for key in keys]
                 cause = self._words.of_cases(worst[keys[0]], cases, self._name_same_crash(cases))
-                yield _with_lapses(cause, [worst[key] for key in keys])
+                yield _with_records(cause, [worst[key] for key in keys])
 
     def _name_same_crash(self, cases: Sequence[CaseReport]) -> int:
         """How many other cases of their suites newly crash with the same message."""
@@ -81,12 +81,14 @@ class Causes:
                 _, metric, _, group = finding.about
                 missed.setdefault((finding.reason.suite, metric, group), finding)
             else:
-                others.append(_with_lapses(self._words.of_suite(finding), [finding.reason]))
+                others.append(_with_records(self._words.of_suite(finding), [finding.reason]))
         if missed:
             self._named |= culprits.keys()
             cause = self._words.of_thresholds(list(missed.values()), list(culprits.values()))
             suites = {finding.reason.suite for finding in missed.values()}
-            yield _with_lapses(cause, [reason for reason in reasons if reason.suite in suites])
+            own = [r for r in reasons if r.suite in suites and r.code == "threshold_breached"]
+            # Accepting a drop is of no use while the same cases miss a minimum.
+            yield _with_records(cause, own)._replace(acceptable=all(r.item for r in own))
         yield from others
 
     def _findings(self, fixed: Collection[_Key]) -> Iterator[Finding]:
@@ -116,11 +118,12 @@ class Causes:
         for reason in self._report.reasons:
             if reason.code == "suite_weakened":
                 edit = edits.get(reason.item.digest) if reason.item else None
-                yield _with_lapses(self._words.of_edit(reason, edit), [reason])
+                yield _with_records(self._words.of_edit(reason, edit), [reason])
 
 
-def _with_lapses(cause: Cause, reasons: Iterable[Reason]) -> Cause:
-    return cause._replace(lapses=tuple(dict.fromkeys(r.lapsed for r in reasons if r.lapsed)))
+def _with_records(cause: Cause, reasons: Sequence[Reason]) -> Cause:
+    lapses = tuple(dict.fromkeys(reason.lapsed for reason in reasons if reason.lapsed))
+    return cause._replace(lapses=lapses, acceptable=any(reason.item for reason in reasons))
 
 
 def _merged(causes: Sequence[Cause]) -> list[Cause]:
@@ -132,6 +135,7 @@ def _merged(causes: Sequence[Cause]) -> list[Cause]:
         group[0]._replace(
             details=tuple(dict.fromkeys(d for each in group for d in each.details)),
             lapses=tuple(dict.fromkeys(lapse for each in group for lapse in each.lapses)),
+            acceptable=any(each.acceptable for each in group),
         )
         for group in alike.values()
     ]

@@ -13,7 +13,7 @@ from hardgate.report.comment_frame import Context, folded, footer, inert
 from hardgate.report.layout import tally
 from hardgate.report.markdown import render_markdown
 from hardgate.report.markdown_text import TEXT_CHARACTERS, code, paragraph, paragraphs, place_link
-from hardgate.report.ways_forward import offers, without_command, written_by
+from hardgate.report.ways_forward import accept_offer, update_offer, without_command, written_by
 
 _MOST_CAUSES = 4
 _MOST_DETAILS = 6
@@ -30,7 +30,9 @@ class Comment:
         causes = Causes(report, cases, words)
         blocked = report.verdict == "block"
         opening = _blocked(causes.listed, context) if blocked else _passed(report, cases)
-        ways = offers(report, cases, context)
+        ways = [*update_offer(report, cases)]
+        if any(cause.acceptable for cause in causes.listed):
+            ways += accept_offer(report, context)
         self._lead = [*opening, *ways, *_let_through(report, causes.unnamed, words)]
         self._foot = footer(context, report.label)
 

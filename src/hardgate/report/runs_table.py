@@ -1,6 +1,7 @@
 """Several runs side by side, one table for each suite."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain, repeat
 
 from hardgate.messages import Message, Name
 from hardgate.model.report import Report, SuiteReport
@@ -14,13 +15,17 @@ _FIGURES = ("valid", "pass", "fail", "error", "invalid", "pass_rate", "interval"
 _HEADER = columns(*_WORDS, *_FIGURES)
 
 
-def render_runs_table(reports: Sequence[Report], names: Sequence[str]) -> str:
+def render_runs_table(
+    reports: Sequence[Report], names: Sequence[str], renamed: Sequence[Mapping[str, str]] = ()
+) -> str:
+    """`renamed` gives, for each run, what the first calls its suites."""
     suites: dict[str, list[tuple[str, Report, SuiteReport]]] = {}
-    for name, report in zip(names, reports, strict=True):
+    for name, report, former in zip(names, reports, chain(renamed, repeat({})), strict=False):
         for suite in report.suites:
-            suites.setdefault(suite.name, []).append((name, report, suite))
+            suites.setdefault(former.get(suite.name, suite.name), []).append((name, report, suite))
     lines = []
-    for title, runs in suites.items():
+    for runs in suites.values():
+        title = " → ".join(dict.fromkeys(suite.name for _, _, suite in runs))
         rows = [_row(*run) for run in runs]
         lines += [plain(title), *table_lines(table(_HEADER, rows, left=len(_WORDS)))]
         if len({suite.version for _, _, suite in runs}) > 1:

@@ -52,14 +52,14 @@ def commands(
         yield lead, f'hardgate accept --from {source} --reason "..."'
 
 
-def offers(
-    report: Report, cases: Sequence[CaseReport], context: Context
-) -> Iterator[Message | str]:
+def update_offer(report: Report, cases: Sequence[CaseReport]) -> Iterator[Message | str]:
     """For a comment, as Markdown."""
     if _only_expected_differs(report, cases):
         yield Message("records.markdown.update", command=code(_UPDATE))
-    if not any(reason.item for reason in report.reasons):
-        return
+
+
+def accept_offer(report: Report, context: Context) -> Iterator[Message | str]:
+    """For a comment, as Markdown."""
     what, is_fit = _share(report), can_accept_from(report)
     if is_fit and context.new_file_url and (url := _record_link(report, context.new_file_url)):
         form = link(str(Message("records.markdown.link_label")), url)

@@ -1,3 +1,5 @@
+import re
+
 TARGET = {"command": ["sh", "tool.sh", "{{ id }}"]}
 
 
@@ -17,11 +19,16 @@ def accept(project, *more):
     return project.hardgate("accept", "--json", "--reason", "Agreed: 已同意", *more)
 
 
+def lapse(project):
+    [reason] = project.check().report["reasons"]
+    return reason["lapsed"]
+
+
 def test_a_record_survives_a_rebase_and_a_squash_and_then_lapses(quick):
     start(quick)
     state(quick, cases="abc")
     record = accept(quick, "--request", "https://example.test/7").report["record"]
-    assert len((quick.root / record).read_text("utf-8").splitlines()) == 6
+    assert len((quick.root / record).read_text("utf-8").splitlines()) == 8
     quick.commit()
     quick.git("checkout", "-q", "main")
     quick.write("README", "moved on")
@@ -38,7 +45,11 @@ def test_a_record_survives_a_rebase_and_a_squash_and_then_lapses(quick):
     state(quick, cases="abc")
     assert quick.check().reasons == {"suite_weakened"}
     (quick.root / record).rename(quick.root / ".hardgate/changes/revived.yml")
-    assert quick.check().reasons == {"suite_weakened"}
+    assert "the baseline has it already" in lapse(quick)
+    (quick.root / ".hardgate/changes/revived.yml").rename(quick.root / record)
+    with (quick.root / record).open("a") as file:
+        file.write("# Once more.\n")
+    assert "the baseline has it already" in lapse(quick)
 
 
 def test_a_record_excuses_nothing_larger(quick):
@@ -47,7 +58,10 @@ def test_a_record_excuses_nothing_larger(quick):
     accept(quick)
     assert quick.check().code == 0
     state(quick, thresholds={"pass_rate": 0.7})
-    assert quick.check().reasons == {"suite_weakened"}
+    report = quick.check().report
+    [reason] = report["reasons"]
+    assert (reason["code"], report["notes"]) == ("suite_weakened", [])
+    assert re.search("changed since.*loosened: 90% → 80%", reason["lapsed"])
 
 
 def test_a_record_of_a_harmless_edit_does_not_cover_what_it_hides_later(quick):
@@ -56,7 +70,10 @@ def test_a_record_of_a_harmless_edit_does_not_cover_what_it_hides_later(quick):
     accept(quick)
     assert quick.check().code == 0
     state(quick, cases="abc", failing="d", never_print=["three"])
-    assert [reason["code"] for reason in quick.check().report["reasons"]] == ["suite_weakened"] * 2
+    reasons = quick.check().report["reasons"]
+    assert [reason["code"] for reason in reasons] == ["suite_weakened"] * 2
+    [removal] = [reason for reason in reasons if reason["case"] == "d"]
+    assert "now hides 1 failure, and the record allows 0" in removal["lapsed"]
 
 
 def test_a_record_of_a_renaming_does_not_cover_a_gutted_suite(quick):
@@ -84,6 +101,7 @@ def test_an_accepted_drop_keeps_its_size(quick):
     for failing, code in (("ab", 0), ("a", 0), ("abc", 1)):
         state(quick, failing=failing, **keys)
         assert quick.check().code == code
+    assert "now off by 0.5, and the record allows 0.333333" in lapse(quick)
 
 
 def test_an_accepted_difference_keeps_its_case_and_status(quick):
@@ -135,6 +153,19 @@ def test_a_broken_main_can_be_mended(quick):
     assert quick.check().reasons == {"not_comparable"}
     accept(quick)
     assert quick.check().code == 0
+
+
+def test_a_record_that_matches_nothing_is_noted_only_by_a_run_that_could_tell(quick):
+    start(quick)
+    state(quick, cases="abc")
+    accept(quick)
+    state(quick)
+    quick.commit()
+    [note] = quick.check().report["notes"]
+    assert "matches nothing in this run. It was written for “The case `d` was removed.”" in note
+    quick.write("b.eval.yml", {"target": TARGET, "cases": [{"id": "a", "expected": "ok"}]})
+    for part in (["--case", "a"], ["--shard", "1/2"], ["b.eval.yml"]):
+        assert quick.check(*part).report["notes"] == []
 
 
 def test_a_damaged_record_is_refused(quick):

@@ -6,9 +6,10 @@ from hardgate.model.report import Report, SuiteReport
 from hardgate.model.values import Json, digest
 from hardgate.report.site import links
 from hardgate.report.site.cards import CardList
+from hardgate.report.site.histories import Column
 from hardgate.report.site.rendering import data_file, interval
 from hardgate.report.site.run_index import IndexedRun
-from hardgate.report.site.series import Column, Series, run_title
+from hardgate.report.site.series import Series, run_title
 from hardgate.report.suite_tables import figure
 
 _List = tuple[str, ...]

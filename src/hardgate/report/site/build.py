@@ -10,10 +10,12 @@ from hardgate.messages import Message, Name, placed
 from hardgate.model import codec
 from hardgate.model.errors import InputError
 from hardgate.report.site import browser_data, downloads, folder, links
+from hardgate.report.site.histories import Histories, RunColumns
+from hardgate.report.site.lineage import run_order
 from hardgate.report.site.pages import Content, build_pages
 from hardgate.report.site.run_index import IndexedRun, RunIndex
-from hardgate.report.site.series import Series, all_series, run_order, unmerged_suites
-from hardgate.report.site.suite_page import SuiteCases, read_cases
+from hardgate.report.site.series import all_series, unmerged_suites
+from hardgate.report.site.suite_page import SuiteCases, forward_anchors, read_cases
 from hardgate.store.runs import Run
 
 
@@ -61,19 +63,22 @@ def _read(index: RunIndex, runs: Sequence[Run], skipped: dict[str, Message]) -> 
     while True:
         series = all_series(run.report for run in indexed.values())
         series = {name: found for name, found in series.items() if name not in index.unmerged}
-        by_run: dict[str, dict[str, Series]] = defaultdict(dict)
+        by_run: dict[str, list[str]] = defaultdict(list)
         for name, found in series.items():
-            by_run[found.latest.report.id][name] = found
+            by_run[found.latest.report.id].append(name)
+        columns = (RunColumns(run.report, run.columns, run.renames) for run in indexed.values())
+        histories = Histories(series, columns)
         cases: dict[str, SuiteCases] = {}
         for run_id, baselines in by_run.items():
             try:
-                cases |= read_cases(baselines, indexed[run_id], indexed)
+                cases |= read_cases(baselines, indexed[run_id], histories)
             except InputError as error:
                 # Baselines are read more closely than the rest. The run before takes its place.
                 skipped[run_id] = _damage(error)
                 del indexed[run_id]
                 break
         else:
+            forward_anchors(series, cases)
             return Content(list(indexed.values()), series, cases, list(index.outputs), skipped)
 
 
@@ -100,5 +105,6 @@ def _files(content: Content) -> Iterator[tuple[str, bytes]]:
     yield "downloads/baselines.json", codec.dump(downloads.baseline_document(baselines.values()))
     for name, point in baselines.items():
         rows = downloads.as_csv(downloads.CASE_COLUMNS, content.cases[name].rows)
-        yield f"downloads/suites/{links.slug(name)}.csv", rows
-        yield links.badge(name), downloads.badge(point.suite)
+        for each in (name, *content.series[name].other_names):
+            yield f"downloads/suites/{links.slug(each)}.csv", rows
+            yield links.badge(each), downloads.badge(point.suite)

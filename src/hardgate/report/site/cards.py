@@ -1,6 +1,6 @@
 """A case as a card, and lists of cards: the first in the page, the rest loaded on demand."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from hardgate.model.result import CaseReport
@@ -8,8 +8,8 @@ from hardgate.model.values import clip
 from hardgate.report.site import links
 from hardgate.report.site.comparisons import input_rows, subjects
 from hardgate.report.site.diffs import rank_moves
+from hardgate.report.site.histories import CaseHistory
 from hardgate.report.site.rendering import call_macro, data_file
-from hardgate.report.site.series import CaseHistory
 
 IN_PAGE = 40
 _CHUNK = 100
@@ -30,6 +30,8 @@ class Card(NamedTuple):
 class CardList(NamedTuple):
     name: str
     cards: Sequence[Card]
+    moved: Mapping[str, str] = {}
+    """For the anchor that a renamed case had, its address now."""
 
     @property
     def in_page(self) -> Sequence[Card]:
@@ -43,7 +45,7 @@ class CardList(NamedTuple):
         if not self.cards:
             return
         rows = [(c.anchor, c.kinds, c.suite, c.category, c.text) for c in self.cards]
-        index = {"chunk": _CHUNK, "inPage": IN_PAGE, "rows": rows}
+        index = {"chunk": _CHUNK, "inPage": IN_PAGE, "rows": rows, "moved": self.moved}
         yield data_file(f"{self.name}/index", index)
         for number, start in enumerate(range(IN_PAGE, len(self.cards), _CHUNK)):
             chunk = [card.html for card in self.cards[start : start + _CHUNK]]

@@ -74,12 +74,16 @@ def _pages(content: Content) -> Iterator[_Page]:
         yield _Page(address, address, str(Message(f"site.nav.{name}")), html)
     for name, series in content.series.items():
         html = render("suite.html", series=series, cases=content.cases[name], charts=charts)
-        yield _Page(links.suite_page(name), "index.html", name, html)
+        # Links to the page under a former name keep working.
+        for each in (name, *series.other_names):
+            yield _Page(links.suite_page(each), "index.html", name, html)
+    linked = {name: one for one in content.series.values() for name in one.other_names}
+    linked |= content.series
     for run in content.runs:
         html = render(
             "change.html",
             run=run,
-            series=content.series,
+            series=linked,
             grouped=_grouped,
             split=_split_suites,
             written_by=written_by,

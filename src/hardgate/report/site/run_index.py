@@ -20,7 +20,9 @@ from hardgate.redaction.redact import Redaction, redact
 from hardgate.report.case_lists import passed_before_edit
 from hardgate.report.site import links
 from hardgate.report.site.cards import Card, CardList, card
-from hardgate.report.site.series import Column
+from hardgate.report.site.histories import Column
+from hardgate.report.site.lineage import Key, Renames
+from hardgate.store.renames import renamed_suites
 from hardgate.store.runs import Run, parse_case
 
 KINDS = (
@@ -54,6 +56,8 @@ class IndexedRun(NamedTuple):
     cards: Sequence[Card]
     kinds: Mapping[str, int]
     """How many cases are of each kind, with or without a card."""
+    renames: Renames
+    """Of cases, beyond what their suite's rename implies."""
 
     @property
     def card_list(self) -> CardList:
@@ -85,6 +89,8 @@ class _CaseSummary(msgspec.Struct, gc=False):
     status: Status
     change: Change | None = None
     edit: Literal["added", "edited"] | None = None
+    former_id: str | None = None
+    former_suite: str | None = None
     gates: dict[str, bool] = {}
     digest: str = ""
     output_digest: str = ""
@@ -114,12 +120,17 @@ class RunIndex:
         blocking = {(reason.suite, reason.case) for reason in run.report.reasons}
         passed_before = passed_before_edit(run.report)
         allowance = max(self.cards_left if self._card_room > 0 else 0, LEAST_CARDS_A_RUN)
-        rows = defaultdict(list)
+        rows, suites = defaultdict(list), renamed_suites(run.report)
+        renames: dict[Key, Key] = {}
         kinds: Counter[str] = Counter()
         worst: list[tuple[int, int, Card]] = []
         for position, (place, line) in enumerate(run.case_lines()):
             case = _case_summary(line, place)
             rows[case.suite].append(self._row(case))
+            implied = (suites.get(case.suite, case.suite), case.id)
+            former = (case.former_suite or implied[0], case.former_id or case.id)
+            if former != implied:
+                renames[case.suite, case.id] = former
             kind = _kind(case, blocking)
             if kind == "fixed" and (case.suite, case.id) in passed_before:
                 kind = "as_edited"
@@ -138,6 +149,7 @@ class RunIndex:
             {suite: self._column(found) for suite, found in rows.items()},
             self._afford([entry[2] for entry in sorted(worst, reverse=True)]),
             {kind: kinds[kind] for kind in KINDS if kinds[kind]},
+            renames,
         )
 
     def _card(self, kind: str, case: CaseReport) -> Card:

@@ -1,15 +1,11 @@
-"""A suite from run to run: its baseline, its trend, and how each of its cases has fared."""
+"""A suite from run to run: its baseline and its trend."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
-from itertools import pairwise
 from typing import NamedTuple
 
 from hardgate.model.report import Report, SuiteReport
-
-_STRIP = 30
-_FLAKY_FLIPS = 3
+from hardgate.report.site.lineage import Lineage, commit_time, is_proposal, run_order
 
 
 class Point(NamedTuple):
@@ -41,6 +37,8 @@ class Series(NamedTuple):
     """A later commit of the default branch deleted the suite."""
     namesakes: Sequence[str]
     """The files of different suites that ran under this one name on the latest commit."""
+    other_names: Sequence[str] = ()
+    """What else it was called, where no other suite has taken the name."""
 
     @property
     def latest(self) -> Point:
@@ -48,22 +46,35 @@ class Series(NamedTuple):
 
 
 def all_series(reports: Iterable[Report]) -> dict[str, Series]:
-    """By suite name."""
-    points, removed = defaultdict(list), set[str]()
-    for report in sorted(reports, key=run_order):
+    """By the suite's latest name."""
+    ordered = sorted(reports, key=run_order)
+    lineage, points, removed = Lineage(ordered), defaultdict(list), set[str]()
+    for report in ordered:
         if report.origin.mainline and not report.partial and not report.candidate.dirty:
             removed |= {e.suite for e in report.edits if e.kind == "suite" and e.weakening}
             removed -= {suite.name for suite in report.suites}
         for suite in report.suites:
-            points[suite.name].append(Point(report, suite))
-    return {name: _series(points[name], removed=name in removed) for name in sorted(points)}
+            points[lineage.suite_identity(suite.name, report)].append(Point(report, suite))
+    found: dict[str, Series] = {}
+    for (first_name, since), own in sorted(points.items(), key=lambda entry: entry[0][1]):
+        if since and not any(point.report.id in lineage.positions for point in own):
+            # Only a branch that is behind still uses the name that a rename gave up.
+            continue
+        series = _series(own, removed)
+        names = {first_name, *(point.suite.name for point in own)}
+        found[series.latest.suite.name] = series._replace(other_names=sorted(names))
+    return {
+        name: series._replace(other_names=[n for n in series.other_names if n not in found])
+        for name, series in sorted(found.items())
+    }
 
 
-def _series(points: list[Point], *, removed: bool) -> Series:
+def _series(points: list[Point], removed: set[str]) -> Series:
     trend = _trend(points)
     commit = trend[-1].report.candidate.commit
     files = {p.suite.file for p in points if p.is_mainline and p.report.candidate.commit == commit}
-    return Series(trend, _labelled(points), removed, sorted(files) if len(files) > 1 else ())
+    is_removed = trend[-1].suite.name in removed
+    return Series(trend, _labelled(points), is_removed, sorted(files) if len(files) > 1 else ())
 
 
 def unmerged_suites(reports: Sequence[Report]) -> frozenset[str]:
@@ -72,25 +83,17 @@ def unmerged_suites(reports: Sequence[Report]) -> frozenset[str]:
     if not any(report.origin.mainline for report in reports):
         return frozenset()
     names = frozenset(suite.name for report in reports for suite in report.suites)
-    return names - {s.name for report in reports if not _is_proposal(report) for s in report.suites}
-
-
-def _is_proposal(report: Report) -> bool:
-    return not report.origin.mainline and report.origin.event != "local"
+    return names - {s.name for report in reports if not is_proposal(report) for s in report.suites}
 
 
 def run_title(report: Report) -> str:
     return report.origin.title or report.candidate.subject or report.label or report.id
 
 
-def run_order(report: Report) -> tuple[str, str]:
-    return report.started_at, report.id
-
-
 def _trend(points: list[Point]) -> list[Point]:
     mainline = _one_subject([point for point in points if point.is_mainline])
     if not mainline:
-        points = [point for point in points if not _is_proposal(point.report)] or points
+        points = [point for point in points if not is_proposal(point.report)] or points
         return _one_subject([point for point in points if point.is_whole] or points)
     # A commit that was run again counts once, and keeps its place in time.
     by_commit: dict[str, dict[str, Point]] = defaultdict(dict)
@@ -98,7 +101,7 @@ def _trend(points: list[Point]) -> list[Point]:
         by_commit[point.report.candidate.commit or point.report.id][point.suite.file] = point
     # Where two files share a name, the one that passes must not cover for the other.
     worst = (max(files.values(), key=_trouble) for files in by_commit.values())
-    return sorted(worst, key=_commit_time)
+    return sorted(worst, key=lambda point: commit_time(point.report))
 
 
 def _trouble(point: Point) -> tuple[bool, bool, str]:
@@ -120,74 +123,3 @@ def _one_subject(points: list[Point]) -> list[Point]:
 def _labelled(points: list[Point]) -> list[Point]:
     newest = {point.label: point for point in points if point.label and point.is_whole}
     return [newest[label] for label in sorted(newest)]
-
-
-def _commit_time(point: Point) -> datetime:
-    try:
-        time = datetime.fromisoformat(
-            point.report.candidate.committed_at or point.report.started_at
-        )
-    except ValueError:
-        time = datetime.min
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
-
-
-class Column(NamedTuple):
-    """One suite's cases in one run, in parallel sequences."""
-
-    ids: tuple[str, ...]
-    digests: tuple[str, ...]
-    statuses: str
-    """The first letter of each."""
-    output_digests: str
-    """Eight characters each."""
-    outputs: Sequence[int]
-    """Places in `RunIndex.outputs`; -1 where the output is not on the site."""
-
-
-class CaseHistory(NamedTuple):
-    strip: Sequence[tuple[str, Report]]
-    """The letter of its status in the latest runs, oldest first."""
-    flips: int
-    failing_since: Report | None
-    always_failed: bool
-    """No stored run has it passing, so it may have failed for longer."""
-
-    @property
-    def passes(self) -> int:
-        return sum(letter == "p" for letter, _ in self.strip)
-
-    @property
-    def is_flaky(self) -> bool:
-        return self.flips >= _FLAKY_FLIPS
-
-
-class Histories:
-    def __init__(self, runs: Iterable[tuple[Report, Column | None]]) -> None:
-        """`runs` is a suite's trend, oldest first."""
-        places: dict[int, dict[str, int]] = {}
-        self._runs = []
-        for report, column in reversed(list(runs)):
-            if column:
-                # Runs with the same cases share one tuple of ids.
-                if id(column.ids) not in places:
-                    places[id(column.ids)] = {name: n for n, name in enumerate(column.ids)}
-                self._runs.append((report, places[id(column.ids)], column.statuses))
-
-    def of(self, case: str) -> CaseHistory:
-        strip: list[tuple[str, Report]] = []
-        since, has_passed = None, False
-        for report, places, statuses in self._runs:
-            if has_passed and len(strip) == _STRIP:
-                break
-            if case not in places:
-                continue
-            letter = statuses[places[case]]
-            has_passed = has_passed or letter == "p"
-            if letter == "f" and not has_passed:
-                since = report
-            if len(strip) < _STRIP:
-                strip.append((letter, report))
-        judged = [letter for letter, _ in strip if letter in "pf"]
-        flips = sum(one != other for one, other in pairwise(judged))
-        return CaseHistory(strip[::-1], flips, since, not has_passed)
