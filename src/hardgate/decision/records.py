@@ -131,6 +131,7 @@ def _stale_items(report: Report) -> dict[str, list[Item]]:
         return {}
     advisories = (reason for suite in report.suites for reason in suite.advisories)
     known = {edit.digest for edit in report.edits}
+    known.update(*(digests for edit in report.edits for digests in edit.equivalents))
     for reason in (*report.reasons, *report.accepted, *advisories):
         known.update(*(_digest_sets(reason.item) if reason.item else ()))
     suites = _suites_of(report)

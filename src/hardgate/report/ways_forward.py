@@ -21,6 +21,7 @@ _URL_BYTES = 8000
 _UPDATE = 'hardgate update --reason "..."'
 _WITHOUT_COMMAND = {
     "decision.edit.undo": "records.next.undo",
+    "decision.edit.fix_or_accept": "records.next.fix_or_accept",
     "decision.ask_to_record": "records.next.intended",
     "decision.inherited": "records.next.inherited",
     "decision.case.gate_unconfirmed.remedy": "records.next.chance",
