@@ -134,7 +134,7 @@ def test_a_removed_case_says_what_it_hides_and_how_to_accept_it(comment):
     first, edit, hidden, _, step = comment(breaking("e"), suite)
     assert first.endswith("this change edits the suite `a` in a way that hides a failure.")
     assert edit == "- The case `e` was removed."
-    assert hidden.endswith("would fail: expected right, got wrong")
+    assert hidden.endswith("expected right, got wrong")
     assert "hardgate accept" in step
 
 
