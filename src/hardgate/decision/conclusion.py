@@ -11,7 +11,7 @@ from hardgate.decision.changes import marked, with_changes, with_unknowns
 from hardgate.decision.edit_impact import rule_on_edits
 from hardgate.decision.edit_items import merged, reason_for
 from hardgate.decision.findings import Evidence, Finding, Rules
-from hardgate.decision.records import with_record
+from hardgate.decision.records import with_lapses, with_records
 from hardgate.decision.suite_rules import baseline_problem, never_started, suite_findings
 from hardgate.decision.summary import summarise
 from hardgate.decision.threshold_rules import threshold_findings
@@ -57,7 +57,7 @@ def conclude(draft: Report, cases: Iterable[CaseReport], *, here: str = "") -> C
     is_shard = bool(draft.selection.shard)
     edits = edits if is_shard else merged(edits)
     reasons += [reason_for(e) for e in edits if e.blocks and not (is_shard and e.may_be_harmless)]
-    reasons = [with_record(reason, draft.records) for reason in reasons]
+    reasons = with_records(reasons, draft.records)
     reasons.sort(key=lambda reason: _ORDER[reason.code])
     blocking = tuple(reason for reason in reasons if not reason.record)
     accepted = tuple(reason for reason in reasons if reason.record)
@@ -82,7 +82,7 @@ def conclude(draft: Report, cases: Iterable[CaseReport], *, here: str = "") -> C
         edits=tuple(edits),
         suites=tuple(suites),
     )
-    return Conclusion(report, classified)
+    return Conclusion(with_lapses(report), classified)
 
 
 def findings_on_suites(report: Report, cases: Sequence[CaseReport]) -> Iterator[Finding]:

@@ -13,6 +13,7 @@ from hardgate.report.site.rendering import render, visible
 from hardgate.report.site.run_index import IndexedRun
 from hardgate.report.site.series import Series, run_title
 from hardgate.report.site.suite_page import SuiteCases
+from hardgate.report.ways_forward import written_by
 
 
 class Content(NamedTuple):
@@ -73,10 +74,19 @@ def _pages(content: Content) -> Iterator[_Page]:
         yield _Page(address, address, str(Message(f"site.nav.{name}")), html)
     for name, series in content.series.items():
         html = render("suite.html", series=series, cases=content.cases[name], charts=charts)
-        yield _Page(links.suite_page(name), "index.html", name, html)
+        # Links to the page under a former name keep working.
+        for each in (name, *series.other_names):
+            yield _Page(links.suite_page(each), "index.html", name, html)
+    linked = {name: one for one in content.series.values() for name in one.other_names}
+    linked |= content.series
     for run in content.runs:
         html = render(
-            "change.html", run=run, series=content.series, grouped=_grouped, split=_split_suites
+            "change.html",
+            run=run,
+            series=linked,
+            grouped=_grouped,
+            split=_split_suites,
+            written_by=written_by,
         )
         yield _Page(links.change_page(run.report.id), "changes.html", run_title(run.report), html)
 
