@@ -162,7 +162,7 @@ def test_a_baseline_that_cannot_render_the_new_cases_runs_its_own(quick):
         target={"command": ["echo", "{{ new }}"]}, cases=[{"id": "a", "new": 1, "expected": 1}]
     )
     done = quick.check()
-    assert (done.reasons, done.cases["a"]["change"]) == ({"suite_weakened"}, "same")
+    assert (done.reasons, done.cases["a"]["change"]) == (set(), "same")
 
 
 def test_passing_paths_never_look_like_a_change(quick):

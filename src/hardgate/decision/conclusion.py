@@ -9,7 +9,7 @@ from hardgate.decision.bounds import hangs_on, on_both_bounds
 from hardgate.decision.case_rules import case_findings
 from hardgate.decision.changes import marked, with_changes, with_unknowns
 from hardgate.decision.edit_impact import rule_on_edits
-from hardgate.decision.edit_items import merged, reason_for
+from hardgate.decision.edit_items import reason_for
 from hardgate.decision.findings import Evidence, Finding, Rules
 from hardgate.decision.records import with_lapses, with_records
 from hardgate.decision.suite_rules import baseline_problem, never_started, suite_findings
@@ -53,9 +53,8 @@ def conclude(draft: Report, cases: Iterable[CaseReport], *, here: str = "") -> C
             advisories[suite.name] = tuple(found)
         else:
             reasons += found
-    # What a shard could not measure, another may have. `join` rules on each edit again.
+    # What a shard could not measure, another may have.
     is_shard = bool(draft.selection.shard)
-    edits = edits if is_shard else merged(edits)
     reasons += [reason_for(e) for e in edits if e.blocks and not (is_shard and e.may_be_harmless)]
     reasons = with_records(reasons, draft.records)
     reasons.sort(key=lambda reason: _ORDER[reason.code])

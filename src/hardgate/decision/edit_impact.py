@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hardgate.decision.edit_effects import dropped_trials, effects, excuse_digest
+from hardgate.decision.edit_items import merged
 from hardgate.decision.findings import Evidence, Finding, Rules
 from hardgate.decision.hidden_failures import (
     POLICY_KEYS,
@@ -34,10 +35,17 @@ def rule_on_edits(evidence: Evidence, edits: Sequence[Edit], rules: Rules) -> li
     more = [] if any(edit.kind == "trials" for edit in edits) else list(dropped_trials(evidence))
     if edits or base.cases:
         impact = _impact(evidence, rules)
+        edits = _as_items([_rule_on_label(edit, impact) for edit in edits], evidence)
         tried = TriedSuite(impact, edits)
-        edits = [_ruled(_rule_on_label(edit, impact), impact, tried) for edit in edits]
+        edits = [_ruled(edit, impact, tried) for edit in edits]
         more += effects(edits, impact, rules)
+    more = _as_items(more, evidence)
     return [replace(edit, ratchet=base.policy.ratchet) for edit in (*edits, *more)]
+
+
+def _as_items(edits: list[Edit], evidence: Evidence) -> list[Edit]:
+    """A shard has the results of only some of an edit's cases. `join` rules on each edit again."""
+    return edits if evidence.report.selection.shard else merged(edits)
 
 
 def _impact(evidence: Evidence, rules: Rules) -> Impact:

@@ -31,7 +31,7 @@ def merged(edits: Iterable[Edit]) -> list[Edit]:
 
 
 def _one(group: Sequence[Edit]) -> Edit:
-    first, *others = sorted(group, key=_gravity, reverse=True)
+    first, *others = group
     names = some((Name(id_) for edit in others for id_ in edit.cases), 3)
     own = tuple(sorted(edit.digest for edit in group))
     older = tuple(d for edit in group for d in (edit.equivalents or [[edit.digest]])[0])
@@ -47,10 +47,6 @@ def _one(group: Sequence[Edit]) -> Edit:
     )
 
 
-def _gravity(edit: Edit) -> int:
-    return {True: 2, None: 1, False: 0}[edit.hides_failure]
-
-
 def impact_of(edit: Edit) -> Message:
     """What it hides, and why it blocks or does not."""
     effect = {
@@ -58,14 +54,16 @@ def impact_of(edit: Edit) -> Message:
         False: Message("decision.edit.hides_nothing"),
         None: Message("decision.edit.not_measured"),
     }[edit.hides_failure]
-    level = None
+    return sentences(effect, edit.hidden, why_at_its_level(edit))
+
+
+def why_at_its_level(edit: Edit) -> Message | None:
+    """None where what it hides, or may hide, is reason enough to block."""
     if not edit.blocks:
-        level = Message("decision.edit.let_through", level=Keyword(edit.ratchet))
-    elif edit.hides_failure is False and edit.loses:
-        level = Message(f"decision.edit.loses.{edit.loses}")
-    elif edit.hides_failure is False:
-        level = Message("decision.edit.strict")
-    return sentences(effect, edit.hidden, level)
+        return Message("decision.edit.let_through", level=Keyword(edit.ratchet))
+    if edit.hides_failure is not False:
+        return None
+    return Message(f"decision.edit.loses.{edit.loses}" if edit.loses else "decision.edit.strict")
 
 
 def reason_for(edit: Edit) -> Reason:

@@ -28,6 +28,7 @@ POLICY_KEYS = {
     "store": ("explain",),
 }
 """Edits that change no case's status, and the findings that each can make vanish."""
+_ID_OF_TEST = "::"
 _VERSIONS = {"target": "target", GUARDED: "file", "file": "file"}
 
 
@@ -71,7 +72,9 @@ def without_chance(old: CaseReport, now: CaseReport | None) -> CaseReport:
 
 
 def hiding_cases(edit: Edit, hidden: Sequence[CaseReport]) -> Edit:
-    version = Message(f"decision.edit.version.{_VERSIONS.get(edit.kind, 'suite')}")
+    is_test = edit.kind == GUARDED and _ID_OF_TEST in hidden[0].id and hidden[0].id in edit.cases
+    part = "test" if is_test and len(hidden) == 1 else _VERSIONS.get(edit.kind, "suite")
+    version = Message(f"decision.edit.version.{part}", baseline=Message("comment.subject.baseline"))
     what = Message(
         "decision.edit.fail_with",
         version=version,

@@ -46,7 +46,10 @@ class TriedSuite:
                 return unmeasured(edit, hidden, lacking(self._impact.evidence.suite))
         elif edit.provisional:
             # A target may be edited to mend a case. It hides only what the new code broke.
-            doubted = [*doubted, *(c for c in hidden if c.baseline_unknown or self._lacks_a_file(c))]
+            doubted = [
+                *doubted,
+                *(c for c in hidden if c.baseline_unknown or self._lacks_a_file(c)),
+            ]
             hidden = [case for case in hidden if fell(case) or lost_gates(case)]
         if hidden:
             return hiding_cases(edit, hidden)

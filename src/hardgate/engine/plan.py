@@ -34,7 +34,9 @@ def make_plan(loaded: Loaded) -> Plan:
     suites = [_plan_suite(selected, loaded) for selected in loaded.suites]
     removals = tuple(_removal(each, loaded) for each in (baseline.removed if baseline else ()))
     for plan in suites:
-        _refuse_idle_overrides(plan, strict=loaded.options.accepting)
+        _refuse_idle_overrides(
+            plan, may_be_accepted=loaded.options.accepting or bool(draft.records)
+        )
     earlier = baseline.suites() if baseline else ()
     refuse_idle_filters(draft.selection, [*(plan.suite for plan in suites), *earlier])
     of_suites = (edit for plan in suites for edit in _baseline(plan).comparison.edits)
@@ -140,11 +142,15 @@ def _removal(earlier: BaselineSuite, loaded: Loaded) -> Removal:
     return Removal(edit, Job(suite=old.name, role="removed", pairing=pairing, cases=cases))
 
 
-def _refuse_idle_overrides(plan: SuitePlan, *, strict: bool) -> None:
-    """A misspelt id would leave a hard gate unset. One whose case was just removed is the
-    ratchet's, but `strict` refuses it too: once merged, it would stop every run."""
-    old = None if strict else _baseline(plan).suite
-    worked = old.spec.overrides.keys() - old.idle_overrides.keys() if old else set()
+def _refuse_idle_overrides(plan: SuitePlan, *, may_be_accepted: bool) -> None:
+    """A misspelt id would leave a hard gate unset. One whose case was just removed is left to the
+    ratchet, but only where that surely blocks: once merged, it would stop every run."""
+    old, edits = _baseline(plan).suite, _baseline(plan).comparison.edits
+    worked: set[str] = set()
+    if old and not may_be_accepted:
+        at_best = (replace(e, hides_failure=False, ratchet=old.policy.ratchet) for e in edits)
+        if any(edit.kind in ("case", "gate") and edit.blocks for edit in at_best):
+            worked = old.spec.overrides.keys() - old.idle_overrides.keys()
     if idle := [found for key, found in plan.suite.idle_overrides.items() if key not in worked]:
         raise InputError(idle)
 

@@ -280,5 +280,5 @@ class Report:
     baseline: Revision | None = None
     edits: tuple[Edit, ...] = ()
     records: tuple[ChangeRecord, ...] = ()
-    """The change records that count in this run."""
+    """The change records that are new in this run. One that is `void` accepts nothing."""
     suites: tuple[SuiteReport, ...] = ()

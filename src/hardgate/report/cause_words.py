@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hardgate.decision.changes import lost_gates
+from hardgate.decision.edit_items import why_at_its_level
 from hardgate.decision.findings import Finding
 from hardgate.decision.unknowns import unjudged_gates
 from hardgate.messages import Message, Name, sentences, some
@@ -13,6 +14,7 @@ from hardgate.model.report import Reason, Report
 from hardgate.model.result import CaseReport
 from hardgate.report.case_lists import full_name
 from hardgate.report.failures import failure, in_plain_words, without_backticks
+from hardgate.report.rewording import reworded
 
 _NAMED = 3
 _GATE_CODES = ("regression_detected", "hard_gate_failed")
@@ -94,14 +96,28 @@ class CauseWords:
                 "comment.cause.cases_gone", suite=_suite(reason), baseline=self._baseline
             )
             missing = (Message("comment.detail.missing", case=_name(id_)) for id_ in edit.cases)
-            return Cause(gone, gone.remedy, tuple(missing), _place(reason))
+            return Cause(gone, gone.remedy, (*self._hidden(edit), *missing), _place(reason))
         statement = Message(
             "comment.cause.edit_hides" if reason.hides_failure else "comment.cause.edit_unapproved",
             suite=_suite(reason),
         )
-        hidden = in_plain_words(edit.hidden) if edit and edit.hidden else None
-        details = tuple(filter(None, (edit.message, hidden))) if edit else (reason.message,)
-        return Cause(statement, Message("comment.remedy.undo_or_accept"), details, _place(reason))
+        details = (edit.message, *self._hidden(edit)) if edit else (reason.message,)
+        key = (
+            "comment.remedy.fix_not_edit"
+            if reason.hides_failure
+            else "comment.remedy.undo_or_accept"
+        )
+        return Cause(statement, Message(key), details, _place(reason))
+
+    def _hidden(self, edit: Edit) -> Iterator[Message]:
+        """What it hides, with the baseline under its branch's name."""
+
+        def named(part: Message) -> Message:
+            return self._baseline if part.id == "comment.subject.baseline" else part
+
+        if edit.hidden:
+            yield reworded(in_plain_words(edit.hidden), named)
+        yield from filter(None, [why_at_its_level(edit)])
 
     def failing(self, cases: Sequence[CaseReport], subject: Message | None = None) -> Message:
         """Such as "2 cases passed on main and fail here"."""

@@ -57,7 +57,7 @@ def test_an_edit_that_hides_a_break_is_one_item(quick, shop, on_branch, name):
         quick.write(path, text)
     [reason] = quick.check().report["reasons"]
     assert (reason["code"], reason["hides_failure"]) == ("suite_weakened", True)
-    assert "1 case fails on your code: tests.test_shop::test_card" in reason["message"]
+    assert "1 case fails on your code (tests.test_shop::test_card" in reason["message"]
 
 
 def test_new_tests_are_free_and_those_that_guard_a_fix_are_shown(quick, shop, on_branch):
@@ -78,7 +78,7 @@ def test_tests_that_no_longer_load_are_counted_alone(quick, shop, on_branch):
     quick.write("shop.py", "")
     quick.write("tests/test_mask.py", "def test_mask(): pass")
     [reason] = quick.check().report["reasons"]
-    assert "1 case fails on your code: tests.test_mask::test_mask" in reason["message"]
+    assert "1 case fails on your code (tests.test_mask::test_mask" in reason["message"]
     assert "ImportError" in reason["message"]
 
 
@@ -126,3 +126,11 @@ def test_a_gutted_node_test_is_caught(quick, runner, on_branch):
     quick.write("a.test.js", test.format(""))
     [reason] = quick.check().report["reasons"]
     assert (reason["case"], reason["hides_failure"]) == ("test::adds", True)
+
+
+def test_an_override_that_a_free_move_leaves_behind_is_refused(quick, shop, on_branch):
+    shop(overrides={"tests.test_shop::test_card": {"tags": ["cards"]}})
+    on_branch()
+    quick.git("mv", "tests/test_shop.py", "tests/test_cards.py")
+    [error] = quick.check().errors
+    assert "tests.test_shop::test_card" in error["message"]
