@@ -134,3 +134,20 @@ def test_an_override_that_a_free_move_leaves_behind_is_refused(quick, shop, on_b
     quick.git("mv", "tests/test_shop.py", "tests/test_cards.py")
     [error] = quick.check().errors
     assert "tests.test_shop::test_card" in error["message"]
+
+
+def test_random_rows_are_followed_and_the_loss_of_one_can_be_accepted(quick, on_branch):
+    def rows(count):
+        test = '<testcase classname="a" name="f[$(od -An -N6 -tu8 /dev/urandom | tr -d " ")]"/>'
+        quick.write("run.sh", f"cat > r.xml <<E\n<testsuite>{test * count}</testsuite>\nE\n")
+
+    quick.suite(target={"recorded": {"command": ["sh", "run.sh"], "file": "r.xml"}})
+    quick.write(".gitignore", "r.xml")
+    rows(2)
+    on_branch()
+    rows(3)
+    assert quick.check().code == 0
+    rows(1)
+    assert quick.check().reasons == {"suite_weakened"}
+    quick.hardgate("accept", "--reason", "One row is enough.")
+    assert quick.check().code == 0

@@ -7,7 +7,7 @@ from dataclasses import replace
 from hardgate.decision.ratchet.case_keys import rule_on_case
 from hardgate.decision.ratchet.edit_log import NEEDS_OWN_RUN, EditLog, edit_digest
 from hardgate.decision.ratchet.suite_keys import rule_on_suite
-from hardgate.messages import Message, Name, some
+from hardgate.messages import Message, Name
 from hardgate.model.changes import MOVE, OF_THE_RUN, Comparison, Edit, FileEdits
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import digest
@@ -97,17 +97,18 @@ def replaced_by(removal: str, heir: Suite) -> str:
 
 
 def _list_renames(log: EditLog) -> None:
-    old = log.old
+    old, kept = log.old, {case.id for case in log.new.cases}
     renames = {
         "suite": {old.former_name: log.new.name} if old.former_name else {},
-        "case": {case.former_id: case.id for case in old.cases if case.former_id},
+        "case": {c.former_id: c.id for c in old.cases if c.former_id and c.id in kept},
         "gate": old.renamed_gates,
         "field": old.renamed_fields,
     }
     for kind, names in renames.items():
         pairs = [Message("ratchet.to", before=Name(a), after=Name(b)) for a, b in names.items()]
         if pairs:
-            what = Message(f"ratchet.renamed.{kind}", n=len(pairs), names=some(pairs, 3))
+            more = [Message("ratchet.more_renamed", n=len(pairs) - 3)] if pairs[3:] else []
+            what = Message(f"ratchet.renamed.{kind}", n=len(pairs), names=[*pairs[:3], *more])
             log.free("rename", what)
     moved = defaultdict(list)
     for case in old.cases:

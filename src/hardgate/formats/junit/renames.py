@@ -1,7 +1,7 @@
 """Finds the tests that have other ids in another report: moved tests, and parameter rows."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 _ROW = re.compile(r"(.*?::[^\[]*)\[(.*)\]$", re.DOTALL)
@@ -13,6 +13,7 @@ _RANDOM = re.compile(
     re.IGNORECASE,
 )
 """A UUID, an object's address, or a long token."""
+_MAY_BE_RANDOM = re.compile(r"\[.*\w{4}.*\]$|\d{3}")
 _Pairs = dict[str, str]
 
 
@@ -24,7 +25,8 @@ def renamed_tests(
     moves: bool = True,
 ) -> _Pairs:
     """Both map an id to how the test failed, if it did. `is_unstable` says whether an old id
-    differs from run to run. It is asked only where that decides."""
+    differs from run to run. It is asked only where that decides. Without `moves` the two reports
+    are of the same test files."""
     pairs: _Pairs = {}
     for before, after in _groups(old, new, _function):
         pairs |= _shifted(before, after, old, new)
@@ -41,7 +43,19 @@ def renamed_tests(
     if moves:
         pair(_without_group)
     pair(outline, is_unstable)
+    if moves:
+        pairs |= _steady_names([name for name in old if name not in pairs], is_unstable)
     return {before: after for before, after in pairs.items() if before != after}
+
+
+def _steady_names(lost: Iterable[str], is_unstable: Callable[[str], bool]) -> _Pairs:
+    """For lost tests with random ids, since a record of the loss must hold in the next run."""
+    names, counts = {}, Counter[str]()
+    for name in lost:
+        if _RANDOM.search(name) or (_MAY_BE_RANDOM.search(name) and is_unstable(name)):
+            counts[stem := outline(name)] += 1
+            names[name] = f"{stem} #{counts[stem]}"
+    return names
 
 
 def outline(test_id: str) -> str:
