@@ -5,6 +5,7 @@ import io
 import re
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 from hardgate.formats.source import Source
 from hardgate.formats.tables import HEADER_WITHIN, Line, header_index, rows_of_table, with_content
@@ -17,15 +18,25 @@ _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n)', re.IGNORECASE)
 _SAMPLE_CHARACTERS = limits.MEGABYTE
 
 
+class Table(NamedTuple):
+    lines: list[Line]
+    separator: str
+    spaced: bool = False
+    """Spaces before a cell are no part of it."""
+    aligned: bool = False
+    """Nor are those after it."""
+    quotes: bool = True
+
+
 def read_csv(source: Source) -> list[Row]:
-    return _read(source, ",")
+    return rows_of_table(read_table(source, ",").lines, source)
 
 
 def read_tsv(source: Source) -> list[Row]:
-    return _read(source, "\t")
+    return rows_of_table(read_table(source, "\t").lines, source)
 
 
-def _read(source: Source, usual: str) -> list[Row]:
+def read_table(source: Source, usual: str) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
     text = source.text().removesuffix("\x1a")
     if text.lstrip().startswith("```"):
@@ -38,7 +49,7 @@ def _read(source: Source, usual: str) -> list[Row]:
         separator = max((usual, *_SEPARATORS), key=lambda each: _first_width(text, each) == width)
     else:
         separator = max((usual, *_SEPARATORS), key=lambda each: _fit(text, each))
-    return rows_of_table(_lines(text, separator, source), source)
+    return _table(text, separator, source)
 
 
 def _first_lines(text: str, separator: str) -> list[Line]:
@@ -68,7 +79,7 @@ def _fit(text: str, separator: str) -> tuple[bool, float, int, int]:
     return header.names_reserved_key, alike, -header.number, len(header.cells)
 
 
-def _lines(text: str, separator: str, source: Source) -> list[Line]:
+def _table(text: str, separator: str, source: Source) -> Table:
     first_lines = _first_lines(text, separator)
     names = first_lines[0].cells if first_lines and not source.column_names else []
     # Spaces are data, unless the header shows that they were typed for the eye.
@@ -84,9 +95,9 @@ def _lines(text: str, separator: str, source: Source) -> list[Line]:
             number = reader.line_num + 1
     except csv.Error:
         if separator == "\t" and (unquoted := _split_at_tabs(text)):
-            return unquoted
+            return Table(unquoted, separator, quotes=False)
         raise source.refuse(Message("formats.bad_quotes"), line=number) from None
-    return lines
+    return Table(lines, separator, spaced, aligned)
 
 
 def _split_at_tabs(text: str) -> list[Line] | None:

@@ -36,8 +36,13 @@ def read_jsonl(source: Source) -> Iterator[Row]:
             yield from (_row(item, place, source) for item in _selected(value, source, place.line))
 
 
+def items_of(document: Json, source: Source) -> list[Json]:
+    """The values in a document that are its rows."""
+    return _listed(document, source) if source.at is None else _selected(document, source)
+
+
 def _rows_of(document: Json, source: Source) -> Iterator[Row]:
-    items = _listed(document, source) if source.at is None else _selected(document, source)
+    items = items_of(document, source)
     for index, item in enumerate(items):
         place = place_of(item, None, place_of(items, index, source.place()))
         yield _row(item, place, source)

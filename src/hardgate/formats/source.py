@@ -20,7 +20,7 @@ MOST_DIAGNOSTICS = 100
 """A reader gives up on a file after this many."""
 WEAK_GUESS = "formats.weak_guess"
 _TELLING_CHARACTERS = 8
-_GZIP = b"\x1f\x8b"
+GZIP = b"\x1f\x8b"
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # It warns of what `decode` refuses, and of every empty file.
@@ -78,7 +78,7 @@ def read_bytes(path: Path, shown: str) -> bytes:
         raise refuse("unreadable_file", message, place=place) from None
     if content.startswith(LFS_POINTER):
         raise refuse("unreadable_file", Message("formats.lfs_pointer"), place=place)
-    return _unzip(content, shown) if content.startswith(_GZIP) else content
+    return _unzip(content, shown) if content.startswith(GZIP) else content
 
 
 def decode(
@@ -104,6 +104,14 @@ def decode(
         place = Location(shown, text.count("\n", 0, text.index("\0")) + 1)
         raise refuse("bad_encoding", Message("formats.nul"), place=place)
     return text.lstrip("\ufeff")
+
+
+def encoding_of(content: bytes, encoding: str | None = None) -> str:
+    """The codec that `decode` reads it with."""
+    from bs4 import UnicodeDammit
+
+    read = UnicodeDammit(content, user_encodings=[encoding or "utf-8"])
+    return codecs.lookup(read.original_encoding or "utf-8").name
 
 
 def _guess(encoding: str, content: bytes, text: str) -> Message:

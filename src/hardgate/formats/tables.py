@@ -110,6 +110,14 @@ def rows_of_table(lines: Iterable[Line], source: Source) -> list[Row]:
     return rows
 
 
+def column_names(lines: Iterable[Line], source: Source) -> list[str]:
+    """Of a table that has rows, as they name their fields."""
+    if source.column_names:
+        return [column_name(name) for name in source.column_names]
+    first_lines = list(islice(with_content(lines), HEADER_WITHIN))
+    return _names(first_lines[header_index(first_lines)], source)
+
+
 def _given_header(names: Sequence[str], first_lines: Sequence[Line], source: Source) -> Line:
     """With a name too many, the last one would be no field, and an answer there not be checked."""
     widest = max(first_lines, key=lambda line: len(line.cells))
