@@ -137,3 +137,75 @@ def test_the_starter_of_a_pip_project_passes_and_leaves_the_checkout_clean(quick
     done = quick.run(env={"PIP_DISABLE_PIP_VERSION_CHECK": "1"})
     assert done.suite["counts"]["pass"] == 4
     assert quick.git("status", "--porcelain") == ""
+
+
+def written_suite(quick, runner):
+    return yaml.safe_load((quick.root / f"evals/{runner}.eval.yml").read_text())
+
+
+def test_found_pytest_tests_pass_their_first_check_and_leave_the_checkout_clean(quick):
+    for name in ("conftest.py", "tests/data.txt", "shop.py", ".venv/test_theirs.py"):
+        quick.write(name, "")
+    quick.write(".gitignore", "__pycache__")
+    quick.write("pytest.ini", "[pytest]\naddopts = --disable-plugin-autoload")
+    quick.write("tests/test_shop.py", "import shop\ndef test_imports(): assert shop")
+    quick.write("lib/cart_test.py", "def test_sum(): assert 1 + 1 == 2")
+    quick.commit()
+    quick.hardgate("init")
+    suite = written_suite(quick, "pytest")
+    assert suite["ratchet"] == written_suite(quick, "starter")["ratchet"] == "balanced"
+    guarded = ["../tests/**", "../**/*_test.py", "../**/conftest.py", "../pytest.ini"]
+    assert suite["guarded"] == guarded
+    quick.commit()
+    done = quick.check("evals/pytest.eval.yml")
+    assert (done.code, done.suite["counts"]["pass"]) == (0, 2)
+    assert quick.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("script", "runner", "command"),
+    [
+        ("tsc && CI=1 jest --watch -c j.js", "jest", "npx --no-install jest -c j.js --ci"),
+        ("node --flag node_modules/jest/bin/jest.js", "jest", "npx --no-install jest --ci"),
+        ("vitest run --reporter dot --dir src", "vitest", "npx --no-install vitest run --dir src"),
+        ("NODE_OPTIONS='-r x' vitest", "vitest", "env NODE_OPTIONS=-r x npx --no-install vitest"),
+        ("node --test src/*.test.js", "node", "sh -c node --test-reporter=junit"),
+        ("mocha", None, None),
+    ],
+)
+def test_javascript_tests_run_as_their_script_runs_them(quick, script, runner, command):
+    needs = dict.fromkeys(["jest", "jest-junit", "vitest"], "*")
+    quick.write("package.json", json.dumps({"scripts": {"test": script}, "devDependencies": needs}))
+    for name in ("package-lock.json", "src/a.test.js", "src/__snapshots__/a.test.js.snap"):
+        quick.write(name, "")
+    quick.write("bin/node", "#!/bin/sh\necho v22.1.0").chmod(0o755)
+    written = quick.hardgate("init", "--json", env={"PATH": str(quick.root / "bin")}).report
+    names = {name for name in written["written"] if name.endswith(".eval.yml")}
+    assert names == {f"evals/{name}.eval.yml" for name in ("starter", runner) if name}
+    if runner:
+        suite = written_suite(quick, runner)
+        assert " ".join(suite["target"]["recorded"]["command"]).startswith(command)
+        assert suite["guarded"] == ["../**/__snapshots__/**", "../**/*.test.js"]
+        assert suite["target"]["setup"] == [["npm", "ci", "--prefix", ".."]]
+
+
+def test_tests_that_cannot_run_yet_get_their_suite_from_a_second_init(quick):
+    def init(*packages, pytest_in):
+        quick.write("package.json", json.dumps({"devDependencies": dict.fromkeys(packages, "*")}))
+        quick.write("pyproject.toml", f"[tool.pytest]\n[dependency-groups]\ntest = {pytest_in}")
+        return quick.hardgate("init", "--json").report
+
+    quick.write("a.test.js", "")
+    quick.write("test_a.py", "def test_a(): pass")
+    quick.write("uv.lock", "")
+    quick.write("evals/.gitignore", "")
+    quick.commit()
+    first = init("jest", pytest_in=[])
+    assert "`npm install --save-dev jest-junit`" in "".join(first["next"])
+    assert "`uv add --dev pytest`" in "".join(first["next"])
+    second = init("jest", "jest-junit", pytest_in=["pytest>=8"])
+    assert second["written"] == ["evals/pytest.eval.yml", "evals/jest.eval.yml"]
+    assert "Add evals/jest.junit.xml to .gitignore" in "".join(second["next"])
+    suite = written_suite(quick, "pytest")
+    assert suite["target"]["setup"][-1][-2:] == ["--group", "test"]
+    assert suite["guarded"] == ["../**/test_*.py"]

@@ -6,12 +6,19 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from importlib import metadata, resources
 from pathlib import Path
 from urllib.parse import unquote
 
+from hardgate.commands.found_tests import find_tests
+from hardgate.commands.found_tests.project import (
+    REPORT_SUFFIX,
+    SUITES_FOLDER,
+    FoundTests,
+    report_of,
+)
 from hardgate.commands.lock_files import Install, find_installs
 from hardgate.commands.showing import print_lines
 from hardgate.github.starter_workflows import UNKNOWN_ACTION, action_at, starter_workflows
@@ -49,12 +56,7 @@ def execute(arguments: argparse.Namespace) -> int:
         shards=arguments.shards,
         fork_comments=arguments.fork_comments,
     )
-    suite = folder / "evals/starter.eval.yml"
-    # A project that has suites of its own gets no starter.
-    has_own = repository and any(path != suite for path in repository.list_files(root, SUFFIXES))
-    is_new = not (has_own or os.path.lexists(suite))
-    installs = find_installs(suite.parent, root, repository) if is_new else []
-    wanted = {} if has_own else _starter_suite(suite, root, installs)
+    wanted, installs, tests = _suites(folder / SUITES_FOLDER, root, repository)
     wanted[root / _SCHEMA] = json.dumps(suite_schema(), indent=1, ensure_ascii=False) + "\n"
     wanted |= {root / ".github/workflows" / name: text for name, text in workflows.items()}
     owners = "".join(f"{path} {owner or '@YOUR_ORG/maintainers'}\n" for path in _OWNED)
@@ -66,7 +68,7 @@ def execute(arguments: argparse.Namespace) -> int:
     written = [os.path.relpath(path) for path, text in wanted.items() if _create(path, text)]
     kept = [name for name in map(os.path.relpath, wanted) if name not in written]
 
-    steps = list(_first_steps(installs, repository))
+    steps = list(_first_steps(installs, tests, folder, repository))
     gate = root / ".github/workflows/hardgate.yml"
     asked = [Keyword(f"--{flag}") for flag in ("action", "shards") if vars(arguments)[flag]]
     if asked and not _holds(gate, wanted[gate]):
@@ -100,30 +102,80 @@ def _lines(
         yield from (f"  {number}. {first}", *(f"       {line}" for line in rest))
 
 
+def _suites(
+    home: Path, root: Path, repository: Repository | None
+) -> tuple[dict[Path, str], list[Install], list[FoundTests]]:
+    """The files of the suites, with the installs and the tests of those that are new."""
+    starter, installs = home / "starter.eval.yml", find_installs(home, root, repository)
+    found = {
+        home / f"{t.runner}.eval.yml": t for t in find_tests(home.parent, repository, installs)
+    }
+    suites = repository.list_files(root, SUFFIXES) if repository else []
+    own = [path for path in suites if path != starter and path not in found]
+    if any(re.search(rb"(?i)junit|\.xml\b", path.read_bytes()) for path in own):
+        found = {}  # Its tests have a suite already.
+    # A project that has suites of its own gets no starter.
+    files = {} if own else _starter_suite(starter, root, installs)
+    files |= {path: _tests_suite(t, path, root, installs) for path, t in found.items() if t.command}
+    is_new = any(path.name.endswith(SUFFIXES) and not os.path.lexists(path) for path in files)
+    ignored = "/.venv/\n" * any(install.made.parent == home for install in installs)
+    # Also for tests that cannot be run yet, as this file is written only once.
+    ignored += f"/*{REPORT_SUFFIX}\n" * bool(found)
+    if files and ignored:
+        files[home / ".gitignore"] = ignored
+    tests = [each for path, each in found.items() if not os.path.lexists(path)]
+    return files, installs if is_new else [], tests
+
+
 def _starter_suite(suite: Path, root: Path, installs: list[Install]) -> dict[Path, str]:
-    starter = resources.files("hardgate.commands") / "starter"
-    commands = "".join(
-        f"    - [{', '.join(map(_as_yaml, command))}]\n"
-        for install in installs
-        for command in install.commands
+    python = next((one.python for one in installs if one.python), "python3")
+    text = _filled("suite.yml", suite, root, installs, (), PYTHON=python)
+    return {suite: text, suite.with_name("starter_program.py"): _template("program.py")}
+
+
+def _tests_suite(tests: FoundTests, suite: Path, root: Path, installs: list[Install]) -> str:
+    env = "".join(f"    {name}: {json.dumps(value)}\n" for name, value in tests.env.items())
+    return _filled(
+        "tests.yml",
+        suite,
+        root,
+        installs,
+        tests.setup,
+        RUNNER=tests.runner,
+        ENV=env and f"  env:\n{env}",
+        COMMAND=_as_list(tests.command),
+        REPORT=report_of(tests.runner),
+        GUARDED="".join(f"  - {_as_yaml(f'../{glob}')}\n" for glob in tests.guarded),
     )
+
+
+def _filled(
+    name: str,
+    suite: Path,
+    root: Path,
+    installs: list[Install],
+    more_setup: Iterable[Sequence[str]],
+    **parts: str,
+) -> str:
+    """Every suite starts its `setup` alike, so that a run installs just once."""
+    commands = [*(command for install in installs for command in install.commands), *more_setup]
+    setup = "".join(f"    - {_as_list(command)}\n" for command in commands)
     heading = "  setup: # run once in each tree under test, in this file's folder\n"
-    text = (
-        (starter / "suite.yml")
-        .read_text("utf-8")
-        .replace("__SCHEMA__", os.path.relpath(root / _SCHEMA, suite.parent))
-        .replace("__PYTHON__", next((one.python for one in installs if one.python), "python3"))
-        .replace("__SETUP__", commands and heading + commands)
-    )
-    program = (starter / "program.py").read_text("utf-8")
-    files = {suite: text, suite.with_name("starter_program.py"): program}
-    if any(install.made.parent == suite.parent for install in installs):
-        files[suite.with_name(".gitignore")] = "/.venv/\n"
-    return files
+    parts["SETUP"] = setup and heading + setup
+    parts["SCHEMA"] = os.path.relpath(root / _SCHEMA, suite.parent)
+    return re.sub(r"__([A-Z]+)__", lambda found: parts[found[1]], _template(name))
+
+
+def _template(name: str) -> str:
+    return (resources.files("hardgate.commands") / "starter" / name).read_text("utf-8")
+
+
+def _as_list(words: Iterable[str]) -> str:
+    return f"[{', '.join(map(_as_yaml, words))}]"
 
 
 def _as_yaml(word: str) -> str:
-    return word if re.fullmatch(r"[\w./-]+", word) else json.dumps(word, ensure_ascii=False)
+    return word if re.fullmatch(r"[\w./=-]+", word) else json.dumps(word, ensure_ascii=False)
 
 
 def _explained(installs: list[Install]) -> Iterator[Message]:
@@ -139,14 +191,22 @@ def _explained(installs: list[Install]) -> Iterator[Message]:
         yield Message("commands.init.why_setup")
 
 
-def _first_steps(installs: list[Install], repository: Repository | None) -> Iterator[Message]:
+def _first_steps(
+    installs: list[Install], tests: list[FoundTests], folder: Path, repository: Repository | None
+) -> Iterator[Message]:
     for install in installs:
         if not shutil.which(program := install.commands[0][0]):
             yield Message("commands.init.install", tool=install.tool or Keyword(program))
         # uv's environment ignores itself. A path inside matches a rule for folders too.
         if repository and program != "uv" and not repository.ignores(install.made / "any"):
             yield Message("commands.init.ignore", path=Name(os.path.relpath(install.made)))
-    yield Message("commands.init.run")
+    runnable = [each for each in tests if each.command]
+    yield from (step for each in tests if not each.command for step in each.steps)
+    for report in (folder / report_of(each.runner) for each in runnable):
+        if repository and not repository.ignores(report):
+            yield Message("commands.init.tests.ignore", path=Name(os.path.relpath(report)))
+    yield Message("commands.init.tests.run" if runnable else "commands.init.run")
+    yield from (step for each in runnable for step in each.steps)
     yield from (Message("commands.init.add_step", tool=one.tool) for one in installs if one.tool)
 
 

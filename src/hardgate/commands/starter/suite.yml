@@ -12,6 +12,8 @@ checks: # for every case
 thresholds:
   pass_rate: {min: 0.75}
 
+ratchet: balanced # an edit to this suite blocks where it hides a failure, or loosens a rule
+
 cases:
   - id: stolen-card
     category: fraud
