@@ -90,6 +90,7 @@ def test_what_cannot_be_rewritten_truthfully_is_left_and_named(quick):
         "no_answer": old | {"say": "crash"},
         "other_check": {"say": "a", "expected": "a", "checks": [{"contains": "b"}]},
         "missing_field": {"say": '{"a": 2}', "expected": {"a": 1, "b": 1}},
+        "unmatched": {"say": "\x1b[1ma\x1bZ", "expected": "x"},
         "not_json": {"say": "a", "expected": {"a": 1}},
         "shared": {"say": "b", "use": "p"},
     }
@@ -127,7 +128,10 @@ def test_a_file_that_another_suite_reads_is_updated_only_with_that_suite(quick):
 
 def test_each_target_is_called_once_and_a_known_miss_does_not_fail_the_command(quick):
     target = {"command": ["sh", "-c", 'echo "$0" >> calls; echo "$0"', "{{ say }}"]}
-    cases = [{"say": "1.10", "expected": 1}, {"say": "b", "expected": "x", "known_miss": "Later."}]
+    cases = [
+        {"say": "1.10", "expected": 1.1},
+        {"say": "b", "expected": "x", "known_miss": "Later."},
+    ]
     quick.suite(target=target, cases=cases, checks=[{"contains": "{{ expected }}"}])
     assert update(quick, "--yes").code == 0
     assert sorted((quick.root / "calls").read_text().split()) == ["1.10", "b"]

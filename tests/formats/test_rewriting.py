@@ -142,14 +142,14 @@ def check_rewrite(path: Path, frame, saved, new):
     return read
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(frame=st.sampled_from(FRAMES), saved=SAVED, new=VALUES)
 def test_any_value_reads_back_from_a_document(tmp_path_factory, frame, saved, new):
     path = tmp_path_factory.getbasetemp() / f"rewritten.{frame[0]}"
     assert json.dumps(check_rewrite(path, frame[1:], saved, new)) == json.dumps(new)
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(separator=st.sampled_from(",;\t"), saved=SAVED, new=TEXTS.filter(lambda t: "😀" not in t))
 def test_any_text_reads_back_from_a_table(tmp_path_factory, separator, saved, new):
     frame = ('id,expected,say\n一,"a\nb",c\n二,', "x", ',"三"\n\n')

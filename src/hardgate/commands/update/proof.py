@@ -4,16 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from hardgate.commands.update.proposals import Left, Proposal, expected_key
+from hardgate.commands.update.proposals import Left, Proposal, expected_key, is_met
 from hardgate.decision.failure_messages import why
 from hardgate.engine.runtime import Runtime
-from hardgate.grading.evaluate import evaluate
 from hardgate.grading.implied import EXPECTED, expected_check
-from hardgate.grading.subjects import Subjects
 from hardgate.grading.trials import combine
 from hardgate.messages import Message, Name
 from hardgate.model.errors import NOWHERE, InputError, Location, refuse
-from hardgate.model.ports import Answer
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, digest
 from hardgate.suite.settings import EXTENSION_PREFIX
@@ -121,9 +118,4 @@ def _matches(proposal: Proposal, case: Case) -> bool:
     key = expected_check(proposal.new, case.place).key
     if expected_key(case) != key:
         return False
-    check = next(check for check in reversed(case.checks) if check.key == key)
-    found = (
-        evaluate(check, Subjects(trial.seen), lambda *_: Answer(False), None)
-        for trial, _ in proposal.failure.trials
-    )
-    return all(each and each.status == "pass" for each in found)
+    return is_met(next(c for c in reversed(case.checks) if c.key == key), proposal.failure)

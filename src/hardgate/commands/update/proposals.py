@@ -7,24 +7,26 @@ from typing import NamedTuple
 from hardgate.commands.update.observing import Failure
 from hardgate.decision.failure_messages import why
 from hardgate.engine.grader import Trial
-from hardgate.formats.rewriting.nodes import Keys, differences
+from hardgate.formats.rewriting.nodes import Keys, differ, differences
 from hardgate.grading import comparing
+from hardgate.grading.evaluate import evaluate
 from hardgate.grading.grade import RAN
 from hardgate.grading.implied import EXPECTED, expected_check
 from hardgate.grading.subjects import MISSING, Subjects, parse_json
-from hardgate.grading.text import readable, strings_in
-from hardgate.messages import Keyword, Message, Name
+from hardgate.grading.text import readable, strings_in, view_of
+from hardgate.messages import Message, Name
 from hardgate.model.errors import MessageError
+from hardgate.model.ports import Answer
 from hardgate.model.result import Result
-from hardgate.model.suite import PRIVACY_GATE, Case
+from hardgate.model.suite import PRIVACY_GATE, Case, Check
 from hardgate.model.values import (
     Json,
     WrittenFloat,
     WrittenWord,
     as_text,
-    digest,
     is_number,
     to_json,
+    type_name,
 )
 from hardgate.redaction.redact import Redaction
 
@@ -75,9 +77,20 @@ def propose(failure: Failure, *, named: bool) -> Proposal | Left:
         new, *others = (_vetted(old, _wanted(old, trial), trial) for trial, _ in failure.trials)
     except _LeaveError as error:
         return Left(failure, error.message)
-    if any(digest(other) != digest(new) for other in others):
+    if any(differ(other, new) for other in others):
         return Left(failure, Message("update.left.trials_disagree"))
+    if not is_met(expected_check(new, failure.case.place), failure):
+        return Left(failure, Message("update.left.unmatched"))
     return Proposal(failure, old, new)
+
+
+def is_met(check: Check, failure: Failure) -> bool:
+    """In every trial. The check of an `expected` asks no judge."""
+    found = (
+        evaluate(check, Subjects(trial.seen), lambda *_: Answer(False), None)
+        for trial, _ in failure.trials
+    )
+    return all(each and each.status == "pass" for each in found)
 
 
 def _unfit(failure: Failure, *, named: bool) -> Message | None:
@@ -89,7 +102,6 @@ def _unfit(failure: Failure, *, named: bool) -> Message | None:
         broken = next((graded for _, graded in trials if _broke(graded)), result)
         return Message("update.left.no_answer", failure=why(broken))
     key = expected_key(case)
-    # Without its output, a result does not say which check is which.
     if key and suite.spec.store != "all":
         return Message("update.left.withheld")
     if not any(check.key == key for check in unmet):
@@ -108,11 +120,12 @@ def _broke(result: Result) -> bool:
 
 def _wanted(old: Json, trial: Trial) -> Json:
     if not isinstance(old, dict | list):
-        return _typed_like(old, readable(trial.seen.text).strip())
+        view = view_of(as_text(old))._replace(carriage_returns=False, combining_marks=False)
+        return _typed_like(old, readable(trial.seen.text, view).strip())
     actual = Subjects(trial.seen).document
     if not isinstance(actual, dict if isinstance(old, dict) else list):
-        kind = Keyword("object" if isinstance(old, dict) else "array")
-        raise _LeaveError(Message("update.left.not_json", kind=Message(f"common.json_type.{kind}")))
+        kind = Message(f"common.json_type.{type_name(old)}")
+        raise _LeaveError(Message("update.left.not_json", kind=kind))
     return _merged(old, actual, (), more_keys=isinstance(old, dict))
 
 

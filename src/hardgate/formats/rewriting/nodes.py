@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from hardgate.model.errors import MessageError
-from hardgate.model.values import Json, digest
+from hardgate.model.values import Json, as_text, digest
 
 Key = str | int
 Keys = tuple[Key, ...]
@@ -45,9 +45,17 @@ class Node(ABC):
             yield from child.walk((*keys, key))
 
 
+def differ(old: Json, new: Json) -> bool:
+    """`1.10` is not `1.1`, as a whole output is compared as text."""
+    if old is new:
+        return False
+    is_respelled = not isinstance(old, dict | list) and as_text(old) != as_text(new)
+    return is_respelled or digest(old) != digest(new)
+
+
 def differences(old: Json, new: Json, keys: Keys = ()) -> Iterator[tuple[Keys, Json, Json]]:
     """The smallest parts that differ, each as it was and as it is."""
-    if digest(old) != digest(new):
+    if differ(old, new):
         shared = _shared_keys(old, new)
         if not shared:
             yield keys, old, new
@@ -57,7 +65,7 @@ def differences(old: Json, new: Json, keys: Keys = ()) -> Iterator[tuple[Keys, J
 
 def splices(node: Node, old: Json, new: Json) -> Iterator[tuple[Node, Splice]]:
     """The smallest edits that turn `old`, which `node` holds, into `new`."""
-    if digest(old) != digest(new):
+    if differ(old, new):
         shared = _shared_keys(old, new) if node.children else []
         if not shared:
             yield node, node.replaced(old, new)
