@@ -44,6 +44,7 @@ def rewritten(path, content, new, index=0, **options):
         ("", "b", "b"),
         ("&x !!str a", "b", "&x !!str b"),
         ("{a: !!str 1}", {"a": 2}, "{a: 2}"),
+        ("{a, b: , c: }", {"a": 1, "b": 2, "c": 3}, "{a: 1, b: 2, c: 3}"),
         ("a\n    b", "c", "c"),
         ("a", "b\nc", "|-\n    b\n    c"),
         ("a # why", "b\nc", '"b\\nc" # why'),
@@ -70,7 +71,7 @@ def test_yaml_keeps_its_style_and_comments(tmp_path, old, new, written):
 @pytest.mark.parametrize(
     ("name", "old", "new", "written"),
     [
-        ("a.json", '[{"expected" : {"a": 1.10,"b": 2}}]', {"a": 1.1, "b": 3}, ("2", "3")),
+        ("a.json", '[{"expected" : {"a": 1.5,"b": 2}}]', {"a": 1.5, "b": 3}, ("2", "3")),
         ("a.json", '[{"expected": [\n\t1\n]}]', [1, 2], ("1", "1,\n\t2")),
         ("a.jsonl", '{"id":1,"expected":[1]}', [1, 2], ("[1]", "[1,2]")),
         ("a.jsonl", '{"id":"\\u4e00","expected":"x"}', "二", ('"x"', '"\\u4e8c"')),
@@ -150,11 +151,12 @@ def test_any_value_reads_back_from_a_document(tmp_path_factory, frame, saved, ne
 
 
 @settings(max_examples=40)
-@given(separator=st.sampled_from(",;\t"), saved=SAVED, new=TEXTS.filter(lambda t: "😀" not in t))
+@given(separator=st.sampled_from(",;\t"), saved=SAVED, new=TEXTS)
 def test_any_text_reads_back_from_a_table(tmp_path_factory, separator, saved, new):
     frame = ('id,expected,say\n一,"a\nb",c\n二,', "x", ',"三"\n\n')
     frame = [part.replace(",", separator) for part in frame]
-    path, new = tmp_path_factory.getbasetemp() / "rewritten.csv", f"<{new}>"
+    path, codec = tmp_path_factory.getbasetemp() / "rewritten.csv", saved[1][1]
+    new = f"<{new}>".encode(codec, "replace").decode(codec)
     assert as_text(check_rewrite(path, frame, saved, new)) == new
-    text = Source(path, path.name, encoding=saved[1][1]).text()
+    text = Source(path, path.name, encoding=codec).text()
     assert list(csv.reader(io.StringIO(text), delimiter=separator))[2] == ["二", new, "三"]

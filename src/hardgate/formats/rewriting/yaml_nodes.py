@@ -92,8 +92,11 @@ class YamlNode(Node):
         is_multiline = isinstance(new, str) and "\n" in new.strip()
         if is_multiline and not (in_flow or self._style) and self._has_room_for_block(indent):
             text = "".join(speller.block(new, "|", indent) or text)
-        is_blank = self.start == self.end and not self.text[self.start - 1].isspace()
-        return Splice(self.start, self.end, " " * is_blank + text)
+        if self.start == self.end:  # Between braces, a key with no value needs no colon either.
+            before = self.text[self.text.rfind("\n", 0, self.start) + 1 : self.start]
+            lacks_colon = in_flow and not before.rstrip().endswith(":")
+            text = (": " if lacks_colon else "" if before.endswith(" ") else " ") + text
+        return Splice(self.start, self.end, text)
 
     def _has_room_for_block(self, indent: int) -> bool:
         """A block would take in a comment that follows on its line, or as far in as its text."""
