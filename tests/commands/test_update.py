@@ -168,7 +168,7 @@ def test_answers_may_be_piped_in(quick, monkeypatch, answers, still):
 
 def test_the_record_accepts_no_other_weakening_even_of_the_same_case(quick):
     def suite(*, weaker):
-        dropped = {} if weaker else {"checks": [{"contains": "a"}]}
+        dropped = {} if weaker else {"checks": [{"at": "stderr", "equals": ""}]}
         fields = {"a": "old"} if weaker else {"a": "old", "b": 1}
         cases = [
             {"id": "dropped", "say": "old a", "expected": "old a", **dropped},
@@ -195,6 +195,16 @@ def test_the_record_is_for_the_baseline_that_the_next_check_has(quick):
     quick.suite(cases=cases, checks=[{"contains": "{{ expected }}"}])
     quick.commit()
     assert update(quick, "--yes", "--case=*").code == 0
+    assert quick.check().reasons == set()
+
+
+def test_a_renamed_case_and_a_second_update_are_recorded_too(quick):
+    case = {"id": "a", "say": '{"k": "old", "l": 1}', "expected": {"k": "old", "l": 1}}
+    changed(quick, {SUITE: yaml.safe_load(TARGET) | {"cases": [case]}})
+    quick.write(SUITE, yaml.safe_load(TARGET) | {"cases": [case | {"id": "renamed"}]})
+    assert update(quick, "--yes").code == 0
+    quick.write("say.sh", """echo '{"k": "new", "l": 2}'""")
+    assert update(quick, "--yes").report["notes"] == []
     assert quick.check().reasons == set()
 
 

@@ -17,6 +17,7 @@ from hardgate.commands.update.proposals import Left, Proposal, propose
 from hardgate.commands.update.rewriting import Explanation, Written, write
 from hardgate.commands.update.summary import Summary
 from hardgate.engine.discover import discover
+from hardgate.engine.lineage import with_lineage
 from hardgate.engine.loaded import Loaded
 from hardgate.engine.plan import make_plan
 from hardgate.engine.runtime import Runtime
@@ -71,7 +72,8 @@ def _discovered(loaded: Loaded, runtime: Runtime) -> Loaded:
     """Without its tree, the baseline's recordings are not made."""
     baseline = loaded.baseline
     found = discover(loaded._replace(baseline=baseline and baseline._replace(tree=None)), runtime)
-    return found._replace(baseline=baseline)
+    suites = [suite for suite, _ in found.suites]
+    return found._replace(baseline=baseline and with_lineage(baseline, suites))
 
 
 def _answers(

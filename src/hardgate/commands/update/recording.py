@@ -6,13 +6,11 @@ from dataclasses import replace
 from hardgate.commands.update.proof import Rewrite, Updated
 from hardgate.commands.update.proposals import expected_key, expected_of
 from hardgate.decision.ratchet.compare import compare_suites
-from hardgate.engine.jobs import BaselinePlan
+from hardgate.engine.lineage import with_lineage
 from hardgate.engine.loaded import Loaded
-from hardgate.engine.plan import make_plan
 from hardgate.grading.comparing import same
 from hardgate.messages import Message, Name
 from hardgate.model.changes import Edit, Item
-from hardgate.model.report import Selection
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, digest
 
@@ -22,15 +20,16 @@ def items_for(loaded: Loaded, rewrites: Sequence[Rewrite]) -> tuple[list[Item], 
     if loaded.baseline is None:
         return [], []
     accepted = {item.digest for record in loaded.draft.records for item in record.items}
-    earlier = _baselines(loaded, [rewrite.before for rewrite in rewrites])
-    now = _baselines(loaded, [rewrite.after for rewrite in rewrites])
-    items, notes = list[Item](), list[Message]()
+    earlier = with_lineage(loaded.baseline, [rewrite.before for rewrite in rewrites]).paired
+    now = with_lineage(loaded.baseline, [rewrite.after for rewrite in rewrites]).paired
+    items, notes, revision = list[Item](), list[Message](), loaded.draft.baseline
     for before, after, updated in (rewrite for rewrite in rewrites if rewrite.updated):
-        was, old = earlier[before.name].suite, now[after.name].suite
-        if problem := now[after.name].problem:
+        paired = now.get(after.name)
+        if problem := (paired and paired.problem) or (revision and revision.problem):
             notes.append(Message("update.no_baseline", suite=Name(after.name), problem=problem))
-        if not (was and old):
+        if not (paired and (old := paired.suite)):
             continue
+        was = (earlier.get(before.name) or paired).suite or old
         by_hand = _weakened_by_hand(was, before, updated, accepted)
         notes += (Message("update.edited_by_hand", case=Name(case)) for case in by_hand)
         own = [each for each in updated if each.proposal.failure.case.id not in by_hand]
@@ -38,14 +37,6 @@ def items_for(loaded: Loaded, rewrites: Sequence[Rewrite]) -> tuple[list[Item], 
         items += (_item(made[key]) for key in _without(made, _edits(was, before)))
         items += _differences(after, own, loaded)
     return items, notes
-
-
-def _baselines(loaded: Loaded, suites: Sequence[Suite]) -> dict[str, BaselinePlan]:
-    """A plan holds the baseline's version of each suite, with its cases under today's ids."""
-    chosen = (each._replace(suite=suite) for each, suite in zip(loaded.suites, suites, strict=True))
-    draft = replace(loaded.draft, selection=Selection(cases=("*",)))
-    plan = make_plan(loaded._replace(suites=tuple(chosen), draft=draft))
-    return {each.suite.name: each.baseline or BaselinePlan() for each in plan.suites}
 
 
 def _edits(old: Suite, new: Suite) -> dict[str, Edit]:
@@ -72,8 +63,8 @@ def _edits_of(old: Suite, new: Suite, updated: Mapping[str, Updated]) -> dict[st
         # A check that reads `expected` in a template changes with it.
         lost = [check for check in proposal.failure.case.checks if check.key not in kept]
         keys = {expected_key(case), *(check.key for check in lost)} - kept
-        templates = {check.shared for check in lost if check.shared}
-        checks = (c for c in case.checks if c.key not in keys and c.shared not in templates)
+        templates = [check.written for check in lost if check.written]
+        checks = (c for c in case.checks if c.key not in keys and c.written not in templates)
         return replace(case, checks=tuple(checks))
 
     edits = _edits(old, new)
