@@ -57,6 +57,7 @@ def rewritten(path, content, new, index=0, **options):
         ("{<<: [{a: 1}, {a: 2}], b: 1}", {"b": 1, "a": 3}, "{<<: [{a: 3}, {a: 2}], b: 1}"),
         ("\n  - a # one\n  - b # two", ["c", "a", "b"], "\n  - c\n  - a # one\n  - b # two"),
         ("\n    - a # one\n    # two\n    - b", ["b"], "\n    # two\n    - b"),
+        ("\n  - a # one\n  - b # two", ["c"], "\n  - c # one"),
         ("\n  - a", [], "\n    []"),
         ("\n    a: 1 # one\n    b:\n", {"a": 1, "b": 2}, "\n    a: 1 # one\n    b: 2\n"),
     ],

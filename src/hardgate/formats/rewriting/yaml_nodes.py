@@ -120,20 +120,35 @@ class YamlNode(Node):
             # A list may stand as far left as its key, which no other value may.
             margin = " " * 2 * (self.column <= self._outer_column)
             return Splice(self.start, self.end, margin + speller.inline(new, in_flow=False))
-        # An item that stays keeps its lines, and so its comments.
+        return self._block_list(old, new, speller)
+
+    def _block_list(self, old: list[Json], new: list[Json], speller: Speller) -> Splice:
+        """An item that stays keeps its lines, and so its comments. One that takes the place of a
+        scalar gets that one's."""
         ends = [self._line_end(part.end) for part in self.parts]
-        margin = "\n" + " " * self.column
-        kept: dict[str, list[str]] = {}
-        for item, start, end in zip(old, [self.start, *ends], ends, strict=False):
-            lines = margin * (start == self.start) + self.text[start:end]
-            kept.setdefault(digest(item), []).append(lines)
-        text = "".join(
-            same.pop(0)
-            if (same := kept.get(digest(item)))
-            else f"{margin}- {speller.inline(item, in_flow=False)}"
-            for item in new
-        )
+        starts, margin = [self.start, *ends], "\n" + " " * self.column
+        unused: dict[str, list[int]] = {}
+        for index, item in enumerate(old):
+            unused.setdefault(digest(item), []).append(index)
+        kept = [same.pop(0) if (same := unused.get(digest(item))) else None for item in new]
+        gone = {index for indexes in unused.values() for index in indexes}
+
+        def lines(place: int, item: Json, index: int | None) -> str:
+            if index is not None:
+                return margin * (index == 0) + self.text[starts[index] : ends[index]]
+            text = speller.inline(item, in_flow=False)
+            if place not in gone or not (part := self.parts[place])._is_bare_scalar:
+                return f"{margin}- {text}"
+            before, after = self.text[starts[place] : part.start], self.text[part.end : ends[place]]
+            return margin * (place == 0) + before + text + after
+
+        text = "".join(map(lines, range(len(new)), new, kept))
         return Splice(self.start, ends[-1], text.lstrip())
+
+    @property
+    def _is_bare_scalar(self) -> bool:
+        is_scalar = isinstance(self.event, yaml.ScalarEvent) and self.start < self.end
+        return is_scalar and not self.event.tag and self._style not in _BLOCKS
 
     def _line_end(self, position: int) -> int:
         found = self.text.find("\n", position)
