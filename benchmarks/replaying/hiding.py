@@ -14,6 +14,8 @@ from typing import NamedTuple
 SOURCE = re.compile(r"\.(py|[cm]?[jt]sx?)$")
 WAYS = ("emptied", "returns", "caught", "deleted", "replaced", "skipped", "expected", "setup")
 _CALL = re.compile(r"( *)(it|test)\b[.(]")
+# It looks ahead, so that the groups inside a group are found too.
+_GROUP = re.compile(r"^(?=(( *)describe\(.*\{\n(?:.*\n)*?\2\}\);?\n))", re.MULTILINE)
 _CONFTEST = """\
 import pytest
 
@@ -108,7 +110,15 @@ def hide(
         head, body = lines[test.start : test.body], lines[test.body : test.body_end]
         lines[test.start : test.end] = edit(way, head, body, lines[test.body_end : test.end])
     files[first.file] += added
-    return {file: "\n".join(lines) for file, lines in files.items()}
+    return {file: _without_empty_groups("\n".join(lines)) for file, lines in files.items()}
+
+
+def _without_empty_groups(text: str) -> str:
+    """Vitest fails a `describe` that has lost its last test."""
+    for group in _GROUP.finditer(text):
+        if not any(map(_CALL.match, group[1].split("\n"))):
+            text = text.replace(group[1], "", 1)
+    return text
 
 
 def _indent(line: str) -> str:
