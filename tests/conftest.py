@@ -1,5 +1,7 @@
+import gc
 import os
 import signal
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,22 @@ from support.clock import Clock
 from support.in_process import QuickProject
 from support.needs import lacking
 from support.project import Project
+
+SLOW_FILES = (
+    "action/test_under_act.py",
+    "docs/test_examples_run.py",
+    "action/test_models_under_act.py",
+    "action/test_installing.py",
+    "report/site/test_in_browser.py",
+    "action/test_steps.py",
+    "test_installs.py",
+    "commands/demo/test_demo.py",
+    "contract/test_stored_records.py",
+    "agents/test_code_generation.py",
+    "docs/test_recipes.py",
+    "decision/test_benchmark.py",
+    "test_collection.py",
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -24,6 +42,19 @@ for number in (signal.SIGINT, signal.SIGHUP, signal.SIGTERM):
 def pytest_make_parametrize_id(val, argname):
     """Bytes never become an id: an archive holds the time, and xdist's workers must agree."""
     return argname if isinstance(val, bytes) else None
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Slow files first, then large ones, so that the workers finish together."""
+    ranks = {Path(__file__).parent / name: rank for rank, name in enumerate(SLOW_FILES)}
+    sizes = Counter(item.path for item in items)
+    items.sort(key=lambda item: (ranks.get(item.path, len(ranks)), -sizes[item.path], item.path))
+
+
+def pytest_collection_finish():
+    """All that was imported and collected stays, so the garbage collector need not look at it."""
+    gc.freeze()
 
 
 @pytest.fixture
