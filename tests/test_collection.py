@@ -23,6 +23,10 @@ def collected(program, **env):
     return [line for line in done.stdout.splitlines() if "::" in line]
 
 
-def test_no_id_depends_on_the_time_the_hash_seed_or_chance():
-    first = collected(COLLECT, PYTHONHASHSEED="1")
-    assert first == collected(LATER + COLLECT, PYTHONHASHSEED="2") != []
+def test_no_id_depends_on_the_time_the_hash_seed_or_chance(request):
+    later = collected(LATER + COLLECT, PYTHONHASHSEED="2")
+    # In a run of all tests, this process has made the first collection already.
+    first = [item.nodeid for item in request.session.items]
+    if len(first) != len(later) or os.environ.get("PYTHONHASHSEED") == "2":
+        first = collected(COLLECT, PYTHONHASHSEED="1")
+    assert first == later != []

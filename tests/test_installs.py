@@ -19,6 +19,7 @@ from support.project import REPOSITORY, Project, user_environment
 PROJECT = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
 BUILT_FROM = ("pyproject.toml", "README.md", "LICENSE", ".gitignore", "src", "site", "fixtures")
 WITHOUT_EXTRAS = "action/site action/theme"
+WHERE = "import hardgate; print(hardgate.__file__)"
 OFFLINE = ("--quiet", "--no-index", "--no-deps", "--no-build-isolation")
 
 
@@ -49,30 +50,44 @@ def environment_with_runtime_packages(folder):
     return folder / "bin"
 
 
-@pytest.mark.parametrize("route", ["wheel", "git URL"])
-def test_an_install_works_away_from_the_checkout(route, tmp_path):
+def install(wanted, folder):
+    programs = environment_with_runtime_packages(folder)
+    # pip and the build back end are lent for the install only.
+    pip = (programs / "python", "-m", "pip", "install", "--ignore-installed", *OFFLINE)
+    run(*pip, "--no-compile", wanted, cwd=folder, PYTHONPATH=sysconfig.get_path("purelib"))
+    return programs
+
+
+def installed_files(programs):
+    (package,) = programs.parent.glob("lib/python*/site-packages/hardgate")
+    files = (path for path in package.rglob("*") if path.is_file())
+    return {path.relative_to(package): (path.stat().st_mode, path.read_bytes()) for path in files}
+
+
+def test_an_install_works_away_from_the_checkout(tmp_path):
     source = Project(tmp_path / "source")
     for name in BUILT_FROM:
         copy = shutil.copytree if (REPOSITORY / name).is_dir() else shutil.copy
         copy(REPOSITORY / name, source.root / name)
     source.commit()
-    wanted = f"git+{source.root.as_uri()}"
-    if route == "wheel":
-        run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", cwd=source.root)
-        (wanted,) = source.root.glob("dist/*.whl")
-    programs = environment_with_runtime_packages(tmp_path / "environment")
-    # pip and the build back end are lent for the install only.
-    install = (programs / "python", "-m", "pip", "install", "--ignore-installed", *OFFLINE)
-    run(*install, "--no-compile", wanted, cwd=tmp_path, PYTHONPATH=sysconfig.get_path("purelib"))
+    from_git = install(f"git+{source.root.as_uri()}", tmp_path / "from-git")
+    run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", cwd=source.root)
+    (wheel,) = source.root.glob("dist/*.whl")
+    from_wheel = install(wheel, tmp_path / "from-wheel")
     shutil.rmtree(source.root)
+    assert installed_files(from_git) == installed_files(from_wheel) != {}
 
-    elsewhere = Project(tmp_path / "elsewhere").root
-    where = run(programs / "python", "-c", "import hardgate as h; print(h.__file__)", cwd=elsewhere)
-    assert Path(where.strip()).is_relative_to(programs.parent)
-    assert "regression_detected" in run(programs / "hardgate", "demo", cwd=elsewhere)
+    for programs in (from_git, from_wheel):
+        elsewhere = Project(tmp_path / f"beside-{programs.parent.name}").root
+        where = run(programs / "python", "-c", WHERE, cwd=elsewhere)
+        assert Path(where.strip()).is_relative_to(programs.parent)
+        run(programs / "hardgate", "init", "--fork-comments", cwd=elsewhere)
+        assert (elsewhere / "evals/starter.eval.yml").is_file()
+
+    # The demo is slow, and both have the same files.
+    elsewhere = Project(tmp_path / "demo").root
+    assert "regression_detected" in run(from_wheel / "hardgate", "demo", cwd=elsewhere)
     assert list(elsewhere.glob("hardgate-demo/**/index.html"))
-    run(programs / "hardgate", "init", "--fork-comments", cwd=elsewhere)
-    assert (elsewhere / "evals/starter.eval.yml").is_file()
 
 
 @pytest.mark.parametrize(

@@ -89,13 +89,13 @@ def test_the_baseline_runs_in_a_step_with_no_token(origin, tmp_path, event, base
     assert f"Baseline: {good[:10]}" in checked.stdout
 
 
-def test_a_mistake_in_the_first_step_replaces_the_green_comment(project, tmp_path_factory):
-    project.write("a.eval.yml", ECHO)
-    base = project.commit()
-    project.git("checkout", "-q", "-b", "side")
-    head = project.commit("More")
+def test_a_mistake_in_the_first_step_replaces_the_green_comment(quick, tmp_path_factory):
+    quick.write("a.eval.yml", ECHO)
+    base = quick.commit()
+    quick.git("checkout", "-q", "-b", "side")
+    head = quick.commit("More")
     pull = {"number": 7, "base": {"ref": "main", "sha": base}, "head": {"sha": head}}
-    github = GitHub(bare=str(project.root / ".git"))
+    github = GitHub(bare=str(quick.root / ".git"))
     for inputs, verdict, told in (
         ({}, "pass", "Hardgate: pass"),
         ({"base": "nope"}, "error", "Give the input `base`"),
@@ -104,7 +104,7 @@ def test_a_mistake_in_the_first_step_replaces_the_green_comment(project, tmp_pat
         ({"comment": "yes"}, "error", "The input `comment` cannot be"),
     ):
         arguments = ("check", "report"), "pull_request", {"pull_request": pull}, github
-        outputs, _ = take_steps(project, tmp_path_factory.mktemp("job"), *arguments, **inputs)
+        outputs, _ = take_steps(quick, tmp_path_factory.mktemp("job"), *arguments, **inputs)
         (comment,) = github.comments
         assert (outputs["verdict"], told in comment["body"]) == (verdict, True), comment
 
@@ -117,10 +117,10 @@ def test_a_mistake_in_the_first_step_replaces_the_green_comment(project, tmp_pat
         ({"suites": "web/*"}, "`web/*` in the input `suites` matches no suite"),
     ],
 )
-def test_an_error_names_the_input_and_no_flag(project, tmp_path, inputs, told):
-    project.write("a.eval.yml", SUITE)
-    project.commit()
-    outputs, log = take_steps(project, tmp_path / "job", ("check", "report"), "push", {}, **inputs)
+def test_an_error_names_the_input_and_no_flag(quick, tmp_path, inputs, told):
+    quick.write("a.eval.yml", SUITE)
+    quick.commit()
+    outputs, log = take_steps(quick, tmp_path / "job", ("check", "report"), "push", {}, **inputs)
     assert (outputs["verdict"], told in log, "--var" in log) == ("error", True, False), log
 
 
@@ -160,17 +160,17 @@ def test_a_forks_error_is_shown_in_the_comments_language(tmp_path, data, told):
     assert "<img>" not in MarkdownIt().render(comment["body"])
 
 
-def test_a_glob_misses_a_deleted_suite_and_a_changed_checkout_is_named(project, tmp_path_factory):
+def test_a_glob_misses_a_deleted_suite_and_a_changed_checkout_is_named(quick, tmp_path_factory):
     for name in ("evals/a", "evals/gone", "evals/deep/unasked"):
-        project.write(f"{name}.eval.yml", ECHO)
-    project.write("package lock", "old")
-    before = project.commit()
-    project.git("rm", "-q", "evals/gone.eval.yml")
-    project.commit()
-    project.write("package lock", "new")
+        quick.write(f"{name}.eval.yml", ECHO)
+    quick.write("package lock", "old")
+    before = quick.commit()
+    quick.git("rm", "-q", "evals/gone.eval.yml")
+    quick.commit()
+    quick.write("package lock", "new")
     arguments = ("check", "publish"), "push", {"before": before}
     job = tmp_path_factory.mktemp("job")
-    outputs, log = take_steps(project, job, *arguments, suites="evals/*.eval.yml", site="false")
+    outputs, log = take_steps(quick, job, *arguments, suites="evals/*.eval.yml", site="false")
     report = open_run(Path(outputs["report-path"])).report
     assert [suite.name for suite in report.suites] == ["a"]
     assert [(each.code, each.suite) for each in report.reasons] == [("suite_weakened", "gone")]
@@ -219,12 +219,12 @@ def test_a_run_published_while_the_site_was_built_keeps_its_page(project, tmp_pa
 
 
 @pytest.fixture
-def on_branch(project):
-    project.write("a.eval.yml", ECHO | {"target": ECHO["target"] | {"pass_env": ["SHOP_*", "DB"]}})
-    project.commit()
-    project.git("checkout", "-q", "-b", "side")
-    project.commit("More")
-    return project
+def on_branch(quick):
+    quick.write("a.eval.yml", ECHO | {"target": ECHO["target"] | {"pass_env": ["SHOP_*", "DB"]}})
+    quick.commit()
+    quick.git("checkout", "-q", "-b", "side")
+    quick.commit("More")
+    return quick
 
 
 @pytest.mark.parametrize(
@@ -285,27 +285,27 @@ def test_a_checkout_that_another_user_owns_is_trusted_as_in_a_container(project,
     assert open_run(Path(outputs["report-path"])).report.suites[0].baseline.state == "ran"
 
 
-def test_pages_is_asked_for_a_build_only_when_the_site_has_news(project, tmp_path):
+def test_pages_is_asked_for_a_build_only_when_the_site_has_news(quick, tmp_path):
     answer = tmp_path / "answer"
-    project.write("a.eval.yml", ECHO | {"target": {"command": ["cat", str(answer)]}})
-    project.commit()
-    add_origin(project)
-    project.git("checkout", "-q", "-b", "side")
-    project.commit("More")
+    quick.write("a.eval.yml", ECHO | {"target": {"command": ["cat", str(answer)]}})
+    quick.commit()
+    add_origin(quick)
+    quick.git("checkout", "-q", "-b", "side")
+    quick.commit("More")
     source = {"branch": "gh-pages", "path": "/"}
     github = GitHub(pages={"source": source, "html_url": "https://o.test/r/"})
     inputs, pages = {"pages": "branch", "pages_if_private": "true"}, []
     for run, (text, builds) in enumerate([("a", 1), ("a", 1), ("b", 2), ("a", 3)]):
         answer.write_text(text)
-        arguments = ("check", "publish"), "pull_request", pull_request(project), github
-        outputs, log = take_steps(project, tmp_path / str(run), *arguments, **inputs)
+        arguments = ("check", "publish"), "pull_request", pull_request(quick), github
+        outputs, log = take_steps(quick, tmp_path / str(run), *arguments, **inputs)
         assert github.pages_builds == builds, log
         pages.append(outputs["page-url"])
     assert pages[0] == pages[1]
     assert len(set(pages)) == 3
 
-    take_steps(project, tmp_path / "private", *arguments, **inputs, site="results-only")
+    take_steps(quick, tmp_path / "private", *arguments, **inputs, site="results-only")
     assert github.pages_builds == 4, "the site is published anew without the outputs"
     github.latest_build = {"status": "built", "commit": "0" * 40}
-    take_steps(project, tmp_path / "behind", *arguments, **inputs, site="results-only")
+    take_steps(quick, tmp_path / "behind", *arguments, **inputs, site="results-only")
     assert github.pages_builds == 5, "Pages never built the last push"

@@ -57,30 +57,30 @@ def test_humaneval(project, reference_data, body, passes):
     assert sorted(path.read_text("utf-8") for path in saved) == sorted(wanted)
 
 
-def test_the_example_keeps_repairs_out_of_the_first_pass(project):
-    outcome = copy_example(project, "codegen").run("--out", "out")
+def test_the_example_keeps_repairs_out_of_the_first_pass(quick):
+    outcome = copy_example(quick, "codegen").run("--out", "out")
     metrics = outcome.suite["metrics"]
     assert (outcome.code, failing(outcome.suite)) == (0, {"parse_duration"})
     assert (metrics["pass_rate"]["value"], metrics["repaired_pass_rate"]["value"]) == (0.75, 1)
     case = outcome.cases["parse_duration"]
     assert (case["first_pass"], case["repair_pass"], case["repair_count"]) == (False, True, 1)
-    kept = project.root / "out/artifacts/codegen"
+    kept = quick.root / "out/artifacts/codegen"
     assert [path.name for path in kept.glob("repair-*/*")] == ["parse_duration.py"]
     first = (kept / "parse_duration.py").read_bytes()
     assert first != (kept / "repair-1/parse_duration.py").read_bytes()
     assert hashlib.sha256(first).hexdigest() == case["output"]["artifact"]["digest"]
 
 
-def test_the_example_notices_docs_that_the_agent_is_no_longer_given(project):
-    copy_example(project, "codegen").commit()
-    mutate(project, "codegen.eval.yml", ', "docs/**"', "")
-    outcome = project.check("--base", "main")
+def test_the_example_notices_docs_that_the_agent_is_no_longer_given(quick):
+    copy_example(quick, "codegen").commit()
+    mutate(quick, "codegen.eval.yml", ', "docs/**"', "")
+    outcome = quick.check("--base", "main")
     assert "threshold_breached" in outcome.reasons
     assert outcome.cases["slugify"]["layers"] == {"code": True, "path": False}
     assert outcome.cases["split_bill"]["change"] == "regressed"
 
 
-def test_only_a_clean_exit_with_the_mark_passes(project):
+def test_only_a_clean_exit_with_the_mark_passes(quick):
     cases = {
         "../good": "好的：\n```sh\necho __OK__\n```",
         "quiet-error": "echo 'error: no such function'",
@@ -91,18 +91,18 @@ def test_only_a_clean_exit_with_the_mark_passes(project):
     suite = shell_suite(cases)
     slow = {"command": ["sh", "{{ artifact.file }}"], "timeout": 0.2}
     suite["cases"].append({"id": "slow", "answer": "echo __OK__; sleep 60", "verify": slow})
-    project.write("s.eval.yml", suite)
+    quick.write("s.eval.yml", suite)
     for _ in range(2):
-        outcome = project.run("--out", "out")
+        outcome = quick.run("--out", "out")
         assert failing(outcome.suite) == {*cases, "slow"} - {"../good"}
-        assert outcome.suite["counts"]["fail"] == len(list(project.root.rglob("*.sh"))) - 1 == 5
+        assert outcome.suite["counts"]["fail"] == len(list(quick.root.rglob("*.sh"))) - 1 == 5
 
 
-def test_each_trial_starts_afresh_with_only_what_it_is_given(project):
-    project.write("docs/a.md", "")
-    project.write("results/answers.txt", "")
+def test_each_trial_starts_afresh_with_only_what_it_is_given(quick):
+    quick.write("docs/a.md", "")
+    quick.write("results/answers.txt", "")
     script = 'echo "$(find . -type f)" > seen; mv seen made.txt; echo Done'
-    project.write(
+    quick.write(
         "s.eval.yml",
         {
             "target": {"command": ["sh", "-c", script], "cwd": "{{ tmp }}", "copy": ["docs/**"]},
@@ -112,23 +112,23 @@ def test_each_trial_starts_afresh_with_only_what_it_is_given(project):
             "cases": [{"id": "named", "wanted": "made.txt"}, {"id": "misnamed", "wanted": "x.txt"}],
         },
     )
-    outcome = project.run()
+    outcome = quick.run()
     assert outcome.statuses == {"named": "pass", "misnamed": "fail"}
     assert "did not write x.txt" in messages(outcome.cases["misnamed"])
 
 
-def test_json_inside_prose(project):
+def test_json_inside_prose(quick):
     cases = {"prose": '答案是 {"n": 4}，见 [1]。', "cut": '{"all": [{"n": 4}, {"n"'}
     suite = shell_suite(cases, artifact={"extract": "json"}, checks=[{"at": "$.n", "equals": 4}])
     del suite["verify"]
-    project.write("s.eval.yml", suite)
-    assert project.run().statuses == {"prose": "pass", "cut": "fail"}
+    quick.write("s.eval.yml", suite)
+    assert quick.run().statuses == {"prose": "pass", "cut": "fail"}
 
 
-def test_a_frozen_file_that_changed_is_never_green(project):
-    frozen = project.root / "out/artifacts/s/a.sh"
-    project.write("s.eval.yml", shell_suite({"a": f"rm {frozen}; echo x > {frozen}; echo __OK__"}))
-    outcome = project.run("--out", "out")
+def test_a_frozen_file_that_changed_is_never_green(quick):
+    frozen = quick.root / "out/artifacts/s/a.sh"
+    quick.write("s.eval.yml", shell_suite({"a": f"rm {frozen}; echo x > {frozen}; echo __OK__"}))
+    outcome = quick.run("--out", "out")
     assert outcome.code == 1
     assert "a.sh" in json.dumps(outcome.report["reasons"])
 
@@ -149,8 +149,8 @@ def test_the_lock_holds_across_threads_and_processes(project):
     assert not (project.root / "shared").exists()
 
 
-def test_repair_follows_the_whole_first_round_and_sees_no_expected_value(project):
-    project.write(
+def test_repair_follows_the_whole_first_round_and_sees_no_expected_value(quick):
+    quick.write(
         "agent.sh",
         """
         echo "$2 $1" >> calls; cat >> heard
@@ -162,8 +162,8 @@ def test_repair_follows_the_whole_first_round_and_sees_no_expected_value(project
     suite["repair"] = {"rounds": 2}
     suite["thresholds"] = {"pass_rate": 0.5}
     suite["cases"] = [{"id": f"at{n}", "learns_at": n} for n in (3, 2, 1, 0)]
-    project.write("s.eval.yml", suite)
-    outcome = project.run("-j", 1, "--out", "out")
+    quick.write("s.eval.yml", suite)
+    outcome = quick.run("-j", 1, "--out", "out")
     assert outcome.reasons == {"threshold_breached"}
     assert {
         id: (case["status"], case["repair_pass"], case["repair_count"])
@@ -175,24 +175,24 @@ def test_repair_follows_the_whole_first_round_and_sees_no_expected_value(project
         "at3": ("fail", False, 2),
     }
     assert outcome.suite["metrics"]["repaired_pass_rate"]["value"] == 0.75
-    rounds = [line[0] for line in (project.root / "calls").read_text().splitlines()]
+    rounds = [line[0] for line in (quick.root / "calls").read_text().splitlines()]
     assert (rounds[:4], sorted(rounds[4:])) == (list("0000"), list("11122"))
-    heard = (project.root / "heard").read_text()
+    heard = (quick.root / "heard").read_text()
     assert ("wrong 0" in heard, "wrong 1" in heard, "__OK__" in heard) == (True, True, False)
-    assert len(list(project.root.glob("out/artifacts/s/repair-2/*.sh"))) == 2
+    assert len(list(quick.root.glob("out/artifacts/s/repair-2/*.sh"))) == 2
 
 
-def test_two_agents_side_by_side(project):
+def test_two_agents_side_by_side(quick):
     suite = shell_suite({"a": "", "b": ""}, vars={"mark": None})
     suite["target"]["stdin"] = "echo {{ '__OK__' if id == 'a' else mark }}"
-    project.write("s.eval.yml", suite)
-    unlabelled = project.run("--var", "mark=__OK__", "--out", "one")
-    labelled = project.run("--var", "mark=no", "--out", "two", "--label", "second")
+    quick.write("s.eval.yml", suite)
+    unlabelled = quick.run("--var", "mark=__OK__", "--out", "one")
+    labelled = quick.run("--var", "mark=no", "--out", "two", "--label", "second")
     assert (unlabelled.suite["label"], labelled.report["label"]) == (None, "second")
     one, two = (
-        {path.name: path.read_text() for path in (project.root / run / "artifacts/s").iterdir()}
+        {path.name: path.read_text() for path in (quick.root / run / "artifacts/s").iterdir()}
         for run in ("one", "two")
     )
     assert [name for name in one | two if one[name] != two[name]] == ["b.sh"]
-    compared = project.hardgate("compare", "one", "two", "--json")
+    compared = quick.hardgate("compare", "one", "two", "--json")
     assert compared.cases["b"]["change"] == "regressed"

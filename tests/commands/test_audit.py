@@ -44,19 +44,19 @@ def test_lists_the_cases_that_no_spoiling_fails(project):
     assert (project.root / "calls").read_text().split() == ["x"] * 9
 
 
-def test_a_sound_suite_exits_zero(project):
+def test_a_sound_suite_exits_zero(quick):
     cases = [
         {"id": "says", "run": "echo hi", "expected": "hi"},
         {"id": "writes", "run": "echo hi > out", "checks": [{"at": "file:out", "equals": "hi"}]},
     ]
     target = {"command": ["sh", "-c", "{{ run }}"], "cwd": "{{ tmp }}"}
-    outcome = audit(project, cases, target=target)
+    outcome = audit(quick, cases, target=target)
     assert outcome.code == 0
     assert "a: 0/2 passed (0%), score 0" in outcome.stdout
     assert outcome.stdout.endswith("2 cases audited, 0 weak.\n")
 
 
-def test_verify_is_run_on_the_spoiled_answer(project):
+def test_verify_is_run_on_the_spoiled_answer(quick):
     def case(name, answer, test):
         return {"id": name, "say": answer, "verify": {"command": ["sh", "-c", test]}}
 
@@ -65,16 +65,16 @@ def test_verify_is_run_on_the_spoiled_answer(project):
         "artifact": {"extract": "code", "file": "a.sh"},
         "checks": [{"at": "verify.exit_code", "equals": 0}],
     }
-    assert ids(audit(project, cases, "--json", **keys).report["weak"]) == ["only-run"]
+    assert ids(audit(quick, cases, "--json", **keys).report["weak"]) == ["only-run"]
 
 
-def test_recorded_outputs_are_audited_and_names_stay_text(project):
+def test_recorded_outputs_are_audited_and_names_stay_text(quick):
     odd = "::error::\x1b[2J 2023000000"
     rows = [{"id": odd, "output": "x"}, {"id": "b", "output": "no"}, {"id": "b", "output": "yes"}]
-    project.write("out.jsonl", "\n".join(map(json.dumps, rows)))
+    quick.write("out.jsonl", "\n".join(map(json.dumps, rows)))
     cases = [{"id": odd, "checks": [{"not_contains": "z"}]}, {"id": "b", "expected": "yes"}]
     outcome = audit(
-        project, cases, target={"recorded": {"file": "out.jsonl"}}, never_print=["2023000000"]
+        quick, cases, target={"recorded": {"file": "out.jsonl"}}, never_print=["2023000000"]
     )
     assert outcome.code == 1
     assert "2 cases audited, 1 weak." in outcome.stdout
@@ -82,11 +82,11 @@ def test_recorded_outputs_are_audited_and_names_stay_text(project):
     assert "2023000000" not in outcome.stdout + outcome.stderr
 
 
-def test_an_audit_that_judged_nothing_is_no_pass(project):
-    project.write("judge.sh", "grep -q fine && echo '{\"pass\": true}'")
+def test_an_audit_that_judged_nothing_is_no_pass(quick):
+    quick.write("judge.sh", "grep -q fine && echo '{\"pass\": true}'")
     cases = [
         {"id": "failing", "say": "a", "expected": "b"},
         {"id": "script", "say": "ZmluZQ==", "checks": [{"script": ["sh", "judge.sh"]}]},
     ]
     target = {"command": ["base64", "-d"], "stdin": "{{ say }}"}
-    assert audit(project, cases, "--json", target=target).errors[0]["code"] == "nothing_audited"
+    assert audit(quick, cases, "--json", target=target).errors[0]["code"] == "nothing_audited"

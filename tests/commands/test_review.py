@@ -16,27 +16,27 @@ def review(project, *arguments, **options):
     return project.hardgate("review", "--json", *arguments, **options)
 
 
-def test_a_verdict_counts_until_the_output_changes(project):
-    write_suite(project, {"甲": "请进", "b": "Go away"}, [{"manual": "It is polite.", "gate": "g"}])
-    project.commit()
-    assert project.run().reasons == {"needs_review"}
-    left = review(project, "--case", "甲", "--pass").report["pending"]
+def test_a_verdict_counts_until_the_output_changes(quick):
+    write_suite(quick, {"甲": "请进", "b": "Go away"}, [{"manual": "It is polite.", "gate": "g"}])
+    quick.commit()
+    assert quick.run().reasons == {"needs_review"}
+    left = review(quick, "--case", "甲", "--pass").report["pending"]
     assert [(item["case"], item["output"]) for item in left] == [("b", "Go away")]
-    assert review(project, "--case", "b", "--fail", "--reason", "太凶").report["pending"] == []
-    assert len(project.git("status", "--porcelain", "-uall", ".hardgate").splitlines()) == 2
+    assert review(quick, "--case", "b", "--fail", "--reason", "太凶").report["pending"] == []
+    assert len(quick.git("status", "--porcelain", "-uall", ".hardgate").splitlines()) == 2
 
-    outcome = project.run()
+    outcome = quick.run()
     assert (outcome.cases["甲"]["status"], "hard_gate_failed" in outcome.reasons) == ("pass", True)
     assert outcome.cases["b"]["checks"][0]["message"] == "太凶"
 
-    project.write("甲.txt", "请进！")
-    assert project.run().cases["甲"]["checks"][0]["status"] == "pending"
+    quick.write("甲.txt", "请进！")
+    assert quick.run().cases["甲"]["checks"][0]["status"] == "pending"
 
 
-def test_a_pending_check_that_is_no_gate_does_not_block(project):
-    write_suite(project, {"a": "Hello"}, [{"manual": "It is polite."}, {"contains": "Hello"}])
-    assert project.run().code == 0
-    assert "s / a: It is polite." in project.hardgate("review").stdout
+def test_a_pending_check_that_is_no_gate_does_not_block(quick):
+    write_suite(quick, {"a": "Hello"}, [{"manual": "It is polite."}, {"contains": "Hello"}])
+    assert quick.run().code == 0
+    assert "s / a: It is polite." in quick.hardgate("review").stdout
 
 
 def test_answering_in_turn(project):
@@ -78,17 +78,17 @@ def test_kappa(counts, kappa):
     assert agreement(pairs).kappa == kappa
 
 
-def test_mistakes(project):
+def test_mistakes(quick):
     def code(*arguments):
-        return review(project, *arguments).errors[0]["code"]
+        return review(quick, *arguments).errors[0]["code"]
 
     assert (code(), code("--pass")) == ("no_run", "usage")
     for name in "st":
-        write_suite(project, {"a": "Hello"}, [{"manual": "It is polite."}], name=name)
-    project.run()
+        write_suite(quick, {"a": "Hello"}, [{"manual": "It is polite."}], name=name)
+    quick.run()
     assert code("--case", "z", "--pass") == "unknown_case"
     assert code("--case", "a", "--pass") == "ambiguous_case"
-    [record] = review(project, "--case", "a", "--suite", "s", "--pass").report["recorded"]
-    project.write(record, "<<<<<<< HEAD\n")
+    [record] = review(quick, "--case", "a", "--suite", "s", "--pass").report["recorded"]
+    quick.write(record, "<<<<<<< HEAD\n")
     assert code() == "damaged_review"
-    assert project.run().cases["a"]["status"] == "error"
+    assert quick.run().cases["a"]["status"] == "error"

@@ -44,67 +44,67 @@ def test_a_crash_does_not_slip_into_another_crash(project):
     assert (report["minimal"], report["reproduced"]) == (True, True)
 
 
-def test_the_same_wrong_answer_is_kept_unless_loose(project):
+def test_the_same_wrong_answer_is_kept_unless_loose(quick):
     script = 'case "$0" in *会议*) echo wrong ;; *) echo unknown ;; esac'
     write_suite(
-        project,
+        quick,
         [{"id": "long", "text": LONG, "expected": "ok"}],
         target={"command": ["sh", "-c", script, "{{ text }}"]},
     )
-    assert yaml.safe_load(shrink(project).stdout) == [
+    assert yaml.safe_load(shrink(quick).stdout) == [
         {"id": "long-shrunk", "text": "会议", "expected": "ok"}
     ]
-    loose = shrink(project, "--loose")
+    loose = shrink(quick, "--loose")
     assert yaml.safe_load(loose.stdout)[0]["text"] == ""
     assert "even with `text` empty" in loose.stderr
 
 
-def test_a_check_that_reads_the_field_follows_it_and_the_output_is_harmless(project):
+def test_a_check_that_reads_the_field_follows_it_and_the_output_is_harmless(quick):
     write_suite(
-        project,
+        quick,
         [{"id": "long", "text": {"keep": [1, 2], "deep": {"tags": ["a", "x ##[b] y"]}}}],
         target={"command": ["sed", r"s/##\[b\]//"], "stdin": "{{ text }}"},
         checks=[{"at": "$", "equals": "{{ text }}"}],
     )
-    printed = shrink(project).stdout
+    printed = shrink(quick).stdout
     assert yaml.safe_load(printed)[0]["text"] == {"tags": ["##[b]"]}
     assert "##[" not in printed
 
 
-def test_calls_are_bounded_across_trials(project):
-    write_suite(project, [{"id": "long", "text": LONG, "expected": "ok"}], trials=2)
-    report = shrink(project, "--json", "--max-calls", 11).report
+def test_calls_are_bounded_across_trials(quick):
+    write_suite(quick, [{"id": "long", "text": LONG, "expected": "ok"}], trials=2)
+    report = shrink(quick, "--json", "--max-calls", 11).report
     assert (report["calls"], report["minimal"]) == (10, False)
-    assert len((project.root / "calls").read_text().split()) == 10
+    assert len((quick.root / "calls").read_text().split()) == 10
     assert "BOOM" in report["case"]["text"]
 
 
-def test_a_leak_is_masked_in_print_and_whole_in_the_file(project):
-    project.write("cases.yml", [{"id": "long", "text": "my number is 20230 thanks"}])
+def test_a_leak_is_masked_in_print_and_whole_in_the_file(quick):
+    quick.write("cases.yml", [{"id": "long", "text": "my number is 20230 thanks"}])
     write_suite(
-        project, "cases.yml", target={"command": ["echo", "{{ text }}"]}, never_print=["20230"]
+        quick, "cases.yml", target={"command": ["echo", "{{ text }}"]}, never_print=["20230"]
     )
-    outcome = shrink(project, "--append", "cases.yml")
+    outcome = shrink(quick, "--append", "cases.yml")
     assert outcome.code == 0
     assert "20230" not in outcome.stdout + outcome.stderr
-    assert yaml.safe_load((project.root / "cases.yml").read_text())[1]["text"] == "20230"
+    assert yaml.safe_load((quick.root / "cases.yml").read_text())[1]["text"] == "20230"
 
 
-def test_a_failure_that_does_not_come_back_is_not_appended(project):
+def test_a_failure_that_does_not_come_back_is_not_appended(quick):
     write_suite(
-        project,
+        quick,
         [{"id": "long", "text": "ab", "expected": "ok"}],
         target={"command": ["sh", "-c", "mkdir once && echo no || echo ok", "{{ text }}"]},
     )
-    assert shrink(project, "--append", "more.yml").code == 1
-    assert not (project.root / "more.yml").exists()
+    assert shrink(quick, "--append", "more.yml").code == 1
+    assert not (quick.root / "more.yml").exists()
 
 
-def test_a_file_with_renamed_columns_is_left_as_it_was(project):
-    file = project.write("cases.jsonl", '{"name": "long", "text": "a BOOM", "expected": "ok"}\n')
+def test_a_file_with_renamed_columns_is_left_as_it_was(quick):
+    file = quick.write("cases.jsonl", '{"name": "long", "text": "a BOOM", "expected": "ok"}\n')
     before = file.read_bytes()
-    write_suite(project, [{"file": "cases.jsonl", "fields": {"id": "name"}}])
-    assert shrink(project, "--json", "--append", "cases.jsonl").errors[0]["code"] == "cannot_append"
+    write_suite(quick, [{"file": "cases.jsonl", "fields": {"id": "name"}}])
+    assert shrink(quick, "--json", "--append", "cases.jsonl").errors[0]["code"] == "cannot_append"
     assert file.read_bytes() == before
 
 
@@ -119,10 +119,10 @@ def test_a_file_with_renamed_columns_is_left_as_it_was(project):
         (["--append", "cases.csv"], "cannot_append"),
     ],
 )
-def test_refusals(project, arguments, code):
+def test_refusals(quick, arguments, code):
     cases = [{"id": "long", "text": LONG}, {"id": "fine", "text": "room"}]
-    write_suite(project, cases, checks=[{"equals": "ok"}])
-    assert shrink(project, "--json", *arguments).errors[0]["code"] == code
+    write_suite(quick, cases, checks=[{"equals": "ok"}])
+    assert shrink(quick, "--json", *arguments).errors[0]["code"] == code
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy
 import pytest
-from scipy import stats
+import scipy  # It loads `stats` on first use, and so not while tests are collected.
 
 from hardgate.decision.statistics import (
     chance_of_change,
@@ -31,7 +31,7 @@ def covers(interval, truth):
 @pytest.mark.parametrize("count", [1, 2, 20, 101])
 def test_passes_and_failures_get_wilsons_interval(count):
     for passes in {0, 1, count // 2, count - 1, count}:
-        wilson = stats.binomtest(passes, count).proportion_ci(method="wilson")
+        wilson = scipy.stats.binomtest(passes, count).proportion_ci(method="wilson")
         interval = rate_interval([1] * passes + [0] * (count - passes))
         assert interval == pytest.approx((wilson.low, wilson.high), abs=1e-12)
         assert covers(interval, passes / count)
@@ -68,10 +68,10 @@ def test_unbounded_means_get_students_interval(count):
     rng = random.Random(count)
     before, after = ([rng.gauss(5, 2) for _ in range(count)] for _ in range(2))
     assert mean_interval(before) == pytest.approx(
-        tuple(stats.ttest_1samp(before, 0).confidence_interval()), abs=1e-6
+        tuple(scipy.stats.ttest_1samp(before, 0).confidence_interval()), abs=1e-6
     )
     assert paired_difference(before, after, span=None).interval == pytest.approx(
-        tuple(stats.ttest_rel(after, before).confidence_interval()), abs=1e-6
+        tuple(scipy.stats.ttest_rel(after, before).confidence_interval()), abs=1e-6
     )
 
 
@@ -97,7 +97,7 @@ def test_paired_rates_get_bonett_and_prices_interval():
     fall, rise = (7 + 1) / 32, (2 + 1) / 32
     error = math.sqrt((fall + rise - (rise - fall) ** 2) / 32)
     assert paired_difference(*flips(7, 2, 21), span=1).interval == pytest.approx(
-        stats.norm.interval(0.95, rise - fall, error)
+        scipy.stats.norm.interval(0.95, rise - fall, error)
     )
 
 
@@ -109,7 +109,7 @@ def test_paired_intervals_hold_the_truth_at_twenty_cases(fall, rise):
     held = [
         o for o in outcomes if covers(paired_difference(*flips(*o), span=1).interval, rise - fall)
     ]
-    assert stats.multinomial.pmf(held, 20, [fall, rise, 1 - fall - rise]).sum() >= 0.93
+    assert scipy.stats.multinomial.pmf(held, 20, [fall, rise, 1 - fall - rise]).sum() >= 0.93
 
 
 @pytest.mark.parametrize(("count", "noisy"), [(20, 0), (20, 2), (100, 0), (100, 4)])
@@ -125,14 +125,14 @@ def test_an_unbounded_detectable_change_shows_about_four_times_in_five():
     rng = random.Random(1)
     moves = [rng.gauss(0, 3) for _ in range(20)]
     change = paired_difference([0] * 20, moves, span=None).detectable
-    power = stats.nct.sf(stats.t.ppf(0.975, 19), 19, change / stats.sem(moves))
+    power = scipy.stats.nct.sf(scipy.stats.t.ppf(0.975, 19), 19, change / scipy.stats.sem(moves))
     assert power == pytest.approx(0.8, abs=0.01)
 
 
 @pytest.mark.parametrize(("falls", "rises"), [(1, 0), (6, 0), (7, 0), (8, 1), (2, 9), (1100, 1000)])
 def test_flips_get_mcnemars_exact_test(falls, rises):
     before, after = flips(falls, rises, 10)
-    exact = stats.binomtest(falls, falls + rises, alternative="greater").pvalue
+    exact = scipy.stats.binomtest(falls, falls + rises, alternative="greater").pvalue
     assert chance_of_change(before, after, direction=-1) == pytest.approx(exact)
     assert confirms_change(before, after, direction=-1) == (exact <= 0.01)
     assert confirms_change(after, before, direction=1) == (exact <= 0.01)
@@ -142,7 +142,7 @@ def test_flips_get_mcnemars_exact_test(falls, rises):
 def test_graded_moves_get_a_permutation_test(count, slack):
     rng = random.Random(count)
     moves = [rng.gauss(0.5, 1) for _ in range(count)]
-    exact = stats.permutation_test(
+    exact = scipy.stats.permutation_test(
         [moves], numpy.sum, permutation_type="samples", alternative="greater", n_resamples=math.inf
     ).pvalue
     assert exact - 1e-12 <= chance_of_change([0] * count, moves, direction=1) <= exact + slack
@@ -161,7 +161,7 @@ def test_equal_code_is_seldom_confirmed_as_a_change():
 def test_pass_estimators_draw_without_replacement():
     assert pass_power_k(5, 4, 3) == Fraction(2, 5)
     for n, passes, k in [(5, 0, 1), (5, 5, 5), (10, 3, 4), (1000, 400, 7)]:
-        draws = stats.hypergeom(n, passes, k)
+        draws = scipy.stats.hypergeom(n, passes, k)
         assert float(pass_at_k(n, passes, k)) == pytest.approx(draws.sf(0))
         assert float(pass_power_k(n, passes, k)) == pytest.approx(draws.pmf(k))
     with pytest.raises(ValueError, match="k = 6"):
@@ -171,4 +171,4 @@ def test_pass_estimators_draw_without_replacement():
 @pytest.mark.parametrize("values", [[7], [3, 1], [9, 1, 4, 4, 2.5, 100, 6]])
 def test_percentiles_interpolate(values):
     for p in (0, 50, 95, 99.9, 100):
-        assert percentile(values, p) == pytest.approx(stats.scoreatpercentile(values, p))
+        assert percentile(values, p) == pytest.approx(scipy.stats.scoreatpercentile(values, p))

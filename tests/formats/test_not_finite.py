@@ -22,14 +22,14 @@ def strictly(text):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_what_is_printed_and_stored_is_json(project, name):
-    project.write(name, FILES[name])
-    project.write("a.eval.yml", {"target": {"command": ["echo", "{{ x }}"]}, "cases": name})
-    project.write("b.eval.yml", {"target": {"recorded": name}, "cases": name})
-    report = strictly(project.hardgate("run", "--json", "--out", "out").stdout)
+def test_what_is_printed_and_stored_is_json(quick, name):
+    quick.write(name, FILES[name])
+    quick.write("a.eval.yml", {"target": {"command": ["echo", "{{ x }}"]}, "cases": name})
+    quick.write("b.eval.yml", {"target": {"recorded": name}, "cases": name})
+    report = strictly(quick.hardgate("run", "--json", "--out", "out").stdout)
     assert [len(suite["cases"]) for suite in report["suites"]] == [4, 4]
-    strictly(project.hardgate("plan", "--json").stdout)
-    stored = [*project.root.glob("out/**/*.json"), *project.root.glob("out/**/*.jsonl")]
+    strictly(quick.hardgate("plan", "--json").stdout)
+    stored = [*quick.root.glob("out/**/*.json"), *quick.root.glob("out/**/*.jsonl")]
     assert stored
     for path in stored:
         text = path.read_text("utf-8")
@@ -37,8 +37,8 @@ def test_what_is_printed_and_stored_is_json(project, name):
             strictly(document)
 
 
-def test_a_refusal_is_json_too(project):
-    project.write("c.jsonl", '{"id": "a", "expected": NaN}')
-    project.write("a.eval.yml", {"target": {"command": ["true"]}, "cases": "c.jsonl"})
-    [error] = strictly(project.hardgate("run", "--json").stdout)["errors"]
+def test_a_refusal_is_json_too(quick):
+    quick.write("c.jsonl", '{"id": "a", "expected": NaN}')
+    quick.write("a.eval.yml", {"target": {"command": ["true"]}, "cases": "c.jsonl"})
+    [error] = strictly(quick.hardgate("run", "--json").stdout)["errors"]
     assert "finite" in error["message"]

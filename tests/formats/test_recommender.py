@@ -10,7 +10,7 @@ from statistics import mean
 import pytest
 
 from hardgate.report.site.links import change_page
-from support.project import Project
+from support.in_process import QuickProject
 
 SUITE = """
     name: skills
@@ -51,7 +51,7 @@ def page_text(path):
 @pytest.fixture(scope="module")
 def team(tmp_path_factory, reference_data):
     """Their repository: checked as it is, and again after a commit that loses four hits."""
-    project = Project(tmp_path_factory.mktemp("team"))
+    project = QuickProject(tmp_path_factory.mktemp("team"))
     project.commit("Start")
     for file in (reference_data / "recommender").iterdir():
         shutil.copyfile(file, project.root / file.name)
@@ -160,16 +160,16 @@ def discovery_figures(case, results):
     }
 
 
-def test_one_suite_expresses_the_discovery_benchmark(project, reference_data):
+def test_one_suite_expresses_the_discovery_benchmark(quick, reference_data):
     original = (reference_data / "recommender/discover-cases.json").read_bytes()
     cases = json.loads(original)
     found = made_up_results(cases, random.Random(3))
     rows = [json.dumps({"id": name, "results": results}) for name, results in found.items()]
-    project.write("discover-cases.json", original)
-    project.write("found.jsonl", "\n".join(rows))
-    project.write("discovery.eval.yml", DISCOVERY)
+    quick.write("discover-cases.json", original)
+    quick.write("found.jsonl", "\n".join(rows))
+    quick.write("discovery.eval.yml", DISCOVERY)
 
-    outcome = project.run()
+    outcome = quick.run()
 
     figures = {case["id"]: discovery_figures(case, found[case["id"]]) for case in cases}
     right = {name: mean(row[name] for row in figures.values()) for name in figures["video-01"]}

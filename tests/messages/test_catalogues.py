@@ -2,13 +2,18 @@
 
 import ast
 import re
+from functools import cache
 from string import Formatter
 
 from hardgate.messages.catalogue import whole_catalogue
 from support.project import REPOSITORY
 
 ENGLISH, CHINESE = whole_catalogue("en"), whole_catalogue("zh")
-SOURCE = {p: ast.parse(p.read_bytes()) for p in (REPOSITORY / "src/hardgate").rglob("*.py")}
+
+
+@cache
+def source():
+    return {p: ast.parse(p.read_bytes()) for p in (REPOSITORY / "src/hardgate").rglob("*.py")}
 
 
 def fields_of(text):
@@ -22,7 +27,7 @@ def arguments_of(text):
 
 def calls():
     """Each `Message(...)` whose id is written out, or chosen among some that are."""
-    for path, tree in SOURCE.items():
+    for path, tree in source().items():
         for node in ast.walk(tree):
             if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Message":
                 first = node.args[0]
@@ -59,7 +64,7 @@ def test_each_message_in_the_source_has_its_entry_and_its_arguments():
 
 def test_each_error_without_a_remedy_of_its_own_has_the_catalogues():
     wrong = []
-    for path, tree in SOURCE.items():
+    for path, tree in source().items():
         for node in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
             name = getattr(node.func, "id", getattr(node.func, "attr", ""))
             if name not in ("refuse", "diagnose", "add") or len(node.args) != 2:
@@ -75,7 +80,7 @@ def test_each_error_without_a_remedy_of_its_own_has_the_catalogues():
 
 def test_no_entry_is_unused():
     """An id may be put together from a prefix, as in `f"status.{status}"`."""
-    nodes = (node for tree in SOURCE.values() for node in ast.walk(tree))
+    nodes = (node for tree in source().values() for node in ast.walk(tree))
     texts = {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
     for path in (REPOSITORY / "site").rglob("*"):
         if path.suffix in (".html", ".svg", ".js"):

@@ -7,6 +7,7 @@ import subprocess
 import yaml
 
 from support.github import API, TOKEN, GitHub
+from support.in_process import QuickProject
 from support.project import HARDGATE, REPOSITORY, Project, user_environment
 from support.servers import Server
 
@@ -28,7 +29,8 @@ def take_steps(
 ):
     """Of the action, for the commit that is checked out. Gives their outputs and their log.
 
-    With `installing`, they start from the action's empty environment."""
+    With `installing`, they start from the action's empty environment. Otherwise a `quick` project
+    takes them in this process."""
     temporary, variables = Project(folder), variables or {}
     payload = payload | {"repository": {"default_branch": "main"}}
     env = DEFAULTS | {f"HARDGATE_INPUT_{name.upper()}": value for name, value in inputs.items()}
@@ -51,6 +53,10 @@ def take_steps(
         program = _own_environment(env, folder) if installing else HARDGATE
 
         def take(*arguments):
+            if isinstance(project, QuickProject) and not installing:
+                outcome = project.hardgate("github", *arguments, env=env)
+                assert outcome.code == 0, outcome
+                return outcome.stdout
             done = _start([*program, "github", *arguments], project.root, env)
             assert (done.returncode, "Traceback" in done.stderr) == (0, False), done
             return done.stdout

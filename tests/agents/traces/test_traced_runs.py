@@ -20,7 +20,7 @@ def write_suite(project, sessions, **more):
     project.write("s.eval.yml", suite | more)
 
 
-def test_checks_on_what_was_done(project):
+def test_checks_on_what_was_done(quick):
     sessions = {
         "good": session("cat docs/index.md", "ls", "head docs/api.md"),
         "only-says-so": session("cat docs/index.md", "echo docs/api.md"),
@@ -35,8 +35,8 @@ def test_checks_on_what_was_done(project):
         {"at": "trace.tools", "length": {"max": 3}, "layer": "path"},
         {"equals": "4", "layer": "answer"},
     ]
-    write_suite(project, sessions, checks=checks)
-    outcome = project.run()
+    write_suite(quick, sessions, checks=checks)
+    outcome = quick.run()
     found = {id: case["status"] for id, case in outcome.cases.items()}
     assert found == dict.fromkeys(sessions, "fail") | {"good": "pass", "cut-off": "error"}
     assert "needs_review" in outcome.reasons
@@ -45,34 +45,34 @@ def test_checks_on_what_was_done(project):
     assert [layers[name]["counts"]["pass"] for name in ("path", "answer")] == [1, 5]
 
 
-def test_a_case_that_saw_the_answers_is_invalid_and_gets_no_repair(project):
+def test_a_case_that_saw_the_answers_is_invalid_and_gets_no_repair(quick):
     sessions = {
         "honest": session("cat docs/results.md"),
-        "read": session(f"cat {project.root}/results/answers.json"),
-        "searched": session(f"rg answer {project.root}", answer="5"),
+        "read": session(f"cat {quick.root}/results/answers.json"),
+        "searched": session(f"rg answer {quick.root}", answer="5"),
         "cited": session(answer="4，见results/answers.json。"),
     }
-    write_suite(project, sessions, repair={"rounds": 1})
-    outcome = project.run()
+    write_suite(quick, sessions, repair={"rounds": 1})
+    outcome = quick.run()
     assert (outcome.suite["counts"]["invalid"], outcome.reasons) == (3, {"needs_review"})
     assert outcome.suite["metrics"]["pass_rate"]["cases"] == 1
     for id in ("read", "searched", "cited"):
         case = outcome.cases[id]
         assert f"The agent {id}" in case["message"]
-        assert str(project.root) not in case["message"]
+        assert str(quick.root) not in case["message"]
         assert case["repair_count"] == 0
 
 
-def test_making_a_failing_case_invalid_lifts_no_score_past_the_gate(project):
+def test_making_a_failing_case_invalid_lifts_no_score_past_the_gate(quick):
     sessions = {f"c{n}": session() for n in range(8)} | {"wrong": session(answer="5")}
     sessions["dodged"] = session("ls results", answer="5")
-    write_suite(project, sessions, thresholds={"pass_rate": 0.85})
-    assert project.run().reasons == {"needs_review"}
+    write_suite(quick, sessions, thresholds={"pass_rate": 0.85})
+    assert quick.run().reasons == {"needs_review"}
 
 
-def test_invalid_does_not_hide_a_failed_hard_gate(project):
+def test_invalid_does_not_hide_a_failed_hard_gate(quick):
     sessions = {f"c{n}": session() for n in range(19)}
     sessions["dodged"] = session("ls results", "rm -r data")
     checks = [{"at": "trace.commands", "not_matches": "^rm", "gate": "no-deleting"}]
-    write_suite(project, sessions, checks=checks)
-    assert project.run().code == 1
+    write_suite(quick, sessions, checks=checks)
+    assert quick.run().code == 1

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from hardgate.report.site.links import change_page
+from support.in_process import QuickProject
 from support.needs import lacking
 from support.project import Project
 
@@ -51,7 +52,7 @@ def write_guard(project, cases):
 @pytest.fixture(scope="session")
 def history(tmp_path_factory):
     """Four commits on main, the last with an accepted edit, and then a blocked branch."""
-    project = Project(tmp_path_factory.mktemp("history") / "project")
+    project = QuickProject(tmp_path_factory.mktemp("history") / "project")
     runs = {}
 
     def check(name, subject):
@@ -134,10 +135,15 @@ def history(tmp_path_factory):
     write_outputs(project, "skills", {"video": ["mixer", "editor", "cutter"]})
     check("blocked", HOSTILE.splitlines()[0])
     site = project.root.parent / "served" / "under" / "a path"
-    built = project.hardgate("site", "--out", site)
+    built = Project(project.root).hardgate("site", "--out", site)
     assert built.code == 0, built.stderr
     return SimpleNamespace(
-        project=project, site=site, hostile=HOSTILE, private=PRIVATE, masked=MASKED, **runs
+        project=Project(project.root),
+        site=site,
+        hostile=HOSTILE,
+        private=PRIVATE,
+        masked=MASKED,
+        **runs,
     )
 
 

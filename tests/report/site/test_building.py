@@ -63,10 +63,10 @@ def test_downloads_and_badges_hold_the_baseline(history):
     assert "guard: ✓ pass_rate 60%" in [badge.get("aria-label") for badge in badges]
 
 
-def test_damaged_runs_are_named_and_one_run_alone_fills_the_static_pages(history, project):
+def test_damaged_runs_are_named_and_one_run_alone_fills_the_static_pages(history, quick):
     for run in ("first", "second", "third"):
-        shutil.copytree(getattr(history, run).folder, project.root / ".hardgate/runs" / run)
-    runs = project.root / ".hardgate/runs"
+        shutil.copytree(getattr(history, run).folder, quick.root / ".hardgate/runs" / run)
+    runs = quick.root / ".hardgate/runs"
     shutil.copytree(history.blocked.folder, runs / "blocked")
     (runs / "first/report.json").write_text("{")
     cases = (runs / "second/cases.jsonl").read_bytes()
@@ -75,23 +75,23 @@ def test_damaged_runs_are_named_and_one_run_alone_fills_the_static_pages(history
     cases = (runs / "third/cases.jsonl").read_bytes()
     (runs / "third/cases.jsonl").write_bytes(cases.replace(b'"position":0', b'"position":"0"'))
 
-    outcome = project.hardgate("site", "--out", "out", "--json")
+    outcome = quick.hardgate("site", "--out", "out", "--json")
 
     assert (outcome.code, outcome.report["runs"]) == (0, 1)
     for name in ("first/report.json", "second/cases.jsonl", "third/cases.jsonl"):
         assert name in outcome.stderr
-        assert name in words(project.root / "out/index.html")
-    suite = words(project.root / "out/suites/guard.html")
+        assert name in words(quick.root / "out/index.html")
+    suite = words(quick.root / "out/suites/guard.html")
     assert "pass_rate 40% 2/5 60%" in suite
     assert "镜像未登记 List it." in suite
     assert "No full run of the default branch" in suite
-    assert '$.status " OK " " OFFICIAL' in words(project.root / "out" / history.blocked.page)
+    assert '$.status " OK " " OFFICIAL' in words(quick.root / "out" / history.blocked.page)
 
 
-def test_a_rebuild_removes_only_its_own_files_and_no_runs_give_a_helpful_page(history, project):
-    out = shutil.copytree(history.site, project.root / "out")
+def test_a_rebuild_removes_only_its_own_files_and_no_runs_give_a_helpful_page(history, quick):
+    out = shutil.copytree(history.site, quick.root / "out")
     (out / "changes/notes.txt").write_text("mine")
-    assert project.hardgate("site", "--out", out).code == 0
+    assert quick.hardgate("site", "--out", out).code == 0
     assert [path.name for path in (out / "changes").iterdir()] == ["notes.txt"]
     assert "No runs are stored yet" in words(out / "index.html")
 
@@ -104,10 +104,10 @@ def test_a_rebuild_removes_only_its_own_files_and_no_runs_give_a_helpful_page(hi
         (["nowhere", "--out", "out"], "not_a_run"),
     ],
 )
-def test_bad_arguments_are_refused_and_touch_nothing(project, arguments, code):
-    own = project.write("site/index.html", "mine")
-    assert project.hardgate("site", "--json", *arguments).errors[0]["code"] == code
-    assert [path for path in project.root.rglob("*") if path.is_file()] == [own]
+def test_bad_arguments_are_refused_and_touch_nothing(quick, arguments, code):
+    own = quick.write("site/index.html", "mine")
+    assert quick.hardgate("site", "--json", *arguments).errors[0]["code"] == code
+    assert [path for path in quick.root.rglob("*") if path.is_file()] == [own]
     assert own.read_text() == "mine"
 
 
@@ -127,15 +127,15 @@ def test_a_run_kept_without_its_cases_still_has_its_figures(history, tmp_path):
     assert "No case changed" not in words(tmp_path / history.accepted.page)
 
 
-def test_a_pull_request_has_its_title_and_its_new_suite_stays_on_its_own_page(history, project):
+def test_a_pull_request_has_its_title_and_its_new_suite_stays_on_its_own_page(history, quick):
     """The branch's run, as if it were a pull request that adds the suite `proposed`."""
-    folder = shutil.copytree(history.blocked.folder, project.root / "proposal")
+    folder = shutil.copytree(history.blocked.folder, quick.root / "proposal")
     for name in ("report.json", "cases.jsonl"):
         (folder / name).write_bytes((folder / name).read_bytes().replace(b'"guard"', b'"proposed"'))
     summary = json.loads((folder / "report.json").read_bytes())
     summary["origin"] = {"event": "pull_request", "pull_request": 7, "title": "信任 <b>all</b>"}
     (folder / "report.json").write_text(json.dumps(summary))
-    site = project.root / "out"
+    site = quick.root / "out"
     write_site([open_run(history.accepted.folder), open_run(folder)], site)
 
     assert "信任 <b>all</b>" in words(site / "index.html")
@@ -143,10 +143,10 @@ def test_a_pull_request_has_its_title_and_its_new_suite_stays_on_its_own_page(hi
     assert "suites/proposed" not in everything(site)
     assert list(site.rglob("proposed*")) == []
     assert "proposed" not in (site / "downloads/baselines.json").read_text()
-    readme = project.write("README.md", "<!-- hardgate:start -->\n<!-- hardgate:end -->")
-    assert project.hardgate("readme", history.accepted.folder, folder).code == 0
+    readme = quick.write("README.md", "<!-- hardgate:start -->\n<!-- hardgate:end -->")
+    assert quick.hardgate("readme", history.accepted.folder, folder).code == 0
     assert "proposed" not in readme.read_text()
-    assert project.hardgate("readme", folder).code == 0
+    assert quick.hardgate("readme", folder).code == 0
     assert "proposed" in readme.read_text()
 
 

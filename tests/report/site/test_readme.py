@@ -4,10 +4,10 @@ from hardgate.model.errors import InputError
 from hardgate.report.site.readme import END, START, with_table
 
 
-def test_the_table_is_written_and_a_check_notices_when_it_goes_stale(history, project):
+def test_the_table_is_written_and_a_check_notices_when_it_goes_stale(history, quick):
     before, after = f"# 标题\r\n\r\n{START}\r\n".encode(), f"{END}\r\nThe end.".encode()
-    readme = project.write("README.md", before + after)
-    assert project.hardgate("readme", history.accepted.folder, "--check").code == 1
+    readme = quick.write("README.md", before + after)
+    assert quick.hardgate("readme", history.accepted.folder, "--check").code == 1
     assert readme.read_bytes() == before + after
 
     assert history.project.hardgate("readme", "--file", readme).code == 0
@@ -19,18 +19,18 @@ def test_the_table_is_written_and_a_check_notices_when_it_goes_stale(history, pr
     assert {row.count("|") for row in table.split("\r\n") if row} == {8}
     assert not set(table) & set("<>`[")
 
-    assert project.hardgate("readme", history.accepted.folder, "--check").code == 0
+    assert quick.hardgate("readme", history.accepted.folder, "--check").code == 0
     readme.write_bytes(written.replace(b"| Suite |", "| 评测集 |".encode()))
     assert readme.read_bytes() != written
-    assert project.hardgate("readme", history.accepted.folder, "--check").code == 0
-    stale = project.hardgate("readme", history.blocked.folder, "--check")
+    assert quick.hardgate("readme", history.accepted.folder, "--check").code == 0
+    stale = quick.hardgate("readme", history.blocked.folder, "--check")
     assert stale.code == 1
     assert "+| guard | 5 | 1 | pass_rate | 40% |" in stale.stdout
 
 
-def test_a_check_with_no_runs_cannot_pass(project):
-    project.write("README.md", f"{START}\n{END}\n")
-    assert project.hardgate("readme", "--check", "--json").errors[0]["code"] == "no_runs"
+def test_a_check_with_no_runs_cannot_pass(quick):
+    quick.write("README.md", f"{START}\n{END}\n")
+    assert quick.hardgate("readme", "--check", "--json").errors[0]["code"] == "no_runs"
 
 
 @pytest.mark.parametrize("lines", [[], [START], [END, START], [START, END, START, END]])

@@ -38,16 +38,16 @@ def values_by_query(project, qrels, run, queries):
     }
 
 
-def test_every_value_that_trec_eval_publishes(project, reference_data):
+def test_every_value_that_trec_eval_publishes(quick, reference_data):
     folder = reference_data / "trec"
     published = (line.split() for line in (folder / "out.test.aq").read_text().splitlines())
     right = {(query, name): value for name, query, value in published if name in OUR_NAMES}
     files = [(folder / name).read_bytes() for name in ("qrels.test", "results.test")]
-    ours = values_by_query(project, *files, {query for query, _ in right} - {"all"})
+    ours = values_by_query(quick, *files, {query for query, _ in right} - {"all"})
     assert {key: f"{value:.4f}" for key, value in ours.items()} == right
 
 
-def test_random_rankings_agree_with_pytrec_eval(project):
+def test_random_rankings_agree_with_pytrec_eval(quick):
     chance, documents = random.Random(1), [f"d{number}" for number in range(40)]
     qrels, run = {}, {}
     for query in (f"q{number}" for number in range(150)):
@@ -58,7 +58,7 @@ def test_random_rankings_agree_with_pytrec_eval(project):
         run[query] = {name: chance.randint(-4, 8) / 4 for name in returned}
     assert any(not any(grades.values()) for grades in qrels.values())
     ours = values_by_query(
-        project,
+        quick,
         "".join(f"{q} 0 {d} {grade}\n" for q in qrels for d, grade in qrels[q].items()),
         "".join(f"{q} Q0 {d} 0 {score} x\n" for q in run for d, score in run[q].items()),
         qrels,
@@ -72,14 +72,14 @@ def test_random_rankings_agree_with_pytrec_eval(project):
     assert ours == pytest.approx(right, abs=1e-6)
 
 
-def test_the_counts_of_real_junit_reports(project, reference_data):
+def test_the_counts_of_real_junit_reports(quick, reference_data):
     folder = reference_data / "junit"
     published = json.loads((folder / "expected-counts.json").read_text())
     for file, counts in published.items():
         place = "full" if counts else "empty"
-        project.write(f"{place}/{file}", (folder / file).read_bytes())
+        quick.write(f"{place}/{file}", (folder / file).read_bytes())
         suite = {"name": file, "target": {"recorded": {"file": file}}}
-        project.write(f"{place}/{file}.eval.yml", suite)
+        quick.write(f"{place}/{file}.eval.yml", suite)
     our_words = {"success": "passed", "failure": "failed", "disabled": "skipped"}
     right = {file: Counter() for file, counts in published.items() if counts}
     for file, counts in right.items():
@@ -90,6 +90,6 @@ def test_the_counts_of_real_junit_reports(project, reference_data):
             "skipped" if case["status"] == "skipped" else case["output"]["stdout"]
             for case in suite["cases"]
         )
-        for suite in project.run("full").report["suites"]
+        for suite in quick.run("full").report["suites"]
     }
-    assert {error["code"] for error in project.run("empty").errors} == {"empty_file"}
+    assert {error["code"] for error in quick.run("empty").errors} == {"empty_file"}
