@@ -9,7 +9,7 @@ from support.needs import lacking
 from support.project import REPOSITORY, user_environment
 from support.repositories import snapshot
 
-# pytest takes a second to start, and this runs nine times.
+# pytest takes a second to start, and the tests run eight times or more.
 RUNNER = """
     import socket, traceback
     from tests import test_shop

@@ -15,6 +15,7 @@ from hardgate.report.site.links import change_page
 from hardgate.store.git import find_repository
 from hardgate.store.runs import open_run
 from support.github import API, TOKEN, GitHub
+from support.in_process import QuickProject
 from support.needs import lacking
 from support.project import HARDGATE, Project
 from support.repositories import add_origin
@@ -134,7 +135,7 @@ def test_an_error_names_the_input_and_no_flag(quick, tmp_path, inputs, told):
     ],
 )
 def test_a_forks_error_is_shown_in_the_comments_language(tmp_path, data, told):
-    job = Project(tmp_path)
+    job = QuickProject(tmp_path)
     error = {"code": "x", "message": "Its text.", "remedy": "Fix it.", "file": None, "line": None}
     error["data"] = {"arguments": {"message": data}}
     job.write("run/errors.json", json.dumps({"errors": [error]}))
@@ -196,14 +197,14 @@ def test_what_globs_match(project):
             expand("*.yml", pattern)
 
 
-def test_a_run_published_while_the_site_was_built_keeps_its_page(project, tmp_path_factory):
-    project.write("a.eval.yml", ECHO)
-    project.commit()
+def test_a_run_published_while_the_site_was_built_keeps_its_page(quick, tmp_path_factory):
+    quick.write("a.eval.yml", ECHO)
+    quick.commit()
     elsewhere = Project(tmp_path_factory.mktemp("elsewhere"))
-    elsewhere.git("clone", "-q", "--bare", str(project.root), "origin.git")
+    elsewhere.git("clone", "-q", "--bare", str(quick.root), "origin.git")
     origin, other = Project(elsewhere.root / "origin.git"), Project(elsewhere.root / "other")
     elsewhere.git("clone", "-q", "origin.git", "other")
-    project.git("remote", "add", "origin", str(origin.root))
+    quick.git("remote", "add", "origin", str(origin.root))
     other_run = other.hardgate("run", "--json", "--out", "../run").report["id"]
     publish = shlex.join([*HARDGATE, "publish", "../run"])
     hook = f'grep -q gh-pages || exit 0\nunset GIT_DIR; cd "{other.root}" && {publish}'
@@ -211,7 +212,7 @@ def test_a_run_published_while_the_site_was_built_keeps_its_page(project, tmp_pa
 
     inputs = {"pages": "branch", "pages_if_private": "true"}
     job = tmp_path_factory.mktemp("job")
-    outputs, log = take_steps(project, job, ("check", "publish"), "schedule", {}, **inputs)
+    outputs, log = take_steps(quick, job, ("check", "publish"), "schedule", {}, **inputs)
 
     files = origin.git("ls-tree", "-r", "--name-only", "gh-pages").splitlines()
     for run in (open_run(Path(outputs["report-path"])).report.id, other_run):
