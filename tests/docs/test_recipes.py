@@ -15,7 +15,9 @@ def blocks(page):
     return {block.title: block.text for block in titled_blocks(text)}
 
 
-BREAK, FIX = ("== 5", "== 6"), ("== 3", "== 2")
+FIX = ("== 3", "== 2")
+CODE = "sum = sum\nround = round\n"
+BREAKS, MENDS = ("= sum", "= max"), ("= round", "= lambda n: int(n + 0.5)")
 MANY = "".join(f"def test_{number}(): assert {number + 1}\n" for number in range(20))
 
 
@@ -23,9 +25,9 @@ MANY = "".join(f"def test_{number}(): assert {number + 1}\n" for number in range
     ("edits", "added", "reasons"),
     [
         ([], "def test_new(): assert 1", set()),
-        ([FIX], "", set()),
-        ([BREAK], "", {"cases_failed"}),
-        ([BREAK, FIX], "", {"cases_failed"}),
+        ([MENDS], "", set()),
+        ([BREAKS], "", {"cases_failed"}),
+        ([BREAKS, MENDS], "", {"cases_failed"}),
         ([], "def test_new(): assert 0", {"cases_failed"}),
         ([("def test_total", "def total")], "", {"suite_weakened"}),
     ],
@@ -33,13 +35,15 @@ MANY = "".join(f"def test_{number}(): assert {number + 1}\n" for number in range
 )
 def test_the_junit_recipe_judges_each_test(quick, edits, added, reasons):
     recipe = blocks("existing-tests.md")
-    tests = recipe["test_shop.py"] + MANY
+    code, tests = CODE, "from shop import round, sum\n" + recipe["test_shop.py"] + MANY
+    quick.write("shop.py", code)
     quick.write("shop.eval.yml", recipe["shop.eval.yml"])
     quick.write(".gitignore", "junit.xml")
     quick.write("test_shop.py", tests)
     quick.commit()
     for old, new in edits:
-        tests = tests.replace(old, new)
+        code, tests = code.replace(old, new), tests.replace(old, new)
+    quick.write("shop.py", code)
     quick.write("test_shop.py", tests + added)
     assert quick.check().reasons == reasons
 

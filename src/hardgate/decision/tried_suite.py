@@ -87,6 +87,7 @@ class TriedSuite:
         are tried together, so that rests on which file holds which test."""
         ids = [case.id for case in self._impact.as_before.cases]
         ids += self._impact.now
+        edited = {edit.digest: set(edit.cases) for edit in self._files}
         shared = {
             edit.digest
             for edit in (self._files if self._hidden else ())
@@ -94,7 +95,7 @@ class TriedSuite:
         }
 
         def blamed(id_: str) -> set[str]:
-            own = {edit.digest for edit in self._files if id_ in edit.cases}
+            own = {key for key, cases in edited.items() if id_ in cases}
             near = shared | {
                 edit.digest for edit in self._files if may_lie_in(edit.file or "", id_)
             }

@@ -113,11 +113,8 @@ class RecordedTests:
             name: RecordedCase(name, skipped=test.result == "skipped", category=test.category)
             for name, test in tests.items()
         }
-
-    @property
-    def unloaded(self) -> dict[str, Message]:
+        self.unloaded = {name: _unloaded(t) for name, t in tests.items() if t.role == "unloaded"}
         """The entries that stand for tests which are not listed, each with its fault."""
-        return {name: _unloaded(t) for name, t in self.tests.items() if t.role == "unloaded"}
 
     def align_with(self, candidate: "RecordedTests", *, keep_failures: bool = False) -> None:
         """Makes the baseline's report say of each test what the candidate's can be held against.
