@@ -48,7 +48,7 @@ def diff_paths(name: str, before: Path, after: Path) -> FileEdit:
     if before.is_dir() and after.is_dir():
         return _diff_folders(name, before, after, None)
     if not os.path.lexists(after):
-        return FileEdit(name, "removed")
+        return FileEdit(name, "removed" if os.path.lexists(before) else "same")
     if not os.path.lexists(before):
         return FileEdit(name, "added", _content_digest(after))
     if _same(before, after):

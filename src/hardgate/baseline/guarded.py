@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hardgate.baseline.file_diffs import diff_paths, read_small
-from hardgate.baseline.source_tests import tests_in
+from hardgate.baseline.source_tests import count_skips, tests_in
 from hardgate.baseline.suites import BaselineTree
 from hardgate.clients.globs import matcher
 from hardgate.messages import Message, Name
@@ -87,7 +87,8 @@ def _edits(tree: BaselineTree, homes: dict[str, str]) -> tuple[FileEdit, ...]:
         tests = frozenset(name for name, text in _tests(before / old) if text not in kept)
         if edit.state != "same" or old != new:
             state = "moved" if edit.state == "same" else edit.state
-            edits.append(edit._replace(state=state, tests=tests))
+            was, now = (count_skips(read_small(p) or "") for p in (before / old, after / new))
+            edits.append(edit._replace(state=state, tests=tests, unskips=now < was))
     return tuple(edits)
 
 

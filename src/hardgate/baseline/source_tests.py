@@ -11,6 +11,9 @@ _DEFINITION = re.compile(
     r"|(?:await\s+)?(?:(?:t\.)?(?:it|test)(?:\.\w+)*(?:\(.{0,500}\))??|\]\))"
     r"\(\s*(?P<quote>['\"`])(?P<title>.+?)(?<!\\)(?P=quote))"
 )
+_SKIP = re.compile(
+    r"skip|xfail|expectedFailure|todo|\.fail(s|ing)\b|\.only\b|\bxit\b", re.IGNORECASE
+)
 _LAYOUT = re.compile(r"\s+|,(?=\s*[)\]}])|;$", re.MULTILINE)
 """What a formatter may change."""
 
@@ -39,3 +42,7 @@ def _indent(line: str) -> int:
 def _continues(line: str, depth: int) -> bool:
     closes = _indent(line) == depth and line.lstrip().startswith((")", "]", "}"))
     return not line.strip() or _indent(line) > depth or closes
+
+
+def count_skips(source: str) -> int:
+    return len(_SKIP.findall(source))

@@ -27,7 +27,7 @@ from hardgate.suite.workspace import Workspace, default_name, peek_name
 class MixedTree(NamedTuple):
     root: Path
     listed: frozenset[str] | None = None
-    """For a recording, the ids of the cases that it holds there."""
+    """For a recording, the ids of the cases that ran there."""
 
 
 class MixedTrees(NamedTuple):
@@ -54,6 +54,8 @@ class BaselineSuite(NamedTuple):
     stored: StoredSuite | None = None
     renamed_tests: Mapping[str, str] = {}
     """From its own ids to the candidate's."""
+    woken_tests: frozenset[str] = frozenset()
+    """Its own ids of the tests that its runner skipped, and the candidate's ran."""
     files: FileEdits = FileEdits()
     mixed: MixedTrees = MixedTrees()
     regraded: frozenset[str] = frozenset()

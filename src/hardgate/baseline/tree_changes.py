@@ -64,12 +64,17 @@ def _listing(repository: Repository, commit: str) -> bytes:
         add = (
             "add",
             "--intent-to-add",
-            "--sparse",
             "--pathspec-from-file=-",
             "--pathspec-file-nul",
         )
         names = b"\0".join(map(os.fsencode, untracked))
-        plain = ("--literal-pathspecs", "-c", "core.splitIndex=false")
+        plain = (
+            "--literal-pathspecs",
+            "-c",
+            "core.splitIndex=false",
+            "-c",
+            "core.sparseCheckout=false",
+        )
         repository.git(*plain, *add, stdin=names, env=env)
         return repository.git(*_DIFF, commit, "--", env=env)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from hardgate.baseline.suites import BaselineSuite
 from hardgate.decision.ratchet.target_edits import is_moved
 from hardgate.model.changes import GUARDED, OF_THE_RUN, Edit
 from hardgate.model.errors import InputError
@@ -12,11 +13,18 @@ from hardgate.templates.context import PER_TRIAL, CaseData, TrialContext, stand_
 
 
 def affected_cases(
-    old: Suite, new: Suite, edits: Sequence[Edit], cases: Sequence[Case]
+    earlier: BaselineSuite, new: Suite, edits: Sequence[Edit], cases: Sequence[Case]
 ) -> tuple[Case, ...]:
     """Of the baseline's `cases`."""
+    old = earlier.suite
+    assert old
     tried = [e for e in edits if e.kind in OF_THE_RUN and (e.weakening or e.provisional)]
-    cases = [case for case in cases if not case.skip] if tried else []
+    # A test that the baseline skipped could not fail. But where it was edited and kept its mark,
+    # it may be skipped only for want of a file that a fresh checkout lacks.
+    marked = {file.path for file in earlier.files.guarded if not file.unskips}
+    edited = {id_ for e in tried if e.kind == GUARDED and e.file in marked for id_ in e.cases}
+    ran = (case for case in cases if case.own_id not in earlier.woken_tests or case.id in edited)
+    cases = [case for case in ran if not case.skip] if tried else []
     # What a template makes of these cannot be told from a stand-in.
     varies = (PER_TRIAL | {"read"}) & (old.target.names | new.target.names)
     if not cases or varies or is_moved(old, new) or any(edit.kind == GUARDED for edit in tried):

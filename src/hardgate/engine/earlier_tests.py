@@ -54,12 +54,14 @@ def with_earlier_tests(
     renamed = _renamed(found, before, now, own, runtime) if before and now else {}
     # The runner may have skipped a test only for want of a file, so it is not taken for new.
     runs_now = {name for name, case in now.cases.items() if not case.skipped} if now else set()
-    found = [c._replace(skipped=False) if renamed.get(c.id, c.id) in runs_now else c for c in found]
+    woken = {c.id for c in found if c.skipped and renamed.get(c.id, c.id) in runs_now}
+    found = [case._replace(skipped=False) if case.id in woken else case for case in found]
     return earlier._replace(
         suite=tree.load(old.path, found),
         stored=stored,
         unlisted=_unlisted(unloaded),
         renamed_tests=renamed,
+        woken_tests=frozenset(woken),
     )
 
 

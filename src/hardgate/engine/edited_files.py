@@ -131,7 +131,7 @@ class EditedFiles:
             if aligned and isinstance(now, RecordedTests):
                 recording.align_with(now, keep_failures=True)
             recording.expect(ids)
-        return frozenset(recording.cases)
+        return frozenset(name for name, case in recording.cases.items() if not case.skipped)
 
     def _more_cases(self, pairing: Pairing) -> tuple[Case, ...]:
         old = self._old

@@ -110,7 +110,7 @@ def _against(
         stored=earlier.stored,
         stable=earlier.stable,
         tried_cases=(
-            *affected_cases(old, new, comparison.edits, before),
+            *affected_cases(earlier, new, comparison.edits, before),
             *select(replace(old, cases=earlier.mixed.more_cases), selection, named=True),
         ),
         mixed=earlier.mixed,

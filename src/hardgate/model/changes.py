@@ -76,6 +76,8 @@ class FileEdit(NamedTuple):
     """A digest of the lines that came and went, wherever they lie."""
     tests: frozenset[str] = frozenset()
     """The names of the tests in it that were edited or removed."""
+    unskips: bool = False
+    """It marks fewer tests as skipped than it did."""
 
 
 class FileEdits(NamedTuple):

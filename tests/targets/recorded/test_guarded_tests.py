@@ -151,3 +151,24 @@ def test_random_rows_are_followed_and_the_loss_of_one_can_be_accepted(quick, on_
     assert quick.check().reasons == {"suite_weakened"}
     quick.hardgate("accept", "--reason", "One row is enough.")
     assert quick.check().code == 0
+
+
+def test_a_fix_may_take_the_mark_off_its_test(quick, shop, on_branch):
+    quick.write("shop.py", BROKEN)
+    quick.write("tests/test_shop.py", source("@pytest.mark.xfail\n" + CARD, TYPE))
+    on_branch()
+    quick.write("shop.py", CODE)
+    quick.write("tests/test_shop.py", source(CARD, TYPE))
+    assert quick.check().report["reasons"] == []
+
+
+def test_a_test_that_a_fresh_checkout_skips_is_not_gutted_for_free(quick, shop, on_branch):
+    mark = "import os\n@pytest.mark.skipif(not os.path.exists('data'), reason='')\n"
+    quick.write(".gitignore", "r.xml\n__pycache__\ndata")
+    quick.write("data", "")
+    quick.write("tests/test_shop.py", source(mark + CARD, TYPE))
+    on_branch()
+    quick.write("shop.py", BROKEN)
+    quick.write("tests/test_shop.py", source(mark + GUTTED, TYPE))
+    [reason] = quick.check().report["reasons"]
+    assert reason["hides_failure"] is None
