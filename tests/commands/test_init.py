@@ -10,6 +10,8 @@ from support.project import Project
 
 WORKFLOW = ".github/workflows/hardgate.yml"
 
+PYTEST_SETTINGS = ["../**/conftest.py", "../*pytest.ini", "../*pytest.toml"]
+
 
 def test_the_starter_passes_fits_its_schema_and_is_never_overwritten(project):
     started = project.hardgate("init")
@@ -154,7 +156,7 @@ def test_found_pytest_tests_pass_their_first_check_and_leave_the_checkout_clean(
     quick.hardgate("init")
     suite = written_suite(quick, "pytest")
     assert suite["ratchet"] == written_suite(quick, "starter")["ratchet"] == "balanced"
-    guarded = ["../tests/**", "../**/*_test.py", "../**/conftest.py", "../pytest.ini"]
+    guarded = ["../tests/**", "../**/*_test.py", *PYTEST_SETTINGS]
     assert suite["guarded"] == guarded
     quick.commit()
     done = quick.check("evals/pytest.eval.yml")
@@ -185,7 +187,8 @@ def test_javascript_tests_run_as_their_script_runs_them(quick, script, runner, c
     if runner:
         suite = written_suite(quick, runner)
         assert " ".join(suite["target"]["recorded"]["command"]).startswith(command)
-        assert suite["guarded"] == ["../**/__snapshots__/**", "../**/*.test.js"]
+        assert suite["guarded"][:2] == ["../**/__snapshots__/**", "../**/*.test.js"]
+        assert any(runner in glob for glob in suite["guarded"][2:])
         assert suite["target"]["setup"] == [["npm", "ci", "--prefix", ".."]]
 
 
@@ -208,4 +211,4 @@ def test_tests_that_cannot_run_yet_get_their_suite_from_a_second_init(quick):
     assert "Add evals/jest.junit.xml to .gitignore" in "".join(second["next"])
     suite = written_suite(quick, "pytest")
     assert suite["target"]["setup"][-1][-2:] == ["--group", "test"]
-    assert suite["guarded"] == ["../**/test_*.py"]
+    assert suite["guarded"] == ["../**/test_*.py", *PYTEST_SETTINGS]

@@ -2,7 +2,7 @@
 
 import glob
 import posixpath
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from hardgate.model.changes import FileEdit
 from hardgate.model.errors import refuse
 from hardgate.model.keys import labels
 from hardgate.model.suite import Suite
+from hardgate.model.values import digest
 from hardgate.suite.workspace import SUFFIXES
 
 
@@ -23,6 +24,7 @@ class Guarded(NamedTuple):
     """The changed ones, on either side."""
     edits: tuple[FileEdit, ...] = ()
     unguarded: tuple[str, ...] = ()
+    renamed_titles: Mapping[str, str] = {}
 
 
 def guarded_changes(tree: BaselineTree, old: Suite, new: Suite) -> Guarded:
@@ -38,8 +40,8 @@ def guarded_changes(tree: BaselineTree, old: Suite, new: Suite) -> Guarded:
     is_alike = (old.spec.guarded, old.file) == (new.spec.guarded, new.file)
     kept = (changes.renamed.get(p, p) for p in (changes.renamed if is_alike else files) if was(p))
     unguarded = (p for p in kept if not (now(p) or p in changes.removed or p in own))
-    edits = _edits(tree, homes)
-    return Guarded(frozenset({*homes, *homes.values()}), edits, tuple(sorted(unguarded)))
+    edits, titles = _edits(tree, homes)
+    return Guarded(frozenset({*homes, *homes.values()}), edits, tuple(sorted(unguarded)), titles)
 
 
 def definition_files(suite: Suite) -> set[str]:
@@ -77,20 +79,29 @@ def _joined(folder: str, pattern: str) -> str:
     return "**" if path == "." else path
 
 
-def _edits(tree: BaselineTree, homes: dict[str, str]) -> tuple[FileEdit, ...]:
+def _edits(
+    tree: BaselineTree, homes: dict[str, str]
+) -> tuple[tuple[FileEdit, ...], dict[str, str]]:
     """`homes` gives each file's path in the candidate. A test may move from one to another."""
     before, after = tree.root, tree.candidate.root
-    kept = {text for path in homes.values() for _, text in _tests(after / path)}
+    olds = {path: _tests(before / path) for path in homes}
+    kept = {test for path in homes.values() for test in _tests(after / path)}
+    gone = {test for tests in olds.values() for test in tests} - kept
+    names = {name for tests in olds.values() for name, _ in tests}
+    fresh = {text: name for name, text in sorted(kept) if name not in names}
+    titles = {name: fresh.pop(text) for name, text in sorted(gone) if text in fresh}
     edits = []
     for old, new in sorted(homes.items()):
         edit = diff_paths(new, before / old, after / new)
-        tests = frozenset(name for name, text in _tests(before / old) if text not in kept)
         if edit.state != "same" or old != new:
             state = "moved" if edit.state == "same" else edit.state
+            tests = frozenset(name for name, _ in gone.intersection(olds[old])) - titles.keys()
             was, now = (count_skips(read_small(p) or "") for p in (before / old, after / new))
-            edits.append(edit._replace(state=state, tests=tests, unskips=now < was))
-    return tuple(edits)
+            patch = digest([sorted(tests), sorted(test for test in kept if test[0] in tests)])
+            edit = edit._replace(state=state, tests=frozenset(tests), tests_patch=patch)
+            edits.append(edit._replace(unskips=now < was))
+    return tuple(edits), titles
 
 
 def _tests(path: Path) -> Sequence[tuple[str, str]]:
-    return list(tests_in(read_small(path) or ""))
+    return list(tests_in(read_small(path) or "", is_python=path.suffix == ".py"))

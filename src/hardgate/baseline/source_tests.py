@@ -1,13 +1,15 @@
-"""Finds the tests in a source file by its indentation, to say which ones an edit touched.
+"""Finds the tests in a source file, to say which ones an edit touched.
 
 What an edit hides is always measured by running, so a test that is missed here is still tried.
 """
 
+import ast
 import re
+import warnings
 from collections.abc import Iterator
 
 _DEFINITION = re.compile(
-    r"\s*(?:(?:async\s+)?def\s+(?P<python>test\w*)|func\s+(?P<go>Test\w+)"
+    r"\s*(?:(?:(?:async\s+)?def|func)\s+(?P<name>[Tt]est\w*)"
     r"|(?:await\s+)?(?:(?:t\.)?(?:it|test)(?:\.\w+)*(?:\(.{0,500}\))??|\]\))"
     r"\(\s*(?P<quote>['\"`])(?P<title>.+?)(?<!\\)(?P=quote))"
 )
@@ -18,8 +20,30 @@ _LAYOUT = re.compile(r"\s+|,(?=\s*[)\]}])|;$", re.MULTILINE)
 """What a formatter may change."""
 
 
-def tests_in(source: str) -> Iterator[tuple[str, str]]:
-    """The name of each, and its text with its decorators."""
+def tests_in(source: str, *, is_python: bool) -> Iterator[tuple[str, str]]:
+    """The name of each, and all else of its text, however that is laid out."""
+    if not is_python:
+        return _by_indentation(source)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _defined_in(ast.parse(source.encode("utf-8", "surrogateescape")).body)
+    except (SyntaxError, ValueError, RecursionError):
+        # The project's Python may be newer than ours.
+        return _by_indentation(source)
+
+
+def _defined_in(body: list[ast.stmt]) -> Iterator[tuple[str, str]]:
+    """Of two with one name, only the later is run."""
+    kinds = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+    for name, node in {node.name: node for node in body if isinstance(node, kinds)}.items():
+        if isinstance(node, ast.ClassDef):
+            yield from _defined_in(node.body)
+        elif name.startswith("test"):
+            node.name = ""
+            yield name, ast.dump(node)
+
+
+def _by_indentation(source: str) -> Iterator[tuple[str, str]]:
     lines, end = source.splitlines(), 0
     for number, line in enumerate(lines):
         if not (found := _DEFINITION.match(line)):
@@ -31,8 +55,9 @@ def tests_in(source: str) -> Iterator[tuple[str, str]]:
         while end < len(lines) and _continues(lines[end], depth):
             end += 1
         code = (each for each in lines[start:end] if not each.lstrip().startswith(("#", "//")))
-        name = found["python"] or found["go"] or re.sub(r"\\(.)", r"\1", found["title"])
-        yield name, _LAYOUT.sub("", "\n".join(code)).replace("'", '"')
+        text = "\n".join(code).replace(found["name"] or found["title"], "", 1)
+        name = found["name"] or re.sub(r"\\(.)", r"\1", found["title"])
+        yield name, _LAYOUT.sub("", text).replace("'", '"')
 
 
 def _indent(line: str) -> int:

@@ -26,6 +26,8 @@ from hardgate.suite.workspace import Workspace, default_name, peek_name
 
 class MixedTree(NamedTuple):
     root: Path
+    target: Suite
+    """The baseline's, as it runs there."""
     listed: frozenset[str] | None = None
     """For a recording, the ids of the cases that ran there."""
 
@@ -52,6 +54,8 @@ class BaselineSuite(NamedTuple):
     unlisted: Message | None = None
     """Why its report lists only some of its tests."""
     stored: StoredSuite | None = None
+    renamed_titles: Mapping[str, str] = {}
+    """The tests in its guarded files that have a new name and the same text."""
     renamed_tests: Mapping[str, str] = {}
     """From its own ids to the candidate's."""
     woken_tests: frozenset[str] = frozenset()

@@ -2,18 +2,26 @@
 
 import os
 import shutil
-from collections.abc import Callable, Collection, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Collection
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 
 from hardgate.baseline.checkout import CheckoutError, checked_out
+from hardgate.baseline.file_diffs import read_small
+from hardgate.baseline.followed_renames import Renames
 from hardgate.baseline.own_code import OwnCode
 from hardgate.baseline.tree_changes import TreeChanges, tree_changes
 from hardgate.clients.files import fresh_folder
 from hardgate.messages import Message, Name
 from hardgate.model.observation import Call
-from hardgate.store.git import Repository, split_paths
+from hardgate.store.git import GitError, Repository, split_paths
+
+_SOURCES = (
+    *(".py", ".sh", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx"),
+    *(".ini", ".cfg", ".toml", "package.json"),
+)
+"""The guarded files that may name code by its path. Data and snapshots are never rewritten."""
 
 
 class Trees:
@@ -34,20 +42,37 @@ class Trees:
     def baseline_files(self) -> list[str]:
         return split_paths(self.baseline.git("ls-files", "-z"))
 
-    def mixed(self, taken: Collection[str], followed: Collection[str] = ()) -> Path:
-        """The baseline, with the candidate's version of the `taken` paths. A `followed` path, which
-        the candidate renamed, links to its new place. Raises CheckoutError."""
-        key = (frozenset(taken), frozenset(followed))
+    def mixed(self, taken: Collection[str], kept: Collection[str] = ()) -> Path:
+        """The baseline, with the candidate's version of the `taken` paths. The baseline's `kept`
+        files follow the candidate's renames. Raises CheckoutError."""
+        key = (frozenset(taken), frozenset(kept))
         if key not in self._mixed:
-            root = self._check_out().root
+            tree = self._check_out()
             try:
-                _overlay(root, self._candidate.root, sorted(taken))
-                _link(root, {path: self.changes.renamed[path] for path in sorted(followed)})
+                _overlay(tree.root, self._candidate.root, sorted(taken))
+                self._follow_renames(tree.root, kept)
+                _commit(tree, taken)
             except OSError as error:
                 names = {"commit": Name(self._commit[:12]), "cause": str(error)}
                 raise CheckoutError(Message("baseline.checkout.failed", **names)) from None
-            self._mixed[key] = root
+            self._mixed[key] = tree.root
         return self._mixed[key]
+
+    def renames_in(self, root: Path) -> Renames:
+        return Renames(self.changes.renamed, lambda path: os.path.lexists(root / path))
+
+    def _follow_renames(self, root: Path, kept: Collection[str]) -> None:
+        """A file moves only where it stays as deep, so that its relative paths still hold."""
+        homes = {path: self.changes.renamed.get(path, path) for path in kept}
+        homes = {a: b if a.count("/") == b.count("/") else a for a, b in homes.items()}
+        for old, new in homes.items():
+            if old != new and _lies_in(root, root / new):
+                os.renames(root / old, root / new)
+        renames = self.renames_in(root)
+        for path in (root / name for name in homes.values() if name.endswith(_SOURCES)):
+            text = None if path.is_symlink() else read_small(path)
+            if text and _lies_in(root, path) and (followed := renames.in_source(text)) != text:
+                path.write_bytes(followed.encode("utf-8", "surrogateescape"))
 
     def _check_out(self) -> Repository:
         tree = self._stack.enter_context(checked_out(self._candidate, self._commit))
@@ -84,12 +109,11 @@ def _lies_in(root: Path, path: Path) -> bool:
     return os.path.realpath(path.parent) == str(root.resolve() / path.parent.relative_to(root))
 
 
-def _link(root: Path, renamed: Mapping[str, str]) -> None:
-    """Where a whole folder moved, the link is the folder's, so that its new files are there too."""
-    for old, new in renamed.items():
-        link, target = root / old, root / new
-        while link.name == target.name and not link.parent.exists() and target.parent != root:
-            link, target = link.parent, target.parent
-        if not os.path.lexists(link) and _lies_in(root, link):
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(os.path.relpath(target, link.parent))
+def _commit(tree: Repository, paths: Collection[str]) -> None:
+    """A test may ask git for the project's files."""
+    names = (os.fsencode(path) for path in paths if not (tree.root / path).is_dir())
+    nobody = ("-c", "user.name=Hardgate", "-c", "user.email=hardgate@localhost")
+    with suppress(GitError):
+        update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+        tree.git(*update, stdin=b"".join(name + b"\0" for name in names))
+        tree.git(*nobody, "commit", "--quiet", "--no-gpg-sign", "--message", "The files under test")

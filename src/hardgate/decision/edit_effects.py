@@ -6,7 +6,13 @@ from dataclasses import replace
 
 from hardgate.decision.failure_messages import why
 from hardgate.decision.findings import Evidence, Rules
-from hardgate.decision.hidden_failures import POLICY_KEYS, Impact, unmeasured, without_it
+from hardgate.decision.hidden_failures import (
+    POLICY_KEYS,
+    Impact,
+    failures_of,
+    unmeasured,
+    without_it,
+)
 from hardgate.decision.threshold_rules import looser, threshold_findings
 from hardgate.messages import Message, Name, some
 from hardgate.model.changes import EFFECT, MOVE, OF_THE_RUN, Edit
@@ -50,7 +56,8 @@ def effects(edits: Sequence[Edit], impact: Impact, rules: Rules) -> Iterator[Edi
     excused = _excused(free, impact, rules)
     for id_, hidden in excused.items():
         case = now[id_]
-        yield _effect(evidence, _cause(evidence, case), hidden, case, excuse_digest(case))
+        edit = _effect(evidence, _cause(evidence, case), hidden, case, excuse_digest(case))
+        yield replace(edit, hidden_failures=failures_of([free[id_]], noisy=evidence.policy.noisy))
     if free and not excused:
         yield from _lifted(free, impact)
 

@@ -22,6 +22,7 @@ from hardgate.decision.threshold_rules import threshold_findings
 from hardgate.decision.tried_suite import TriedSuite
 from hardgate.model.changes import EFFECT, MOVE, OF_THE_RUN, Edit
 from hardgate.model.result import CaseReport
+from hardgate.model.suite import PRIVACY_GATE
 
 _ON_BOTH_SIDES = ("review", "plugin")
 """The baseline's version of these is never run, so no result says what they hide."""
@@ -35,7 +36,9 @@ def rule_on_edits(evidence: Evidence, edits: Sequence[Edit], rules: Rules) -> li
     more = [] if any(edit.kind == "trials" for edit in edits) else list(dropped_trials(evidence))
     if edits or base.cases:
         impact = _impact(evidence, rules)
-        edits = _as_items([_rule_on_label(edit, impact) for edit in edits], evidence)
+        edits = _as_items(
+            [_rule_on_text(_rule_on_label(edit, impact), impact) for edit in edits], evidence
+        )
         tried = TriedSuite(impact, edits)
         edits = [_ruled(edit, impact, tried) for edit in edits]
         more += effects(edits, impact, rules)
@@ -45,7 +48,8 @@ def rule_on_edits(evidence: Evidence, edits: Sequence[Edit], rules: Rules) -> li
 
 def _as_items(edits: list[Edit], evidence: Evidence) -> list[Edit]:
     """A shard has the results of only some of an edit's cases. `join` rules on each edit again."""
-    return edits if evidence.report.selection.shard else merged(edits)
+    recorded = {item.digest for record in evidence.report.records for item in record.items}
+    return edits if evidence.report.selection.shard else merged(edits, recorded)
 
 
 def _impact(evidence: Evidence, rules: Rules) -> Impact:
@@ -65,7 +69,7 @@ def _impact(evidence: Evidence, rules: Rules) -> Impact:
 def _ruled(edit: Edit, impact: Impact, tried: TriedSuite) -> Edit:
     if not (edit.weakening or edit.provisional) or edit.kind in _ON_BOTH_SIDES:
         return edit
-    edit = replace(edit, hides_failure=False, hidden=None, hidden_count=0)
+    edit = replace(edit, hides_failure=False, hidden=None, hidden_count=0, hidden_failures=())
     if edit.kind in OF_THE_RUN:
         edit = tried.rule_on(edit)
     else:
@@ -88,6 +92,16 @@ def _rule_on_label(edit: Edit, impact: Impact) -> Edit:
     # As it is now, and as it was: a check added beside the label must not be what fails there.
     fails = bool(seen) and all(result and result.status == "fail" for result in seen)
     return replace(edit, weakening=not fails)
+
+
+def _rule_on_text(edit: Edit, impact: Impact) -> Edit:
+    if (at := edit.unless_text) is None:
+        return edit
+    results = [impact.now[id_].result for id_ in edit.cases if id_ in impact.now]
+    # Most outputs are text, but a JSONPath may lead to anything.
+    is_known = at == "output" or len(results) == len(edit.cases)
+    is_known |= bool(impact.evidence.report.selection.shard)
+    return replace(edit, weakening=not is_known or any(at in each.lists for each in results))
 
 
 def _rule_on_move(edit: Edit, impact: Impact) -> Edit:
@@ -125,12 +139,15 @@ def _with_hidden(edit: Edit, impact: Impact) -> Edit:
         return edit if is_whole or edit.kind == "tags" else unmeasured(edit)
     ids = edit.cases or tuple(old)
     cases = [old[id_] for id_ in ids if id_ in old]
+    if edit.kind == "never_print":
+        leaks = [case for case in cases if case.result.gates.get(PRIVACY_GATE) is False]
+        return hiding_cases(edit, leaks, impact) if leaks else edit
     is_excused = edit.kind == "known_miss"
     if hidden := [c for c in cases if is_hidden(c, None if is_excused else now.get(c.id))]:
         # Hardgate 0.1 recorded a check that only came to admit a failure case by case.
         effect = tuple(excuse_digest(now[case.id]) for case in hidden if case.id in now)
         alike = (effect,) if effect and edit.kind == "checks" else ()
-        return hiding_cases(replace(edit, equivalents=(*edit.equivalents, *alike)), hidden)
+        return hiding_cases(replace(edit, equivalents=(*edit.equivalents, *alike)), hidden, impact)
     own = set(ids)
     if found := [f for f in vanished if f.reason.case in own or _is_lifted(f, cases, impact)]:
         return hiding_findings(edit, found)

@@ -1,7 +1,7 @@
 """Turns a suite's edits into reasons: one for each edit that blocks, however many cases it has."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from hardgate.messages import Keyword, Message, Name, sentences, some
@@ -13,12 +13,12 @@ _MOST_REMOVALS = 3
 """More than these are taken for one edit, such as the loss of a file."""
 
 
-def merged(edits: Iterable[Edit]) -> list[Edit]:
-    """The same edit of several cases becomes one."""
+def merged(edits: Iterable[Edit], recorded: Collection[str]) -> list[Edit]:
+    """The same edit of several cases becomes one, but for those that have a record of their own."""
     groups = defaultdict[object, list[Edit]](list)
     for index, edit in enumerate(edits):
         alike = (edit.suite, edit.likeness, edit.weakening)
-        groups[alike if edit.likeness else index].append(edit)
+        groups[alike if edit.likeness and edit.digest not in recorded else index].append(edit)
     return [
         edit
         for group in groups.values()
@@ -41,6 +41,7 @@ def _one(group: Sequence[Edit]) -> Edit:
         cases=tuple(id_ for edit in group for id_ in edit.cases),
         loses=next(filter(None, (edit.loses for edit in (first, *others))), None),
         hidden_count=sum(edit.hidden_count for edit in group),
+        hidden_failures=tuple(sorted({each for edit in group for each in edit.hidden_failures})),
         digest=digest(own)[:16],
         equivalents=(own,) if sorted(older) == list(own) else (own, older),
         likeness="",
@@ -76,6 +77,7 @@ def reason_for(edit: Edit) -> Reason:
         what=sentences(brief, Message("decision.edit.hides") if hides else None),
         # A record covers an edit only while that hides no more than it did.
         size=max(edit.hidden_count, 1) if hides else None,
+        failures=edit.hidden_failures if hides else None,
         equivalents=edit.equivalents,
     )
     return Reason(

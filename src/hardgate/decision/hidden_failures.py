@@ -1,5 +1,6 @@
 """What it means for an edit to hide a failure, and how that is said."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from hardgate.decision.findings import Evidence, Finding
 from hardgate.messages import Message, Name, sentences, some
 from hardgate.model.changes import GUARDED, Edit
 from hardgate.model.result import CaseReport
+from hardgate.model.values import digest
 
 POLICY_KEYS = {
     "requires": ("requires",),
@@ -28,6 +30,9 @@ POLICY_KEYS = {
     "store": ("explain",),
 }
 """Edits that change no case's status, and the findings that each can make vanish."""
+_MOST_FAILURES = 100
+"""Beyond these a record names only the gates, and is bounded by its count."""
+_PARAMETERS = re.compile(r"\[.*\]$|\b\d[\d.]{3,}\b|\b[0-9a-f-]{8,}\b")
 _ID_OF_TEST = "::"
 _VERSIONS = {"target": "target", GUARDED: "file", "file": "file"}
 
@@ -71,7 +76,7 @@ def without_chance(old: CaseReport, now: CaseReport | None) -> CaseReport:
     return replace(old, result=replace(now.result, status="skipped", message=unsettled))
 
 
-def hiding_cases(edit: Edit, hidden: Sequence[CaseReport]) -> Edit:
+def hiding_cases(edit: Edit, hidden: Sequence[CaseReport], impact: Impact) -> Edit:
     is_test = edit.kind == GUARDED and _ID_OF_TEST in hidden[0].id and hidden[0].id in edit.cases
     part = "test" if is_test and len(hidden) == 1 else _VERSIONS.get(edit.kind, "suite")
     version = Message(f"decision.edit.version.{part}", baseline=Message("comment.subject.baseline"))
@@ -82,7 +87,28 @@ def hiding_cases(edit: Edit, hidden: Sequence[CaseReport]) -> Edit:
         cases=some((Name(case.id) for case in hidden), 3),
         failure=why(hidden[0].result),
     )
-    return replace(edit, hides_failure=True, hidden=what, hidden_count=len(hidden))
+    failures = failures_of(hidden, noisy=impact.evidence.policy.noisy)
+    return replace(
+        edit, hides_failure=True, hidden=what, hidden_count=len(hidden), hidden_failures=failures
+    )
+
+
+def failures_of(cases: Sequence[CaseReport], *, noisy: bool) -> tuple[str, ...]:
+    """Which check fails in which case. A record must hold in the next run, so this leaves out what
+    chance changes: a test's parameters, and in a noisy suite all but the gates."""
+    found = {
+        (_steady_id(case.former_id or case.id), check.key): check.gate or case.gate
+        for case in cases
+        for check in case.result.unmet
+    }
+    if noisy or len(found) > _MOST_FAILURES:
+        return tuple(sorted({digest(gate)[:6] for gate in found.values() if gate}))
+    gates = (gate for gate in found.values() if gate)
+    return tuple(sorted({digest(each)[:6] for each in (*found, *gates)}))
+
+
+def _steady_id(id_: str) -> str:
+    return _PARAMETERS.sub("", id_) if _ID_OF_TEST in id_ else id_
 
 
 def hiding_findings(edit: Edit, found: Sequence[Finding]) -> Edit:

@@ -1,12 +1,13 @@
 """Which change record accepts a reason, and why one does not."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from hardgate.messages import Message, Name, sentences
-from hardgate.model.changes import ChangeRecord, Item
+from hardgate.model.changes import ANY_SIZE, ChangeRecord, Item
 from hardgate.model.report import Reason, Report
 
 _ONLY_SHARD = (1, 1)
@@ -15,6 +16,11 @@ _ONLY_SHARD = (1, 1)
 class _Held(NamedTuple):
     record: ChangeRecord
     size: float
+    failures: frozenset[str] | None = None
+
+    def covers(self, item: Item) -> bool:
+        is_within = self.failures is None or self.failures.issuperset(item.failures or ())
+        return is_within and (item.size or 0) <= self.size
 
 
 def with_records(reasons: Iterable[Reason], records: Sequence[ChangeRecord]) -> list[Reason]:
@@ -25,8 +31,8 @@ def with_records(reasons: Iterable[Reason], records: Sequence[ChangeRecord]) -> 
 def _with_record(reason: Reason, held: Mapping[str, _Held]) -> Reason:
     if reason.item is None:
         return reason
-    size = reason.item.size or 0
-    record = next((each.record for each in _holding(reason.item, held) if size <= each.size), None)
+    item = reason.item
+    record = next((each.record for each in _holding(item, held) if each.covers(item)), None)
     if record is None:
         return reason
     return replace(
@@ -92,16 +98,29 @@ def _by_digest(records: Iterable[ChangeRecord]) -> dict[str, _Held]:
     held: dict[str, _Held] = {}
     for record in records:
         for item in record.items or record.void_items:
-            if item.digest not in held or (item.size or 0) > held[item.digest].size:
-                held[item.digest] = _Held(record, item.size or 0)
+            size, failures = (
+                item.size or 0,
+                None if item.failures is None else frozenset(item.failures),
+            )
+            if (
+                (other := held.get(item.digest))
+                and other.failures is not None
+                and failures is not None
+            ):
+                failures |= other.failures
+            most = other if other and other.size >= size else _Held(record, size)
+            held[item.digest] = most._replace(failures=failures)
     return held
 
 
 def _holding(wanted: Item, held: Mapping[str, _Held]) -> Iterator[_Held]:
     """For each set of its digests that is held whole: who holds it, and at what size."""
     for digests in _digest_sets(wanted):
-        if all(each in held for each in digests):
-            yield _Held(held[digests[0]].record, sum(held[each].size for each in digests))
+        found = [held.get(each) for each in digests if each != ANY_SIZE]
+        if len(parts := [each for each in found if each]) == len(found):
+            size = math.inf if ANY_SIZE in digests else sum(each.size for each in parts)
+            limits = [each.failures for each in parts if each.failures is not None]
+            yield _Held(parts[0].record, size, frozenset().union(*limits) if limits else None)
 
 
 def _same_item_lapse(
@@ -115,6 +134,8 @@ def _same_item_lapse(
     held = max(_holding(reason.item, valid), key=lambda each: each.size, default=None)
     if held is None:
         return None
+    if (reason.item.size or 0) <= held.size:
+        return held.record, Message("records.lapse.hides_other", record=Name(held.record.file))
     key = "records.lapse.hides_more" if reason.code == "suite_weakened" else "records.lapse.larger"
     sizes = {"now": reason.item.size or 0, "allowed": held.size}
     return held.record, Message(key, record=Name(held.record.file), **sizes)

@@ -4,6 +4,7 @@ candidate's code."""
 from collections.abc import Sequence
 from functools import cached_property
 
+from hardgate.decision.case_rules import case_findings
 from hardgate.decision.changes import fell, lost_gates, with_changes, with_unknowns
 from hardgate.decision.findings import Finding
 from hardgate.decision.hidden_failures import (
@@ -52,7 +53,7 @@ class TriedSuite:
             ]
             hidden = [case for case in hidden if fell(case) or lost_gates(case)]
         if hidden:
-            return hiding_cases(edit, hidden)
+            return hiding_cases(edit, hidden, self._impact)
         if self._base.untried:
             cause = Message("decision.edit.untried", cause=self._base.untried)
             return unmeasured(edit, (), cause, lacking(self._impact.evidence.suite))
@@ -69,16 +70,18 @@ class TriedSuite:
 
     @cached_property
     def _missed(self) -> list[Finding]:
-        """A rank or a score can fall with no case failing."""
+        """A rank, a score, a time or an output can get worse with no case failing."""
         before = self._impact.as_before
         tried = {case.id: case for case in self._cases if case.result.status in ("pass", "fail")}
-        if not tried or before.policy.noisy:
+        if not tried:
             return []
         known = self._impact.standing | {finding.about for finding in self._impact.vanished}
-        cases = [tried.get(case.id, case) for case in before.cases]
-        found = threshold_findings(with_changes(before, cases))
+        evidence = with_changes(before, [tried.get(case.id, case) for case in before.cases])
         return [
-            finding for finding in found if not finding.inherited and finding.about not in known
+            finding
+            for finding in (*threshold_findings(evidence), *case_findings(evidence, frozenset()))
+            if finding.reason.code in ("threshold_breached", "unexplained_difference")
+            if not finding.inherited and finding.about not in known
         ]
 
     @cached_property

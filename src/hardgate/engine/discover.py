@@ -47,6 +47,9 @@ def _with_baseline(
     for suite in now.values():
         if suite.name in paired and (chosen[suite.name] or not suite.spec.on_demand):
             earlier = paired[suite.name]
+            if earlier.suite:
+                titles = guarded[earlier.suite.path, suite.name].renamed_titles
+                earlier = earlier._replace(renamed_titles=titles)
             paired[suite.name] = _earlier(earlier, suite, chosen[suite.name], tree, runtime)
     # The tests of a suite that is gone may now be those of new ones.
     heirs = [new for new in now.values() if new.is_test_report and new.name not in paired]

@@ -51,7 +51,9 @@ def with_earlier_tests(
     if now and any(case.id in now.unloaded and not case.skip for case in chosen):
         # That blocks, and a test that is missing may just not have been reached.
         found = [case for case in found if case.id in now.cases]
-    renamed = _renamed(found, before, now, own, runtime) if before and now else {}
+    renamed = (
+        _renamed(found, before, now, own, runtime, earlier.renamed_titles) if before and now else {}
+    )
     # The runner may have skipped a test only for want of a file, so it is not taken for new.
     runs_now = {name for name, case in now.cases.items() if not case.skipped} if now else set()
     woken = {c.id for c in found if c.skipped and renamed.get(c.id, c.id) in runs_now}
@@ -71,6 +73,7 @@ def _renamed(
     now: RecordedTests,
     pairing: Pairing,
     runtime: Runtime,
+    titles: Mapping[str, str],
 ) -> dict[str, str]:
     @cache
     def ids_again() -> Collection[str]:
@@ -84,7 +87,9 @@ def _renamed(
 
     ids = {case.id for case in found}
     failures = {name: said for name, said in before.failures.items() if name in ids}
-    return renamed_tests(failures, now.failures, lambda name: name not in ids_again())
+    return renamed_tests(
+        failures, now.failures, lambda name: name not in ids_again(), titles=titles
+    )
 
 
 def _aligned(

@@ -1,13 +1,11 @@
 """Completes a baseline suite with what differs in its files, and with the trees that measure it."""
 
-import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 
 from hardgate.baseline.checkout import CheckoutError
-from hardgate.baseline.file_diffs import read_file_edits, read_small
+from hardgate.baseline.file_diffs import read_file_edits
 from hardgate.baseline.guarded import Guarded, definition_files
 from hardgate.baseline.helper_files import changed_helpers, graders_of
 from hardgate.baseline.own_code import NotOwnCodeError
@@ -79,11 +77,12 @@ class EditedFiles:
         try:
             root = self._tree.candidate.root
             if not old.is_fixed_recording:
-                root = trees.mixed(trees.changes.paths - guarded.paths, self._followed(guarded))
-            pairing = Pairing(cases=old, target=old, code=root)
+                root = trees.mixed(trees.changes.paths - guarded.paths, guarded.paths)
+            target = trees.renames_in(root).in_target(old, self._new)
+            pairing = Pairing(cases=old, target=target, code=root)
             listed = self._listed(pairing, [case.own_id for case in old.cases], aligned=True)
             more = self._more_cases(pairing) if guarded.edits else ()
-            mixed = MixedTrees(old_suite=MixedTree(root, listed), more_cases=more)
+            mixed = MixedTrees(old_suite=MixedTree(root, target, listed), more_cases=more)
         except _FAILURES as error:
             mixed = MixedTrees(problem=error.message)
         known = {case.id for case in old.cases}
@@ -92,30 +91,8 @@ class EditedFiles:
             with suppress(*_FAILURES):
                 pairing = Pairing(self._new, replace(old, cases=()), trees.mixed(guarded.paths))
                 listed = self._listed(pairing, [case.id for case in self._new.cases], aligned=False)
-                mixed = mixed._replace(old_code=MixedTree(pairing.code, listed))
+                mixed = mixed._replace(old_code=MixedTree(pairing.code, pairing.target, listed))
         return mixed
-
-    def _followed(self, guarded: Guarded) -> list[str]:
-        """The renamed files that the baseline's suite may name. Not all, as a runner would find
-        each moved test twice."""
-        renamed = self._tree.trees.changes.renamed.keys() - guarded.paths
-        texts = [to_json([self._old.file, self._old.target.settings])]
-        texts += (read_small(self._tree.root / path) or "" for path in guarded.paths if renamed)
-        words = set(re.findall(r"[\w-]+", " ".join(texts)))
-        repository = self._tree.candidate.repository
-
-        @cache
-        def is_gone(folder: str) -> bool:
-            """A move leaves behind a folder that holds what git ignores."""
-            return not (repository and repository.list_files(repository.root / folder))
-
-        def is_named(path: str) -> bool:
-            *folders, name = path.split("/")
-            named = (n for n, folder in enumerate(folders, 1) if folder in words)
-            is_word = not words.isdisjoint(re.findall(r"[\w-]+", name)[:1])
-            return is_word or any(is_gone("/".join(folders[:n])) for n in named)
-
-        return list(filter(is_named, renamed))
 
     def _listed(
         self, pairing: Pairing, ids: Collection[str], *, aligned: bool

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import get_args
 
 from hardgate.baseline.suites import BaselineSuite
 from hardgate.decision.ratchet.compare import is_no_looser
 from hardgate.decision.ratchet.target_edits import is_edited
 from hardgate.engine.loaded import Baseline
-from hardgate.model.policy import Requires
+from hardgate.model.keys import labels
+from hardgate.model.policy import Ratchet, Requires
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import digest
 from hardgate.suite import renames
@@ -54,7 +56,8 @@ class _Lineage:
             return {}
         known = {case.id for case in earlier.suite.cases} if earlier and earlier.suite else ()
         found = [case for case in new.cases if case.id not in known]
-        inputs, whole = renames.likenesses(old, new)
+        old = renames.with_fields_of(new, replace(old, cases=tuple(lost)))
+        lost, (inputs, whole) = old.cases, renames.likenesses(old, new)
         same = whole if is_edited(old, new) else inputs
         ids = renames.matched(lost, found, lambda case: (case.id, same(case)))
         if renames.may_be_renamed(old, new):
@@ -84,7 +87,7 @@ class _Lineage:
             # What the whole must hold is asked of the suite that keeps its name.
             policy = replace(old.policy, requires=Requires())
             part = replace(old, name=new.name, former_name=None, cases=moved, policy=policy)
-            self.paired[new.name] = earlier._replace(suite=part)
+            self.paired[new.name] = earlier._replace(suite=renames.with_fields_of(new, part))
         elif into.suite and _can_merge(old, into.suite, new, is_gone=is_gone):
             merged = replace(into.suite, cases=(*into.suite.cases, *moved))
             self.paired[new.name] = into._replace(suite=merged)
@@ -99,7 +102,15 @@ class _Lineage:
 def _can_merge(old: Suite, into: Suite, new: Suite, *, is_gone: bool) -> bool:
     """The cases will count as the other suite's own, so it must run them just as theirs did."""
     same_calls = not is_edited(old, into) and digest(old.vars) == digest(into.vars)
-    return same_calls and is_no_looser(old, new, but_for=() if is_gone else ["requires"])
+    # The other suite's baseline rules this change, and its new version rules the next.
+    levels = get_args(Ratchet)
+    as_guarded = all(
+        set(labels(old.spec.guarded)) <= set(labels(suite.spec.guarded))
+        and levels.index(old.policy.ratchet) <= levels.index(suite.policy.ratchet)
+        for suite in (into, new)
+    )
+    but_for = () if is_gone else ["requires"]
+    return same_calls and as_guarded and is_no_looser(old, new, but_for=but_for)
 
 
 def _named_like(new: Suite, earlier: BaselineSuite) -> BaselineSuite:

@@ -1,7 +1,6 @@
 """The jobs that one suite needs. A further comparison is one more job here."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from hardgate.baseline.reuse import StoredSuite, is_steady, reads_times
 from hardgate.engine.calls import CallBuilder
@@ -61,7 +60,7 @@ def _earlier_suite(baseline: BaselinePlan, old: Suite) -> Job:
         # Where the code is the baseline's, or is not run, so are the results.
         return job._replace(work="carry", cases=() if baseline.mixed.problem else cases)
     listed = (case for case in cases if tree.listed is None or case.own_id in tree.listed)
-    return job._replace(pairing=job.pairing._replace(code=tree.root), cases=tuple(listed))
+    return job._replace(pairing=Pairing(old, tree.target, tree.root), cases=tuple(listed))
 
 
 def _on_baseline(
@@ -77,7 +76,7 @@ def _on_baseline(
         # New tests lie in the candidate's guarded files.
         added = [c for c in plan.cases if not (c.skip or c.id in known)]
         added = [case for case in added if tree.listed is None or case.id in tree.listed]
-        mixed = Pairing(cases=new, target=replace(old, cases=()), code=tree.root)
+        mixed = Pairing(cases=new, target=tree.target, code=tree.root)
         yield Job(new.name, "baseline", mixed, _fitting(mixed, added), optional=True)
     cases = [
         c for c in plan.cases if not c.skip and (c.id in known or not old.target.kind.is_recorded)

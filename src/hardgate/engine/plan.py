@@ -88,7 +88,9 @@ def _against(
     old: Suite, earlier: BaselineSuite, plan: SuitePlan, selection: Selection, *, named: bool
 ) -> BaselinePlan:
     (new, cases, _), before = plan, select(old, selection, named=named)
-    comparison = compare_suites(old, new, earlier.files)
+    chosen = {case.id for case in cases}
+    escaped = {c.id for c in before if c.former_id and c.id not in chosen and selection.cases}
+    comparison = compare_suites(old, new, earlier.files, escaped)
     # A case that the baseline skipped or did not select is as good as new: it must not dilute.
     ran, runs = _running(before), _running(cases)
     comparison = comparison._replace(added=comparison.added | (runs - ran))

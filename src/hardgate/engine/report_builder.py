@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from hardgate.baseline.reuse import vars_digest
+from hardgate.baseline.reuse import reads_times, vars_digest
 from hardgate.decision.conclusion import Conclusion, conclude
 from hardgate.decision.failure_messages import why
+from hardgate.decision.hidden_failures import failures_of
 from hardgate.decision.suite_rules import coverage
 from hardgate.engine.jobs import BaselinePlan, Plan, Removal, Results, Role, SuitePlan
 from hardgate.messages import Keyword, Message, Name, some
@@ -51,7 +52,11 @@ def _removal(removal: Removal, results: Results) -> Edit:
     hidden = Message(
         "engine.would_fail", cases=some(map(Name, failed), 3), why=why(tried[failed[0]])
     )
-    return replace(edit, hides_failure=True, hidden=hidden, hidden_count=len(failed))
+    cases = [CaseReport(suite=edit.suite, id=id_, result=tried[id_]) for id_ in failed]
+    failures = failures_of(cases, noisy=job.pairing.cases.policy.noisy)
+    return replace(
+        edit, hides_failure=True, hidden=hidden, hidden_count=len(failed), hidden_failures=failures
+    )
 
 
 class _SuiteBuilder:
@@ -185,10 +190,13 @@ class _SuiteBuilder:
         return "earlier" if is_own else "earlier_suite"
 
     def _tried_cases(self) -> Iterator[CaseReport]:
+        old = self._baseline.suite
+        # Times differ in every run, and outputs matter only to some suites.
+        reads_all = bool(old and (reads_times(old) or old.policy.explain == "differences"))
         for case in self._baseline.tried_cases:
             result = self._briefs("earlier_suite").get(case.id, _UNMEASURED)
             now = self._briefs("candidate").get(case.id)
-            if not (now and self._is_unedited(case) and _fares_alike(result, now)):
+            if reads_all or not (now and self._is_unedited(case) and _fares_alike(result, now)):
                 yield self._as_it_was(case, result, "earlier_suite")
 
     def _is_unedited(self, case: Case) -> bool:
@@ -201,7 +209,7 @@ class _SuiteBuilder:
         if case.skip:
             result = before = _UNMEASURED
         confirmation = self._confirmations(role).get(case.id)
-        return self._case(case, result, before, confirmation=confirmation)
+        return self._case(case, result, before, confirmation=confirmation, former_id=case.former_id)
 
     def _case(self, case: Case, result: Result, before: Result | None, **more: Any) -> CaseReport:
         described = CaseReport(

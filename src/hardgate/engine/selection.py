@@ -29,10 +29,11 @@ def select(suite: Suite, selection: Selection, *, named: bool) -> tuple[Case, ..
 
 def _matches(case: Case, selection: Selection) -> bool:
     layers = {case.layer, *(check.layer for check in case.checks)} if selection.layers else ()
+    ids = {case.id, case.own_id}
     return (
         (
             not selection.cases
-            or any(p == case.id or fnmatchcase(case.id, p) for p in selection.cases)
+            or any(p == id_ or fnmatchcase(id_, p) for p in selection.cases for id_ in ids)
         )
         and (not selection.tags or any(tag in case.tags for tag in selection.tags))
         and (not selection.layers or any(layer in layers for layer in selection.layers))

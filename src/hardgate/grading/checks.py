@@ -79,6 +79,7 @@ def build_check(written: Json, place: Location, outside: Outside, *, branch: boo
         layer=as_text(modifiers.layer) or None,
         name=as_text(modifiers.name) or None,
         place=place,
+        files=tuple(file_digests),
     )
     named = label(check) if modifiers.gate is True else modifiers.gate or None
     return replace(check, gate=named, key=key_of(check, file_digests, top=not branch))

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
@@ -10,6 +11,7 @@ from hardgate.grading import implied, rankings, recordings
 from hardgate.grading.checks import label, parts
 from hardgate.grading.evaluate import Ask, evaluate
 from hardgate.grading.patterns import UnjudgedError
+from hardgate.grading.predicates import SEARCHES
 from hardgate.grading.subjects import Subjects
 from hardgate.messages import Keyword, Message, verbatim
 from hardgate.model.observation import Observation
@@ -75,6 +77,7 @@ def grade(
         waived=_waived(case, checks, [check for check, _ in pairs]),
         dimensions=dimensions,
         layers=_layers(results, crashed=bool(crash)),
+        lists=_lists([check for check, _ in pairs], subjects),
         ranked=ranked,
         values=values,
         durations=(observation.duration,)
@@ -85,6 +88,15 @@ def grade(
         trial_passes=int(status == "pass"),
         first_pass=status == "pass",
     )
+
+
+def _lists(checks: Sequence[Check], subjects: Subjects) -> tuple[str, ...]:
+    found = []
+    for at in sorted({check.at or "output" for check in checks if check.predicate in SEARCHES}):
+        with suppress(UnjudgedError):
+            is_open = at == "output" or at.startswith("$")
+            found += [at] * (is_open and isinstance(subjects.at(at).value, list | dict))
+    return tuple(found)
 
 
 def _nothing_to_judge(check: Check, subject: Json) -> Answer:

@@ -10,14 +10,14 @@ from fractions import Fraction
 from hardgate.grading import comparing
 from hardgate.grading.implied import EXPECTED
 from hardgate.grading.patterns import UnjudgedError
-from hardgate.grading.predicates import PREDICATES, interval_of
+from hardgate.grading.predicates import PREDICATES, SEARCHES, interval_of
 from hardgate.grading.subjects import Subject
 from hardgate.model.suite import Check
 from hardgate.model.values import Json, digest, is_number
 
 _EACH = {"contains_all": "contains", "not_contains_any": "not_contains", "not_one_of": "not_equals"}
 _STREAM = re.compile(r"(verify\.)?(output|stdout|stderr|last_line)")
-_MAY_BE_TEXT = re.compile(rf"{_STREAM.pattern}|artifact\..*|trace\.commands|file:.*|\$[^*?:,]*")
+_TEXT = re.compile(r"(verify\.)?(stdout|stderr|last_line)|artifact\..*|trace\.commands|file:.*")
 _AT_LEAST = frozenset({"minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"})
 _AT_MOST = frozenset({"maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"})
 _ONLY_NARROW = _AT_LEAST | _AT_MOST | {"type", "required", "enum", "const", "pattern", "properties"}
@@ -36,6 +36,18 @@ def implying(checks: Sequence[Check], old: Check) -> list[Check]:
             return []
         found += [check] * (check not in found)
     return found
+
+
+def implies_if_text(checks: Sequence[Check], old: Check) -> bool:
+    """For `output` or a JSONPath, which only a result shows to be text, and not a list."""
+    at = old.at or "output"
+
+    def on_text(check: Check) -> Check:
+        return replace(check, at="stdout", key="")
+
+    alike = [on_text(c) for c in checks if (c.at or "output") == at and c.predicate in SEARCHES]
+    is_open = old.predicate in SEARCHES and (at == "output" or at.startswith("$"))
+    return is_open and bool(implying(alike, on_text(old)))
 
 
 def _demands(check: Check, at: str) -> Iterator[Check]:
@@ -71,6 +83,8 @@ def _implies(new: Check, old: Check) -> bool:
         return False
     if new.predicate == old.predicate and old.predicate in _NARROWER:
         return _NARROWER[old.predicate](new, old)
+    if (new.predicate, old.predicate) == ("equals", EXPECTED):
+        return isinstance(new.argument, str) and _same(new, old)
     if (new.predicate, old.predicate) == ("contains", "contains_any"):
         return _fewer_options(replace(new, argument=[new.argument]), old)
     return not (is_negated or new.ignore_case) and _passes_as_it_is_fixed(new, old)
@@ -98,7 +112,7 @@ def _passes_as_it_is_fixed(new: Check, old: Check) -> bool:
 
 def _holds_part(at: str | None, whole: Json, part: Json, ignore_case: bool) -> bool:
     """Whether what contains `whole` contains `part`."""
-    if isinstance(whole, str) and isinstance(part, str) and _MAY_BE_TEXT.fullmatch(at or ""):
+    if isinstance(whole, str) and isinstance(part, str) and _TEXT.fullmatch(at or ""):
         return bool(comparing.contains(Subject(whole), part, ignore_case))
     return comparing.same(whole, part, ignore_case, more_keys=at in ("trace.tools", "requests"))
 
@@ -130,6 +144,16 @@ def _among(items: Json, options: Json, ignore_case: bool = False) -> bool:
     return all(any(comparing.same(i, option, ignore_case) for option in options) for i in items)
 
 
+def _among_types(new: Json, old: Json) -> bool:
+    names = old if isinstance(old, list) else [old]
+    return _among(new, [*names, *["integer"] * ("number" in names)])
+
+
+def _program(check: Check) -> Json:
+    """A script is the same in another folder. What it loads from there is tried."""
+    return check.files, [word.rpartition("/")[2] for word in check.argument]
+
+
 def _narrower_schema(new: Json, old: Json) -> bool:
     if not (isinstance(new, dict) and isinstance(old, dict)):
         return digest(new) == digest(old)
@@ -148,7 +172,9 @@ def _narrower_keyword(key: str, new: Json, old: Json) -> bool:
         return all(name in new and _narrower_schema(new[name], old[name]) for name in old)
     if key == "items":
         return _narrower_schema(new, old)
-    if key in ("required", "enum", "type"):
+    if key == "type":
+        return _among_types(new, old)
+    if key in ("required", "enum"):
         return _among(old, new) if key == "required" else _among(new, old)
     if key in _AT_LEAST | _AT_MOST and is_number(new) and is_number(old):
         return bool(new >= old if key in _AT_LEAST else new <= old)
@@ -172,7 +198,8 @@ _NARROWER: dict[str, Callable[[Check, Check], bool]] = {
     ),
     "contains_any": _fewer_options,
     "one_of": lambda new, old: _among(new.argument, old.argument, old.ignore_case),
-    "type": lambda new, old: _among(new.argument, old.argument),
+    "type": lambda new, old: _among_types(new.argument, old.argument),
+    "script": lambda new, old: bool(old.files) and _program(new) == _program(old),
     "schema": lambda new, old: _narrower_schema(new.argument, old.argument),
     "similar": lambda new, old: (
         new.argument["to"] == old.argument["to"] and new.argument["min"] >= old.argument["min"]

@@ -1,5 +1,6 @@
 """The checks that `expected`, `forbidden_claims`, `never_print` and a JUnit test stand for."""
 
+import re
 from collections.abc import Iterator
 
 from hardgate.grading import claims, comparing, event_streams, patterns
@@ -17,6 +18,7 @@ TEST_PASSED = "test_passed"
 PREDICATES = frozenset({EXPECTED, CLAIM, NEVER_PRINT, TEST_PASSED})
 FORBIDDING = ("not_", CLAIM, NEVER_PRINT)
 """How the predicates start that fail because something is there."""
+_JEST_VALUE = re.compile(r"(Expected|Received)[\w ]*: |[-+] (?!Expected|Received|Snapshot)")
 JUNIT_CHECK = Check(
     at="output", predicate=TEST_PASSED, argument="passed", name="test", key=TEST_PASSED
 )
@@ -126,6 +128,9 @@ def test_failure(seen: Observation) -> Message:
     # pytest gives the cause only at the end of the traceback.
     if said == "collection failure" and more:
         said += f", {more[-1].removeprefix('E ').strip()}"
+    # Jest gives the values only below its first line.
+    if said.removeprefix("Error: ").startswith("expect("):
+        said = "; ".join([said, *filter(_JEST_VALUE.match, map(str.strip, more))][:4])
     ending = Message("grading.test_failed" if seen.text == "failed" else "grading.test_broke")
     cause = said.rstrip(": ")
     return Message("grading.with_cause", message=ending, cause=cause) if cause else ending

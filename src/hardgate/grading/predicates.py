@@ -206,3 +206,7 @@ PREDICATES: dict[str, Predicate] = {
 
 COMPOUND = frozenset({"each", "any_of", "all_of"})
 RUBRICS = frozenset({"rubric", "not_rubric"})
+SEARCHES = frozenset(
+    {"contains", "contains_any", "contains_all", "not_contains", "not_contains_any"}
+)
+"""They look for a part of a text, but for a whole item of a list."""

@@ -12,6 +12,8 @@ Label = Literal["fixture_update", "expected_change"]
 Loss = Literal["gate", "policy", "cases"]
 Equivalents = Unpublished[Own[tuple[tuple[str, ...], ...]]]
 GUARDED, MOVE, EFFECT = "guarded", "move", "effect"
+ANY_SIZE = "*"
+"""In a set of equivalent digests, it lifts the limit on the item's size."""
 OF_THE_RUN = ("target", GUARDED)
 """The kinds of edit that are measured by running the baseline's whole suite on the new code."""
 
@@ -42,6 +44,10 @@ class Edit:
     """What would block, or fail, without the edit."""
     hidden_count: int = 0
     """How many failures that is."""
+    hidden_failures: Unpublished[Own[tuple[str, ...]]] = ()
+    """For its `Item`."""
+    unless_text: Unpublished[Named[str | None]] = None
+    """It is free if this subject is text, where a longer part implies a shorter one."""
     label: Label = "fixture_update"
     request: Named[str | None] = None
     file: Named[str | None] = None
@@ -76,6 +82,8 @@ class FileEdit(NamedTuple):
     """A digest of the lines that came and went, wherever they lie."""
     tests: frozenset[str] = frozenset()
     """The names of the tests in it that were edited or removed."""
+    tests_patch: str = ""
+    """A digest of what became of those alone."""
     unskips: bool = False
     """It marks fewer tests as skipped than it did."""
 
@@ -113,6 +121,8 @@ class Item:
     what: Message
     size: float | None = None
     """How far a metric may move or miss. For an edit, how many failures it may hide."""
+    failures: Unpublished[Own[tuple[str, ...] | None]] = None
+    """A short digest of each failure that an edit may hide. None sets no limit."""
     equivalents: Equivalents = ()
     """Other sets of digests that say the same, such as those of an earlier release. Records that
     hold a whole set accept it too."""

@@ -101,6 +101,8 @@ class Result:
     """For each hard gate, how many of its checks did not apply because of their `when`."""
     dimensions: Own[Mapping[str, float]] = field(default_factory=dict)
     layers: Id[Mapping[str, bool]] = field(default_factory=dict)
+    lists: Unpublished[Named[tuple[str, ...]]] = ()
+    """The subjects that a check searched, and that were a list or a mapping, and not text."""
     ranked: Unpublished[tuple[Ranked, ...]] = ()
     values: Unpublished[Own[Mapping[str, float]]] = field(default_factory=dict)
     """Measures, as means over trials; `tokens` and `cost`, as sums."""

@@ -39,6 +39,8 @@ class Check:
     """A digest of what it demands, whatever its gate, weight or name."""
     shared: str | None = None
     """For a check of the whole suite, a digest of it before rendering."""
+    files: tuple[str, ...] = ()
+    """For a script, the digests of the files that its command names."""
     written: Json = None
     """Before rendering. None for a check that a key such as `expected` stands for."""
     source: Json = None

@@ -43,6 +43,8 @@ def typed_reason(text: str) -> str:
 def _item_lines(items: Sequence[Item]) -> Iterator[str]:
     for item in items:
         size = "" if item.size is None else f", size: {item.size!r}"
+        if item.failures is not None:
+            size += f", failures: {_quoted(' '.join(item.failures))}"
         suite = f"suite: {_quoted(item.suite)}, " if item.suite else ""
         facts = f"label: {item.label}{size}, digest: {_quoted(item.digest)}"
         yield f"  - {{{suite}what: {_quoted(str(item.what))}, {facts}}}"

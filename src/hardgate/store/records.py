@@ -34,6 +34,7 @@ class _StoredItem(msgspec.Struct, frozen=True):
     label: changes.Label
     what: Label
     size: float = 0
+    failures: str = ""
 
 
 class _StoredRecord(msgspec.Struct, frozen=True):
@@ -151,6 +152,7 @@ def _read(path: Path) -> ChangeRecord:
             suite=as_text(item["suite"]) if "suite" in item else None,
             what=verbatim(as_text(item["what"])),
             size=float(item["size"]) if "size" in item else None,
+            failures=tuple(item["failures"].split()) if "failures" in item else None,
         )
         for item in document["items"]
     )

@@ -15,7 +15,7 @@ Likeness = Callable[[Case], Json]
 
 def with_names_of(new: Suite, old: Suite, tests: Mapping[str, str]) -> Suite:
     """`tests` are the new ids that a test report's own reader found."""
-    old = _with_fields_of(new, with_ids_of(new, old))
+    old = with_fields_of(new, with_ids_of(new, old))
     now, before = ({case.id for case in suite.cases} for suite in (new, old))
     if not old.finds_cases and now - before and before - now and may_be_renamed(old, new):
         lost = [case for case in old.cases if case.id not in now]
@@ -26,7 +26,7 @@ def with_names_of(new: Suite, old: Suite, tests: Mapping[str, str]) -> Suite:
             taken = set(ids.values())
             lost = [case for case in lost if case.id not in ids and _has_inputs(case)]
             found = [case for case in found if case.id not in taken]
-            ids |= matched(lost, found, likeness, alone=True)
+            ids |= matched(lost, found, likeness)
         tests = ids
     return with_ids(old, tests)
 
@@ -50,10 +50,8 @@ def likenesses(old: Suite, new: Suite) -> tuple[Likeness, Likeness]:
     return inputs, lambda c: digest([inputs(c), sorted(k.key for k in c.checks), c.relevant])
 
 
-def matched(
-    lost: Sequence[Case], found: Sequence[Case], likeness: Likeness, *, alone: bool = False
-) -> dict[str, str]:
-    """From old ids to new ones. `alone`: only where there is no choice."""
+def matched(lost: Sequence[Case], found: Sequence[Case], likeness: Likeness) -> dict[str, str]:
+    """From old ids to new ones. Among several that are alike, their order decides."""
     groups = defaultdict[Json, tuple[list[Case], list[Case]]](lambda: ([], []))
     for side, cases in enumerate((lost, found)):
         for case in cases:
@@ -62,7 +60,6 @@ def matched(
     return {
         before.id: after.id
         for olds, news in groups.values()
-        if not alone or len(olds) == len(news) == 1
         for before, after in zip(sorted(olds, key=_marks), sorted(news, key=_marks), strict=False)
     }
 
@@ -87,7 +84,9 @@ def under_id(case: Case, case_id: str | None) -> Case:
 def with_gates_of(new: Suite, old: Suite) -> Suite:
     """A gate is as hard under any name, but for `privacy`, which no chance excuses."""
     gone = _gates(old.cases) - _gates(new.cases) - {PRIVACY_GATE}
-    if not gone:
+    # `gate: true` names the gate after the case.
+    by_case = {c.former_id: c.id for c in old.cases if c.former_id and c.gate == c.id}
+    if not (gone or by_case):
         return old
     now, names = {case.id: case for case in new.cases}, dict[str, str]()
 
@@ -108,7 +107,8 @@ def with_gates_of(new: Suite, old: Suite) -> Suite:
         return replace(case, gate=name(case.gate, other.gate), checks=checks)
 
     cases, requires = tuple(map(as_now, old.cases)), old.policy.requires
-    requires = replace(requires, gates=tuple(names.get(gate, gate) for gate in requires.gates))
+    required = (by_case.get(gate, gate) for gate in requires.gates)
+    requires = replace(requires, gates=tuple(names.get(gate, gate) for gate in required))
     policy = replace(old.policy, requires=requires)
     return replace(old, cases=cases, policy=policy, renamed_gates=names)
 
@@ -133,7 +133,7 @@ def _has_inputs(case: Case) -> bool:
     return bool(case.fields or case.given)
 
 
-def _with_fields_of(new: Suite, old: Suite) -> Suite:
+def with_fields_of(new: Suite, old: Suite) -> Suite:
     """A field was renamed where most of its values now stand under a name that is new."""
     before, after = ({n for c in suite.cases for n in c.fields} for suite in (old, new))
     gone, fresh = before - after - new.vars.keys(), after - before - old.vars.keys()

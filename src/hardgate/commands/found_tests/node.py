@@ -17,10 +17,12 @@ from hardgate.model.values import Json, as_text, field_at
 _KIND = r"[._-](?:test|spec)\.[cm]?[jt]sx?$|^test-(?=.*\.[cm]?[jt]s$)|^test\.[cm]?[jt]s$"
 _IN_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|__tests__)/.*\.[cm]?[jt]sx?$")
 _SETTINGS = {
-    "jest": r"jest\.(?:config|setup)\.\w+",
-    "vitest": r"vitest\.(?:config|setup|workspace)\.\w+",
-    "node": r"node\.config\.json",
+    "jest": ("jest.config.*", "jest.setup.*", "**/__mocks__/**"),
+    "vitest": ("vitest.*", "**/__mocks__/**"),
+    "node": ("node.config.json",),
 }
+"""Guarded before they exist, since a new one can change every result. package.json is not: with
+the baseline's version of it, `setup` would not install a new dependency."""
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)")
 _STARTERS = ("cross-env", "npx", "c8", "nyc")
 _DROPPED = re.compile(r"--(?:watch\w*|ui|coverage|update\w*|ci)(?:=.*)?|-u")
@@ -49,14 +51,11 @@ def node_tests(project: Project) -> FoundTests | None:
         return None
     if lack := _lack(call.runner, packages, install):
         return FoundTests(call.runner, steps=[lack])
-    helpers = [f for f in project.files if {"__snapshots__", "__mocks__"} & set(f.parts)]
+    helpers = [f for f in project.files if "__snapshots__" in f.parts]
     helpers += (file for file in project.files if file.suffix == ".snapshot")
-    settings = project.at_top(_SETTINGS[call.runner])
+    settings = list(_SETTINGS[call.runner])
     if call.runner == "vitest":
         settings += (n for n in project.at_top(r"vite\.config\.\w+") if "test:" in project.text(n))
-    # The baseline's version of package.json would not fit today's lock file.
-    if call.runner == "jest" and "jest" in manifest and not install:
-        settings.append("package.json")
     unlocked = ["npm", "install", "--prefix", "..", "--no-package-lock"]
     needs_install = bool(packages and not install)
     report = {"JEST_JUNIT_OUTPUT_FILE": report_of("jest")} if call.runner == "jest" else {}

@@ -17,6 +17,8 @@ _KIND = r"^test_(?=.*\.py$)|_test\.py$"
 _HAS_TEST = re.compile(r"^\s*(?:async )?def test", re.MULTILINE)
 _PYTEST = re.compile(r"\s*pytest\b", re.IGNORECASE)
 _OWN_SETTINGS = r"\.?pytest\.(?:ini|toml)"
+_CONFIGURING = ("**/conftest.py", "*pytest.ini", "*pytest.toml")
+"""Guarded before they exist, since a new one can change every result."""
 _SHARED_SETTINGS = {
     "pyproject.toml": "[tool.pytest",
     "tox.ini": "[pytest]",
@@ -30,20 +32,22 @@ def pytest_tests(project: Project) -> FoundTests | None:
     tests = [file for file in project.files if re.search(_KIND, file.name)]
     if not any(_HAS_TEST.search(project.text(file)) for file in tests):
         return None
-    settings = project.at_top(_OWN_SETTINGS)
-    settings += (n for n, mark in _SHARED_SETTINGS.items() if mark in project.text(n))
+    settings = [name for name, mark in _SHARED_SETTINGS.items() if mark in project.text(name)]
     conftests = [file for file in project.files if file.name == "conftest.py"]
-    if project.at_top(r"manage\.py") and not (settings or conftests):
+    if project.at_top(r"manage\.py") and not (
+        settings or conftests or project.at_top(_OWN_SETTINGS)
+    ):
         return None  # Django's own runner sets these tests up.
     install = next((one for one in project.installs if one.python), None)
+    if install:
+        # With the baseline's version of these, `setup` would not install a new dependency.
+        settings = [name for name in settings if name == "tox.ini"]
     if install and install.lock.name == "uv.lock":
-        # The baseline's version of it would not fit today's lock file.
-        settings = [name for name in settings if name != "pyproject.toml"]
         found = _with_uv(project, install)
     else:
         found = _with_pip(project, install) if install else _as_installed()
     snapshots = [file for file in project.files if file.suffix == ".ambr"]
-    guarded = [*project.globs([*tests, *snapshots], _KIND), *["**/conftest.py"] * bool(conftests)]
+    guarded = [*project.globs([*tests, *snapshots], _KIND), *_CONFIGURING]
     command = found.command and [*found.command, f"--junitxml={report_of('pytest')}"]
     return found._replace(command=command, guarded=[*guarded, *settings])
 

@@ -27,6 +27,7 @@ from hardgate.model.values import json_line
 from hardgate.pipeline import started_run
 from hardgate.redaction.redact import Redaction, redact
 from hardgate.report.progress import Progress
+from hardgate.store.record_text import typed_reason
 from hardgate.suite.workspace import open_workspace
 
 
@@ -41,6 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     if not (reason := arguments.reason.strip()):
         raise refuse("usage", Message("update.no_reason"))
+    if not typed_reason(reason):
+        raise refuse("usage", Message("records.placeholder_given"))
     in_git = bool(arguments.base or open_workspace(".", arguments.paths).repository)
     options = replace(options_from(arguments, against_baseline=in_git), reuse=False)
     screen, named = sys.stderr if arguments.json else sys.stdout, bool(arguments.case)

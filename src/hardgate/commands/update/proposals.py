@@ -144,9 +144,8 @@ def _typed_like(old: Json, text: str) -> Json:
 
 def _merged(old: Json, actual: Json, keys: Keys, *, more_keys: bool) -> Json:
     """`old` with the actual value wherever it differs. With `more_keys` it gains no field."""
-    if actual is MISSING or (more_keys and old and _is_dict(old) and not _is_dict(actual)):
-        missing = keys if actual is MISSING else (*keys, next(iter(old)))
-        raise _LeaveError(Message("update.left.missing_field", path=Name(path_of(missing))))
+    if actual is MISSING:
+        raise _LeaveError(Message("update.left.missing_field", path=Name(path_of(keys))))
     if comparing.same(actual, old, more_keys=more_keys):
         return old
     if _is_dict(old) and _is_dict(actual) and (more_keys or old.keys() == actual.keys()):

@@ -116,7 +116,12 @@ def _data(log: EditLog, old: Case, new: Case, checks: CheckEdits) -> bool:
         else:
             what = Message("ratchet.var_changed", key=key, before=shown(was), after=shown(now))
         kind, value = "field" if own else "vars", [name, now, gained]
-        log.weaker(kind, what, value, case=new, shared=not own, alike=was)
+        more = {"alike": was, "unless_text": checks.text_that_tightens(name)}
+        # A program may go by a file's name too, so a fixture that only moved is still tried.
+        is_moved = old.data_files.get(as_text(was), "") == new.data_files.get(as_text(now))
+        (log.provisional if is_moved else log.weaker)(
+            kind, what, value, case=new, shared=not own, **more
+        )
     return changed
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from hardgate.decision.ratchet.edit_log import EditLog, shown
 from hardgate.grading import implied
 from hardgate.grading.checks import label, parts
-from hardgate.grading.implication import implying
+from hardgate.grading.implication import implies_if_text, implying
 from hardgate.grading.predicates import PREDICATES
 from hardgate.grading.subjects import Subject
 from hardgate.messages import Keyword, Message, Name
@@ -29,15 +29,21 @@ class CheckEdits:
         """The new checks that imply old ones."""
         self._lost: list[tuple[Check, Check | None]] = []
         """Each check that lost something, with its namesake if it still has one."""
+        self._if_text: dict[str, str] = {}
+        """Of those, by key, the subject of each that lost nothing if this is text."""
         rest = list(new.checks)
         for check in old.checks:
             alike = [other for other in rest if other.key == check.key]
             if kept := next((other for other in alike if self._keeps(check, other)), None):
                 rest.remove(kept)
-            elif stricter := implying([c for c in self._added if self._keeps(check, c)], check):
+                continue
+            heirs = [other for other in self._added if self._keeps(check, other)]
+            if stricter := implying(heirs, check):
                 self._tightened += stricter
             elif check.predicate != implied.NEVER_PRINT:
                 self._lost.append((check, next(iter(alike), None)))
+                if implies_if_text(heirs, check):
+                    self._if_text[check.key] = check.at or "output"
 
     @property
     def reach_a_gate(self) -> bool:
@@ -46,8 +52,15 @@ class CheckEdits:
 
     def only_tightened_by(self, field: str) -> bool:
         """Whether only checks read the field, and they ask no less than before."""
-        suites = (self._log.old, self._log.new)
-        if self._lost or not self._tightened or any(s.target.kind.is_recorded for s in suites):
+        return bool(self._tightened) and not self._lost and self._is_only_checked(field)
+
+    def text_that_tightens(self, field: str) -> str | None:
+        """The subject for which that holds if it is text."""
+        subjects = {self._if_text.get(check.key) for check, _ in self._lost}
+        return subjects.pop() if len(subjects) == 1 and self._is_only_checked(field) else None
+
+    def _is_only_checked(self, field: str) -> bool:
+        if any(suite.target.kind.is_recorded for suite in (self._log.old, self._log.new)):
             return False
         # A script gets every field.
         if any(part.predicate == "script" for c in self._old.checks for part in parts(c)):
@@ -93,13 +106,15 @@ class CheckEdits:
         log, new, name = self._log, self._new, Name(label(check))
         like = (c for c in self._added if (c.at, c.predicate) == (check.at, check.predicate))
         successor = namesake or next(like, None)
-        loses = bool(check.gate or self._old.gate)
+        loses, at = bool(check.gate or self._old.gate), self._if_text.get(check.key)
         if check.shared and not self._is_written_alike(check):
             fresh = sorted(log.shared_checks[1] - log.shared_checks[0])
             key = "ratchet.shared_changed" if fresh and successor else "ratchet.shared_removed"
             value = [check.shared, fresh, successor and not successor.shared and successor.key]
             where = {"case": new, "shared": True, "place": successor and successor.place}
-            log.weaker("checks", Message(key, check=name), value, loses=loses, **where)
+            log.weaker(
+                "checks", Message(key, check=name), value, loses=loses, unless_text=at, **where
+            )
             return
         successors = [successor] if successor else self._added
         now = [(c.key, c.gate, c.dimension, c.weight, c.layer) for c in successors]
@@ -114,7 +129,7 @@ class CheckEdits:
         else:
             loss = _loss(check, successor)
             what = Message("ratchet.check_edited", check=name, case=Name(new.id), loss=loss)
-            log.weaker("checks", what, value, case=new, loses=loses)
+            log.weaker("checks", what, value, case=new, loses=loses, unless_text=at)
 
     def _admit_failure(self, subject: str) -> list[Check]:
         """The first checks on the subject, where they let a value pass that failed the case."""

@@ -8,15 +8,18 @@ from hardgate.decision.ratchet.case_keys import rule_on_case
 from hardgate.decision.ratchet.edit_log import NEEDS_OWN_RUN, EditLog, edit_digest
 from hardgate.decision.ratchet.suite_keys import rule_on_suite
 from hardgate.messages import Message, Name
-from hardgate.model.changes import MOVE, OF_THE_RUN, Comparison, Edit, FileEdits
+from hardgate.model.changes import ANY_SIZE, MOVE, OF_THE_RUN, Comparison, Edit, FileEdits
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import digest
 
 _NO_FILES = FileEdits()
 
 
-def compare_suites(old: Suite, new: Suite, files: FileEdits = _NO_FILES) -> Comparison:
-    """`old` has the names that `new` uses, for all that was renamed."""
+def compare_suites(
+    old: Suite, new: Suite, files: FileEdits = _NO_FILES, escaped: Collection[str] = ()
+) -> Comparison:
+    """`old` has the names that `new` uses, for all that was renamed. The `escaped` cases were
+    selected by their old ids, and are not by their new ones."""
     log = EditLog(old, new, files)
     rule_on_suite(log)
     _list_renames(log)
@@ -24,6 +27,9 @@ def compare_suites(old: Suite, new: Suite, files: FileEdits = _NO_FILES) -> Comp
     same_vars, added, edited = digest(old.vars) == digest(new.vars), set(), set()
     for case in new.cases:
         earlier = before.pop(case.id, None)
+        if earlier and case.id in escaped:
+            what = Message("ratchet.left_filter", before=Name(earlier.own_id), after=Name(case.id))
+            log.weaker("case", what, "unselected", case=earlier, place=case.place)
         if earlier is None:
             added.add(case.id)
             log.free(
@@ -42,6 +48,7 @@ def compare_suites(old: Suite, new: Suite, files: FileEdits = _NO_FILES) -> Comp
         log.weaker("case", removal, None, case=case)
     renamed = {case.id: case for case in old.cases if case.former_id or case.former_suite}
     edits = [_as_removal_too(edit, renamed, old, new) if renamed else edit for edit in log.edits()]
+    edits = [_as_unmeasured_too(edit, old) if old.renamed_fields else edit for edit in edits]
     shared = {case.id for case in new.cases} - added
     own_run: set[str] = set()
     for edit in (edit for edit in edits if edit.kind not in (*OF_THE_RUN, MOVE, "rename")):
@@ -131,6 +138,17 @@ def _as_removal_too(edit: Edit, renamed: Mapping[str, Case], old: Suite, new: Su
         whole = suite_edit(source, "", 0, removed=True).digest
         removals += [(whole,), (replaced_by(whole, new),)]
     return replace(edit, equivalents=(*edit.equivalents, *removals))
+
+
+def _as_unmeasured_too(edit: Edit, old: Suite) -> Edit:
+    """Hardgate 0.1 took a renamed field for removed, and then could not try the case. So where a
+    record accepts that, it gives the case's other edits no size."""
+    read = sorted(old.renamed_fields.keys() & old.target.names)
+    if not (read and edit.weakening and edit.cases):
+        return edit
+    field = edit_digest(old.name, "field", edit.cases[0], [read[0], None, []])
+    own = next(iter(edit.equivalents), (edit.digest,))
+    return replace(edit, equivalents=((*own, field, ANY_SIZE), *edit.equivalents))
 
 
 def _alike(old: Case, new: Case) -> bool:

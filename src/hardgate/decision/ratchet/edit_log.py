@@ -73,6 +73,9 @@ class EditLog:
         """A digest of each check of the whole suite, as it was written before and is now."""
         self.gated = {case.id for case in old.cases if has_gate(case)}
         """The cases whose edits touch a hard gate."""
+        # A record of an edit still holds after its case is renamed.
+        kept = {case.id for case in new.cases}
+        self._own_ids = {c.id: c.former_id for c in old.cases if c.former_id and c.id in kept}
         self._entries: dict[str, _Entry] = {}
 
     def weaker(self, kind: str, what: Message, value: Json, **more: Json) -> None:
@@ -88,7 +91,9 @@ class EditLog:
         self._add(kind, what, named.to_data(), weakening=False, **more)
 
     def digest(self, kind: str, case: Case | None, value: Json) -> str:
-        return edit_digest(self.new.name, kind, case.id if case else None, value)
+        return edit_digest(
+            self.new.name, kind, self._own_ids.get(case.id, case.id) if case else None, value
+        )
 
     def _add(
         self,
@@ -105,6 +110,7 @@ class EditLog:
         loses: Loss | bool | None = None,
         formerly: str | None = None,
         alike: Json = None,
+        unless_text: str | None = None,
     ) -> None:
         """A `shared` edit is one however many cases it touches, so a record of it survives new
         ones. `formerly` is the digest that Hardgate 0.1 gave it. Edits of single cases are told as
@@ -124,10 +130,15 @@ class EditLog:
                 file=place.file,
                 line=place.line,
                 digest=key,
-                likeness=digest([kind, value, alike])[:16] if owner and weakening else "",
+                unless_text=unless_text,
+                likeness=digest([kind, value, alike, unless_text])[:16]
+                if owner and weakening
+                else "",
             )
             self._entries[key] = _Entry(edit, shared, [], {}, [])
         entry = self._entries[key]
+        if entry.edit.unless_text != unless_text:
+            self._entries[key] = entry._replace(edit=replace(entry.edit, unless_text=None))
         if case and case.id not in entry.cases[-1:]:
             entry.cases.append(case.id)
         if formerly:

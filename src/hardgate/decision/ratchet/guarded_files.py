@@ -26,6 +26,9 @@ def rule_on_guarded(log: EditLog) -> None:
     for file in log.files.guarded:
         what = Message(f"ratchet.guarded.{file.state}", path=Name(file.path))
         value, place = [file.path, file.state, file.patch], Location(file.path, 1)
+        if file.tests and log.old.policy.ratchet != "strict":
+            # Further edits of the file need no approval there, unless they hide another failure.
+            value = [file.path, file.tests_patch]
         if file.state in _ONLY_TRIED:
             log.provisional(GUARDED, what, value, place=place)
             continue

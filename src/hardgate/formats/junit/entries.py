@@ -108,11 +108,16 @@ def read_entry(test: Element, suite: Element, scope: Scope) -> Entry:
         f"{ON_RETRY} {message_of(marks)}".strip() if is_flaky else message_of(marks),
         _seconds(test),
         # Jest repeats the name as the class, which would make a category of each test.
-        (group if group and group != name else suite.get("name")) or None,
+        (group if group and group != name else _named(suite)) or None,
         crash=crash_of(failures[0]) if failures and not is_flaky else None,
         captured=joined(map(printed_in, (test, *marks))),
         passed_on_retry=is_flaky,
     )
+
+
+def _named(suite: Element) -> str | None:
+    """jest-junit has no name for a file that starts with no `describe`."""
+    return None if suite.get("name") == "undefined" else suite.get("name")
 
 
 def for_suite(name: str, scope: Scope, role: Role, message: str, crash: str | None) -> Entry:

@@ -22,11 +22,12 @@ def renamed_tests(
     new: Mapping[str, str],
     is_unstable: Callable[[str], bool],
     *,
-    moves: bool = True,
+    titles: Mapping[str, str] | None = None,
+    steady: bool = True,
 ) -> _Pairs:
     """Both map an id to how the test failed, if it did. `is_unstable` says whether an old id
-    differs from run to run. It is asked only where that decides. Without `moves` the two reports
-    are of the same test files."""
+    differs from run to run. It is asked only where that decides. `titles` are the tests that
+    their source shows as renamed. `steady` names the lost random ones."""
     pairs: _Pairs = {}
     for before, after in _groups(old, new, _function):
         pairs |= _shifted(before, after, old, new)
@@ -40,10 +41,15 @@ def renamed_tests(
             pairs.update(zip(filter(may, before), after, strict=False))
 
     pair(lambda name: _RANDOM.sub("", name))
-    if moves:
-        pair(_without_group)
+    pair(_without_group)
+    for title, heir in (titles or {}).items():
+        ending = re.compile(rf"(?<![^: ]){re.escape(title)}(?=\[.*\]$|::|$)")
+        taken = set(pairs.values())
+        for name in (name for name in old if name not in pairs):
+            twin = heir.join(ending.split(name))
+            pairs |= {name: twin} if twin in new and twin not in taken else {}
     pair(outline, is_unstable)
-    if moves:
+    if steady:
         pairs |= _steady_names([name for name in old if name not in pairs], is_unstable)
     return {before: after for before, after in pairs.items() if before != after}
 

@@ -146,10 +146,10 @@ class RecordedTests:
         return {name: first_line(test.message) * test.is_failure for name, test in tests}
 
     def expect(self, ids: Collection[str]) -> None:
-        """For a report of the same test files on other code. Random ids become those given, and a
-        test is taken to fail as its file did where that did not load."""
+        """For a report of the same test files on other code. Moved and random ids become those
+        given, and a test is taken to fail as its file did where that did not load."""
         own = dict.fromkeys(self.failures, "")
-        names = renamed_tests(own, dict.fromkeys(ids, ""), lambda _: True, moves=False)
+        names = renamed_tests(own, dict.fromkeys(ids, ""), lambda _: True, steady=False)
         kept = {name: test for name, test in self.tests.items() if name not in names}
         tests = kept | {new: self.tests[old] for old, new in names.items()}
         unloaded = [test for test in tests.values() if test.role == "unloaded"]
