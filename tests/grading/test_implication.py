@@ -7,7 +7,7 @@ import pytest
 
 from hardgate.grading.checks import Outside, build_check
 from hardgate.grading.evaluate import evaluate
-from hardgate.grading.implication import implying
+from hardgate.grading.implication import implies_if_text, implying
 from hardgate.grading.implied import expected_check
 from hardgate.grading.subjects import Subjects
 from hardgate.model.errors import NOWHERE
@@ -40,6 +40,7 @@ TIGHTER = [
     ({"at": "$.n", "min": 1}, {"at": "$.n", "equals": 5}),
     ({"at": "$.n", "close_to": [5, 4]}, {"at": "$.n", "close_to": [4, 1]}),
     ({"at": "$.n", "type": ["number", "string"]}, {"at": "$.n", "type": "number"}),
+    ({"at": "$.n", "type": "number"}, {"at": "$.n", "type": "integer"}),
     ({"at": "$.xs", "each": {"min": 1}}, {"at": "$.xs", "each": {"min": 2}}),
     ({"expected": {"n": 5}}, {"expected": {"n": 5, "xs": [2]}}),
     ({"any_of": [{"contains": "ok"}, {"contains": "no"}]}, {"contains": "no go"}),
@@ -67,6 +68,11 @@ def built(written):
     return build_check(written, NOWHERE, Outside(None, lambda _: [], lambda _: False))
 
 
+def implies(new, old):
+    """Each output here is text."""
+    return bool(implying([new], old)) or (old.at is None and implies_if_text([new], old))
+
+
 def passed(check):
     seen = (Observation(stdout=output, stderr="ok go") for output in OUTPUTS)
     results = [evaluate(check, Subjects(each), None, None) for each in seen]
@@ -76,13 +82,13 @@ def passed(check):
 @pytest.mark.parametrize(("loose", "tight"), TIGHTER, ids=json.dumps)
 def test_a_stricter_check_implies_the_looser_and_not_the_reverse(loose, tight):
     loose, tight = built(loose), built(tight)
-    assert (implying([tight], loose), implying([loose], tight)) == ([tight], [])
+    assert (implies(tight, loose), implies(loose, tight)) == (True, False)
 
 
 def test_no_implied_check_fails_where_the_other_passes():
     checks = [built(written) for written in (*itertools.chain(*TIGHTER), *OTHERS)]
     for (new, of_new), (old, of_old) in itertools.permutations([(c, passed(c)) for c in checks], 2):
-        assert not implying([new], old) or of_new <= of_old, (new.argument, old.argument)
+        assert not implies(new, old) or of_new <= of_old, (new.argument, old.argument)
 
 
 def test_several_checks_may_imply_one():

@@ -24,7 +24,7 @@ def with_names_of(new: Suite, old: Suite, tests: Mapping[str, str]) -> Suite:
         ids = matched(lost, found, whole)
         for likeness in (inputs, partial(_request, old)):
             taken = set(ids.values())
-            lost = [case for case in lost if case.id not in ids and _has_inputs(case)]
+            lost = [case for case in lost if case.id not in ids]
             found = [case for case in found if case.id not in taken]
             ids |= matched(lost, found, likeness)
         tests = ids

@@ -38,3 +38,12 @@ def test_guarded_files_need_a_command_to_be_tried_with(quick):
     quick.suite(target={"recorded": "junit.xml"}, guarded=["tests"])
     [error] = quick.run().errors
     assert "`guarded` needs a command" in error["message"]
+
+
+def test_git_knows_the_new_files_in_the_copy(quick, wrapped, on_branch):
+    quick.write("evals/wrap/run.sh", "git ls-files .. | grep -q pem || echo ok")
+    wrapped("wrap", ratchet="balanced")
+    on_branch()
+    quick.write("key.pem", "")
+    quick.write("evals/wrap/run.sh", "echo ok")
+    assert quick.check().reasons == {"suite_weakened"}

@@ -121,3 +121,29 @@ def test_a_record_covers_an_edit_and_not_the_whole_file(quick, on_branch, name):
     for rows, code in (((1, 10), 0), ((2, 10), 1), ((1,), 1)):
         write(*rows)
         assert quick.check("--base", "HEAD").code == code
+
+
+def test_a_record_covers_only_the_failures_that_it_was_written_for(quick, on_branch):
+    def state(broken, checks):
+        quick.write("app.sh", f'[ "$1" = {broken} ] || echo ok')
+        cases = [{"id": name, "say": name} for name in "ab"]
+        quick.suite(target={"command": ["sh", "app.sh", "{{ say }}"]}, checks=checks, cases=cases)
+
+    state("none", [{"contains": "ok"}])
+    on_branch()
+    state("a", [{"length": {"max": 9}}])
+    quick.hardgate("accept", "--reason", "Intended.")
+    assert quick.check().code == 0
+    state("b", [{"length": {"max": 9}}])
+    [reason] = quick.check().report["reasons"]
+    assert "hides another failure" in reason["lapsed"]
+
+
+def test_a_record_stays_with_its_case_through_a_rename_and_beside_a_like_edit(quick, on_branch):
+    loose = {"checks": [{"length": {"max": 9}}]}
+    quick.suite(cases=[A, B])
+    on_branch()
+    quick.suite(cases=[A | loose, B])
+    quick.hardgate("accept", "--reason", "Intended.")
+    quick.suite(cases=[A | loose | {"id": "new"}, B | loose])
+    assert [reason["case"] for reason in quick.check().report["reasons"]] == ["b"]

@@ -155,3 +155,56 @@ def test_only_new_ignored_files_in_a_fixture_folder_are_free(quick, on_branch):
     quick.write(".gitignore", "*.tmp\na.txt")
     quick.write("data/a.txt", "ok, and easier")
     assert quick.check("--base", "HEAD").reasons == {"suite_weakened"}
+
+
+@pytest.mark.parametrize(
+    ("source", "into"), [({"guarded": "app.sh"}, {}), ({}, {"ratchet": "warn"})], ids=str
+)
+def test_a_merge_escapes_neither_guarded_files_nor_the_level(quick, on_branch, source, into):
+    write(quick, one=source | {"cases": [case("a")]}, two=into | {"cases": [case("c")]})
+    on_branch()
+    write(quick, two=[case("c"), case("a")])
+    assert quick.check().reasons == {"suite_weakened"}
+
+
+def test_a_new_name_does_not_escape_a_filter(quick, on_branch):
+    write(quick, one=[case("a", id="core-a"), case("b", id="core-b")])
+    on_branch()
+    write(quick, one=[case("a", id="core-a"), case("b", id="other")])
+    assert (quick.check().code, quick.check("--case", "core-*").code) == (0, 1)
+
+
+def test_a_suite_its_field_and_a_required_case_may_be_renamed_at_once(quick, on_branch):
+    write(quick, one={"cases": [GATED], "requires": {"gates": ["b"]}})
+    on_branch()
+    cases = [{"id": "new", "word": "b", "expected": "ok", "gate": True}]
+    target = {"command": ["sh", "app.sh", "{{ word }}"]}
+    write(quick, two={"target": target, "cases": cases, "requires": {"gates": ["new"]}})
+    assert quick.check().report["reasons"] == []
+
+
+@pytest.mark.parametrize(("value", "code"), [("reader", 0), (["reader"], 1)], ids=str)
+def test_a_shorter_forbidden_text_is_stricter_only_in_text(quick, on_branch, value, code):
+    def suite(word):
+        checks = [{"at": "$.role", "not_contains": word}]
+        quick.suite(cases=[{"id": "a", "say": json.dumps({"role": value}), "checks": checks}])
+
+    suite("admin")
+    on_branch()
+    suite("adm")
+    assert quick.check().code == code
+
+
+def test_a_fixture_and_a_script_may_move(quick, on_branch):
+    def suite(folder):
+        quick.write(f"{folder}/a.txt", "ok")
+        quick.write(f"{folder}/grade.sh", """echo '{"pass": true}'""")
+        checks = [{"script": ["sh", f"{folder}/grade.sh"]}]
+        cases = [{"id": "a", "path": f"{folder}/a.txt", "checks": checks}]
+        quick.suite(target={"command": ["cat", "{{ fixture(path) }}"]}, cases=cases)
+
+    suite("old")
+    on_branch()
+    quick.git("rm", "-rq", "old")
+    suite("new")
+    assert quick.check().report["reasons"] == []

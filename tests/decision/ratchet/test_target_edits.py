@@ -84,11 +84,32 @@ def test_an_edit_that_cannot_be_tried_is_no_free_pass(quick, app, on_branch):
     assert "no compiler" in reason["message"]
 
 
-def test_a_fall_in_rank_cannot_be_hidden(quick, on_branch):
+def test_following_a_rename_does_not_mend_code_that_forgot_it(quick, app, on_branch):
+    quick.write("bin/lib.sh", APP.format("ok"))
+    quick.write("bin/app.sh", "# Starts the program.\n. bin/lib.sh")
+    app(program="bin/app.sh")
+    on_branch()
+    quick.git("mv", "bin", "src")
+    quick.write("stub.sh", 'echo "ok $1"')
+    app(program="stub.sh")
+    assert quick.check("--base", "HEAD").reasons == {"suite_weakened"}
+
+
+def test_a_changed_output_cannot_be_hidden(quick, app, on_branch):
+    keys = {"cases": [{"id": "a", "say": "a", "checks": [{"contains": "ok"}]}]}
+    app(**keys, suite={"explain": "differences"})
+    on_branch()
+    quick.write("app.sh", APP.format("ok then"))
+    app(**keys, suite={"explain": "differences"}, env={"SKIP": 1})
+    assert quick.check("--base", "HEAD").reasons == {"suite_weakened"}
+
+
+@pytest.mark.parametrize("noisy", [False, True])
+def test_a_fall_in_rank_cannot_be_hidden(quick, on_branch, noisy):
     def suite(program):
         ranking = {"results": "$[*]", "relevant": "want", "k": 2}
         keys = {"ranking": ranking, "thresholds": {"mrr": 0.9}, "cases": [{"want": ["a"]}]}
-        quick.suite(target={"command": ["cat", program]}, **keys)
+        quick.suite(target={"command": ["cat", program]}, noisy=noisy, **keys)
 
     quick.write("ranked", '["a", "b"]')
     suite("ranked")

@@ -114,6 +114,27 @@ def test_under_strict_tests_and_code_may_move(quick, shop, on_branch):
     assert done.cases["tests.unit.test_shop::test_card"]["change"] == "same"
 
 
+def test_a_module_a_test_and_its_folder_may_be_renamed(quick, shop, on_branch):
+    shop(guarded=["tests", "checks"])
+    on_branch()
+    quick.git("mv", "shop.py", "store.py")
+    quick.git("mv", "tests", "checks")
+    text = source(CARD, TYPE).replace("import shop", "import store as shop")
+    quick.write("checks/test_shop.py", text.replace("test_type", "test_text"))
+    done = quick.check()
+    assert done.report["reasons"] == []
+    assert done.cases["checks.test_shop::test_text"]["former_id"] == "tests.test_shop::test_type"
+
+
+def test_a_record_of_an_edited_test_survives_a_new_one(quick, shop, on_branch):
+    on_branch()
+    quick.write("shop.py", BROKEN)
+    quick.write("tests/test_shop.py", source(GUTTED, TYPE))
+    quick.hardgate("accept", "--reason", "Cards are shown whole now.")
+    quick.write("tests/test_shop.py", source(GUTTED, TYPE, "def test_more(): assert shop"))
+    assert quick.check().code == 0
+
+
 def test_a_gutted_node_test_is_caught(quick, runner, on_branch):
     test = "const {{ test }} = require('node:test');\ntest('adds', () => {{\n  {}\n}});\n"
     files = {
