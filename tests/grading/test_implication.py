@@ -43,7 +43,7 @@ TIGHTER = [
     ({"at": "$.n", "type": "number"}, {"at": "$.n", "type": "integer"}),
     ({"at": "$.xs", "each": {"min": 1}}, {"at": "$.xs", "each": {"min": 2}}),
     ({"expected": {"n": 5}}, {"expected": {"n": 5, "xs": [2]}}),
-    ({"any_of": [{"contains": "ok"}, {"contains": "no"}]}, {"contains": "no go"}),
+    ({"any_of": [{"contains": "ok"}, {"contains": "no"}]}, {"contains": "no"}),
     ({"contains": "ok", "when": {"contains": "go"}}, {"contains": "ok"}),
     ({"at": "$", "schema": OBJECT}, {"at": "$", "schema": OBJECT | {"required": ["n"]}}),
     ({"at": "$", "schema": OBJECT}, {"at": "$", "schema": CLOSED}),

@@ -60,7 +60,7 @@ WITHHELD_BY_RESULTS = {
     "SuiteReport": "target judge",
     "SuiteBaseline": "judge cases lacks tried helpers",
     "CaseReport": "note",
-    "Result": "ranked values durations trials repairs crash",
+    "Result": "lists ranked values durations trials repairs crash",
     "CheckResult": "at key",
 }
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hardgate.decision.failure_messages import why
 from hardgate.decision.findings import Evidence, Finding
-from hardgate.messages import Message, Name, sentences, some
+from hardgate.messages import Keyword, Message, Name, sentences, some
 from hardgate.model.changes import GUARDED, Edit
 from hardgate.model.result import CaseReport
 from hardgate.model.values import digest
@@ -84,7 +84,7 @@ def hiding_cases(edit: Edit, hidden: Sequence[CaseReport], impact: Impact) -> Ed
         "decision.edit.fail_with",
         version=version,
         n=len(hidden),
-        cases=some((Name(case.id) for case in hidden), 3),
+        cases=[*(Name(case.id) for case in hidden[:3]), *[Keyword("…")] * (len(hidden) > 3)],
         failure=why(hidden[0].result),
     )
     failures = failures_of(hidden, noisy=impact.evidence.policy.noisy)

@@ -42,12 +42,10 @@ def renamed_tests(
 
     pair(lambda name: _RANDOM.sub("", name))
     pair(_without_group)
-    for title, heir in (titles or {}).items():
-        ending = re.compile(rf"(?<![^: ]){re.escape(title)}(?=\[.*\]$|::|$)")
-        taken = set(pairs.values())
-        for name in (name for name in old if name not in pairs):
-            twin = heir.join(ending.split(name))
-            pairs |= {name: twin} if twin in new and twin not in taken else {}
+    if titles:
+        names = "|".join(map(re.escape, titles))
+        title = re.compile(rf"(?<![^: ])(?:{names})(?=\[.*\]$|::|$)")
+        pair(lambda name: title.sub(lambda found: titles[found[0]], _without_group(name)))
     pair(outline, is_unstable)
     if steady:
         pairs |= _steady_names([name for name in old if name not in pairs], is_unstable)
