@@ -39,12 +39,11 @@ class Renames:
         """It starts in its own folder, or in the candidate's where that is gone."""
         file = old.file if self._exists(posixpath.dirname(old.file)) else new.file
         settings, cwd = old.target.settings, as_text(old.target.settings.get("cwd", ""))
-        folders = [posixpath.dirname(each) for each in (old.file, file)]
-        starts = [posixpath.normpath(posixpath.join(folders[0], cwd))] * 2
-        if "{{" in cwd or not cwd:
-            starts = folders
-        else:
-            starts[1] = self._paths.get(starts[0], starts[0])
+        home, new_home = posixpath.dirname(old.file), posixpath.dirname(file)
+        starts = (home, new_home)
+        if has_cwd := bool(cwd) and "{{" not in cwd:
+            start = posixpath.normpath(posixpath.join(home, cwd))
+            starts = (start, self._paths.get(start, start))
 
         def word(found: re.Match[str]) -> str:
             path = found["path"]
@@ -64,8 +63,8 @@ class Renames:
             return self._followed(value, *starts) or _WORD.sub(word, value)
 
         followed = {key: rewritten(value) for key, value in settings.items()}
-        if starts is not folders:
-            followed["cwd"] = posixpath.relpath(f"/{starts[1]}", f"/{folders[1]}")
+        if has_cwd:
+            followed["cwd"] = posixpath.relpath(f"/{starts[1]}", f"/{new_home}")
         return replace(old, file=file, target=old.target._replace(settings=followed))
 
     def _followed(self, word: str, before: str, after: str) -> str | None:

@@ -120,8 +120,7 @@ def _rule_on_move(edit: Edit, impact: Impact) -> Edit:
 
 
 def _with_hidden(edit: Edit, impact: Impact) -> Edit:
-    evidence, old, now, vanished = impact.evidence, impact.old, impact.now, impact.vanished
-    is_whole = evidence.whole and not evidence.report.partial
+    evidence, vanished = impact.evidence, impact.vanished
     if edit.kind == "thresholds":
         keys = ("thresholds", edit.metric) if edit.metric else ("case",)
         found = [f for f in vanished if f.about[: len(keys)] == keys]
@@ -130,13 +129,18 @@ def _with_hidden(edit: Edit, impact: Impact) -> Edit:
     elif edit.kind == "advisory":
         found = vanished
     else:
-        found = []
+        return _by_its_cases(edit, impact)
+    if found:
+        return hiding_findings(edit, found)
     # A label can take its case out of a filter's reach.
-    unselected = [id_ for id_ in edit.cases if id_ in old and id_ not in now]
-    if edit.kind in ("thresholds", "advisory", *POLICY_KEYS) and (found or not unselected):
-        if found:
-            return hiding_findings(edit, found)
-        return edit if is_whole or edit.kind == "tags" else unmeasured(edit)
+    if any(id_ in impact.old and id_ not in impact.now for id_ in edit.cases):
+        return _by_its_cases(edit, impact)
+    is_whole = evidence.whole and not evidence.report.partial
+    return edit if is_whole or edit.kind == "tags" else unmeasured(edit)
+
+
+def _by_its_cases(edit: Edit, impact: Impact) -> Edit:
+    old, now, vanished = impact.old, impact.now, impact.vanished
     ids = edit.cases or tuple(old)
     cases = [old[id_] for id_ in ids if id_ in old]
     if edit.kind == "never_print":
