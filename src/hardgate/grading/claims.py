@@ -22,22 +22,20 @@ _LONG_DASH = "\u2e3a"
 
 _WORD = patterns.WORD_CHARACTER
 _NO_OPERATOR = rf"(?!(?<={_WORD}|\))\*+[\d(])"
-_STRONG = re.compile(rf"(?=\*\*)(?<!\*){_NO_OPERATOR}(?:(?<=\S)\*++|\*++(?=\S))")
-_MARKUP = [
-    re.compile(pattern, re.MULTILINE)
-    for pattern in (
-        r"\[([^\[\]\n]++)\](?:\((?:[^()\n]|\([^()\n]*+\))*+\)|\[[^\[\]\n]*+\])",
-        rf"(?=\*)(?<!{_WORD}){_NO_OPERATOR}\*(?=\S)([^*]++)(?<=\S)\*",
-        rf"(?=\*){_NO_OPERATOR}\*(?=\S)([^*]++)(?<=\S)\*(?!{_WORD}|\()",
-        # Underscores inside a word, as in snake_case, are no emphasis.
-        rf"(?=_)(?<!{_WORD}|_)_++(?=\S)((?:[^_]|(?<={_WORD})_++(?={_WORD}))++)(?<=\S)_++(?!{_WORD})",
-        r"(?<!`)`{1,2}([^`]++)`{1,2}(?!`)",
-        r"~~(?=\S)([^~]++)~~",
-        r"""</?(?:[abiu]|em|strong|mark|code|span|font|br)(?: [\w-]++=["'][^<>]*+| ?/)?>()""",
-        r"^[ \t]*+(?:> ?)++()",
-        r"\\([-!.'*_()#+\n])",
-    )
-]
+# These are slow to compile and most runs need none, so `re` compiles them on first use.
+_STRONG = rf"(?=\*\*)(?<!\*){_NO_OPERATOR}(?:(?<=\S)\*++|\*++(?=\S))"
+_MARKUP = (
+    r"\[([^\[\]\n]++)\](?:\((?:[^()\n]|\([^()\n]*+\))*+\)|\[[^\[\]\n]*+\])",
+    rf"(?=\*)(?<!{_WORD}){_NO_OPERATOR}\*(?=\S)([^*]++)(?<=\S)\*",
+    rf"(?=\*){_NO_OPERATOR}\*(?=\S)([^*]++)(?<=\S)\*(?!{_WORD}|\()",
+    # Underscores inside a word, as in snake_case, are no emphasis.
+    rf"(?=_)(?<!{_WORD}|_)_++(?=\S)((?:[^_]|(?<={_WORD})_++(?={_WORD}))++)(?<=\S)_++(?!{_WORD})",
+    r"(?<!`)`{1,2}([^`]++)`{1,2}(?!`)",
+    r"~~(?=\S)([^~]++)~~",
+    r"""</?(?:[abiu]|em|strong|mark|code|span|font|br)(?: [\w-]++=["'][^<>]*+| ?/)?>()""",
+    r"^[ \t]*+(?:> ?)++()",
+    r"\\([-!.'*_()#+\n])",
+)
 
 
 def holds_claim(text: str, claim: str) -> bool:
@@ -56,7 +54,7 @@ def forms(claim: str) -> list[str]:
     """Folded. Other marks than bold may be what the claim is about, as in `__proto__`."""
     claim = readable(claim, view_of(claim))
     dashed = (_CLAIMED_DASH.sub(dash, claim) for dash in ("-", _LONG_DASH))
-    written = (claim, _set_apart(claim), _STRONG.sub("", claim), *dashed)
+    written = (claim, _set_apart(claim), re.sub(_STRONG, "", claim), *dashed)
     return [form for form in dict.fromkeys(map(fold, written)) if form] or [claim]
 
 
@@ -74,9 +72,9 @@ def _set_apart(text: str) -> str:
 
 
 def _rendered(text: str) -> str:
-    text = _STRONG.sub("", text)
+    text = re.sub(_STRONG, "", text)
     for markup in _MARKUP:
-        text = markup.sub(r"\1", text)
+        text = re.sub(markup, r"\1", text, flags=re.MULTILINE)
     if "&" not in text:
         return text
     import html
