@@ -20,12 +20,17 @@ SLOW_FILES = (
     "action/test_installing.py",
     "report/site/test_in_browser.py",
     "action/test_steps.py",
-    "test_installs.py",
     "commands/demo/test_demo.py",
+    "decision/ratchet/test_edits.py",
+    "targets/recorded/test_guarded_tests.py",
+    "decision/ratchet/test_properties.py",
+    "targets/recorded/test_real_runners.py",
     "contract/test_stored_records.py",
     "agents/test_code_generation.py",
     "docs/test_recipes.py",
     "decision/test_benchmark.py",
+    "test_installs.py",
+    "decision/ratchet/test_plugin_edits.py",
     "test_collection.py",
 )
 

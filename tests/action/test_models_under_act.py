@@ -36,7 +36,7 @@ def workflow(hosted, project):
     project.commit()
     assert project.hardgate("init", "--action", ACTION).code == 0
     project.commit("Add Hardgate")
-    workflow = with_inputs(hosted.workflow(), plugins="tools/插件", **{"retention-days": 3})
+    workflow = with_inputs(hosted.workflow(), plugins="tools/插件", site=False)
     keys = {name: f"${{{{ secrets.{name} }}}}" for name in vendors.KEYS}
     workflow["jobs"]["hardgate"]["steps"][1]["env"] = keys
     return workflow
@@ -51,12 +51,10 @@ def test_a_push_passes_and_a_pull_request_is_blocked(hosted, project, workflow):
     passed = {check["predicate"] for check in checks if check["status"] == "pass"}
     assert passed >= {"lower_case", "rubric"}
     assert (hosted.artifacts / "traces").read_text().startswith("Traceback"), "nothing was left"
-    assert pushed.log.count("for 3 days.") == 2
 
     project.git("checkout", "-q", "-b", "change")
     project.write("prompt.md", "Everything is billing.")
     head = project.commit()
-    workflow["jobs"]["hardgate"]["steps"][1]["with"]["site"] = False
     blocked = hosted.pull_request(workflow)
     assert (blocked.code, blocked.messages("warning")) == (1, [])
     assert json.loads(hosted.outputs()["reasons"]) == ["regression_detected", "threshold_breached"]
@@ -71,7 +69,6 @@ def test_a_push_passes_and_a_pull_request_is_blocked(hosted, project, workflow):
 
 
 def test_a_fork_has_no_keys_so_it_is_blocked_and_told_why(hosted, project, workflow):
-    workflow["jobs"]["hardgate"]["steps"][1]["with"]["site"] = False
     project.git("checkout", "-q", "-b", "change")
     project.commit()
     forked = hosted.pull_request(workflow, source="someone/r")

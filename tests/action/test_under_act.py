@@ -38,7 +38,7 @@ def test_a_push_then_a_blocked_pull_request_then_its_fix(hosted, project):
     assert hosted.github.pages_builds == 1
 
     change(project, PROGRAM, '"stolen", ', "")
-    blocked = hosted.pull_request(with_inputs(workflow, pages="branch"))
+    blocked = hosted.pull_request(with_inputs(workflow, pages="branch", **{"retention-days": 3}))
     assert (blocked.code, blocked.messages("warning")) == (1, [])
     assert hosted.outputs()["verdict"] == "block"
     assert json.loads(hosted.outputs()["reasons"]) == ["regression_detected"]
@@ -53,6 +53,7 @@ def test_a_push_then_a_blocked_pull_request_then_its_fix(hosted, project):
     assert "hard gate `stolen-card` passed on main and fails here" in comment["body"]
     assert "Installed Hardgate's packages (site) with uv" in blocked.log
     assert "openai" not in blocked.log
+    assert blocked.log.count("for 3 days.") == 2
     page = comment["body"].split("[See the diff](https://o.pages.test/r/")[1].split(")")[0]
     shown = hosted.origin.git("show", f"gh-pages:{page}")
     assert "stolen-card" in shown

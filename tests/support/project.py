@@ -66,8 +66,8 @@ class Outcome:
 
 
 class Project:
-    def __init__(self, root):
-        self.root = root
+    def __init__(self, root, program=HARDGATE):
+        self.root, self.program = root, program
         root.mkdir(parents=True, exist_ok=True)
 
     def write(self, name, content):
@@ -94,7 +94,7 @@ class Project:
         return self.git("rev-parse", "HEAD")
 
     def hardgate(self, *arguments, env=None, stdin=None):
-        done = self._start([*HARDGATE, *map(str, arguments)], env or {}, stdin)
+        done = self._start([*self.program, *map(str, arguments)], env or {}, stdin)
         assert "Traceback" not in done.stderr, done.stderr
         return Outcome(done.returncode, done.stdout, done.stderr)
 

@@ -9,6 +9,7 @@ from hardgate.commands.demo.story import STORY, files_at
 from hardgate.report.markdown import render_markdown
 from hardgate.report.site.links import change_page
 from hardgate.store.runs import open_run
+from support.installs import copy_of_source, install, wheel_of
 from support.project import REPOSITORY, Project, user_environment
 
 AWKWARD_GIT = """
@@ -28,12 +29,15 @@ AWKWARD_GIT = """
 
 @pytest.fixture(scope="module")
 def host(tmp_path_factory):
-    """One demo, made inside another repository, in Actions, under awkward git settings."""
+    """One demo, from a wheel, inside another repository, in Actions, under awkward git settings."""
+    source = copy_of_source(tmp_path_factory.mktemp("source"))
+    programs = install(wheel_of(source), tmp_path_factory.mktemp("installed"))
+    shutil.rmtree(source.root)
     home = Project(tmp_path_factory.mktemp("home"))
     home.write("hooks/pre-commit", "#!/bin/sh\nexit 1\n").chmod(0o755)
     home.write(".config/git/ignore", "*.json\n*.yml\n")
     settings = home.write(".gitconfig", AWKWARD_GIT.format(hooks=home.root / "hooks"))
-    project = Project(tmp_path_factory.mktemp("中文 host"))
+    project = Project(tmp_path_factory.mktemp("中文 host"), [programs / "hardgate"])
     project.head = project.commit()
     project.job_file = home.write("job-file", "")
     event = home.write("event.json", '{"pull_request": {"number": 7}}')

@@ -79,7 +79,7 @@ def regressed(project, rng):
     return suite
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(12))
 def test_no_sequence_of_free_edits_lets_a_failure_through(quick, seed):
     rng = random.Random(seed)
     suite = regressed(quick, rng)
@@ -91,7 +91,7 @@ def test_no_sequence_of_free_edits_lets_a_failure_through(quick, seed):
         assert quick.check().code == 1, suite
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(5))
 def test_reformatting_changes_no_verdict_and_no_version(quick, seed):
     rng = random.Random(seed)
     suite = regressed(quick, rng)

@@ -25,13 +25,14 @@ def test_stops():
     assert quick.run().statuses == {"test_a::test_stops": "pass"}
 
 
-def test_so_does_each_pytest_that_runs_inside_a_test(quick, runner):
+def test_so_does_each_pytest_that_runs_inside_a_test(quick, runner, tmp_path):
     outer = """def test_stops(pytester):
     pytester.makepyfile("def test_a(): assert 0\\ndef test_b(): assert 0")
     for _ in range(2):
         pytester.runpytest("-x").assert_outcomes(failed=1)
 """
-    runner(f"{PYTEST} -p pytester", {"test_a.py": outer})
+    # With the default folder, it would first delete all that earlier runs of our tests left there.
+    runner(f"{PYTEST} -p pytester --basetemp={tmp_path / 'inner'}", {"test_a.py": outer})
     assert quick.run().statuses == {"test_a::test_stops": "pass"}
 
 
