@@ -12,7 +12,7 @@ import yaml
 
 from support.github import TOKEN, GitHub
 from support.needs import lacking, wheels
-from support.project import REPOSITORY, Project
+from support.project import REPOSITORY, Project, copy_parts
 
 ACTION = "example/hardgate@v0"
 _SHIPPED = ("action.yml", "fork-comment", "requirements", "scripts", "site", "src")
@@ -41,12 +41,7 @@ class Runner:
         for program in programs:
             (self.bin / Path(program).name).symlink_to(program)
         (self.bin / "python3").symlink_to(Path(sys.executable).resolve())
-        for name in _SHIPPED:
-            if (source / name).is_dir():
-                compiled = shutil.ignore_patterns("__pycache__")
-                shutil.copytree(source / name, self.action / name, ignore=compiled)
-            else:
-                shutil.copy(source / name, self.action / name)
+        copy_parts(_SHIPPED, self.action, source)
 
     def stand_ins(self):
         yield f"--local-repository={ACTION}={self.action}"

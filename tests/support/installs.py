@@ -1,7 +1,6 @@
 """Hardgate as users install it, made with no network."""
 
 import re
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -10,7 +9,7 @@ from importlib import metadata
 
 from packaging.requirements import Requirement
 
-from support.project import REPOSITORY, Project, user_environment
+from support.project import REPOSITORY, Project, copy_parts, user_environment
 
 WITHOUT_EXTRAS = "action/site action/theme"
 _BUILT_FROM = ("pyproject.toml", "README.md", "LICENSE", ".gitignore", "src", "site", "fixtures")
@@ -34,12 +33,7 @@ def run(*argv, cwd, **env):
 
 def copy_of_source(folder):
     source = Project(folder)
-    for name in _BUILT_FROM:
-        if (REPOSITORY / name).is_dir():
-            compiled = shutil.ignore_patterns("__pycache__")
-            shutil.copytree(REPOSITORY / name, folder / name, ignore=compiled)
-        else:
-            shutil.copy(REPOSITORY / name, folder / name)
+    copy_parts(_BUILT_FROM, folder)
     return source
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -28,6 +29,16 @@ def user_environment(**extra):
         "GIT_COMMITTER_EMAIL": "test@example.test",
         **extra,
     }
+
+
+def copy_parts(names, folder, source=REPOSITORY):
+    """Files and folders of a checkout, without what Python compiled there."""
+    for name in names:
+        if (source / name).is_dir():
+            compiled = shutil.ignore_patterns("__pycache__")
+            shutil.copytree(source / name, folder / name, ignore=compiled)
+        else:
+            shutil.copy(source / name, folder / name)
 
 
 @dataclass

@@ -2,8 +2,9 @@
 
 import sys
 
-_UNUSED_PLUGINS = "-p no:cacheprovider -p no:xdist -p no:xdist.looponfail -p no:hypothesispytest"
-PYTEST = f"{sys.executable} -m pytest {_UNUSED_PLUGINS} -p no:anyio --junitxml=r.xml"
+_UNUSED_PLUGINS = ("cacheprovider", "xdist", "xdist.looponfail", "hypothesispytest", "anyio")
+_TURNED_OFF = " ".join(f"-p no:{name}" for name in _UNUSED_PLUGINS)
+PYTEST = f"{sys.executable} -m pytest {_TURNED_OFF} --junitxml=r.xml"
 NODE = "node --test --test-reporter=junit --test-reporter-destination=r.xml"
 JEST = "JEST_JUNIT_OUTPUT_NAME=r.xml jest --reporters=default --reporters=jest-junit"
 VITEST = "vitest run --globals --reporter=junit --outputFile=r.xml"
