@@ -35,6 +35,9 @@ inputs:
   reuse:
     description: Take the baseline's results from the history where it has them. Otherwise the baseline always runs.
     default: "true"
+  all:
+    description: Run every case, and carry no result over. A scheduled run always does.
+    default: "false"
   comment:
     description: "Keep one comment on the pull request. Needs `pull-requests: write`."
     default: "true"
@@ -117,6 +120,7 @@ runs:
         HARDGATE_INPUT_SHARD: ${{ inputs.shard }}
         HARDGATE_INPUT_JOIN: ${{ inputs.join }}
         HARDGATE_INPUT_REUSE: ${{ inputs.reuse }}
+        HARDGATE_INPUT_ALL: ${{ inputs.all }}
         HARDGATE_INPUT_COMMENT: ${{ inputs.comment }}
         HARDGATE_INPUT_HISTORY: ${{ inputs.history }}
         HARDGATE_INPUT_SITE: ${{ inputs.site }}

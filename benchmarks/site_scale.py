@@ -129,7 +129,8 @@ def browser_seconds(page_file: Path, last_case: str) -> dict[str, float]:
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        program = shutil.which("chromium") or shutil.which("chromium-headless-shell")
+        page = playwright.chromium.launch(executable_path=program).new_page()
         start = time.perf_counter()
         page.goto(page_file.as_uri())
         opened = time.perf_counter()

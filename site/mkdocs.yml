@@ -4,6 +4,8 @@ site_name: Hardgate
 use_directory_urls: false
 theme:
   name: material
+  # For Zensical, whose other variant has a different layout. MkDocs ignores it.
+  variant: classic
   # Web fonts would come from another host.
   font: false
   favicon: assets/mark.svg
@@ -28,6 +30,9 @@ theme:
 nav:
   - index.md
 not_in_nav: "*.md"
+# Zensical looks for Markdown links in front matter too, where it would find them in users' text.
+validation:
+  links: {not_found: ignore, anchors: ignore}
 # The theme's search needs a server, or a script from another host. search.js needs neither.
 plugins: []
 exclude_docs: |
@@ -36,9 +41,20 @@ exclude_docs: |
   /assets/javascripts/workers/
 extra_css:
   - assets/base.css
+  - assets/lists.css
   - assets/report.css
+  - assets/cases.css
+  - assets/timeline.css
+  - assets/compare.css
+  - assets/skills.css
 extra_javascript:
   - assets/shared.js
   - assets/search.js
   - assets/lists.js
+  - assets/text-diff.js
+  - assets/compare-cases.js
+  - assets/compare-grid.js
+  - assets/compare-view.js
+  - assets/compare-picker.js
+  - assets/badge.js
   - assets/compare.js

@@ -12,13 +12,17 @@ from support.clock import Clock
 from support.in_process import QuickProject
 from support.needs import lacking
 from support.project import Project
+from support.skills import SkillsProject
 
 SLOW_FILES = (
     "action/test_under_act.py",
     "docs/test_examples_run.py",
     "action/test_models_under_act.py",
     "action/test_installing.py",
+    "action/test_skills_under_act.py",
+    "engine/test_carrying.py",
     "report/site/test_in_browser.py",
+    "report/site/test_lists.py",
     "action/test_steps.py",
     "commands/demo/test_demo.py",
     "decision/ratchet/test_edits.py",
@@ -26,6 +30,8 @@ SLOW_FILES = (
     "decision/ratchet/test_properties.py",
     "targets/recorded/test_real_runners.py",
     "contract/test_stored_records.py",
+    "report/site/test_standing.py",
+    "report/site/test_compare.py",
     "agents/test_code_generation.py",
     "docs/test_recipes.py",
     "decision/test_benchmark.py",
@@ -94,6 +100,11 @@ def clock(processes, monkeypatch):
 @pytest.fixture
 def quick(tmp_path):
     return QuickProject(tmp_path / "project")
+
+
+@pytest.fixture
+def skills(tmp_path):
+    return SkillsProject(tmp_path / "project")
 
 
 @pytest.fixture

@@ -57,7 +57,7 @@ def test_the_runtime_lock_is_all_that_the_action_installs_and_all_of_it_is_teste
     assert {pin for part in parts for pin in part.items()} == locked("runtime").items()
     assert locked("runtime").items() - locked("test").items() == locked("action/uv").items()
     wanted = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}
-    assert wanted - locked("action/core").keys() == {"mkdocs", "mkdocs-material"}
+    assert wanted - locked("action/core").keys() == {"mkdocs", "mkdocs-material", "pygments"}
     assert not [
         path for path in REPOSITORY.glob("requirements/**/*.txt") if "://" in path.read_text()
     ]

@@ -63,6 +63,12 @@ def test_after_always_runs(verified, project, settings, fault, code):
     assert (project.root / "clean").exists()
 
 
+def test_a_failed_step_is_quoted_from_its_end_in_whole_lines(verified):
+    said = str(verified(after=sh("seq -f line%g 900 >&2; echo disk full >&2; exit 1")).error)
+    assert (said.endswith("line900\ndisk full"), "…\nline" in said) == (True, True)
+    assert len(said) < 2000
+
+
 def test_a_pass_that_left_a_mess_or_a_file_outside_is_not_judged(verified):
     assert "`verify.after` failed" in str(verified(after=["false"]).error)
     assert "outside" in str(verified(files={"../escaped": ""}).error)

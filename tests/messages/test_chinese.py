@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from hardgate.messages import Message
+from hardgate.messages import Message, sentences, verbatim
 from hardgate.messages.catalogue import whole_catalogue
 
 CHINESE = {"HARDGATE_LANGUAGE": "zh"}
@@ -31,6 +31,11 @@ def test_a_conjunction_stands_only_before_the_last_item(items, english, chinese)
     assert message.render("zh").endswith(f" {chinese}。")
 
 
+def test_a_sentence_that_ends_in_a_value_does_not_run_into_the_next():
+    said = sentences(verbatim("ok → no"), verbatim("第一句。"), verbatim("第二句。"))
+    assert said.render("zh") == "ok → no 第一句。第二句。"
+
+
 def test_types_are_listed_without_spaces():
     wanted = [Message(f"validation.type.{name}") for name in ("number", "array", "object")]
     message = Message("validation.wrong_type", key="k", wanted=wanted, actual="x")
@@ -55,7 +60,11 @@ def test_a_threshold_names_the_uncategorised_cases_as_the_table_does(quick, per)
 @pytest.mark.parametrize(
     ("check", "keys", "wanted"),
     [
-        ({"contains": "坏"}, {"target": {"command": ["false"]}}, "程序崩溃或超时"),
+        (
+            {"contains": "坏"},
+            {"target": {"command": ["false"]}},
+            "程序崩溃、超时或没有给出可用的回答",
+        ),
         ({"contains": "坏"}, {}, "`output contains` 未通过"),
         (BROKEN_SCRIPT, {}, "`output script` 无法判定：（未保存）"),
     ],
@@ -144,4 +153,4 @@ def test_the_site_has_chinese_brackets(quick):
     quick.check()
     said(quick, "site", "--out", "../site")
     pages = "".join(page.read_text("utf-8") for page in quick.root.parent.glob("site/**/*.html"))
-    assert "（最近一次提交" in pages
+    assert "全部变更（1）" in pages

@@ -26,10 +26,11 @@ EVERYTHING = Masker([Secret(r"[\w.]+", is_pattern=True)])
 OURS = {
     "Report": "id started_at version platform vary",
     "Fingerprint": "environment vars",
-    "Revision": "commit committed_at",
+    "Revision": "commit committed_at not_before parent",
     "Origin": "event head_commit run_id",
     "Selection": "split regraded failed_in",
-    "SuiteReport": "version kind target counts headline metrics dimensions changes",
+    "SuiteReport": "version kind target counts headline metrics dimensions changes carried",
+    "SkillReport": "layers",
     "SuiteBaseline": "reused_run version",
     "Group": "counts metrics",
     "Metric": "shown",
@@ -37,8 +38,8 @@ OURS = {
     "Threshold": "metric",
     "Edit": "kind metric digest equivalents likeness hidden_failures",
     "Item": "digest equivalents failures",
-    "CaseReport": "digest call_digest",
-    "Result": "dimensions values output_digest crash",
+    "CaseReport": "digest call_digest carried_from",
+    "Result": "dimensions values output_digest crash ran_on",
     "CheckResult": "predicate review dimension key",
     "Ranked": "name",
     "Artifact": "path digest",
@@ -46,7 +47,7 @@ OURS = {
 """The fields whose text is never masked. A field belongs here only if no secret can reach it."""
 WITHHELD_BY_STATUS = {
     "Report": "vars",
-    "CaseReport": "digest call_digest",
+    "CaseReport": "query digest call_digest",
     "Result": "message input output output_digest",
     "Attempt": "input output",
     "CheckResult": "predicate expected actual missing message score review",

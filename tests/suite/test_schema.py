@@ -19,10 +19,11 @@ from support.project import REPOSITORY
 SCHEMA = suite_schema()
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
 EXAMPLES = sorted((REPOSITORY / "fixtures").rglob("*.eval.yml"))
-CASE = {"id": "a", "expected": "", "want": ["x"]}
+CASE = {"prompt": "p", "id": "a", "expected": "", "want": ["x"]}
 GOOD = {"target": {"command": ["true"]}, "cases": [CASE]}
 RANKING = {"results": "$[*]", "relevant": "want", "k": 1}
 TARGETS = {
+    "agent": "codex",
     "command": ["true"],
     "worker": ["true"],
     "python": "tool:main",
@@ -39,6 +40,7 @@ MEANING = {
     *("suite.no_column", "suite.no_dimension", "suite.no_preset", "suite.idle_override"),
     *("suite.not_in_catalog", "suite.nothing_relevant", "suite.min_passes_above_trials"),
     *("suite.noisy_needs_threshold", "suite.unchecked_case", "suite.expects_no_field"),
+    *("skills.own_agent", "skill_files.no_match", "skills.needs_skills", "agent_target.own_folder"),
 }
 
 

@@ -43,6 +43,7 @@ def installed(project, monkeypatch):
     project.write("site/own_broken.py", "raise SystemExit('no licence')")
     targets = {
         "evaluate": "own_plugin:evaluate",
+        "agent": "own_plugin:evaluate",
         "broken": "own_broken:f",
         "module": "own_plugin",
         "twice": "own_plugin:evaluate",
@@ -113,3 +114,8 @@ def test_the_manuals_plugin_gates_a_change(project):
     assert case["change"] == "regressed"
     assert case["checks"][0]["message"] == "in order it is [95, 80, 70]"
     assert project.run().errors
+
+
+def test_a_plugin_called_agent_keeps_its_name(installed, quick):
+    quick.suite(target={"agent": "6 * 7"}, cases=[{"id": "a", "expected": 42}])
+    assert quick.run().statuses == {"a": "pass"}

@@ -104,6 +104,8 @@ def _arguments(inputs: Inputs) -> Iterator[str]:
     yield from (f"{name}={value}" for name, value in options.items() if value)
     if not inputs.reuse:
         yield "--no-reuse"
+    if inputs.all:
+        yield "--all"
     yield from (f"--var={pair}" for pair in inputs.vars)
     yield from (f"./{path}" if path.startswith("-") else path for path in inputs.suites)
 

@@ -161,10 +161,14 @@ def _view_of(folder: Path, context: Context) -> _RunView:
     # These need the packages, without which there would be no run.
     from hardgate.github.run_annotations import run_annotations
     from hardgate.report.comment import Comment
+    from hardgate.report.outages import condensed
 
     run = open_run(folder)
     cases = [case.brief() for case in run.cases()]
-    return _RunView(Comment(run.report, cases, context).render, run_annotations(run.report, cases))
+    annotations = run_annotations(
+        run.report, cases, condensed(run.report, cases, run.report.reasons)
+    )
+    return _RunView(Comment(run.report, cases, context).render, annotations)
 
 
 def _source_url(commit: str | None) -> str | None:

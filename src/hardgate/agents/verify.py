@@ -16,6 +16,8 @@ from hardgate.model.limits import DEFAULT_TIMEOUT
 from hardgate.model.observation import Observation
 from hardgate.model.values import Json, as_text, digest
 
+_QUOTED_CHARACTERS = 1000
+
 
 def verify(
     observation: Observation,
@@ -103,10 +105,18 @@ class _Verification:
         if done.exit_code == 0:
             return None
         cause = done.error or Message(
-            "agents.verify.exited", code=done.exit_code or 0, stderr=done.stderr.strip()
+            "agents.verify.exited", code=done.exit_code or 0, stderr=_ending(done.stderr)
         )
         error = Message("agents.verify.step_failed", key=Keyword(key), cause=cause)
         return replace(done, fault="unavailable", error=error)
+
+
+def _ending(stderr: str) -> str:
+    """A long message is cut from its end, which is where the error is. Lines stay whole, since
+    half a secret would not be masked."""
+    text = stderr.strip()
+    start = text.rfind("\n", 0, max(len(text) - _QUOTED_CHARACTERS, 0))
+    return text if start < 0 else f"…{text[start:]}"
 
 
 def _write(folder: Path, name: str, text: str) -> None:

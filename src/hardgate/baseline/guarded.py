@@ -32,12 +32,15 @@ def guarded_changes(tree: BaselineTree, old: Suite, new: Suite) -> Guarded:
     if not old.spec.guarded:
         return Guarded()
     changes, files = tree.trees.changes, tree.trees.baseline_files
-    was, now = _covered_by(old, files), _covered_by(new, [*files, *changes.added])
+    was, now = guarded_by(old, files), guarded_by(new, [*files, *changes.added])
     own = definition_files(old) | definition_files(new)
     paths = {p for p in changes.paths if was(p) and p not in own and not p.endswith(SUFFIXES)}
     moved = {a: b for a, b in changes.renamed.items() if a in paths and (was(b) or now(b))}
     homes = {path: moved.get(path, path) for path in paths - set(moved.values())}
-    is_alike = (old.spec.guarded, old.file) == (new.spec.guarded, new.file)
+    # A new file beside the suite can draw a glob away from the root.
+    folder = posixpath.dirname(new.file)
+    is_drawn = folder and any(path.startswith(f"{folder}/") for path in changes.added)
+    is_alike = (old.spec.guarded, old.file) == (new.spec.guarded, new.file) and not is_drawn
     kept = (changes.renamed.get(p, p) for p in (changes.renamed if is_alike else files) if was(p))
     unguarded = (p for p in kept if not (now(p) or p in changes.removed or p in own))
     edits, titles = _edits(tree, homes)
@@ -46,19 +49,28 @@ def guarded_changes(tree: BaselineTree, old: Suite, new: Suite) -> Guarded:
 
 def definition_files(suite: Suite) -> set[str]:
     """The suite's file and its case files, which are compared by meaning."""
-    return {suite.file, *(case.place.file for case in suite.cases if case.place.file)}
+    # A lint stands at its SKILL.md, which is under test.
+    places = (case.place.file for case in suite.cases if case.skill_layer != "lint")
+    return {suite.file, *filter(None, places)}
 
 
 def refuse_idle_globs(suite: Suite, files: Collection[str]) -> None:
     """A misspelt glob would guard nothing, and say nothing."""
-    if not any(map(_covered_by(suite, files), files)):
+    if not any(map(guarded_by(suite, files), files)):
         message = Message("ratchet.guards_nothing", globs=[*map(Name, labels(suite.spec.guarded))])
         raise refuse("missing_file", message, place=suite.place("guarded"))
 
 
-def _covered_by(suite: Suite, files: Collection[str]) -> Callable[[str], bool]:
-    """The last glob that matches decides, and one that starts with `!` takes files out."""
-    folder, globs = posixpath.dirname(suite.file), labels(suite.spec.guarded)
+def guarded_by(suite: Suite, files: Collection[str]) -> Callable[[str], bool]:
+    return covered_by(labels(suite.spec.guarded), suite, files)
+
+
+def covered_by(
+    globs: Sequence[str], suite: Suite, files: Collection[str] = ()
+) -> Callable[[str], bool]:
+    """The last glob that matches decides, and one that starts with `!` takes files out. Without
+    `files`, a glob counts both from the suite's folder and from the root."""
+    folder = posixpath.dirname(suite.file)
     rules = [(_glob(g.removeprefix("!"), folder, files), g[0] != "!") for g in reversed(globs)]
     return lambda path: next((covers for matches, covers in rules if matches(path)), False)
 

@@ -29,7 +29,7 @@ def graders_of(suite: Suite, case: Case) -> dict[str, object]:
     commands = {
         "script": [check.argument for check in checks if check.predicate == "script"],
         "judge": has_rubric and (suite.judge or {}).get("command"),
-        "verify": case.given.get("verify") or suite.written.get("verify"),
+        "verify": case.has_answer and (case.given.get("verify") or suite.written.get("verify")),
     }
     return {kind: command for kind, command in commands.items() if command}
 
@@ -53,9 +53,13 @@ def changed_helpers(
     while waiting:
         for path in set(by_name.pop(waiting.pop(), ())) - found:
             found.add(path)
-            if not _NOT_SOURCE.search(path):
+            if may_be_source(path):
                 waiting.update(_WORD.findall(read_small(tree.root / path) or ""))
     return sorted(found & changed)
+
+
+def may_be_source(path: str) -> bool:
+    return not _NOT_SOURCE.search(path)
 
 
 def _names_of(path: str) -> Iterator[str]:

@@ -76,7 +76,7 @@ def _plugin_edits(old: Suite, new: Suite, before: Repository, now: Repository) -
 def _plugins_of(suite: Suite) -> dict[tuple[PluginKind, str], list[str]]:
     """With the ids of the cases that use each."""
     used: dict[tuple[PluginKind, str], list[str]] = {}
-    if (kind := suite.target.kind.name) not in KINDS:
+    if KINDS.get(kind := suite.target.kind.name) is not suite.target.kind:
         used["targets", kind] = [case.id for case in suite.cases]
     for case in suite.cases:
         names = {part.predicate for check in case.checks for part in parts(check)}

@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 from hardgate.decision.metrics import parse_name
 from hardgate.grading.checks import parts
+from hardgate.messages import Message
 from hardgate.model.errors import InputError
 from hardgate.model.ports import RecordedCase
+from hardgate.model.report import SuiteReport
 from hardgate.model.result import CaseReport, Result
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, digest
 from hardgate.model.version import GRADING, VERSION
 from hardgate.redaction.masking import Masker
-from hardgate.redaction.redact import Redaction
+from hardgate.redaction.redact import Redaction, redact
 from hardgate.store.runs import Run
 
 _UNSTEADY = frozenset({"rubric", "not_rubric", "manual"})
@@ -68,6 +70,11 @@ def is_steady(case: Case) -> bool:
     return not any(part.predicate in _UNSTEADY for check in case.checks for part in parts(check))
 
 
+def is_reviewed(case: Case) -> bool:
+    """A person's verdict on it may have been recorded since it was stored."""
+    return any(part.predicate == "manual" for check in case.checks for part in parts(check))
+
+
 def is_timed(case: Case) -> bool:
     return any(part.at == _TIME for check in case.checks for part in parts(check))
 
@@ -100,19 +107,35 @@ def stable_cases(runs: Iterable[Run], suites: Collection[str]) -> dict[str, froz
     return {name: frozenset(filter(own.__getitem__, own)) for name, own in passed.items()}
 
 
-def usable_runs(runs: Sequence[Run], variables: Mapping[str, Json]) -> list[Run]:
-    wanted = (platform(), dict(variables))
-    return [
-        run for run in runs if run.has_cases and (run.report.platform, run.report.vars) == wanted
-    ]
+class StoredRuns(NamedTuple):
+    """Those of the baseline's commit."""
 
+    runs: Sequence[Run] = ()
+    variables: Mapping[str, Json] = {}
+    """This run's, as a stored one would hold them."""
+    masker: Masker = Masker(())
 
-def find_stored(runs: Sequence[Run], old: Suite) -> StoredSuite | None:
-    if old.policy.noisy or old.spec.store == "status":
+    def built(self) -> "StoredRuns":
+        """Without those that skipped `setup`, and so may have tested an older build."""
+        skipped = Message("engine.setup_skipped")
+        return self._replace(runs=[run for run in self.runs if skipped not in run.report.notes])
+
+    def find(self, old: Suite) -> StoredSuite | None:
+        def setting(of: Mapping[str, Json]) -> dict[str, Json]:
+            # An arm has its values whether or not --var picked it.
+            return {name: value for name, value in of.items() if name not in old.arm}
+
+        wanted = (platform(), setting(self.variables))
+        own = SuiteReport(name=old.name, conditions=old.conditions, judge=old.judge)
+        identities = {_identity(own), _identity(redact(own, Redaction(self.masker)))}
+        for run in self.runs:
+            if not run.has_cases or (run.report.platform, setting(run.report.vars)) != wanted:
+                continue
+            for suite in run.report.suites:
+                if _identity(suite) in identities and sum(suite.counts.values()) == suite.selected:
+                    return StoredSuite(run, suite.name, suite.verdict == "pass")
         return None
-    for run in runs:
-        for suite in run.report.suites:
-            alike = digest([suite.conditions, suite.judge]) == digest([old.conditions, old.judge])
-            if suite.name == old.name and alike and sum(suite.counts.values()) == suite.selected:
-                return StoredSuite(run, suite.name, suite.verdict == "pass")
-    return None
+
+
+def _identity(suite: SuiteReport) -> str:
+    return digest([suite.name, suite.conditions, suite.judge])

@@ -13,15 +13,18 @@ from hardgate.baseline.commit import choose_baseline
 from hardgate.baseline.reuse import StoredSuite
 from hardgate.baseline.trees import Trees
 from hardgate.clients.files import shown_path
+from hardgate.grading.text import strings_in
 from hardgate.messages import Message
 from hardgate.model.changes import FileEdits
 from hardgate.model.errors import InputError, refuse
 from hardgate.model.ports import RecordedCase
 from hardgate.model.report import Revision
 from hardgate.model.suite import Case, Suite
+from hardgate.model.values import as_text
 from hardgate.store.git import Repository
-from hardgate.suite.loader import load_suite
-from hardgate.suite.workspace import Workspace, default_name, peek_name
+from hardgate.suite.loader import load_suite, reload
+from hardgate.suite.matrix import ArmValues, peek_arms, sibling_names
+from hardgate.suite.workspace import Workspace, default_name
 
 
 class MixedTree(NamedTuple):
@@ -70,6 +73,15 @@ class BaselineSuite(NamedTuple):
     """In a noisy suite, the masked ids of the cases that passed in every recent run."""
 
 
+class _Listed(NamedTuple):
+    """A suite of the baseline's that has not been loaded."""
+
+    path: Path
+    name: str
+    """Empty where the file cannot be parsed."""
+    arm: ArmValues
+
+
 class BaselineTree(NamedTuple):
     """The checkout of the baseline's commit."""
 
@@ -101,38 +113,51 @@ class BaselineTree(NamedTuple):
             for suite in suites
             if (same := self._unchanged(suite))
         }
-        taken = {self.root / earlier.file for earlier in paired.values()}
-        waiting = {self.root / suite.file: suite for suite in suites if suite.name not in paired}
-        files = dict.fromkeys(
-            [*selected, *waiting, *(own.list_suites(self.root) if waiting else ())]
-        )
-        names = {p: peek_name(p) for p in files if p not in taken and p.is_file()}
-        for same_file, suite in waiting.items():
-            found = [
-                p
-                for p, name in names.items()
-                if name == suite.name or (p == same_file and not name)
-            ]
+        waiting = [suite for suite in suites if suite.name not in paired]
+        unpaired = {self.root / suite.file for suite in waiting}
+        taken = {self.root / earlier.file for earlier in paired.values()} - unpaired
+        files = [*selected, *unpaired, *(own.list_suites(self.root) if waiting else ())]
+        # An arm that --var leaves out is still there.
+        settled = {name for suite in suites for name in sibling_names(suite)}
+        settled -= {suite.name for suite in waiting}
+        listed = [
+            _Listed(path, name, arm)
+            for path in dict.fromkeys(files)
+            if path not in taken and path.is_file()
+            for name, arm in (peek_arms(path) or {"": {}}).items()
+            if not (arm and name in settled)
+        ]
+        for suite in waiting:
+            path = self.root / suite.file
+            found = [e for e in listed if e.name == suite.name or (e.path, e.name) == (path, "")]
             if found:
-                path = same_file if same_file in found else found[0]
-                paired[suite.name] = self._read(path, names.pop(path))
-        gone = [self._read(p, name) for p, name in names.items() if p in selected or p in waiting]
-        for suite in (suite for suite in waiting.values() if suite.name not in paired):
-            if moved := next((old for old in gone if _is_renamed(old.suite, suite)), None):
-                gone.remove(moved)
-                paired[suite.name] = moved
-        return paired, gone
+                listed.remove(entry := min(found, key=lambda entry: entry.path != path))
+                paired[suite.name] = self._read(entry)
+        gone = [self._read(e) for e in listed if e.path in selected or e.path in unpaired]
+        heirs = [(old, new) for new in waiting for old in gone if _is_renamed(old.suite, new)]
+        for old, new in sorted(heirs, key=lambda pair: -_shared_values(pair[0].suite, pair[1])):
+            if new.name not in paired and any(old is each for each in gone):
+                if _has_rival(old, new, [h for h in heirs if h[1].name not in paired], gone):
+                    continue
+                gone = [each for each in gone if each is not old]
+                paired[new.name] = old
+        # A file that cannot be read may have held any of the arms.
+        unread = {old.file: old for old in paired.values() if not old.suite}
+        return {s.name: unread[s.file] for s in waiting if s.file in unread} | paired, gone
 
-    def load(self, path: Path, found: Sequence[RecordedCase] = ()) -> Suite:
-        return load_suite(path, self.root, self.variables, found=found, borrow=self._borrow)
+    def load(self, old: Suite, found: Sequence[RecordedCase]) -> Suite:
+        """Again, with the cases that its recording holds."""
+        return reload(old, self.variables, found)
 
-    def _read(self, path: Path, name: str | None) -> BaselineSuite:
+    def _read(self, entry: _Listed) -> BaselineSuite:
+        path, name, arm = entry
         file, name = shown_path(path, self.root), name or default_name(path)
         try:
-            return BaselineSuite(name, file, self.load(path))
+            suite = load_suite(path, self.root, self.variables, arm=arm, borrow=self._borrow)
         except InputError as error:
             problem = Message("engine.unreadable_baseline", cause=error.diagnostics[0].whole)
             return BaselineSuite(name, file, None, problem)
+        return BaselineSuite(name, file, suite)
 
     def _unchanged(self, suite: Suite) -> Suite | None:
         """A suite whose files are all as they were need not be read twice."""
@@ -166,6 +191,40 @@ def _is_renamed(old: Suite | None, new: Suite) -> bool:
     shared = {case.id for case in old.cases} & {case.id for case in new.cases}
     same_recording = old.finds_cases and old.target.settings == new.target.settings
     return same_recording or ("name" not in old.written and 2 * len(shared) > len(old.cases))
+
+
+def _has_rival(
+    old: BaselineSuite,
+    new: Suite,
+    heirs: Sequence[tuple[BaselineSuite, Suite]],
+    gone: Sequence[BaselineSuite],
+) -> bool:
+    """Where several arms could have replaced one, their order must not choose. It was dropped."""
+    if not (old.suite and old.suite.arm and new.arm):
+        return False
+    rivals = (
+        _shared_values(before.suite, after)
+        for before, after in heirs
+        if (before is old) != (after is new) and any(before is each for each in gone)
+    )
+    return _shared_values(old.suite, new) <= max(rivals, default=-1)
+
+
+def _shared_values(old: Suite | None, new: Suite) -> int:
+    """Where a `matrix` comes or goes, the arm that runs as the whole suite does is the same one."""
+    if old is None:
+        return 0
+
+    def found(arm: ArmValues, other: Suite) -> int:
+        texts = {text for _, text in strings_in(dict(other.target.settings))}
+        return sum(
+            as_text(other.vars[var]) == as_text(value)
+            if var in other.vars
+            else as_text(value) in texts
+            for var, value in arm.items()
+        )
+
+    return found(new.arm, old) + found(old.arm, new)
 
 
 def check_out_baseline(

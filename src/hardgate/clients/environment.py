@@ -1,10 +1,10 @@
 """What a target inherits of our environment, and which of that is secret."""
 
+import fnmatch
 import os
 import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
-from fnmatch import fnmatchcase
 from functools import cache
 
 from hardgate.model.values import Json, as_text
@@ -59,16 +59,13 @@ def emptied(pass_env: Sequence[str]) -> list[str]:
 
 
 def _is_setting(name: str, value: str) -> bool:
-    usual = any(fnmatchcase(name, pattern) for pattern in PASSED)
+    usual = any(fnmatch.fnmatchcase(name, pattern) for pattern in PASSED)
     return usual or (value.startswith("/") and os.path.exists(value.split(os.pathsep)[0]))
 
 
 def _matching(patterns: Iterable[str]) -> dict[str, str]:
-    patterns = tuple(patterns)
-    globs = [pattern for pattern in patterns if "*" in pattern]
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if name not in _NEVER_PASSED
-        and (name in patterns or any(fnmatchcase(name, glob) for glob in globs))
-    }
+    names, wanted = list(os.environ), set[str]()
+    for pattern in patterns:
+        wanted.update(fnmatch.filter(names, pattern) if "*" in pattern else [pattern])
+    wanted.difference_update(_NEVER_PASSED)
+    return {name: os.environ[name] for name in names if name in wanted}

@@ -4,6 +4,7 @@ import os
 import select
 import subprocess
 import time
+from collections.abc import Callable
 
 from hardgate.clients.faults import FaultError
 from hardgate.messages import Message
@@ -13,6 +14,8 @@ _FIRST_SLEEP_SECONDS = 0.00005
 _CHUNK = 65536
 
 Process = subprocess.Popen[bytes]
+Watch = Callable[[str], bool]
+"""Takes the whole lines that stdout has gained, and says whether that is enough."""
 
 
 class Pipes:
@@ -46,10 +49,14 @@ class Pipes:
                 self._write()
         return bool(events)
 
-    def wait_for_exit(self, deadline: float, limit: int) -> bool:
-        """Pumps meanwhile. False where the deadline comes first."""
-        sleep = _FIRST_SLEEP_SECONDS
+    def wait_for_exit(self, deadline: float, limit: int, until: Watch | None = None) -> bool:
+        """Pumps meanwhile. False where the deadline comes first, or `until` has seen enough."""
+        sleep, watched = _FIRST_SLEEP_SECONDS, 0
         while self._process.poll() is None:
+            if until and (end := self.stdout.rfind(b"\n", watched) + 1):
+                if until(self.stdout[watched:end].decode("utf-8", "replace")):
+                    return False
+                watched = end
             if (remaining := deadline - time.monotonic()) <= 0:
                 return False
             if self.reading or self._writing:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hardgate.clients.faults import FaultError, crashed, not_started, timed_out
-from hardgate.clients.pipes import Pipes, Process
+from hardgate.clients.pipes import Pipes, Process, Watch
 from hardgate.model.errors import StoppedError
 from hardgate.model.limits import DEFAULT_STREAM_BYTES
 from hardgate.model.observation import Call, Observation
@@ -19,6 +19,7 @@ from hardgate.model.values import Json, json_line
 
 _MARK = "HARDGATE_RUN"
 _DRAIN_SECONDS = 0.2
+_INTERRUPT_SECONDS = 3.0
 _LOCK_POLL_SECONDS = 0.01
 
 
@@ -66,7 +67,7 @@ class Processes:
 
     def kill(self, process: Process) -> None:
         """Ends the process and its group, and closes its pipes."""
-        _kill_group(process)
+        _signal_group(process, signal.SIGKILL)
         process.wait()
         self._running.discard(process)
         for pipe in (process.stdin, process.stdout, process.stderr):
@@ -83,8 +84,13 @@ class Processes:
         timeout: float,
         stdin: str | None = None,
         max_output: int = DEFAULT_STREAM_BYTES,
+        until: Watch | None = None,
     ) -> Observation:
-        """Runs a program to its end. A non-zero exit is no fault; death by a signal is."""
+        """Runs a program to its end. A non-zero exit is no fault; death by a signal is.
+
+        One that `until` ends has no exit code and no fault. A watched program is interrupted
+        before it is killed, at its timeout too, so that it can say what it has spent.
+        """
         started = time.monotonic()
         try:
             process = self.start(
@@ -92,15 +98,19 @@ class Processes:
             )
         except FaultError as error:
             return Observation(fault=error.fault, error=error.message)
-        failure = None
+        failure, deadline = None, started + timeout
         try:
             pipes = Pipes(process)
             pipes.send(encode(stdin or ""), then_close=True)
-            if not pipes.wait_for_exit(started + timeout, max_output):
-                raise timed_out(timeout)
+            if not (exited := pipes.wait_for_exit(deadline, max_output, until)):
+                failure = timed_out(timeout) if time.monotonic() >= deadline else None
+                if until:
+                    _signal_group(process, signal.SIGINT)
+                    pipes.wait_for_exit(time.monotonic() + _INTERRUPT_SECONDS, max_output)
             # A child may hold the pipes for ever; a filter such as `tee` needs a moment.
-            pipes.read_to_end(_DRAIN_SECONDS, max_output)
-            if process.returncode < 0:
+            if exited or until:
+                pipes.read_to_end(_DRAIN_SECONDS, max_output)
+            if exited and process.returncode < 0:
                 raise crashed(process.returncode)
         except FaultError as error:
             failure = error
@@ -108,7 +118,7 @@ class Processes:
             self.kill(process)
         self.raise_if_stopped()
         return Observation(
-            exit_code=None if failure else process.returncode,
+            exit_code=None if failure or not exited else process.returncode,
             stdout=pipes.stdout.decode("utf-8", "replace"),
             stderr=pipes.stderr.decode("utf-8", "replace"),
             error=failure.message if failure else None,
@@ -142,22 +152,24 @@ class Processes:
         """Ends everything and starts nothing more. Safe in a signal handler."""
         self.stopped.set()
         for process in tuple(self._running):
-            _kill_group(process)
+            _signal_group(process, signal.SIGKILL)
 
     def close(self) -> None:
         for process in tuple(self._running):
             self.kill(process)
         if self._started_any:
-            self._kill_strays()
+            kill_strays(_MARK, self.mark)
 
-    def _kill_strays(self) -> None:
-        """A daemon leaves its group but keeps our mark in its environment, which Linux shows."""
-        mark = f"{_MARK}={self.mark}".encode()
-        for entry in os.listdir("/proc") if os.path.isdir("/proc") else ():
-            if entry.isdigit():
-                with suppress(OSError), open(f"/proc/{entry}/environ", "rb") as environment:
-                    if mark in environment.read().split(b"\0"):
-                        os.kill(int(entry), signal.SIGKILL)
+
+def kill_strays(variable: str, value: str) -> None:
+    """A daemon leaves its group but keeps its environment, which Linux shows. `value` is one that
+    only our own processes have."""
+    mark = encode(f"{variable}={value}")
+    for entry in os.listdir("/proc") if os.path.isdir("/proc") else ():
+        if entry.isdigit():
+            with suppress(OSError), open(f"/proc/{entry}/environ", "rb") as environment:
+                if mark in environment.read().split(b"\0"):
+                    os.kill(int(entry), signal.SIGKILL)
 
 
 def encode(text: str) -> bytes:
@@ -173,6 +185,6 @@ def encode_body(body: Json) -> bytes:
     return encode(body) if isinstance(body, str) else json_line(body)
 
 
-def _kill_group(process: Process) -> None:
+def _signal_group(process: Process, number: int) -> None:
     with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
+        os.killpg(process.pid, number)

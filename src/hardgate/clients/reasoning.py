@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _OPEN, _CLOSE = "<think>", "</think>"
+# Before Python 3.11.5, `(?:…)*+` keeps what its last, failed round read. `(?>…)*+` does not.
 _TOKEN = re.compile(
     r"""^[ \t]*(?P<fence>`{3,}+|~{3,}+)[^\n`]*\n
-            (?:(?![ \t]*(?P=fence))[^\n]*\n)*+ [ \t]*(?P=fence)[ \t\r]*$
+            (?>(?![ \t]*(?P=fence))[^\n]*\n)*+ [ \t]*(?P=fence)[ \t\r]*$
       | (?P<triple>\"\"\"|''')(?s:.*?)(?P=triple)
-      | `{3,} | `[^`\n]*+` | (?<!\\)"(?:[^"\\\n]|\\.)*+" | [“‘「『]</?think>
-      | (?<![\w\\])[rbf]{0,2}'(?:[^'\\\n]|\\.)*+'(?!\w)
+      | `{3,} | `[^`\n]*+` | (?<!\\)"(?>[^"\\\n]|\\.)*+" | [“‘「『]</?think>
+      | (?<![\w\\])[rbf]{0,2}'(?>[^'\\\n]|\\.)*+'(?!\w)
       | (?P<tag></?think>)""",
     re.VERBOSE | re.MULTILINE,
 )

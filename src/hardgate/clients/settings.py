@@ -56,10 +56,10 @@ def variables(pass_env: Iterable[str], pinned: Collection[str], root: Path) -> d
     asked = set(pass_env)
 
     def counts(name: str) -> bool:
-        if name in pinned or name not in os.environ or _is_among(name, _OF_ONE_JOB):
+        if name in pinned or name not in os.environ:
             return False
         by_glob = _is_among(name, asked) and not _is_among(name, PASSED)
-        return by_glob or name in asked or name in _ALWAYS
+        return (by_glob or name in asked or name in _ALWAYS) and not _is_among(name, _OF_ONE_JOB)
 
     return {n: _digests(n, value, root) for n, value in inherited(asked).items() if counts(n)}
 

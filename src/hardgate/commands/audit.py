@@ -73,7 +73,7 @@ def execute(arguments: argparse.Namespace) -> int:
     with started_run(options_from(arguments)) as (loaded, runtime, _):
         probes, masker = {}, loaded.masker
         for plan in make_plan(discover(loaded, runtime)).suites:
-            if cases := [case for case in plan.cases if not case.skip]:
+            if cases := [case for case in plan.cases if case.has_answer and not case.skip]:
                 probes[plan.suite.name] = _probe_all(runtime, Pairing.of(plan.suite), cases)
     found = redact(_sum_up(probes), Redaction(masker))
     if not found.audited:

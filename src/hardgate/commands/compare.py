@@ -211,8 +211,9 @@ def _decide(
 
 
 def _against(suite: SuiteReport, earlier: SuiteReport | None, report: Report) -> SuiteReport:
+    """A comparison pays for nothing itself."""
     if earlier is None:
-        return replace(suite, baseline=SuiteBaseline(state="new"))
+        return replace(suite, baseline=SuiteBaseline(state="new"), spent=None)
     baseline = SuiteBaseline(
         state="reused",
         former_name=None if earlier.name == suite.name else earlier.name,
@@ -223,7 +224,7 @@ def _against(suite: SuiteReport, earlier: SuiteReport | None, report: Report) ->
         judge=earlier.judge,
         policy=earlier.policy,
     )
-    return replace(suite, baseline=baseline)
+    return replace(suite, baseline=baseline, spent=None)
 
 
 def _unlike(

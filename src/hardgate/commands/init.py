@@ -10,8 +10,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from importlib import metadata, resources
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
+from hardgate.commands.found_skills import VENDORS, SkillsLayout, agent_of, find_skills
 from hardgate.commands.found_tests import find_tests
 from hardgate.commands.found_tests.project import (
     REPORT_SUFFIX,
@@ -21,7 +23,12 @@ from hardgate.commands.found_tests.project import (
 )
 from hardgate.commands.lock_files import Install, find_installs
 from hardgate.commands.showing import print_lines
-from hardgate.github.starter_workflows import UNKNOWN_ACTION, action_at, starter_workflows
+from hardgate.github.starter_workflows import (
+    UNKNOWN_ACTION,
+    AgentStep,
+    action_at,
+    starter_workflows,
+)
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.codec import dump
 from hardgate.model.errors import Location, refuse
@@ -29,11 +36,26 @@ from hardgate.store.ancestry import Ancestry
 from hardgate.store.git import Repository, find_repository
 from hardgate.suite.schema import suite_schema
 from hardgate.suite.workspace import SUFFIXES
+from hardgate.targets.agent.target import AGENTS
 
 _SCHEMA = ".hardgate/suite.schema.json"
 _OWNED = ("/.hardgate/", "/.github/")
 _CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _OWNER = re.compile(r"@[\w.-]+(/[\w.-]+)?|[\w.+-]+@[\w.-]+", re.ASCII)
+_CODEX_ADVICE = (
+    "# Codex may show its model only a skill's name. To test descriptions too, give `target`\n"
+    "#   args: [--disable, omit_skill_descriptions]\n"
+)
+
+
+class _Suites(NamedTuple):
+    files: dict[Path, str]
+    installs: list[Install]
+    """Of the suites that are new, as are the tests."""
+    tests: list[FoundTests]
+    agent: str
+    """The one that runs the repository's skills, if any does."""
+    skill_steps: list[Message]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,6 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--shards", type=int, metavar="N")
     parser.add_argument("--fork-comments", action="store_true")
     parser.add_argument("--owner", metavar="@TEAM")
+    parser.add_argument("--agent", choices=VENDORS)
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -50,13 +73,16 @@ def execute(arguments: argparse.Namespace) -> int:
         raise refuse("bad_argument", Message("commands.init.no_owner", owner=owner))
     repository = find_repository(next(p for p in (folder, *folder.parents) if p.is_dir()))
     root = repository.root if repository else folder
+    suites = _suites(folder, root, repository, arguments.agent)
+    wanted, installs, tests, name, _ = suites
+    agent = AgentStep(AGENTS[name].package, VENDORS[name].key) if name else None
     workflows = starter_workflows(
         arguments.action or _own_action() or UNKNOWN_ACTION,
         branch=_default_branch(repository),
         shards=arguments.shards,
         fork_comments=arguments.fork_comments,
+        agent=agent,
     )
-    wanted, installs, tests = _suites(folder / SUITES_FOLDER, root, repository)
     wanted[root / _SCHEMA] = json.dumps(suite_schema(), indent=1, ensure_ascii=False) + "\n"
     wanted |= {root / ".github/workflows" / name: text for name, text in workflows.items()}
     owners = "".join(f"{path} {owner or '@YOUR_ORG/maintainers'}\n" for path in _OWNED)
@@ -68,12 +94,17 @@ def execute(arguments: argparse.Namespace) -> int:
     written = [os.path.relpath(path) for path, text in wanted.items() if _create(path, text)]
     kept = [name for name in map(os.path.relpath, wanted) if name not in written]
 
-    steps = list(_first_steps(installs, tests, folder, repository))
+    steps = [*suites.skill_steps, *_first_steps(installs, tests, folder, repository)]
     gate = root / ".github/workflows/hardgate.yml"
     asked = [Keyword(f"--{flag}") for flag in ("action", "shards") if vars(arguments)[flag]]
     if asked and not _holds(gate, wanted[gate]):
         file = Name(os.path.relpath(gate))
         steps.insert(0, Message("commands.init.flags_unused", flags=asked, file=file))
+    if agent and not _holds(gate, agent.package):
+        lines = {"command": Keyword(agent.command), "variable": Keyword(agent.variable)}
+        steps.append(Message("commands.init.skills.add_step", **lines))
+    if agent:
+        steps.append(Message("commands.init.skills.add_secret", key=Keyword(agent.key)))
     if any(_holds(gate.with_name(name), UNKNOWN_ACTION) for name in workflows):
         steps.append(Message("commands.init.name_action", placeholder=Keyword(UNKNOWN_ACTION)))
     steps += [Message("commands.init.require_check"), Message("commands.init.choose_pages")]
@@ -102,20 +133,22 @@ def _lines(
         yield from (f"  {number}. {first}", *(f"       {line}" for line in rest))
 
 
-def _suites(
-    home: Path, root: Path, repository: Repository | None
-) -> tuple[dict[Path, str], list[Install], list[FoundTests]]:
-    """The files of the suites, with the installs and the tests of those that are new."""
+def _suites(folder: Path, root: Path, repository: Repository | None, asked: str | None) -> _Suites:
+    """`asked` is the value of --agent."""
+    home = folder / SUITES_FOLDER
     starter, installs = home / "starter.eval.yml", find_installs(home, root, repository)
     found = {
         home / f"{t.runner}.eval.yml": t for t in find_tests(home.parent, repository, installs)
     }
     suites = repository.list_files(root, SUFFIXES) if repository else []
     own = [path for path in suites if path != starter and path not in found]
+    skills, agent, skill_steps = _skills(
+        folder, root, own, asked, is_program=bool(installs or found)
+    )
     if any(re.search(rb"(?i)junit|\.xml\b", path.read_bytes()) for path in own):
         found = {}  # Its tests have a suite already.
     # A project that has suites of its own gets no starter.
-    files = {} if own else _starter_suite(starter, root, installs)
+    files = {} if own or skills else _starter_suite(starter, root, installs)
     files |= {path: _tests_suite(t, path, root, installs) for path, t in found.items() if t.command}
     is_new = any(path.name.endswith(SUFFIXES) and not os.path.lexists(path) for path in files)
     ignored = "/.venv/\n" * any(install.made.parent == home for install in installs)
@@ -124,7 +157,58 @@ def _suites(
     if files and ignored:
         files[home / ".gitignore"] = ignored
     tests = [each for path, each in found.items() if not os.path.lexists(path)]
-    return files, installs if is_new else [], tests
+    return _Suites(files | skills, installs if is_new else [], tests, agent, skill_steps)
+
+
+def _skills(
+    folder: Path, root: Path, own: list[Path], asked: str | None, *, is_program: bool
+) -> tuple[dict[Path, str], str, list[Message]]:
+    """Their suite, its agent and the next steps. A program may hold skills that it only uses."""
+    suite = folder / "skills.eval.yml"
+    if (agent := agent_of([suite, *own])) is not None:
+        unused = [Message("commands.init.skills.other_agent", name=Keyword(asked))] if asked else []
+        kept = {suite: ""} if suite.exists() else {}
+        return kept, agent, unused * (asked != agent)
+    if (layout := find_skills(folder, root)) is None:
+        if asked:
+            raise refuse("bad_argument", Message("commands.init.skills.none"))
+        return {}, "", []
+    if (is_program or own) and not (asked or layout.is_published):
+        return {}, "", [Message("commands.init.skills.passed_over")]
+    agent = asked or next(iter(VENDORS))
+    install = Keyword(AgentStep(AGENTS[agent].package, "").command)
+    steps = [
+        Message("commands.init.skills.set_up", command=install, key=Keyword(VENDORS[agent].key))
+    ]
+    if not layout.has_evals:
+        path = Name(os.path.relpath(layout.first / "evals/evals.json"))
+        steps.append(Message("commands.init.skills.write_evals", path=path))
+    steps.append(Message("commands.init.skills.plan"))
+    return {suite: _skills_suite(layout, agent, suite, root)}, agent, steps
+
+
+def _skills_suite(layout: SkillsLayout, agent: str, suite: Path, root: Path) -> str:
+    [first, *others], vendor = layout.globs, VENDORS[agent]
+    only = (
+        first
+        if re.fullmatch(r"\.?[a-z][\w.-]*(/[\w.*-]+)+", first)
+        else json.dumps(first, ensure_ascii=False)
+    )
+    quoted = json.dumps(layout.globs, ensure_ascii=False)
+    return _filled(
+        "skills.yml",
+        suite,
+        root,
+        [],
+        (),
+        SKILLS=quoted if others else only,
+        AGENT=agent,
+        ADVICE=_CODEX_ADVICE * (agent == "codex"),
+        PROVIDER=vendor.provider,
+        JUDGE=vendor.judge,
+        CONTROL="control: true # also run each task without its skill\n" * layout.has_tasks,
+        THRESHOLDS=", ".join(layout.thresholds),
+    )
 
 
 def _starter_suite(suite: Path, root: Path, installs: list[Install]) -> dict[Path, str]:

@@ -12,7 +12,7 @@ from hardgate.engine.fingerprint import differences
 from hardgate.engine.selection import is_filtered
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Diagnostics, Location
-from hardgate.model.report import Reason, Report, SuiteReport
+from hardgate.model.report import Reason, Report, Spending, SuiteReport
 from hardgate.model.values import Json, digest
 from hardgate.store.run_folders import ARTIFACTS
 from hardgate.store.runs import Run, open_run
@@ -125,4 +125,10 @@ def _joined_suite(parts: Sequence[SuiteReport]) -> SuiteReport:
             tried=tuple(case for base in bases for case in base.tried),
             untried=next(filter(None, (base.untried for base in bases)), None),
         )
-    return replace(parts[0], selected=sum(part.selected for part in parts), baseline=baseline)
+    spent = [part.spent for part in parts if part.spent]
+    return replace(
+        parts[0],
+        selected=sum(part.selected for part in parts),
+        baseline=baseline,
+        spent=sum(spent, Spending()) if spent else None,
+    )

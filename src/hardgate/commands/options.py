@@ -39,6 +39,7 @@ def add_baseline_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--base", metavar="REF")
     add_vary_argument(parser)
     parser.add_argument("--no-reuse", action="store_true")
+    parser.add_argument("--all", action="store_true")
 
 
 def add_vary_argument(parser: argparse.ArgumentParser) -> None:
@@ -56,6 +57,7 @@ def options_from(arguments: argparse.Namespace, *, against_baseline: bool = Fals
         selection=Selection(cases=cases, tags=tags, layers=layers, shard=given.get("shard")),
         vary=tuple(given.get("vary", ())),
         reuse=not given.get("no_reuse"),
+        run_all=bool(given.get("all")),
         setup=not arguments.no_setup,
         **{name: given[name] for name in _AS_GIVEN if name in given},
     )

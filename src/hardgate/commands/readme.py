@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 from hardgate.clients.files import replacing
-from hardgate.commands.stored_runs import add_source_arguments, gather_runs
+from hardgate.commands.stored_runs import add_source_arguments, deleted_files, gather_runs
 from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError, Location, refuse
 from hardgate.report.site.readme import baseline_table, with_table
@@ -43,8 +43,9 @@ def _table(arguments: argparse.Namespace) -> list[str]:
         raise InputError(found.problems)
     reports = [run.report for run in found.runs]
     unmerged = unmerged_suites(reports)
-    series = [one for name, one in all_series(reports).items() if name not in unmerged]
-    baselines = [one.latest for one in series if not (one.removed or one.latest.report.partial)]
+    known = all_series(reports, deleted_files(found.runs))
+    series = [one for name, one in known.items() if name not in unmerged]
+    baselines = [one.latest for one in series if one.latest.is_whole and not one.removed]
     if not baselines:
         raise refuse("no_runs", Message("commands.readme.no_runs"))
     return baseline_table(baselines)

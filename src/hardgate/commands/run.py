@@ -10,6 +10,7 @@ from hardgate.pipeline import gate
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_arguments(parser)
+    parser.add_argument("--all", action="store_true")
     stored = parser.add_mutually_exclusive_group()
     stored.add_argument("--regrade", metavar="RUN")
     stored.add_argument("--failed", metavar="RUN")

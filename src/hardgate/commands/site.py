@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from hardgate.clients.files import fresh_folder
-from hardgate.commands.stored_runs import add_source_arguments, gather_runs
+from hardgate.commands.stored_runs import add_source_arguments, deleted_files, gather_runs
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Location, refuse
 from hardgate.report.site.build import BuiltSite, write_site
@@ -55,7 +55,13 @@ def _build(arguments: argparse.Namespace, out: Path) -> BuiltSite:
     # The summaries live to the end, and walking them again and again would slow the build.
     gc.freeze()
     try:
-        built = write_site(runs, out, results_only=arguments.results_only, unreadable=damaged)
+        built = write_site(
+            runs,
+            out,
+            results_only=arguments.results_only,
+            unreadable=damaged,
+            deleted=deleted_files(runs),
+        )
     except OSError as error:
         message = Message("commands.site.cannot_write", cause=str(error.strerror))
         raise refuse("cannot_write", message, place=Location(str(out))) from None

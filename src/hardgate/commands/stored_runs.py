@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from hardgate.decision.conclusion import conclude
 from hardgate.engine.journal import Journal
@@ -13,7 +13,9 @@ from hardgate.model.errors import Diagnostics, InputError, Location, refuse
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
 from hardgate.report.outputs import Finished, write_outputs
+from hardgate.report.site.series import newest_mainline
 from hardgate.store import run_folders
+from hardgate.store.git import find_repository
 from hardgate.store.history import FoundRuns, read_history
 from hardgate.store.runs import CASES, RUNS_FOLDER, SUMMARY, Run, open_run
 from hardgate.suite.workspace import open_workspace
@@ -41,6 +43,26 @@ def gather_runs(arguments: argparse.Namespace, *, with_history: bool = False) ->
         return found
     local = _open(_runs_inside(root / RUNS_FOLDER))
     return FoundRuns(local.runs, found.problems + local.problems)
+
+
+def deleted_files(runs: Sequence[Run]) -> frozenset[str]:
+    """The suite files that the default branch has dropped, where this clone can tell. A run that
+    had no baseline does not record a deletion."""
+    newest = newest_mainline([run.report for run in runs])
+    repository = find_repository(Path.cwd())
+    commit = repository and newest and repository.resolve(newest.candidate.commit or "")
+    listing = repository and commit and repository.ask("ls-tree", "-rz", "--name-only", commit)
+    if not listing:
+        return frozenset()
+    files = {suite.file for run in runs for suite in run.report.suites}
+    tracked = set(listing.split("\0"))
+    # A file in a submodule or behind a link is not listed, but a folder above it is.
+    return frozenset(
+        file
+        for file in files
+        if not file.startswith(("/", "../"))
+        and tracked.isdisjoint((file, *map(str, PurePosixPath(file).parents)))
+    )
 
 
 def runs_at_hand() -> list[Run]:

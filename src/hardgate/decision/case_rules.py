@@ -12,6 +12,7 @@ from hardgate.decision.findings import (
     Finding,
     has_floor,
 )
+from hardgate.decision.skill_failures import skill_failure, why_case
 from hardgate.messages import Keyword, Message, Name, sentences
 from hardgate.model.result import CaseReport, CheckResult, Result
 
@@ -55,6 +56,8 @@ def _gates(evidence: Evidence, case: CaseReport) -> Iterator[Finding]:
         failure = (
             describe_failure(checks[0]) if checks and not case.result.crashed else why(case.result)
         )
+        if gate == case.gate:
+            failure = skill_failure(case) or failure
         about, item, remedy = ("gate", case.id, gate), None, None
         if gate in lost and _may_be_chance(evidence, case, gate):
             what = Message("decision.item.gate_by_chance", case=Name(case.id), gate=Name(gate))
@@ -92,12 +95,14 @@ def _failure(evidence: Evidence, case: CaseReport, newly_labelled: bool) -> Iter
         item = evidence.item(Message("decision.item.still_fails", case=Name(case.id)), *about)
     if passed_before:
         no_excuse = Message("decision.case.no_excuse") if case.known_miss else None
-        remedy = sentences(Message("decision.case.fix_regression"), no_excuse)
+        fix = "skill_report.fix_regression" if case.skill else "decision.case.fix_regression"
+        remedy = sentences(Message(fix), no_excuse)
     elif case.known_miss:
         remedy = Message("decision.case.run_by_name")
     else:
-        remedy = INHERITED if item else Message("decision.case.fix_or_mark")
-    yield evidence.finding("cases_failed", about, why(case.result), remedy, item=item, case=case)
+        fix = "skill_report.fix_or_mark" if case.skill else "decision.case.fix_or_mark"
+        remedy = INHERITED if item else Message(fix)
+    yield evidence.finding("cases_failed", about, why_case(case), remedy, item=item, case=case)
 
 
 def _unjudged(evidence: Evidence, case: CaseReport, every_case: bool) -> Iterator[Finding]:
@@ -140,7 +145,7 @@ def _difference(evidence: Evidence, case: CaseReport, before: Result) -> Iterato
             difference = Message("decision.case.status_changed", before=old, after=new)
         what = Message("decision.case.named", case=Name(case.id), message=difference)
         item = evidence.item(what, *about, status)
-        failure = why(case.result) if status == "fail" else None
+        failure = why_case(case) if status == "fail" else None
         message = sentences(Message("decision.case.differs", difference=difference), failure)
         yield evidence.finding(
             "unexplained_difference", about, message, ASK_TO_RECORD, item=item, case=case

@@ -11,6 +11,7 @@ from hardgate.decision.changes import marked, with_changes, with_unknowns
 from hardgate.decision.edit_impact import rule_on_edits
 from hardgate.decision.edit_items import reason_for
 from hardgate.decision.findings import Evidence, Finding, Rules
+from hardgate.decision.provenance import provenance, without_provenance
 from hardgate.decision.records import with_lapses, with_records
 from hardgate.decision.suite_rules import baseline_problem, never_started, suite_findings
 from hardgate.decision.summary import summarise
@@ -48,6 +49,7 @@ def conclude(draft: Report, cases: Iterable[CaseReport], *, here: str = "") -> C
         rules = _rules(newly_labelled(own))
         found = [finding.reason for finding in rules(evidence)]
         edits += rule_on_edits(evidence, own, rules)
+        notes += provenance(evidence)
         notes += blind_spots(evidence, named=any(r.code == "not_comparable" for r in found))
         if suite.policy.advisory:
             advisories[suite.name] = tuple(found)
@@ -77,7 +79,7 @@ def conclude(draft: Report, cases: Iterable[CaseReport], *, here: str = "") -> C
         verdict="block" if blocking else "pass",
         reasons=blocking,
         accepted=accepted,
-        notes=(*draft.notes, *notes),
+        notes=(*without_provenance(draft.notes), *notes),
         edits=tuple(edits),
         suites=tuple(suites),
     )
@@ -98,6 +100,15 @@ def rests_on_failures(
     """Whether the verdict could differ had the baseline passed these cases."""
     evidence = _evidence(draft, suite, cases, "")
     return not evidence.whole or hangs_on(partial(_known_rules, frozenset()), evidence, ids)
+
+
+def moves_too_far(draft: Report, suite: SuiteReport, cases: Sequence[CaseReport]) -> bool:
+    """Whether a `max_drop` or a `max_rise` could be breached, once flips are confirmed."""
+    evidence = _evidence(draft, suite, cases, "")
+    if not evidence.whole:
+        return any(case.change == "regressed" for case in evidence.cases)
+    found = (finding.reason.threshold for finding in threshold_findings(evidence))
+    return any(threshold and threshold.bound.startswith("max_") for threshold in found)
 
 
 def _evidence(

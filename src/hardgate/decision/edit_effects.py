@@ -4,7 +4,6 @@ something stop blocking."""
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hardgate.decision.failure_messages import why
 from hardgate.decision.findings import Evidence, Rules
 from hardgate.decision.hidden_failures import (
     POLICY_KEYS,
@@ -13,6 +12,7 @@ from hardgate.decision.hidden_failures import (
     unmeasured,
     without_it,
 )
+from hardgate.decision.skill_failures import why_case
 from hardgate.decision.threshold_rules import looser, threshold_findings
 from hardgate.messages import Message, Name, some
 from hardgate.model.changes import EFFECT, MOVE, OF_THE_RUN, Edit
@@ -65,7 +65,7 @@ def effects(edits: Sequence[Edit], impact: Impact, rules: Rules) -> Iterator[Edi
 def _excused(free: dict[str, CaseReport], impact: Impact, rules: Rules) -> dict[str, Message]:
     evidence, now = impact.evidence, impact.now
     excused = {
-        id_: Message("decision.edit.failed_as_it_was", failure=why(case.result))
+        id_: Message("decision.edit.failed_as_it_was", failure=why_case(case))
         for id_, case in free.items()
         if case.result.status == "fail" != now[id_].result.status
     }

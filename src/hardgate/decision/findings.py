@@ -1,17 +1,16 @@
 """What the rules of the decision share: their input, and how they state a reason."""
 
-import posixpath
-import shlex
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from hardgate.decision.metrics import parse_name
+from hardgate.decision.rerun import rerun_command
 from hardgate.messages import Message
 from hardgate.model.changes import Item
 from hardgate.model.policy import Policy, Threshold
 from hardgate.model.report import Reason, ReasonCode, Report, SuiteReport
 from hardgate.model.result import CaseReport
-from hardgate.model.values import Json, as_text, digest
+from hardgate.model.values import Json, digest
 
 ASK_TO_RECORD = Message("decision.ask_to_record")
 KEEP_OUT_OF_REACH = Message("decision.keep_out_of_reach")
@@ -70,6 +69,7 @@ class Evidence(NamedTuple):
     ) -> Finding:
         """It is placed at `case`, else at `line` of the suite's file. The remedy is by default
         the one that the catalogue gives beside the message."""
+        file, variables = self.suite.file, self.suite.rerun_vars(self.report)
         reason = Reason(
             code=code,
             suite=self.suite.name,
@@ -78,7 +78,7 @@ class Evidence(NamedTuple):
             next=remedy or message.remedy,
             file=case.file if case else self.suite.file,
             line=case.line if case else line or 1,
-            rerun=self._rerun(case) if case else None,
+            rerun=rerun_command(file, case.id, variables, self.here) if case else None,
             item=item,
         )
         return Finding(reason, about)
@@ -87,16 +87,6 @@ class Evidence(NamedTuple):
         name, brief = self.suite.name, Message("decision.item.brief", what=what)
         key = digest([name, *identity])[:16]
         return Item(digest=key, label="expected_change", suite=name, what=brief, size=size)
-
-    def _rerun(self, case: CaseReport) -> str:
-        file = self.suite.file
-        if not file.startswith("/"):
-            file = posixpath.relpath(f"/{file}", f"/{self.here}")
-        words = ["hardgate", "run", f"./{file}" if file.startswith("-") else file]
-        words += [f"--case={case.id}"] if case.id.startswith("-") else ["--case", case.id]
-        for name, value in self.report.vars.items():
-            words += ["--var", f"{name}={as_text(value)}"]
-        return shlex.join(words)
 
 
 Rules = Callable[[Evidence], list[Finding]]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hardgate.decision.failure_messages import why
 from hardgate.decision.findings import Evidence, Finding
+from hardgate.decision.skill_failures import why_case
 from hardgate.messages import Keyword, Message, Name, sentences, some
 from hardgate.model.changes import GUARDED, Edit
 from hardgate.model.result import CaseReport
@@ -85,7 +86,7 @@ def hiding_cases(edit: Edit, hidden: Sequence[CaseReport], impact: Impact) -> Ed
         version=version,
         n=len(hidden),
         cases=[*(Name(case.id) for case in hidden[:3]), *[Keyword("…")] * (len(hidden) > 3)],
-        failure=why(hidden[0].result),
+        failure=why_case(hidden[0]),
     )
     failures = failures_of(hidden, noisy=impact.evidence.policy.noisy)
     return replace(

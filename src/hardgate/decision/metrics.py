@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, partial
@@ -27,6 +27,8 @@ class MetricKind(NamedTuple):
     ranking: bool = False
     needs_ids: bool = False
     """It needs to know all that is relevant, which only `match: id` does."""
+    layer: str | None = None
+    """It reads only this layer of a skill's cases."""
 
     def meaning(self, k: int | None = None) -> Message:
         return Message(self.meaning_id, k=Figure(k or "K"))
@@ -49,6 +51,10 @@ KINDS = {
     "ndcg@": _ranking("decision.metric.ndcg_at", takes_k=True, needs_ids=True),
     "map": _ranking("decision.metric.map", needs_ids=True),
     "map@": _ranking("decision.metric.map_at", takes_k=True, needs_ids=True),
+    "trigger_precision": MetricKind("rate", "decision.metric.trigger_precision", layer="trigger"),
+    "trigger_recall": MetricKind("rate", "decision.metric.trigger_recall", layer="trigger"),
+    "control_pass_rate": MetricKind("rate", "decision.metric.control", layer="task"),
+    "lift": MetricKind("gain", "decision.metric.lift", layer="task"),
     "tokens": MetricKind("number", "decision.metric.tokens"),
     "cost": MetricKind("number", "decision.metric.cost"),
     "tokens_per_case": MetricKind("number", "decision.metric.tokens_per_case"),
@@ -95,12 +101,24 @@ def parse_name(name: str) -> MetricName:
     return MetricName("")
 
 
-def unit(name: str) -> Unit:
-    return parse_name(name).about.unit
+def resolve(metric: str, measures: Iterable[Container[str]] = ()) -> MetricName:
+    """A suite with no skills may have a measure called `lift`, or like another metric of skills.
+    `measures` are the suite's, or the `values` of its results."""
+    name = parse_name(metric)
+    return MetricName("") if name.about.layer and any(metric in each for each in measures) else name
 
 
-def meaning(name: str) -> Message:
-    parsed = parse_name(name)
+def resolve_in(metric: str, results: Iterable[Result]) -> MetricName:
+    return resolve(metric, (result.values for result in results))
+
+
+def unit(name: str, measures: Container[str] = ()) -> Unit:
+    return resolve(name, [measures]).about.unit
+
+
+def meaning(name: str, stored_as: Unit | None = None) -> Message:
+    """A measure that is called like a metric of skills has another unit."""
+    parsed = resolve(name, [[name]] if stored_as == MEASURE.unit else [])
     return parsed.about.meaning(parsed.k)
 
 
@@ -110,9 +128,9 @@ def examples() -> Iterable[str]:
         yield f"{kind}K" if about.takes_k else kind.replace(".", ".DIMENSION")
 
 
-def case_value(metric: str, result: Result) -> float | None:
+def case_value(metric: str, result: Result, name: MetricName | None = None) -> float | None:
     """What one judged case adds to the metric. None where it has no part in it."""
-    name = parse_name(metric)
+    name = name or parse_name(metric)
     match name.kind:
         case "pass_rate":
             return float(result.status == "pass")
@@ -124,6 +142,12 @@ def case_value(metric: str, result: Result) -> float | None:
             return float(result.status == "pass" or bool(result.repair_pass))
         case "pass@" | "pass^":
             return _over_trials(name, result)
+        case "trigger_precision":
+            return {"hit": 1.0, "misfired": 0.0}.get(result.trigger or "")
+        case "trigger_recall":
+            return {"hit": 1.0, "missed": 0.0}.get(result.trigger or "")
+        case "control_pass_rate" | "lift":
+            return _against_control(name, result)
         case "tokens" | "cost" | "tokens_per_case" | "cost_per_case":
             return result.values.get(name.kind.removesuffix("_per_case"))
         case "latency_p":
@@ -135,8 +159,17 @@ def case_value(metric: str, result: Result) -> float | None:
     return trials[0] if len(trials) == 1 else float(mean(trials) or 0)
 
 
+def bears_on(metric: str, case: CaseReport) -> bool:
+    """For a metric of skills. A query that must not fire counts only for precision, if it does."""
+    name, trigger = parse_name(metric), case.result.trigger
+    counts = trigger != "quiet" and (trigger, name.kind) != ("misfired", "trigger_recall")
+    return bool(case.skill) and case.layer == name.about.layer and counts
+
+
 def case_values(metric: str, results: Iterable[Result]) -> list[float]:
-    values = (case_value(metric, result) for result in results if result.status in JUDGED)
+    judged = [result for result in results if result.status in JUDGED]
+    name = resolve_in(metric, judged)
+    values = (case_value(metric, result, name) for result in judged)
     return [value for value in values if value is not None]
 
 
@@ -152,7 +185,7 @@ def value(metric: str, results: Sequence[Result]) -> Fraction | None:
     values = case_values(metric, judged)
     if name.kind.startswith(SUMMED):
         # A total that leaves out some answers would pass any ceiling.
-        answered = [r for r in judged if r.status != "error" and not r.crashed]
+        answered = [r for r in judged if r.called and r.status != "error" and not r.crashed]
         if any(case_value(metric, result) is None for result in answered):
             return None
     return total(values) if name.kind in SUMMED and values else mean(values)
@@ -210,10 +243,20 @@ def shared_cases(cases: Iterable[CaseReport]) -> list[CaseReport]:
 
 def paired(metric: str, cases: Iterable[CaseReport]) -> tuple[list[float], list[float]]:
     """The values of the cases that have one on both sides: before, and after."""
-    sides = ((case.baseline, case.result) for case in cases if case.baseline)
-    both = [(case_value(metric, before), case_value(metric, after)) for before, after in sides]
+    sides = [(case.baseline, case.result) for case in cases if case.baseline]
+    name = resolve_in(metric, (result for pair in sides for result in pair))
+    both = [(case_value(metric, old, name), case_value(metric, new, name)) for old, new in sides]
     kept = [(before, after) for before, after in both if before is not None and after is not None]
     return [before for before, _ in kept], [after for _, after in kept]
+
+
+def _against_control(name: MetricName, result: Result) -> float | None:
+    """Only a task that was judged both with its skill and without counts."""
+    control = result.control
+    if control is None or not {result.status, control.status} <= set(_MEASURED):
+        return None
+    without = float(control.status == "pass")
+    return float(result.status == "pass") - without if name.kind == "lift" else without
 
 
 def _over_trials(name: MetricName, result: Result) -> float:

@@ -1,17 +1,25 @@
 """Fills in a suite's counts, metrics and tables from its cases."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 from hardgate.decision import metrics, statistics
 from hardgate.decision.figures import FULL_MARKS, NOT_MEASURED, exact, show
-from hardgate.decision.metrics import unit
 from hardgate.grading.trials import SUMMED
+from hardgate.model.observation import AgentVersion
 from hardgate.model.policy import Threshold
-from hardgate.model.report import UNCATEGORISED, Group, Metric, SuiteReport
-from hardgate.model.result import STATUSES, CaseReport
+from hardgate.model.report import (
+    UNCATEGORISED,
+    GateCounts,
+    Group,
+    Metric,
+    SkillReport,
+    SuiteReport,
+)
+from hardgate.model.result import STATUSES, CaseReport, Result
+from hardgate.model.skills import LAYERS
 
 
 def summarise(suite: SuiteReport, cases: Sequence[CaseReport]) -> SuiteReport:
@@ -42,9 +50,41 @@ def summarise(suite: SuiteReport, cases: Sequence[CaseReport]) -> SuiteReport:
         layers=table("layer"),
         scenarios=table("scenario"),
         dimensions=dimensions,
+        skills=_skills(cases, names, suite.policy.thresholds),
+        carried=dict(Counter(c.carried_from or "" for c in cases if c.carried_over)),
+        agents=agents_of(case.result for case in cases),
+        gates=gate_counts(outcome for case in cases for outcome in case.result.gates.items()),
         changes=dict(Counter(case.change for case in cases if case.change)),
         known_misses=sum(bool(c.known_miss) and c.result.status == "fail" for c in cases),
+        pending=sum(case.result.awaits_review for case in cases),
     )
+
+
+def agents_of(results: Iterable[Result]) -> tuple[AgentVersion, ...]:
+    return tuple(dict.fromkeys(result.agent for result in results if result.agent))
+
+
+def _skills(
+    cases: Sequence[CaseReport], names: list[str], thresholds: Sequence[Threshold]
+) -> dict[str, SkillReport]:
+    def layers(own: Sequence[CaseReport]) -> Iterator[tuple[str, Group]]:
+        for layer in LAYERS:
+            if part := [case for case in own if case.layer == layer]:
+                about = [name for name in names if metrics.parse_name(name).about.layer == layer]
+                # A skill is a category, but its pass rate is bounded over all its layers.
+                bounds = [threshold for threshold in thresholds if threshold.metric in about]
+                yield layer, _group(part, ["pass_rate", *about], bounds, "category")
+
+    return {
+        name: SkillReport(layers=dict(layers(own)), carried=sum(c.carried_over for c in own))
+        for name, own in metrics.split([case for case in cases if case.skill], "skill").items()
+    }
+
+
+def gate_counts(outcomes: Iterable[tuple[str, bool]]) -> dict[str, GateCounts]:
+    """An outcome is a gate's name, and whether it held in one case."""
+    seen = Counter(outcomes)
+    return {gate: GateCounts(held=seen[gate, True], failed=seen[gate, False]) for gate, _ in seen}
 
 
 def _group(
@@ -52,6 +92,14 @@ def _group(
 ) -> Group:
     counts = Counter(case.result.status for case in cases)
     own = [threshold for threshold in thresholds if threshold.per == by]
+    if by and any(case.skill for case in cases):
+        # A skill with no trigger queries has no recall to miss.
+        own = [
+            each
+            for each in own
+            if not metrics.parse_name(each.metric).about.layer
+            or any(metrics.bears_on(each.metric, case) for case in cases)
+        ]
     return Group(
         counts={status: counts[status] for status in STATUSES},
         metrics={name: _metric(name, cases, own, compare=by is None) for name in names},
@@ -72,20 +120,31 @@ def _metric(
     ceiling = min(
         (t.limit for t in thresholds if (t.metric, t.bound) == (name, "max")), default=None
     )
-    span, averaged = FULL_MARKS.get(unit(name)), value is not None and metrics.is_mean(name)
-    difference = None
-    if compare and averaged and before is not None:
+    about = metrics.resolve_in(name, results).about
+    span, averaged = FULL_MARKS.get(about.unit), value is not None and metrics.is_mean(name)
+    difference, is_gain = None, about.unit == "gain"
+    # Each side's precision is a share of other queries, so the two cannot be paired.
+    if (
+        compare
+        and averaged
+        and before is not None
+        and about is not metrics.KINDS["trigger_precision"]
+    ):
         old, new = metrics.paired(name, metrics.shared_cases(cases))
-        difference = statistics.paired_difference(old, new, span=span) if old else None
+        difference = (
+            statistics.paired_difference(old, new, span=2 if is_gain else span) if old else None
+        )
     shown = (
-        NOT_MEASURED.english if value is None else show(float(value), unit(name), floor, ceiling)
+        NOT_MEASURED.english if value is None else show(float(value), about.unit, floor, ceiling)
     )
     return Metric(
         value=_float(value),
-        interval=_interval(values, span) if averaged else None,
+        interval=(_gain_interval(values) if is_gain else _interval(values, span))
+        if averaged
+        else None,
         baseline=_float(before),
         difference=difference,
-        unit=unit(name),
+        unit=about.unit,
         cases=len(values),
         total=float(metrics.total(values)) if averaged else None,
         min=floor,
@@ -100,6 +159,11 @@ def _interval(values: list[float], span: float | None) -> tuple[float, float] | 
         return statistics.mean_interval(values)
     interval = statistics.rate_interval(values if span == 1 else [v / span for v in values])
     return interval and (interval[0] * span, interval[1] * span)
+
+
+def _gain_interval(gains: list[float]) -> tuple[float, float] | None:
+    """Each task is paired with its own control."""
+    return statistics.paired_difference([0] * len(gains), gains, span=1).interval
 
 
 def _met(value: Fraction | None, floor: float | None, ceiling: float | None) -> bool | None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from hardgate.decision import metrics, statistics
+from hardgate.decision.failure_messages import why
 from hardgate.decision.figures import difference, exact, show
 from hardgate.decision.findings import (
     ASK_TO_RECORD,
@@ -13,12 +14,12 @@ from hardgate.decision.findings import (
     Finding,
     has_floor,
 )
-from hardgate.decision.metrics import parse_name, unit
-from hardgate.messages import Figure, Keyword, Message, Name, sentences
+from hardgate.decision.metrics import parse_name
+from hardgate.messages import Figure, Keyword, Message, Name, sentences, some
 from hardgate.model.changes import Item
 from hardgate.model.policy import Policy, Threshold
 from hardgate.model.report import UNCATEGORISED, ReasonCode
-from hardgate.model.result import JUDGED, CaseReport
+from hardgate.model.result import JUDGED, CaseReport, Result
 
 _MEASURE_IT = Message("decision.threshold.measure_it")
 
@@ -31,11 +32,29 @@ def threshold_findings(evidence: Evidence) -> Iterator[Finding]:
         if threshold.per == "layer" and evidence.cases and not evidence.report.partial:
             groups |= {name: () for name in evidence.suite.coverage.layers if name not in groups}
         for group, cases in groups.items():
+            if _is_elsewhere(threshold, cases, evidence):
+                continue
             rule = _Rule(evidence, threshold, group, cases)
             if any(case.result.status in JUDGED for case in cases):
                 yield from rule.bound() if threshold.bound in ("min", "max") else rule.movement()
             elif threshold.per and group != UNCATEGORISED:
                 yield rule.unjudged()
+
+
+def _about(threshold: Threshold, evidence: Evidence) -> metrics.MetricKind:
+    return metrics.resolve_in(threshold.metric, (case.result for case in evidence.cases)).about
+
+
+def _is_elsewhere(threshold: Threshold, cases: Sequence[CaseReport], evidence: Evidence) -> bool:
+    """A skill may have no trigger queries, and a filter may leave out all tasks."""
+    layer = _about(threshold, evidence).layer
+
+    def has_layer(among: Sequence[CaseReport]) -> bool:
+        return any(metrics.bears_on(threshold.metric, case) for case in among)
+
+    if layer is None or has_layer(cases) or not any(case.skill for case in evidence.cases):
+        return False
+    return evidence.report.partial or has_layer(evidence.cases)
 
 
 def strictest(policy: Policy, like: Threshold) -> float | None:
@@ -60,7 +79,9 @@ class _Rule:
         self, evidence: Evidence, threshold: Threshold, group: str, cases: Sequence[CaseReport]
     ):
         self.evidence, self.threshold, self.cases = evidence, threshold, cases
-        self.metric, self.unit = threshold.metric, unit(threshold.metric)
+        self.group, self.metric = group, threshold.metric
+        about = _about(threshold, evidence)
+        self.unit, self.layer = about.unit, about.layer
         self.name: Message | Name = Name(self.metric)
         if threshold.per and group:
             key = f"decision.threshold.per.{threshold.per}"
@@ -74,7 +95,11 @@ class _Rule:
         return self._breach(message, message.remedy)
 
     def bound(self) -> Iterator[Finding]:
-        if finding := self._missed(self.cases, self.threshold.limit):
+        finding = self._missed(self.cases, self.threshold.limit)
+        # A value that misses its limit says more than a control that could not be judged.
+        if not (finding and self._values(self.cases)):
+            finding = self._hangs_on_controls() or finding
+        if finding:
             yield finding
             return
         shared = [case for case in self.cases if case.edit != "added"]
@@ -83,9 +108,33 @@ class _Rule:
             agreed
             and len(shared) < len(self.cases)
             and any(c.result.status in JUDGED for c in shared)
+            and (not parse_name(self.metric).about.layer or self._values(shared))
             and (finding := self._missed(shared, agreed.limit))
         ):
             yield finding
+
+    def _values(self, cases: Sequence[CaseReport]) -> list[float]:
+        return metrics.case_values(self.metric, (case.result for case in cases))
+
+    def _hangs_on_controls(self) -> Finding | None:
+        """A control that could not be judged might have passed, which would lower the lift."""
+        if (self.metric, self.threshold.bound) != ("lift", "min"):
+            return None
+        judged = (case for case in self.cases if case.result.status in ("pass", "fail"))
+        controls = {case.id: case.result.control for case in judged if case.result.control}
+        unjudged = {id_: r for id_, r in controls.items() if r.status in ("error", "invalid")}
+        if not unjudged:
+            return None
+        passed = Result(status="pass")
+        at_worst = [
+            replace(c, result=replace(c.result, control=passed)) if c.id in unjudged else c
+            for c in self.cases
+        ]
+        if not self._missed(at_worst, self.threshold.limit):
+            return None
+        said = {"cases": some(map(Name, unjudged), 3), "failure": why(unjudged[min(unjudged)])}
+        message = Message("skills.control_unjudged", metric=self.name, **said)
+        return self._finding("needs_review", message, message.remedy)
 
     def _shortfall(self, value: Fraction, limit: float) -> Fraction:
         return exact(limit) - value if self.threshold.bound == "min" else value - exact(limit)
@@ -122,6 +171,10 @@ class _Rule:
 
     def movement(self) -> Iterator[Finding]:
         pairs = metrics.shared_cases(self.cases)
+        if self.layer:
+            pairs = [case for case in pairs if case.layer == self.layer]
+            if not any(metrics.bears_on(self.metric, case) for case in pairs):
+                return
         if not (self.evidence.comparable and pairs):
             return
         before = metrics.value(self.metric, [case.baseline for case in pairs if case.baseline])
@@ -192,7 +245,7 @@ class _Rule:
         self, value: Fraction, cases: Sequence[CaseReport], limit: float
     ) -> Message | Figure:
         shown = show(float(value), self.unit, limit)
-        values = metrics.case_values(self.metric, (case.result for case in cases))
+        values = self._values(cases)
         if self.unit == "rate" and set(values) <= {0, 1}:
             return Message("decision.share", rate=shown, passed=int(sum(values)), total=len(values))
         return shown
@@ -213,7 +266,9 @@ class _Rule:
         self, code: ReasonCode, message: Message, remedy: Message, item: Item | None = None
     ) -> Finding:
         line = self.threshold.line
-        return self.evidence.finding(code, self.about, message, remedy, item=item, line=line)
+        found = self.evidence.finding(code, self.about, message, remedy, item=item, line=line)
+        reason = replace(found.reason, threshold=self.threshold, group=self.group or None)
+        return found._replace(reason=reason)
 
 
 def _common_cause(cases: Sequence[CaseReport]) -> Message | None:

@@ -7,11 +7,18 @@ rate, and blocks by itself.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hardgate.decision.metrics import parse_name
+from hardgate.decision.metrics import parse_name, resolve_in
 from hardgate.model.policy import Policy
-from hardgate.model.result import CaseReport, Ranked, Result, Unknown
+from hardgate.model.result import CaseReport, Ranked, Result, Trigger, Unknown
 
 _UNBOUNDED = 1e200
+_TRIGGERS: dict[tuple[bool, bool], Trigger] = {
+    (True, True): "hit",
+    (True, False): "missed",
+    (False, True): "quiet",
+    (False, False): "misfired",
+}
+"""By whether the skill should fire, and whether the case passes."""
 
 
 def why_unknown(before: Result | None, now: Result, *, by_trial: bool = False) -> Unknown | None:
@@ -140,6 +147,9 @@ def _answered(like: Result, *, passed: bool) -> Result:
         output_digest=like.output_digest,
         trial_count=like.trial_count,
         trial_passes=like.trial_count * passed,
+        trigger=_TRIGGERS[like.trigger in ("hit", "missed"), passed] if like.trigger else None,
+        control=like.control,
+        called=like.called,
     )
 
 
@@ -148,7 +158,7 @@ def _cheapest(result: Result, policy: Policy) -> Result:
     measures = {
         t.metric: _UNBOUNDED if t.bound == "max_drop" else -_UNBOUNDED
         for t in policy.thresholds
-        if t.bound in ("max_drop", "max_rise") and not parse_name(t.metric).kind
+        if t.bound in ("max_drop", "max_rise") and not resolve_in(t.metric, [result]).kind
     }
     values = dict.fromkeys(result.values, 0.0) | measures
     return replace(result, values=values, durations=(0,) * len(result.durations))

@@ -1,6 +1,7 @@
 """Renders a pairing's target for one case into a call."""
 
 import math
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -25,7 +26,9 @@ class CallBuilder:
         self.pairing = pairing
         suite, owner = pairing.cases, pairing.target
         conditions = {n: owner.vars[n] for n in owner.reads.condition_names & owner.vars.keys()}
-        self.vars = {**owner.vars, **suite.vars, **conditions}
+        # Only a baseline borrows. Its arm is the system that the candidate's is held against.
+        arms = {*owner.arm, *suite.arm} & owner.vars.keys() if owner.reads.borrow else ()
+        self.vars = {**owner.vars, **suite.vars, **conditions, **{n: owner.vars[n] for n in arms}}
         self._kind, self._settings, _ = owner.target
         self.inherited = environment.inherited(self._settings.get("pass_env", ()))
         self._place, self._folder = owner.place("target"), pairing.folder
@@ -130,7 +133,7 @@ class CallBuilder:
             case_id=case_id,
             trial=context.trial,
             settings=settings,
-            argv=_words(argv or []),
+            argv=self._located(_words(argv or []), settings),
             env=whole,
             stdin=stdin,
             cwd=self._folder / as_text(settings.get("cwd", "")),
@@ -139,6 +142,17 @@ class CallBuilder:
             timeout=self._seconds(settings.get("timeout", DEFAULT_TIMEOUT)),
             max_output=int(settings.get("max_output", DEFAULT_STREAM_BYTES)),
         )
+
+    def _located(self, argv: tuple[str, ...], settings: Settings) -> tuple[str, ...]:
+        """The kind's scripts lie beside the suite in the tree under test, wherever it starts."""
+        scripts = self._kind.scripts(settings) if argv else ()
+
+        def located(word: str, is_program: bool) -> str:
+            path = os.path.join(self._folder, word)
+            is_file = word in scripts and (os.path.isfile(path) or (is_program and os.sep in word))
+            return path if is_file and not os.path.isabs(word) else word
+
+        return tuple(located(word, at == 0) for at, word in enumerate(argv)) if scripts else argv
 
     def _seconds(self, written: Json) -> float:
         try:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from os.path import normpath, realpath
 from pathlib import Path
 
+from hardgate.baseline.guarded import definition_files
 from hardgate.engine.calls import CallBuilder
 from hardgate.engine.jobs import Pairing
 from hardgate.messages import Message, Name
@@ -66,8 +67,7 @@ def _matches(pairing: Pairing, pattern: str) -> Iterator[tuple[str, Path]]:
 
 
 def _case_files(suite: Suite) -> set[Path]:
-    names = {case.place.file for case in suite.cases}
-    return {suite.path, *(suite.root / name for name in names if name)}
+    return {suite.path, *(suite.root / name for name in definition_files(suite))}
 
 
 def _places(pairing: Pairing, paths: Iterable[Path]) -> set[str]:

@@ -12,17 +12,19 @@ from hardgate.baseline.suites import BaselineSuite, BaselineTree
 from hardgate.decision.metrics import parse_name
 from hardgate.engine.earlier_tests import with_earlier_tests
 from hardgate.engine.edited_files import EditedFiles
-from hardgate.engine.jobs import Pairing
+from hardgate.engine.jobs import Job, Pairing
 from hardgate.engine.lineage import with_lineage
 from hardgate.engine.loaded import Baseline, Loaded
 from hardgate.engine.runtime import Runtime
 from hardgate.engine.selection import is_filtered, select
+from hardgate.engine.stored_results import carriable
 from hardgate.grading.recordings import is_gated
 from hardgate.messages import Message, Name, some
 from hardgate.model.errors import InputError, refuse
 from hardgate.model.ports import RecordedCase, Recording
 from hardgate.model.suite import Case, Suite, under_stricter_store
-from hardgate.suite.loader import load_suite
+from hardgate.model.values import digest
+from hardgate.suite.loader import reload
 from hardgate.suite.workspace import SelectedSuite
 from hardgate.targets.recorded.reports import RecordedTests
 
@@ -50,7 +52,11 @@ def _with_baseline(
             if earlier.suite:
                 titles = guarded[earlier.suite.path, suite.name].renamed_titles
                 earlier = earlier._replace(renamed_titles=titles)
-            paired[suite.name] = _earlier(earlier, suite, chosen[suite.name], tree, runtime)
+            if earlier.suite and suite.finds_cases and is_untouched(suite, loaded):
+                found = [RecordedCase(c.id, 1, bool(c.skip), c.category) for c in suite.cases]
+                paired[suite.name] = earlier._replace(suite=tree.load(earlier.suite, found))
+            else:
+                paired[suite.name] = _earlier(earlier, suite, chosen[suite.name], tree, runtime)
     # The tests of a suite that is gone may now be those of new ones.
     heirs = [new for new in now.values() if new.is_test_report and new.name not in paired]
     removed = tuple(
@@ -78,9 +84,7 @@ def _candidate(selected: SelectedSuite, loaded: Loaded, runtime: Runtime) -> Sui
     if loaded.to_regrade:
         stored = StoredSuite(loaded.to_regrade, loaded.masker.name(suite.name))
         found = stored.found(suite, loaded.masker) if suite.finds_cases else None
-        return (
-            load_suite(suite.path, suite.root, options.variables, found=found) if found else suite
-        )
+        return reload(suite, options.variables, found) if found else suite
     asleep = suite.spec.on_demand and not named and not is_filtered(options.selection)
     if asleep or not (suite.finds_cases or select(suite, options.selection, named=named)):
         return suite
@@ -90,10 +94,13 @@ def _candidate(selected: SelectedSuite, loaded: Loaded, runtime: Runtime) -> Sui
     strict = under_stricter_store(suite, earlier.suite) if earlier and earlier.suite else suite
     # The first runs now so that it fails early, and all do where a suite may rely on another's.
     some_lack_setup = any("setup" not in other.target.settings for other, _ in loaded.suites)
-    if some_lack_setup or not runtime.has_set_up:
+    may_be_idle = loaded.baseline and suite.name in loaded.baseline.impacts
+    if some_lack_setup or not (runtime.has_set_up or may_be_idle):
         runtime.set_up(Pairing.of(strict))
     if not suite.target.kind.is_recorded:
         return suite
+    if carried := wholly_carried(suite, loaded):
+        return carried
     recording = runtime.recording(Pairing.of(strict))
     if suite.finds_cases:
         suite = _with_found_cases(suite, recording, options.variables)
@@ -105,13 +112,38 @@ def _candidate(selected: SelectedSuite, loaded: Loaded, runtime: Runtime) -> Sui
     return replace(suite, reads=suite.reads._replace(doubts=doubts))
 
 
+def is_untouched(suite: Suite, loaded: Loaded) -> bool:
+    """Then its recording would hold the same cases on both sides."""
+    baseline = loaded.baseline or Baseline(tree=None)
+    impact, earlier = baseline.impacts.get(suite.name), baseline.paired.get(suite.name)
+    if not (impact and earlier and earlier.suite) or impact.affects_plain_cases:
+        return False
+    return digest(earlier.suite.written) == digest(suite.written)
+
+
+def wholly_carried(suite: Suite, loaded: Loaded) -> Suite | None:
+    """With its stored cases, where each has a result to carry over. It then needs no recording."""
+    if not (loaded.baseline and suite.target.kind.is_recorded and is_untouched(suite, loaded)):
+        return None
+    impact = loaded.baseline.impacts[suite.name]
+    if impact.stored is None:
+        return None
+    if suite.finds_cases:
+        suite = reload(suite, loaded.options.variables, impact.stored.found(suite, loaded.masker))
+    cases = tuple(case for case in suite.cases if not case.skip)
+    job = Job(
+        suite.name, "candidate", Pairing.of(suite), cases, stored=impact.stored, impact=impact
+    )
+    return suite if cases and sum(1 for _ in carriable(job, loaded.masker)) == len(cases) else None
+
+
 def _with_found_cases(suite: Suite, recording: Recording, variables: Mapping[str, str]) -> Suite:
     found = list(recording.cases.values())
-    suite = load_suite(suite.path, suite.root, variables, found=found)
+    suite = reload(suite, variables, found)
     # A gated test that its runner skipped is graded, as an error, unless the suite skips it too.
     if gated := {case.id for case in suite.cases if case.skip and is_gated(case)}:
         found = [each._replace(skipped=False) if each.id in gated else each for each in found]
-        suite = load_suite(suite.path, suite.root, variables, found=found)
+        suite = reload(suite, variables, found)
     if isinstance(recording, RecordedTests) and recording.unloaded:
         return replace(suite, idle_overrides={})  # Their tests may be among those not listed.
     return suite
@@ -131,7 +163,7 @@ def _earlier(
         else:
             pairing = Pairing.of(under_stricter_store(old, new))
             found = list(runtime.recording(pairing).cases.values())
-        return earlier._replace(suite=tree.load(old.path, found))
+        return earlier._replace(suite=tree.load(old, found))
     except (InputError, NotOwnCodeError) as error:
         return earlier._replace(problem=Message("engine.no_recorded_cases", cause=error.message))
 

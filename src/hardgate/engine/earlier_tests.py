@@ -59,7 +59,7 @@ def with_earlier_tests(
     woken = {c.id for c in found if c.skipped and renamed.get(c.id, c.id) in runs_now}
     found = [case._replace(skipped=False) if case.id in woken else case for case in found]
     return earlier._replace(
-        suite=tree.load(old.path, found),
+        suite=tree.load(old, found),
         stored=stored,
         unlisted=_unlisted(unloaded),
         renamed_tests=renamed,

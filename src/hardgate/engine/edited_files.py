@@ -10,11 +10,13 @@ from hardgate.baseline.guarded import Guarded, definition_files
 from hardgate.baseline.helper_files import changed_helpers, graders_of
 from hardgate.baseline.own_code import NotOwnCodeError
 from hardgate.baseline.suites import BaselineSuite, BaselineTree, MixedTree, MixedTrees
+from hardgate.clients.files import shown_path
 from hardgate.decision.ratchet.target_edits import depends_on_code, is_edited
 from hardgate.engine.jobs import Pairing
 from hardgate.engine.runtime import Runtime
 from hardgate.model.changes import FileEdits
 from hardgate.model.errors import InputError
+from hardgate.model.skills import SKILL_FILE
 from hardgate.model.suite import Case, Suite, under_stricter_store
 from hardgate.model.values import to_json
 from hardgate.suite.workspace import SUFFIXES
@@ -56,13 +58,26 @@ class EditedFiles:
             p for p in self._tree.trees.changes.paths - own if not p.endswith(SUFFIXES)
         )
 
+    def _of_skills(self) -> set[str]:
+        """What an agent is given. No grader loads it, whatever it is called."""
+        return {
+            shown_path(path, suite.root)
+            for suite in (self._old, self._new)
+            for case in suite.cases
+            if (own := case.skill)
+            for path in (
+                suite.root / own.skill.folder / SKILL_FILE,
+                *(suite.folder / name for name in own.attached.values()),
+            )
+        }
+
     def _with_helpers(self, earlier: BaselineSuite) -> BaselineSuite:
         """Nothing says which files a grading program loads, so the baseline's grades too."""
         old, regraded, helpers = self._old, set[str](), set[str]()
         uses = {case.id: graders_of(old, case) for case in old.cases}
         for kind in {kind for own in uses.values() for kind in own} if any(uses.values()) else ():
             commands = {to_json(own[kind]) for own in uses.values() if kind in own}
-            changed = self._changed()
+            changed = self._changed() - self._of_skills()
             found = changed_helpers(self._tree, sorted(commands), changed)
             # A judge or `verify` costs more than a script, and chance can tell two runs apart.
             if found or (changed and kind == "script" and not old.policy.noisy):
@@ -79,6 +94,7 @@ class EditedFiles:
             if not old.is_fixed_recording:
                 root = trees.mixed(trees.changes.paths - guarded.paths, guarded.paths)
             target = trees.renames_in(root).in_target(old, self._new)
+            target = replace(target, skills=self._new.skills)
             pairing = Pairing(cases=old, target=target, code=root)
             listed = self._listed(pairing, [case.own_id for case in old.cases], aligned=True)
             more = self._more_cases(pairing) if guarded.edits else ()
@@ -121,7 +137,7 @@ class EditedFiles:
             for name, test in recording.tests.items()
             if test.is_failure and test.role != "unloaded" and name not in known
         ]
-        return self._tree.load(old.path, found).cases if found else ()
+        return self._tree.load(old, found).cases if found else ()
 
     def _is_part(self) -> bool:
         """It was split off from a suite that is still there."""

@@ -9,6 +9,7 @@ from hardgate.agents.artifact import changed_artifacts
 from hardgate.baseline.lacking import Lacking
 from hardgate.baseline.own_code import NotOwnCodeError
 from hardgate.baseline.reuse import vars_digest
+from hardgate.engine.carrying import Carrying
 from hardgate.engine.job_runner import JobRunner
 from hardgate.engine.jobs import ON_BASELINE_CODE, BaselinePlan, Job, Plan, Results, Role
 from hardgate.engine.journal import Journal
@@ -52,7 +53,7 @@ class _Executor:
         self._masker, self._redaction = plan.masker, Redaction(plan.masker)
         self._problems: dict[str, Message] = {}
         self._untried: dict[str, Message] = {}
-        self._reruns = NoisyJobs(self._jobs)
+        self._reruns, self._carrying = NoisyJobs(self._jobs), Carrying(self._jobs)
 
     def attempt(self, job: Job) -> None:
         """Only a failure of the candidate's own job ends the run. The others stay unmeasured."""
@@ -68,12 +69,15 @@ class _Executor:
             "repair": self._repair,
             "confirm": self._reruns.confirm if confirms else self._reruns.confirm_hidden,
             "carry": self._carry,
+            "carry_over": self._carrying.carry_over,
+            "share": self._carrying.share,
             "setup": lambda job: self._runtime.set_up(job.pairing),
         }
         try:
             works[job.work](job)
         except (InputError, NotOwnCodeError) as error:
-            if job.role == "candidate":
+            # Where its first results were stored ones, a re-run is the first to start the baseline.
+            if job.role in ("candidate", "control") and not confirms:
                 raise
             if job.role == "earlier_suite":
                 self._untried[job.suite] = error.message
@@ -105,6 +109,9 @@ class _Executor:
             confirmations=self._reruns.confirmations,
             untried=self._untried,
             lacks=self._runtime.baseline_lacks() if broke else Lacking(),
+            carried=self._carrying.carried,
+            shared=self._jobs.shared,
+            spent=self._runtime.meter.by_suite,
             interrupted=self._runtime.processes.stopped.is_set(),
         )
 

@@ -57,7 +57,8 @@ def named_files(loaded: Loaded) -> set[str]:
         paths += [at / name for at in (root, folder) for name in (".env", ".env.local")]
         if "setup" not in target:  # It may build the program afresh.
             words = (as_text(word).rpartition("=")[2] for word in kind.argv(target, {}, ()) or ())
-            paths += [folder / w for w in (*words, *kind.scripts(target)) if not os.path.isabs(w)]
+            named = [word for word in (*words, *kind.scripts(target)) if not os.path.isabs(word)]
+            paths += [at / word for at in {folder, suite.folder} for word in named]
     names = (shown_path(path, root) for path in paths)
     return {name for name in names if not os.path.isabs(name)}
 

@@ -73,7 +73,8 @@ class Grader:
                 result = _unknown(
                     result, Message("agents.off_limits.no_trace", pattern=Name(pattern))
                 )
-        return redact_trial(result, given, seen, suite.policy.diff_on, redaction)
+        diff_on = suite.policy.diff_on if case.has_answer else ("fired",)
+        return redact_trial(result, given, seen, diff_on, redaction)
 
     def _rendered(self, case: Case, scope: Scope, seen: Observation) -> Iterator[Check]:
         for check in case.checks:
@@ -112,6 +113,7 @@ def artifact_of(seen: Observation) -> dict[str, Json] | None:
 def file_subjects(suite: Suite, case: Case) -> set[str]:
     """The subjects of a case that lie in its `tmp` folder."""
     used = {part.at for check in case.checks for part in parts(check)}
+    used.update(["files.changed"] * (case.skill_layer == "task"))
     used.update(
         suite.policy.diff_on, suite.spec.measures.values(), (r.results for r in suite.rankings)
     )

@@ -1,10 +1,20 @@
 """What every kind of job needs: running its cases, and its results in the journal."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from hardgate.decision.changes import with_unknowns
-from hardgate.engine.jobs import BaselinePlan, Job, Plan, Role, SuitePlan
+from hardgate.engine.jobs import (
+    CONTROLS,
+    ON_BASELINE_CODE,
+    BaselinePlan,
+    Job,
+    Plan,
+    Role,
+    SuitePlan,
+)
 from hardgate.engine.journal import Journal, ResultKey
 from hardgate.engine.runtime import Runtime
 from hardgate.engine.trial import TrialRunner
@@ -18,6 +28,8 @@ from hardgate.model.suite import Case
 class JobRunner:
     def __init__(self, plan: Plan, runtime: Runtime, journal: Journal, progress: ProgressView):
         self.plan, self.runtime, self.journal, self._progress = plan, runtime, journal, progress
+        self.shared: defaultdict[str, set[str]] = defaultdict(set)
+        """By suite, the cases that have one result for both sides."""
 
     def suite_of(self, job: Job) -> SuitePlan:
         return next(plan for plan in self.plan.suites if plan.suite.name == job.suite)
@@ -29,7 +41,14 @@ class JobRunner:
         return self.journal.brief(self.key(role or job.role, job.suite, case))
 
     def add(self, job: Job, case: Case, result: Result, role: Role | None = None) -> None:
-        self.journal.add(self.key(role or job.role, job.suite, case), result)
+        """A task's result takes its control with it."""
+        role = role or job.role
+        has_own = result.control and role not in ("candidate", "baseline")
+        if case.skill and not (has_own or role in CONTROLS):
+            key = self.key(CONTROLS[role in ON_BASELINE_CODE], job.suite, case)
+            if self.journal.brief(key):
+                result = replace(result, control=self.journal.whole(key))
+        self.journal.add(self.key(role, job.suite, case), result)
 
     def paired(self, job: Job) -> list[CaseReport]:
         """The suite's results so far, with what the rules read of each case."""
@@ -46,6 +65,7 @@ class JobRunner:
                 gate=case.gate,
                 category=case.category,
                 layer=case.layer,
+                skill=case.skill.skill.name if case.skill else None,
             )
             for case in plan.cases
             if (result := self.brief(job, case, "candidate"))
@@ -65,7 +85,7 @@ class JobRunner:
         if not cases:
             return
         folder: Path | None = self.journal.folder if job.role == "candidate" else None
-        with self.runtime.runner(job.pairing, folder) as runner:
+        with self.runtime.runner(job.pairing, folder, control=job.role in CONTROLS) as runner:
             self._progress.start(label, len(cases))
             try:
                 self.runtime.for_each(

@@ -1,24 +1,36 @@
 """What `plan` gives to `execute`, and what `execute` gives to `decide`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from hardgate.baseline.lacking import Lacking
 from hardgate.baseline.reuse import StoredSuite
 from hardgate.baseline.suites import MixedTrees
+from hardgate.engine.impact import Impact
 from hardgate.messages import Message
 from hardgate.model.changes import Comparison, Edit
-from hardgate.model.report import Report
+from hardgate.model.report import Report, Spending
 from hardgate.model.result import Confirmation, Result
 from hardgate.model.suite import Case, Suite
 from hardgate.redaction.masking import Masker
 
-Role = Literal["candidate", "baseline", "earlier", "earlier_baseline", "earlier_suite", "removed"]
+Role = Literal[
+    "candidate",
+    "baseline",
+    "earlier",
+    "earlier_baseline",
+    "earlier_suite",
+    "removed",
+    "control",
+    "baseline_control",
+]
 """What a job's results are for. `earlier` is the baseline's version of a case on the candidate's
 code, and `earlier_baseline` the same on its own. `earlier_suite` is `earlier` with the baseline's
-`target` and guarded files too. `removed` is a suite that only the baseline has."""
-ON_BASELINE_CODE: tuple[Role, ...] = ("baseline", "earlier_baseline")
+`target` and guarded files too. `removed` is a suite that only the baseline has. A control
+is a skill's task without the skill."""
+ON_BASELINE_CODE: tuple[Role, ...] = ("baseline", "earlier_baseline", "baseline_control")
+CONTROLS: tuple[Role, ...] = ("control", "baseline_control")
 
 
 class Pairing(NamedTuple):
@@ -41,6 +53,12 @@ class Pairing(NamedTuple):
         target = self.target
         return target.folder if self.code == target.root else (self.code / target.file).parent
 
+    def has_skill_of(self, case: Case) -> bool:
+        """The target's suite may know a renamed skill by another name, but the case by this id."""
+        if case.skill is None or any(s.name == case.skill.skill.name for s in self.target.skills):
+            return True
+        return any(other.id == case.id and other.skill for other in self.target.cases)
+
 
 class BaselineCase(NamedTuple):
     """The baseline's version of a case, to grade on the same observations."""
@@ -51,20 +69,33 @@ class BaselineCase(NamedTuple):
     """Its own `verify` runs too, as a file that this loads has changed."""
 
 
+Work = Literal[
+    "run",
+    "reuse",
+    "recheck",
+    "regrade",
+    "repair",
+    "confirm",
+    "carry",
+    "carry_over",
+    "share",
+    "setup",
+]
+
+
 class Job(NamedTuple):
     suite: str
     role: Role
     pairing: Pairing
     cases: tuple[Case, ...]
     """One that an earlier job of the same role has given a result is not run again."""
-    work: Literal["run", "reuse", "recheck", "regrade", "repair", "confirm", "carry", "setup"] = (
-        "run"
-    )
+    work: Work = "run"
     optional: bool = False
     """The baseline can be compared with even if it fails."""
     baseline_cases: Mapping[str, BaselineCase] = {}
     stored: StoredSuite | None = None
-    """What `reuse` and `regrade` read."""
+    """What `reuse`, `carry_over` and `regrade` read."""
+    impact: Impact | None = None
     control: Pairing | None = None
     """The side of `confirm` that did better."""
     stable: frozenset[str] = frozenset()
@@ -88,6 +119,8 @@ class BaselinePlan(NamedTuple):
     """Its version of the selected cases that an edit of `target` or of guarded files can affect."""
     mixed: MixedTrees = MixedTrees()
     helpers: tuple[str, ...] = ()
+    impact: Impact | None = None
+    """None where every case must be run."""
 
 
 class SuitePlan(NamedTuple):
@@ -127,4 +160,9 @@ class Results(NamedTuple):
     """Why a suite's `earlier_suite` job failed."""
     lacks: Lacking
     """It is looked for only where the baseline crashed."""
+    carried: Mapping[str, Mapping[str, str]]
+    """By suite and case, the commit that a result was carried over from."""
+    shared: Mapping[str, Collection[str]]
+    """By suite, the cases that have one result for both sides."""
+    spent: Mapping[str, Spending]
     interrupted: bool

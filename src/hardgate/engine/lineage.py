@@ -31,14 +31,18 @@ class _Lineage:
     def __init__(self, baseline: Baseline, suites: Mapping[str, Suite]) -> None:
         self._suites = suites
         self.paired = {n: _named_like(suites[n], each) for n, each in baseline.paired.items()}
-        self.removed = {f"{each.file} (removed)": each for each in baseline.removed}
+        self.removed = {
+            f"{each.name} (removed from {each.file})": each for each in baseline.removed
+        }
 
     def move_cases_from(self, source: str) -> None:
         """To the suites where they now are. The most go first, as that may be a renaming."""
         earlier = self.paired.get(source) or self.removed[source]
         if earlier.suite is None or not self._lost(source):
             return
-        others = [suite for name, suite in self._suites.items() if name != source]
+        # The arms of one file have the same cases, so none has moved between them.
+        file = earlier.file if earlier.suite.arm else None
+        others = [s for name, s in self._suites.items() if name != source and s.file != file]
         others.sort(key=lambda new: -len(self._found_in(new, earlier.suite, self._lost(source))))
         for new in others:
             if ids := self._found_in(new, earlier.suite, self._lost(source)):

@@ -1,25 +1,33 @@
 """The first stage: reads the suites of both trees, the change records and the stored runs."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
+from hardgate.baseline.changed_paths import changed_paths
 from hardgate.baseline.commit import find_origin
 from hardgate.baseline.guarded import refuse_idle_globs
 from hardgate.baseline.helper_files import graders_of
-from hardgate.baseline.reuse import StoredSuite, find_stored, platform, stable_cases, usable_runs
+from hardgate.baseline.reuse import StoredRuns, StoredSuite, platform, stable_cases
 from hardgate.baseline.suites import BaselineSuite, check_out_baseline
 from hardgate.clients import environment
 from hardgate.decision.ratchet.target_edits import is_edited
 from hardgate.engine.calls import CallBuilder
 from hardgate.engine.copies import files_to_copy
+from hardgate.engine.dependencies import (
+    find_impact,
+    has_known_dependencies,
+    refuse_idle_dependencies,
+)
+from hardgate.engine.impact import Impact
 from hardgate.engine.jobs import Pairing
 from hardgate.engine.loaded import Baseline, Loaded
 from hardgate.engine.options import Options
 from hardgate.engine.selection import CaseKey, is_filtered
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Diagnostics, InputError, refuse, suggestion
+from hardgate.model.keys import labels
 from hardgate.model.report import Report, Revision
 from hardgate.model.suite import Secret, Suite
 from hardgate.model.version import GRADING
@@ -29,7 +37,7 @@ from hardgate.store.history import fetch_history, latest_run, recent_runs, runs_
 from hardgate.store.records import new_records
 from hardgate.store.run_folders import new_run
 from hardgate.store.runs import Run, open_run
-from hardgate.suite.loader import load_suite
+from hardgate.suite.loader import load_arms
 from hardgate.suite.workspace import SelectedSuite, Workspace, open_workspace
 
 _RECENT_RUNS = 10
@@ -87,18 +95,22 @@ def _load_suites(
     diagnostics, found = Diagnostics(), dict[str, SelectedSuite]()
     for path, named in workspace.find_suites().items():
         with diagnostics.catching():
-            suite = load_suite(path, workspace.root, variables)
-            if other := found.get(suite.name):
-                names = {"name": Name(suite.name), "file": Name(other.suite.file)}
-                message = Message("engine.repeated_name", **names)
-                raise refuse("repeated_name", message, place=suite.place("name"))
-            found[suite.name] = SelectedSuite(suite, named)
-            _try_call(Pairing.of(suite))
+            for suite in load_arms(path, workspace.root, variables):
+                if other := found.get(suite.name):
+                    names = {"name": Name(suite.name), "file": Name(other.suite.file)}
+                    message = Message("engine.repeated_name", **names)
+                    raise refuse("repeated_name", message, place=suite.place("name"))
+                found[suite.name] = SelectedSuite(suite, named)
+                _try_call(Pairing.of(suite))
+                if suite.spec.depends_on and workspace.repository:
+                    refuse_idle_dependencies(suite, workspace.repository)
     suites = [suite for suite, _ in found.values()]
     if not may_be_gone:
         diagnostics.extend(workspace.missing(workspace.paths))
     if suites and not diagnostics.seen:
-        known = {name for suite in suites for name in (*suite.spec.vars, *suite.reads.names)}
+        known = {
+            name for suite in suites for name in (*suite.spec.vars, *suite.arm, *suite.reads.names)
+        }
         for name in variables.keys() - known:
             message = Message("engine.unknown_var", name=Name(name))
             diagnostics.add("unknown_var", message, suggestion(name, known, message.remedy))
@@ -147,11 +159,32 @@ def _with_baseline(loaded: Loaded, stack: ExitStack) -> Loaded:
         added = tree.trees.changes.added
         for suite in (suite for suite in suites if suite.spec.guarded):
             refuse_idle_globs(suite, [*tree.trees.baseline_files, *added])
-    return loaded._replace(baseline=baseline._replace(paired=known, removed=tuple(removed)))
+    impacts = _impacts(loaded, baseline, runs)
+    baseline = baseline._replace(paired=known, removed=tuple(removed), impacts=impacts)
+    return loaded._replace(baseline=baseline)
 
 
-def _stored(runs: Sequence[Run], earlier: BaselineSuite) -> StoredSuite | None:
-    return find_stored(runs, earlier.suite) if earlier.suite else None
+def _stored(runs: StoredRuns, earlier: BaselineSuite) -> StoredSuite | None:
+    old = earlier.suite
+    return runs.find(old) if old and not (old.policy.noisy or old.spec.store == "status") else None
+
+
+def _impacts(loaded: Loaded, baseline: Baseline, runs: StoredRuns) -> dict[str, Impact]:
+    """A case that is asked for by name is run, and so is everything on a schedule."""
+    draft, impacts = loaded.draft, {}
+    by_name = draft.selection.cases or draft.selection.failed_in
+    if not baseline.tree or by_name or loaded.options.run_all or draft.origin.event == "schedule":
+        return {}
+    earlier = ((baseline.paired.get(new.name), new) for new, _ in loaded.suites)
+    versions = [(old.suite, new) for old, new in earlier if old and old.suite]
+    versions = [(old, new) for old, new in versions if has_known_dependencies(old, new)]
+    changed = changed_paths(baseline.tree) if versions else frozenset()
+    for old, new in versions:
+        # Under another list, a result may have been carried past a change that counts now.
+        is_alike = labels(old.spec.depends_on) == labels(new.spec.depends_on)
+        stored = runs.built().find(old) if is_alike else None
+        impacts[new.name] = find_impact(baseline.tree, changed, old, new)._replace(stored=stored)
+    return impacts
 
 
 def _needs_changes(suite: Suite) -> bool:
@@ -159,16 +192,16 @@ def _needs_changes(suite: Suite) -> bool:
     return bool(suite.spec.guarded) or any(graders_of(suite, case) for case in suite.cases)
 
 
-def _stored_runs(loaded: Loaded) -> Sequence[Run]:
+def _stored_runs(loaded: Loaded) -> StoredRuns:
     draft, repository = loaded.draft, loaded.workspace.repository
     if not (repository and draft.baseline and draft.baseline.commit):
-        return []
+        return StoredRuns()
     if draft.origin.event != "local":
         fetch_history(repository)
     if not loaded.options.reuse or draft.vars != loaded.options.variables:
-        return []
+        return StoredRuns()
     variables = redact(draft, Redaction(loaded.masker)).vars
-    return usable_runs(runs_of_commit(repository, draft.baseline.commit), variables)
+    return StoredRuns(runs_of_commit(repository, draft.baseline.commit), variables, loaded.masker)
 
 
 def _stable_cases(loaded: Loaded) -> dict[str, frozenset[str]]:

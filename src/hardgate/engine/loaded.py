@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from hardgate.baseline.suites import BaselineSuite, BaselineTree
+from hardgate.engine.impact import Impact
 from hardgate.engine.options import Options
 from hardgate.engine.selection import CaseKey
 from hardgate.model.report import Report
@@ -19,6 +20,8 @@ class Baseline(NamedTuple):
     paired: Mapping[str, BaselineSuite] = {}
     """By the name of the candidate's suite."""
     removed: tuple[BaselineSuite, ...] = ()
+    impacts: Mapping[str, Impact] = {}
+    """For the suites that say what they depend on."""
 
     def suites(self) -> Iterator[Suite]:
         return (each.suite for each in (*self.paired.values(), *self.removed) if each.suite)

@@ -20,6 +20,8 @@ class Options:
     selection: Selection = field(default_factory=Selection)
     vary: tuple[str, ...] = ()
     reuse: bool = True
+    run_all: bool = False
+    """No result is carried over."""
     setup: bool = True
     """False skips `target.setup` in the working tree."""
     accepting: bool = False

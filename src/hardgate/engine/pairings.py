@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from hardgate.baseline.reuse import StoredSuite, is_steady, reads_times
+from hardgate.baseline.reuse import StoredSuite, is_reviewed, is_steady, reads_times
 from hardgate.engine.calls import CallBuilder
 from hardgate.engine.jobs import BaselineCase, BaselinePlan, Job, Pairing, SuitePlan
 from hardgate.model.suite import Case, Suite
@@ -27,6 +27,11 @@ def jobs_for(plan: SuitePlan, to_regrade: Run | None) -> Iterator[Job]:
         # Its scripts may need what `setup` installs.
         own = Pairing.of(old)
         yield candidate._replace(role="earlier", pairing=own, work="setup")
+    on_baseline = Pairing(cases=new, target=old, code=old.root) if old else candidate.pairing
+    unaffected = _unaffected(candidate._replace(role="baseline", pairing=on_baseline), baseline)
+    if new.spec.control:
+        yield from _controls(candidate, baseline)
+    yield _carried_over(unaffected, baseline)
     yield candidate._replace(baseline_cases=shared)
     if new.spec.repair.rounds:
         yield candidate._replace(work="repair")
@@ -34,22 +39,69 @@ def jobs_for(plan: SuitePlan, to_regrade: Run | None) -> Iterator[Job]:
         return
     pairing = Pairing(cases=old, target=new, code=new.root)
     earlier = Job(suite=new.name, role="earlier", pairing=pairing, cases=())
+    # The cases of a skill that is gone could only fail, so they are not paid for.
+    alone = tuple(filter(pairing.has_skill_of, alone))
+    as_it_was = Job(suite=new.name, role="earlier_baseline", pairing=Pairing.of(old), cases=alone)
+    unaffected_earlier = _unaffected(as_it_was, baseline)
     if not new.finds_cases:
         earlier = earlier._replace(cases=_fitting(pairing, alone))
+        yield unaffected_earlier._replace(role="earlier", work="carry_over")
         yield earlier
     if not baseline.problem:
         edited = {id_: case for id_, case in shared.items() if id_ in baseline.comparison.edited}
-        yield from _on_baseline(plan, baseline, old, edited)
-        yield Job(suite=new.name, role="earlier_baseline", pairing=Pairing.of(old), cases=alone)
+        yield from _on_baseline(plan, baseline, old, edited, unaffected)
+        yield from (unaffected_earlier, as_it_was)
     tried = _earlier_suite(baseline, old)
     yield tried
     if new.policy.noisy and not (new.target.kind.is_recorded or old.target.kind.is_recorded):
         if not baseline.problem:
-            control = Pairing(cases=new, target=old, code=old.root)
-            yield candidate._replace(work="confirm", control=control, stable=baseline.stable)
+            # A lint has no luck, and the change cannot have broken what it does not affect.
+            lints = (case for case in cases if case.skill_layer == "lint")
+            stable = baseline.stable - {case.id for case in (*unaffected.cases, *lints)}
+            yield candidate._replace(work="confirm", control=on_baseline, stable=stable)
         # A failure that an edit seems to hide may be chance too.
         for job in (job for job in (earlier, tried) if job.work == "run"):
             yield job._replace(work="confirm", control=candidate.pairing)
+
+
+def _unaffected(job: Job, baseline: BaselinePlan) -> Job:
+    """Of a job on the baseline's code, the part that the candidate's code would do just as well."""
+    impact, tried = baseline.impact, {case.id for case in baseline.tried_cases}
+    if impact is None or baseline.problem:
+        return job._replace(work="share", cases=())
+    cases = tuple(c for c in job.cases if not (c.skip or c.id in tried or impact.affects(c)))
+    return job._replace(work="share", cases=cases, stored=impact.stored, impact=impact)
+
+
+def _carried_over(unaffected: Job, baseline: BaselinePlan) -> Job:
+    """A case whose earlier version is graded too needs an observation for that."""
+    touched = baseline.comparison.edited | {case.id for case in baseline.earlier_cases}
+    cases = tuple(case for case in unaffected.cases if case.id not in touched)
+    return unaffected._replace(role="candidate", work="carry_over", cases=cases)
+
+
+def _controls(candidate: Job, baseline: BaselinePlan) -> Iterator[Job]:
+    """They come first, so that each task's result can take its control with it."""
+    tasks = tuple(case for case in candidate.cases if case.skill_layer == "task" and not case.skip)
+    job = candidate._replace(role="control", cases=tasks)
+    old, impact = baseline.suite, baseline.impact
+    if old is None or baseline.problem:
+        yield job
+        return
+    new = candidate.pairing.cases
+    before = job._replace(role="baseline_control", pairing=Pairing(new, old, old.root))
+    if impact and not impact.shared:
+        # No edit of a skill can reach a trial that lacks the skill.
+        before = before._replace(stored=impact.stored, impact=impact)
+        yield from (before._replace(role="control", work="carry_over"), job)
+        yield before._replace(work="share")
+        return
+    yield job
+    if any(
+        t.metric in ("lift", "control_pass_rate") and t.bound.startswith("max_")
+        for t in new.policy.thresholds
+    ):
+        yield before._replace(cases=_fitting(before.pairing, tasks))
 
 
 def _earlier_suite(baseline: BaselinePlan, old: Suite) -> Job:
@@ -64,12 +116,17 @@ def _earlier_suite(baseline: BaselinePlan, old: Suite) -> Job:
 
 
 def _on_baseline(
-    plan: SuitePlan, baseline: BaselinePlan, old: Suite, edited: dict[str, BaselineCase]
+    plan: SuitePlan,
+    baseline: BaselinePlan,
+    old: Suite,
+    edited: dict[str, BaselineCase],
+    unaffected: Job,
 ) -> Iterator[Job]:
     """The candidate's cases on the baseline's code."""
-    new, pairing = plan.suite, Pairing(cases=plan.suite, target=old, code=old.root)
+    new, pairing = plan.suite, unaffected.pairing
     job = Job(suite=new.name, role="baseline", pairing=pairing, cases=(), baseline_cases=edited)
-    reuse = _reuse(job, plan, baseline, old)
+    yield unaffected._replace(baseline_cases=edited)
+    reuse = _reuse(job, plan.cases, baseline)
     yield reuse
     known = {case.id: case for case in old.cases}
     if tree := baseline.mixed.old_code:
@@ -79,7 +136,10 @@ def _on_baseline(
         mixed = Pairing(cases=new, target=tree.target, code=tree.root)
         yield Job(new.name, "baseline", mixed, _fitting(mixed, added), optional=True)
     cases = [
-        c for c in plan.cases if not c.skip and (c.id in known or not old.target.kind.is_recorded)
+        case
+        for case in plan.cases
+        if not case.skip and (case.id in known or not old.target.kind.is_recorded)
+        if pairing.has_skill_of(case)
     ]
     same_target = old.target.settings == new.target.settings and "source" not in old.target.names
     fitting = tuple(cases) if same_target else _fitting(pairing, cases)
@@ -94,11 +154,17 @@ def _on_baseline(
         yield reuse._replace(work="recheck")
 
 
-def _reuse(job: Job, plan: SuitePlan, baseline: BaselinePlan, old: Suite) -> Job:
-    stored, new = baseline.stored, plan.suite
-    if not stored or new.policy.noisy or (reads_times(new) and not old.is_fixed_recording):
+def _reuse(job: Job, cases: Sequence[Case], baseline: BaselinePlan) -> Job:
+    """A suite that carries results over has chosen to trust stored ones, a judge's and a noisy
+    target's too. What would block is still run again."""
+    (new, old, _), trusted = job.pairing, baseline.impact and baseline.impact.stored
+    stored = None if new.policy.noisy else baseline.stored
+    if trusted and not new.target.kind.is_recorded:
+        stored = trusted
+    if not stored or (reads_times(new) and not old.is_fixed_recording):
         return job
-    steady = (c for c in plan.cases if c.id not in baseline.comparison.edited and is_steady(c))
+    unedited = (case for case in cases if case.id not in baseline.comparison.edited)
+    steady = (c for c in unedited if is_steady(c) or (trusted and not is_reviewed(c)))
     # One failure would make the whole recording again, so that waits until it matters.
     stored = stored._replace(passed=stored.passed or new.target.kind.is_recorded)
     return job._replace(work="reuse", cases=tuple(steady), stored=stored)

@@ -76,7 +76,13 @@ def _plan_suite(selected: SelectedSuite, loaded: Loaded) -> SuitePlan:
     earlier, revision = loaded.baseline.paired.get(suite.name), loaded.draft.baseline
     if earlier and earlier.suite:
         old = earlier.suite
+        impact = loaded.baseline.impacts.get(suite.name)
+        if impact and not earlier.helpers:
+            # No name leads from a script to a changed file, and `depends_on` lists none either.
+            kept = {case.id for case in suite.cases if not impact.affects(case)}
+            earlier = earlier._replace(regraded=earlier.regraded - kept)
         baseline = _against(old, earlier, SuitePlan(suite, cases), selection, named=named)
+        baseline = baseline._replace(impact=impact)
         return SuitePlan(under_stricter_store(suite, old), cases, baseline)
     if problem := (earlier and earlier.problem) or (revision and revision.problem):
         return SuitePlan(suite, cases, BaselinePlan(problem=problem))
@@ -132,10 +138,14 @@ def _removal(earlier: BaselineSuite, loaded: Loaded) -> Removal:
     old, selection = earlier.suite, loaded.draft.selection
     edit = suite_edit(earlier.name, earlier.file, len(old.cases) if old else 0, removed=True)
     edit = replace(edit, ratchet=old.policy.ratchet) if old else edit
-    for heir in (suite for suite, _ in loaded.suites if suite.file == earlier.file):
+    for heir in (
+        suite for suite, _ in loaded.suites if suite.file == earlier.file and not suite.arm
+    ):
         edit = replace(edit, digest=replaced_by(edit.digest, heir))
-    # A live suite is never started just to see what its removal hides.
-    if old is None or old.spec.on_demand or (selection.shard and selection.shard[0] > 1):
+    # A live suite, an agent or a dropped model is never paid just to see what its removal hides.
+    if old is None or old.spec.on_demand or old.skills or old.arm:
+        return Removal(edit)
+    if selection.shard and selection.shard[0] > 1:
         return Removal(edit)
     cases = tuple(c for c in select(old, selection, named=False) if not (c.skip or c.on_demand))
     pairing = Pairing(cases=old, target=old, code=loaded.workspace.root)
@@ -192,6 +202,9 @@ def _notes(loaded: Loaded, plans: Sequence[SuitePlan]) -> Iterator[Message]:
         name = Name(suite.name)
         if (waiting := len(suite.cases) - len(cases)) and not is_filtered(selection):
             yield Message("engine.on_demand", suite=name, n=waiting)
+        impact = loaded.baseline.impacts.get(suite.name) if loaded.baseline else None
+        if impact and impact.cause and suite.skills:
+            yield Message("engine.affects_all", suite=name, path=Name(impact.cause))
         if selection.shard and suite.spec.repair.rounds:
             yield Message("engine.sharded_repair", suite=name)
     doubts = {place: doubt for plan in plans for place, doubt in plan.suite.reads.doubts.items()}

@@ -19,7 +19,10 @@ def regraded(grader: Grader, case: Case, stored: Result, masker: Masker) -> Resu
     trials = [_trial(grader, case, attempt, stored.message, masker) for attempt in attempts]
     if not all(trials) or len(trials) < spec.trials:
         return None
-    return combine([trial for trial in trials if trial], spec.min_passes)
+    result = combine([trial for trial in trials if trial], spec.min_passes)
+    return replace(
+        result, control=stored.control and regraded(grader, case, stored.control, masker)
+    )
 
 
 def _trial(

@@ -13,7 +13,15 @@ from hardgate.engine.jobs import BaselinePlan, Plan, Removal, Results, Role, Sui
 from hardgate.messages import Keyword, Message, Name, some
 from hardgate.model.changes import Edit, newly_labelled
 from hardgate.model.keys import labels
-from hardgate.model.report import Dimension, Metric, Reason, SuiteBaseline, SuiteReport
+from hardgate.model.report import (
+    Arm,
+    Dimension,
+    Metric,
+    Reason,
+    Spending,
+    SuiteBaseline,
+    SuiteReport,
+)
 from hardgate.model.result import CaseReport, Confirmation, Result
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, as_text, digest
@@ -74,6 +82,7 @@ class _SuiteBuilder:
     def report(self, label: str | None) -> SuiteReport:
         suite, spec = self._suite, self._suite.spec
         kind, settings, _ = suite.target
+        values = {var: as_text(value) for var, value in suite.arm.items()}
         report = SuiteReport(
             name=suite.name,
             file=suite.file,
@@ -82,6 +91,7 @@ class _SuiteBuilder:
             limitations=labels(spec.limitations),
             kind=kind.name,
             target=digest(self._redaction.judged(dict(settings)))[:12],
+            arm=Arm(suite=suite.family, values=values) if values else None,
             label=label or kind.label(settings, lambda value: _text_of(value, suite)),
             conditions=suite.conditions,
             judge=suite.judge,
@@ -91,6 +101,7 @@ class _SuiteBuilder:
             selected=len(self._plan.cases),
             metrics=dict.fromkeys((*suite.metrics, *kind.metrics), Metric(value=None)),
             dimensions={name: Dimension(weight=weight) for name, weight in spec.dimensions.items()},
+            spent=self._results.spent.get(suite.name, None if kind.is_recorded else Spending()),
             baseline=self._baseline_side() if self._plan.baseline else None,
         )
         report = redact(report, self._redaction)
@@ -108,6 +119,8 @@ class _SuiteBuilder:
         now, before = self._briefs("candidate"), self._briefs("baseline")
         confirmations, old = self._confirmations("candidate"), self._baseline.suite
         former = {c.id: c for c in (old.cases if old else ()) if c.former_id or c.former_suite}
+        carried = self._results.carried.get(suite.name, {})
+        shared = self._results.shared.get(suite.name, ())
         for case in (case for case in self._plan.cases if case.id in now):
             is_new = all_new or case.id in added
             yield self._case(
@@ -119,6 +132,9 @@ class _SuiteBuilder:
                 former_suite=former[case.id].former_suite if case.id in former else None,
                 baseline_unknown="crashed" if self._may_lack(case, before.get(case.id)) else None,
                 confirmation=confirmations.get(case.id),
+                carried_over=case.id in carried,
+                carried_from=carried.get(case.id),
+                ran_once=case.id in shared and case.id not in carried and now[case.id].called,
                 position=positions[case.id],
                 digest=case.digest + ending,
                 call_digest=case.call_digest + ending,
@@ -134,7 +150,9 @@ class _SuiteBuilder:
 
     def _baseline_side(self) -> SuiteBaseline:
         old, stored = self._baseline.suite, self._baseline.stored
-        reused = self._results.reused.get(self._suite.name, 0)
+        stored = stored or (self._baseline.impact and self._baseline.impact.stored)
+        name = self._suite.name
+        reused = self._results.reused.get(name, 0) + len(self._results.carried.get(name, ()))
         untried = self._baseline.mixed.problem or self._results.untried.get(self._suite.name)
         has_broken = self._problem or untried or self._baseline_crashed()
         return SuiteBaseline(
@@ -220,6 +238,9 @@ class _SuiteBuilder:
             category=case.category,
             scenario=case.scenario,
             layer=case.layer,
+            skill=case.skill.skill.name if case.skill else None,
+            query=as_text(case.fields["prompt"]) if case.skill_layer == "trigger" else None,
+            statements=len(case.skill.statements) if case.skill else 0,
             tags=case.tags,
             note=case.note,
             gate=case.gate,

@@ -16,6 +16,7 @@ from hardgate.engine.grader import Grader
 from hardgate.engine.jobs import Pairing
 from hardgate.engine.loaded import Loaded
 from hardgate.engine.pool import default_jobs, do_all
+from hardgate.engine.spending import Meter
 from hardgate.engine.trial import TrialRunner
 from hardgate.judges.panel import open_judge
 from hardgate.messages import Message, Name
@@ -23,7 +24,7 @@ from hardgate.model.errors import InputError, ProgramError, diagnose
 from hardgate.model.observation import Call, Observation
 from hardgate.model.ports import Recording
 from hardgate.model.suite import Suite
-from hardgate.model.values import Json
+from hardgate.model.values import Json, digest
 from hardgate.redaction.redact import Redaction, redact, with_last_lines
 from hardgate.targets.services import Services, open_services
 from hardgate.templates.compiler import compile_value
@@ -46,8 +47,9 @@ class Runtime:
         # One recording serves both versions of a suite, whose entries may differ.
         self._secrets = tuple(dict.fromkeys(s for suite in suites for s in suite.never_print))
         self._last_setup: dict[Path, list[Call]] = {}
-        self._graders: dict[tuple[Path, str], Grader] = {}
-        self._recordings: dict[tuple[Path, Path], Recording] = {}
+        self._graders: dict[tuple[Path, str, str], Grader] = {}
+        self._recordings: dict[tuple[Path, str, Path], Recording] = {}
+        self.meter = Meter()
 
     def for_each(self, pairing: Pairing, items: Sequence[T], work: Callable[[T], None]) -> None:
         """On as many threads as `-j` and the pairing's target allow."""
@@ -57,11 +59,12 @@ class Runtime:
 
     def grader(self, suite: Suite) -> Grader:
         """Both sides share it, and so the verdicts that its judge has given."""
-        key = (suite.path, suite.version)
+        key = (suite.path, digest(suite.arm), suite.version)
         if key not in self._graders:
             env = inherited(suite.target.settings.get("pass_env", ()))
             run = partial(self._run_grader, suite, env)
-            judge = open_judge(suite, run=run, processes=self.processes, root=self._root)
+            pay = partial(self.meter.judge, suite.name)
+            judge = open_judge(suite, run=run, processes=self.processes, root=self._root, pay=pay)
             self._graders[key] = Grader(suite, judge)
         return self._graders[key]
 
@@ -85,7 +88,9 @@ class Runtime:
             return Observation(fault="not_started", error=error.message)
 
     @contextmanager
-    def runner(self, pairing: Pairing, run_folder: Path | None = None) -> Iterator[TrialRunner]:
+    def runner(
+        self, pairing: Pairing, run_folder: Path | None = None, *, control: bool = False
+    ) -> Iterator[TrialRunner]:
         """Artifacts are kept only where there is a `run_folder`."""
         suite, kind, calls = pairing.cases, pairing.target.target.kind, CallBuilder(pairing)
         if not kind.is_recorded:
@@ -112,11 +117,13 @@ class Runtime:
                 redaction=Redaction(self.masker, paths, suite.spec.store),
                 redirect=self._redirected,
                 run_folder=run_folder,
+                pay=_unpaid if kind.is_recorded else partial(self.meter.target, suite.name),
+                control=control,
             )
 
     def recording(self, pairing: Pairing, *, mixed: bool = False) -> Recording:
         """Made and read once, however many versions of the cases are graded on it."""
-        key = (pairing.target.path, pairing.code)
+        key = (pairing.target.path, digest(pairing.target.arm), pairing.code)
         if key not in self._recordings:
             self._recordings[key] = self.record(pairing, mixed=mixed)
         return self._recordings[key]
@@ -194,6 +201,10 @@ class Runtime:
             env=calls.inherited,
             processes=self.processes,
         )
+
+
+def _unpaid(tokens: int | None, cost: float | None) -> None:
+    """Reading a recording is no call."""
 
 
 def _is_same_command(one: Call, other: Call) -> bool:

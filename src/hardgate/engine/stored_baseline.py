@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 
 from hardgate.baseline.own_code import NotOwnCodeError
-from hardgate.baseline.reuse import agrees, is_timed, vars_digest
-from hardgate.decision.conclusion import rests_on_failures
+from hardgate.baseline.reuse import agrees, is_timed
+from hardgate.decision.conclusion import moves_too_far, rests_on_failures
 from hardgate.decision.unknowns import why_unknown
 from hardgate.engine.job_runner import JobRunner
 from hardgate.engine.jobs import Job
 from hardgate.engine.regrade import regraded
+from hardgate.engine.stored_results import stored_versions
 from hardgate.engine.trial import TrialRunner
 from hardgate.formats.junit.ids import shared_name
 from hardgate.model.changes import newly_labelled
@@ -38,21 +38,14 @@ class StoredBaseline:
 
     def reuse(self, job: Job) -> None:
         assert job.stored
-        own_ids = {case.id: case.own_id for case in job.pairing.target.cases}
-        cases = {self._masker.name(own_ids[c.id]): c for c in job.cases if c.id in own_ids}
-        ending = vars_digest(job.pairing.cases, self._masker)
         unsure = _namesakes(job) if job.stored.has_older_rules else ()
-        # What a damaged run still gave is sound, and the rest is run.
-        with suppress(InputError):
-            for stored in job.stored.cases():
-                case = cases.get(stored.id)
-                if not (case and stored.digest == case.digest + ending):
-                    continue
-                if stored.result.status != "pass" and shared_name(case.id) in unsure:
-                    continue
-                if result := self._usable(job, case, stored.result):
-                    self._jobs.add(job, case, redact(result, self._redaction))
-                    self.reused[job.suite].add(case.id)
+        cases = tuple(case for case in job.cases if case.id not in self._jobs.shared[job.suite])
+        for case, stored in stored_versions(job._replace(cases=cases), self._masker):
+            if stored.result.status != "pass" and shared_name(case.id) in unsure:
+                continue
+            if result := self._usable(job, case, stored.result):
+                self._jobs.add(job, case, redact(result, self._redaction))
+                self.reused[job.suite].add(case.id)
 
     def _usable(self, job: Job, case: Case, stored: Result) -> Result | None:
         """What older rules or another machine's speed decided is never held against the
@@ -71,9 +64,11 @@ class StoredBaseline:
 
     def recheck(self, job: Job) -> None:
         """Runs the stored failures again where they could excuse a regression."""
-        reused = (case for case in job.cases if case.id in self.reused[job.suite])
+        reused = [case for case in job.cases if case.id in self.reused[job.suite]]
         failed = {c.id: c for c in reused if (r := self._jobs.brief(job, c)) and r.status == "fail"}
-        if not self._matter(job, failed):
+        if reused and self._moved_from_stored(job):
+            failed = {case.id: case for case in reused}
+        elif not self._matter(job, failed):
             return
 
         def stands(case: Case) -> bool:
@@ -95,11 +90,21 @@ class StoredBaseline:
                 raise
 
     def _matter(self, job: Job, failed: Collection[str]) -> bool:
-        suite, _, baseline = self._jobs.suite_of(job)
+        baseline = self._jobs.suite_of(job).baseline
         if not (failed and baseline):
             return False
         if not newly_labelled(baseline.comparison.edits).isdisjoint(failed):
             return True
-        side = SuiteBaseline(state="reused", policy=job.pairing.target.policy)
-        draft = SuiteReport(name=suite.name, policy=suite.policy, baseline=side)
-        return rests_on_failures(self._jobs.plan.draft, draft, self._jobs.paired(job), failed)
+        return rests_on_failures(self._jobs.plan.draft, _draft(job), self._jobs.paired(job), failed)
+
+    def _moved_from_stored(self, job: Job) -> bool:
+        """A noisy suite's model may have changed since. So no fall from stored results blocks
+        until fresh ones show it too."""
+        if not job.pairing.cases.policy.noisy:
+            return False
+        return moves_too_far(self._jobs.plan.draft, _draft(job), self._jobs.paired(job))
+
+
+def _draft(job: Job) -> SuiteReport:
+    side = SuiteBaseline(state="reused", policy=job.pairing.target.policy)
+    return SuiteReport(name=job.suite, policy=job.pairing.cases.policy, baseline=side)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -16,12 +16,14 @@ from hardgate.engine.calls import CallBuilder
 from hardgate.engine.copies import files_to_copy
 from hardgate.engine.grader import Grader, Trial, artifact_of, file_subjects
 from hardgate.engine.jobs import BaselineCase
+from hardgate.engine.outages import Outages
+from hardgate.engine.skill_trials import SkillTrials
 from hardgate.grading.subjects import FILE
 from hardgate.grading.trials import as_attempt, combine, with_leak
 from hardgate.messages import Message, Name
-from hardgate.model.errors import InputError, refuse
+from hardgate.model.errors import InputError, NotInstalledError, refuse
 from hardgate.model.observation import Call, Observation
-from hardgate.model.ports import Lease, Recording, Target
+from hardgate.model.ports import Lease, Pay, Recording, Target
 from hardgate.model.result import Result
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, as_text
@@ -48,6 +50,10 @@ class TrialRunner:
     redirect: Callable[[Call], Call]
     """Keeps a call on the code of the tree under test."""
     run_folder: Path | None
+    pay: Pay
+    control: bool = False
+    """Each task runs without its skill."""
+    outages: Outages = field(default_factory=Outages)
 
     @property
     def suite(self) -> Suite:
@@ -60,6 +66,10 @@ class TrialRunner:
     @cached_property
     def _copies(self) -> Mapping[str, Path]:
         return files_to_copy(self.calls.pairing)
+
+    @cached_property
+    def _skills(self) -> SkillTrials:
+        return SkillTrials(self.calls.pairing)
 
     def trial_count(self, case: Case) -> int:
         listed = cast(Recording, self.target).cases if self._is_recorded else {}
@@ -94,6 +104,14 @@ class TrialRunner:
         self, case: Case, number: int, *, earlier: BaselineCase | None = None, **state: Json
     ) -> Grades:
         """`state` goes into the trial's context."""
+        grades = self._trial(case, number, earlier, state)
+        if case.skill:
+            self.outages.note(case.skill_layer, grades.result)
+        return grades
+
+    def _trial(
+        self, case: Case, number: int, earlier: BaselineCase | None, state: dict[str, Json]
+    ) -> Grades:
         grader, paths = self.grader_of(self.suite), dict[str, str]()
         wanted = file_subjects(self.suite, case)
         wanted |= file_subjects(earlier.suite, earlier.case) if earlier else set()
@@ -123,6 +141,8 @@ class TrialRunner:
                 if verifies:
                     trial = trial._replace(seen=self._verify(old, old_case, context, frozen))
                 return Grades(result, self.grader_of(old).grade(old_case, trial))
+            except NotInstalledError:
+                raise
             except InputError as error:
                 # A template that only this trial's values break.
                 seen = Observation(fault="unavailable", error=error.message)
@@ -132,22 +152,35 @@ class TrialRunner:
     def _needs_tmp(self, case: Case) -> bool:
         target = self.calls.pairing.target.target
         used = "tmp" in self.suite.reads.names or "tmp" in target.names
-        return used or "files" in case.given or "copy" in target.settings
+        return used or bool(self.suite.skills) or "files" in case.given or "copy" in target.settings
 
     def _observe(
         self, case: Case, context: TrialContext, call: Call, lease: Lease | None, wanted: set[str]
     ) -> Observation:
         """`wanted` are the subjects that lie in `tmp`."""
+        has_skills = bool(self.suite.skills)
+        if has_skills and not self._skills.needs_call(case):
+            return self._skills.without_call(case)
+        if outage := case.skill and self.outages.cause(case.skill_layer):
+            return Observation(fault="unavailable", error=outage)
+        if has_skills:
+            call = self._skills.prepare(case, call, Path(context.tmp), control=self.control)
         if lease:
             lease.serve(self._routes(case, context))
         listed = any(not at.startswith(FILE) for at in wanted)
         before = trial_folder.snapshot(Path(context.tmp)) if listed else None
         seen = self.target.observe(self.redirect(call))
+        self.pay(seen.tokens, seen.cost)
+        if has_skills:
+            seen = self._skills.with_firing(case, seen)
         if lease:
             seen = replace(seen, requests=lease.requests())
         if wanted:
             files = (at.removeprefix(FILE) for at in sorted(wanted) if at.startswith(FILE))
             seen = trial_folder.with_files(seen, Path(context.tmp), before, files, call.max_output)
+        if case.skill_layer == "task":
+            cut = self.redaction.masker.thorough.cut_text
+            seen = trial_folder.with_written(seen, Path(context.tmp), cut)
         return seen
 
     def _routes(self, case: Case, context: TrialContext) -> dict[str, list[Json]]:
@@ -166,7 +199,7 @@ class TrialRunner:
         self, case: Case, context: TrialContext, seen: Observation, redaction: Redaction
     ) -> Observation:
         suite, name = self.suite, redaction.masker.name
-        if not suite.spec.artifact:
+        if not (suite.spec.artifact and case.has_answer):
             return seen
         written, place = dict(suite.written["artifact"]), suite.place("artifact")
         file, grader = compile_value(written.pop("file", None), place), self.grader_of(suite)
@@ -197,7 +230,7 @@ class TrialRunner:
         self, suite: Suite, case: Case, context: TrialContext, seen: Observation
     ) -> Observation:
         written = case.given.get("verify", suite.written.get("verify"))
-        if not written or seen.fault:
+        if not (written and case.has_answer) or seen.fault:
             return seen
 
         def render(copy: Path | None) -> Json:

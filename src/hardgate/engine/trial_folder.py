@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,9 @@ from hardgate.clients.processes import encode
 from hardgate.messages import Message, Name
 from hardgate.model.observation import Observation
 from hardgate.model.values import Json, as_text
+
+_WRITTEN_FILES, _WRITTEN_BYTES, _BYTES_OF_EACH = 50, 200_000, 40_000
+"""How much of what an agent wrote is kept for the judge."""
 
 
 def fill(folder: Path, copies: Mapping[str, Path], files: Mapping[str, Json]) -> None:
@@ -67,3 +70,22 @@ def with_files(
     return replace(
         seen, files=tuple(sorted(after)), changed_files=tuple(sorted(changed)), file_texts=texts
     )
+
+
+def with_written(seen: Observation, folder: Path, mask_cut: Callable[[str], str]) -> Observation:
+    """With the text of the files that changed. Those nearest the top come first, since an
+    installed package can add thousands. `mask_cut` masks a text that may end in half a secret."""
+    texts, left = dict[str, str](), _WRITTEN_BYTES
+    for name in sorted(seen.changed_files or (), key=lambda name: name.count("/")):
+        path, limit = folder / name, min(left, _BYTES_OF_EACH)
+        if not left or len(texts) == _WRITTEN_FILES:
+            break
+        if path.is_symlink() or not (path.is_file() and os.access(path, os.R_OK)):
+            continue
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+        if b"\0" not in content:
+            text = content[:limit].decode("utf-8-sig", "replace")
+            texts[name] = f"{mask_cut(text)}…" if len(content) > limit else text
+            left -= len(content[:limit])
+    return replace(seen, written=texts)

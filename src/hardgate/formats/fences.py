@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_JSON_START = re.compile(r'\{\s*["}]|\[\s*[\[{"]|\[(?:[\d\s,.eE+-]|true|false|null)*+\]')
-_JSON_PART = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
+_JSON_START = re.compile(r'\{\s*["}]|\[\s*[\[{"]|\[(?>[\d\s,.eE+-]|true|false|null)*+\]')
+_JSON_PART = re.compile(r'"(?>[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
 
 
 class Block(NamedTuple):

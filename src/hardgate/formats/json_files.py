@@ -13,8 +13,8 @@ from hardgate.model.errors import Diagnostic, InputError, Location, refuse
 from hardgate.model.located import LocatedDict, LocatedList
 from hardgate.model.values import Json, WrittenFloat, nests_deeper
 
-_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
-_UP_TO_BRACE = re.compile(rf'(?:[^"{{}}]++|{_STRING})*+[{{}}]')
+_STRING = r'"[^"\\]*+(?>\\.[^"\\]*+)*+"'
+_UP_TO_BRACE = re.compile(rf'(?>[^"{{}}]++|{_STRING})*+[{{}}]')
 _KEY_OR_BRACE = re.compile(rf'({_STRING})(\s*:)?|[{{}}"]')
 # Files that were joined with `cat` keep their byte-order marks.
 _VALUE_START = re.compile(r"[^\s\ufeff]")

@@ -13,6 +13,7 @@ _SWITCH = ("true", "false")
 _CHOICES = {
     "join": _SWITCH,
     "reuse": _SWITCH,
+    "all": _SWITCH,
     "comment": _SWITCH,
     "history": _SWITCH,
     "site": (*_SWITCH, "results-only"),
@@ -36,6 +37,7 @@ class Inputs:
     shard: str
     join: bool
     reuse: bool
+    all: bool
     comment: bool
     history: bool
     site: str
@@ -104,6 +106,7 @@ def unchecked_inputs(environment: Mapping[str, str]) -> Inputs:
         shard=given["shard"],
         join=given["join"] == "true",
         reuse=given["reuse"] == "true",
+        all=given["all"] == "true",
         comment=given["comment"] != "false",
         history=given["history"] == "true",
         site=given["site"],

@@ -3,18 +3,21 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from hardgate.decision.failure_messages import why
+from hardgate.decision.skill_failures import why_case
 from hardgate.github.runner import MOST_ERRORS, annotation
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import Location
-from hardgate.model.report import Report
+from hardgate.model.report import Reason, Report
 from hardgate.model.result import CaseReport
 
 _MOST_WARNINGS = 5
 
 
-def run_annotations(report: Report, cases: Sequence[CaseReport]) -> Iterator[str]:
-    for reason in report.reasons[:MOST_ERRORS]:
+def run_annotations(
+    report: Report, cases: Sequence[CaseReport], reasons: Sequence[Reason] = ()
+) -> Iterator[str]:
+    """`reasons` are the report's own in a shorter form, where there is one."""
+    for reason in (reasons or report.reasons)[:MOST_ERRORS]:
         name = reason.case or reason.suite
         subject = Name(name) if name else Message("github.annotation.whole_change")
         lines = [reason.message, *filter(None, [reason.lapsed]), reason.next]
@@ -37,4 +40,4 @@ def run_annotations(report: Report, cases: Sequence[CaseReport]) -> Iterator[str
     for case in islice(failing, _MOST_WARNINGS):
         kind = "regressed" if case.change == "regressed" else "failed"
         title = Message(f"github.annotation.{kind}", case=Name(case.id))
-        yield annotation("warning", title, why(case.result), Location(case.file, case.line))
+        yield annotation("warning", title, why_case(case), Location(case.file, case.line))

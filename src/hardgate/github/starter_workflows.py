@@ -3,6 +3,7 @@
 import json
 import re
 from importlib.resources import files
+from typing import NamedTuple
 
 from hardgate.messages import Message, Name
 from hardgate.model.errors import refuse
@@ -11,6 +12,33 @@ UNKNOWN_ACTION = "YOUR_ORG/hardgate@COMMIT"
 _MOST_SHARDS = 256
 _ACTION = re.compile(r"[\w.-]+/[\w.-]+@[\w./-]+", re.ASCII)
 _ON_GITHUB = re.compile(r"(?:^|[@/])github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", re.ASCII)
+_WEEKLY = """\
+  # Other runs carry over the results that a change cannot affect. This one runs every case, and so
+  # finds what a new model or a new version of the agent has changed.
+  schedule:
+    - cron: "23 4 * * 1"
+"""
+_INSTALL = """\
+      # Its newest version, as your skills' users have. To hold it still, add @VERSION.
+      - name: Install the agent
+        run: {command} # zizmor: ignore[adhoc-packages]
+"""
+
+
+class AgentStep(NamedTuple):
+    """What a job needs to run an agent."""
+
+    package: str
+    key: str
+    """The name of its secret, and of its variable."""
+
+    @property
+    def command(self) -> str:
+        return f"npm install --global {self.package}"
+
+    @property
+    def variable(self) -> str:
+        return f"{self.key}: ${{{{ secrets.{self.key} }}}}"
 
 
 def action_at(url: str, commit: str) -> str | None:
@@ -20,7 +48,12 @@ def action_at(url: str, commit: str) -> str | None:
 
 
 def starter_workflows(
-    action: str, *, branch: str, shards: int | None, fork_comments: bool
+    action: str,
+    *,
+    branch: str,
+    shards: int | None,
+    fork_comments: bool,
+    agent: AgentStep | None = None,
 ) -> dict[str, str]:
     """Each one's text, by its file name."""
     if not _ACTION.fullmatch(action):
@@ -32,12 +65,25 @@ def starter_workflows(
         "FORK_ACTION": action.replace("@", "/fork-comment@"),
         "BRANCH": json.dumps(re.sub(r"[+!]", r"\\\g<0>", branch), ensure_ascii=False),
         "SHARDS": ", ".join(f"{index + 1}/{shards}" for index in range(shards or 0)),
+        "MINUTES": "60" if shards else "30",
+        **dict.fromkeys(("SCHEDULE", "INSTALL", "ENV"), ""),
     }
+    if agent:
+        values |= {
+            "MINUTES": "240",
+            "SCHEDULE": _WEEKLY,
+            "INSTALL": _INSTALL.format(command=agent.command),
+            "ENV": f"        env:\n          {agent.variable}\n",
+        }
     templates = {"hardgate.yml": "sharded.yml" if shards else "gate.yml"}
     if fork_comments:
         templates["hardgate-fork-comment.yml"] = "fork-comment.yml"
     folder = files("hardgate.github") / "workflows"
     return {
-        name: re.sub(r"__(\w+)__", lambda hole: values[hole[1]], (folder / file).read_text("utf-8"))
+        name: re.sub(
+            r"__([A-Z]+(?:_[A-Z]+)*)__",
+            lambda hole: values[hole[1]],
+            (folder / file).read_text("utf-8"),
+        )
         for name, file in templates.items()
     }

@@ -25,15 +25,15 @@ _NO_OPERATOR = rf"(?!(?<={_WORD}|\))\*+[\d(])"
 # These are slow to compile and most runs need none, so `re` compiles them on first use.
 _STRONG = rf"(?=\*\*)(?<!\*){_NO_OPERATOR}(?:(?<=\S)\*++|\*++(?=\S))"
 _MARKUP = (
-    r"\[([^\[\]\n]++)\](?:\((?:[^()\n]|\([^()\n]*+\))*+\)|\[[^\[\]\n]*+\])",
+    r"\[([^\[\]\n]++)\](?:\((?>[^()\n]|\([^()\n]*+\))*+\)|\[[^\[\]\n]*+\])",
     rf"(?=\*)(?<!{_WORD}){_NO_OPERATOR}\*(?=\S)([^*]++)(?<=\S)\*",
     rf"(?=\*){_NO_OPERATOR}\*(?=\S)([^*]++)(?<=\S)\*(?!{_WORD}|\()",
     # Underscores inside a word, as in snake_case, are no emphasis.
-    rf"(?=_)(?<!{_WORD}|_)_++(?=\S)((?:[^_]|(?<={_WORD})_++(?={_WORD}))++)(?<=\S)_++(?!{_WORD})",
+    rf"(?=_)(?<!{_WORD}|_)_++(?=\S)((?>[^_]|(?<={_WORD})_++(?={_WORD}))++)(?<=\S)_++(?!{_WORD})",
     r"(?<!`)`{1,2}([^`]++)`{1,2}(?!`)",
     r"~~(?=\S)([^~]++)~~",
     r"""</?(?:[abiu]|em|strong|mark|code|span|font|br)(?: [\w-]++=["'][^<>]*+| ?/)?>()""",
-    r"^[ \t]*+(?:> ?)++()",
+    r"^[ \t]*+(?>> ?)++()",
     r"\\([-!.'*_()#+\n])",
 )
 

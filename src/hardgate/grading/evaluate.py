@@ -9,6 +9,7 @@ from hardgate.grading.checks import forbids, label
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.predicates import PREDICATES, Test, length_of
 from hardgate.grading.schemas import violation
+from hardgate.grading.skills import skill_failure
 from hardgate.grading.subjects import MISSING, Kind, Subject, Subjects, query
 from hardgate.grading.text import comparable, link_addresses
 from hardgate.messages import Keyword, Message, verbatim
@@ -167,6 +168,10 @@ def _implied(check: Check, subjects: Subjects, base: Evaluation) -> Evaluation:
         if seen.text == check.argument:
             return Evaluation("pass", "test")
         return Evaluation("fail", "test", message=implied.test_failure(seen))
+    if check.predicate in (implied.LINT, implied.TRIGGER):
+        # The message says it all, so there is no expected or actual value to show.
+        failure = skill_failure(check, seen)
+        return Evaluation("fail" if failure else "pass", base.at, message=failure)
     if check.predicate == implied.CLAIM:
         held = not implied.makes_claim(seen, check.argument)
     else:

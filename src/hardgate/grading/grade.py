@@ -12,6 +12,7 @@ from hardgate.grading.checks import label, parts
 from hardgate.grading.evaluate import Ask, evaluate
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.predicates import SEARCHES
+from hardgate.grading.skills import trigger_outcome
 from hardgate.grading.subjects import Subjects
 from hardgate.messages import Keyword, Message, verbatim
 from hardgate.model.observation import Observation
@@ -24,6 +25,8 @@ RAN = "target"
 """The name and key of the check that stands for a crash."""
 _NODE_ERROR = re.compile(r"^\w*Error\b.*", re.MULTILINE)
 _HTTP_SUCCESS = range(200, 300)
+_NO_ARTIFACT = ("agents.artifact.", "clients.only_reasoning")
+"""These faults are found in the answer, and say nothing of how the program ended."""
 
 
 def grade(
@@ -87,6 +90,9 @@ def grade(
         trial_count=1,
         trial_passes=int(status == "pass"),
         first_pass=status == "pass",
+        trigger=trigger_outcome(case.skill, observation),
+        agent=observation.agent,
+        called=observation.lint is None,
     )
 
 
@@ -129,12 +135,20 @@ def _unjudged(
 
 def _crash(seen: Observation, checks: Sequence[Check]) -> Message | None:
     """`checks` may ask for an exit code or a status, which is then no crash."""
+    ending = _bad_ending(seen, checks)
     if seen.fault:
+        if ending and seen.error and seen.error.id.startswith(_NO_ARTIFACT):
+            # Without stderr's last words: a crash's digest is made of the texts in this message.
+            return Message("grading.ended_and", ending=ending, problem=seen.error)
         return seen.error or verbatim(Keyword(seen.fault))
+    if ending and ending.id == "grading.exited" and (cause := last_words(seen.stderr)):
+        return Message("grading.with_cause", message=ending, cause=cause)
+    return ending
+
+
+def _bad_ending(seen: Observation, checks: Sequence[Check]) -> Message | None:
     if seen.exit_code and not _looks_at("exit_code", checks):
-        exited = Message("grading.exited", code=seen.exit_code)
-        cause = last_words(seen.stderr)
-        return Message("grading.with_cause", message=exited, cause=cause) if cause else exited
+        return Message("grading.exited", code=seen.exit_code)
     if seen.status and seen.status not in _HTTP_SUCCESS and not _looks_at("status", checks):
         return Message("grading.http_status", status=seen.status)
     return None

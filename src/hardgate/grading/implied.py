@@ -1,4 +1,5 @@
-"""The checks that `expected`, `forbidden_claims`, `never_print` and a JUnit test stand for."""
+"""The checks that `expected`, `forbidden_claims`, `never_print`, a JUnit test and a skill's evals
+stand for."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +16,9 @@ from hardgate.model.values import Json, WrittenWord, as_text, digest, to_json
 
 EXPECTED, CLAIM, NEVER_PRINT = "expected", "forbidden_claims", "never_print"
 TEST_PASSED = "test_passed"
-PREDICATES = frozenset({EXPECTED, CLAIM, NEVER_PRINT, TEST_PASSED})
+LINT, TRIGGER = "skill:lint", "skill:trigger"
+"""Spelled so that no plug-in has these names."""
+PREDICATES = frozenset({EXPECTED, CLAIM, NEVER_PRINT, TEST_PASSED, LINT, TRIGGER})
 FORBIDDING = ("not_", CLAIM, NEVER_PRINT)
 """How the predicates start that fail because something is there."""
 _JEST_VALUE = re.compile(r"(Expected|Received)[\w ]*: |[-+] (?!Expected|Received|Snapshot)")

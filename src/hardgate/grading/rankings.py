@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from hardgate.grading.patterns import WORD_CHARACTER
 from hardgate.grading.subjects import Subjects
@@ -12,13 +12,12 @@ from hardgate.model.result import CheckResult, Ranked
 from hardgate.model.suite import Ranking
 from hardgate.model.values import Json, as_text, digest
 
-_KEPT_RESULTS = 20
+KEPT_RESULTS = 20
 
 
 def rank(ranking: Ranking, relevant: Mapping[str, float], subjects: Subjects | None) -> Ranked:
     """`subjects` is None for a failed answer, which returns nothing."""
-    results = _results(ranking, subjects) if subjects else []
-    returned = [readable(_text(result, ranking)) for result in results]
+    returned = all_results(ranking.results, ranking.fields, subjects) if subjects else []
     wanted = {readable(name) or name: grade for name, grade in relevant.items() if grade >= 1}
     unseen = dict(wanted)
     hits = []
@@ -34,9 +33,15 @@ def rank(ranking: Ranking, relevant: Mapping[str, float], subjects: Subjects | N
         name=ranking.name,
         hits=tuple(hits),
         grades=tuple(sorted(wanted.values(), reverse=True)),
-        returned=tuple(returned[: max(_KEPT_RESULTS, ranking.k)]),
-        relevant=tuple(wanted)[:_KEPT_RESULTS],
+        returned=tuple(returned[: max(KEPT_RESULTS, ranking.k)]),
+        relevant=tuple(wanted)[:KEPT_RESULTS],
+        at=ranking.results,
+        fields=tuple(ranking.fields),
     )
+
+
+def all_results(at: str, fields: Sequence[str], subjects: Subjects) -> list[str]:
+    return [readable(_text(result, fields)) for result in _results(at, subjects)]
 
 
 def hit_check(ranking: Ranking, ranked: Ranked, layer: str | None) -> CheckResult:
@@ -64,8 +69,8 @@ def _shortfall(ranking: Ranking, ranked: Ranked) -> Message | None:
     return Message("grading.no_results", subject=Name(ranking.results))
 
 
-def _results(ranking: Ranking, subjects: Subjects) -> list[Json]:
-    subject = subjects.at(ranking.results)
+def _results(at: str, subjects: Subjects) -> list[Json]:
+    subject = subjects.at(at)
     data = subject.data
     if isinstance(data, list):
         return data
@@ -74,10 +79,10 @@ def _results(ranking: Ranking, subjects: Subjects) -> list[Json]:
     return [data] if isinstance(data, str) else []
 
 
-def _text(result: Json, ranking: Ranking) -> str:
-    if not (ranking.fields and isinstance(result, dict)):
+def _text(result: Json, fields: Sequence[str]) -> str:
+    if not (fields and isinstance(result, dict)):
         return as_text(result)
-    parts = [result.get(field) for field in ranking.fields]
+    parts = [result.get(field) for field in fields]
     flat = [item for part in parts for item in (part if isinstance(part, list) else [part])]
     return " ".join(as_text(item) for item in flat if item is not None)
 

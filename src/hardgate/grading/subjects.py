@@ -157,6 +157,9 @@ SUBJECTS: dict[str, SubjectKind] = {
     "trace.skills": SubjectKind(
         "Skills used.", lambda seen: _present(_trace(seen).skills, "skills")
     ),
+    "fired": SubjectKind(
+        "Whether the agent used the case's own skill.", lambda seen: _present(seen.fired)
+    ),
     "artifact.text": SubjectKind("The frozen answer, untrimmed.", _of_artifact("text")),
     "artifact.name": SubjectKind("What `artifact.name` captured.", _of_artifact("name")),
     "artifact.file": SubjectKind("The frozen file's name.", _of_artifact("file")),

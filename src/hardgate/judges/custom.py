@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 
 from hardgate.clients.plugins import load_plugin
+from hardgate.clients.tool_calls import without
 from hardgate.messages import Message, Name, verbatim
 from hardgate.model import codec
 from hardgate.model.errors import InputError
@@ -33,11 +34,12 @@ def _request(question: Question) -> str:
     """In ASCII, so that the script reads it alike in every locale."""
     case, observation = question.case, question.observation
     labels = {"category": case.category, "scenario": case.scenario, "layer": case.layer}
+    seen = codec.to_document(observation, lambda message: message.english)
     request = {
         "case": {**case.fields, **case.given, **case.answers, **labels}
         | {"id": case.own_id, "tags": case.tags},
-        "observation": codec.to_document(observation, lambda message: message.english)
-        | {"output": observation.text},
+        # Calls' results are cut when they are stored, so a regrade could not give them whole.
+        "observation": without(seen, "outcomes") | {"output": observation.text},
         "subject": question.subject,
         "tmp": question.tmp,
     }

@@ -10,14 +10,16 @@ from hardgate.judges.custom import ask_plugin, ask_script
 from hardgate.judges.reviews import ask_reviews
 from hardgate.judges.rubric import RubricJudge
 from hardgate.messages import Message
-from hardgate.model.ports import Answer, Judge, Question, RunGrader
+from hardgate.model.ports import Answer, Judge, Pay, Question, RunGrader
 from hardgate.model.suite import Suite
 from hardgate.model.values import as_text
 
 
-def open_judge(suite: Suite, *, run: RunGrader, processes: Processes, root: Path) -> Judge:
+def open_judge(
+    suite: Suite, *, run: RunGrader, processes: Processes, root: Path, pay: Pay
+) -> Judge:
     """One for each suite of a run: both sides share it, and so its cached verdicts."""
-    rubric = RubricJudge(suite, run, processes)
+    rubric = RubricJudge(suite, run, processes, pay)
     judges: dict[str, Judge] = {
         "script": partial(ask_script, run),
         "rubric": rubric.answer,

@@ -11,12 +11,13 @@ from hardgate.clients.reasoning import Parted, split_reasoning
 from hardgate.clients.tool_calls import without
 from hardgate.judges.custom import trouble
 from hardgate.judges.reviews import review_digest
+from hardgate.judges.task_evidence import OF_WORK, with_work
 from hardgate.judges.verdicts import NoVerdictError, read_verdict
 from hardgate.messages import Keyword, Message
 from hardgate.model import codec
 from hardgate.model.errors import MessageError
 from hardgate.model.limits import DEFAULT_TIMEOUT
-from hardgate.model.ports import Answer, Question, RunGrader
+from hardgate.model.ports import Answer, Pay, Question, RunGrader
 from hardgate.model.suite import Suite
 from hardgate.model.values import Json, as_text, digest, to_json
 
@@ -32,13 +33,17 @@ INSTRUCTIONS = (
 )
 
 
+def _instructions(document: dict[str, Json]) -> str:
+    return f"{INSTRUCTIONS} {OF_WORK}" if "task" in document else INSTRUCTIONS
+
+
 class _JudgeDownError(MessageError):
     """Asking again would not help."""
 
 
 class RubricJudge:
-    def __init__(self, suite: Suite, run: RunGrader, processes: Processes) -> None:
-        self._run, self._processes = run, processes
+    def __init__(self, suite: Suite, run: RunGrader, processes: Processes, pay: Pay) -> None:
+        self._run, self._processes, self._pay = run, processes, pay
         self._judge = suite.judge or {}
         self._timeout = float(self._judge.get("timeout") or DEFAULT_TIMEOUT)
         self._verdicts: dict[str, Answer] = {}
@@ -51,6 +56,8 @@ class RubricJudge:
             if trace.refused:
                 calls = [codec.to_document(call) for call in trace.refused.tools]
                 document["trace"]["refused"] = calls
+        if question.case.skill_layer == "task":
+            document = with_work(document, question)
         verdict = self._cached(question.mask(document), question.mask)
         if question.predicate == "not_rubric" and verdict.held is not None:
             verdict = verdict._replace(held=not verdict.held)
@@ -83,8 +90,9 @@ class RubricJudge:
 
     def _from_command(self, document: dict[str, Json], mask: Callable[[str], str]) -> Parted:
         argv = [as_text(item) for item in self._judge["command"]]
-        request = to_json({"instructions": INSTRUCTIONS, **document}) + "\n"
+        request = to_json({"instructions": _instructions(document), **document}) + "\n"
         done = self._run(argv, request, self._timeout)
+        self._pay(None, None)
         if problem := trouble(done, mask):
             if done.fault in ("not_started", "timeout"):
                 raise _JudgeDownError(Message("judges.unavailable", problem=problem))
@@ -92,9 +100,11 @@ class RubricJudge:
         return split_reasoning(done.stdout, prompted=True)
 
     def _from_model(self, document: dict[str, Json]) -> Parted:
+        # The task is the suite's own text, so it stands apart from what the agent wrote.
+        task = f"\n\n`task`: {to_json(document['task'])}" if "task" in document else ""
         messages = [
-            {"role": "system", "content": INSTRUCTIONS},
-            {"role": "user", "content": to_json(document)},
+            {"role": "system", "content": _instructions(document) + task},
+            {"role": "user", "content": to_json(without(document, "task"))},
         ]
         stopped = self._processes.stopped
         try:
@@ -105,6 +115,7 @@ class RubricJudge:
         except FaultError as error:
             self._processes.raise_if_stopped()
             raise _JudgeDownError(Message("judges.unavailable", problem=error.message)) from None
+        self._pay(reply.tokens, reply.cost)
         if reply.refused:
             raise NoVerdictError(Message("judges.refused"))
         if reply.cut_short:

@@ -3,6 +3,7 @@
 A catalogue writes an argument as `{value}`, or with one of these after a colon:
 
     {value:.80}        at most 80 characters of it, or of each of its items
+    {before:.80~after} the same, but from near where it differs from that other argument
     {n:case|cases}     the first word where the number, or the length of the list, is 1
     {n:,}  {limit:g}   a number, as `format` writes it
     {names:or}         a list, joined by that separator of `common.toml`; `and` and `or` stand
@@ -12,6 +13,8 @@ A catalogue writes an argument as `{value}`, or with one of these after a colon:
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
+from operator import eq
 from string import Formatter
 from typing import Any, TypeAlias
 
@@ -34,6 +37,7 @@ Argument: TypeAlias = "Message | str | float | Sequence[Argument]"
 """A plain `str` is users' text: masked, and withheld wherever inputs and outputs are."""
 _TAGS: dict[str, type[str]] = {"name": Name, "keyword": Keyword, "figure": Figure}
 _VERBATIM = "common.verbatim"
+_CHINESE_STOPS = tuple("。？！：；")
 _parse = Formatter().parse
 
 
@@ -58,9 +62,17 @@ class Message:
 
     def render(self, language: str) -> str:
         return "".join(
-            text + (_shown(self.arguments[name], form or "", language) if name else "")
+            text + (self._argument(name, form or "", language) if name else "")
             for text, name, form, _ in _parse(text_of(self.id, language))
         )
+
+    def _argument(self, name: str, form: str, language: str) -> str:
+        value, (form, _, other) = self.arguments[name], form.partition("~")
+        if other and isinstance(value, str) and isinstance(rival := self.arguments[other], str):
+            same, width = sum(takewhile(bool, map(eq, value, rival))), int(form[1:])
+            if same > width * 3 // 4 and max(len(value), len(rival)) > width:
+                value = "…" + value[same - width // 4 :]
+        return _shown(value, form, language)
 
     def map(self, change: Callable[[str], Argument]) -> "Message":
         """With `change` applied to each name and each piece of users' text, at any depth."""
@@ -142,6 +154,9 @@ def _shown(value: Argument, form: str, language: str) -> str:
         items = [_shown(item, "" if form.isalpha() else form, language) for item in value]
         if form in ("and", "or") and len(items) > 2:
             items[:-1] = [text_of("common.separator.comma", language).join(items[:-1])]
+        if form == "sentences" and not separator:
+            # Chinese needs no space after a full stop, but a quoted value ends without one.
+            items[:-1] = [one if one.endswith(_CHINESE_STOPS) else f"{one} " for one in items[:-1]]
         return separator.join(items)
     if isinstance(value, int | float):
         return format(value, "" if form.startswith(".") and form[1:].isdigit() else form)

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from hardgate.messages import Message
-from hardgate.messages.message import restored
+from hardgate.messages.message import restored, verbatim
 from hardgate.model.report import Report, SuiteReport
 from hardgate.model.result import CaseReport
 from hardgate.model.values import Json, as_text, digest, field_at, unbroken
@@ -58,7 +58,10 @@ def dump_record(item: Any) -> bytes:
     messages: dict[str, Json] = {}
 
     def render(message: Message) -> str:
-        messages[_key(text := str(message))] = message.to_data()
+        key = _key(text := str(message))
+        # A change record quotes a reason as text alone, which must not replace the reason's data.
+        if key not in messages or message != verbatim(text):
+            messages[key] = message.to_data()
         return text
 
     document = to_document(item, render)

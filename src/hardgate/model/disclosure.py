@@ -33,6 +33,8 @@ class Bounded(NamedTuple):
 
     unless: str | None = None
     """Another field of the record. Where that is set, this one stays whole."""
+    keeps_end: bool = False
+    """Its start is cut instead."""
 
 
 class Settings(NamedTuple):

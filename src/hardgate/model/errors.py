@@ -87,6 +87,10 @@ class ProgramError(InputError):
         self.printed = printed
 
 
+class NotInstalledError(InputError):
+    """The target's program is missing, so the run ends at once. No case gets a result for it."""
+
+
 class MessageError(Exception):
     """The base of an error that its caller turns into a result or a diagnostic."""
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from hardgate.messages import Message
-from hardgate.model.disclosure import Own, Private
+from hardgate.model.disclosure import Bounded, Named, Own, Private
 from hardgate.model.limits import DEFAULT_STREAM_BYTES, DEFAULT_TIMEOUT
 from hardgate.model.values import Json
 
@@ -35,6 +35,10 @@ class Call:
     """The paths that `fixture()` gave while this was rendered."""
     timeout: float = DEFAULT_TIMEOUT
     max_output: int = DEFAULT_STREAM_BYTES
+    skills: tuple[str, ...] = ()
+    """The names of those that are installed in `cwd`."""
+    stop_at_skill: str | None = None
+    """Only whether this skill fires is asked, so the agent may be stopped once it has."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -65,6 +69,32 @@ class Trace:
             reads=self.reads + refused.reads,
             skills=tuple(dict.fromkeys(self.skills + refused.skills)),
         )
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class CallOutcome:
+    """How one call of a trace went. It is kept apart from the `Trace`, which is what is graded."""
+
+    state: Literal["done", "failed", "refused", "unanswered"] = "unanswered"
+    """A `refused` one is the next of `trace.refused.tools`, any other the next of `trace.tools`."""
+    result: Annotated[str, Bounded(keeps_end=True)] = ""
+    """What it returned, or its error."""
+    exit_code: int | None = None
+    """Where that is not 0."""
+    delegated: bool = False
+    """A sub-agent made the call."""
+    reads: int = 0
+    skills: int = 0
+    """How many items it added to each of these lists."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class AgentVersion:
+    """What answered, as far as the agent says."""
+
+    model: Named[str | None] = None
+    cli: Named[str | None] = None
+    """The version of the agent's program."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -111,11 +141,20 @@ class Observation:
     tokens: int | None = None
     cost: float | None = None
     trace: Trace | None = None
+    outcomes: tuple[CallOutcome, ...] = ()
+    """Of the trace's calls, refused ones too, in the order in which they were made."""
     requests: tuple[Json, ...] | None = None
     files: tuple[str, ...] | None = None
     changed_files: tuple[str, ...] | None = None
     file_texts: Mapping[str, str] | None = None
     """The files that checks name."""
+    written: Mapping[str, str] | None = None
+    """For a skill's task, the start of each text file that the agent made or changed."""
+    agent: AgentVersion | None = None
+    fired: bool | None = None
+    """Whether the agent used the case's own skill."""
+    lint: Named[Mapping[str, tuple[Message, ...]]] | None = None
+    """For a skill's lint, what breaks each rule."""
     artifact: Artifact | None = None
     verify: "Observation | None" = None
 

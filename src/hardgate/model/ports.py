@@ -89,3 +89,5 @@ class Answer(NamedTuple):
 
 
 Judge = Callable[[Question], Answer]
+Pay = Callable[[int | None, float | None], None]
+"""Is told of each call, with its tokens and its cost where those are known."""

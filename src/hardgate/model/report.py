@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 from hardgate.messages import Message
 from hardgate.model.changes import ChangeRecord, Edit, Item
 from hardgate.model.disclosure import Id, Masking, Named, Own, Prose, Settings, Unpublished
-from hardgate.model.policy import Policy
+from hardgate.model.observation import AgentVersion
+from hardgate.model.policy import Policy, Threshold
 from hardgate.model.result import CaseReport
 from hardgate.model.values import Json
 from hardgate.model.version import FORMAT, VERSION
@@ -25,9 +26,9 @@ ReasonCode = Literal[
     "needs_review",
 ]
 """Worst first: the order in which reasons are listed."""
-Unit = Literal["rate", "fraction", "score", "seconds", "number"]
+Unit = Literal["rate", "gain", "fraction", "score", "seconds", "number"]
 """A `rate` is a share of cases, shown in per cent; a `fraction`, such as mrr, runs from 0 to 1;
-a `score` from 0 to 100."""
+a `score` from 0 to 100. A `gain` is one rate minus another."""
 UNCATEGORISED = "(none)"
 Conditions = Annotated[Id[Mapping[str, Json]], Settings()]
 JudgeSettings = Annotated[Unpublished[Id[Json]], Settings(public=("provider", "name"))]
@@ -45,6 +46,10 @@ class Reason:
     line: int | None = None
     rerun: Unpublished[Named[str | None]] = None
     """The shell command that runs this one case again."""
+    threshold: Threshold | None = None
+    """The one that gave this reason."""
+    group: Id[str | None] = None
+    """The category or layer in which it did."""
     hides_failure: bool | None = None
     item: Unpublished[Item | None] = None
     """What a record must hold to accept it. None where no record can."""
@@ -94,6 +99,66 @@ class Metric:
 class Group:
     counts: Own[Mapping[str, int]]
     metrics: Own[Mapping[str, Metric]]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class SkillReport:
+    layers: Own[Mapping[str, Group]] = field(default_factory=dict)
+    """Those of `lint`, `trigger` and `task` in which it has a case. Each has `pass_rate`. The
+    trigger layer also has `trigger_precision` and `trigger_recall`, and with a control the task
+    layer has `control_pass_rate` and `lift`."""
+    carried: int = 0
+    """How many of its results were carried over."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Usage:
+    """The calls that a run made."""
+
+    calls: int = 0
+    tokens: int | None = None
+    cost: float | None = None
+    """Of the calls that told theirs. None where none did."""
+    unpriced: int = 0
+    """How many calls did not."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        tokens = [each.tokens for each in (self, other) if each.tokens is not None]
+        costs = [each.cost for each in (self, other) if each.cost is not None]
+        return Usage(
+            calls=self.calls + other.calls,
+            tokens=sum(tokens) if tokens else None,
+            cost=round(sum(costs), 10) if costs else None,
+            unpriced=self.unpriced + other.unpriced,
+        )
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Spending:
+    """All that a run paid for: both sides, controls and re-runs, but nothing that was stored."""
+
+    target: Usage = field(default_factory=Usage)
+    judge: Usage = field(default_factory=Usage)
+
+    def __add__(self, other: "Spending") -> "Spending":
+        return Spending(target=self.target + other.target, judge=self.judge + other.judge)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Arm:
+    """One combination of a suite's `matrix`."""
+
+    suite: Id[str]
+    """The name that its arms share."""
+    values: Id[Mapping[str, str]]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class GateCounts:
+    """In how many cases a hard gate held, and in how many it failed."""
+
+    held: int = 0
+    failed: int = 0
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -176,14 +241,38 @@ class SuiteReport:
     layers: Id[Mapping[str, Group]] = field(default_factory=dict)
     scenarios: Id[Mapping[str, Group]] = field(default_factory=dict)
     dimensions: Own[Mapping[str, Dimension]] = field(default_factory=dict)
+    gates: Id[Mapping[str, GateCounts]] = field(default_factory=dict)
+    """Those that were judged in any case."""
     changes: Own[Mapping[str, int]] = field(default_factory=dict)
     """How many cases have each `change`."""
     known_misses: int = 0
     """Those that still fail."""
+    pending: int = 0
+    """How many cases have a check that awaits a person's review."""
+    skills: Id[Mapping[str, SkillReport]] = field(default_factory=dict)
+    arm: Arm | None = None
+    carried: Own[Mapping[str, int]] = field(default_factory=dict)
+    """How many results were carried over, by the commit on which they were last run."""
+    agents: tuple[AgentVersion, ...] = ()
+    """Each model and CLI version that the candidate's traces named."""
+    spent: Spending | None = None
     advisories: tuple[Reason, ...] = ()
     """What would block if the suite were not advisory."""
     baseline: SuiteBaseline | None = None
     """None in a run with no baseline."""
+
+    @property
+    def has_run(self) -> bool:
+        """A suite that selects no case may be in a run for its edits alone."""
+        return bool(self.selected or any(self.counts.values()))
+
+    @property
+    def carried_count(self) -> int:
+        return sum(self.carried.values())
+
+    def rerun_vars(self, report: "Report") -> Mapping[str, Json]:
+        """What --var must say to run one of its cases again."""
+        return {**report.vars, **(self.arm.values if self.arm else {})}
 
     @property
     def is_recorded(self) -> bool:
@@ -198,6 +287,10 @@ class Revision:
     branch: Named[str | None] = None
     subject: Prose[str | None] = None
     committed_at: Own[str | None] = None
+    not_before: Own[str | None] = None
+    """A recent ancestor's date, where a wrong clock made that later than the commit's own."""
+    parent: Own[str | None] = None
+    """The first, where the clone has it. It orders commits that have one date."""
     chosen_as: Prose[Message | None] = None
     """For a baseline: "the merge base with main"."""
     problem: Message | None = None
@@ -282,3 +375,9 @@ class Report:
     records: tuple[ChangeRecord, ...] = ()
     """The change records that are new in this run. One that is `void` accepts nothing."""
     suites: tuple[SuiteReport, ...] = ()
+
+    @property
+    def ordered_at(self) -> str:
+        """The time that orders its commit among others. No commit is newer than its run."""
+        dated = self.candidate.not_before or self.candidate.committed_at
+        return min(filter(None, (dated, self.started_at)), default="")

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from hardgate.messages import Message
 from hardgate.model.disclosure import Bounded, Id, Named, Own, Private, Prose, Unpublished
-from hardgate.model.observation import Observation
+from hardgate.model.observation import AgentVersion, Observation
 from hardgate.model.policy import KnownMiss
 from hardgate.model.values import Json
 
@@ -16,6 +16,8 @@ JUDGED = frozenset({"pass", "fail", "error"})
 """The statuses that count in a rate."""
 Change = Literal["same", "regressed", "fixed", "output_changed", "flaky"]
 Unknown = Literal["crashed", "unjudged", "missing", "older_rules"]
+Trigger = Literal["hit", "missed", "quiet", "misfired"]
+"""A skill that should fire is a `hit` or `missed`. One that should not is `quiet` or `misfired`."""
 Classification = Literal["regression", "fix", "expected_change", "fixture_update"]
 
 
@@ -57,6 +59,9 @@ class Ranked:
     returned: tuple[str, ...] = ()
     """The first results."""
     relevant: tuple[str, ...] = ()
+    at: Named[str] = ""
+    """The subject that holds all the results. With `fields`, it finds the rest in the output."""
+    fields: Named[tuple[str, ...]] = ()
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -126,11 +131,24 @@ class Result:
     repair_pass: bool | None = None
     repair_count: int = 0
     repairs: Unpublished[tuple[Attempt, ...]] = ()
+    trigger: Trigger | None = None
+    """For a skill's trigger query that was judged."""
+    control: "Result | None" = None
+    """The same task without its skill."""
+    ran_on: Own[str | None] = None
+    """For a control that was carried over, the commit on which it was run."""
+    agent: AgentVersion | None = None
+    called: bool = True
+    """False where Hardgate needed no call of the target, as for a skill's lint."""
 
     @property
     def unmet(self) -> tuple[CheckResult, ...]:
         """The checks that did not pass."""
         return tuple(check for check in self.checks if check.status != "pass")
+
+    @property
+    def awaits_review(self) -> bool:
+        return any(check.status == "pending" for check in self.checks)
 
     @property
     def may_lack_files(self) -> bool:
@@ -139,7 +157,10 @@ class Result:
 
     def brief(self) -> "Result":
         """Without inputs and outputs: all that the decision needs, small enough to keep."""
-        return replace(self, input=None, output=None, checks=self.unmet, trials=(), repairs=())
+        control = self.control and self.control.brief()
+        return replace(
+            self, input=None, output=None, checks=self.unmet, trials=(), repairs=(), control=control
+        )
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -178,6 +199,18 @@ class CaseReport:
     request: Named[str | None] = None
     """The change request behind a difference: a record's, else the pull request or commit."""
     confirmation: Confirmation | None = None
+    carried_over: bool = False
+    """The change cannot affect it, so its result is a stored one, and nothing was called."""
+    carried_from: Own[str | None] = None
+    """The commit on which it was last run."""
+    ran_once: bool = False
+    """The change cannot affect it, and nothing was stored, so one run stands for both sides."""
+    skill: Id[str | None] = None
+    """The skill whose evals gave it. Its `layer` is `lint`, `trigger` or `task`."""
+    query: Annotated[str | None, Bounded()] = None
+    """What a trigger case asks, which its id does not say."""
+    statements: int = 0
+    """How many a skill's task has for the judge."""
     known_miss: KnownMiss | None = None
     gate: Id[str | None] = None
     category: Id[str | None] = None

@@ -32,6 +32,7 @@ from hardgate.model.policy import DEFAULT_DIFF_ON, Explain, Ratchet
 
 Rate = Annotated[Number | str, example(0.9)]
 Checks = Annotated[Sequence[CheckAsWritten], example([{"contains": "hello"}])]
+Matrix = Mapping[str, Annotated[Sequence[Word], Meta(min_length=1), example(["small", "large"])]]
 CaseAsWritten = Annotated[Mapping[str, Any], Meta(extra_json_schema={"$ref": "#/$defs/CaseSpec"})]
 """Its keys are those of `CaseSpec`, beside any fields of the user's."""
 
@@ -284,11 +285,23 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
             is_input=True,
         ),
     ] = {}
+    matrix: Annotated[
+        Matrix,
+        key("Lists of values for vars. Each combination runs as a suite of its own.", ELSEWHERE),
+    ] = {}
     target: Annotated[
         Mapping[str, Any],
         example("target: {command: [python3, tool.py]}"),
         key("The system under test.", OWN),
     ] = {}
+    skills: Annotated[
+        Sequence[Text] | Text,
+        example("skills: skills/*"),
+        key("Globs of the folders that hold a `SKILL.md`. Their evals become cases.", ELSEWHERE),
+    ] = ()
+    control: Annotated[
+        bool, key("Also run each task of a skill without the skill, for `lift`.", FREE, VERSION)
+    ] = False
     services: Annotated[
         Mapping[str, Annotated[ServiceSpec, _one_of("command", "routes")]],
         key(
@@ -401,6 +414,15 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
         Sequence[Text] | Text,
         key(
             "Globs of files that belong to the suite: tests, snapshots, wrappers and data.",
+            OWN,
+            VERSION,
+        ),
+    ] = ()
+    depends_on: Annotated[
+        Sequence[Text] | Text,
+        key(
+            "Globs of the files that can change its results. Where none has changed, a check "
+            "carries the baseline's results over.",
             OWN,
             VERSION,
         ),

@@ -11,6 +11,7 @@ from hardgate.messages import Message
 from hardgate.model.errors import NOWHERE, Diagnostic, Location
 from hardgate.model.located import place_at
 from hardgate.model.policy import KnownMiss, Policy
+from hardgate.model.skills import Skill, SkillCase
 from hardgate.model.spec import SuiteSpec, TargetSpec
 from hardgate.model.values import Json, WrittenWord
 
@@ -83,6 +84,8 @@ class Case:
     """Covers all that the case gives to the target."""
     digest: str = ""
     """Covers all that can change its result, but for the code and `target`."""
+    skill: SkillCase | None = None
+    """For a case that a skill's evals gave."""
     former_id: str | None = None
     """A baseline's case takes the id that the candidate gives it. This is its own."""
     former_suite: str | None = None
@@ -92,6 +95,16 @@ class Case:
     def own_id(self) -> str:
         """What its templates, scripts and reviews know it by."""
         return self.former_id or self.id
+
+    @property
+    def skill_layer(self) -> str | None:
+        """Unlike `layer`, no override changes it."""
+        return self.skill.layer if self.skill else None
+
+    @property
+    def has_answer(self) -> bool:
+        """A lint or a trigger query has none, so the suite's checks and `verify` leave it alone."""
+        return self.skill_layer in (None, "task")
 
 
 class Ranking(NamedTuple):
@@ -150,6 +163,9 @@ class TargetKind:
     """The model that it calls, whose API key must be masked."""
     is_test_report: Callable[[Settings], bool] = lambda _: False
     """Each case is a test, which must have passed."""
+    skills_folder: Callable[[Settings], str | None] | None = None
+    """For a kind that can run an agent: where in `tmp` that looks for a project's skills. It gives
+    None where these settings run no agent."""
     weakenings: "Callable[[Suite, Suite], Iterable[tuple[Message, Json]]]" = lambda *_: ()
     """Edits of how its results are read or measured, each with the value that a record accepts.
     It is asked of the older suite's kind."""
@@ -171,6 +187,8 @@ class Reads(NamedTuple):
     condition_names: frozenset[str] = frozenset()
     """The vars that `conditions` report."""
     files: frozenset[Path] = frozenset()
+    sources: frozenset[Path] = frozenset()
+    """The files under test that `source` reads."""
     folders: bool = False
     """A glob or a folder of fixtures could hold other files on another commit."""
     doubts: Mapping[Location, Message] = {}
@@ -201,6 +219,11 @@ class Suite:
     metrics: tuple[str, ...]
     policy: Policy
     cases: tuple[Case, ...] = ()
+    skills: tuple[Skill, ...] = ()
+    arm: Mapping[str, Json] = field(default_factory=dict)
+    """Its values of the vars of `matrix`. They end its name."""
+    family: str = ""
+    """Its name without them."""
     version: str = ""
     # A baseline's suite takes the names that the candidate uses. These map its own to them.
     renamed_fields: Mapping[str, str] = field(default_factory=dict)

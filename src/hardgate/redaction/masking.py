@@ -18,7 +18,7 @@ _MASKED_ID = re.compile(r"(.*\*{3}.*)-(?:[0-9a-f]{4}){1,5}", re.DOTALL)
 _SHORTEST_LINE, _SHORTEST_CLIPPED, _SHORTEST_CODE, _SHORTEST_FRAGMENT = 8, 6, 4, 3
 _LETTERS_AND_DIGITS = re.compile(r"(?=.*\d)(?=.*[A-Za-z])")
 _ASSIGNMENT = re.compile(r"""(?:export )?[\w.-]+\s*(?:=|: )\s*["']?(.+?)["']?""")
-_JSON_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"(\s*:)?')
+_JSON_STRING = re.compile(r'"((?>[^"\\]|\\.)*+)"(\s*:)?')
 _MOST_LINES = 200
 _FRAME = re.compile(
     r"""-----(BEGIN|END) [A-Z0-9 ]+-----|\[[A-Za-z_ .-]+\]"""

@@ -151,7 +151,7 @@ def _record(record: Any, redaction: Redaction) -> Any:
         else:
             new = _walk(old, rule, redaction)
         if rule.bounded and not (rule.bounded.unless and getattr(record, rule.bounded.unless)):
-            new = _cut(new)
+            new = _cut(new, rule.bounded)
         if new is not old:
             changed[name] = new
     return dataclasses.replace(record, **changed) if changed else record
@@ -167,9 +167,10 @@ def _settings(values: Json, settings: Settings, rule: _Rule, redaction: Redactio
     }
 
 
-def _cut(value: Json) -> Json:
-    is_long = isinstance(value, str | list | dict) and len(as_text(value)) > _LONGEST_VALUE
-    return clip(as_text(value), _LONGEST_VALUE) if is_long else value
+def _cut(value: Json, bounded: Bounded) -> Json:
+    if not isinstance(value, str | list | dict) or len(text := as_text(value)) <= _LONGEST_VALUE:
+        return value
+    return "…" + text[1 - _LONGEST_VALUE :] if bounded.keeps_end else clip(text, _LONGEST_VALUE)
 
 
 @cache

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from hardgate.decision.changes import lost_gates
 from hardgate.decision.edit_items import why_at_its_level
 from hardgate.decision.findings import Finding
+from hardgate.decision.skill_failures import skill_failure
 from hardgate.decision.unknowns import unjudged_gates
 from hardgate.messages import Message, Name, sentences, some
 from hardgate.model.changes import Edit
@@ -13,8 +14,9 @@ from hardgate.model.errors import Location
 from hardgate.model.report import Reason, Report
 from hardgate.model.result import CaseReport
 from hardgate.report.case_lists import full_name
-from hardgate.report.failures import failure, in_plain_words, without_backticks
+from hardgate.report.failures import failure, in_plain_words, likeness, without_backticks
 from hardgate.report.rewording import reworded
+from hardgate.report.sections import itemised
 
 _NAMED = 3
 _GATE_CODES = ("regression_detected", "hard_gate_failed")
@@ -80,6 +82,8 @@ class CauseWords:
             n=suites,
         )
         remedy = Message("comment.remedy.fix_cases", n=len(culprits))
+        if all(case.skill for case in culprits):
+            remedy = Message("skill_report.fix_cases", n=len(culprits))
         return Cause(statement, remedy, details, _place(reason))
 
     def of_suite(self, finding: Finding) -> Cause:
@@ -168,7 +172,8 @@ class CauseWords:
             return _paired(
                 Message("comment.cause.differs", subject=subject, baseline=self._baseline)
             )
-        remedy = Message("comment.remedy.fix") if case.change == "regressed" else reason.next
+        is_code = case.change == "regressed" and not case.skill
+        remedy = Message("comment.remedy.fix") if is_code else reason.next
         if reason.code in _GATE_CODES:
             subject, remedy = self._gates_of(cases), Message("comment.remedy.fix_gate")
         if reason.item:
@@ -179,15 +184,18 @@ class CauseWords:
         self, statement: Message, cases: Sequence[CaseReport]
     ) -> tuple[Message, tuple[Message, ...]]:
         """Where all fail alike the statement says how, and otherwise its details do."""
-        failures = {self._failure(case) for case in cases}
-        if len(failures) > 1:
+        if len(cases) == 1 and (of_skill := skill_failure(cases[0])):
+            summary, items = itemised(of_skill, 2 * _NAMED - 2)
+            return statement, (summary, *items)
+        first = self._failure(cases[0])
+        if any(skill_failure(c) or likeness(self._failure(c)) != likeness(first) for c in cases):
             return statement, tuple(self.listed(cases))
         names = Message(
             "comment.detail.names_and_more" if cases[_NAMED:] else "comment.detail.names",
             cases=[self._case(case) for case in cases[:_NAMED]],
             more=len(cases) - _NAMED,
         )
-        said = Message("comment.cause.with_failure", statement=statement, failure=failures.pop())
+        said = Message("comment.cause.with_failure", statement=statement, failure=first)
         return said, (names,) if len(cases) > 1 else ()
 
     def _failure(self, case: CaseReport) -> Message:
@@ -197,7 +205,8 @@ class CauseWords:
             return Message("comment.failure.fixed")
         if case.result.status == "pass":
             return Message("comment.failure.output_changed")
-        return failure(case.result, _gates(case), stored=self._suites[case.suite].store == "all")
+        stored = self._suites[case.suite].store == "all"
+        return skill_failure(case) or failure(case.result, _gates(case), stored=stored)
 
     def _subject(self, cases: Sequence[CaseReport]) -> Message:
         if len(cases) > 1:

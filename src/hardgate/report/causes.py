@@ -5,7 +5,7 @@ a case, the suite's rules are applied again as if that case had passed.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from hardgate.decision.conclusion import findings_on_suites
@@ -17,6 +17,13 @@ from hardgate.model.result import CaseReport, Result
 from hardgate.report.cause_words import Cause, CauseWords
 
 _Key = tuple[str | None, str | None]
+_OF_SKILLS: dict[str, Callable[[CaseReport], bool]] = {
+    "trigger_recall": lambda case: case.result.trigger == "missed",
+    "trigger_precision": lambda case: case.result.trigger == "misfired",
+    # Else the fault may lie with a control that passes too.
+    "lift": lambda case: bool(case.result.control) and case.change == "regressed",
+}
+"""Which failing cases lower each of these metrics."""
 
 
 class Causes:
@@ -101,7 +108,7 @@ class Causes:
         if finding.reason.code != "threshold_breached" or not finding.about:
             return []
         _, metric, _, group = finding.about
-        if not parse_name(metric).judges_cases:
+        if not (parse_name(metric).judges_cases or metric in _OF_SKILLS):
             return []
         (suite,) = (suite for suite in self._report.suites if suite.name == finding.reason.suite)
         failing = [
@@ -109,6 +116,8 @@ class Causes:
             for key, case in self._cases.items()
             if case.suite == suite.name and key not in self._named and _newly_fails(case)
         ]
+        if metric in _OF_SKILLS:
+            failing = [case for case in failing if _OF_SKILLS[metric](case)]
         ways = {each.per for each in suite.policy.thresholds if each.metric == metric}
         counted = {case.id for per in ways for case in split(failing, per).get(group, ())}
         return [case for case in failing if case.id in counted]
@@ -119,6 +128,17 @@ class Causes:
             if reason.code == "suite_weakened":
                 edit = edits.get(reason.item.digest) if reason.item else None
                 yield _with_records(self._words.of_edit(reason, edit), [reason])
+
+
+def following_from(
+    report: Report, cases: Sequence[CaseReport], keys: Collection[_Key], reasons: Sequence[Reason]
+) -> list[Reason]:
+    """The reasons about whole suites that would be gone if these cases passed."""
+    repaired = [_as_if_passed(case) if (case.suite, case.id) in keys else case for case in cases]
+    standing = {_subject(finding) for finding in findings_on_suites(report, repaired)}
+    own = [reason for reason in reasons if not reason.case and reason.code != "suite_weakened"]
+    found = zip(own, _matched(own, findings_on_suites(report, cases)), strict=True)
+    return [reason for reason, each in found if each.about and _subject(each) not in standing]
 
 
 def _with_records(cause: Cause, reasons: Sequence[Reason]) -> Cause:
@@ -180,9 +200,12 @@ def _as_if_passed(case: CaseReport) -> CaseReport:
     now, before = case.result, case.baseline
     if before is None or before.status != "pass":
         passed = Result(status="pass", score=100, trial_count=1, trial_passes=1)
+        passed = _at_its_best(case, passed) if case.skill else passed
         before = replace(passed, ranked=now.ranked, values=now.values, durations=now.durations)
     answered = now.status == "fail" and not now.crashed
     result = replace(before, durations=now.durations, values=now.values) if answered else before
+    if case.skill:
+        result = _at_its_best(case, result)
     return replace(
         case,
         result=result,
@@ -190,3 +213,13 @@ def _as_if_passed(case: CaseReport) -> CaseReport:
         baseline_unknown=None,
         confirmation=None,
     )
+
+
+def _at_its_best(case: CaseReport, passed: Result) -> Result:
+    """What was not judged goes the skill's way: the query is a hit, and the control fails."""
+    now, control = case.result, case.result.control
+    if control and control.status == "error":
+        control = Result(status="fail")
+    if case.layer == "trigger" and not passed.trigger:
+        passed = replace(passed, trigger="quiet" if now.trigger == "misfired" else "hit")
+    return replace(passed, control=control, called=now.called and now.status != "error")

@@ -2,7 +2,9 @@
 everything else folded away."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
+from hardgate.decision.skill_failures import skill_failure
 from hardgate.messages import Message, sentences
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
@@ -12,12 +14,27 @@ from hardgate.report.causes import Causes
 from hardgate.report.comment_frame import Context, folded, footer, inert
 from hardgate.report.layout import tally
 from hardgate.report.markdown import render_markdown
-from hardgate.report.markdown_text import TEXT_CHARACTERS, code, paragraph, paragraphs, place_link
+from hardgate.report.markdown_text import (
+    TEXT_CHARACTERS,
+    code,
+    paragraph,
+    paragraphs,
+    place_link,
+    section_block,
+)
+from hardgate.report.run_account import answered_by, carried_over, spending
+from hardgate.report.sections import Section, bounded
+from hardgate.report.skill_tables import touched_first
+from hardgate.report.suite_tables import overviews
 from hardgate.report.ways_forward import accept_offer, update_offer, without_command, written_by
 
 _MOST_CAUSES = 4
 _MOST_DETAILS = 6
 _MOST_LAPSES = 2
+_LIST_BYTES = 4000
+"""What is in sight is never cut to the comment's limit, and a judge may write at length."""
+_MOST_TABLES, _TABLE_ENTRIES, _TABLE_BYTES = 3, 5, 6000
+_OTHER_AGENT = ("carrying.agents_differ", "carrying.carried_agent")
 _LET_THROUGH = {"regressed": "comment.markdown.regressed", "flaky": "comment.markdown.flaky"}
 
 
@@ -33,14 +50,22 @@ class Comment:
         ways = [*update_offer(report, cases)]
         if any(cause.acceptable for cause in causes.listed):
             ways += accept_offer(report, context)
-        self._lead = [*opening, *ways, *_let_through(report, causes.unnamed, words)]
+        carried = _carried(report) if blocked else ""
+        self._lead = [*opening, *ways, carried, *_let_through(report, causes.unnamed, words)]
+        self._tables = list(_tables(report, cases))
+        self._lead += [*map(section_block, self._tables), *_account(report)]
         self._foot = footer(context, report.label)
 
     def render(self, most: int, limit: int) -> str:
         """`most` bounds each folded list, and `limit` the bytes of the whole."""
         room = limit - len(paragraphs(*self._lead, folded(""), self._foot).encode())
         details = render_markdown(
-            self._report, self._cases, most=most, limit=room, source_url=self._source_url
+            self._report,
+            self._cases,
+            most=most,
+            limit=room,
+            source_url=self._source_url,
+            shown=self._tables,
         )
         return paragraphs(*self._lead, folded(details), self._foot)
 
@@ -69,6 +94,7 @@ def _blocked(causes: Sequence[Cause], context: Context) -> Iterator[Message | st
 def _passed(report: Report, cases: Sequence[CaseReport]) -> Iterator[Message | str]:
     key = "comment.markdown.passed_in_part" if report.partial else "comment.markdown.passed"
     yield Message(key, tally=inert(tally(report, cases)))
+    yield _carried(report)
     if report.accepted:
         yield Message("comment.markdown.accepted")
         yield _bullets(
@@ -81,6 +107,11 @@ def _passed(report: Report, cases: Sequence[CaseReport]) -> Iterator[Message | s
         )
 
 
+def _carried(report: Report) -> str:
+    carried = carried_over(report.suites)
+    return f"**{inert(carried)}**" if carried else ""
+
+
 def _let_through(
     report: Report, cases: Sequence[CaseReport], words: CauseWords
 ) -> Iterator[Message | str]:
@@ -90,13 +121,53 @@ def _let_through(
             what = words.failing(changed, Message("common.cases", n=len(changed)))
             yield Message(key, cases=inert(what))
             yield _bullets(words.listed(changed))
+    failing = [
+        c
+        for c in touched_first(cases, report)
+        if c.change not in _LET_THROUGH and _is_own_failure(c)
+    ]
+    # Beside a missed threshold, it may well be these that block.
+    passing = {s.name for s in report.suites if s.verdict == "pass"}
+    if failing:
+        is_harmless = all(case.suite in passing for case in failing)
+        key = (
+            "skill_report.markdown.also_failing" if is_harmless else "skill_report.markdown.failing"
+        )
+        yield Message(key, n=len(failing))
+        yield _bullets(words.listed(failing))
     for suite in [suite for suite in report.suites if suite.advisories][:_MOST_CAUSES]:
         yield Message("comment.markdown.advisory", suite=code(clip(suite.name, TEXT_CHARACTERS)))
 
 
+def _is_own_failure(case: CaseReport) -> bool:
+    """Of a skill that this run tried."""
+    return not (case.carried_over or case.known_miss) and skill_failure(case) is not None
+
+
+def _tables(report: Report, cases: Sequence[CaseReport]) -> Iterator[Section]:
+    """The first, as far as they are short. The others are folded away with the details."""
+    room = _TABLE_BYTES
+    for section in islice(overviews(report, cases, _TABLE_ENTRIES), _MOST_TABLES):
+        if (room := room - len(section_block(section).encode())) >= 0:
+            yield section
+
+
+def _account(report: Report) -> Iterator[str]:
+    """What the run cost, and which model answered on each side."""
+    differing = [note for note in report.notes if note.id in _OTHER_AGENT][:_MOST_LAPSES]
+    for lines in ([*spending(report), answered_by(report.suites)], differing):
+        if any(lines):
+            yield paragraph(bounded(sentences(*lines), TEXT_CHARACTERS))
+
+
 def _bullets(details: Iterable[Message]) -> str:
+    def bullet(detail: Message) -> str:
+        return f"- {paragraph(clip(' '.join(str(detail).split()), TEXT_CHARACTERS))}"
+
     shown = list(details)
-    if rest := shown[_MOST_DETAILS:]:
-        shown[_MOST_DETAILS:] = [Message("comment.detail.more", n=len(rest))]
-    lines = (" ".join(str(detail).split()) for detail in shown)
-    return "\n".join(f"- {paragraph(clip(line, TEXT_CHARACTERS))}" for line in lines)
+    lines = list(map(bullet, shown[:_MOST_DETAILS]))
+    while len("".join(lines).encode()) > _LIST_BYTES and len(lines) > 1:
+        lines.pop()
+    if rest := shown[len(lines) :]:
+        lines.append(bullet(Message("comment.detail.more", n=len(rest))))
+    return "\n".join(lines)

@@ -8,6 +8,7 @@ from hardgate.decision.failure_messages import (
     describe_failure,
     first_unmet,
     mismatches,
+    parts_of,
     shown_value,
     trials_passed,
     why,
@@ -20,6 +21,8 @@ from hardgate.report.rewording import reworded
 
 _MOST_SHOWN = 2
 _WHOLE_OUTPUT = ("output", "$")
+_SAME_IN_ANY_WORDS = ("agent_target.not_logged_in", "agent_target.rate_limited")
+"""Their causes may quote a request's id or a time."""
 
 
 def failure(result: Result, gates: Sequence[str], *, stored: bool) -> Message:
@@ -54,6 +57,14 @@ def _without_arrow(part: Message) -> Message:
         )
     key = "comment.failure.predicate" if whole else "comment.failure.predicate_in"
     return Message("comment.failure.on_value", failure=Message(key, **values), **values)
+
+
+def likeness(message: Message) -> object:
+    """The same for failures that have one cause."""
+    for part in parts_of(message):
+        if isinstance(part, Message) and part.id in _SAME_IN_ANY_WORDS:
+            return part.id, part.arguments.get("agent")
+    return message
 
 
 def without_backticks(text: str) -> str:

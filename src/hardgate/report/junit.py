@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from hardgate.decision.failure_messages import why
+from hardgate.decision.skill_failures import why_case
 from hardgate.messages import Message
-from hardgate.model.report import Reason, Report
+from hardgate.model.report import Reason, Report, SuiteReport
 from hardgate.model.result import CaseReport
+from hardgate.report.case_lists import origin_of, query_unless_in
 from hardgate.report.layout import with_code
 from hardgate.report.plain import tagless
+from hardgate.report.run_account import answered_by, carried_over
 from hardgate.report.sections import Text
 
 _GATE_SUITE = "hardgate"
@@ -25,6 +27,7 @@ class _Test(NamedTuple):
     seconds: float = 0.0
     file: str | None = None
     line: int | None = None
+    notes: tuple[Message, ...] = ()
 
 
 def render_junit(report: Report, cases: Sequence[CaseReport]) -> Iterator[str]:
@@ -47,14 +50,24 @@ def render_junit(report: Report, cases: Sequence[CaseReport]) -> Iterator[str]:
         suite = tagless(name)
         seconds = sum(test.seconds for test in tests)
         yield f'<testsuite name="{suite}" {_totals(tests)} time="{seconds:.3f}">\n'
+        yield from _properties([each for each in report.suites if each.name == name])
         yield from (_element(suite, test) for test in tests)
         yield "</testsuite>\n"
     yield "</testsuites>\n"
 
 
+def _properties(suites: Sequence[SuiteReport]) -> Iterator[str]:
+    said = {"carried_over": carried_over(suites), "agent": answered_by(suites)}
+    lines = [f'<property name="{k}" value="{tagless(str(v))}"/>' for k, v in said.items() if v]
+    if lines:
+        yield f"<properties>{''.join(lines)}</properties>\n"
+
+
 def _test(case: CaseReport, reasons: Sequence[Reason], advisory: bool) -> _Test:
     result = case.result
-    test = _Test(case.id, seconds=sum(result.durations), file=case.file, line=case.line)
+    seconds = 0 if case.carried_over else sum(result.durations)
+    notes = (*query_unless_in(case, ""), *origin_of(case))
+    test = _Test(case.id, seconds=seconds, file=case.file, line=case.line, notes=notes)
     if result.status == "pass":
         return test
     if reasons:
@@ -65,7 +78,7 @@ def _test(case: CaseReport, reasons: Sequence[Reason], advisory: bool) -> _Test:
     if result.status == "fail" and case.known_miss and case.change != "regressed":
         message = Message("report.junit.known_miss", reason=case.known_miss.reason)
         return test._replace(outcome="skipped", kind="known_miss", message=message)
-    message = why(result)
+    message = why_case(case)
     if result.status in ("skipped", "invalid"):
         return test._replace(outcome="skipped", kind=result.status, message=message)
     if advisory:
@@ -109,10 +122,12 @@ def _element(suite: str, test: _Test) -> str:
     start = f'<testcase classname="{suite}" name="{tagless(test.name)}" time="{test.seconds:.3f}"'
     if test.file:
         start += f' file="{tagless(test.file)}"' + (f' line="{test.line}"' if test.line else "")
+    notes = "\n".join(tagless(str(note)) for note in test.notes)
+    out = notes and f"<system-out>{notes}</system-out>"
     if test.outcome is None:
-        return f"{start}/>\n"
+        return f"{start}>{out}</testcase>\n" if out else f"{start}/>\n"
     body = "\n".join(tagless(str(line)) for line in test.body)
     return (
         f'{start}><{test.outcome} type="{test.kind}" message="{tagless(str(test.message))}">'
-        f"{body}</{test.outcome}></testcase>\n"
+        f"{body}</{test.outcome}>{out}</testcase>\n"
     )

@@ -10,8 +10,26 @@ from hardgate.messages import Keyword, Message, Name, sentences
 from hardgate.model.errors import Location
 from hardgate.model.report import Reason, ReasonCode, Report, Revision
 from hardgate.model.result import CaseReport
-from hardgate.report.case_lists import case_lists, full_name, passed_before_edit
-from hardgate.report.sections import Entry, Section, Text, Tone, counted, details
+from hardgate.report.case_lists import (
+    case_lists,
+    full_name,
+    origin_of,
+    passed_before_edit,
+    query_unless_in,
+)
+from hardgate.report.families import families
+from hardgate.report.outages import condensed
+from hardgate.report.run_account import answered_by, carried_over, spending
+from hardgate.report.sections import (
+    ITEMS_PER_ENTRY,
+    Entry,
+    Section,
+    Text,
+    Tone,
+    counted,
+    details,
+    itemised,
+)
 from hardgate.report.suite_tables import metric_notes, suite_sections
 from hardgate.report.ways_forward import written_by
 
@@ -24,7 +42,8 @@ def headline(report: Report, cases: Sequence[CaseReport]) -> Message:
     codes = list(dict.fromkeys(Keyword(reason.code) for reason in report.reasons))
     line = "report.headline_with_codes" if codes else "report.headline"
     partial = Message("report.partial") if report.partial else None
-    return sentences(Message(line, codes=codes, tally=tally(report, cases)), partial)
+    said = Message(line, codes=codes, tally=tally(report, cases))
+    return sentences(said, carried_over(report.suites), partial)
 
 
 def tally(report: Report, cases: Sequence[CaseReport]) -> Message:
@@ -53,41 +72,60 @@ def with_code(reason: Reason) -> Message:
 def sections(report: Report, cases: Sequence[CaseReport], most: int) -> Iterator[Section]:
     """What matters most comes first. `most` bounds each list."""
     if report.accepted:
-        yield _reasons(report, Message("report.accepted"), "warning", report.accepted, most)
+        yield _reasons(report, cases, Message("report.accepted"), "warning", report.accepted, most)
+    blocking = condensed(report, cases, report.reasons)
     for code, meaning in MEANINGS.items():
-        if reasons := [reason for reason in report.reasons if reason.code == code]:
+        if reasons := [reason for reason in blocking if reason.code == code]:
             title = Message("report.with_code", code=Keyword(code), text=meaning)
-            yield _reasons(report, title, "bad", reasons, most)
+            yield _reasons(report, cases, title, "bad", reasons, most)
     lists = case_lists(report, cases, most)
     yield from (section for name, section in lists.items() if name in _BEFORE_METRICS)
     if advisories := [reason for suite in report.suites for reason in suite.advisories]:
-        section = _reasons(report, Message("report.advisories"), "warning", advisories, most)
+        advisories = condensed(report, cases, advisories)
+        section = _reasons(report, cases, Message("report.advisories"), "warning", advisories, most)
         yield section._replace(lead=Message("report.advisories_lead"))
     yield from _edits(report, most)
-    yield from suite_sections(report.suites, most)
+    yield from suite_sections(report, cases, most)
     yield from (section for name, section in lists.items() if name not in _BEFORE_METRICS)
-    if report.notes:
-        entries = [Entry(text=note) for note in report.notes[: most * 2]]
-        omitted = len(report.notes) - len(entries)
+    # Of a single suite, the headline has said what was carried over.
+    is_single = len(families(report)) == 1
+    if notes := [n for n in report.notes if not (is_single and n.id == "carrying.carried")]:
+        entries = [Entry(text=note) for note in notes[: most * 2]]
+        omitted = len(notes) - len(entries)
         yield Section(title=Message("report.notes"), entries=entries, omitted=omitted)
+    explained = is_single and any(suite.carried for suite in report.suites)
+    account = [*spending(report), answered_by(report.suites)]
+    account.append(Message("skill_report.why_carried") if explained else None)
+    if entries := [Entry(text=line) for line in account if line]:
+        yield Section(title=Message("skill_report.this_run"), entries=entries)
 
 
 def _reasons(
-    report: Report, title: Message, tone: Tone, reasons: Sequence[Reason], most: int
+    report: Report,
+    cases: Sequence[CaseReport],
+    title: Message,
+    tone: Tone,
+    reasons: Sequence[Reason],
+    most: int,
 ) -> Section:
     shown = _from_every_suite(reasons, most)
     steps = {reason.next for reason in shown if not reason.record}
     alike = [list(group) for _, group in groupby(shown, key=_all_but_the_message)]
     shared_step = steps.pop() if len(alike) > 1 and len(steps) == 1 else None
+    special = {(c.suite, c.id): c for c in cases if c.skill or c.carried_over}
 
     def entry(reason: Reason, *others: Reason) -> Entry:
         also = [line for other in others for line in details(also=other.message)]
         acceptance = details(because=reason.reason, request=reason.request, record=reason.record)
         of_records = dict.fromkeys((written_by(reason), *(r.lapsed for r in (reason, *others))))
         step = None if reason.record or shared_step else reason.next
+        text = reason.message if tone == "bad" else with_code(reason)
+        if case := special.get((reason.suite or "", reason.case or "")):
+            text, items = itemised(text, most * ITEMS_PER_ENTRY)
+            also = [*items, *query_unless_in(case, text), *origin_of(case), *also]
         return Entry(
             name=full_name(report, reason.suite, reason.case),
-            text=reason.message if tone == "bad" else with_code(reason),
+            text=text,
             place=Location(reason.file, reason.line),
             details=[*also, *acceptance, *filter(None, of_records), *details(next=step)],
             rerun=None if reason.record else reason.rerun,
@@ -105,7 +143,7 @@ def _reasons(
 def _edits(report: Report, most: int) -> Iterator[Section]:
     told = {reason.item.digest for reason in (*report.reasons, *report.accepted) if reason.item}
     edits = [edit for edit in report.edits if edit.digest not in told]
-    edits.sort(key=lambda edit: not edit.weakening)
+    edits.sort(key=lambda edit: (not edit.hides_failure, not edit.weakening))
     entries = [
         Entry(
             name=edit.suite if len(report.suites) > 1 else "",

@@ -15,7 +15,7 @@ from hardgate.report.markdown_text import (
     prose,
     section_block,
 )
-from hardgate.report.sections import bounded
+from hardgate.report.sections import Section, bounded
 
 
 def render_markdown(
@@ -25,10 +25,12 @@ def render_markdown(
     limit: int | None = None,
     most: int = 200,
     source_url: str | None = None,
+    shown: Sequence[Section] = (),
 ) -> str:
     """`most` bounds each list, and `limit` the bytes of the whole, which loses whole rows.
 
-    `source_url` is where the repository's files can be read.
+    `source_url` is where the repository's files can be read. Sections that were `shown` already
+    are left out.
     """
     title = Message(f"report.markdown_verdict.{report.verdict}")
     if report.label:
@@ -38,7 +40,8 @@ def render_markdown(
     notes = (prose(bounded(note, TEXT_CHARACTERS)) for note in layout.footer(report))
     foot = f"<sub>{'<br>'.join(notes)}</sub>"
     while True:
-        body = [section_block(each, source_url) for each in layout.sections(report, cases, most)]
+        sections = (each for each in layout.sections(report, cases, most) if each not in shown)
+        body = [section_block(each, source_url) for each in sections]
         text = paragraphs(*head, *body, foot)
         if limit is None or len(text.encode()) <= limit:
             return text

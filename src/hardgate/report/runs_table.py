@@ -3,15 +3,28 @@
 from collections.abc import Mapping, Sequence
 from itertools import chain, repeat
 
-from hardgate.messages import Message, Name
-from hardgate.model.report import Report, SuiteReport
+from hardgate.decision.provenance import agent_names
+from hardgate.messages import Message, Name, some
+from hardgate.model.report import Report, Spending, SuiteReport, Usage
+from hardgate.report.metric_cells import NOT_MEASURED, figure, interval_of
 from hardgate.report.plain import plain
+from hardgate.report.run_account import money
 from hardgate.report.sections import Text, columns, table
-from hardgate.report.suite_tables import NOT_MEASURED, figure, interval_of
 from hardgate.report.terminal import table_lines
 
-_WORDS = ("run", "label", "hardgate", "commit", "version", "time")
-_FIGURES = ("valid", "pass", "fail", "error", "invalid", "pass_rate", "interval")
+_WORDS = ("run", "label", "agent", "hardgate", "commit", "version", "time")
+_FIGURES = (
+    "valid",
+    "pass",
+    "fail",
+    "error",
+    "invalid",
+    "pass_rate",
+    "interval",
+    "carried",
+    "paid",
+    "judge_paid",
+)
 _HEADER = columns(*_WORDS, *_FIGURES)
 
 
@@ -42,11 +55,13 @@ def _row(name: str, report: Report, suite: SuiteReport) -> tuple[Text, ...]:
         suite.counts.get(status, 0) for status in ("pass", "fail", "error", "invalid")
     )
     rate = suite.metrics.get("pass_rate", NOT_MEASURED)
+    spent = suite.spent or Spending()
     commit = Name((report.candidate.commit or "")[:10])
     return (
         # Run folders differ at the end of their paths.
         name if len(name) <= 40 else f"…{name[-39:]}",
         report.label or suite.label or "",
+        some(agent_names(suite.agents), 2) if suite.agents else "",
         report.version,
         Message("report.with_edits", commit=commit)
         if commit and report.candidate.dirty
@@ -60,4 +75,13 @@ def _row(name: str, report: Report, suite: SuiteReport) -> tuple[Text, ...]:
         str(invalid),
         figure(rate),
         interval_of(rate),
+        str(suite.carried_count or ""),
+        *map(_paid, (spent.target, spent.judge)),
     )
+
+
+def _paid(usage: Usage) -> Text:
+    if usage.cost is None:
+        return ""
+    cost = money(usage.cost)
+    return Message("skill_report.at_least", cost=cost) if usage.unpriced else cost

@@ -1,12 +1,15 @@
 """The parts of a run's account. All text in them is raw: each renderer escapes it."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from hardgate.messages import Message
 from hardgate.model.errors import NOWHERE, Location
 from hardgate.model.values import clip
+from hardgate.report.rewording import reworded
 
+ITEMS_PER_ENTRY = 3
+"""Where a list may have so many entries, each may have this many times as many items."""
 Tone = Literal["bad", "warning", "good", "neutral"]
 Text = Message | str
 """A `str` is a name or a figure, or is empty where there is nothing to say."""
@@ -27,6 +30,8 @@ class Table(NamedTuple):
     left: int
     """How many columns hold words. The rest hold figures."""
     omitted: int
+    splits: bool = False
+    """A terminal that is too narrow shows it in parts, each with the columns of words."""
 
 
 class Section(NamedTuple):
@@ -64,6 +69,21 @@ def details(**lines: Text | None) -> list[Message]:
     """Each text after its label, as in "Next: …". One that is empty is left out."""
     said = {label: text for label, text in lines.items() if text and str(text)}
     return [Message(f"report.detail.{label}", text=text) for label, text in said.items()]
+
+
+def itemised(text: Message, most: int) -> tuple[Message, list[Message]]:
+    """A text without the items of a skill's failure, and those as lines of their own."""
+    items: list[Message] = []
+
+    def summary(part: Message) -> Message:
+        if part.id != "skill_report.itemised":
+            return part
+        items.extend(cast(tuple[Message, ...], part.arguments["items"]))
+        return cast(Message, part.arguments["summary"])
+
+    short = reworded(text, summary)
+    more = [Message("skill_report.more_items", n=len(items) - most)] if items[most:] else []
+    return short, items[:most] + more
 
 
 def omitted_note(count: int) -> str:

@@ -2,48 +2,103 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from hardgate.decision.figures import difference, show
+from hardgate.decision.figures import show
 from hardgate.messages import Message, Name
-from hardgate.model.policy import Threshold
-from hardgate.model.report import UNCATEGORISED, Group, Metric, SuiteReport
+from hardgate.model.report import UNCATEGORISED, Group, Metric, Report, SuiteReport
+from hardgate.model.result import CaseReport
+from hardgate.report.arm_tables import arms_section, disagreements
+from hardgate.report.families import families, passes
+from hardgate.report.limits import Limit, is_missed, limits_of
+from hardgate.report.metric_cells import (
+    NOT_MEASURED,
+    bound_of,
+    change_of,
+    counted_figure,
+    interval_of,
+    is_repetition,
+    noise_notes,
+    standing_of,
+    verdict_of,
+)
+from hardgate.report.run_account import has_totals, is_paid_for
 from hardgate.report.sections import Section, Table, Text, columns, table
+from hardgate.report.skill_tables import has_only_skills, skill_sections
 
-NOT_MEASURED = Metric(value=None)
 _ROWS_PER_ENTRY = 3
 """A row is one line and a list's entry about three, so tables may be longer."""
 
 
-def suite_sections(suites: Sequence[SuiteReport], most: int) -> Iterator[Section]:
-    rows = most * _ROWS_PER_ENTRY
-    several = len(suites) > 1
-    ordered = sorted(suites, key=lambda suite: suite.verdict == "pass")
+def suite_sections(report: Report, cases: Sequence[CaseReport], most: int) -> Iterator[Section]:
+    found, rows = families(report), most * _ROWS_PER_ENTRY
+    several = len(found) > 1
     if several:
+        ordered = sorted(report.suites, key=lambda suite: suite.verdict == "pass")
         yield Section(title=Message("report.suites"), tables=[_overview(ordered, rows)])
-    for suite in ordered[:rows]:
-        yield from _suite(suite, rows, folded=several and suite.verdict == "pass")
+    for family in found[:rows]:
+        suite, *others = family
+        if not others:
+            yield from _suite(
+                suite, limits_of(report, suite), rows, folded=several and passes(family)
+            )
+        yield from _side_by_side(report, family, cases, rows)
+        if others:
+            yield from disagreements(family, cases, rows, most)
+            yield from _of_each_arm(report, family[:rows], rows)
 
 
-def _suite(suite: SuiteReport, rows: int, *, folded: bool) -> Iterator[Section]:
-    metrics = [_metrics(suite)] if suite.metrics else []
-    ways = {
-        "category": _groups("category", suite.categories, suite, rows),
-        "layer": _groups("layer", suite.layers, suite, rows),
-        "dimension": _dimensions(suite),
-    }
-    breakdown = [found for found in ways.values() if found]
+def overviews(report: Report, cases: Sequence[CaseReport], most: int) -> Iterator[Section]:
+    """The tables of arms and of skills, as `suite_sections` has them."""
+    for family in families(report):
+        sections = _side_by_side(report, family, cases, most * _ROWS_PER_ENTRY)
+        yield from (section for section in sections if not section.folded)
+
+
+def _side_by_side(
+    report: Report, family: Sequence[SuiteReport], cases: Sequence[CaseReport], rows: int
+) -> Iterator[Section]:
+    if len(family) > 1:
+        yield arms_section(report, family, rows)
+    if any(suite.skills for suite in family):
+        yield from skill_sections(report, family, cases, rows)
+
+
+def _of_each_arm(report: Report, arms: Sequence[SuiteReport], rows: int) -> Iterator[Section]:
+    """Only what the table of arms lacks, and only where it can be folded."""
+    for arm in arms:
+        for section in _breakdown(arm, limits_of(report, arm), rows):
+            yield section._replace(unchanged=True)
+
+
+def _suite(
+    suite: SuiteReport, limits: Sequence[Limit], rows: int, *, folded: bool
+) -> Iterator[Section]:
+    metrics = [_metrics(suite, limits)] if suite.metrics else []
+    breakdown = list(_breakdown(suite, limits, rows))
     name = Name(suite.name)
     yield Section(
         title=Message("report.with_label", title=name, label=suite.label) if suite.label else name,
-        lead=_standing(suite),
-        tables=metrics + breakdown if folded else metrics,
-        footnotes=list(_noise(suite)),
+        lead=standing_of(suite),
+        tables=[*metrics, *(t for each in breakdown for t in each.tables)] if folded else metrics,
+        footnotes=list(noise_notes(suite)),
         folded=folded,
         unchanged=folded and _is_unchanged(suite),
     )
-    if breakdown and not folded:
+    if not folded:
+        yield from breakdown
+
+
+def _breakdown(suite: SuiteReport, limits: Sequence[Limit], rows: int) -> Iterator[Section]:
+    ways = {"dimension": _dimensions(suite)}
+    if not (suite.skills and has_only_skills(suite)):
+        ways = {
+            "category": _groups("category", suite.categories, suite, limits, rows),
+            "layer": _groups("layer", suite.layers, suite, limits, rows),
+            **ways,
+        }
+    if tables := [found for found in ways.values() if found]:
         by = [Message(f"report.group.{way}") for way in ways if ways[way]]
-        title = Message("report.breakdown", suite=name, ways=by)
-        yield Section(title=title, tables=breakdown, folded=True)
+        title = Message("report.breakdown", suite=Name(suite.name), ways=by)
+        yield Section(title=title, tables=tables, folded=True)
 
 
 def metric_notes(suites: Sequence[SuiteReport]) -> Iterator[Message]:
@@ -52,64 +107,23 @@ def metric_notes(suites: Sequence[SuiteReport]) -> Iterator[Message]:
         yield Message("report.hit_and_recall")
     if any(metric.interval for suite in suites for metric in suite.metrics.values()):
         yield Message("report.interval")
-
-
-def figure(metric: Metric) -> str:
-    # A stored "n/a" is in the language of its run.
-    if metric.shown and metric.value is not None:
-        return metric.shown
-    return show(metric.value, metric.unit, metric.min, metric.max)
-
-
-def _value(metric: Metric) -> str:
-    whole = metric.total is not None and float(metric.total).is_integer()
-    if metric.unit == "rate" and whole and metric.cases:
-        return f"{figure(metric)} ({metric.total:.0f}/{metric.cases})"
-    return figure(metric)
-
-
-def interval_of(metric: Metric) -> Text:
-    if not metric.interval:
-        return ""
-    low, high = (show(end, metric.unit) for end in metric.interval)
-    return Message("report.range", low=low, high=high)
+    if "lift" in names and any(suite.skills for suite in suites):
+        yield Message("skill_report.how_to_read_lift")
+    if any(has_totals(suite) and (is_paid_for(suite) or suite.carried) for suite in suites):
+        yield Message("skill_report.totals")
 
 
 def _baseline(metric: Metric) -> str:
     return "" if metric.baseline is None else show(metric.baseline, metric.unit, metric.value)
 
 
-def _change(metric: Metric, *, with_interval: bool = True) -> Text:
-    moved = metric.difference
-    if moved is None:
-        return ""
-    change = difference(moved.value, metric.unit)
-    if not (with_interval and moved.interval and moved.value):
-        return change
-    # The ends of a rate's interval are bare numbers of points, written like a score.
-    low, high = (
-        difference(100 * end, "score") if metric.unit == "rate" else difference(end, metric.unit)
-        for end in moved.interval
-    )
-    interval = Message("report.range", low=low, high=high)
-    return Message("report.with_label", title=change, label=interval)
-
-
-def _threshold(name: str, metric: Metric, suite: SuiteReport) -> Text:
-    bounds = [_bound(each, metric) for each in suite.policy.thresholds if each.metric == name]
-    listed = Message("report.bounds", bounds=bounds) if bounds else ""
-    return Message("report.missed_bounds", bounds=listed) if metric.met is False else listed
-
-
-def _bound(threshold: Threshold, metric: Metric) -> Message:
-    if threshold.bound in ("min", "max"):
-        limit: Text = show(threshold.limit, metric.unit, metric.value)
-    else:
-        limit = difference(threshold.limit, metric.unit, signed=False)
-    bound = Message(f"report.bound.{threshold.bound}", limit=limit)
-    if not threshold.per:
-        return bound
-    return Message("report.per", bound=bound, group=Message(f"report.group.{threshold.per}"))
+def _threshold(name: str, metric: Metric, limits: Sequence[Limit]) -> Text:
+    bounds = [
+        Message("report.missed_bounds", bounds=bound) if is_missed(limit.state) else bound
+        for limit in limits
+        if limit.threshold.metric == name and (bound := bound_of(limit.threshold, metric))
+    ]
+    return Message("report.bounds", bounds=bounds) if bounds else ""
 
 
 def _is_unchanged(suite: SuiteReport) -> bool:
@@ -117,43 +131,37 @@ def _is_unchanged(suite: SuiteReport) -> bool:
     return compared and not any(n for change, n in suite.changes.items() if change != "same")
 
 
-def _is_repetition(name: str, suite: SuiteReport) -> bool:
-    """With one check to a case, `pass_rate` and `score` only say the headline again."""
-    if name not in ("pass_rate", "score") or name == suite.headline:
-        return False
-    has_threshold = any(each.metric == name for each in suite.policy.thresholds)
-    if has_threshold or suite.headline not in suite.metrics:
-        return False
-    return _as_shares(suite.metrics[name]) == _as_shares(suite.metrics[suite.headline])
-
-
-def _as_shares(metric: Metric) -> list[float | None]:
-    scale = 100 if metric.unit == "score" else 1
-    return [value and round(value / scale, 9) for value in (metric.value, metric.baseline)]
-
-
-def _metrics(suite: SuiteReport) -> Table:
+def _metrics(suite: SuiteReport, limits: Sequence[Limit]) -> Table:
     ordered = sorted(suite.metrics.items(), key=lambda item: item[0] != suite.headline)
     rows = [
-        (name, _value(m), interval_of(m), _baseline(m), _change(m), _threshold(name, m, suite))
+        (
+            name,
+            counted_figure(m),
+            interval_of(m),
+            _baseline(m),
+            change_of(m),
+            _threshold(name, m, limits),
+        )
         for name, m in ordered
-        if not _is_repetition(name, suite)
+        if not is_repetition(name, suite)
     ]
-    return table(columns("metric", "value", "interval", "baseline", "change", "threshold"), rows)
+    header = columns("metric", "value", "interval", "baseline", "change", "threshold")
+    return table(header, rows)._replace(splits=bool(suite.skills))
 
 
 def _overview(suites: Sequence[SuiteReport], most: int) -> Table:
     rows = []
     for suite in suites[:most]:
         metric = suite.metrics.get(suite.headline, NOT_MEASURED)
-        verdict = "advisory" if suite.advisories and suite.verdict == "pass" else suite.verdict
-        words = (suite.name, Message(f"report.suite_verdict.{verdict}"), suite.headline)
-        rows.append((*words, _value(metric), interval_of(metric), _change(metric)))
+        words = (suite.name, Message(f"report.suite_verdict.{verdict_of(suite)}"), suite.headline)
+        rows.append((*words, counted_figure(metric), interval_of(metric), change_of(metric)))
     header = columns("suite", "verdict", "metric", "value", "interval", "change")
     return table(header, rows, left=3, omitted=len(suites) - len(rows))
 
 
-def _groups(way: str, groups: Mapping[str, Group], suite: SuiteReport, most: int) -> Table | None:
+def _groups(
+    way: str, groups: Mapping[str, Group], suite: SuiteReport, limits: Sequence[Limit], most: int
+) -> Table | None:
     if not set(groups) - {UNCATEGORISED}:
         return None
     everywhere = all(suite.headline in group.metrics for group in groups.values())
@@ -163,15 +171,17 @@ def _groups(way: str, groups: Mapping[str, Group], suite: SuiteReport, most: int
     if len(keys) > most:
         keys = sorted(keys, key=lambda key: metrics[key].value or 0)[:most]
     header = [*columns(way), name, *columns("interval", "baseline", "change", "threshold")]
-    rows = [_group_row(key, metrics[key]) for key in keys]
+    own = [each for each in limits if (each.threshold.per, each.threshold.metric) == (way, name)]
+    missed = {key for each in own for key, state in each.groups.items() if is_missed(state)}
+    rows = [_group_row(key, metrics[key], missed=key in missed) for key in keys]
     return table(header, rows, omitted=len(groups) - len(rows))
 
 
-def _group_row(key: str, metric: Metric) -> tuple[Text, ...]:
+def _group_row(key: str, metric: Metric, *, missed: bool) -> tuple[Text, ...]:
     name = Message("report.uncategorised") if key == UNCATEGORISED else key
-    change = _change(metric, with_interval=False)
-    missed = Message("report.missed") if metric.met is False else ""
-    return name, _value(metric), interval_of(metric), _baseline(metric), change, missed
+    change = change_of(metric, with_interval=False)
+    mark = Message("report.missed") if missed else ""
+    return name, counted_figure(metric), interval_of(metric), _baseline(metric), change, mark
 
 
 def _dimensions(suite: SuiteReport) -> Table | None:
@@ -186,31 +196,3 @@ def _dimensions(suite: SuiteReport) -> Table | None:
     ]
     header = columns("dimension", "weight", "score", "baseline")
     return table(header, rows) if len(rows) > 1 else None
-
-
-def _standing(suite: SuiteReport) -> Text:
-    if suite.baseline and suite.baseline.state == "new":
-        return Message("report.new_suite")
-    if suite.baseline and suite.baseline.state == "unavailable":
-        return Message("report.suite_without_baseline", problem=suite.baseline.problem or "")
-    return ""
-
-
-def _noise(suite: SuiteReport) -> Iterator[Message]:
-    metric = suite.metrics.get(suite.headline)
-    if metric is None or metric.difference is None:
-        return
-    moved = metric.difference
-    if moved.value and suite.baseline and suite.baseline.cases:
-        yield Message("report.cases_edited")
-    if moved.cases != metric.cases:
-        yield Message("report.shared_cases", n=moved.cases)
-    if not suite.policy.noisy:
-        return
-    if moved.value and moved.interval:
-        low, high = moved.interval
-        if low <= 0 <= high:
-            yield Message("report.could_be_chance", metric=Name(suite.headline))
-    if moved.detectable:
-        size = difference(moved.detectable, metric.unit, signed=False)
-        yield Message("report.detectable", size=size)

@@ -17,7 +17,7 @@ from hardgate.report.ways_forward import can_accept_from, commands, without_comm
 
 _MOST = 10
 _TEXT_CHARACTERS = 1500
-_CELL_COLUMNS = 44
+_LEAST_COLUMNS, _CELL_COLUMNS = 12, 44
 _SCREEN_LINES = 24
 _STYLES = {"bad": "1;31", "warning": "1;33", "good": "1;32", "neutral": "1", "faint": "2"}
 
@@ -57,6 +57,31 @@ def table_lines(table: Table) -> list[str]:
     return ["  " + "  ".join(row).rstrip() for row in padded]
 
 
+def _split(table: Table, width: int) -> Iterator[Table]:
+    if not table.splits or table.left == len(table.header):
+        yield table
+        return
+    figures = (cell for row in (table.header, *table.rows) for cell in row[table.left :])
+    widest = max(_width_of(shorten(plain(str(cell)), _CELL_COLUMNS)) for cell in figures)
+    room = max(_LEAST_COLUMNS, (width - widest - 2) // table.left - 2)
+
+    def words(row: Sequence[Text]) -> list[Text]:
+        return [shorten(plain(str(cell)), room) for cell in row[: table.left]]
+
+    def part(first: int, end: int) -> Table:
+        header, *rows = ([*words(r), *r[first:end]] for r in (table.header, *table.rows))
+        rows = [row for row in rows if first == table.left or any(row[table.left :])]
+        omitted = table.omitted if end == len(table.header) else 0
+        return Table(header, rows, table.left, omitted)
+
+    first = table.left
+    for end in range(first + 2, len(table.header) + 1):
+        if max(map(_width_of, table_lines(part(first, end)))) > width:
+            yield part(first, end - 1)
+            first = end - 1
+    yield part(first, len(table.header))
+
+
 class _Page:
     def __init__(self, *, colour: bool, width: int) -> None:
         self._colour, self._width = colour, width
@@ -74,7 +99,8 @@ class _Page:
         for entry in section.entries:
             yield from self._entry(entry)
         yield from self.prose(omitted_note(section.omitted), "  ")
-        for number, table in enumerate(section.tables):
+        parts = (part for table in section.tables for part in _split(table, self._width))
+        for number, table in enumerate(parts):
             header, *rows = table_lines(table)
             yield from [""] * bool(number)
             yield self._paint(header, "faint")

@@ -26,6 +26,7 @@ _LOCATING = (
 )
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
 _SECONDS = 900
+_DATED_ANCESTORS = 100
 
 
 class GitError(MessageError, OSError):
@@ -59,6 +60,10 @@ def _complaint(stderr: bytes, code: int) -> Message:
     text = " ".join(line.removeprefix("fatal: ") for line in lines if not line.startswith("hint:"))
     text = re.sub(r"://[^/@\s]+@", "://", " ".join(text.split())).rstrip(".")
     return Message("store.git.said", text=text) if text else Message("store.git.exited", code=code)
+
+
+def _moment(seconds: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def split_paths(listing: bytes) -> list[str]:
@@ -97,10 +102,18 @@ class Repository:
         return replace(described, branch=branch_name, dirty=len(lines) > len(headers))
 
     def describe(self, commit: str) -> Revision:
-        shown = self._read("rev-list", "-1", "--encoding=UTF-8", "--format=%ct %s", commit, "--")
-        seconds, _, subject = shown.decode("utf-8", "replace").split("\n")[1].partition(" ")
-        moment = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(int(seconds or 0)))
-        return Revision(commit=commit, subject=subject, committed_at=moment)
+        form = ("--encoding=UTF-8", "--format=%P%n%ct %s")
+        shown = self._read("rev-list", f"-{_DATED_ANCESTORS}", *form, commit, "--")
+        # Each commit has three lines: its id, its parents, and its time with its subject.
+        lines = shown.decode("utf-8", "replace").split("\n")
+        times = [int(line.partition(" ")[0] or 0) for line in lines[2::3]]
+        return Revision(
+            commit=commit,
+            subject=lines[2].partition(" ")[2],
+            committed_at=_moment(times[0]),
+            not_before=_moment(max(times)) if max(times) > times[0] else None,
+            parent=lines[1].partition(" ")[0] or None,
+        )
 
     def list_files(self, folder: Path, suffixes: tuple[str, ...] = ("",)) -> list[Path]:
         """The files below a folder that exist and are not ignored, tracked or not."""

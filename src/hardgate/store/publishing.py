@@ -200,7 +200,7 @@ def _mainline_baselines(
 ) -> list[Filed]:
     """Those of the default branch's newest commit: an old commit's job may be run again later."""
     ranked = [
-        (report.candidate.committed_at or "", run.id, commit)
+        (report.ordered_at, run.id, commit)
         for commit, runs in baselines.items()
         for run in runs
         if (report := reports[run.folder]).origin.mainline

@@ -56,21 +56,28 @@ class Run:
             yield case
 
     def case_lines(self) -> Iterator[tuple[Location, bytes]]:
+        return ((self.place(number), line.rstrip()) for number, line in self.numbered_lines())
+
+    def place(self, number: int | None = None) -> Location:
+        return Location(f"{self.where}/{CASES}", number)
+
+    def numbered_lines(self) -> Iterator[tuple[int, bytes]]:
+        """As they are stored, for a reader that looks closely at few of them."""
         if self.open_cases is None:
             return
-        file, number = f"{self.where}/{CASES}", 0
+        number = 0
         try:
             with self.open_cases() as lines:
                 for number, line in enumerate(lines, 1):
-                    yield Location(file, number), line.rstrip()
+                    yield number, line
         except (OSError, EOFError, zlib.error) as error:
             cause = error.message if isinstance(error, MessageError) else str(error)
             flaw = Message("store.flaw.cases_unreadable", cause=cause)
-            raise _damaged(flaw, Location(file)) from None
+            raise _damaged(flaw, self.place()) from None
         counted = sum(sum(suite.counts.values()) for suite in self.report.suites)
         if number != counted:
             flaw = Message("store.flaw.cases_missing", found=number, counted=counted)
-            raise _damaged(flaw, Location(file))
+            raise _damaged(flaw, self.place())
 
 
 def open_run(path: Path) -> Run:
@@ -82,7 +89,7 @@ def open_run(path: Path) -> Run:
         message = Message("store.not_a_run", file=Name(SUMMARY))
         raise refuse("not_a_run", message, place=Location(str(path))) from None
     report = parse_summary(summary, str(folder))
-    return Run(report=report, where=str(folder), open_cases=lambda: (folder / CASES).open("rb"))
+    return Run(report=report, where=str(folder), open_cases=lambda: _open_cases(folder))
 
 
 def parse_summary(summary: bytes, where: str) -> Report:
@@ -115,7 +122,7 @@ def write_run(folder: Path, report: Report, case_lines: Iterable[bytes]) -> Run:
             file.write(line + b"\n")
     with replacing(folder / SUMMARY) as file:
         file.write(codec.dump_record(report) + b"\n")
-    return Run(report=report, where=str(folder), open_cases=lambda: (folder / CASES).open("rb"))
+    return Run(report=report, where=str(folder), open_cases=lambda: _open_cases(folder))
 
 
 def whole_document(run: Run, **more: object) -> Iterator[bytes]:
@@ -210,3 +217,8 @@ def _is_ranking(ranked: Ranked) -> bool:
 
 def _in_range(figures: Iterable[float | None]) -> bool:
     return all(figure is None or abs(figure) <= _LARGEST for figure in figures)
+
+
+def _open_cases(folder: Path) -> IO[bytes]:
+    # With the default buffer, reading lines takes four times as long.
+    return (folder / CASES).open("rb", buffering=1 << 16)

@@ -7,10 +7,12 @@ from hardgate.formats.junit.ids import shared_name
 from hardgate.grading import implied
 from hardgate.grading.checks import parts
 from hardgate.grading.predicates import RUBRICS
+from hardgate.grading.skills import skill_checks
 from hardgate.grading.subjects import SUBJECTS
 from hardgate.messages import Keyword, Message, Name, some
 from hardgate.model.errors import Diagnostic, Diagnostics, InputError, Location, refuse, suggestion
 from hardgate.model.located import Row, place_of
+from hardgate.model.skills import SkillCase
 from hardgate.model.suite import Case, Check, Suite
 from hardgate.model.values import Json, digest
 from hardgate.suite import cases
@@ -34,9 +36,10 @@ class CaseBuilder:
         shared: Mapping[str, Template],
         checks: list[CheckTemplate],
         diagnostics: Diagnostics,
+        of_skills: Mapping[str, SkillCase],
     ) -> None:
         """`shared` holds the suite's `target`, `routes`, `artifact` and `verify`, where sound."""
-        self._suite, self._preview = suite, preview
+        self._suite, self._preview, self._of_skills = suite, preview, of_skills
         self._shared, self._diagnostics = shared, diagnostics
         self._checks = [(template, digest(template.written)) for template in checks]
         self._sound = not diagnostics.seen
@@ -80,11 +83,17 @@ class CaseBuilder:
         for key in suspects:
             self._suspects.setdefault(key, []).append(place_of(written, key, place))
         preview.data_files = dict(self._suite_files)
+        if of_skill := self._of_skills.get(case_id):
+            if case.layer != of_skill.layer:
+                message = Message("skills.fixed_layer")
+                raise refuse("bad_value", message, place=suite.place("overrides"))
+            case = replace(case, skill=of_skill)
+            preview.data_files |= {p: preview.files.digest(p) for p in of_skill.attached.values()}
         data, errors = CaseData(case, suite.vars, suite.hidden), Diagnostics()
         context, given = self._given(data, errors)
         scope = data.for_checks(context, _ARTIFACT)
         with errors.catching():
-            given |= self._verified(case, scope)
+            given |= self._verified(case, scope) if case.has_answer else {}
         checks = self._case_checks(case, written, scope, errors)
         relevant = []
         for ranking in suite.rankings:
@@ -143,11 +152,16 @@ class CaseBuilder:
     def _case_checks(
         self, case: Case, written: Mapping[str, Json], scope: Scope, errors: Diagnostics
     ) -> tuple[Check, ...]:
-        templates: list[tuple[CheckTemplate, str | None]] = [*self._checks]
+        templates: list[tuple[CheckTemplate, str | None]] = [*self._checks] * case.has_answer
         for own in written.get("checks") or ():
             with errors.catching():
                 templates.append((self._preview.check_template(own, case.place), None))
         checks = [implied.JUNIT_CHECK] * self._are_tests
+        checks += skill_checks(case.skill, case.place) if case.skill else ()
+        if case.skill_layer == "task" and self._sound and not self._suite.spec.judge:
+            errors.add(
+                "bad_check", Message("skills.needs_judge"), place=self._suite.place("skills")
+            )
         for template, shared in templates:
             with errors.catching():
                 if check := self._preview.check(template, scope, shared):

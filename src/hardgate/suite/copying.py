@@ -37,7 +37,8 @@ class CaseCopy(NamedTuple):
     def load(self, instead: Mapping[str, Json] | None = None) -> Suite:
         """The suite as it is on disk now, or with this as its only case."""
         only = None if instead is None else [Row(dict(instead), self.original.place)]
-        return load_suite(self.suite.path, self.suite.root, self.variables, instead=only)
+        suite = self.suite
+        return load_suite(suite.path, suite.root, self.variables, arm=suite.arm, instead=only)
 
     def append(self, path: Path, shown: str, case: Mapping[str, Json]) -> list[Message]:
         """Undone where the suite would read the case as another, as through renamed columns."""

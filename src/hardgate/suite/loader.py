@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from hardgate.formats.source import WEAK_GUESS
@@ -10,7 +10,7 @@ from hardgate.grading.checks import parts
 from hardgate.grading.implied import FORBIDDING
 from hardgate.grading.patterns import compile_pattern
 from hardgate.grading.subjects import validate_subject
-from hardgate.messages import Message, Name
+from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import Location
 from hardgate.model.keys import labels
 from hardgate.model.limits import CASES
@@ -22,9 +22,18 @@ from hardgate.model.values import Json, as_text
 from hardgate.suite import rows
 from hardgate.suite.building import CaseBuilder
 from hardgate.suite.digests import version_of
+from hardgate.suite.matrix import (
+    ArmValues,
+    arm_name,
+    arms_of,
+    picked,
+    refuse_idle_vars,
+    validate_matrix,
+)
 from hardgate.suite.preview import Preview
 from hardgate.suite.settings import SuiteDocument, read_rankings, read_target, read_vars
-from hardgate.suite.thresholds import Measurable, read_metrics, read_policy
+from hardgate.suite.skills import read_skills
+from hardgate.suite.thresholds import Measurable, read_metrics, read_policy, skill_metrics
 from hardgate.suite.unread_answers import mended_rows, vet_answers, with_recorded_columns
 from hardgate.suite.workspace import default_name
 from hardgate.templates.compiler import CheckTemplate, Template, compile_value
@@ -33,37 +42,61 @@ from hardgate.templates.suite_files import Borrow, SuiteFiles
 _FOR_TARGET = ("target", "routes")
 
 
+def load_arms(path: Path, root: Path, variables: Mapping[str, str]) -> list[Suite]:
+    """A suite for each arm that --var leaves. Most files have one."""
+    first = load_suite(path, root, variables)
+    others = picked(first.written.get("matrix"), variables)[1:]
+    return [first, *(load_suite(path, root, variables, arm=arm) for arm in others)]
+
+
+def reload(suite: Suite, variables: Mapping[str, str], found: Sequence[RecordedCase]) -> Suite:
+    """With the cases that its recording holds."""
+    borrow = suite.reads.borrow
+    return load_suite(suite.path, suite.root, variables, arm=suite.arm, found=found, borrow=borrow)
+
+
 def load_suite(
     path: Path,
     root: Path,
     variables: Mapping[str, str],
     *,
+    arm: ArmValues | None = None,
     found: Sequence[RecordedCase] = (),
     borrow: Borrow | None = None,
     instead: Sequence[Row] | None = None,
 ) -> Suite:
     """`variables` come from --var. `found` are the cases of a recording, for a suite that has
-    none of its own. `instead` replaces the suite's cases."""
+    none of its own. `instead` replaces the suite's cases. `arm` is by default the first."""
     files = SuiteFiles(path.parent, root, borrow)
     document = SuiteDocument(files.document(path.name), files.shown(path.name), files)
-    suite = _without_cases(document, path, variables)
+    validate_matrix(document, variables if arm is None else {})
+    if arm is None:
+        matrix = document.sound("matrix")
+        arm = (picked(matrix, variables) or arms_of(matrix))[0]
+    suite = _without_cases(document, path, variables, arm)
     preview = Preview(files, suite.services, suite.hidden)
     shared, checks = _compile(suite, document, preview)
     suite = _rendered_once(suite, document, preview)
     for_target = (shared[key].names for key in _FOR_TARGET if key in shared)
     suite = replace(suite, target=suite.target._replace(names=frozenset().union(*for_target)))
 
-    written = instead or rows.gather(document)
+    of_skills = read_skills(document, is_baseline=borrow is not None)
+    suite = replace(suite, skills=of_skills.skills)
+    _refuse_unfit_for_skills(suite, document)
+    written = instead or chain(of_skills.rows, rows.gather(document))
     if suite.finds_cases and not instead:
         fields = ({"id": c.id, "category": c.category, "skip": c.skipped} for c in found)
         written = [Row(each, suite.place("target")) for each in fields]
-    builder = CaseBuilder(suite, preview, shared, checks, document.diagnostics)
+    builder = CaseBuilder(suite, preview, shared, checks, document.diagnostics, of_skills.cases)
     overrides = rows.Overrides(document)
     cases = builder.build_all(islice(written, CASES + 1), overrides)
     idle = {}
     if not document.diagnostics.seen:
         idle = overrides.unused([case.id for case in cases])
         rows.validate_idle_checks(document)
+        # The checks of cases that a recording has yet to give may read a var too.
+        if borrow is None and cases and not instead:
+            refuse_idle_vars(document, preview.used_names)
         if borrow is None:  # Only a baseline borrows, and its mistakes cannot be corrected.
             vet_answers(with_recorded_columns(cases, found), preview.used_names, document)
         elif mended := mended_rows(cases, preview.used_names, document):
@@ -73,7 +106,8 @@ def load_suite(
         document.add("limit", message, "cases")
     if not (suite.finds_cases or instead):
         document.diagnostics.extend(idle.values())
-        if not document.written.get("cases") and document.broken <= {"target"}:
+        has_source = document.written.get("cases") or suite.spec.skills
+        if not has_source and document.broken <= {"target"}:
             message = Message("suite.no_cases", suite=Name(suite.name))
             document.add("empty_suite", message, "cases")
     _refuse_misread_prohibitions(cases, document)
@@ -82,22 +116,29 @@ def load_suite(
     reads = suite.reads._replace(
         names=frozenset(preview.used_names),
         files=frozenset(files.files_read),
+        sources=frozenset(preview.sources),
         folders=files.reads_folders,
         doubts=files.doubts,
         borrow=borrow,
     )
-    suite = replace(suite, cases=cases, reads=reads, idle_overrides=idle)
+    metrics = tuple(dict.fromkeys((*suite.metrics, *skill_metrics(cases, suite.spec))))
+    suite = replace(suite, cases=cases, reads=reads, idle_overrides=idle, metrics=metrics)
     return replace(suite, version=version_of(suite))
 
 
-def _without_cases(document: SuiteDocument, path: Path, given: Mapping[str, str]) -> Suite:
+def _without_cases(
+    document: SuiteDocument, path: Path, given: Mapping[str, str], arm: ArmValues
+) -> Suite:
     spec, target = document.spec, read_target(document)
     rankings = read_rankings(document)
     has = Measurable(spec, rankings, spec.trials or (None if target.kind.is_recorded else 1))
     policy = read_policy(document, has)
-    variables, unset_vars = read_vars(document, given)
+    variables, unset_vars = read_vars(document, given, arm)
+    family = as_text(spec.name) or default_name(path)
     suite = Suite(
-        name=as_text(spec.name) or default_name(path),
+        name=arm_name(family, arm),
+        arm=arm,
+        family=family,
         path=path,
         root=document.files.root,
         file=document.file,
@@ -120,6 +161,21 @@ def _without_cases(document: SuiteDocument, path: Path, given: Mapping[str, str]
     _refuse_contradictions(suite, document, has.trials)
     rows.validate_parts(document)
     return suite
+
+
+def _refuse_unfit_for_skills(suite: Suite, document: SuiteDocument) -> None:
+    """An agent that never gets the skill would pass every query that must not fire it."""
+    (kind, settings, names), spec = suite.target, suite.spec
+    if spec.control and not (spec.skills or "skills" in document.broken):
+        document.add(
+            "bad_value", Message("skills.needs_skills", name=Keyword("control")), "control"
+        )
+    if not (spec.skills and settings):
+        return
+    if kind.skills_folder is None:
+        document.add("bad_target", Message("skills.no_agent", kind=Name(kind.name)), "target")
+    elif not (kind.skills_folder(settings) and {"tmp", "prompt"} <= names):
+        document.add("bad_target", Message("skills.own_agent"), "target")
 
 
 def _refuse_misread_prohibitions(cases: Sequence[Case], document: SuiteDocument) -> None:

@@ -3,6 +3,7 @@ meaning. What only a trial knows is stood in for."""
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from hardgate.grading.checks import find_predicate
 from hardgate.messages import Message, Name
@@ -29,6 +30,7 @@ class Preview:
     def __init__(self, files: SuiteFiles, services: Mapping[str, Json], hidden: frozenset[str]):
         self.files, self._hidden = files, hidden | ANSWERS
         self.used_names: set[str] = set()
+        self.sources: set[Path] = set()
         self.data_files: dict[str, str] = {}
         """The digest of each that was used since this was last replaced."""
         self._constant: dict[str, Check | None] = {}
@@ -36,7 +38,7 @@ class Preview:
             services=stand_in_services(services),
             fixture=lambda path: f"<fixture {self._use(path)}>",
             read=self._read,
-            source=source_reader(files.folder, files.root, files.doubts),
+            source=source_reader(files.folder, files.root, files.doubts, self.sources),
         )
 
     def _use(self, path: Json) -> str:

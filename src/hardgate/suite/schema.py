@@ -50,6 +50,7 @@ def suite_schema() -> Json:
         "required": ["target"],
         "anyOf": [
             {"required": ["cases"], "properties": {"cases": {"minItems": 1}}},
+            {"required": ["skills"], "properties": {"skills": {"minItems": 1}}},
             {"not": {"required": ["cases"]}, "properties": {"target": {"anyOf": recorded}}},
         ],
         "$defs": {**definitions, "check": _check_schema(), "inner_check": inner_check},

@@ -16,7 +16,7 @@ from hardgate.model.suite import Ranking, SuiteTarget
 from hardgate.model.validation import read_keys
 from hardgate.model.values import Json, WrittenFloat, to_json
 from hardgate.redaction.diagnostics import MaskedDiagnostics
-from hardgate.targets.kinds import KINDS, find_kind, target_keys
+from hardgate.targets.kinds import KINDS, find_kind, named_kinds, target_keys
 from hardgate.templates.suite_files import SuiteFiles
 
 EXTENSION_PREFIX = "x-"
@@ -61,7 +61,7 @@ class SuiteDocument:
 def read_target(document: SuiteDocument) -> SuiteTarget:
     """One with a mistake reads as an empty command."""
     settings, diagnostics = document.spec.target, document.diagnostics
-    kinds, before = [kind for key in settings if (kind := find_kind(key))], diagnostics.seen
+    kinds, before = named_kinds(settings), diagnostics.seen
     for key in settings:
         if key not in target_keys() and not find_kind(key):
             unknown = Message("validation.unknown_key", owner=Keyword("target"), key=Name(key))
@@ -117,12 +117,13 @@ def _catalog(written: CatalogFile | Sequence[Label] | str, files: SuiteFiles) ->
 
 
 def read_vars(
-    document: SuiteDocument, given: Mapping[str, str]
+    document: SuiteDocument, given: Mapping[str, str], arm: Mapping[str, Json]
 ) -> tuple[dict[str, Json], tuple[Diagnostic, ...]]:
     """Also a mistake for each that has no value. It reads as empty, so the rest can be checked."""
     variables, unset = dict(document.spec.vars), []
     for name, text in given.items():
         variables[name] = text if isinstance(variables.get(name), str) else _typed(text)
+    variables |= arm
     for name in [name for name, value in variables.items() if value is None]:
         variables[name] = ""
         message = Message("suite.missing_var", name=Name(name))

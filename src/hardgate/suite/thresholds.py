@@ -1,6 +1,6 @@
 """Reads metrics, thresholds and the rest of a suite's policy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from hardgate.model.keys import labels
 from hardgate.model.policy import BOUNDS, Policy, Requires, Threshold
 from hardgate.model.report import Unit
 from hardgate.model.spec import Bounds, SuiteSpec
-from hardgate.model.suite import Ranking
+from hardgate.model.suite import Case, Ranking
 from hardgate.model.values import Json, as_text
 from hardgate.suite.settings import SuiteDocument
 
@@ -70,7 +70,7 @@ def read_metrics(document: SuiteDocument, has: Measurable, policy: Policy) -> tu
         with document.catching("metrics"):
             listed.append(_known_metric(name, has))
     for name in spec.measures:
-        if metrics.parse_name(name).kind:
+        if metrics.resolve(name, [] if spec.skills else [spec.measures]).kind:
             message = Message("suite.measure_name_taken", name=Name(name))
             document.add("bad_metric", message, "measures")
     bounded = [threshold.metric for threshold in policy.thresholds]
@@ -82,6 +82,14 @@ def read_metrics(document: SuiteDocument, has: Measurable, policy: Policy) -> tu
     return tuple(dict.fromkeys(names))
 
 
+def skill_metrics(cases: Sequence[Case], spec: SuiteSpec) -> list[str]:
+    """Those that a suite of skills reports without being asked."""
+    layers = {case.skill.layer for case in cases if case.skill}
+    if not spec.control:
+        layers.discard("task")
+    return [name for name, kind in metrics.KINDS.items() if kind.layer in layers]
+
+
 def _thresholds(document: SuiteDocument, has: Measurable) -> Iterator[Threshold]:
     for metric, entry in document.spec.thresholds.items():
         with document.catching("thresholds", metric):
@@ -91,7 +99,7 @@ def _thresholds(document: SuiteDocument, has: Measurable) -> Iterator[Threshold]
             listed = [full] if isinstance(full, Bounds) else full or [Bounds()]
             for index, bounds in enumerate(listed):
                 keys = [index] if isinstance(entry, list) else []
-                for bound, limit in _limits(metric, bounds).items():
+                for bound, limit in _limits(metric, bounds, has).items():
                     line = document.place("thresholds", metric, *keys, bound).line
                     per = bounds.per or None
                     yield Threshold(metric=metric, bound=bound, limit=limit, per=per, line=line)
@@ -104,8 +112,8 @@ def _bare(metric: str, limit: str | float, has: Measurable) -> Bounds:
     return Bounds(max=limit) if is_spent else Bounds(min=limit)
 
 
-def _limits(metric: str, bounds: Bounds) -> dict[Any, float]:
-    unit, name = metrics.unit(metric), Name(metric)
+def _limits(metric: str, bounds: Bounds, has: Measurable) -> dict[Any, float]:
+    unit, name = metrics.unit(metric, has.spec.measures), Name(metric)
     written = {bound: value for bound in BOUNDS if (value := getattr(bounds, bound)) is not UNSET}
     limits = {bound: _limit(value, unit, f"{metric} {bound}") for bound, value in written.items()}
     if not limits:
@@ -123,7 +131,7 @@ def _limits(metric: str, bounds: Bounds) -> dict[Any, float]:
 
 
 def _limit(value: Json, unit: Unit, name: str) -> float:
-    top = FULL_MARKS.get(unit)
+    bottom, top = (-1, 1) if unit == "gain" else (0, FULL_MARKS.get(unit))
     remedy = Message("suite.write_rate" if top == 1 else "suite.write_number")
     if isinstance(value, str):
         try:
@@ -133,14 +141,16 @@ def _limit(value: Json, unit: Unit, name: str) -> float:
         except (ValueError, ZeroDivisionError, OverflowError):
             message = Message("validation.cannot_be", key=Name(name), value=value)
             raise refuse("bad_threshold", message, remedy) from None
-    if top and not 0 <= value <= top:
-        message = Message("suite.out_of_range", name=Name(name), value=as_text(value), top=top)
+    if top and not bottom <= value <= top:
+        ends = {"bottom": bottom, "top": top}
+        message = Message("suite.out_of_range", name=Name(name), value=as_text(value), **ends)
         raise refuse("bad_threshold", message, remedy)
     return float(value)
 
 
 def _known_metric(metric: str, has: Measurable) -> str:
-    parsed, name, spec = metrics.parse_name(metric), Name(metric), has.spec
+    name, spec = Name(metric), has.spec
+    parsed = metrics.resolve(metric, [spec.measures])
     if not parsed.kind and metric not in spec.measures:
         remedy = suggestion(metric, [*metrics.examples(), *spec.measures])
         raise refuse("bad_metric", Message("suite.no_metric", name=name), remedy)
@@ -151,6 +161,10 @@ def _known_metric(metric: str, has: Measurable) -> str:
         raise refuse("bad_metric", message)
     if parsed.kind == "repaired_pass_rate" and not spec.repair.rounds:
         raise refuse("bad_metric", Message("suite.metric_needs_repair", name=name))
+    if parsed.about.layer and not spec.skills:
+        raise refuse("bad_metric", Message("skills.needs_skills", name=name))
+    if parsed.about.layer == "task" and not spec.control:
+        raise refuse("bad_metric", Message("skills.needs_control", name=name))
     if parsed.about.ranking:
         ranking = next((r for r in has.rankings if parsed.part in ("", r.name)), None)
         if ranking is None:

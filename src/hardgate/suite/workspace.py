@@ -5,11 +5,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from hardgate.formats.documents import load_document
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Diagnostic, InputError, Location, diagnose, refuse
 from hardgate.model.suite import Suite
-from hardgate.model.values import as_text
 from hardgate.store.git import Repository, find_repository
 
 SUFFIXES = (".eval.yml", ".eval.yaml")
@@ -44,7 +42,7 @@ class Workspace(NamedTuple):
         repository = self.repository if folder.is_relative_to(self.root) else None
         if repository and (folder == self.root or not repository.ignores(folder)):
             return repository.list_files(folder, SUFFIXES)
-        return _walk(folder)
+        return walk_files(folder, SUFFIXES)
 
     def missing(self, paths: Iterable[Path]) -> list[Diagnostic]:
         places = (Location(os.path.relpath(p, self.folder)) for p in paths if not p.exists())
@@ -76,7 +74,7 @@ def open_workspace(folder: str | Path, paths: Sequence[str | Path]) -> Workspace
     return Workspace(start, start if anchor.is_relative_to(start) else anchor, None, asked)
 
 
-def _walk(folder: Path) -> Iterable[Path]:
+def walk_files(folder: Path, suffixes: tuple[str, ...]) -> Iterable[Path]:
     """The files below a folder outside git, without environments and other repositories."""
     for parent, folders, files in os.walk(folder):
         folders[:] = [
@@ -85,19 +83,8 @@ def _walk(folder: Path) -> Iterable[Path]:
             if name not in _NEVER_SEARCHED
             and not any(Path(parent, name, mark).exists() for mark in ("pyvenv.cfg", ".git"))
         ]
-        yield from (Path(parent, name) for name in files if name.endswith(SUFFIXES))
+        yield from (Path(parent, name) for name in files if name.endswith(suffixes))
 
 
 def default_name(path: Path) -> str:
     return path.stem.removesuffix(".eval")
-
-
-def peek_name(path: Path) -> str | None:
-    """None where the file cannot be parsed."""
-    try:
-        document = load_document(path, path.name)
-    except InputError:
-        return None
-    if not isinstance(document, dict):
-        return None
-    return as_text(document["name"]) if "name" in document else default_name(path)

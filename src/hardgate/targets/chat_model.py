@@ -14,7 +14,7 @@ from hardgate.model.keys import Text, key
 from hardgate.model.observation import Call, Observation, Trace
 from hardgate.model.spec import ChatModelSpec, TargetSpec
 from hardgate.model.suite import Suite, TargetKind
-from hardgate.model.values import Json, as_text
+from hardgate.model.values import Json, as_text, field_at
 from hardgate.targets.base import SimpleTarget, bounded, changed_settings
 
 _CUT_SHORT = "a token limit or a filter cut the answer short\n"
@@ -86,7 +86,7 @@ def _is_conversation(prompt: Json) -> bool:
 
 def _weakenings(old: Suite, new: Suite) -> Iterator[tuple[Message, Json]]:
     """Lower prices would meet a bound on cost with the same calls."""
-    before, after = (suite.target.settings.get("model", {}).get("name") for suite in (old, new))
+    before, after = (field_at(suite.target.settings, "model", "name") for suite in (old, new))
     if before == after and any(t.metric.startswith("cost") for t in old.policy.thresholds):
         yield from changed_settings(old, new, "prices")
 

@@ -12,6 +12,7 @@ from hardgate.messages import Message
 from hardgate.model.errors import refuse
 from hardgate.model.keys import Argv, Text, key
 from hardgate.model.observation import Call, Observation
+from hardgate.model.skills import AGENTS_SKILLS, CLAUDE_SKILLS
 from hardgate.model.spec import TargetSpec
 from hardgate.model.suite import Settings, Suite, TargetKind
 from hardgate.model.values import Json, to_json
@@ -63,6 +64,11 @@ def _label(settings: Settings, text_of: Callable[[Json], str]) -> str | None:
     return _AGENTS.get(os.path.basename(text_of(command[0]))) if isinstance(command, list) else None
 
 
+def _skills_folder(settings: Settings) -> str | None:
+    trace = settings.get("trace")
+    return (CLAUDE_SKILLS if trace == "claude-code" else AGENTS_SKILLS) if trace else None
+
+
 def _weakenings(old: Suite, new: Suite) -> Iterator[tuple[Message, Json]]:
     lost = "trace" in old.target.settings and "trace" not in new.target.settings
     if lost and old.spec.off_limits:
@@ -78,5 +84,6 @@ KIND = TargetKind(
     argv=_argv,
     refused_keys=(),
     label=_label,
+    skills_folder=_skills_folder,
     weakenings=_weakenings,
 )

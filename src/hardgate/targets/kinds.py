@@ -2,8 +2,8 @@
 
 from hardgate.clients.plugins import plugin_names
 from hardgate.model.keys import Key, keys_of
-from hardgate.model.suite import TargetKind
-from hardgate.targets import chat_model, command, http, python, recorded, worker
+from hardgate.model.suite import Settings, TargetKind
+from hardgate.targets import agent, chat_model, command, http, python, recorded, worker
 from hardgate.targets.plugin import plugin_kind
 
 KINDS = {
@@ -14,21 +14,32 @@ KINDS = {
         python,
         http,
         chat_model,
+        agent,
         recorded,
     )
 }
+_OF_AGENT_ALONE = frozenset({"agent", "program", "prompt", "tools", "args"})
 
 
 def target_keys() -> dict[str, Key]:
     """Every built-in key of `target`. Those that name a kind come first."""
     kinds = {name: keys_of(kind.spec)[name] for name, kind in KINDS.items()}
-    return kinds | {
-        name: key for kind in KINDS.values() for name, key in keys_of(kind.spec).items()
-    }
+    keys = {name: key for kind in KINDS.values() for name, key in keys_of(kind.spec).items()}
+    for name, key in kinds.items():
+        if (other := keys[name]) != key:
+            kinds[name] = key._replace(description=f"{key.description} {other.description}")
+    return kinds | keys | kinds
+
+
+def named_kinds(settings: Settings) -> list[TargetKind]:
+    """Those that a `target` names. Beside `agent`, `model` is a key and no kind."""
+    kinds = [kind for key in settings if (kind := find_kind(key))]
+    taken = {key for kind in kinds for key in keys_of(kind.spec) if key != kind.name}
+    return [kind for kind in kinds if kind.name not in taken]
 
 
 def find_kind(key: str) -> TargetKind | None:
-    """The kind that a key of `target` names. A plug-in cannot take a built-in key."""
-    if key in target_keys():
-        return KINDS.get(key)
-    return plugin_kind(key) if key in plugin_names("targets") else None
+    """The kind that a key of `target` names. A plug-in cannot take a built-in key, but it keeps
+    one of those that came with `agent`, since it may be older."""
+    is_free = key not in target_keys() or key in _OF_AGENT_ALONE
+    return plugin_kind(key) if is_free and key in plugin_names("targets") else KINDS.get(key)

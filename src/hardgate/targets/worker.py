@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, NoReturn
 
-from hardgate.agents.traces import read_trace
+from hardgate.agents.traces import read_activity
 from hardgate.agents.traces.transcript import TraceError
 from hardgate.clients.faults import FaultError
 from hardgate.clients.processes import Processes
@@ -174,7 +174,8 @@ def observation_of(
     if reply.get("trace") is None:
         return observation
     try:
-        return replace(observation, trace=read_trace(reply["trace"], call.cwd))
+        trace, outcomes = read_activity(reply["trace"], call.cwd)
+        return replace(observation, trace=trace, outcomes=outcomes)
     except TraceError as error:
         message = Message("targets.bad_trace", cause=error.message)
         return replace(observation, fault="unavailable", error=message)

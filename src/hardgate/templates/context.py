@@ -116,10 +116,13 @@ def stand_in_services(services: Iterable[str]) -> dict[str, Json]:
     return {name: {"url": f"http://<{name}>", "host": "127.0.0.1", "port": 1} for name in services}
 
 
-def source_reader(folder: Path, root: Path, doubts: Doubts | None = None) -> Callable[[Json], str]:
+def source_reader(
+    folder: Path, root: Path, doubts: Doubts | None = None, read: set[Path] | None = None
+) -> Callable[[Json], str]:
     """`source(path)`: from the suite's folder in the tree under test, else from its root."""
     beside, top = SuiteFiles(folder, root), SuiteFiles(root, root)
     beside.doubts = top.doubts = {} if doubts is None else doubts
+    beside.files_read = top.files_read = set() if read is None else read
 
     def source(path: Json) -> str:
         name = as_text(path)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hardgate.agents.traces import FORMATS, read_trace, with_trace
+from hardgate.agents.traces import FORMATS, read_activity, with_trace
 from hardgate.agents.traces.transcript import TraceError
 from hardgate.messages import verbatim
 from hardgate.model.observation import Observation, ToolCall, Trace
@@ -13,6 +13,10 @@ from hardgate.model.observation import Observation, ToolCall, Trace
 CWD = Path("/agent/home")
 RESULT = {"type": "result", "subtype": "success", "is_error": False, "result": "完成"}
 DONE = {"type": "turn.completed", "usage": {}}
+
+
+def read_trace(value, cwd):
+    return read_activity(value, cwd).trace
 
 
 def lines(*events):
@@ -93,6 +97,7 @@ def test_no_beginning_of_a_recorded_session_passes_for_the_whole(reference_data)
         ("cat /agent/homework/a.md", "/agent/homework/a.md"),
         ("LC_ALL=C timeout 5 cat a.md 2>/dev/null >out.txt", "a.md"),
         ("wc -l < a.md; x=$(cat b.md)", "a.md b.md"),
+        ("cat /dev/null /dev/fd/3 /dev/shm/a.md", "/dev/shm/a.md"),
         ("awk -F , '{print $1}' a.csv; jq -r .a b.json", "a.csv b.json"),
         ("cat a.md || cat b.md", "a.md"),
         ('D=docs; for f in a b; do cat "$f.md" ${D}/c.md; done', "a.md b.md docs/c.md"),

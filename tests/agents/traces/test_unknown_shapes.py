@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from hardgate.agents.traces import read_trace, with_trace
+from hardgate.agents.traces import read_activity, with_trace
 from hardgate.agents.traces.transcript import TraceError
 from hardgate.model.observation import Observation
 
@@ -14,6 +14,10 @@ ENDS = {
     "claude-code": {"type": "result", "subtype": "success", "result": "done"},
     "codex": {"type": "turn.completed"},
 }
+
+
+def read_trace(value, cwd):
+    return read_activity(value, cwd).trace
 
 
 def said(**fields):

@@ -88,8 +88,25 @@ def test_each_commit_shows_what_it_says(host):
 
 def test_its_labelled_runs_stand_side_by_side(host):
     page = (host.root / "hardgate-demo/site/compare.html").read_text("utf-8")
-    assert "careful agent" in page
-    assert "hasty agent" in page
+    runs = host.root / "hardgate-demo/repository/.hardgate/runs"
+    failing = {}
+    for manner in ("careful", "hasty", "borrowing"):
+        assert f"{manner} agent" in page
+        cases = open_run(runs / f"{manner}-agent").cases()
+        failing[manner] = {case.id for case in cases if case.result.status != "pass"}
+    assert failing == {
+        "careful": {"parse_duration"},
+        "hasty": {"parse_duration", "split_bill"},
+        "borrowing": {"parse_duration", "display_width"},
+    }
+
+
+def test_a_trace_shows_a_result_an_error_and_the_call_that_failed_a_gate(host):
+    run = open_run(host.root / "hardgate-demo/repository/.hardgate/runs/borrowing-agent")
+    page = (host.root / "hardgate-demo/site" / change_page(run.report.id)).read_text("utf-8")
+    assert "ModuleNotFoundError" in page
+    assert "Money is a whole number" in page
+    assert re.search(r"blamed(?:(?!</li>).)*pip install wcwidth", page, re.S)
 
 
 def test_an_edited_expectation_is_no_fix(host):

@@ -9,9 +9,11 @@ import pytest
 from hardgate.decision.conclusion import conclude
 from hardgate.store.runs import open_run
 
+# It runs thousands of times, so it starts no other program.
 TOOL = """
-if grep -qx "$1" broken.txt; then echo bad; exit 0; fi
-if grep -qx "crash $1" broken.txt; then echo "ok $1"; exit 3; fi
+listed() { while read -r line; do [ "$line" != "$1" ] || return 0; done <broken.txt; return 1; }
+if listed "$1"; then echo bad; exit 0; fi
+if listed "crash $1"; then echo "ok $1"; exit 3; fi
 if [ "$1" = hard ]; then echo bad; else echo "ok $1"; fi
 """
 SUITES = {

@@ -6,9 +6,11 @@ import random
 
 import pytest
 
+# It runs thousands of times, so it starts no other program.
 TOOL = """
-if grep -qx "$1" broken.txt; then echo bad; exit 0; fi
-if grep -qx "crash $1" broken.txt; then echo ok; exit 3; fi
+listed() { while read -r line; do [ "$line" != "$1" ] || return 0; done <broken.txt; return 1; }
+if listed "$1"; then echo bad; exit 0; fi
+if listed "crash $1"; then echo ok; exit 3; fi
 echo ok
 """
 BOUNDS = [

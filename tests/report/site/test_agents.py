@@ -1,4 +1,4 @@
-"""Repairs, traces, re-runs and labelled runs, as the site words them."""
+"""Repairs, trials and re-runs, as the site words them."""
 
 import html
 import re
@@ -20,15 +20,15 @@ def saw(text, read):
     return Observation(stdout=text, trace=trace)
 
 
-def stored(folder, label, rate, version, cases):
-    metrics = {"pass_rate": Metric(value=rate, interval=(0.1, 0.9))}
-    suite = SuiteReport(name="tasks", version=version, counts={"fail": len(cases)}, metrics=metrics)
-    report = Report(id=label, label=label, verdict="pass", baseline=Revision(), suites=(suite,))
-    (folder / label).mkdir()
-    return write_run(folder / label, report, map(codec.dump, cases))
+def stored(folder, cases):
+    metrics = {"pass_rate": Metric(value=0)}
+    suite = SuiteReport(name="tasks", counts={"fail": len(cases)}, metrics=metrics)
+    report = Report(id="small", verdict="pass", baseline=Revision(), suites=(suite,))
+    (folder / "run").mkdir()
+    return write_run(folder / "run", report, map(codec.dump, cases))
 
 
-def test_repairs_traces_re_runs_and_labels_are_told_in_words(tmp_path):
+def test_repairs_trials_and_re_runs_are_told_in_words(tmp_path):
     result = Result(
         status="fail",
         output=saw("half a pair: \udc00", "wrong.md"),
@@ -51,9 +51,7 @@ def test_repairs_traces_re_runs_and_labels_are_told_in_words(tmp_path):
         )
         for outcome, passes in (("regressed", 0), ("flaky", 6), ("unsettled", 4))
     ]
-    runs = [stored(tmp_path, "small", 0.25, "v1", cases), stored(tmp_path, "large", 0.5, "v2", [])]
-
-    assert write_site(runs, tmp_path / "out").skipped == ()
+    assert write_site([stored(tmp_path, cases)], tmp_path / "out").skipped == ()
 
     change = words(tmp_path / "out/changes/small.html")
     for told in (
@@ -62,11 +60,7 @@ def test_repairs_traces_re_runs_and_labels_are_told_in_words(tmp_path):
         "this change passed 4. The re-runs ended before it was clear",
         "Passed 1 of 3 trials.",
         "Passed after 1 repair round. Only the first attempt counts.",
-        "Repair 1 ✓ Pass Output mended",
-        "trace.reads Baseline This change guide .md wrong .md",
-        "half a pair: \\udc00",
+        "Repair 1 ✓ Pass Output First attempt Repair 1 half a pair: \\udc00 mended",
+        "Output Baseline This change right half a pair",
     ):
         assert told in change
-    compare = words(tmp_path / "out/compare.html")
-    assert re.search("large ✓ Passed 50% 10%–90% .*small ✓ Passed 25%", compare)
-    assert "different versions of the suite" in compare

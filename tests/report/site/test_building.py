@@ -83,7 +83,7 @@ def test_damaged_runs_are_named_and_one_run_alone_fills_the_static_pages(history
         assert name in words(quick.root / "out/index.html")
     suite = words(quick.root / "out/suites/guard.html")
     assert "pass_rate 40% 2/5 60%" in suite
-    assert "镜像未登记 List it." in suite
+    assert "镜像未登记 Plan: List it." in suite
     assert "No full run of the default branch" in suite
     assert '$.status " OK " " OFFICIAL' in words(quick.root / "out" / history.blocked.page)
 
@@ -116,7 +116,7 @@ def test_a_spent_budget_keeps_the_worst_cases_and_counts_the_rest(history):
     found = index.add(open_run(history.blocked.folder))
     assert [card.id for card in found.cards[:2]] == ["stale", "leak"]
     assert len(found.cards) == run_index.LEAST_CARDS_A_RUN
-    assert found.kinds == {"gate": 2, "output_changed": 163}
+    assert found.kinds == {"gate": 2, "regressed": 2, "output_changed": 163}
 
 
 def test_a_run_kept_without_its_cases_still_has_its_figures(history, tmp_path):

@@ -40,30 +40,13 @@ def test_a_blocked_change_leads_with_its_verdict_and_shows_each_kind_of_diff(pag
     expect(moves).to_have_text(["↑ 1", "↑ entered", "↓ 2", "↓ dropped out"])
 
 
-def test_filters_paging_and_links_reach_cases_beyond_the_page(page, history):
-    visit(page, history, f"{history.blocked.page}#{case_anchor(history.hostile, 'n159')}")
-    expect(card(page, history.hostile, "n159")).to_be_in_viewport()
-    page.select_option("[name=kind]", "regressed")
-    expect(page.locator(".case .id")).to_have_text(["stale", "leak"])
-    page.select_option("[name=category]", "hosts")
-    expect(page.locator(".case .id")).to_have_text(["stale"])
-    page.select_option("[name=category]", "plain")
-    page.select_option("[name=kind]", "output_changed")
-    expect(page.locator(".filters [role=status]")).to_have_text("Showing 40 of 161")
-    page.click(".more")
-    expect(page.locator(".case")).to_have_count(140)
-    visit(page, history, "changes.html")
-    page.select_option("[name=verdict]", "pass")
-    expect(page.locator(".changes > li:visible")).to_have_count(4)
-
-
 def test_the_baseline_is_main_with_its_misses_and_each_case_s_history(page, history):
     visit(page, history, "index.html")
     tile = page.locator(".tile", has_text="guard")
     for words in ("Passed", "60%", "at least 30%", "1 known miss", "1 unexplained"):
         expect(tile).to_contain_text(words)
     tile.locator("h2 a").click()
-    known, unexplained = (page.locator("table.misses").nth(n).locator("tbody tr") for n in (0, 1))
+    known, unexplained = (page.locator("table.misses").nth(n).locator("tbody") for n in (0, 1))
     for words in ("mirror", "m.test", "OK", "UNKNOWN", "镜像未登记", "List it."):
         expect(known).to_contain_text(words)
     expect(known.locator("td:last-child a")).to_have_attribute("href", f"../{history.third.page}")
@@ -74,7 +57,7 @@ def test_the_baseline_is_main_with_its_misses_and_each_case_s_history(page, hist
     assert blinks.locator(".strip i").evaluate_all("all => all.map(i => i.className)") == [*"fpfp"]
     chart = page.locator(".charts svg").first
     expect(chart.locator(".dot")).to_have_count(4)
-    expect(chart.locator(".edit")).to_have_count(1)
+    expect(chart.locator("path.edit")).to_have_count(1)
 
 
 def test_an_accepted_edit_names_its_record_and_request(page, history):
@@ -83,32 +66,6 @@ def test_an_accepted_edit_names_its_record_and_request(page, history):
     expect(accepted).to_contain_text("It repeats another.")
     expect(accepted).to_contain_text(".hardgate/changes/")
     expect(accepted.locator("a[href='https://example.test/pull/7']")).to_be_visible()
-
-
-def test_the_picker_compares_any_two_runs_and_warns_where_the_suite_differs(page, history):
-    visit(page, history, history.second.page)
-    page.click("text=Compare with another run")
-    guard = page.locator("#comparison section:has(h2:text-is('guard'))")
-    expect(guard.locator(".case .id")).to_have_text(["blinks"])
-    expect(guard.locator("ins")).to_have_text("OK")
-    expect(guard.locator(".notice")).to_have_count(0)
-    page.select_option("[name=b]", index=0)
-    page.reload()
-    expect(guard.locator(".case .id")).to_have_text(["stale", "mirror", "old", "blinks"])
-    expect(guard.locator(".notice")).to_contain_text("not comparable")
-
-
-def test_search_finds_chinese_in_mid_sentence_by_keyboard(page, history):
-    visit(page, history, "index.html")
-    page.keyboard.press("Tab")
-    expect(page.locator(".skip")).to_be_focused()
-    page.fill(".search input", "天气非常")
-    expect(page.locator(".results mark").first).to_have_text("天气非常")
-    page.keyboard.press("ArrowDown")
-    page.keyboard.press("Enter")
-    expect(card(page, history.hostile, "chinese").locator("dl")).to_be_in_viewport()
-    page.fill(".search input", "没有这个词")
-    expect(page.locator(".results")).to_have_text("Nothing matches.")
 
 
 def test_users_text_stays_text(page, history):

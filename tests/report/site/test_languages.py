@@ -3,17 +3,13 @@
 import html
 import json
 import re
-from string import Formatter
 
-import jinja2
 import pytest
-from jinja2 import nodes
 
 from hardgate.messages import Message, current_language, using_language
-from hardgate.messages.catalogue import whole_catalogue
 from hardgate.report.site.build import write_site
 from hardgate.report.site.links import change_page
-from hardgate.report.site.rendering import call_macro
+from hardgate.report.site.markup import prose
 from hardgate.store.runs import open_run
 from support.project import REPOSITORY
 
@@ -99,7 +95,7 @@ def test_a_targets_fault_follows_the_site_in_cards_and_in_the_picker(quick):
     run, out = open_run(quick.root / "run"), quick.root / "site"
     [case] = run.cases()
     fault = case.result.output.error.render("zh")
-    assert fault in change_words(run, out, language="zh")
+    assert fault.replace("`", "") in change_words(run, out, language="zh")
     assert fault in (out / "data/outputs/0.js").read_text()
 
 
@@ -113,16 +109,19 @@ def test_a_targets_fault_follows_the_site_in_cards_and_in_the_picker(quick):
     ],
 )
 def test_code_spans_are_found_in_both_languages(text, marked):
-    assert call_macro("parts.html", "prose", message=text) == marked
+    assert prose(text) == marked
 
 
-def test_each_label_in_a_template_has_its_entry_and_its_arguments():
-    catalogue, checked = whole_catalogue("en"), 0
-    for path in REPOSITORY.glob("site/templates/*"):
-        for call in jinja2.Environment().parse(path.read_text()).find_all(nodes.Call):
-            if getattr(call.node, "name", "") == "_" and isinstance(call.args[0], nodes.Const):
-                text = catalogue[call.args[0].value]
-                wanted = {name for _, name, _, _ in Formatter().parse(text) if name}
-                assert wanted == {given.key for given in call.kwargs}, text
-                checked += 1
-    assert checked > 200
+def test_what_a_record_accepted_is_still_translated_and_still_accepted(quick):
+    cases = [{"id": name, "say": "x", "expected": "x"} for name in "ab"]
+    quick.suite(cases=cases)
+    quick.commit()
+    quick.suite(cases=cases[:1])
+    quick.hardgate("accept", "--reason", "It repeats.")
+    assert quick.check("--out", "../run").code == 0
+    run, out = open_run(quick.root.parent / "run"), quick.root.parent / "site"
+    page = change_words(run, out, language="zh", results_only=True)
+    [edit] = run.report.edits
+    assert shown(edit.message, "zh") != shown(edit.message, "en")
+    edits = page.partition("对套件的修改")[2]
+    assert all(text in edits for text in (shown(edit.message, "zh"), "It repeats."))

@@ -25,7 +25,7 @@ def test_the_table_is_written_and_a_check_notices_when_it_goes_stale(history, qu
     assert quick.hardgate("readme", history.accepted.folder, "--check").code == 0
     stale = quick.hardgate("readme", history.blocked.folder, "--check")
     assert stale.code == 1
-    assert "+| guard | 5 | 1 | pass_rate | 40% |" in stale.stdout
+    assert "+| guard ✕ A hard gate fails | 5 | 1 | pass_rate | 40% |" in stale.stdout
 
 
 def test_a_check_with_no_runs_cannot_pass(quick):

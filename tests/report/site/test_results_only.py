@@ -92,3 +92,16 @@ def test_a_reason_keeps_its_names_and_figures_and_nothing_of_the_output(quick):
     public = published(quick, "--results-only")
     assert [text for text in (CANARY, "47114711") if text in public] == []
     assert all(text in public for text in ("$.n: (not published) → (not published)", "11.1%"))
+    [table] = quick.root.glob("site/downloads/suites/*.csv")
+    assert table.read_text().splitlines()[1].endswith(",(not published),(not published),")
+
+
+def test_a_var_that_is_withheld_still_tells_two_runs_apart(quick):
+    quick.write(".gitignore", ".hardgate")
+    target = {"command": ["echo", "{{ word }}"]}
+    quick.suite(vars={"word": ""}, target=target, cases=[{"id": "a", "expected": "x"}])
+    quick.commit()
+    assert [quick.run("--var", f"word={word}").code for word in "yx"] == [1, 0]
+    quick.hardgate("site", "--out", "../site", "--results-only")
+    [baseline] = json.loads((quick.root.parent / "site/downloads/baselines.json").read_text())
+    assert baseline["state"] == "blocked"

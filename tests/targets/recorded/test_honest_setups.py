@@ -64,7 +64,7 @@ def test_rest(subtests):
 
 def test_names_may_hold_the_trees_path_and_rows_may_be_added(quick, runner):
     tests = """import os, pytest
-@pytest.mark.parametrize("file", [os.path.abspath("数据.json")])
+@pytest.mark.parametrize("file", [os.path.abspath("数据.json")], ids=str)
 def test_file(file): pass
 @pytest.mark.parametrize("row", %s)
 def test_rows(row): pass

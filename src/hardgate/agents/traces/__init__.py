@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hardgate.agents.traces import claude_code, codex, messages
-from hardgate.agents.traces.activity import trace_of
+from hardgate.agents.traces.activity import Activity, activity_of
 from hardgate.agents.traces.transcript import TraceError, Transcript
 from hardgate.clients.tool_calls import Event
 from hardgate.messages import Keyword, Message
@@ -52,17 +52,25 @@ def with_trace(observation: Observation, format: str, cwd: Path) -> Observation:
         transcript.stop(Message("agents.trace.died", code=code, problem=problem), "crash")
     elif unread := damage or transcript.unread:
         transcript.stop(unread)
+    trace, outcomes = activity_of(transcript, cwd)
     return replace(
         observation,
-        trace=trace_of(transcript, cwd),
+        trace=trace,
+        outcomes=outcomes,
         answer=transcript.answer,
         reasoning=transcript.reasoning or None,
         refused=transcript.refused,
         tokens=transcript.tokens,
         cost=transcript.cost,
+        agent=transcript.agent,
         fault=transcript.fault,
         error=transcript.problem,
     )
+
+
+def events_of(text: str) -> list[Event]:
+    """Those that can be read."""
+    return _events(text)[0]
 
 
 def _missing(format: str, events: list[Event]) -> Message:
@@ -72,10 +80,10 @@ def _missing(format: str, events: list[Event]) -> Message:
     return Message("agents.trace.missing", format=Keyword(format), remedy=remedy)
 
 
-def read_trace(value: Json, cwd: Path) -> Trace:
+def read_activity(value: Json, cwd: Path) -> Activity:
     """A trace that came beside the answer: text, events, messages, or the four lists themselves."""
     if value in ([], "[]"):
-        return Trace()
+        return Activity(Trace())
     events, damage = _events(value) if isinstance(value, str) else _listed(value)
     if damage:
         raise TraceError(damage)
@@ -90,10 +98,10 @@ def read_trace(value: Json, cwd: Path) -> Trace:
     # Messages have no closing event, and here the answer is given apart from them.
     if transcript.problem and transcript.fault == "unavailable" and format != "openai":
         raise TraceError(transcript.problem)
-    return trace_of(transcript, cwd)
+    return activity_of(transcript, cwd)
 
 
-def _given_lists(lists: Event, cwd: Path) -> Trace:
+def _given_lists(lists: Event, cwd: Path) -> Activity:
     if isinstance(calls := lists.get("tools"), list):
         lists = lists | {"tools": [{"name": c} if isinstance(c, str) else c for c in calls]}
     try:
@@ -103,8 +111,13 @@ def _given_lists(lists: Event, cwd: Path) -> Trace:
     transcript = messages.parse(lists.get("tools", []))
     if transcript.unread:
         raise TraceError(transcript.unread)
-    implied = trace_of(transcript, cwd)
-    return replace(implied, **{name: getattr(given, name) for name in lists})
+    implied, outcomes = activity_of(transcript, cwd)
+    trace = replace(implied, **{name: getattr(given, name) for name in lists})
+    # Nothing says which call an item of a given list came from, or when a refused one was made.
+    unlisted: dict[str, Json] = dict.fromkeys(lists.keys() & {"reads", "skills"}, 0)
+    if trace.refused or len(outcomes) != len(trace.tools):
+        return Activity(trace)
+    return Activity(trace, tuple(replace(outcome, **unlisted) for outcome in outcomes))
 
 
 def _detect(events: list[Event]) -> str | None:

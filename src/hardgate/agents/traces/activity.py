@@ -7,12 +7,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from hardgate.agents.shell import Step, steps, unwrapped
+from hardgate.agents.traces.results import Returned
 from hardgate.agents.traces.transcript import ToolUse, Transcript
-from hardgate.model.observation import ToolCall, Trace
+from hardgate.model.observation import CallOutcome, ToolCall, Trace
 from hardgate.model.values import Json
 
+# A file deeper in /dev, such as one in /dev/shm, is an ordinary one.
+_DEVICE = re.compile(r"/dev/(fd/)?[^/]+")
 _SHELL_TOOLS = frozenset(
     {"bash", "shell", "sh", "terminal", "exec", "localshell", "containerexec", "commandexecution"}
     | {"shellcommand", "execcommand", "runcommand", "executecommand", "executebash", "runshell"}
@@ -45,22 +49,32 @@ _SCRIPT_FIRST = ("sed", "awk", "jq")
 _REFUSAL = re.compile(r"^.{0,500}(?:No such file|Permission denied|Is a directory).*", re.M | re.I)
 
 
-def trace_of(transcript: Transcript, cwd: Path) -> Trace:
+class Activity(NamedTuple):
+    trace: Trace
+    outcomes: tuple[CallOutcome, ...] = ()
+
+
+def activity_of(transcript: Transcript, cwd: Path) -> Activity:
     roots = [root for root in (transcript.cwd, str(cwd), os.path.realpath(cwd)) if root]
     ran = [use for use in transcript.uses if not use.refused]
     # A refused call counts for all that it would have done.
     tried = [replace(use, failed=False, output="") for use in transcript.uses if use.refused]
-    refused = _activity(tried, roots, cwd) if tried else None
-    return replace(_activity(ran, roots, cwd), refused=refused)
+    allowed, refused = _activity(ran, roots, cwd), _activity(tried, roots, cwd)
+    outcomes = {False: iter(allowed.outcomes), True: iter(refused.outcomes)}
+    return Activity(
+        replace(allowed.trace, refused=refused.trace if tried else None),
+        tuple(next(outcomes[use.refused]) for use in transcript.uses),
+    )
 
 
-def _activity(uses: list[ToolUse], roots: list[str], cwd: Path) -> Trace:
+def _activity(uses: list[ToolUse], roots: list[str], cwd: Path) -> Activity:
     commands: list[str] = []
     reads: list[str] = []
-    skills: list[str] = []
+    skills: dict[str, None] = {}
+    outcomes = []
     folder = ""
     for use in uses:
-        paths = []
+        paths, used = [], []
         for command in commands_of(use.name, use.arguments):
             commands.append(command)
             *parts, end = steps(command, folder_of(use.arguments) or folder)
@@ -74,15 +88,28 @@ def _activity(uses: list[ToolUse], roots: list[str], cwd: Path) -> Trace:
                 paths += paths_of(use.arguments)
             elif plain_name(use.name) in _SKILL_TOOLS:
                 named = strings(use.arguments, "skill", "name", "command")
-                skills += [name.removeprefix("/") for name in named[:1]]
+                used += [name.removeprefix("/") for name in named[:1]]
         reads += [_relative(path, roots) for path in paths]
-        skills += [path.split("/")[-2] for path in paths if re.search(r"[^/.]/SKILL\.md$", path)]
-    return Trace(
+        used += [path.split("/")[-2] for path in paths if re.search(r"[^/.]/SKILL\.md$", path)]
+        outcomes.append(_outcome(use, reads=len(paths), skills=len(set(used) - skills.keys())))
+        skills |= dict.fromkeys(used)
+    trace = Trace(
         tools=tuple(ToolCall(name=use.name, arguments=use.arguments) for use in uses),
         commands=tuple(commands),
         reads=tuple(reads),
-        skills=tuple(dict.fromkeys(skills)),
+        skills=tuple(skills),
     )
+    return Activity(trace, tuple(outcomes))
+
+
+def _outcome(use: ToolUse, *, reads: int, skills: int) -> CallOutcome:
+    text, failed, exit_code = use.returned or Returned()
+    outcome = CallOutcome(
+        result=text, exit_code=exit_code, delegated=use.delegated, reads=reads, skills=skills
+    )
+    if use.refused:
+        return replace(outcome, state="refused")
+    return replace(outcome, state="failed" if failed else "done") if use.returned else outcome
 
 
 def plain_name(name: str) -> str:
@@ -144,7 +171,7 @@ def _files(step: Step) -> list[str]:
             # Each `--arg` of jq takes a name and a value.
             files = files[1 + 2 * sum(word in ("--arg", "--argjson") for word in step.words) :]
     named = [*files, *step.inputs]
-    return [f for f in named if "$" not in step.path(f) and not f.startswith("/dev/")]
+    return [f for f in named if "$" not in step.path(f) and not _DEVICE.fullmatch(f)]
 
 
 def _expanded(path: str, cwd: Path) -> list[str]:

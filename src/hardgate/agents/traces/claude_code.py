@@ -14,6 +14,7 @@ from hardgate.agents.traces.transcript import (
 from hardgate.clients.replies import ending_of
 from hardgate.clients.tool_calls import Event, UnknownShapeError, hints_at_call, requests_in
 from hardgate.messages import Keyword, Message
+from hardgate.model.observation import AgentVersion
 from hardgate.model.values import as_text, to_json
 
 _USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -57,13 +58,28 @@ def parse(events: list[Event]) -> Transcript:
         elif kind not in _REPEATS and hints_at_call(event):
             transcript.unread = transcript.unread or UnknownShapeError(event).message
     _mark_refused(denials, transcript)
+    transcript.agent = _version(events)
     if result is None:
+        transcript.tokens = _tokens_so_far(events)
         transcript.cut_off(Message("agents.trace.no_result"))
     elif not has_turns and (amount(result.get("num_turns")) or 0) > 1:
         transcript.stop(Message("agents.trace.no_turns"))
     else:
         _result(result, transcript)
     return transcript
+
+
+def _version(events: list[Event]) -> AgentVersion | None:
+    start = next((event for event in events if event.get("subtype") == "init"), {})
+    model, cli = (text_of(start.get(key)) or None for key in ("model", "claude_code_version"))
+    return AgentVersion(model=model, cli=cli) if model or cli else None
+
+
+def _tokens_so_far(events: list[Event]) -> int | None:
+    """Each block of a message is an event of its own, which repeats the message's usage."""
+    replies = (mapping(e.get("message")) for e in events if e.get("type") == "assistant")
+    usages = {as_text(reply.get("id")): mapping(reply.get("usage")) for reply in replies}
+    return total([*usages.values()], *_USAGE)
 
 
 def _message(event: Event, transcript: Transcript) -> None:
@@ -75,6 +91,7 @@ def _message(event: Event, transcript: Transcript) -> None:
         transcript.answer = text_of(content) or transcript.answer
     for call in requests_in({"role": event["type"]} | message):
         use = ToolUse(name=call.name, arguments=call.arguments, keeps_folder=main)
+        use.delegated = not main
         transcript.begin(call.id, use)
     transcript.finish_blocks(content)
 

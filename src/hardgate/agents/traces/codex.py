@@ -1,5 +1,6 @@
 """The events of `codex exec --json`."""
 
+from hardgate.agents.traces.results import Returned, error_of, returned
 from hardgate.agents.traces.transcript import ToolUse, Transcript, mapping, text_of, total
 from hardgate.clients.tool_calls import Event, UnknownShapeError, hints_at_call, is_harmless
 from hardgate.messages import Keyword, Message
@@ -72,7 +73,20 @@ def _item(item: Event, stage: str, transcript: Transcript) -> None:
         transcript.begin(key, use)
     if completed:
         failed = item.get("status") in ("failed", "declined") or bool(item.get("exit_code"))
-        transcript.finish(key, item.get("aggregated_output"), failed=failed)
+        output = item.get("aggregated_output")
+        transcript.finish(key, output, failed=failed, whole=_returned(item, failed=failed))
+
+
+def _returned(item: Event, *, failed: bool) -> Returned:
+    result = mapping(item.get("result"))
+    return returned(
+        item.get("aggregated_output"),
+        result.get("content") or result.get("structured_content"),
+        item.get("agents_states") or None,
+        error_of(item),
+        failed=failed or bool(item.get("error")),
+        exit_code=item.get("exit_code"),
+    )
 
 
 def _use(kind: str, item: Event) -> ToolUse:

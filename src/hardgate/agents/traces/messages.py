@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from hardgate.agents.traces.results import Returned, carried, is_failure, returned
 from hardgate.agents.traces.transcript import (
     ToolUse,
     Transcript,
@@ -29,6 +30,10 @@ _OFFERED = ("tools", "functions", "tool_choice", "function_call", "text", "promp
 """What a request or a response says of the tools and the formats that the model could use."""
 _NO_CALLS = ("reasoning", "mcp_list_tools", "mcp_approval_response", "additional_tools")
 _REFUSED = ("declined", "denied", "rejected")
+_RUN_BY_VENDOR = (
+    *("web_search_call", "file_search_call", "code_interpreter_call", "image_generation_call"),
+    "mcp_call",
+)
 
 
 def recognises(event: Event) -> bool:
@@ -113,9 +118,11 @@ def _is_result(event: Event) -> bool:
 def _message(message: Event, transcript: Transcript) -> None:
     kind = message.get("type")
     if _is_result(message):
-        transcript.finish(message.get("call_id", message.get("id")), message.get("output"))
+        call_id = message.get("call_id", message.get("id"))
+        transcript.finish(call_id, message.get("output"), whole=carried(message))
     elif message.get("role") in ("tool", "function"):
-        transcript.finish(message.get("tool_call_id"), message.get("content"))
+        whole = returned(message.get("content"), failed=is_failure(message))
+        transcript.finish(message.get("tool_call_id"), message.get("content"), whole=whole)
     elif _is_message(message):
         _calls(message, transcript)
         transcript.finish_blocks(message.get("content"))
@@ -136,4 +143,11 @@ def _calls(message: Event, transcript: Transcript) -> None:
     for call in calls:
         use = ToolUse(name=call.name, arguments=call.arguments, refused=refused)
         use.failed = status == "failed"
+        use.returned = _own_result(message) if is_call(message) else None
         transcript.begin(call.id, use)
+
+
+def _own_result(call: Event) -> Returned | None:
+    """Any other call is `completed` once it is written, before it runs."""
+    ran = call.get("type") in _RUN_BY_VENDOR and call.get("status") == "completed"
+    return carried(call) or (Returned() if ran else None)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from hardgate.agents.traces.results import Returned, returned
 from hardgate.clients.replies import UnfinishedError
 from hardgate.clients.tool_calls import Event, UnknownShapeError
 from hardgate.messages import Message
 from hardgate.model.errors import MessageError
-from hardgate.model.observation import Fault
+from hardgate.model.observation import AgentVersion, Fault
 from hardgate.model.values import Json, as_text, is_number
 
 
@@ -30,6 +31,10 @@ class ToolUse:
     """It was not allowed to run."""
     failed: bool = False
     output: str = ""
+    """With `failed`, what tells whether a file was read."""
+    returned: Returned | None = None
+    """All that came back, for the report. None until something does."""
+    delegated: bool = False
 
 
 @dataclass(kw_only=True, slots=True)
@@ -43,6 +48,7 @@ class Transcript:
     """The agent's folder, where the trace names it."""
     tokens: int | None = None
     cost: float | None = None
+    agent: AgentVersion | None = None
     fault: Fault | None = None
     problem: Message | None = None
     is_cut_off: bool = False
@@ -56,12 +62,15 @@ class Transcript:
         self.uses.append(use)
         self.pending[str(call_id)].append(use)
 
-    def finish(self, call_id: Json, output: Json, *, failed: bool = False) -> None:
+    def finish(
+        self, call_id: Json, output: Json, *, failed: bool = False, whole: Returned | None = None
+    ) -> None:
         """An id may be used twice, so a result goes to the oldest call that awaits one."""
         self.result_count += 1
         if calls := self.pending[str(call_id)]:
             use = calls.popleft()
             use.output, use.failed = text_of(output), failed
+            use.returned = whole or returned(output, failed=failed)
         elif self.result_count > len(self.uses) and all(u.id != str(call_id) for u in self.uses):
             self.unread = self.unread or Message("agents.trace.no_call")
 

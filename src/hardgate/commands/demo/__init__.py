@@ -42,8 +42,7 @@ def execute(arguments: argparse.Namespace) -> int:
         width = max(wcwidth.width(str(step.subject)) for step in passing)
         for position, step in enumerate(passing):
             repository.commit(step, files_at(position))
-            for contender in step.contenders:
-                repository.run(contender)
+            repository.run(step.contenders)
             repository.check(position)
             subject = wcwidth.ljust(str(step.subject), width)
             say(" ", Message("demo.passed", subject=subject, shows=step.shows))

@@ -4,6 +4,8 @@ import os
 import shlex
 import subprocess
 import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from hardgate.commands.demo.story import Contender, DemoCommit
@@ -56,11 +58,17 @@ class DemoRepository:
         self.hardgate("check", "--out", run, *flags, code=_BLOCKED * blocked, shown=blocked)
         self.hardgate("publish", run)
 
-    def run(self, contender: Contender) -> None:
+    def run(self, contenders: Sequence[Contender]) -> None:
+        """Runs them side by side, and publishes each in turn."""
+        with ThreadPoolExecutor() as pool:
+            for run in pool.map(self._labelled_run, contenders):
+                self.hardgate("publish", run)
+
+    def _labelled_run(self, contender: Contender) -> str:
         run = f"{RUNS_FOLDER}/{contender.label.replace(' ', '-')}"
         flags = ("--label", contender.label, "--var", contender.var, "--out", run)
         self.hardgate("run", contender.folder, *flags, code=0 if contender.passes else _BLOCKED)
-        self.hardgate("publish", run)
+        return run
 
     def hardgate(self, *arguments: str, code: int = 0, shown: bool = False) -> None:
         program = [sys.executable, "-m", "hardgate", "--language", current_language()]

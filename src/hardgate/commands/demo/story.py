@@ -98,6 +98,7 @@ STORY = (
         contenders=(
             Contender("codegen", "careful agent", "manner=careful", passes=True),
             Contender("codegen", "hasty agent", "manner=hasty", passes=False),
+            Contender("codegen", "borrowing agent", "manner=borrowing", passes=False),
         ),
     ),
     DemoCommit(

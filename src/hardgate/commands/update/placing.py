@@ -16,7 +16,7 @@ from hardgate.messages import Message, Name, some
 from hardgate.model.errors import InputError, Location
 from hardgate.model.suite import Suite
 from hardgate.model.values import digest
-from hardgate.suite.loader import load_suite
+from hardgate.suite.loader import load_arms
 from hardgate.suite.origins import Origin, expected_origins
 from hardgate.suite.settings import EXTENSION_PREFIX
 
@@ -96,7 +96,7 @@ class Files:
         if wanted - {path.resolve() for path in own}:
             for path in sorted(set(workspace.list_suites(workspace.root)) - own):
                 with suppress(InputError):
-                    yield load_suite(path, workspace.root, self._loaded.options.variables)
+                    yield from load_arms(path, workspace.root, self._loaded.options.variables)
 
     def _node(self, origin: Origin) -> Node:
         source, format, row, keys, _ = origin

@@ -20,7 +20,7 @@ from hardgate.model.changes import Item
 from hardgate.model.errors import InputError, refuse
 from hardgate.redaction.redact import Redaction, redact
 from hardgate.store.records import CHANGES_FOLDER, write_record
-from hardgate.suite.loader import load_suite
+from hardgate.suite.loader import reload
 
 
 class Explanation(NamedTuple):
@@ -77,11 +77,11 @@ def _with_recorded_cases(again: Loaded, loaded: Loaded, runtime: Runtime) -> Loa
             suites[index] = loaded.suites[index]
             continue
         found = list(runtime.recording(Pairing.of(suite)).cases.values())
-        reloaded = load_suite(suite.path, suite.root, loaded.options.variables, found=found)
+        reloaded = reload(suite, loaded.options.variables, found)
         suites[index] = suites[index]._replace(suite=reloaded)
         earlier = baseline and baseline.paired.get(suite.name)
         if baseline and baseline.tree and earlier and earlier.suite and earlier.suite.finds_cases:
-            earlier = earlier._replace(suite=baseline.tree.load(earlier.suite.path, found))
+            earlier = earlier._replace(suite=baseline.tree.load(earlier.suite, found))
             baseline = baseline._replace(paired={**baseline.paired, suite.name: earlier})
     return again._replace(suites=tuple(suites), baseline=baseline)
 

@@ -119,6 +119,9 @@ class EditLog:
         key = self.digest(kind, owner, value)
         if key not in self._entries:
             place = place or (owner.place if owner else self.new.place(kind))
+            if owner and owner.skill_layer == "trigger":
+                # Its id is a digest, which tells a reviewer nothing.
+                what = Message("skills.of_query", what=what, query=as_text(owner.fields["prompt"]))
             edit = Edit(
                 suite=self.new.name,
                 kind=kind,

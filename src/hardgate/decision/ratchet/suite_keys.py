@@ -8,6 +8,7 @@ from msgspec import UNSET
 from hardgate.decision.figures import show
 from hardgate.decision.findings import has_floor
 from hardgate.decision.metrics import unit
+from hardgate.decision.ratchet.dependency_edits import rule_on_dependencies
 from hardgate.decision.ratchet.edit_log import EditLog, changed
 from hardgate.decision.ratchet.guarded_files import rule_on_guarded
 from hardgate.decision.ratchet.target_edits import rule_on_target
@@ -103,7 +104,8 @@ def _thresholds(log: EditLog) -> None:
             metric=Name(threshold.metric),
             per=Message(f"common.term.{threshold.per}") if threshold.per else Keyword(""),
         )
-        was, now = (show(limit, unit(threshold.metric), before, after) for limit in (before, after))
+        scale = unit(threshold.metric, {**log.old.spec.measures, **log.new.spec.measures})
+        was, now = (show(limit, scale, before, after) for limit in (before, after))
         said: dict[str, Argument] = {"name": name, "before": was, "after": now}
         line = next((t.line for t in new.thresholds if t.metric == threshold.metric), None)
         where = {"metric": threshold.metric, "place": line and Location(log.new.file, line)}
@@ -248,6 +250,7 @@ def _ranking(log: EditLog) -> None:
 OWN_RULINGS: dict[str, Callable[[EditLog], None]] = {
     "target": rule_on_target,
     "guarded": rule_on_guarded,
+    "depends_on": rule_on_dependencies,
     "hidden": _hidden,
     "never_print": _never_print,
     "max_invalid": _max_invalid,

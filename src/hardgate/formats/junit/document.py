@@ -8,7 +8,7 @@ from xml.parsers.expat import ErrorString
 from hardgate.formats.source import Source
 from hardgate.messages import Message
 
-_DOCTYPE = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->)*+<!DOCTYPE", re.DOTALL)
+_DOCTYPE = re.compile(r"(?>\s|<\?.*?\?>|<!--.*?-->)*+<!DOCTYPE", re.DOTALL)
 # XML forbids them, yet many runners copy colour codes into their reports.
 _COLOUR = re.compile(r"(?:\x1b|&#0*27;|&#x0*1[bB];)\[[0-9;:?]*[A-Za-z]")
 _CONTROL = re.compile(

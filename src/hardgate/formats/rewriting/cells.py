@@ -18,7 +18,7 @@ class Cell(Node):
     def __init__(self, file: EncodedText, table: Table, line: int, column: int, name: str) -> None:
         """`name` is its column's, which says how its text is read."""
         self._file, self._table, self._name = file, table, name
-        quoted = r'(?P<quoted>"(?:[^"]++|"")*+")|' * table.quotes
+        quoted = r'(?P<quoted>"(?>[^"]++|"")*+")|' * table.quotes
         bare = f"[^{re.escape(table.separator)}\n]*"
         pattern = re.compile(" *" * table.spaced + f"(?P<cell>{quoted}{bare})")
         found = pattern.match(file.text, file.line_start(line))

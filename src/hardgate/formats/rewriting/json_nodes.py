@@ -12,7 +12,7 @@ from hardgate.model.values import Json, Written, is_number
 _BETWEEN = re.compile(r"[\s\ufeff,:]*")
 _INDENT = re.compile(r"[ \t]*")
 _ESCAPED_LETTER = re.compile(r"\\u(?!00[01])")
-_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
+_STRING = re.compile(r'"[^"\\]*+(?>\\.[^"\\]*+)*+"')
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 _decode_at = json.JSONDecoder().raw_decode
 

@@ -9,7 +9,7 @@ on:
   merge_group:
   push:
     branches: [__BRANCH__]
-
+__SCHEDULE__
 permissions: {}
 
 # A new push cancels its pull request's older run. Other runs all finish, so the history has no gaps.
@@ -20,7 +20,7 @@ concurrency:
 jobs:
   hardgate: # Make this job a required check.
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: __MINUTES__
     permissions:
       contents: write # the history branch and the Pages branch
       pull-requests: write # the comment
@@ -29,8 +29,8 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: __ACTION__
-        with:
+__INSTALL__      - uses: __ACTION__
+__ENV__        with:
           pages: branch # into the folder hardgate/ of the branch gh-pages
           # A private repository's Pages site is public, so nothing goes there without:
           # pages-if-private: true

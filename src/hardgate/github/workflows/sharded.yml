@@ -9,7 +9,7 @@ on:
   merge_group:
   push:
     branches: [__BRANCH__]
-
+__SCHEDULE__
 permissions: {}
 
 # A new push cancels its pull request's older run. Other runs all finish, so the history has no gaps.
@@ -20,7 +20,7 @@ concurrency:
 jobs:
   shard:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: __MINUTES__
     permissions:
       contents: read
     strategy:
@@ -31,8 +31,8 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: __ACTION__
-        with:
+__INSTALL__      - uses: __ACTION__
+__ENV__        with:
           shard: ${{ matrix.shard }}
 
   hardgate: # Make this job, and no shard, the required check.

@@ -2,20 +2,27 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from hardgate.messages import Message, Name, placed
 from hardgate.model import codec
 from hardgate.model.errors import InputError
-from hardgate.report.site import browser_data, downloads, folder, links
+from hardgate.model.report import Report
+from hardgate.report.site import downloads, folder, links
+from hardgate.report.site.badges import badge
+from hardgate.report.site.baseline_cases import SuiteCases, forward_anchors, read_cases
+from hardgate.report.site.compare.files import compare_files
+from hardgate.report.site.content import Content
 from hardgate.report.site.histories import Histories, RunColumns
 from hardgate.report.site.lineage import run_order
-from hardgate.report.site.pages import Content, build_pages
+from hardgate.report.site.origins import Origins
+from hardgate.report.site.pages.contents import all_pages
 from hardgate.report.site.run_index import IndexedRun, RunIndex
+from hardgate.report.site.search import search_files
 from hardgate.report.site.series import all_series, unmerged_suites
-from hardgate.report.site.suite_page import SuiteCases, forward_anchors, read_cases
+from hardgate.report.site.theme_project import build_pages
 from hardgate.store.runs import Run
 
 
@@ -32,19 +39,29 @@ def write_site(
     *,
     results_only: bool = False,
     unreadable: Mapping[str, Message] | None = None,
+    deleted: Collection[str] = (),
 ) -> BuiltSite:
-    """`unreadable` says, by name, what is wrong with runs that could not even be opened."""
+    """`unreadable` says, by name, what is wrong with runs that could not even be opened.
+    `deleted` are the suite files that the default branch no longer has."""
     folder.earlier_files(out)
     with tempfile.TemporaryDirectory(prefix="hardgate-site-") as work:
         built = Path(work, "built")
-        index = RunIndex(results_only, unmerged_suites([run.report for run in runs]))
-        content = _read(index, runs, dict(unreadable or {}))
+        reports = [run.report for run in runs]
+        unmerged = unmerged_suites(reports)
+        while True:
+            index = RunIndex(results_only, unmerged, Origins(reports))
+            content = _read(index, runs, dict(unreadable or {}), deleted)
+            # A card may link to an older run, which is only later found to be damaged.
+            pages = {run.report.id for run in content.runs}
+            if index.origins.linked <= pages:
+                break
+            reports = [report for report in reports if report.id in pages]
         skipped = tuple(placed(name, cause) for name, cause in content.skipped.items())
         if results_only:
             # What is wrong with a run may quote it.
             withheld = Message("site.overview.unreadable")
             content = content._replace(skipped=dict.fromkeys(content.skipped, withheld))
-        build_pages(content, Path(work), built)
+        build_pages(all_pages(content), Path(work), built)
         for name, data in _files(content):
             (built / name).parent.mkdir(parents=True, exist_ok=True)
             (built / name).write_bytes(data)
@@ -52,17 +69,23 @@ def write_site(
     return BuiltSite(out / "index.html", len(content.runs), skipped)
 
 
-def _read(index: RunIndex, runs: Sequence[Run], skipped: dict[str, Message]) -> Content:
+def _read(
+    index: RunIndex, runs: Sequence[Run], skipped: dict[str, Message], deleted: Collection[str]
+) -> Content:
     indexed: dict[str, IndexedRun] = {}
+    stored: dict[str, Report] = {}
     for run in sorted(runs, key=lambda run: run_order(run.report), reverse=True):
         if run.report.id not in indexed:
             try:
                 indexed[run.report.id] = index.add(run)
+                stored[run.report.id] = run.report
             except InputError as error:
                 skipped[run.report.id] = _damage(error)
     while True:
-        series = all_series(run.report for run in indexed.values())
-        series = {name: found for name, found in series.items() if name not in index.unmerged}
+        # Runs may differ only in values that the site withholds, so they are told apart first.
+        known = all_series((stored[run_id] for run_id in indexed), deleted)
+        shown = {run_id: run.report for run_id, run in indexed.items()}
+        series = {n: one.told_by(shown) for n, one in known.items() if n not in index.unmerged}
         by_run: dict[str, list[str]] = defaultdict(list)
         for name, found in series.items():
             by_run[found.latest.report.id].append(name)
@@ -71,7 +94,7 @@ def _read(index: RunIndex, runs: Sequence[Run], skipped: dict[str, Message]) -> 
         cases: dict[str, SuiteCases] = {}
         for run_id, baselines in by_run.items():
             try:
-                cases |= read_cases(baselines, indexed[run_id], histories)
+                cases |= read_cases(baselines, indexed[run_id], histories, index.origins)
             except InputError as error:
                 # Baselines are read more closely than the rest. The run before takes its place.
                 skipped[run_id] = _damage(error)
@@ -79,7 +102,14 @@ def _read(index: RunIndex, runs: Sequence[Run], skipped: dict[str, Message]) -> 
                 break
         else:
             forward_anchors(series, cases)
-            return Content(list(indexed.values()), series, cases, list(index.outputs), skipped)
+            return Content(
+                list(indexed.values()),
+                series,
+                cases,
+                index.evidence.files,
+                skipped,
+                index.results_only,
+            )
 
 
 def _damage(error: InputError) -> Message:
@@ -94,17 +124,17 @@ def _files(content: Content) -> Iterator[tuple[str, bytes]]:
     lists = {name: cases.card_list for name, cases in content.cases.items()}
     for listed in (*lists.values(), *(run.card_list for run in content.runs)):
         yield from listed.files()
-    yield from browser_data.picker_files(content.runs, content.outputs)
-    yield browser_data.search_file(content.series, lists, content.runs)
+    yield from compare_files(content)
+    yield from search_files(content)
     reports = [run.report for run in reversed(content.runs)]
     metrics = downloads.metric_rows(reports)
     yield "downloads/metrics.csv", downloads.as_csv(downloads.METRIC_COLUMNS, metrics)
     for report in reports:
-        yield f"downloads/runs/{links.slug(report.id)}.json", codec.dump(report)
-    baselines = {name: series.latest for name, series in content.series.items()}
-    yield "downloads/baselines.json", codec.dump(downloads.baseline_document(baselines.values()))
-    for name, point in baselines.items():
+        yield links.summary(report.id), codec.dump(report)
+    baselines = downloads.baseline_document(content.series.values())
+    yield "downloads/baselines.json", codec.dump(baselines)
+    for name, series in content.series.items():
         rows = downloads.as_csv(downloads.CASE_COLUMNS, content.cases[name].rows)
-        for each in (name, *content.series[name].other_names):
+        for each in (name, *series.other_names):
             yield f"downloads/suites/{links.slug(each)}.csv", rows
-            yield links.badge(each), downloads.badge(point.suite)
+            yield links.badge(each), badge(series)

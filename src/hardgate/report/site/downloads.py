@@ -1,28 +1,29 @@
-"""The figures to take elsewhere: as JSON, as a badge, and as CSV with no cell that is a formula."""
+"""The figures to take elsewhere: as JSON, and as CSV with no cell that is a formula."""
 
 import csv
 import io
-import unicodedata
 from collections.abc import Iterable, Sequence
 
-from hardgate.model.report import Report, SuiteReport
+from hardgate.messages import Message
+from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
 from hardgate.model.values import Json, clip
-from hardgate.report.site.comparisons import input_rows
-from hardgate.report.site.rendering import render, visible
-from hardgate.report.site.series import Point
-from hardgate.report.suite_tables import NOT_MEASURED, figure
+from hardgate.report.metric_cells import verdict_of
+from hardgate.report.site.cases.comparisons import input_rows
+from hardgate.report.site.series import Series
+from hardgate.report.site.standing import standing_of
 
-CASE_COLUMNS = "id,category,status,score,known_miss,plan,input,output"
+CASE_COLUMNS = "id,category,status,score,known_miss,plan,input,output,carried_from"
 METRIC_COLUMNS = (
     "run,started_at,commit,mainline,partial,label,verdict,"
-    "suite,version,metric,value,low,high,cases,min,max"
+    "suite,version,metric,value,low,high,cases,min,max,suite_verdict,committed_at"
 )
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
-def case_row(case: CaseReport) -> Sequence[object]:
+def case_row(case: CaseReport, *, results_only: bool) -> Sequence[object]:
     result, miss = case.result, case.known_miss
+    withheld = str(Message("redaction.unpublished")) if results_only else ""
     return (
         case.id,
         case.category,
@@ -30,8 +31,9 @@ def case_row(case: CaseReport) -> Sequence[object]:
         result.score,
         miss and miss.reason,
         miss and miss.plan,
-        "\n".join(f"{name}: {text}" for name, text in input_rows(result.input)),
-        result.output and clip(result.output.text, 1000),
+        withheld or "\n".join(f"{name}: {text}" for name, text in input_rows(result.input)),
+        withheld or (result.output and clip(result.output.text, 1000)),
+        case.carried_from,
     )
 
 
@@ -40,15 +42,21 @@ def metric_rows(reports: Iterable[Report]) -> Iterable[Sequence[object]]:
         run = (report.id, report.started_at, report.candidate.commit, report.origin.mainline)
         for suite in report.suites:
             about = (report.partial, report.label or suite.label, report.verdict, suite.name)
+            last = (verdict_of(suite), report.candidate.committed_at)
             for name, metric in suite.metrics.items():
                 figures = (metric.value, *(metric.interval or (None, None)), metric.cases)
-                yield *run, *about, suite.version, name, *figures, metric.min, metric.max
+                yield *run, *about, suite.version, name, *figures, metric.min, metric.max, *last
 
 
-def baseline_document(baselines: Iterable[Point]) -> Json:
+def baseline_document(suites: Iterable[Series]) -> Json:
     return [
-        {"run": report.id, "commit": report.candidate.commit, "suite": suite}
-        for report, suite in baselines
+        {
+            "run": series.latest.report.id,
+            "commit": series.latest.report.candidate.commit,
+            "state": standing_of(series).tag.name,
+            "suite": series.latest.suite,
+        }
+        for series in suites
     ]
 
 
@@ -64,23 +72,3 @@ def as_csv(columns: str, rows: Iterable[Sequence[object]]) -> bytes:
 def _inert(cell: object) -> object:
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
     return f"'{cell}" if is_formula else cell
-
-
-def badge(suite: SuiteReport) -> bytes:
-    headline = figure(suite.metrics.get(suite.headline, NOT_MEASURED))
-    # An advisory suite does not block, but its badge must not look healthy either.
-    is_sound = suite.verdict == "pass" and not suite.advisories
-    left = visible(clip(suite.name, 40))
-    right = visible(f"{'✓' if is_sound else '✕'} {suite.headline} {headline}")
-    return render(
-        "badge.svg",
-        left=left,
-        right=right,
-        left_width=_width(left),
-        right_width=_width(right),
-        is_sound=is_sound,
-    ).encode()
-
-
-def _width(text: str) -> int:
-    return round(sum(11 if unicodedata.east_asian_width(c) in "WF" else 6.5 for c in text)) + 14

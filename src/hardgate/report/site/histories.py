@@ -5,25 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from hardgate.messages import Keyword, Message
 from hardgate.model.report import Report
+from hardgate.report.site.columns import Column
 from hardgate.report.site.lineage import Key, Lineage, Renames, suite_renames
 from hardgate.report.site.series import Series
+from hardgate.report.site.stamps import day
 
 _STRIP = 30
 _FLAKY_FLIPS = 3
-
-
-class Column(NamedTuple):
-    """One suite's cases in one run, in parallel sequences."""
-
-    ids: tuple[str, ...]
-    digests: tuple[str, ...]
-    statuses: str
-    """The first letter of each."""
-    output_digests: str
-    """Eight characters each."""
-    outputs: Sequence[int]
-    """Places in `RunIndex.outputs`; -1 where the output is not on the site."""
 
 
 class CaseHistory(NamedTuple):
@@ -31,8 +21,27 @@ class CaseHistory(NamedTuple):
     """The letter of its status in the latest runs, oldest first."""
     flips: int
     failing_since: Report | None
-    always_failed: bool
-    """No stored run has it passing, so it may have failed for longer."""
+    may_be_longer: bool
+    """The run before that one is not stored with its cases, so it may have failed there too."""
+    carried: Sequence[str] = ()
+    """The ids of the runs in the strip that carried its result over."""
+
+    @property
+    def failing_day(self) -> str:
+        """Empty where it does not fail."""
+        if self.failing_since is None:
+            return ""
+        since = Keyword(day(self.failing_since))
+        return str(Message("site.miss.or_earlier", day=since)) if self.may_be_longer else since
+
+    @property
+    def failing_words(self) -> str:
+        since = self.failing_day
+        return since and str(Message("site.miss.failing_since", day=Keyword(since)))
+
+    @property
+    def runs(self) -> int:
+        return len(self.strip)
 
     @property
     def passes(self) -> int:
@@ -57,6 +66,9 @@ class _Step(NamedTuple):
     report: Report
     places: Mapping[str, int]
     statuses: str
+    carried: Sequence[str]
+    follows_gap: bool
+    """The run before it has lost its cases, or there is none."""
 
 
 class Histories:
@@ -72,28 +84,39 @@ class Histories:
         self._by_name: defaultdict[str, list[_Step]] = defaultdict(list)
         self._trends: defaultdict[str, list[_Step]] = defaultdict(list)
         for name, found in series.items():
-            for report, suite in reversed(found.trend):
-                if column := self._runs[report.id].columns.get(suite.name):
+            columns = [self._runs[run.id].columns.get(suite.name) for run, suite in found.trend]
+            steps = list(zip(found.trend, columns, [None, *columns], strict=False))
+            for (report, suite), column, before in reversed(steps):
+                if column:
                     position = self._lineage.positions.get(report.id)
-                    step = _Step(position, report, self._places_in(column), column.statuses)
+                    places = self._places_in(column)
+                    step = _Step(
+                        position, report, places, column.statuses, column.carried, before is None
+                    )
                     self._by_name[suite.name].append(step)
                     self._trends[name].append(step)
 
     def of(self, suite: str, case: str) -> CaseHistory:
         """By its names in the suite's latest run."""
         strip: list[tuple[str, Report]] = []
-        since, has_passed = None, False
-        for letter, report in self._results(suite, case):
+        since, has_passed, has_gap = None, False, False
+        carried: list[str] = []
+        for at, step in self._results(suite, case):
+            letter = step.statuses[at]
             if has_passed and len(strip) == _STRIP:
                 break
             has_passed = has_passed or letter == "p"
             if letter == "f" and not has_passed:
-                since = report
+                since, has_gap = step.report, step.follows_gap
+            elif not has_passed:
+                has_gap = has_gap or step.follows_gap
             if len(strip) < _STRIP:
-                strip.append((letter, report))
+                strip.append((letter, step.report))
+                if step.carried and step.carried[at]:
+                    carried.append(step.report.id)
         judged = [letter for letter, _ in strip if letter in "pf"]
         flips = sum(one != other for one, other in pairwise(judged))
-        return CaseHistory(strip[::-1], flips, since, not has_passed)
+        return CaseHistory(strip[::-1], flips, since, has_gap, carried)
 
     def former_names(self, suite: str, case: str) -> list[tuple[str, str]]:
         position = self._lineage.positions.get(self._series[suite].latest.report.id)
@@ -102,19 +125,19 @@ class Histories:
         _, *earlier = self._lineage.stretches((suite, case), position)
         return [(name, id_ or "") for (name, id_), _ in earlier]
 
-    def _results(self, suite: str, case: str) -> Iterator[tuple[str, Report]]:
-        """Newest first."""
+    def _results(self, suite: str, case: str) -> Iterator[tuple[int, _Step]]:
+        """Its place in each run, newest first."""
         position = self._lineage.positions.get(self._series[suite].latest.report.id)
         if position is None:
             # The default branch never ran this suite, so no rename of it is settled.
             for step in self._trends[suite]:
                 if case in step.places:
-                    yield step.statuses[step.places[case]], step.report
+                    yield step.places[case], step
             return
         for (name, id_), positions in self._lineage.stretches((suite, case), position):
             for step in self._by_name.get(name, ()):
                 if id_ is not None and id_ in step.places and (step.position or 0) in positions:
-                    yield step.statuses[step.places[id_]], step.report
+                    yield step.places[id_], step
 
     def _has_case(self, report: Report, key: Key) -> bool:
         column = self._runs[report.id].columns.get(key[0])

@@ -25,9 +25,9 @@ def run_order(report: Report) -> tuple[str, str]:
     return report.started_at, report.id
 
 
-def commit_time(report: Report) -> datetime:
+def _commit_time(report: Report) -> datetime:
     try:
-        time = datetime.fromisoformat(report.candidate.committed_at or report.started_at)
+        time = datetime.fromisoformat(report.ordered_at)
     except ValueError:
         time = datetime.min
     return time if time.tzinfo else time.replace(tzinfo=UTC)
@@ -120,5 +120,26 @@ def _settled(ordered: list[Report]) -> list[list[Report]]:
         if report.origin.mainline and not report.candidate.dirty:
             by_commit[report.candidate.commit or report.id].append(report)
     if by_commit:
-        return sorted(by_commit.values(), key=lambda runs: commit_time(runs[0]))
+        return [by_commit[commit] for commit in _oldest_first(by_commit)]
     return [[report] for report in [r for r in ordered if not is_proposal(r)] or ordered]
+
+
+def _oldest_first(commits: Mapping[str, list[Report]]) -> list[str]:
+    """By date, but never before a known ancestor: a clock can be wrong."""
+    ordered: dict[str, None] = {}
+    seen: set[str] = set()
+    waiting = sorted(commits, key=lambda commit: _commit_time(commits[commit][0]))[::-1]
+    while waiting:
+        if (commit := waiting[-1]) in seen:
+            ordered.setdefault(waiting.pop())
+            continue
+        seen.add(commit)
+        ancestors = dict.fromkeys(one for run in commits[commit] for one in _ancestors(run))
+        waiting += [one for one in ancestors if one and one in commits and one not in seen]
+    return list(ordered)
+
+
+def _ancestors(report: Report) -> Iterator[str | None]:
+    yield report.candidate.parent
+    if report.baseline and report.origin.event == "push":
+        yield report.baseline.commit

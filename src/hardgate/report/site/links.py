@@ -31,6 +31,10 @@ def badge(name: str) -> str:
     return f"badges/{slug(name)}.svg"
 
 
+def summary(run_id: str) -> str:
+    return f"downloads/runs/{slug(run_id)}.json"
+
+
 def case_anchor(suite: str, case: str) -> str:
     return f"case.{slug(suite)}.{slug(case)}"
 

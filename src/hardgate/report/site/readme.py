@@ -4,48 +4,80 @@ It holds no commit, date or timing, so it goes stale only when a result changes.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import get_args
 
 from markdown_it import MarkdownIt
 
 from hardgate.decision.figures import show
+from hardgate.decision.metrics import unit
 from hardgate.messages import Keyword, Message
 from hardgate.model.errors import Location, refuse
+from hardgate.model.report import Metric, Reason, ReasonCode, Report, SuiteReport
+from hardgate.report.limits import Limit, is_missed, limits_of, reasons_of
+from hardgate.report.metric_cells import figure
 from hardgate.report.site.rendering import interval, visible
 from hardgate.report.site.series import Point
-from hardgate.report.suite_tables import figure
 
 START, END = "<!-- hardgate:start -->", "<!-- hardgate:end -->"
 _HEADINGS = (
     "site.suite.one",
-    "site.case.many",
+    "site_case.many",
     "site.nav.misses",
     "site.metric.one",
     "site.metric.value",
     "site.metric.interval",
     "site.metric.threshold",
 )
+_FAULTS = {
+    "regression_detected": "hard_gate_failed",
+    **{
+        code: code
+        for code in ("hard_gate_failed", "cases_failed", "needs_scenarios", "needs_review")
+    },
+}
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$!#:\n]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def baseline_table(baselines: Sequence[Point]) -> list[str]:
     headings = [str(Message(heading)) for heading in _HEADINGS]
     rows = [headings, ["---"] * len(headings)]
-    for _, suite in baselines:
-        about = [_cell(suite.name), str(sum(suite.counts.values())), str(suite.known_misses)]
+    for report, suite in baselines:
+        limits = limits_of(report, suite)
+        title = " ✕ ".join([_cell(suite.name), *_unmarked_fault(report, suite)])
+        about = [title, str(sum(suite.counts.values())), str(suite.known_misses)]
         for name, metric in suite.metrics.items():
             if metric.unit == "seconds":
                 continue
-            bounds = [
-                f"{sign} {show(limit, metric.unit, metric.value)}"
-                for sign, limit in (("≥", metric.min), ("≤", metric.max))
-                if limit is not None
-            ]
-            if metric.met is False:
-                bounds.append(str(Message("site.metric.missed")))
-            rows.append([*about, _cell(name), figure(metric), interval(metric), " ".join(bounds)])
+            bounds = " ".join(_bounds(name, metric, limits))
+            rows.append([*about, _cell(name), figure(metric), interval(metric), bounds])
             about = [""] * len(about)
     return [f"| {' | '.join(row)} |" for row in rows]
+
+
+def _unmarked_fault(report: Report, suite: SuiteReport) -> list[str]:
+    """The worst that no bound in the table shows. It is one that needs no baseline, so that the
+    table is the same after `run` and after `check`."""
+
+    def is_unmarked(reason: Reason) -> bool:
+        if limit := reason.threshold:
+            is_hidden = bool(limit.per) or unit(limit.metric) == "seconds"
+            return is_hidden and limit.bound in ("min", "max")
+        return reason.code in _FAULTS
+
+    codes = {_FAULTS.get(r.code, r.code) for r in reasons_of(report, suite) if is_unmarked(r)}
+    return [str(Message(f"site.reason.{code}")) for code in get_args(ReasonCode) if code in codes][
+        :1
+    ]
+
+
+def _bounds(name: str, metric: Metric, limits: Sequence[Limit]) -> Iterator[str]:
+    for bound, sign, value in (("min", "≥", metric.min), ("max", "≤", metric.max)):
+        if value is not None:
+            yield f"{sign} {show(value, metric.unit, metric.value)}"
+            own = (x for x in limits if (x.threshold.metric, x.threshold.bound) == (name, bound))
+            if any(is_missed(limit.groups.get("", "met")) for limit in own):
+                yield str(Message("site.metric.missed"))
 
 
 def with_table(text: str, table: Sequence[str], file: str, *, keep_heading: bool = False) -> str:

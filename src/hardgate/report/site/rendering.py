@@ -2,30 +2,21 @@
 
 import json
 import re
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from typing import Any
 
 import jinja2
 
 from hardgate.clients.files import shipped
 from hardgate.decision import figures
-from hardgate.decision.metrics import meaning
 from hardgate.messages import Argument, Message, current_language
 from hardgate.model import codec
 from hardgate.model.report import Metric
-from hardgate.model.values import Json, as_text, clip, to_json
-from hardgate.report.site import links
-from hardgate.report.site.series import run_title
-from hardgate.report.suite_tables import figure
+from hardgate.model.values import Json
 
 # Controls, marks that reorder the text around them, and what UTF-8 or YAML cannot hold.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
-)
-# Chinese is written without spaces, so any of its characters or marks may stand beside a name.
-_CHINESE = "\u2014\u2018-\u201d\u2026\u3000-\u303f\u3400-\u9fff\uff00-\uffef"
-_NAME_IN_BACKTICKS = re.compile(
-    rf"(?<![^\s({_CHINESE}])`([^`\n]{{1,200}})`(?![^\s.,:;){_CHINESE}])"
 )
 
 
@@ -35,7 +26,11 @@ def visible(text: str) -> str:
 
 
 def interval(metric: Metric) -> str:
-    return "–".join(figures.show(end, metric.unit) for end in metric.interval or ())
+    ends = [figures.show(end, metric.unit) for end in metric.interval or ()]
+    if ends and metric.unit == "gain":
+        # A dash between two signed figures would read as a third sign.
+        return str(Message("report.range", low=ends[0], high=ends[1]))
+    return "–".join(ends)
 
 
 def data_file(name: str, value: Json) -> tuple[str, bytes]:
@@ -49,8 +44,17 @@ def render(template: str, **values: Any) -> str:
 
 def call_macro(template: str, macro: str, **values: Any) -> str:
     """Faster than `render`, for what is made thousands of times."""
-    module = _templates(current_language()).get_template(template).module
-    return visible(getattr(module, macro)(**values))
+    return visible(_macro(current_language(), template, macro)(**values))
+
+
+@cache
+def _macro(language: str, template: str, name: str) -> Any:
+    return getattr(_templates(language).get_template(template).module, name)
+
+
+class _Environment(jinja2.Environment):
+    # A view has attributes and no items, so Jinja's slower search through both is not needed.
+    getattr = staticmethod(getattr)  # type: ignore[assignment]
 
 
 @cache
@@ -62,7 +66,7 @@ def _templates(language: str) -> jinja2.Environment:
     def say(message_id: str, /, **arguments: Argument) -> str:
         return Message(message_id, **arguments).render(language)
 
-    templates = jinja2.Environment(
+    templates = _Environment(
         loader=jinja2.FileSystemLoader(shipped("site") / "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -70,32 +74,5 @@ def _templates(language: str) -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.globals.update(
-        _=say,
-        meaning=meaning,
-        figure=figure,
-        interval=interval,
-        links=links,
-        run_title=run_title,
-        show=figures.show,
-        show_change=figures.difference,
-        show_size=partial(figures.difference, signed=False),
-    )
-    templates.filters.update(
-        text=_text,
-        as_text=as_text,
-        clip=clip,
-        as_json=_as_json,
-        split_at_names=_NAME_IN_BACKTICKS.split,
-    )
+    templates.globals["_"] = say
     return templates
-
-
-def _text(message: Message | None) -> str:
-    """Empty also for a message that was stored as text alone, and so is withheld whole."""
-    return "" if message is None else str(message)
-
-
-def _as_json(value: Json, limit: int = 600) -> str:
-    """Text is quoted, to tell "1" from 1, but not escaped: it is often JSON itself."""
-    return clip(f'"{value}"' if isinstance(value, str) else to_json(value), limit)

@@ -1,11 +1,12 @@
 """A suite from run to run: its baseline and its trend."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from hardgate.model.report import Report, SuiteReport
-from hardgate.report.site.lineage import Lineage, commit_time, is_proposal, run_order
+from hardgate.report.site.lineage import Lineage, is_proposal, run_order
 
 
 class Point(NamedTuple):
@@ -20,17 +21,21 @@ class Point(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
-        return not self.report.partial and self.suite.store == "all"
+        return self.suite.has_run and not self.report.partial
 
     @property
     def is_mainline(self) -> bool:
-        report = self.report
-        return self.is_whole and report.origin.mainline and not report.candidate.dirty
+        return self.suite.has_run and _is_settled(self.report)
+
+    def is_like(self, other: "Point") -> bool:
+        """Whether both measured with the same suite, conditions and judge."""
+        one, two = self.suite, other.suite
+        return (one.version, one.conditions, one.judge) == (two.version, two.conditions, two.judge)
 
 
 class Series(NamedTuple):
     trend: Sequence[Point]
-    """Oldest first."""
+    """Oldest first. It holds a run with no cases only where the suite has never run any."""
     labelled: Sequence[Point]
     """The newest whole run of each label."""
     removed: bool
@@ -39,20 +44,36 @@ class Series(NamedTuple):
     """The files of different suites that ran under this one name on the latest commit."""
     other_names: Sequence[str] = ()
     """What else it was called, where no other suite has taken the name."""
+    is_behind: bool = False
+    """The default branch has runs of a newer commit, but none of this suite."""
+    idle: Point | None = None
+    """A run of the newest commit that judged the suite's edits, and ran none of its cases."""
 
     @property
     def latest(self) -> Point:
         return self.trend[-1]
 
+    def told_by(self, reports: Mapping[str, Report]) -> "Series":
+        """With each run replaced by its copy there, such as one with values withheld."""
 
-def all_series(reports: Iterable[Report]) -> dict[str, Series]:
-    """By the suite's latest name."""
+        def copy(point: Point) -> Point:
+            report = reports[point.report.id]
+            return Point(report, report.suites[point.report.suites.index(point.suite)])
+
+        return self._replace(
+            trend=list(map(copy, self.trend)),
+            labelled=list(map(copy, self.labelled)),
+            idle=self.idle and copy(self.idle),
+        )
+
+
+def all_series(reports: Iterable[Report], deleted: Collection[str] = ()) -> dict[str, Series]:
+    """By the suite's latest name. `deleted` are the files that `newest_mainline` no longer has."""
     ordered = sorted(reports, key=run_order)
-    lineage, points, removed = Lineage(ordered), defaultdict(list), set[str]()
+    lineage, points = Lineage(ordered), defaultdict(list)
+    settled = _settled(ordered, lineage)
+    removed = _removed(settled)
     for report in ordered:
-        if report.origin.mainline and not report.partial and not report.candidate.dirty:
-            removed |= {e.suite for e in report.edits if e.kind == "suite" and e.weakening}
-            removed -= {suite.name for suite in report.suites}
         for suite in report.suites:
             points[lineage.suite_identity(suite.name, report)].append(Point(report, suite))
     found: dict[str, Series] = {}
@@ -60,21 +81,71 @@ def all_series(reports: Iterable[Report]) -> dict[str, Series]:
         if since and not any(point.report.id in lineage.positions for point in own):
             # Only a branch that is behind still uses the name that a rename gave up.
             continue
-        series = _series(own, removed)
+        series = _series(own, lineage.positions, settled[-1] if settled else None)
+        suite = series.latest.suite
+        is_gone = suite.name in removed or (series.is_behind and suite.file in deleted)
         names = {first_name, *(point.suite.name for point in own)}
-        found[series.latest.suite.name] = series._replace(other_names=sorted(names))
+        found[suite.name] = series._replace(removed=is_gone, other_names=sorted(names))
     return {
         name: series._replace(other_names=[n for n in series.other_names if n not in found])
         for name, series in sorted(found.items())
     }
 
 
-def _series(points: list[Point], removed: set[str]) -> Series:
-    trend = _trend(points)
+def newest_mainline(reports: Sequence[Report]) -> Report | None:
+    settled = _settled(sorted(reports, key=run_order), Lineage(reports))
+    return settled[-1] if settled else None
+
+
+def _settled(ordered: Sequence[Report], lineage: Lineage) -> list[Report]:
+    return sorted(filter(_is_settled, ordered), key=lambda report: lineage.positions[report.id])
+
+
+def _is_settled(report: Report) -> bool:
+    return report.origin.mainline and not report.partial and not report.candidate.dirty
+
+
+def _removed(settled: Sequence[Report]) -> set[str]:
+    """The suites that the default branch deleted, or whose file now holds another suite."""
+    removed, known = set[str](), dict[str, SuiteReport]()
+    for report in settled:
+        names = {suite.name for suite in report.suites}
+        removed |= {e.suite for e in report.edits if e.kind == "suite" and e.weakening}
+        in_file = {suite.file: suite for suite in report.suites if suite.file}
+        removed |= {
+            name
+            for name, old in known.items()
+            if old.file in in_file and not _is_left_out(old, in_file[old.file], report)
+        }
+        removed -= names
+        known |= {suite.name: suite for suite in report.suites}
+    return removed
+
+
+def _is_left_out(old: SuiteReport, ran: SuiteReport, report: Report) -> bool:
+    """Whether --var picked other arms of its `matrix`, so that the run says nothing of this one."""
+    if not (old.arm and ran.arm and old.arm.suite == ran.arm.suite):
+        return False
+    picked = (var for var in ran.arm.values if var in report.vars)
+    return old.arm.values.keys() == ran.arm.values.keys() and any(
+        old.arm.values[var] != ran.arm.values[var] for var in picked
+    )
+
+
+def _series(points: list[Point], positions: Mapping[str, int], newest: Report | None) -> Series:
+    trend = _trend(points, positions)
     commit = trend[-1].report.candidate.commit
     files = {p.suite.file for p in points if p.is_mainline and p.report.candidate.commit == commit}
-    is_removed = trend[-1].suite.name in removed
-    return Series(trend, _labelled(points), is_removed, sorted(files) if len(files) > 1 else ())
+    series = Series(trend, _labelled(points), False, sorted(files) if len(files) > 1 else ())
+    if newest is None:
+        return series
+    tip = newest.candidate.commit
+    at_tip = [p for p in points if _is_settled(p.report) and p.report.candidate.commit == tip]
+    idle = [point for point in at_tip if not point.suite.has_run]
+    return series._replace(
+        is_behind=trend[-1].is_mainline and commit != tip,
+        idle=max(_standing(idle), key=_trouble, default=None),
+    )
 
 
 def unmerged_suites(reports: Sequence[Report]) -> frozenset[str]:
@@ -86,26 +157,40 @@ def unmerged_suites(reports: Sequence[Report]) -> frozenset[str]:
     return names - {s.name for report in reports if not is_proposal(report) for s in report.suites}
 
 
-def run_title(report: Report) -> str:
-    return report.origin.title or report.candidate.subject or report.label or report.id
-
-
-def _trend(points: list[Point]) -> list[Point]:
-    mainline = _one_subject([point for point in points if point.is_mainline])
+def _trend(points: list[Point], positions: Mapping[str, int]) -> list[Point]:
+    mainline = [point for point in points if point.is_mainline]
     if not mainline:
         points = [point for point in points if not is_proposal(point.report)] or points
+        points = [point for point in points if point.suite.has_run] or points[-1:]
         return _one_subject([point for point in points if point.is_whole] or points)
+    mainline.sort(key=lambda point: positions[point.report.id])
     # A commit that was run again counts once, and keeps its place in time.
-    by_commit: dict[str, dict[str, Point]] = defaultdict(dict)
-    for point in mainline:
-        by_commit[point.report.candidate.commit or point.report.id][point.suite.file] = point
-    # Where two files share a name, the one that passes must not cover for the other.
-    worst = (max(files.values(), key=_trouble) for files in by_commit.values())
-    return sorted(worst, key=lambda point: commit_time(point.report))
+    commits = groupby(_one_subject(mainline), key=lambda point: positions[point.report.id])
+    return [max(_standing(list(runs)), key=_trouble) for _, runs in commits]
 
 
-def _trouble(point: Point) -> tuple[bool, bool, str]:
-    return point.suite.verdict == "block", bool(point.suite.advisories), point.suite.file
+def _standing(points: Sequence[Point]) -> list[Point]:
+    """Of one commit's runs, those that no later one replaced, newest first. So a pass does not
+    cover for a block on another platform, or in a check that it did not make."""
+    kept: list[Point] = []
+    for point in reversed(points):
+        if not any(_replaces(later, point) for later in kept):
+            kept.append(point)
+    return kept
+
+
+def _replaces(later: Point, earlier: Point) -> bool:
+    def job(point: Point) -> tuple[object, ...]:
+        report, suite = point
+        return point.label, suite.file, suite.conditions, report.platform, report.vars
+
+    is_compared = later.report.baseline is not None or earlier.report.baseline is None
+    is_as_whole = later.suite.selected >= earlier.suite.selected
+    return job(later) == job(earlier) and is_compared and is_as_whole
+
+
+def _trouble(point: Point) -> tuple[bool, bool]:
+    return point.suite.verdict == "block", bool(point.suite.advisories)
 
 
 def _one_subject(points: list[Point]) -> list[Point]:
@@ -115,8 +200,9 @@ def _one_subject(points: list[Point]) -> list[Point]:
         labels[point.report.candidate.commit].add(point.label)
     if all(len(found) == 1 for found in labels.values()):
         return points
-    newest = labels[points[-1].report.candidate.commit]
-    chosen = None if None in newest else points[-1].label
+    commit = points[-1].report.candidate.commit
+    newest = _standing([point for point in points if point.report.candidate.commit == commit])
+    chosen = None if None in labels[commit] else max(newest, key=_trouble).label
     return [point for point in points if point.label == chosen]
 
 

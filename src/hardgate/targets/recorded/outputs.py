@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
 
-from hardgate.agents.traces import read_trace
+from hardgate.agents.traces import read_activity
 from hardgate.agents.traces.transcript import TraceError
 from hardgate.formats.registry import read_rows
 from hardgate.formats.source import Source
@@ -189,7 +189,8 @@ class RecordedOutputs:
 
     def _with_trace(self, seen: Observation, trace: Json, place: Location) -> Observation:
         try:
-            return replace(seen, trace=read_trace(trace, self._cwd))
+            activity = read_activity(trace, self._cwd)
+            return replace(seen, trace=activity.trace, outcomes=activity.outcomes)
         except TraceError as error:
             message = Message("recorded.bad_trace", place=Name(place), cause=error.message)
             return replace(seen, fault="unavailable", error=message)

@@ -1,0 +1,1 @@
+"""How the site shows one case, and a list of them."""

@@ -1,0 +1,1 @@
+"""A typed view for each page. A template only lays its view out."""
