@@ -210,6 +210,19 @@ def test_a_case_that_fails_alike_in_two_arms_is_listed_once(quick):
     assert "This run" not in text
 
 
+def test_the_arms_bound_of_a_measure_called_lift_is_a_plain_number(quick):
+    keys = {"matrix": {"m": [1, 2]}, "conditions": {"m": "{{ m }}"}}
+    cases = [{"id": "x", "say": '{"lift": 4}', "expected": {"lift": 4}}]
+    quick.suite(cases=cases, measures={"lift": "$.lift"}, thresholds={"lift": 3}, **keys)
+    assert "lift 4 4 min 3 " in read(quick).terminal
+
+
+def test_a_layer_of_the_suites_own_checks_has_its_row(skills):
+    skills.add_skills("pen")
+    skills.suite(checks=[{"layer": "tone", "not_contains": "!"}])
+    assert re.search(r"^ *tone +", read(skills).lines(), re.MULTILINE)
+
+
 def test_a_run_that_carried_everything_says_so_and_compare_pays_for_nothing(skills):
     skills.add_skills("pen")
     skills.suite()

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from hardgate.decision.figures import difference
-from hardgate.decision.metrics import unit as unit_of
 from hardgate.decision.provenance import agent_names
 from hardgate.decision.skill_failures import quoted
 from hardgate.messages import Message, Name, some
@@ -87,11 +86,11 @@ def _metric_rows(
         for metric, each in zip(metrics, own, strict=True)
     ]
     # Each arm has its own value, so the bound is not rounded apart from any.
-    unit = Metric(value=None, unit=unit_of(name))
+    unit = Metric(value=None, unit=next(m.unit for m in metrics if m is not NOT_MEASURED))
     bounds = list(dict.fromkeys(bound_of(limit.threshold, unit) for each in own for limit in each))
     yield [name, *values, Message("report.bounds", bounds=bounds) if bounds else ""]
     is_main = name == arms[0].headline
-    if is_main or name == "lift":
+    if is_main or (name == "lift" and arms[0].skills):
         label = Message("skill_report.interval_of", metric=Name(name))
         yield [label, *map(interval_of, metrics), ""]
     if is_main or any(m.baseline not in (None, m.value) for m in metrics):

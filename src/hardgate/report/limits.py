@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple, get_args
 from hardgate.decision.figures import exact
 from hardgate.model.policy import Threshold
 from hardgate.model.report import UNCATEGORISED, Group, Metric, Reason, Report, SuiteReport
+from hardgate.report.metric_cells import NOT_MEASURED
 
 State = Literal[
     "missed", "unsettled", "accepted", "chance", "met", "no_baseline", "not_measured", "not_applied"
 ]
 """Worst first. `chance`: a noisy suite moved too far, but re-runs did not confirm it."""
 STATES: tuple[State, ...] = get_args(State)
-_NOT_MEASURED = Metric(value=None)
 
 
 class Limit(NamedTuple):
@@ -46,7 +46,7 @@ def limits_of(report: Report, suite: SuiteReport) -> list[Limit]:
 
     def states(threshold: Threshold) -> Iterator[tuple[str, State]]:
         metrics = _measured(threshold, suite)
-        named = {r.group or "": _NOT_MEASURED for r in breaches if r.threshold == threshold}
+        named = {r.group or "": NOT_MEASURED for r in breaches if r.threshold == threshold}
         for group, metric in (named | metrics).items():
             state = _state(threshold, group, metric, breaches, noisy=suite.policy.noisy)
             if state == "met" and threshold.bound not in ("min", "max") and not is_compared:
@@ -61,7 +61,7 @@ def _measured(threshold: Threshold, suite: SuiteReport) -> dict[str, Metric]:
     # A suite stores no table where none of its cases has a category or a layer.
     tables = {"category": suite.categories, "layer": suite.layers}
     groups = (tables[threshold.per] or {UNCATEGORISED: whole}) if threshold.per else {"": whole}
-    return {name: one.metrics.get(threshold.metric, _NOT_MEASURED) for name, one in groups.items()}
+    return {name: one.metrics.get(threshold.metric, NOT_MEASURED) for name, one in groups.items()}
 
 
 def _state(

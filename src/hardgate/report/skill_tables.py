@@ -37,7 +37,11 @@ def has_only_skills(suite: SuiteReport) -> bool:
     """Its tables by category and by layer would then repeat the table of skills."""
     layers = [group for skill in suite.skills.values() for group in skill.layers.values()]
     own = sum(sum(group.counts.values()) for group in layers)
-    return own == sum(suite.counts.values()) and suite.skills.keys() == suite.categories.keys()
+    return (
+        0 < own == sum(suite.counts.values())
+        and suite.categories.keys() == suite.skills.keys()
+        and suite.layers.keys() <= set(LAYERS)
+    )
 
 
 def touched_skills(cases: Sequence[CaseReport], suites: Sequence[SuiteReport]) -> set[str]:
@@ -81,7 +85,7 @@ def skill_sections(
             )
             skills.setdefault(name, []).append(row)
         layers = list(dict.fromkeys(group for way, group, _ in missed if way == "layer"))
-        if suite.skills and has_only_skills(suite) and (layers or len(suite.skills) > 1):
+        if has_only_skills(suite) and (layers or len(suite.skills) > 1):
             whole = Message("skill_report.all_skills")
             carried = suite.carried_count
             totals.append(_Row(whole, arm, suite.layers, suite.metrics, carried, {}, layers))

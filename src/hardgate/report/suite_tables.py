@@ -89,7 +89,7 @@ def _suite(
 
 def _breakdown(suite: SuiteReport, limits: Sequence[Limit], rows: int) -> Iterator[Section]:
     ways = {"dimension": _dimensions(suite)}
-    if not (suite.skills and has_only_skills(suite)):
+    if not has_only_skills(suite):
         ways = {
             "category": _groups("category", suite.categories, suite, limits, rows),
             "layer": _groups("layer", suite.layers, suite, limits, rows),

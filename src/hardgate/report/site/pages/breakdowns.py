@@ -10,9 +10,9 @@ from hardgate.model.result import JUDGED
 from hardgate.report.metric_cells import figure
 from hardgate.report.site.markup import Mark
 from hardgate.report.site.pages.limit_marks import LimitMarks, group_name, limit_mark
-from hardgate.report.site.pages.skills import only_skills
 from hardgate.report.site.rendering import interval
 from hardgate.report.site.tables import Cell, Table, headings, meter
+from hardgate.report.skill_tables import has_only_skills
 
 _GATES_IN_VIEW = 10
 _TONES = ("bad", "warn", "plain", "good")
@@ -29,7 +29,7 @@ class Breakdown(NamedTuple):
 def breakdowns(report: Report, suite: SuiteReport) -> Iterator[Breakdown]:
     marks = LimitMarks(report, suite)
     for per, groups in (("category", suite.categories), ("layer", suite.layers)):
-        if groups.keys() - {UNCATEGORISED} and not only_skills(suite):
+        if groups.keys() - {UNCATEGORISED} and not has_only_skills(suite):
             yield Breakdown(Message(f"site.suite.by_{per}"), _groups(per, groups, suite, marks))
     if len(suite.dimensions) > 1:
         yield Breakdown(Message("site.suite.by_dimension"), _dimensions(suite))

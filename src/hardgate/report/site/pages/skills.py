@@ -17,6 +17,7 @@ from hardgate.report.site.markup import Mark, Tag
 from hardgate.report.site.pages.limit_marks import LimitMarks
 from hardgate.report.site.rendering import interval
 from hardgate.report.site.tables import Cell, Table
+from hardgate.report.skill_tables import has_only_skills
 
 _METRICS = {"trigger_precision": "trigger", "trigger_recall": "trigger", "lift": "task"}
 """Each with its layer."""
@@ -63,7 +64,7 @@ def skills_of(
     ordered = sorted(suite.skills, key=rows.is_sound)
     idle = [name for name in ordered if is_change and rows.is_sound(name) and rows.is_idle(name)]
     shown = [rows.of_skill(name) for name in ordered if name not in idle]
-    total = [rows.of_all()] if only_skills(suite) and len(ordered) > 1 else []
+    total = [rows.of_all()] if has_only_skills(suite) and len(ordered) > 1 else []
     anchors = {card.anchor for card in cards}
     queries = [_query_row(suite, query, anchors, is_change=is_change) for query in wrong]
     count = max(len(wrong), _wrong_count(suite))
@@ -78,14 +79,6 @@ def skills_of(
         len(queries[_QUERIES_IN_VIEW:]),
         Message("site_skills.wrong.unlisted", n=count - len(wrong)) if count > len(wrong) else None,
         _withheld(suite, results_only=results_only),
-    )
-
-
-def only_skills(suite: SuiteReport) -> bool:
-    """Its tables by category and by layer would then repeat that of its skills."""
-    layers = (group for skill in suite.skills.values() for group in skill.layers.values())
-    return 0 < sum(map(_size, layers)) == sum(suite.counts.values()) and (
-        suite.layers.keys() <= set(LAYERS)
     )
 
 
@@ -127,7 +120,7 @@ class _Rows:
             for group in skill.layers.values()
             for metric, found in group.metrics.items()
         }
-        is_all = is_alone and only_skills(self._suite)
+        is_all = is_alone and has_only_skills(self._suite)
         return [head, *self._cells(skill.layers, metrics, is_all=is_all)]
 
     def of_all(self) -> list[Cell]:
