@@ -3,6 +3,7 @@ import gzip
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -11,6 +12,7 @@ import pytest
 from hardgate.commands import publish as command
 from hardgate.messages import Message, using_language
 from hardgate.model import codec
+from hardgate.model.changes import Edit
 from hardgate.model.errors import InputError
 from hardgate.model.observation import Observation
 from hardgate.model.report import Origin, Report, Revision, SuiteReport
@@ -154,6 +156,41 @@ def test_baselines_in_use_outlive_newer_runs():
     proposal = report_of(5, origin=PULL, baseline=Revision(commit=commit_id(1)))
     reports = [on_main(1, 1), on_main(2, 2), on_main(3, 3), old_commit_again, proposal]
     assert kept_of(reports, Retention(keep=1)) == ([1, 3, 5], 5)
+
+
+def test_each_suite_keeps_the_cases_that_its_page_shows():
+    def ran(number, name, on_demand=(), **fields):
+        suite = SuiteReport(name=name, selected=1, on_demand=dict(on_demand))
+        commit = Revision(commit=commit_id(number), committed_at=str(number))
+        return replace(report_of(number, candidate=commit, **fields), suites=(suite,))
+
+    removal = Edit(suite="gone", kind="suite", message="Removed.", weakening=True)
+    reports = [
+        ran(1, "rare"),
+        ran(2, "rare"),
+        ran(3, "gone"),
+        ran(4, "daily", {"live": "fail"}),
+        ran(5, "daily", {"live": "fail"}, partial=True),
+        ran(6, "daily", {"live": None}, edits=(removal,)),
+        ran(7, "daily", {"live": None}),
+    ]
+    assert kept_of(reports, Retention(keep=1))[0] == [2, 5, 7]
+    assert kept_of(reports, Retention(keep=1, max_bytes=2_500_000))[0] == [5, 7]
+
+
+def test_a_commit_that_main_dropped_does_not_crowd_out_the_baseline(project, make_run):
+    commits = []
+    for name in ("kept", "dropped"):
+        project.write(name, name)
+        project.commit(name)
+        commits.append(repository_of(project).revision())
+    kept, dropped = (replace(one, committed_at=str(n)) for n, one in enumerate(commits))
+    publish(make_run(1, candidate=dropped), folder=project.root)
+    project.git("update-ref", "HEAD", kept.commit)
+    publish(make_run(2, candidate=kept), folder=project.root)
+    publish(make_run(3, origin=PULL), folder=project.root, limits=Retention(keep=1))
+    runs = read_history(repository_of(project)).runs
+    assert [run.report.id for run in runs if run.has_cases] == ["run-002", "run-003"]
 
 
 def test_a_published_run_can_be_told_in_either_language(project, origin, make_run):

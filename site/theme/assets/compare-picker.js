@@ -52,6 +52,7 @@ hardgate.picker = (form) => {
   const passShare = ({ trials, status }) => (trials ? trials[0] / trials[1] : Number(status === "pass"));
 
   function changeOf([old, now], runs, suites) {
+    if (!(old && now) && suites[old ? 1 : 0]?.unasked.includes((old ?? now).id)) return "unasked";
     if (!old || !now) return runs[old ? 1 : 0].partial ? "left_out" : old ? "removed" : "added";
     // After an edit, a flip may be the edit's doing.
     const flip = !isEdited([old, now]) && { "pass fail": "regressed", "fail pass": "fixed" }[`${old.status} ${now.status}`];
@@ -94,8 +95,9 @@ hardgate.picker = (form) => {
   async function changedCases(pairing, runs) {
     const all = pairing.cases.map((pair) => ({ pair, kind: changeOf(pair, runs, pairing.sides) }));
     const kinds = WORST_FIRST.map((kind) => [kind, all.filter((change) => change.kind === kind)]).filter(([, own]) => own.length);
-    const leftOut = all.filter(({ kind }) => kind === "left_out").length;
-    const note = leftOut && quiet(say("not_in_partial", leftOut));
+    const [filtered, unasked] = ["left_out", "unasked"].map((name) => all.filter(({ kind }) => kind === name).length);
+    const leftOut = filtered + unasked;
+    const note = leftOut && quiet([filtered && say("not_in_partial", filtered), unasked && say("not_asked", unasked)].filter(Boolean).join(" "));
     if (!kinds.length) return [leftOut < all.length && quiet(leftOut ? words.no_shared_change : words.no_change), note];
     const changes = await view.narrowed(kinds.flatMap(([, own]) => own), ({ pair }) => anchorOf(pair), ({ pair }) => Promise.all(pair.map(textOf)), PAGE);
     const cards = element("div", "cards");
@@ -136,7 +138,8 @@ hardgate.picker = (form) => {
 
   function metricTable({ sides, names, cases }, runs) {
     // A figure over fewer cases has not risen or fallen.
-    const isUneven = runs.some((run) => run.partial) && !(cases.length && cases.every((pair) => pair.every(Boolean)));
+    const isPartial = runs.some((run) => run.partial);
+    const isUneven = (isPartial || key(...sides[0].unasked) !== key(...sides[1].unasked)) && !(cases.length && cases.every((pair) => pair.every(Boolean)));
     const cell = (metric, arrow = "") => element("td", {}, element("b", "figure", arrow, metric?.shown ?? "–"), " ", element("span", "quiet figure", metric?.interval));
     const rows = [...new Set(sides.flatMap((suite) => suite.metrics.map((metric) => metric.name)))].map((name) => {
       const [old, now] = sides.map((suite) => suite.metrics.find((metric) => metric.name === name));
@@ -145,7 +148,7 @@ hardgate.picker = (form) => {
     });
     const headings = [words.metric, ...names].map((text, at) => element("th", { scope: "col" }, text, runs[at - 1]?.partial && [" ", tag("partial")]));
     const table = element("table", {}, element("thead", {}, element("tr", {}, headings)), element("tbody", {}, rows));
-    return rows.length ? [element("div", "sheet", table), isUneven && quiet(words.other_cases)] : [];
+    return rows.length ? [element("div", { className: "sheet", tabIndex: 0 }, table), isUneven && quiet(isPartial ? words.other_cases : words.other_demand)] : [];
   }
 
   async function suiteSection({ sides, cases }, runs) {

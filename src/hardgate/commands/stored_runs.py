@@ -13,10 +13,13 @@ from hardgate.model.errors import Diagnostics, InputError, Location, refuse
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
 from hardgate.report.outputs import Finished, write_outputs
+from hardgate.report.site.points import suites_in
 from hardgate.report.site.series import newest_mainline
 from hardgate.store import run_folders
+from hardgate.store.dropped import dropped_commits, off_mainline
 from hardgate.store.git import find_repository
 from hardgate.store.history import FoundRuns, read_history
+from hardgate.store.remote import find_remote
 from hardgate.store.runs import CASES, RUNS_FOLDER, SUMMARY, Run, open_run
 from hardgate.suite.workspace import open_workspace
 
@@ -28,7 +31,23 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def gather_runs(arguments: argparse.Namespace, *, with_history: bool = False) -> FoundRuns:
-    """Those named, else the history, else the local ones."""
+    """Those named, else the history, else the local ones. A run of a commit that the default
+    branch has dropped no longer counts as one of that branch."""
+    runs, problems = _gathered(arguments, with_history=with_history)
+    repository = find_repository(Path.cwd())
+    is_offline = arguments.no_fetch or any(one.code == "not_fetched" for one in problems)
+    may_ask = (with_history or not arguments.runs) and not is_offline
+    remote = find_remote(repository, arguments.remote) if repository and may_ask else None
+    dropped = dropped_commits((run.report for run in runs), repository, remote)
+
+    def placed(run: Run) -> Run:
+        is_dropped = run.report.candidate.commit in dropped
+        return replace(run, report=off_mainline(run.report)) if is_dropped else run
+
+    return FoundRuns(list(map(placed, runs)), problems)
+
+
+def _gathered(arguments: argparse.Namespace, *, with_history: bool) -> FoundRuns:
     named = arguments.runs
     found = _open(folders_of(named))
     if named and not found.runs:
@@ -54,7 +73,7 @@ def deleted_files(runs: Sequence[Run]) -> frozenset[str]:
     listing = repository and commit and repository.ask("ls-tree", "-rz", "--name-only", commit)
     if not listing:
         return frozenset()
-    files = {suite.file for run in runs for suite in run.report.suites}
+    files = {suite.file for run in runs for suite in suites_in(run.report)}
     tracked = set(listing.split("\0"))
     # A file in a submodule or behind a link is not listed, but a folder above it is.
     return frozenset(

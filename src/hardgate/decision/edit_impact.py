@@ -69,7 +69,9 @@ def _impact(evidence: Evidence, rules: Rules) -> Impact:
 def _ruled(edit: Edit, impact: Impact, tried: TriedSuite) -> Edit:
     if not (edit.weakening or edit.provisional) or edit.kind in _ON_BOTH_SIDES:
         return edit
-    edit = replace(edit, hides_failure=False, hidden=None, hidden_count=0, hidden_failures=())
+    edit = replace(
+        edit, hides_failure=False, hidden=None, hidden_count=0, hidden_cases=(), hidden_failures=()
+    )
     if edit.kind in OF_THE_RUN:
         edit = tried.rule_on(edit)
     else:

@@ -41,6 +41,7 @@ def summarise(suite: SuiteReport, cases: Sequence[CaseReport]) -> SuiteReport:
     for name, dimension in suite.dimensions.items():
         scored = _metric(f"score.{name}", cases, ())
         dimensions[name] = replace(dimension, score=scored.value, baseline=scored.baseline)
+    asked = {case.id: case.result.status for case in cases if case.id in suite.on_demand}
     return replace(
         suite,
         counts=whole.counts,
@@ -54,6 +55,8 @@ def summarise(suite: SuiteReport, cases: Sequence[CaseReport]) -> SuiteReport:
         carried=dict(Counter(c.carried_from or "" for c in cases if c.carried_over)),
         agents=agents_of(case.result for case in cases),
         gates=gate_counts(outcome for case in cases for outcome in case.result.gates.items()),
+        unjudged_gates=dict(Counter(gate for case in cases for gate in _unjudged_gates(case))),
+        on_demand={id_: asked.get(id_) for id_ in suite.on_demand},
         changes=dict(Counter(case.change for case in cases if case.change)),
         known_misses=sum(bool(c.known_miss) and c.result.status == "fail" for c in cases),
         pending=sum(case.result.awaits_review for case in cases),
@@ -85,6 +88,14 @@ def gate_counts(outcomes: Iterable[tuple[str, bool]]) -> dict[str, GateCounts]:
     """An outcome is a gate's name, and whether it held in one case."""
     seen = Counter(outcomes)
     return {gate: GateCounts(held=seen[gate, True], failed=seen[gate, False]) for gate, _ in seen}
+
+
+def _unjudged_gates(case: CaseReport) -> list[str]:
+    result = case.result
+    gates = {check.gate for check in result.checks if check.status in ("error", "pending")}
+    if gates or result.status in ("error", "invalid"):
+        gates.add(case.gate)
+    return sorted(gate for gate in gates if gate and gate not in result.gates)
 
 
 def _group(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 from hardgate.baseline.suites import BaselineSuite
 from hardgate.decision.ratchet.compare import (
@@ -21,8 +22,9 @@ from hardgate.grading.checks import parts
 from hardgate.messages import Message, Name, placed
 from hardgate.model.changes import Comparison
 from hardgate.model.errors import InputError, refuse
-from hardgate.model.report import Selection
+from hardgate.model.report import Arm, IdleSuite, Selection
 from hardgate.model.suite import Case, Suite, under_stricter_store
+from hardgate.model.values import as_text
 from hardgate.suite.workspace import SelectedSuite
 
 _NO_BASELINE = BaselinePlan()
@@ -43,7 +45,9 @@ def make_plan(loaded: Loaded) -> Plan:
     weakened = removals or any(edit.weakening for edit in (*draft.edits, *of_suites))
     if not (weakened or any(plan.cases or _baseline(plan).earlier_cases for plan in suites)):
         raise _nothing_selected(loaded)
-    draft = replace(draft, notes=tuple(_notes(loaded, suites)))
+    idle = () if is_filtered(draft.selection) else filterfalse(_is_judged, suites)
+    not_run = tuple(_idle_suite(plan.suite) for plan in idle)
+    draft = replace(draft, notes=tuple(_notes(loaded, suites)), not_run=not_run)
     suites = list(filter(_is_judged, suites))
     if shard := draft.selection.shard:
         keys = [(plan.suite.name, case.id) for plan in suites for case in plan.cases]
@@ -177,6 +181,13 @@ def _is_judged(plan: SuitePlan) -> bool:
         or baseline.unlisted
         or coverage_gaps(suite.policy.requires, coverage(suite.cases))
     )
+
+
+def _idle_suite(suite: Suite) -> IdleSuite:
+    values = {var: as_text(value) for var, value in suite.arm.items()}
+    arm = Arm(suite=suite.family, values=values) if values else None
+    description = suite.spec.description.strip()
+    return IdleSuite(name=suite.name, file=suite.file, description=description, arm=arm)
 
 
 def _shard_of(plan: SuitePlan, dealt: dict[tuple[str, str], int], number: int) -> SuitePlan:

@@ -11,7 +11,7 @@ from hardgate.decision.hidden_failures import failures_of
 from hardgate.decision.suite_rules import coverage
 from hardgate.engine.jobs import BaselinePlan, Plan, Removal, Results, Role, SuitePlan
 from hardgate.messages import Keyword, Message, Name, some
-from hardgate.model.changes import Edit, newly_labelled
+from hardgate.model.changes import MOST_HIDDEN_CASES, Edit, newly_labelled
 from hardgate.model.keys import labels
 from hardgate.model.report import (
     Arm,
@@ -63,7 +63,12 @@ def _removal(removal: Removal, results: Results) -> Edit:
     cases = [CaseReport(suite=edit.suite, id=id_, result=tried[id_]) for id_ in failed]
     failures = failures_of(cases, noisy=job.pairing.cases.policy.noisy)
     return replace(
-        edit, hides_failure=True, hidden=hidden, hidden_count=len(failed), hidden_failures=failures
+        edit,
+        hides_failure=True,
+        hidden=hidden,
+        hidden_count=len(failed),
+        hidden_cases=tuple(failed[:MOST_HIDDEN_CASES]),
+        hidden_failures=failures,
     )
 
 
@@ -98,6 +103,7 @@ class _SuiteBuilder:
             store=spec.store,
             policy=suite.policy,
             coverage=coverage(suite.cases),
+            on_demand=dict.fromkeys(c.id for c in suite.cases if c.on_demand and not c.skip),
             selected=len(self._plan.cases),
             metrics=dict.fromkeys((*suite.metrics, *kind.metrics), Metric(value=None)),
             dimensions={name: Dimension(weight=weight) for name, weight in spec.dimensions.items()},

@@ -12,6 +12,7 @@ Label = Literal["fixture_update", "expected_change"]
 Loss = Literal["gate", "policy", "cases"]
 Equivalents = Unpublished[Own[tuple[tuple[str, ...], ...]]]
 GUARDED, MOVE, EFFECT = "guarded", "move", "effect"
+MOST_HIDDEN_CASES = 500
 ANY_SIZE = "*"
 """In a set of equivalent digests, it lifts the limit on the item's size."""
 OF_THE_RUN = ("target", GUARDED)
@@ -44,6 +45,8 @@ class Edit:
     """What would block, or fail, without the edit."""
     hidden_count: int = 0
     """How many failures that is."""
+    hidden_cases: Id[tuple[str, ...]] = ()
+    """The first of them, where they are cases. `hidden` names only three."""
     hidden_failures: Unpublished[Own[tuple[str, ...]]] = ()
     """For its `Item`."""
     unless_text: Unpublished[Named[str | None]] = None

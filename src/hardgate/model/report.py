@@ -9,7 +9,7 @@ from hardgate.model.changes import ChangeRecord, Edit, Item
 from hardgate.model.disclosure import Id, Masking, Named, Own, Prose, Settings, Unpublished
 from hardgate.model.observation import AgentVersion
 from hardgate.model.policy import Policy, Threshold
-from hardgate.model.result import CaseReport
+from hardgate.model.result import CaseReport, Status
 from hardgate.model.values import Json
 from hardgate.model.version import FORMAT, VERSION
 
@@ -243,6 +243,10 @@ class SuiteReport:
     dimensions: Own[Mapping[str, Dimension]] = field(default_factory=dict)
     gates: Id[Mapping[str, GateCounts]] = field(default_factory=dict)
     """Those that were judged in any case."""
+    unjudged_gates: Id[Mapping[str, int]] = field(default_factory=dict)
+    """In how many cases each hard gate got no verdict, for an error or a review that is due."""
+    on_demand: Id[Mapping[str, Status | None]] = field(default_factory=dict)
+    """The status of each case that runs only on demand. None where it did not run."""
     changes: Own[Mapping[str, int]] = field(default_factory=dict)
     """How many cases have each `change`."""
     known_misses: int = 0
@@ -267,6 +271,11 @@ class SuiteReport:
         return bool(self.selected or any(self.counts.values()))
 
     @property
+    def unasked(self) -> list[str]:
+        """The on-demand cases that did not run."""
+        return [case for case, status in self.on_demand.items() if status is None]
+
+    @property
     def carried_count(self) -> int:
         return sum(self.carried.values())
 
@@ -278,6 +287,16 @@ class SuiteReport:
     def is_recorded(self) -> bool:
         """Its cases and trials are whatever a file held."""
         return self.kind == "recorded"
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class IdleSuite:
+    """A suite that a run found and left out, because all of it runs only on demand."""
+
+    name: Id[str]
+    file: Named[str] = ""
+    description: Prose[str] = ""
+    arm: Arm | None = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -374,6 +393,7 @@ class Report:
     edits: tuple[Edit, ...] = ()
     records: tuple[ChangeRecord, ...] = ()
     """The change records that are new in this run. One that is `void` accepts nothing."""
+    not_run: tuple[IdleSuite, ...] = ()
     suites: tuple[SuiteReport, ...] = ()
 
     @property

@@ -14,6 +14,7 @@ from hardgate.model.limits import MEGABYTE
 from hardgate.model.report import Report
 from hardgate.model.values import digest
 from hardgate.store.branch import Files, Update, store_files, store_text, update_branch
+from hardgate.store.dropped import dropped_commits, off_mainline
 from hardgate.store.git import Repository
 from hardgate.store.history import (
     BRANCH,
@@ -27,6 +28,7 @@ from hardgate.store.history import (
 )
 from hardgate.store.remote import Remote
 from hardgate.store.runs import Run
+from hardgate.store.shown_runs import shown_runs
 
 _LARGEST_FILE = 95 * MEGABYTE  # GitHub refuses a push that holds a file over 100 MB.
 _README = """# Hardgate history
@@ -69,7 +71,7 @@ def publish_run(
         files = {"README.md": readme, **before}
         if not _already_there(repository, before, run):
             files |= new_files
-        kept = _retained(repository, files, limits)
+        kept = _retained(repository, remote, files, limits)
         return Update(kept, f"Add run {run.report.id}", forget_past=len(kept) < len(files))
 
     updated = update_branch(repository, remote, BRANCH, add, whole=True)
@@ -117,15 +119,28 @@ def _already_there(repository: Repository, files: Files, run: Run) -> bool:
     return isinstance(stored, Run)
 
 
-def _retained(repository: Repository, files: Files, limits: Retention) -> Files:
+def _retained(
+    repository: Repository, remote: Remote | None, files: Files, limits: Retention
+) -> Files:
     filed = filed_runs(files)
     whole = [each for each in filed if each.cases]
     opened = zip(whole, open_runs(repository, whole), strict=True)
     reports = {each.folder: run.report for each, run in opened if isinstance(run, Run)}
+    if _has_gone_back(list(reports.values())):
+        gone = dropped_commits(reports.values(), repository, remote)
+        reports |= {
+            key: off_mainline(r) for key, r in reports.items() if r.candidate.commit in gone
+        }
     kept = choose_kept(filed, reports, limits)
     dropped = {f"{each.folder}/{CASES_FILE}" for each in filed if each.folder not in kept.whole}
     dropped |= {f"{e.folder}/{SUMMARY_FILE}" for e in filed if e.folder not in kept.summaries}
     return {path: entry for path, entry in files.items() if path not in dropped}
+
+
+def _has_gone_back(oldest_first: Sequence[Report]) -> bool:
+    """Whether the default branch's last run is of an older commit. Only then is git asked why."""
+    dates = [report.ordered_at for report in oldest_first if report.origin.mainline]
+    return bool(dates) and dates[-1] < max(dates)
 
 
 @dataclass
@@ -165,6 +180,8 @@ def choose_kept(runs: Sequence[Filed], reports: Mapping[str, Report], limits: Re
     kept = Kept()
     baselines = _baselines(runs, reports)
     kept.take(_mainline_baselines(baselines, reports), cases=True, limit=None)
+    by_folder = {run.folder: run for run in runs}
+    kept.take(map(by_folder.__getitem__, shown_runs(reports)), cases=True, limit=limits.max_bytes)
     newest_first = runs[::-1]
     recent = [run for run in newest_first if run.cases][: limits.keep]
     kept.take(newest_first[:1], cases=False, limit=None)

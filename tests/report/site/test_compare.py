@@ -307,6 +307,33 @@ def test_twelve_labels_fit_a_phone_and_a_results_only_site_says_so(page, public_
     expect(page.locator("#comparison")).to_contain_text("只保存了摘要")
 
 
+def test_many_labels_scroll_on_a_phone_with_each_cell_under_its_label(page, runs, tmp_path):
+    report = runs.large.report
+    many = (replace(report, id=f"m{n}", label=f"model-{n}") for n in range(24))
+    site = build([replace(runs.large, report=one) for one in many], tmp_path)
+    page.set_viewport_size({"width": 390, "height": 800})
+    visit(page, site, "case=easy")
+    expect(page.locator(".evidence")).to_be_visible()
+    middles = "all => all.map(one => one.getBoundingClientRect()).map(b => b.x + b.width / 2)"
+    heads = page.locator(".matrix thead th:has(b)").evaluate_all(middles)
+    cells = row(page, "easy").locator("td").evaluate_all(middles)
+    assert (len(set(cells)), cells) == (24, heads)
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.locator(".matrix-frame").press("ArrowRight")
+    page.wait_for_function("document.querySelector('.matrix-frame').scrollLeft > 0")
+    assert page.locator(".evidence").bounding_box()["width"] <= 390
+
+    page.locator("[data-view=pair]").press("Enter")
+    figure = page.locator("#comparison td b.figure").first
+    lines = figure.evaluate("""one => {
+        one.textContent = "1,234,567,890.891";
+        const text = document.createRange();
+        text.selectNodeContents(one);
+        return text.getClientRects().length;
+    }""")
+    assert lines == 1
+
+
 def test_a_text_diff_gives_back_both_texts_and_marks_only_what_changed(page):
     script = (REPOSITORY / "site/theme/assets/text-diff.js").read_text()
     page.add_script_tag(content=f"const hardgate = {{}}; {script}")

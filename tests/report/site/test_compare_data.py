@@ -153,6 +153,18 @@ def test_the_menus_mark_a_partial_run_and_have_no_two_entries_alike():
     assert (one[-4:], other[-4:]) == (" · a", " · b")
 
 
+def test_the_menus_date_a_run_by_its_commit_and_say_when_it_ran_only_to_tell_it_apart():
+    def ran(day, hour):
+        commit = Revision(commit=f"c{day}", subject="Edit", committed_at=f"2020-01-0{day}T00:00Z")
+        return run("r", [], candidate=commit, started_at=f"2021-05-05T0{hour}:00:00Z").report
+
+    assert [option.text for option in run_options([ran(1, 1), ran(1, 2), ran(2, 3)], {})] == [
+        "Edit · c1 · 2020-01-01 · run on 2021-05-05 01:00 UTC",
+        "Edit · c1 · 2020-01-01 · run on 2021-05-05 02:00 UTC",
+        "Edit · c2 · 2020-01-02",
+    ]
+
+
 def test_a_column_without_cases_does_not_hide_that_every_other_fails():
     failed = [Result(status="fail")]
     pruned = replace(run("c", failed, label="c"), open_cases=None)

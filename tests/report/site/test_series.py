@@ -10,6 +10,7 @@ from hardgate.model.changes import Edit
 from hardgate.model.report import Metric, Origin, Report, Revision, SuiteReport
 from hardgate.report.site.badges import GREEN, GREY, RED, badge
 from hardgate.report.site.charts import FULL, chart
+from hardgate.report.site.rendering import interval
 from hardgate.report.site.series import all_series
 from hardgate.report.site.standing import standing_of
 from hardgate.store.runs import open_run
@@ -148,6 +149,11 @@ def test_every_point_lies_inside_the_chart(values):
     drawn = chart(all_series(runs)["s"].trend, "m", FULL)
     assert all(FULL.top <= dot.y <= FULL.bottom and 0 < dot.x < 100 for dot in drawn.dots)
     assert 2 <= len(drawn.ticks) <= 7
+
+
+def test_a_range_with_a_negative_bound_has_no_dash():
+    ranges = (Metric(value=50, unit="number", interval=(low, 304.1)) for low in (-204.1, 2.5))
+    assert list(map(interval, ranges)) == ["-204.1 to 304.1", "2.5–304.1"]
 
 
 def test_a_far_bound_does_not_flatten_the_chart():

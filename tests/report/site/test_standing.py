@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from hardgate.report.site.badges import GREEN, GREY, RED
-from hardgate.report.site.links import change_page
+from hardgate.report.site.badges import AMBER, GREEN, GREY, RED
+from hardgate.report.site.links import change_page, slug
 from support.in_process import QuickProject
 from support.project import Project
 
@@ -44,19 +44,37 @@ def write_misses(project):
     project.write("slow.eval.yml", {"target": SHELL | {"timeout": 0.05}, "cases": [slow]})
 
 
+def write_doubts(project):
+    """Each gate has a case that holds, and one with no verdict."""
+    fine = {"do": "echo ok", "checks": [{"equals": "ok", "gate": gate} for gate in ("read", "ran")]}
+    review = {"manual": "Is it safe?", "gate": "read"}
+    cases = [
+        {"id": "fine", **fine},
+        {"id": "waits", "do": "echo ok", "checks": [review]},
+        {"id": "half", "do": "echo ok", "checks": [{"equals": "ok"}, review]},
+        {"id": "broken", "do": "echo ok", "checks": [{"script": ["./absent"], "gate": "ran"}]},
+    ]
+    project.write("doubts.eval.yml", {"target": SHELL, "cases": cases})
+
+
 @pytest.fixture(scope="module")
 def story(tmp_path_factory):
-    """Three commits of main, made in 2020. Only the last two runs keep their cases."""
+    """Three commits of main, made in 2020. The first run has lost its cases, and a second run of
+    that commit is the only one that asked for what is on demand."""
     project, runs = QuickProject(tmp_path_factory.mktemp("story") / "project"), []
 
-    def publish(command, *paths):
+    def stored(name, *arguments):
+        folder = project.root.parent / name
+        report = project.hardgate(*arguments, "--json", "--out", folder).report
+        assert project.hardgate("publish", folder, "--keep", "2").code == 0
+        return report["id"]
+
+    def publish(command):
         day = f"2020-01-0{len(runs) + 1}T12:00:00Z"
         project.git("init", "-q", "-b", "main")
         project.git("add", "-A")
         project._start(["git", "commit", "-qm", day], {"GIT_COMMITTER_DATE": day}, None)
-        folder = project.root.parent / f"run{len(runs)}"
-        runs.append(project.hardgate(command, *paths, "--json", "--out", folder).report["id"])
-        assert project.hardgate("publish", folder, "--keep", "2").code == 0
+        runs.append(stored(f"run{len(runs)}", command))
 
     def write_live(name, **keys):
         cases = [{"id": "ping", "do": "echo down", "expected": "up"}]
@@ -78,23 +96,33 @@ def story(tmp_path_factory):
         checks=[{"equals": "ok", "dimension": "main"}],
     )
     recorded(project, "gone", "a", [{"id": "a"}, {"id": "b", "known_miss": "Long gone."}])
-    recorded(project, "edits", "abcdef", ids("abcdefz"), thresholds={"pass_rate": 0.5})
+    recorded(project, "edits", "abcdef", ids("abcdefyz"), thresholds={"pass_rate": 0.5})
     write_live("live")
-    publish("run", ".", "live.eval.yml")
+    write_live("asleep")
+    rare = ids(["probe"], gate="safe", on_demand=True)
+    rare += ids(["rare"], known_miss="It is seldom run.", on_demand=True)
+    recorded(project, "mixed", "a", [*ids("a"), *rare])
+    recorded(project, "bulk", "a", ids("abcde"), thresholds={"pass_rate": 0.1})
+    recorded(project, "paused", "a", ids("a"))
+    publish("run")
+    asked = stored("asked", "run", *(f"{name}.eval.yml" for name in ("live", "mixed", "gone")))
     (project.root / "gone.eval.yml").unlink()
     publish("run")
     recorded(project, "drop", "012345", ids("0123456789"), **drop)
     recorded(project, "edits", "ab", ids("ab"), thresholds={"pass_rate": 0.5})
     (project.root / "edits.jsonl").write_text(
-        "\n".join(json.dumps({"id": n, "output": "no" if n == "z" else "ok"}) for n in "abcdefz")
+        "\n".join(json.dumps({"id": n, "output": "no" if n > "d" else "ok"}) for n in "abcdefyz")
     )
     write_live("live", description="Now described.", checks=[{"not_contains": "x"}])
     write_live("idle")
     write_misses(project)
+    write_doubts(project)
+    recorded(project, "paused", "a", ids("a", skip="Later."))
+    (project.root / "bulk.eval.yml").unlink()
     publish("check")
     site = project.root.parent / "site"
     assert project.hardgate("site", "--out", site).code == 0
-    return SimpleNamespace(project=project, site=site, runs=runs)
+    return SimpleNamespace(project=project, site=site, runs=runs, asked=asked)
 
 
 def visit(page, story, address):
@@ -108,7 +136,8 @@ def tile(page, name):
 def test_tiles_come_worst_first_with_the_reason_and_each_limit(page, story):
     visit(page, story, "index.html")
     names = page.locator(".tile h2").all_inner_texts()
-    assert (names[:2], names[-3:]) == (["gates", "drop"], ["idle", "slow", "gone"])
+    assert names[:2] == ["gates", "drop"]
+    assert names[-6:] == ["mixed", "asleep", "idle", "slow", "bulk", "gone"]
     drop = tile(page, "drop")
     expect(drop.locator(".why")).to_have_text("A threshold is missed")
     expect(drop.locator(".marks:not(.why) .bound")).to_have_text(
@@ -148,6 +177,75 @@ def test_a_suite_that_did_not_run_or_is_gone_is_never_green(page, story):
     table = (story.project.root / "README.md").read_text()
     assert [name for name in ("live", "idle", "gone") if name in table] == ["live"]
     assert all(row in table for row in ("| gates ✕ A hard gate fails |", "| drop |", "| band |"))
+
+
+def test_a_suite_that_no_run_asked_for_has_its_tile_page_and_badge(page, story):
+    visit(page, story, "index.html")
+    expect(tile(page, "asleep").locator("header .tag")).to_contain_text("Not run")
+    tile(page, "asleep").locator("h2 a").click()
+    expect(page.locator("h1")).to_contain_text("Not run")
+    assert "Not run" in (story.site / "badges/asleep.svg").read_text()
+    baselines = json.loads((story.site / "downloads/baselines.json").read_text())
+    states = {one["suite"]["name"]: one["state"] for one in baselines}
+    assert (states["asleep"], states["mixed"]) == ("not_run", "unresolved")
+
+
+def test_on_demand_cases_keep_their_last_result_also_after_pruning(page, story):
+    for address, within in (("index.html", tile(page, "mixed")), ("suites/mixed.html", page)):
+        visit(page, story, address)
+        expect(within.get_by_text("2 on-demand cases did not run.")).to_be_visible()
+        blocked = within.locator(".elsewhere:has(.bad)")
+        expect(blocked).to_contain_text("probe blocked when last run. 2020-01-01")
+        assert blocked.locator("a").get_attribute("href").endswith(change_page(story.asked))
+    row = page.locator(".misses tbody")
+    expect(row).to_contain_text("It is seldom run.")
+    expect(row.locator("th")).to_contain_text("last run on 2020-01-01")
+    expect(page.locator("#misses .count")).to_have_text("1")
+    assert AMBER in (story.site / "badges/mixed.svg").read_text()
+    visit(page, story, "suites/live.html")
+    expect(page.locator(".misses th a")).to_have_text(["ping"])
+
+
+def test_the_picker_shows_no_gain_from_leaving_on_demand_cases_out(page, story):
+    before, after = (slug(run) for run in (story.asked, story.runs[1]))
+    page.goto(f"{(story.site / 'compare.html').as_uri()}?a={before}&b={after}")
+    mixed = page.locator("#comparison section:has(h2:text-is('mixed'))")
+    expect(mixed).to_contain_text("only one of the runs ran, and that are not compared: 2.")
+    assert [text for text in ("↑", "Removed") if text in mixed.inner_text()] == []
+
+
+def test_a_gate_with_no_verdict_in_one_case_does_not_pass(page, story):
+    on_its_run = page.locator(".suite-figures:has(h3 :text-is('doubts')) > header")
+    run = change_page(story.runs[2])
+    for address, within in (("index.html", tile(page, "doubts")), (run, on_its_run)):
+        visit(page, story, address)
+        expect(within).to_contain_text("? 2 hard gates were not judged: read, ran")
+        expect(within.locator(".good")).to_have_count(0)
+    for address in (run, "suites/doubts.html"):
+        visit(page, story, address)
+        waits = page.locator("[id='case.doubts.waits'] > summary")
+        expect(waits.locator(".tag").first).to_contain_text("Awaits review")
+        expect(waits).not_to_contain_text("Skipped")
+    expect(page.locator("#metrics + .tags")).not_to_contain_text("Skipped")
+    visit(page, story, run)
+    expect(page.locator(".verdict .tags")).to_contain_text("Awaits review 2")
+
+
+def test_an_older_figure_does_not_stand_for_one_that_was_not_measured(page, story):
+    visit(page, story, "index.html")
+    expect(tile(page, "paused").locator(".headline strong")).to_have_text("n/a")
+    expect(tile(page, "paused").locator(".spark")).to_have_count(0)
+    visit(page, story, "suites/paused.html")
+    expect(page.locator("figcaption > b")).to_have_text(["n/a"])
+    expect(page.locator(".charts figure")).to_contain_text("The chart ends on 2020-01-02.")
+
+
+def test_a_tile_counts_the_known_misses_that_its_table_lists(page, story):
+    visit(page, story, "index.html")
+    expect(tile(page, "misses").locator("footer")).to_contain_text("4 known misses (1 not judged)")
+    visit(page, story, "suites/misses.html")
+    expect(page.locator("#misses .count")).to_have_text("4")
+    expect(page.locator(".misses tbody")).to_have_count(4)
 
 
 def test_gates_and_categories_say_what_fails(page, story):
@@ -214,7 +312,9 @@ def test_known_misses_say_what_happened_and_how_to_run_them_again(page, story):
 
 def test_an_edit_that_hides_a_failure_is_in_view(page, story):
     visit(page, story, change_page(story.runs[2]))
-    expect(page.locator(".verdict .reasons li:has-text('Hides a failure')")).to_be_visible()
+    hiding = page.locator(".verdict .reasons li:has-text('Hides a failure')")
+    expect(hiding.filter(has_text="· edits")).to_be_visible()
+    expect(hiding.locator(".hidden-cases code")).to_have_text([*"bcde", *"efyz"])
     expect(page.locator("#edits + .sheet li").first).to_contain_text("Hides a failure")
 
 
@@ -230,3 +330,16 @@ def test_no_figure_is_off_a_phone_s_screen(page, story):
                 .map(one => one.outerHTML.slice(0, 80));
         }""")
         assert beyond == [], address
+
+
+def test_a_command_does_not_break_inside_a_flag(page, story):
+    visit(page, story, "suites/misses.html")
+    lines = page.locator(".rerun code").first.evaluate("""code => {
+        const flag = document.createRange();
+        flag.selectNodeContents([...code.children].find(word => word.textContent === "--case"));
+        return Array.from({ length: 200 }, (_, more) => {
+            code.style.cssText = `display: block; width: ${100 + more}px`;
+            return flag.getClientRects().length;
+        });
+    }""")
+    assert set(lines) == {1}

@@ -12,7 +12,7 @@ from hardgate.report.site.series import Series
 from hardgate.report.site.stamps import day
 from hardgate.report.site.standing import standing_of
 
-GREEN, RED, GREY = "#157a3c", "#c0272d", "#6b7280"
+GREEN, RED, AMBER, GREY = "#157a3c", "#c0272d", "#9a6700", "#6b7280"
 _PADDING = 7
 
 
@@ -48,6 +48,8 @@ def _state(series: Series) -> tuple[str, str]:
     # An advisory suite does not block, but its badge must not look healthy either.
     if tag.name in ("blocked", "advisory"):
         return " · ".join([f"✕ {tag.text}", *words]), RED
+    if tag.name == "unresolved":
+        return " · ".join([f"! {tag.text}", *words]), AMBER
     return f"✓ {' · '.join(words)}", GREY if words[1:] else GREEN
 
 

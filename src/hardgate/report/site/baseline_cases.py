@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hardgate.decision.skill_failures import WRONG_TRIGGERS
 from hardgate.decision.summary import gate_counts
-from hardgate.model.report import GateCounts
+from hardgate.model.report import GateCounts, Report, SuiteReport
 from hardgate.model.result import CaseReport
 from hardgate.report.site import downloads, links
 from hardgate.report.site.cases.card_list import Card, CardList
@@ -17,11 +17,13 @@ from hardgate.report.site.cases.failures import Failure, failures
 from hardgate.report.site.cases.queries import WrongQuery, query_of, wrong_query
 from hardgate.report.site.cases.skill_parts import worded_checks
 from hardgate.report.site.histories import CaseHistory, Histories
+from hardgate.report.site.kinds import shown_status
 from hardgate.report.site.origins import Origins
 from hardgate.report.site.run_index import MOST_CARDS, MOST_WRONG_QUERIES, IndexedRun
 from hardgate.report.site.series import Series
 
-_KINDS = ("fail", "error", "invalid", "known_miss", "flaky", "pass", "skipped")
+_KINDS = ("fail", "error", "invalid", "pending", "known_miss", "flaky", "pass", "skipped")
+_NO_HISTORY = CaseHistory((), 0, None, may_be_longer=False)
 
 
 class Miss(NamedTuple):
@@ -32,6 +34,8 @@ class Miss(NamedTuple):
     unmet: Sequence[Failure]
     history: CaseHistory
     query: str
+    last_run: Report | None = None
+    """For an on-demand case that the baseline left out."""
 
 
 @dataclass
@@ -57,6 +61,14 @@ class SuiteCases:
         """The summary of an older run does not have them."""
         return gate_counts(self.gate_outcomes)
 
+    def known_count(self, suite: SuiteReport) -> int:
+        """The rows of its table, or what the summary counted where the run has lost its cases."""
+        return len(self.known) + (0 if self.rows else suite.known_misses)
+
+    @property
+    def unjudged_misses(self) -> int:
+        return sum(miss.case.result.status != "fail" for miss in self.known)
+
     @property
     def card_list(self) -> CardList:
         ordered = sorted(self.cards, key=lambda made: _KINDS.index(made.kinds[0]))
@@ -81,6 +93,15 @@ def read_cases(
     return found
 
 
+def unasked_misses(series: Series, run: IndexedRun) -> list[Miss]:
+    """The known misses that the baseline left out, and whose last result is in this run."""
+    return [
+        _miss(case, _NO_HISTORY)._replace(last_run=run.report)
+        for case in (run.cases() if run.has_cases else ())
+        if case.known_miss and series.last_failed_in.get(case.id) == (run.report.id, case.suite)
+    ]
+
+
 def forward_anchors(series: Mapping[str, Series], cases: Mapping[str, SuiteCases]) -> None:
     """So that a link to a case under an earlier name still leads to it."""
     pages = {old: name for name, found in series.items() for old in (name, *found.other_names)}
@@ -99,7 +120,8 @@ def _is_new_failure(case: CaseReport) -> bool:
 def _add(
     cases: SuiteCases, case: CaseReport, history: CaseHistory, origins: Origins, results_only: bool
 ) -> None:
-    status, kind = case.result.status, str(case.result.status)
+    status = case.result.status
+    kind = shown = shown_status(case.result)
     cases.gate_outcomes += case.result.gates.items()
     if status != "pass" and case.known_miss:
         kind = "known_miss" if status == "fail" else kind
@@ -113,7 +135,11 @@ def _add(
     if case.result.trigger in WRONG_TRIGGERS and len(cases.wrong_queries) < MOST_WRONG_QUERIES:
         cases.wrong_queries.append(wrong_query(case))
     cases.rows.append(downloads.case_row(case, results_only=results_only))
-    kinds = tuple(dict.fromkeys([kind, status, *["flaky"] * history.is_flaky]))
+    kinds = tuple(
+        dict.fromkeys(
+            [kind, shown, *["flaky"] * history.is_flaky, *["pending"] * case.result.awaits_review]
+        )
+    )
     cases.kinds.update(kinds)
     if len(cases.cards) < MOST_CARDS * (1 if kind == "pass" else 2):
         alone = replace(case, baseline=None, change=None, edit=None, classification=None)

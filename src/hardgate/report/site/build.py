@@ -12,11 +12,17 @@ from hardgate.model.errors import InputError
 from hardgate.model.report import Report
 from hardgate.report.site import downloads, folder, links
 from hardgate.report.site.badges import badge
-from hardgate.report.site.baseline_cases import SuiteCases, forward_anchors, read_cases
+from hardgate.report.site.baseline_cases import (
+    SuiteCases,
+    forward_anchors,
+    read_cases,
+    unasked_misses,
+)
 from hardgate.report.site.compare.files import compare_files
 from hardgate.report.site.content import Content
 from hardgate.report.site.histories import Histories, RunColumns
 from hardgate.report.site.lineage import run_order
+from hardgate.report.site.open_failures import with_open_failures
 from hardgate.report.site.origins import Origins
 from hardgate.report.site.pages.contents import all_pages
 from hardgate.report.site.run_index import IndexedRun, RunIndex
@@ -84,6 +90,8 @@ def _read(
     while True:
         # Runs may differ only in values that the site withholds, so they are told apart first.
         known = all_series((stored[run_id] for run_id in indexed), deleted)
+        ran = {run_id: run.columns for run_id, run in indexed.items()}
+        known = {name: with_open_failures(one, ran) for name, one in known.items()}
         shown = {run_id: run.report for run_id, run in indexed.items()}
         series = {n: one.told_by(shown) for n, one in known.items() if n not in index.unmerged}
         by_run: dict[str, list[str]] = defaultdict(list)
@@ -92,14 +100,16 @@ def _read(
         columns = (RunColumns(run.report, run.columns, run.renames) for run in indexed.values())
         histories = Histories(series, columns)
         cases: dict[str, SuiteCases] = {}
-        for run_id, baselines in by_run.items():
-            try:
+        try:
+            for run_id, baselines in by_run.items():
                 cases |= read_cases(baselines, indexed[run_id], histories, index.origins)
-            except InputError as error:
-                # Baselines are read more closely than the rest. The run before takes its place.
-                skipped[run_id] = _damage(error)
-                del indexed[run_id]
-                break
+            for name, found in series.items():
+                for run_id in dict.fromkeys(run for run, _ in found.last_failed_in.values()):
+                    cases[name].known += unasked_misses(found, indexed[run_id])
+        except InputError as error:
+            # These runs are read more closely than the rest. The run before takes its place.
+            skipped[run_id] = _damage(error)
+            del indexed[run_id]
         else:
             forward_anchors(series, cases)
             return Content(

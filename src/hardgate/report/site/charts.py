@@ -1,15 +1,15 @@
 """The geometry of a trend chart. Across, it is in per cent, so that it fits any width."""
 
 import math
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Callable, Sequence
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from hardgate.decision.figures import FULL_MARKS, show
 from hardgate.messages import Message, Name
 from hardgate.model.report import Metric, Unit
 from hardgate.report.metric_cells import figure
-from hardgate.report.site.series import Point
+from hardgate.report.site.points import Point
 from hardgate.report.site.stamps import Stamp, stamp
 
 _MOST_VISIBLE_DOTS = 60
@@ -53,8 +53,9 @@ class Chart(NamedTuple):
     frame: Frame
     dots: Sequence[Dot]
     step: float
-    line: str
-    band: str
+    lines: Sequence[str]
+    """It breaks between runs that left out different on-demand cases, as does the band."""
+    bands: Sequence[str]
     bounds: Sequence[str]
     """One stepped line for `min` and one for `max`, which may both change over time."""
     ticks: Sequence[Tick]
@@ -107,11 +108,9 @@ def chart(trend: Sequence[Point], name: str, frame: Frame) -> Chart | None:
         for index, (point, metric, value) in enumerate(measured)
     ]
     placed = list(zip(dots, metrics, strict=True))
-    spans = [(dot.x, metric.interval) for dot, metric in placed if metric.interval]
-    if len(spans) == 1:
-        spans = [(spans[0][0] + side, spans[0][1]) for side in (-2, 2)]
-    band = [(x, height(span[1])) for x, span in spans]
-    band += [(x, height(span[0])) for x, span in reversed(spans)]
+    steps = enumerate(pairwise(point for point, _, _ in measured), 1)
+    breaks = [at for at, (before, point) in steps if point.asks_other_cases(before)]
+    stretches = [placed[start:end] for start, end in pairwise([0, *breaks, len(placed)])]
     bounds = [
         "".join(
             f"M{level[0].left} {height(limit)}h{step * len(level):.2f}"
@@ -125,11 +124,20 @@ def chart(trend: Sequence[Point], name: str, frame: Frame) -> Chart | None:
         frame,
         dots,
         round(step, 2),
-        " ".join(f"{dot.x},{dot.y}" for dot in dots),
-        " ".join(f"{x},{y}" for x, y in band),
+        [" ".join(f"{dot.x},{dot.y}" for dot, _ in stretch) for stretch in stretches],
+        list(filter(None, (_band(stretch, height) for stretch in stretches))),
         list(filter(None, bounds)),
         [Tick(height(tick), show(tick, metrics[-1].unit)) for tick in ticks],
     )
+
+
+def _band(placed: Sequence[tuple[Dot, Metric]], height: Callable[[float], float]) -> str:
+    spans = [(dot.x, metric.interval) for dot, metric in placed if metric.interval]
+    if len(spans) == 1:
+        spans = [(spans[0][0] + side, spans[0][1]) for side in (-2, 2)]
+    corners = [(x, height(span[1])) for x, span in spans]
+    corners += [(x, height(span[0])) for x, span in reversed(spans)]
+    return " ".join(f"{x},{y}" for x, y in corners)
 
 
 def _levels(placed: Sequence[tuple[Dot, Metric]], bound: str) -> list[tuple[float, list[Dot]]]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Protocol
 
-from hardgate.model.result import Change, Status
+from hardgate.model.result import Change, Result, Status
 
 KINDS = (
     "gate",
@@ -11,6 +11,7 @@ KINDS = (
     "invalid",
     "error",
     "blocking",
+    "pending",
     "flaky",
     "fixed",
     "as_edited",
@@ -40,6 +41,11 @@ class Outcome(Protocol):
     def edit(self) -> str | None: ...
 
 
+def shown_status(result: Result) -> str:
+    """A case with nothing else to judge is stored as skipped while it awaits a review."""
+    return "pending" if result.status == "skipped" and result.awaits_review else result.status
+
+
 def is_of_no_kind(case: Outcome, *, has_reasons: bool) -> bool:
     """A quick test that is true of nearly every case of a run. `kinds_of` decides for the rest."""
     if case.skill and _is_fresh_task(case):
@@ -50,11 +56,15 @@ def is_of_no_kind(case: Outcome, *, has_reasons: bool) -> bool:
     return is_old_failure and not (case.edit or case.gates or has_reasons)
 
 
-def kinds_of(case: Outcome, *, blocks: bool, passed_before_edit: bool) -> tuple[str, ...]:
+def kinds_of(
+    case: Outcome, *, blocks: bool, passed_before_edit: bool, is_held_for_review: bool = False
+) -> tuple[str, ...]:
     """Worst first. A case counts under each, so `regressed` and `fixed` are the terminal's."""
     failing = case.status not in ("pass", "skipped")
     is_no_fix = case.change == "fixed" and passed_before_edit
     found = {"as_edited" if is_no_fix else case.change, case.edit}
+    if is_held_for_review:
+        found.add("pending")
     if case.status in ("invalid", "error"):
         # As in the terminal, this says more than that its output changed.
         found = found - {"output_changed"} | {case.status}

@@ -18,6 +18,7 @@ LOOKS = {
     "passed": ("good", "✓"),
     "blocked": ("bad", "✕"),
     "advisory": ("warn", "!"),
+    "unresolved": ("warn", "!"),
     "pass": ("good", "✓"),
     "fail": ("bad", "✕"),
     "error": ("warn", "?"),
@@ -111,6 +112,12 @@ def outside(address: str | None, text: str = "") -> Markup:
     return Markup("%s <code>%s</code>") % (text, links.short_commit(address))
 
 
+def command(text: str | None) -> Markup:
+    """A line may break between its words, but not at the hyphens of a flag."""
+    words = text.split(" ") if text else ()
+    return Markup(" ").join(Markup('<span class="word">%s</span>') % word for word in words)
+
+
 def text_of(message: Message | str | None) -> str:
     """Empty also for a message that was stored as text alone, and so is withheld whole."""
     return "" if message is None else str(message)
@@ -119,7 +126,11 @@ def text_of(message: Message | str | None) -> str:
 def prose(message: Message | str | None, limit: int = 1500) -> Markup:
     """Hardgate's messages put names and commands in backticks, which become code."""
     pieces = enumerate(_NAME_IN_BACKTICKS.split(clip(text_of(message), limit)))
-    return Markup().join(Markup("<code>%s</code>") % p if at % 2 else p for at, p in pieces)
+    return Markup().join(_code(piece) if at % 2 else piece for at, piece in pieces)
+
+
+def _code(text: str) -> Markup:
+    return Markup("<code>%s</code>") % (command(text) if " --" in text else text)
 
 
 @cache

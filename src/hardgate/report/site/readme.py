@@ -16,8 +16,8 @@ from hardgate.model.errors import Location, refuse
 from hardgate.model.report import Metric, Reason, ReasonCode, Report, SuiteReport
 from hardgate.report.limits import Limit, is_missed, limits_of, reasons_of
 from hardgate.report.metric_cells import figure
+from hardgate.report.site.points import Point
 from hardgate.report.site.rendering import interval, visible
-from hardgate.report.site.series import Point
 
 START, END = "<!-- hardgate:start -->", "<!-- hardgate:end -->"
 _HEADINGS = (

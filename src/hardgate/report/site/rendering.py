@@ -27,8 +27,8 @@ def visible(text: str) -> str:
 
 def interval(metric: Metric) -> str:
     ends = [figures.show(end, metric.unit) for end in metric.interval or ()]
-    if ends and metric.unit == "gain":
-        # A dash between two signed figures would read as a third sign.
+    if metric.interval and (metric.unit == "gain" or metric.interval[0] < 0):
+        # A dash beside a signed figure would read as another sign.
         return str(Message("report.range", low=ends[0], high=ends[1]))
     return "–".join(ends)
 

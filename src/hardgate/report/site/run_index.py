@@ -105,6 +105,7 @@ class RunIndex:
         """Raises InputError where the run is damaged."""
         self._runs += 1
         blocking = {(reason.suite, reason.case) for reason in run.report.reasons}
+        doubted = _doubted(run.report)
         passed_before, notes = passed_before_edit(run.report), edit_notes(run.report)
         allowance = max(self.cards_left if self._card_room > 0 else 0, LEAST_CARDS_A_RUN)
         rows: defaultdict[str, list[_Row]] = defaultdict(list)
@@ -125,7 +126,7 @@ class RunIndex:
             latest = last_read(case.id)
             if latest and latest[0] == case:
                 keep_row(latest[1])
-                if latest[2]:
+                if latest[2] and not (doubted and (suite, case.id) in doubted):
                     continue
             else:
                 keep_row(self._row(case, line, run.place(number), room))
@@ -135,13 +136,18 @@ class RunIndex:
                 renames[case.suite, case.id] = former
             is_wrong = case.trigger in WRONG_TRIGGERS
             wrong[suite] += [(case.change != "regressed", number, line)] if is_wrong else []
-            if is_of_no_kind(case, has_reasons=has_reasons):
+            key = (case.suite, case.id)
+            if key not in doubted and is_of_no_kind(case, has_reasons=has_reasons):
                 continue
             place = run.place(number)
             if case.status == "skipped" and _awaits_review(case, line, place):
                 waiting[case.suite].add(len(rows[case.suite]) - 1)
-            key = (case.suite, case.id)
-            own = kinds_of(case, blocks=key in blocking, passed_before_edit=key in passed_before)
+            own = kinds_of(
+                case,
+                blocks=key in blocking,
+                passed_before_edit=key in passed_before,
+                is_held_for_review=key in doubted and _awaits_review(case, line, place),
+            )
             if not own:
                 continue
             kinds.update(own)
@@ -247,6 +253,12 @@ class RunIndex:
             self._card_room -= len(made.html)
         self.cards_left -= len(kept)
         return kept
+
+
+def _doubted(report: Report) -> set[tuple[str | None, str | None]]:
+    """The cases that block, or would, because they have no verdict."""
+    advisories = (reason for suite in report.suites for reason in suite.advisories)
+    return {(r.suite, r.case) for r in (*report.reasons, *advisories) if r.code == "needs_review"}
 
 
 def _former(case: CaseSummary, suites: Mapping[str, str]) -> Key | None:

@@ -7,30 +7,23 @@ from typing import NamedTuple
 
 from hardgate.model.report import Report, SuiteReport
 from hardgate.report.site.lineage import Lineage, is_proposal, run_order
+from hardgate.report.site.points import Point, idle_suites, is_settled, suites_in
+from hardgate.report.site.stamps import Stamp
 
 
-class Point(NamedTuple):
-    """One suite in one run."""
+class Step(NamedTuple):
+    position: int
+    """Of its commit on the default branch."""
+    point: Point
 
-    report: Report
-    suite: SuiteReport
 
-    @property
-    def label(self) -> str | None:
-        return self.report.label or self.suite.label
+class OpenFailure(NamedTuple):
+    """What failed in another run than the baseline, and has not passed since."""
 
-    @property
-    def is_whole(self) -> bool:
-        return self.suite.has_run and not self.report.partial
-
-    @property
-    def is_mainline(self) -> bool:
-        return self.suite.has_run and _is_settled(self.report)
-
-    def is_like(self, other: "Point") -> bool:
-        """Whether both measured with the same suite, conditions and judge."""
-        one, two = self.suite, other.suite
-        return (one.version, one.conditions, one.judge) == (two.version, two.conditions, two.judge)
+    run: Stamp
+    cases: Sequence[str]
+    blocked: bool
+    is_on_demand: bool
 
 
 class Series(NamedTuple):
@@ -48,6 +41,18 @@ class Series(NamedTuple):
     """The default branch has runs of a newer commit, but none of this suite."""
     idle: Point | None = None
     """A run of the newest commit that judged the suite's edits, and ran none of its cases."""
+    fresh: Sequence[Step] = ()
+    """Every clean run of the default branch that called its cases, whole or not, oldest first."""
+    comparable: Collection[str] = ()
+    """The ids of the trend's runs whose figures can be held against the latest."""
+    other_settings: Sequence[str] = ()
+    """The vars and conditions that differ from the run before."""
+    unasked: int = 0
+    """How many on-demand cases the latest run left out."""
+    last_failed_in: Mapping[str, tuple[str, str]] = {}
+    """For those whose last result was no pass, that run's id and the suite's name in it."""
+    open_failures: Sequence[OpenFailure] = ()
+    """Those that blocked come first, and then the newest."""
 
     @property
     def latest(self) -> Point:
@@ -58,12 +63,13 @@ class Series(NamedTuple):
 
         def copy(point: Point) -> Point:
             report = reports[point.report.id]
-            return Point(report, report.suites[point.report.suites.index(point.suite)])
+            return Point(report, suites_in(report)[suites_in(point.report).index(point.suite)])
 
         return self._replace(
             trend=list(map(copy, self.trend)),
             labelled=list(map(copy, self.labelled)),
             idle=self.idle and copy(self.idle),
+            fresh=(),
         )
 
 
@@ -76,6 +82,11 @@ def all_series(reports: Iterable[Report], deleted: Collection[str] = ()) -> dict
     for report in ordered:
         for suite in report.suites:
             points[lineage.suite_identity(suite.name, report)].append(Point(report, suite))
+    known = {key for key, own in points.items() if not all(is_proposal(p.report) for p in own)}
+    for report in ordered:
+        for suite in idle_suites(report):
+            if (key := lineage.suite_identity(suite.name, report)) not in known:
+                points[key].append(Point(report, suite))
     found: dict[str, Series] = {}
     for (first_name, since), own in sorted(points.items(), key=lambda entry: entry[0][1]):
         if since and not any(point.report.id in lineage.positions for point in own):
@@ -83,7 +94,8 @@ def all_series(reports: Iterable[Report], deleted: Collection[str] = ()) -> dict
             continue
         series = _series(own, lineage.positions, settled[-1] if settled else None)
         suite = series.latest.suite
-        is_gone = suite.name in removed or (series.is_behind and suite.file in deleted)
+        was_there = series.is_behind or (not suite.has_run and is_settled(series.latest.report))
+        is_gone = suite.name in removed or (was_there and suite.file in deleted)
         names = {first_name, *(point.suite.name for point in own)}
         found[suite.name] = series._replace(removed=is_gone, other_names=sorted(names))
     return {
@@ -98,27 +110,24 @@ def newest_mainline(reports: Sequence[Report]) -> Report | None:
 
 
 def _settled(ordered: Sequence[Report], lineage: Lineage) -> list[Report]:
-    return sorted(filter(_is_settled, ordered), key=lambda report: lineage.positions[report.id])
-
-
-def _is_settled(report: Report) -> bool:
-    return report.origin.mainline and not report.partial and not report.candidate.dirty
+    return sorted(filter(is_settled, ordered), key=lambda report: lineage.positions[report.id])
 
 
 def _removed(settled: Sequence[Report]) -> set[str]:
     """The suites that the default branch deleted, or whose file now holds another suite."""
     removed, known = set[str](), dict[str, SuiteReport]()
     for report in settled:
-        names = {suite.name for suite in report.suites}
+        suites = suites_in(report)
+        names = {suite.name for suite in suites}
         removed |= {e.suite for e in report.edits if e.kind == "suite" and e.weakening}
-        in_file = {suite.file: suite for suite in report.suites if suite.file}
+        in_file = {suite.file: suite for suite in suites if suite.file}
         removed |= {
             name
             for name, old in known.items()
             if old.file in in_file and not _is_left_out(old, in_file[old.file], report)
         }
         removed -= names
-        known |= {suite.name: suite for suite in report.suites}
+        known |= {suite.name: suite for suite in suites}
     return removed
 
 
@@ -137,10 +146,15 @@ def _series(points: list[Point], positions: Mapping[str, int], newest: Report | 
     commit = trend[-1].report.candidate.commit
     files = {p.suite.file for p in points if p.is_mainline and p.report.candidate.commit == commit}
     series = Series(trend, _labelled(points), False, sorted(files) if len(files) > 1 else ())
+    series = series._replace(
+        fresh=_fresh(points, positions),
+        comparable={point.report.id for point in trend if point.is_comparable(trend[-1])},
+        other_settings=trend[-1].other_settings(trend[-2]) if len(trend) > 1 else (),
+    )
     if newest is None:
         return series
     tip = newest.candidate.commit
-    at_tip = [p for p in points if _is_settled(p.report) and p.report.candidate.commit == tip]
+    at_tip = [p for p in points if is_settled(p.report) and p.report.candidate.commit == tip]
     idle = [point for point in at_tip if not point.suite.has_run]
     return series._replace(
         is_behind=trend[-1].is_mainline and commit != tip,
@@ -148,13 +162,24 @@ def _series(points: list[Point], positions: Mapping[str, int], newest: Report | 
     )
 
 
+def _fresh(points: list[Point], positions: Mapping[str, int]) -> list[Step]:
+    def is_fresh(report: Report) -> bool:
+        is_stored = report.selection.regraded or report.command == "compare"
+        return report.origin.mainline and not (report.candidate.dirty or is_stored)
+
+    steps = (
+        Step(positions[p.report.id], p) for p in points if p.suite.has_run and is_fresh(p.report)
+    )
+    return sorted(steps, key=lambda step: step.position)
+
+
 def unmerged_suites(reports: Sequence[Report]) -> frozenset[str]:
     """Those that only pull requests and other branches have run in CI. With no run of the
     default branch at hand, there is no telling which they are."""
     if not any(report.origin.mainline for report in reports):
         return frozenset()
-    names = frozenset(suite.name for report in reports for suite in report.suites)
-    return names - {s.name for report in reports if not is_proposal(report) for s in report.suites}
+    names = frozenset(suite.name for report in reports for suite in suites_in(report))
+    return names - {s.name for one in reports if not is_proposal(one) for s in suites_in(one)}
 
 
 def _trend(points: list[Point], positions: Mapping[str, int]) -> list[Point]:
@@ -180,13 +205,9 @@ def _standing(points: Sequence[Point]) -> list[Point]:
 
 
 def _replaces(later: Point, earlier: Point) -> bool:
-    def job(point: Point) -> tuple[object, ...]:
-        report, suite = point
-        return point.label, suite.file, suite.conditions, report.platform, report.vars
-
     is_compared = later.report.baseline is not None or earlier.report.baseline is None
     is_as_whole = later.suite.selected >= earlier.suite.selected
-    return job(later) == job(earlier) and is_compared and is_as_whole
+    return later.job == earlier.job and is_compared and is_as_whole
 
 
 def _trouble(point: Point) -> tuple[bool, bool]:

@@ -3,22 +3,43 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hardgate.messages import Message
+from hardgate.messages import Message, Name, some
 from hardgate.model.report import Reason, Report, SuiteReport
+from hardgate.model.values import clip
 from hardgate.report.limits import reasons_of
 from hardgate.report.metric_cells import verdict_of
 from hardgate.report.site.markup import Mark, Tag
-from hardgate.report.site.series import Series
+from hardgate.report.site.series import OpenFailure, Series
+from hardgate.report.site.stamps import Stamp
 
-STATES = ("blocked", "advisory", "partial", "not_run", "passed_earlier", "passed", "removed_suite")
+STATES = (
+    "blocked",
+    "advisory",
+    "unresolved",
+    "partial",
+    "not_run",
+    "passed_earlier",
+    "passed",
+    "removed_suite",
+)
 """Worst first."""
 _OF_VERDICT = {"block": "blocked", "advisory": "advisory", "not_run": "not_run", "pass": "passed"}
+_MOST_POINTERS = 5
+
+
+class Pointer(NamedTuple):
+    """A failure in another run."""
+
+    tone: str
+    text: Message
+    run: Stamp
 
 
 class Standing(NamedTuple):
     tag: Tag
     reasons: Sequence[Mark] = ()
     """One for each kind."""
+    elsewhere: Sequence[Pointer] = ()
 
 
 def standing_in(report: Report, suite: SuiteReport) -> Standing:
@@ -34,7 +55,7 @@ def standing_in(report: Report, suite: SuiteReport) -> Standing:
 def standing_of(series: Series) -> Standing:
     if series.removed:
         return Standing(Tag("removed_suite"))
-    tag, reasons = standing_in(*series.latest)
+    tag, reasons, _ = standing_in(*series.latest)
     if tag.name == "passed" and series.latest.report.partial:
         # The cases that it left out may fail.
         tag = Tag("partial")
@@ -44,13 +65,31 @@ def standing_of(series: Series) -> Standing:
         newer = standing_in(*series.idle)
         reasons = list(dict.fromkeys([*newer.reasons, *reasons]))
         tag = newer.tag if newer.tag.name == "blocked" else tag
-    return Standing(tag, reasons)
+    failures = series.open_failures
+    if tag.name not in ("blocked", "advisory") and any(one.blocked for one in failures):
+        tag = Tag("unresolved")
+    if more := failures[_MOST_POINTERS:]:
+        reasons = [*reasons, Mark("warn", str(Message("site.open.more", n=len(more))))]
+    return Standing(tag, reasons, [_pointer(one) for one in failures[:_MOST_POINTERS]])
 
 
 def run_tag(report: Report) -> Tag:
     if report.verdict == "block":
         return Tag("blocked")
     return Tag("advisory" if any(suite.advisories for suite in report.suites) else "passed")
+
+
+def _pointer(failure: OpenFailure) -> Pointer:
+    cases = some((Name(clip(case, 60)) for case in failure.cases), 3)
+    if not failure.cases:
+        text = Message("site.open.filtered_run")
+    elif not failure.is_on_demand:
+        text = Message("site.open.filtered", cases=cases)
+    elif failure.blocked:
+        text = Message("site.open.on_demand_blocked", n=len(failure.cases), cases=cases)
+    else:
+        text = Message("site.open.on_demand", n=len(failure.cases), cases=cases)
+    return Pointer("bad" if failure.blocked else "warn", text, failure.run)
 
 
 def _kind(reason: Reason, suite: SuiteReport) -> Mark | None:

@@ -83,6 +83,7 @@ def _suite(run: IndexedRun, suite: SuiteReport, lists: Mapping[int, int]) -> Jso
         "name": suite.name,
         "label": label_of(run.report, suite),
         "ran": suite.has_run,
+        "unasked": suite.unasked,
         "withheld": withheld(run, suite),
         "settings": [setting._asdict() for setting in settings(run.report, suite)],
         "metrics": [

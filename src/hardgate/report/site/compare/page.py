@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
-from hardgate.messages import Message, Name
+from hardgate.messages import Keyword, Message, Name
 from hardgate.model.report import Metric, Report
 from hardgate.model.values import Json, clip
 from hardgate.report.metric_cells import figure
@@ -33,6 +34,7 @@ from hardgate.report.site.theme_project import Page
 
 _MOST_UPRIGHT = 12
 _MOST_UPRIGHT_ON_A_PHONE = 4
+_MOST_ON_A_TABLET = 28
 
 
 class Look(NamedTuple):
@@ -78,6 +80,9 @@ class GridView(NamedTuple):
     """Empty where no run was kept with its cases."""
     legend: Sequence[Look]
     layout: str
+    columns: int
+    scrolls: str
+    """When its cells need more room than there is: `always`, `on-a-phone`, or empty."""
 
 
 class RunOption(NamedTuple):
@@ -114,13 +119,19 @@ def compare_page(content: Content) -> Page:
 
 
 def run_options(reports: Sequence[Report], partners: Mapping[str, Partner]) -> list[RunOption]:
-    """Runs that would read alike are told apart by their ids."""
+    """Runs that would read alike are told apart by when they ran, and then by their ids."""
     options = [_option(report, partners.get(report.id)) for report in reports]
-    counts = Counter(option.text for option in options)
-    return [
-        option._replace(text=f"{option.text} · {report.id}") if counts[option.text] > 1 else option
-        for option, report in zip(options, reports, strict=True)
-    ]
+    for addition in (_run_time, attrgetter("id")):
+        counts = Counter(option.text for option in options)
+        options = [
+            one._replace(text=f"{one.text} · {addition(report)}") if counts[one.text] > 1 else one
+            for one, report in zip(options, reports, strict=True)
+        ]
+    return options
+
+
+def _run_time(report: Report) -> str:
+    return str(Message("site.run.ran", time=Keyword(stamp(report).ran_at)))
 
 
 def _option(report: Report, partner: Partner | None) -> RunOption:
@@ -132,7 +143,7 @@ def _option(report: Report, partner: Partner | None) -> RunOption:
         Tag("carried").text if any(suite.carried for suite in report.suites) else "",
         clip(own.title, 70),
         own.commit + "*" * own.dirty,
-        own.ran_at,
+        own.day,
         Tag("blocked").text if report.verdict == "block" else "",
     )
     other = links.slug(partner.report.id) if partner else ""
@@ -164,6 +175,7 @@ def _grid(grid: Grid, content: Content) -> GridView:
     if any(row.carried for row in rows):
         legend.append(_looks()["carried"])
     layout = "crowded" if len(entrants) > _MOST_UPRIGHT_ON_A_PHONE else ""
+    scrolls = "on-a-phone" if len(entrants) > _MOST_UPRIGHT else ""
     return GridView(
         str(Message("site_skills.arms.of", suite=Name(grid.name))) if arms else grid.name,
         grid.slug,
@@ -177,6 +189,8 @@ def _grid(grid: Grid, content: Content) -> GridView:
         filters if rows else (),
         legend,
         "crowded packed" if len(entrants) > _MOST_UPRIGHT else layout,
+        len(entrants),
+        "always" if len(entrants) > _MOST_ON_A_TABLET else scrolls,
     )
 
 
@@ -224,7 +238,7 @@ def _words() -> Json:
 
     plain = """before after metric input failed changed_elsewhere left_out empty not_run
         not_comparable what_labels_compare not_set no_change nothing_shared same_run choose no_match
-        same_output dirty renamed no_partner no_such_grid no_shared_change other_cases
+        same_output dirty other_demand renamed no_partner no_such_grid no_shared_change other_cases
         blank trials_changed in_folder link""".split()  # noqa: SIM905
     blanks = {
         "gone": ("run",),
@@ -234,6 +248,7 @@ def _words() -> Json:
         "only_passes": ("run",),
         "differences_from": ("run",),
         "not_in_partial": ("n",),
+        "not_asked": ("n",),
         "unchanged": ("n",),
         "was": ("name",),
         "called": ("name",),

@@ -42,7 +42,8 @@ def breakdowns(report: Report, suite: SuiteReport) -> Iterator[Breakdown]:
 
 def gate_table(suite: SuiteReport, outcomes: Mapping[str, GateCounts] | None) -> Breakdown | None:
     """`outcomes` is None where they are not stored. Only gates that hold are ever folded."""
-    names = dict.fromkeys([*suite.policy.requires.gates, *suite.coverage.gates, *(outcomes or ())])
+    ran = (*(outcomes or ()), *suite.unjudged_gates)
+    names = dict.fromkeys([*suite.policy.requires.gates, *suite.coverage.gates, *ran])
     if not names:
         return None
     marks = {name: _gate(suite, name, outcomes) for name in names}
@@ -60,17 +61,41 @@ def gate_table(suite: SuiteReport, outcomes: Mapping[str, GateCounts] | None) ->
     )
 
 
-def gates_in_brief(outcomes: Mapping[str, GateCounts]) -> list[Mark]:
-    failing = [Name(name) for name, counts in outcomes.items() if counts.failed]
-    holding = len(outcomes) - len(failing)
-    marks = [Mark("bad", str(Message("site.gate.failing", n=len(failing), gates=some(failing, 3))))]
-    marks = marks if failing else []
-    return marks + [Mark("good", str(Message("site.gate.holding", n=holding)))] * bool(holding)
+def gates_in_brief(
+    report: Report, suite: SuiteReport, outcomes: Mapping[str, GateCounts] | None
+) -> list[Mark]:
+    """`outcomes` is None where they are not stored."""
+    if outcomes is None:
+        return []
+    # The coverage also counts the cases that a filter left out.
+    expected = {} if report.partial or not suite.has_run else suite.coverage.gates
+    names = dict.fromkeys([*outcomes, *suite.unjudged_gates, *expected])
+    failing, unjudged, holding = list[Name](), list[Name](), 0
+    for name in names:
+        counts = outcomes.get(name, GateCounts())
+        if counts.failed:
+            failing.append(Name(name))
+        elif name in suite.unjudged_gates or counts.held < expected.get(name, 0):
+            unjudged.append(Name(name))
+        else:
+            holding += 1
+    said = (
+        ("bad", failing, Message("site.gate.failing", n=len(failing), gates=some(failing, 3))),
+        ("warn", unjudged, Message("site.gate.unjudged", n=len(unjudged), gates=some(unjudged, 3))),
+        ("good", holding, Message("site.gate.holding", n=holding)),
+    )
+    return [Mark(tone, str(words)) for tone, found, words in said if found]
+
+
+def stored_gates(suite: SuiteReport) -> Mapping[str, GateCounts] | None:
+    """None for the summary of an older run, which has no outcomes."""
+    return suite.gates if suite.gates or suite.unjudged_gates else None
 
 
 def _gate(suite: SuiteReport, name: str, outcomes: Mapping[str, GateCounts] | None) -> Mark:
     counts = (outcomes or {}).get(name, GateCounts())
-    cases = max(suite.coverage.gates.get(name, 0), counts.held + counts.failed)
+    ran = counts.held + counts.failed + suite.unjudged_gates.get(name, 0)
+    cases = max(suite.coverage.gates.get(name, 0), ran)
     if not cases:
         return Mark("bad", str(Message("site.suite.uncovered")))
     if outcomes is None:

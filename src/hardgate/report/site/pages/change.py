@@ -14,7 +14,7 @@ from hardgate.report.site.cases.card_list import CardList
 from hardgate.report.site.kinds import KINDS, TASK_KINDS
 from hardgate.report.site.markup import Mark, Tag, outside, prose, text_of
 from hardgate.report.site.origins import Origins, agent_names
-from hardgate.report.site.pages.breakdowns import gates_in_brief
+from hardgate.report.site.pages.breakdowns import gates_in_brief, stored_gates
 from hardgate.report.site.pages.metrics import change_metrics
 from hardgate.report.site.pages.reasons import (
     EditItem,
@@ -114,9 +114,9 @@ def change_view(run: IndexedRun, suite_pages: Collection[str], origins: Origins)
         baseline_chosen_as=text_of(baseline.chosen_as) if baseline else "",
         outside_links=[outside(to, str(Message(name))) for name, to in addresses.items() if to],
         verdict=_verdict(run, is_hiding=bool(hiding)),
-        reasons=reason_groups(report.reasons, run.cards),
+        reasons=reason_groups(report.reasons, run.cards, report.edits),
         let_through=edit_items(report, hiding[:_MOST_HIDING]),
-        accepted=reason_groups(report.accepted, run.cards),
+        accepted=reason_groups(report.accepted, run.cards, report.edits),
         advisories=reason_groups([r for s in report.suites for r in s.advisories], run.cards),
         notes=list(filter(None, map(prose, notes)))[:_MOST_NOTES],
         carried=[(suite.name, origins.of_suite(suite)) for suite in report.suites if suite.carried],
@@ -202,7 +202,7 @@ def _figures(report: Report, suite: SuiteReport, suite_pages: Collection[str]) -
         links.suite_page(suite.name) if suite.name in suite_pages else "",
         standing_in(report, suite),
         " · ".join(filter(None, [*map(str, about), *agent_names(suite)])),
-        gates_in_brief(suite.gates),
+        gates_in_brief(report, suite, stored_gates(suite)),
         change_metrics(report, suite) if suite.has_run else None,
         list(_asides(suite)),
     )

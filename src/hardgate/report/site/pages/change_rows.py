@@ -10,7 +10,17 @@ from hardgate.report.site.run_index import IndexedRun
 from hardgate.report.site.stamps import Stamp, stamp
 from hardgate.report.site.standing import run_tag
 
-_KINDS = ("gate", "regressed", "invalid", "error", "fixed", "as_edited", "flaky", "output_changed")
+_KINDS = (
+    "gate",
+    "regressed",
+    "invalid",
+    "error",
+    "pending",
+    "fixed",
+    "as_edited",
+    "flaky",
+    "output_changed",
+)
 
 
 class ChangeRow(NamedTuple):

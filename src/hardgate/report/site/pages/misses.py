@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
+from markupsafe import Markup
+
 from hardgate.decision.rerun import rerun_command
 from hardgate.messages import Message
 from hardgate.model.policy import KnownMiss
@@ -13,7 +15,7 @@ from hardgate.report.site import links
 from hardgate.report.site.baseline_cases import Miss, SuiteCases
 from hardgate.report.site.cases.failures import Failure
 from hardgate.report.site.histories import CaseHistory
-from hardgate.report.site.markup import Tag, text_of
+from hardgate.report.site.markup import Tag, command, text_of
 from hardgate.report.site.series import Series
 from hardgate.report.site.stamps import Stamp, stamp
 
@@ -48,7 +50,9 @@ class Row(NamedTuple):
     known_miss: KnownMiss | None
     history: CaseHistory
     since: Stamp | None
-    rerun: str
+    last_run: Stamp | None
+    """For an on-demand case that the baseline left out."""
+    rerun: Markup
 
 
 class Rows(NamedTuple):
@@ -69,7 +73,7 @@ class Misses(NamedTuple):
     """What stands in place of inputs and outputs."""
     known: Rows
     unjudged: int
-    """The known misses that neither passed nor failed. They have a row, but are not counted."""
+    """How many of the known misses neither passed nor failed."""
     unexplained: Rows
     now_passing: Rows
 
@@ -80,9 +84,10 @@ def misses(series: Series, cases: SuiteCases, *, results_only: bool) -> Misses:
 
     def row(miss: Miss) -> Row:
         case, since = miss.case, miss.history.failing_since
+        last_run = stamp(miss.last_run) if miss.last_run else None
         return Row(
             clip(miss.query or case.id, 120),
-            f"{page}#{links.case_anchor(suite.name, case.id)}",
+            f"{last_run.address if last_run else page}#{links.case_anchor(case.suite, case.id)}",
             case.category,
             _tag(case.result),
             Tag("carried") if case.carried_over else None,
@@ -95,7 +100,8 @@ def misses(series: Series, cases: SuiteCases, *, results_only: bool) -> Misses:
             case.known_miss,
             miss.history,
             stamp(since) if since else None,
-            rerun_command(suite.file, case.id, suite.rerun_vars(report)),
+            last_run,
+            command(rerun_command(suite.file, case.id, suite.rerun_vars(miss.last_run or report))),
         )
 
     def rows(found: Sequence[Miss], most: int) -> Rows:
@@ -111,8 +117,10 @@ def misses(series: Series, cases: SuiteCases, *, results_only: bool) -> Misses:
         series.latest.is_mainline,
         absent,
         _withheld(suite, results_only),
-        rows(shown.known, _MOST_KNOWN)._replace(total=0 if series.removed else suite.known_misses),
-        sum(miss.case.result.status != "fail" for miss in shown.known),
+        rows(shown.known, _MOST_KNOWN)._replace(
+            total=0 if series.removed else shown.known_count(suite)
+        ),
+        shown.unjudged_misses,
         rows(shown.unexplained, _MOST_UNEXPLAINED),
         rows(shown.now_passing, _MOST_KNOWN),
     )

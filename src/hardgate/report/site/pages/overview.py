@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, get_args
 
 from hardgate.decision.figures import FULL_MARKS, exact
-from hardgate.messages import Message
+from hardgate.messages import Message, Name, some
 from hardgate.model.report import ReasonCode
-from hardgate.model.values import clip
+from hardgate.model.values import as_text, clip
 from hardgate.report.limits import reasons_of
 from hardgate.report.metric_cells import NOT_MEASURED, figure
 from hardgate.report.site import links
@@ -16,7 +16,7 @@ from hardgate.report.site.charts import SPARK, Chart, chart
 from hardgate.report.site.content import Content
 from hardgate.report.site.markup import Mark
 from hardgate.report.site.origins import carried_share
-from hardgate.report.site.pages.breakdowns import gates_in_brief
+from hardgate.report.site.pages.breakdowns import gates_in_brief, stored_gates
 from hardgate.report.site.pages.limit_marks import LimitMarks
 from hardgate.report.site.pages.metrics import moved_by
 from hardgate.report.site.pages.suite import Badge, badge_of
@@ -44,10 +44,12 @@ class Headline(NamedTuple):
     figure: str
     interval: str
     change: Change | None
+    caveats: Sequence[Message]
+    """What the figure leaves out, and why it is not held against the one before."""
     sparkline: Chart | None
     marks: Sequence[Mark]
     case_count: int
-    known_misses: int
+    known_misses: Message
     unexplained: int
 
 
@@ -73,7 +75,7 @@ class Tile(NamedTuple):
 def tiles(content: Content) -> list[Tile]:
     arms = arms_links(content.series)
     return [
-        _tile(content.series[name], content.cases[name], arms.get(name))
+        _tile(content.series[name], content.cases[name], arms.get(name), content.results_only)
         for name in worst_first(content)
     ]
 
@@ -94,14 +96,14 @@ def worst_first(content: Content) -> list[str]:
     return sorted(content.series, key=trouble)
 
 
-def _tile(series: Series, cases: SuiteCases, arms: ArmsLink | None) -> Tile:
+def _tile(series: Series, cases: SuiteCases, arms: ArmsLink | None, results_only: bool) -> Tile:
     report, suite = series.latest
     return Tile(
         suite.name,
         links.suite_page(suite.name),
         clip(suite.description, 160),
         standing_of(series),
-        _headline(series, cases) if suite.has_run and not series.removed else None,
+        _headline(series, cases, results_only) if suite.has_run and not series.removed else None,
         stamp(report),
         _remark(series),
         series.latest.label,
@@ -114,19 +116,25 @@ def _tile(series: Series, cases: SuiteCases, arms: ArmsLink | None) -> Tile:
     )
 
 
-def _headline(series: Series, cases: SuiteCases) -> Headline:
-    suite = series.latest.suite
+def _headline(series: Series, cases: SuiteCases, results_only: bool) -> Headline:
+    report, suite = series.latest
     metric = suite.metrics.get(suite.headline, NOT_MEASURED)
-    drawn = chart(series.trend[-_SPARK_RUNS:], suite.headline, SPARK)
+    alike = [point for point in series.trend if point.report.id in series.comparable]
+    drawn = None if metric.value is None else chart(alike[-_SPARK_RUNS:], suite.headline, SPARK)
+    gates = gates_in_brief(report, suite, cases.gates if cases.rows else stored_gates(suite))
+    misses = Message("site.overview.known_misses", n=cases.known_count(suite))
+    if unjudged := cases.unjudged_misses:
+        misses = Message("site.overview.unjudged_misses", misses=misses, n=unjudged)
     return Headline(
         suite.headline,
         figure(metric),
         interval(metric),
         _change(series),
+        list(_caveats(series, results_only)),
         drawn if drawn and len(drawn.dots) > 1 else None,
-        [*_marks(series), *gates_in_brief(cases.gates or suite.gates)],
+        [*_marks(series), *gates],
         sum(suite.counts.values()),
-        suite.known_misses,
+        misses,
         len(cases.unexplained),
     )
 
@@ -145,7 +153,7 @@ def _marks(series: Series) -> Iterator[Mark]:
 
 
 def _change(series: Series) -> Change | None:
-    if len(series.trend) < 2:
+    if len(series.trend) < 2 or series.trend[-2].report.id not in series.comparable:
         return None
     before, now = series.trend[-2:]
     old, new = (p.suite.metrics.get(now.suite.headline, NOT_MEASURED) for p in (before, now))
@@ -153,6 +161,23 @@ def _change(series: Series) -> Change | None:
         return None
     moved = float(exact(new.value) - exact(old.value))
     return Change(moved, moved_by(moved, new.unit), stamp(before.report), not now.is_like(before))
+
+
+def _caveats(series: Series, results_only: bool) -> Iterator[Message]:
+    report, suite = series.latest
+    if series.unasked:
+        yield Message("site.suite.unasked", n=series.unasked)
+    # A var that only picked this arm is in its name.
+    given = {n: v for n, v in report.vars.items() if not (suite.arm and n in suite.arm.values)}
+    if given:
+        shown = (n if results_only else f"{n}={clip(as_text(v), 40)}" for n, v in given.items())
+        yield Message("site.overview.vars", vars=some(map(Name, shown), 3))
+    if series.other_settings:
+        yield Message(
+            "site.overview.other_settings", names=some(map(Name, series.other_settings), 3)
+        )
+    elif len(series.trend) > 1 and series.latest.asks_other_cases(series.trend[-2]):
+        yield Message("site.overview.other_cases")
 
 
 def _blocked_labels(series: Series) -> Iterator[str]:

@@ -13,11 +13,12 @@ from hardgate.model.report import Reason, Report
 from hardgate.model.values import clip
 from hardgate.report.site import links
 from hardgate.report.site.cases.card_list import Card
-from hardgate.report.site.markup import Tag, outside, place, prose, text_of
+from hardgate.report.site.markup import Tag, command, outside, place, prose, text_of
 from hardgate.report.ways_forward import written_by
 
 _REASONS_IN_VIEW, _MOST_REASONS = 3, 50
 _EDITS_IN_VIEW, _MOST_EDITS = 5, 100
+_NAMED_IN_MESSAGE, _MOST_HIDDEN = 3, 200
 
 
 class Acceptance(NamedTuple):
@@ -25,6 +26,14 @@ class Acceptance(NamedTuple):
     by: str
     record: str
     request: Markup
+
+
+class Hidden(NamedTuple):
+    """The failures that an edit hides, where its message does not name them all."""
+
+    total: int
+    cases: Sequence[str]
+    left_out: int
 
 
 class ReasonItem(NamedTuple):
@@ -39,7 +48,8 @@ class ReasonItem(NamedTuple):
     acceptance: Acceptance | None
     next: Markup
     place: str
-    rerun: str | None
+    rerun: Markup
+    hidden: Hidden | None
 
 
 class ReasonGroup(NamedTuple):
@@ -57,6 +67,7 @@ class EditItem(NamedTuple):
     place: str
     message: Markup
     impact: Markup
+    hidden: Hidden | None
     acceptance: Acceptance | None
 
 
@@ -69,7 +80,9 @@ class Edits(NamedTuple):
     left_out: int
 
 
-def reason_groups(reasons: Sequence[Reason], cards: Sequence[Card]) -> list[ReasonGroup]:
+def reason_groups(
+    reasons: Sequence[Reason], cards: Sequence[Card], edits: Sequence[Edit] = ()
+) -> list[ReasonGroup]:
     anchors = {card.anchor: card.query for card in cards} if reasons else {}
     codes: defaultdict[str, defaultdict[object, list[Reason]]] = defaultdict(
         lambda: defaultdict(list)
@@ -78,7 +91,7 @@ def reason_groups(reasons: Sequence[Reason], cards: Sequence[Card]) -> list[Reas
         # One case that loses several gates is one item.
         key = (reason.suite, reason.case, reason.next, reason.record) if reason.case else number
         codes[reason.code][key].append(reason)
-    return [_group(list(alike.values()), anchors) for alike in codes.values()]
+    return [_group(list(alike.values()), anchors, edits) for alike in codes.values()]
 
 
 def edits_of(report: Report) -> Edits:
@@ -105,11 +118,13 @@ def edit_items(report: Report, edits: Sequence[Edit]) -> list[EditItem]:
     return [_edit(edit, reason_for(edit)) for edit in edits]
 
 
-def _group(alike: list[list[Reason]], anchors: Mapping[str, str]) -> ReasonGroup:
+def _group(
+    alike: list[list[Reason]], anchors: Mapping[str, str], edits: Sequence[Edit]
+) -> ReasonGroup:
     """What hides a failure is never folded."""
     alike.sort(key=lambda together: not _hides(together))
     cut = min(max(_REASONS_IN_VIEW, sum(map(_hides, alike))), _MOST_REASONS)
-    items = [_item(together, anchors) for together in alike[:_MOST_REASONS]]
+    items = [_item(together, anchors, edits) for together in alike[:_MOST_REASONS]]
     return ReasonGroup(items[:cut], items[cut:], len(items[cut:]), len(alike) - len(items))
 
 
@@ -117,7 +132,9 @@ def _hides(together: Sequence[Reason]) -> bool:
     return any(reason.hides_failure for reason in together)
 
 
-def _item(together: Sequence[Reason], anchors: Mapping[str, str]) -> ReasonItem:
+def _item(
+    together: Sequence[Reason], anchors: Mapping[str, str], edits: Sequence[Edit]
+) -> ReasonItem:
     """`anchors` are those of the page's cards, each with its query if it has one."""
     reason = together[0]
     anchor = links.case_anchor(reason.suite, reason.case) if reason.suite and reason.case else ""
@@ -135,8 +152,28 @@ def _item(together: Sequence[Reason], anchors: Mapping[str, str]) -> ReasonItem:
         _acceptance(reason),
         Markup() if reason.record else prose(reason.next),
         place(reason),
-        None if reason.record else reason.rerun,
+        command(None if reason.record else reason.rerun),
+        _hidden_by(reason, edits) if reason.hides_failure else None,
     )
+
+
+def _hidden_by(reason: Reason, edits: Sequence[Edit]) -> Hidden | None:
+    """A results-only site has no digests, so there the edit must be the only one in its place."""
+    own = [
+        edit
+        for edit in edits
+        if edit.hides_failure
+        and (edit.suite, edit.file, edit.line) == (reason.suite, reason.file, reason.line)
+        and (reason.item is None or reason.item.digest == edit.digest)
+    ]
+    return _hidden(own[0]) if len(own) == 1 else None
+
+
+def _hidden(edit: Edit) -> Hidden | None:
+    if len(edit.hidden_cases) <= _NAMED_IN_MESSAGE:
+        return None
+    cases = [clip(case, 120) for case in edit.hidden_cases[:_MOST_HIDDEN]]
+    return Hidden(edit.hidden_count, cases, edit.hidden_count - len(cases))
 
 
 def _acceptance(reason: Reason | None) -> Acceptance | None:
@@ -154,5 +191,6 @@ def _edit(edit: Edit, accepted: Reason | None) -> EditItem:
         place(edit),
         prose(text_of(edit.message) or f"{edit.kind} {', '.join(edit.cases[:10])}"),
         prose(impact_of(edit) if edit.weakening else edit.hidden),
+        _hidden(edit),
         _acceptance(accepted),
     )

@@ -16,7 +16,7 @@ from hardgate.report.site.baseline_cases import SuiteCases
 from hardgate.report.site.cases.card_list import CardList
 from hardgate.report.site.markup import Mark, Tag
 from hardgate.report.site.origins import Origins, agent_names
-from hardgate.report.site.pages.breakdowns import Breakdown, breakdowns, gate_table
+from hardgate.report.site.pages.breakdowns import Breakdown, breakdowns, gate_table, stored_gates
 from hardgate.report.site.pages.metrics import baseline_metrics
 from hardgate.report.site.pages.misses import Misses, misses
 from hardgate.report.site.pages.reasons import ReasonGroup, reason_groups
@@ -98,10 +98,10 @@ def suite_view(
             results_only=results_only,
         ),
         paid=paid([suite]),
-        reasons=reason_groups(open_reasons, cards.cards),
-        counts=[Tag(status, count) for status, count in suite.counts.items() if count],
+        reasons=reason_groups(open_reasons, cards.cards, (series.idle or latest).report.edits),
+        counts=_counts(suite, cases),
         metrics=baseline_metrics(report, suite, with_baseline=compared and not latest.is_mainline),
-        gates=gate_table(suite, cases.gates if cases.rows else suite.gates or None),
+        gates=gate_table(suite, cases.gates if cases.rows else stored_gates(suite)),
         trends=trends(series.trend),
         misses=misses(series, cases, results_only=results_only),
         breakdowns=list(breakdowns(report, suite)),
@@ -115,6 +115,13 @@ def suite_view(
 
 def badge_of(name: str) -> Badge:
     return Badge(links.badge(name), links.suite_page(name))
+
+
+def _counts(suite: SuiteReport, cases: SuiteCases) -> list[Tag]:
+    counts = dict(suite.counts)
+    if cases.rows and (waiting := counts.get("skipped", 0) - cases.kinds["skipped"]) > 0:
+        counts |= {"skipped": cases.kinds["skipped"], "pending": waiting}
+    return [Tag(status, count) for status, count in counts.items() if count]
 
 
 def _facts(series: Series) -> Iterator[Fact]:
@@ -139,6 +146,8 @@ def _notices(series: Series, results_only: bool) -> Iterator[Mark]:
         yield Mark("warn", str(Message("site.overview.behind")))
     elif not series.latest.is_mainline:
         yield Mark("info", str(Message("site.suite.no_mainline")))
+    if series.unasked:
+        yield Mark("info", str(Message("site.suite.unasked", n=series.unasked)))
     if report.partial:
         yield Mark("warn", str(Message("site.change.partial")))
     if results_only or suite.store == "status":

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hardgate.decision.figures import FULL_MARKS
-from hardgate.messages import Message, Name
-from hardgate.report.metric_cells import figure
+from hardgate.messages import Keyword, Message, Name
+from hardgate.report.metric_cells import NOT_MEASURED, figure
 from hardgate.report.site.charts import FULL, Chart, chart
-from hardgate.report.site.series import Point
+from hardgate.report.site.points import Point
 from hardgate.report.site.stamps import stamp
 from hardgate.report.site.tables import Cell, Table, headings
 
@@ -19,6 +19,9 @@ class Figure(NamedTuple):
     chart: Chart
     alike: Message | None
     """Names the metrics that would give the same chart."""
+    current: str
+    """The figure of the latest run, which the chart leaves out where it measured nothing."""
+    gap: Message | None
 
 
 class Trends(NamedTuple):
@@ -33,13 +36,20 @@ def trends(trend: Sequence[Point]) -> Trends | None:
     if len(trend) < 2:
         return None
     figures = [
-        Figure(drawn, Message("site.chart.alike", metrics=alike) if alike else None)
+        _figure(drawn, alike, trend[-1])
         for name, alike in _distinct(trend)
         if (drawn := chart(trend, name, FULL))
     ]
     folded = figures[_CHARTS_IN_VIEW:]
     label = Message("site.chart.more", n=len(folded))
     return Trends(figures[:_CHARTS_IN_VIEW], folded, label, _table(trend))
+
+
+def _figure(drawn: Chart, alike: list[Name], latest: Point) -> Figure:
+    metric = latest.suite.metrics.get(drawn.name, NOT_MEASURED)
+    gap = Message("site.chart.gap", day=Keyword(drawn.last.run.day))
+    same = Message("site.chart.alike", metrics=alike) if alike else None
+    return Figure(drawn, same, figure(metric), gap if metric.value is None else None)
 
 
 def _distinct(trend: Sequence[Point]) -> Iterator[tuple[str, list[Name]]]:
