@@ -1,7 +1,8 @@
 """A stand-in for Claude Code, which logs each call and prints a trace.
 
 A skill fires where the prompt holds a word that follows `for` in its description. The answer is
-then the skill's body. A prompt may also say WRITE, CRASH or KNOWN.
+then the skill's body. A prompt may also say WRITE, CRASH or KNOWN. One that says UNLUCKY
+loses the words that end in a question mark.
 """
 
 import json
@@ -35,6 +36,8 @@ for name, text in skills.items():
         use("Skill", {"skill": name}, "Launching")
         answer = "I am broken." if model == "broken" else body.strip()
         break
+if "UNLUCKY" in prompt:
+    answer = " ".join(word for word in answer.split() if not word.endswith("?"))
 if "WRITE" in prompt:
     Path("notes.md").write_text("WRITTEN DOWN")
     use("Bash", {"command": "save"}, "SAVED IT")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hardgate.decision.changes import fell, is_flip, lost_gates
+from hardgate.decision.changes import fell_further, got_worse, is_flip, lost_gates
 from hardgate.decision.failure_messages import describe_failure, why
 from hardgate.decision.findings import (
     ASK_TO_RECORD,
@@ -87,7 +87,7 @@ def _may_be_chance(evidence: Evidence, case: CaseReport, gate: str) -> bool:
 
 
 def _failure(evidence: Evidence, case: CaseReport, newly_labelled: bool) -> Iterator[Finding]:
-    passed_before = fell(case)
+    passed_before = got_worse(case)
     if case.known_miss and not evidence.by_name and (newly_labelled or not passed_before):
         return
     about, item = ("case", case.id), None
@@ -136,13 +136,17 @@ def _difference(evidence: Evidence, case: CaseReport, before: Result) -> Iterato
     # A lost gate says it all, unless a record could accept that as chance.
     if (lost := lost_gates(case)) and not all(_may_be_chance(evidence, case, g) for g in lost):
         return
-    if fell(case) and case.confirmation and case.confirmation.outcome == "unsettled":
-        yield evidence.finding("needs_review", about, Message("decision.case.unsettled"), case=case)
-    elif fell(case) or evidence.policy.explain == "differences":
+    is_worse = got_worse(case)
+    if is_worse and case.confirmation and case.confirmation.outcome == "unsettled":
+        key = "skill_report.unsettled" if fell_further(case) else "decision.case.unsettled"
+        yield evidence.finding("needs_review", about, Message(key), case=case)
+    elif is_worse or evidence.policy.explain == "differences":
         old, new = Keyword(before.status), Keyword(status)
         difference = Message("decision.case.output_changed")
         if old != new:
             difference = Message("decision.case.status_changed", before=old, after=new)
+        elif is_worse:
+            difference = Message("skill_report.fell_further")
         what = Message("decision.case.named", case=Name(case.id), message=difference)
         item = evidence.item(what, *about, status)
         failure = why_case(case) if status == "fail" else None

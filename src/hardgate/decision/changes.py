@@ -61,12 +61,32 @@ def lost_gates(case: CaseReport) -> list[str]:
 def is_flip(case: CaseReport) -> bool:
     """Whether it got worse in a way that chance could explain. A leak is a leak however rare."""
     lost = lost_gates(case)
-    return PRIVACY_GATE not in lost and bool(lost or fell(case) or unjudged_gates(case))
+    return PRIVACY_GATE not in lost and bool(lost or got_worse(case) or unjudged_gates(case))
+
+
+def got_worse(case: CaseReport) -> bool:
+    return fell(case) or fell_further(case)
 
 
 def fell(case: CaseReport) -> bool:
     before = case.known_baseline
     return before is not None and (before.status, case.result.status) == ("pass", "fail")
+
+
+def fell_further(case: CaseReport) -> bool:
+    """A task that already missed one statement must still guard the others."""
+    return bool(lost_checks(case)) and not fell(case)
+
+
+def lost_checks(case: CaseReport) -> frozenset[str]:
+    """The keys of the checks of a skill's case that held on the baseline and fail now."""
+    before, now = case.known_baseline, case.result
+    if not (case.skill and before and now.status == "fail"):
+        return frozenset()
+    if before.status != "pass" and (before.crashed or before.crash or not before.unmet):
+        return frozenset()
+    failed = frozenset(check.key for check in now.unmet if check.status == "fail")
+    return failed - {check.key for check in before.unmet}
 
 
 def marked(case: CaseReport) -> CaseReport:
@@ -78,7 +98,7 @@ def _change_of(case: CaseReport) -> Change | None:
     before, now = case.counted_baseline, case.result
     if before is None or "skipped" in (before.status, now.status):
         return None
-    if lost_gates(case) or fell(case):
+    if lost_gates(case) or got_worse(case):
         return "regressed"
     if (before.status, now.status) == ("fail", "pass"):
         return "fixed"
@@ -100,7 +120,7 @@ def _judged_together(flips: Sequence[CaseReport], pairs: Sequence[CaseReport]) -
     before, after = ([_share(side[i]) for side in sides] for i in (0, 1))
     dropped = statistics.chance_of_change(before, after, direction=-1) <= FALSE_ALARMS
     # A small suite has too few cases for the test, however badly it breaks.
-    dropped |= len(flips) >= _COLLAPSE and not any(after)
+    dropped |= sum(not fell_further(flip) for flip in flips) >= _COLLAPSE and not any(after)
 
     def judge(flip: CaseReport) -> CaseReport:
         assert flip.baseline

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from hardgate.decision.changes import lost_checks
 from hardgate.decision.failure_messages import why
 from hardgate.decision.findings import Evidence, Finding
 from hardgate.decision.skill_failures import why_case
 from hardgate.messages import Keyword, Message, Name, sentences, some
-from hardgate.model.changes import GUARDED, Edit
+from hardgate.model.changes import GUARDED, MOST_HIDDEN_CASES, Edit
 from hardgate.model.result import CaseReport
 from hardgate.model.values import digest
 
@@ -69,6 +70,9 @@ def is_measured(old: CaseReport) -> bool:
 
 def without_chance(old: CaseReport, now: CaseReport | None) -> CaseReport:
     """In a noisy suite, a failure of the baseline's version counts once re-runs confirm it."""
+    if now and now.change == "flaky" and (lost := lost_checks(old)) and lost <= lost_checks(now):
+        # Both versions lost the same statements, which the re-runs put down to chance.
+        old = replace(old, change="flaky")
     if old.confirmation is None or now is None or old.confirmation.outcome == "regressed":
         return replace(old, confirmation=None)
     if old.confirmation.outcome == "flaky":
@@ -90,7 +94,12 @@ def hiding_cases(edit: Edit, hidden: Sequence[CaseReport], impact: Impact) -> Ed
     )
     failures = failures_of(hidden, noisy=impact.evidence.policy.noisy)
     return replace(
-        edit, hides_failure=True, hidden=what, hidden_count=len(hidden), hidden_failures=failures
+        edit,
+        hides_failure=True,
+        hidden=what,
+        hidden_count=len(hidden),
+        hidden_cases=tuple(case.id for case in hidden[:MOST_HIDDEN_CASES]),
+        hidden_failures=failures,
     )
 
 

@@ -1,20 +1,21 @@
 """Tells a regression from noise by running a flipped case again on both sides.
 
 Only a pair whose sides disagree is evidence. If the candidate is no worse, such a pair is at most
-as likely to be a fall (the baseline alone passes) as a rise. The test bets on falls, and by
+as likely to be a fall (the baseline does better) as a rise. The test bets on falls, and by
 Ville's inequality its stake multiplies by 1/a with a chance of at most a, whenever it stops.
 The flip itself is never counted, as it is the reason why the case was picked.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from hardgate.model.result import Confirmation
 
-Pair = tuple[bool | None, bool | None]
-"""Whether the baseline and the candidate passed. None: that side could not be judged."""
+Pair = tuple[float | None, float | None]
+"""How much of what got worse held on the baseline and on the candidate, from 0 to 1. None: that
+side could not be judged."""
 FlipOutcome = Literal["regressed", "flaky", "unsettled"]
 
 MAX_PAIRS = 30
@@ -45,11 +46,11 @@ class _Tally:
             return
         self.unjudged_in_a_row = 0
         self.pairs += 1
-        self.baseline_passes += baseline
-        self.candidate_passes += candidate
+        self.baseline_passes += baseline == 1
+        self.candidate_passes += candidate == 1
         if baseline != candidate:
-            self.falls += baseline
-            self.evidence += _GAIN if baseline else _LOSS
+            self.falls += baseline > candidate
+            self.evidence += _GAIN if baseline > candidate else _LOSS
 
     def outcome(self, enough: float) -> FlipOutcome | None:
         """None while more pairs are worth running."""
@@ -69,11 +70,13 @@ def confirm_flips(
     run_pairs: Callable[[Sequence[str], int], Mapping[str, Pair]],
     *,
     risk: float = FALSE_ALARMS,
+    screened: Collection[str] = (),
 ) -> dict[str, Confirmation]:
     """Settles each flip, in rounds of one fresh pair for every case that is still open.
 
     `run_pairs` gets the open ids and the round, from 0. It leaves out an id once the budget is
-    spent. The `risk` of a false alarm is shared among the flips.
+    spent. The `risk` of a false alarm is shared among the flips. Those that are `screened` are
+    so common that they are only followed up if the candidate fails in the first pair too.
     """
     tallies = {case_id: _Tally() for case_id in flips}
     if not tallies:
@@ -89,8 +92,10 @@ def confirm_flips(
             if case_id not in pairs:
                 outcomes[case_id] = "unsettled"
                 continue
-            tallies[case_id].add(pairs[case_id])
-            if outcome := tallies[case_id].outcome(enough):
+            (tally := tallies[case_id]).add(pairs[case_id])
+            if case_id in screened and tally.pairs == tally.candidate_passes == 1:
+                outcomes[case_id] = "flaky"
+            elif outcome := tally.outcome(enough):
                 outcomes[case_id] = outcome
     return {
         case_id: Confirmation(

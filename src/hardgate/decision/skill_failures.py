@@ -1,5 +1,6 @@
 """Says why a skill's case failed in its author's terms: the query, the statements or the lint."""
 
+from hardgate.decision.changes import fell_further, lost_checks
 from hardgate.decision.failure_messages import describe_failure, parts_of, trials_passed, why
 from hardgate.grading.grade import RAN
 from hardgate.messages import Argument, Keyword, Message, Name, sentences
@@ -26,7 +27,12 @@ def skill_failure(case: CaseReport, result: Result | None = None) -> Message | N
         summary, items = _of_query(case, result), []
     elif case.statements and own:
         summary = Message("skill_report.held", held=case.statements - len(unmet), n=case.statements)
-        items = [_of_statement(check) for check in own if check.expected is not None]
+        lost = lost_checks(case) if result is case.result and fell_further(case) else ()
+        items = [
+            _of_statement(check, is_lost=check.key in lost)
+            for check in sorted(own, key=lambda check: check.key not in lost)
+            if check.expected is not None
+        ]
     elif own and all(check.name in LINT_RULES for check in own):
         summary = Message("skill_report.lint", skill=Name(case.skill))
         items = [problem for check in own for problem in _problems(check)]
@@ -57,12 +63,15 @@ def _of_query(case: CaseReport, result: Result) -> Message:
     return Message(key, **said)
 
 
-def _of_statement(check: CheckResult) -> Message:
+def _of_statement(check: CheckResult, *, is_lost: bool) -> Message:
     statement = one_line(as_text(check.expected))
+    label = Message("skill_report.no_longer_met" if is_lost else "skill_report.not_met")
     if not check.message:
-        return Message("skill_report.statement", statement=statement)
+        return Message("skill_report.statement", label=label, statement=statement)
     reason = check.message.map(lambda text: type(text)(one_line(text)))
-    return Message("skill_report.statement_because", statement=statement, reason=reason)
+    return Message(
+        "skill_report.statement_because", label=label, statement=statement, reason=reason
+    )
 
 
 def _problems(check: CheckResult) -> list[Message]:

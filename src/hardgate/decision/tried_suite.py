@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from hardgate.decision.case_rules import case_findings
-from hardgate.decision.changes import fell, lost_gates, with_changes, with_unknowns
+from hardgate.decision.changes import got_worse, lost_gates, with_changes, with_unknowns
 from hardgate.decision.findings import Finding
 from hardgate.decision.hidden_failures import (
     Impact,
@@ -51,7 +51,7 @@ class TriedSuite:
                 *doubted,
                 *(c for c in hidden if c.baseline_unknown or self._lacks_a_file(c)),
             ]
-            hidden = [case for case in hidden if fell(case) or lost_gates(case)]
+            hidden = [case for case in hidden if got_worse(case) or lost_gates(case)]
         if hidden:
             return hiding_cases(edit, hidden, self._impact)
         if self._base.untried:

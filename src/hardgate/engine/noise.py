@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
-from hardgate.decision.changes import is_flip, lost_gates
+from hardgate.decision.changes import fell_further, is_flip, lost_checks, lost_gates
 from hardgate.decision.sequential import FALSE_ALARMS, MAX_PAIRS, Pair, confirm_flips
 from hardgate.decision.unknowns import is_open, judges, unjudged_gates, why_unknown
 from hardgate.model.result import CaseReport, Confirmation, Result
@@ -113,7 +113,9 @@ class _Reruns:
         self._sides.for_each([case.id for case in self.cases.values() if is_open(case)], retry)
 
     def confirm(self, flips: Sequence[str], risk: float) -> dict[str, Confirmation]:
-        found = confirm_flips(flips, self._run_pairs, risk=risk)
+        cases = (self.cases[case_id] for case_id in flips)
+        screened = {case.id for case in cases if fell_further(case) and not lost_gates(case)}
+        found = confirm_flips(flips, self._run_pairs, risk=risk, screened=screened)
         for case_id, confirmation in found.items():
             gate_failures = dict(self._gate_failures[case_id])
             self.settled.confirmations[case_id] = replace(confirmation, gate_failures=gate_failures)
@@ -132,9 +134,10 @@ class _Reruns:
                     failed[case_id] = again
 
         self._sides.for_each(ids, look)
-        for case_id in failed:
+        for case_id, failure in failed.items():
             case = self.cases[case_id]
-            self.cases[case_id] = replace(case, result=replace(case.result, status="fail"))
+            result = replace(case.result, status="fail", checks=failure.unmet)
+            self.cases[case_id] = replace(case, result=result)
         for case_id, confirmation in self.confirm(sorted(failed), risk).items():
             if confirmation.outcome == "regressed":
                 self.settled.failures[case_id] = failed[case_id]
@@ -178,8 +181,8 @@ class _Reruns:
         return result
 
 
-def _holds(flip: CaseReport, again: Result) -> bool | None:
-    """Whether a re-run is free of what got worse. None where it could not be judged."""
+def _holds(flip: CaseReport, again: Result) -> float | None:
+    """How far a re-run is free of what got worse. None where it could not be judged."""
     if again.status not in ("pass", "fail"):
         return None
     assert flip.baseline
@@ -187,4 +190,7 @@ def _holds(flip: CaseReport, again: Result) -> bool | None:
         return False
     if not all(judges(again, flip.baseline, gate) for gate in unjudged_gates(flip)):
         return False
+    if lost := lost_checks(flip):
+        # A task of many statements seldom passes whole, so that would show too little.
+        return 0 if again.crashed else len(lost - {check.key for check in again.unmet}) / len(lost)
     return again.status == "pass" or flip.baseline.status != "pass"

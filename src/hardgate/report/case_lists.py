@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from hardgate.decision.changes import fell_further
 from hardgate.decision.failure_messages import parts_of, why
 from hardgate.decision.skill_failures import quoted, skill_failure, why_case
 from hardgate.decision.unknowns import unjudged_gates
@@ -53,7 +54,7 @@ def _pending(case: CaseReport) -> Text:
 def _reruns(case: CaseReport) -> Iterator[Message]:
     if found := case.confirmation:
         yield Message(
-            "report.reruns.result",
+            "skill_report.reruns" if case.statements else "report.reruns.result",
             n=found.pairs,
             baseline=found.baseline_passes,
             candidate=found.candidate_passes,
@@ -138,10 +139,12 @@ def _section(name: str, cases: Sequence[CaseReport], report: Report, most: int) 
     # What the change did not touch must not crowd out what it did.
     shown = max(1, most // 3) if name == "carried" else most
     entries = list(islice(_across_arms(report, cases, entry), shown))
+    is_in_part = name == "regressed" and any(map(fell_further, cases))
+    lead = "skill_report.regressed_lead" if is_in_part else f"report.list.{name}_lead"
     return Section(
         title=counted(Message(f"report.list.{name}"), len(cases)),
         tone=tone,
-        lead=Message(f"report.list.{name}_lead") if has_lead else "",
+        lead=Message(lead) if has_lead else "",
         entries=[each for each, _ in entries],
         omitted=len(cases) - sum(n for _, n in entries),
         folded=folded,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hardgate.decision.changes import lost_gates
+from hardgate.decision.changes import fell_further, lost_gates
 from hardgate.decision.edit_items import why_at_its_level
 from hardgate.decision.findings import Finding
 from hardgate.decision.skill_failures import skill_failure
@@ -128,6 +128,7 @@ class CauseWords:
         key, is_new = "comment.cause.fails", any(case.edit == "added" for case in cases)
         if all(case.change in ("regressed", "flaky") for case in cases):
             key = "comment.cause.regressed_and_new" if is_new else "comment.cause.regressed"
+            key = "comment.cause.worse" if any(map(fell_further, cases)) else key
         elif not is_new and all(
             c.known_baseline and c.known_baseline.status == "fail" for c in cases
         ):

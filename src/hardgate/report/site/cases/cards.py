@@ -35,6 +35,7 @@ from hardgate.report.site.cases.skill_parts import (
 from hardgate.report.site.cases.timeline import Timeline, timeline
 from hardgate.report.site.cases.words import say, sentences
 from hardgate.report.site.histories import CaseHistory
+from hardgate.report.site.kinds import shown_status
 from hardgate.report.site.markup import Tag, prose
 from hardgate.report.site.origins import Origins
 from hardgate.report.site.rendering import call_macro
@@ -190,9 +191,9 @@ def _former(case: CaseReport) -> str:
 def _statuses(case: CaseReport) -> str:
     """For a new or edited case, `baseline` is not how it stood before, but how the old code does
     on it now."""
-    now = Tag(case.result.status).text
+    now = Tag(shown_status(case.result)).text
     if case.baseline and not case.edit:
-        return f"{Tag(case.baseline.status).text} → {now}"
+        return f"{Tag(shown_status(case.baseline)).text} → {now}"
     return now
 
 
@@ -275,7 +276,8 @@ def _facts(case: CaseReport, kind: str, notes: EditNotes, *, results_only: bool)
             yield Fact(say("site_case.plan"), miss.plan)
     if found := case.confirmation:
         passes = {"before": found.baseline_passes, "after": found.candidate_passes}
-        counts = say("site_case.rerun_counts", n=found.pairs, **passes)
+        key = "site_skills.rerun_counts" if case.statements else "site_case.rerun_counts"
+        counts = say(key, n=found.pairs, **passes)
         outcome = say(f"site_case.rerun.{found.outcome}")
         yield Fact(say("site_case.reruns"), sentences(counts, outcome))
     if results_only or (result.output is None and result.trial_count):
