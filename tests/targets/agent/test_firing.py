@@ -81,6 +81,13 @@ def test_claude_code_lists_no_skill_that_only_the_model_may_call(agents):
     assert agents.query("claude-code", "/tidy unfired", env=unlisted)["status"] == "pass"
 
 
+@pytest.mark.parametrize("front", ["paths: ['*.go']\n", "paths:\n  - '*.go'\n"])
+def test_claude_code_lists_no_skill_that_waits_for_a_file(agents, front):
+    agents.skill("tidy", front=front)
+    unlisted = {"SWAP": json.dumps(['"tidy",', ""])}
+    assert agents.query("claude-code", "/tidy unfired", env=unlisted)["trigger"] == "quiet"
+
+
 def test_a_task_writes_files_and_its_control_runs_without_the_skill(agents, agent):
     loaded = {"claude-code": "Launching", "codex": "Tidies"}[agent]
     agents.evals("tidy", tasks={"task": [f"A tool's result says {loaded}"]}, triggers={})

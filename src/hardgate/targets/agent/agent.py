@@ -74,7 +74,7 @@ class Agent:
         """Whether the event shows that the model answered."""
         raise NotImplementedError
 
-    def invoked(self, session: Session) -> list[str]:
+    def invoked(self, session: Session, events: Sequence[Event]) -> list[str]:
         """The folders of the skills that the prompt itself loads, with no call in the trace."""
         raise NotImplementedError
 

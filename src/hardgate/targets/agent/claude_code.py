@@ -71,14 +71,18 @@ class ClaudeCode(Agent):
         is_own = event.get("error") or field_at(event, "message", "model") == "<synthetic>"
         return event.get("type") == "assistant" and not is_own
 
-    def invoked(self, session: Session) -> list[str]:
+    def invoked(self, session: Session, events: Sequence[Event]) -> list[str]:
         command = re.match(r"/(\S+)", session.prompt)
         named = (s for s in session.skills if command and command[1] in (s.folder, s.name))
-        return [skill.folder for skill in named if skill.has_command][:1]
+        return [s.folder for s in named if s.has_command and not _is_unlisted(s, events)][:1]
 
     def left_out(self, skill: InstalledSkill, events: Sequence[Event], stderr: str) -> bool:
-        start = next((event for event in events if event.get("subtype") == "init"), {})
-        lists = [start[k] for k in ("skills", "slash_commands") if isinstance(start.get(k), list)]
-        listed = {as_text(name) for names in lists for name in names}
-        # It lists no skill that only the model may call.
-        return "skills" in start and skill.has_command and not listed & {skill.folder, skill.name}
+        # It lists no skill that only the model may call, and none that waits for a file.
+        return skill.has_command and not skill.has_paths and _is_unlisted(skill, events)
+
+
+def _is_unlisted(skill: InstalledSkill, events: Sequence[Event]) -> bool:
+    start = next((event for event in events if event.get("subtype") == "init"), {})
+    lists = [start[k] for k in ("skills", "slash_commands") if isinstance(start.get(k), list)]
+    listed = {as_text(name) for names in lists for name in names}
+    return "skills" in start and not listed & {skill.folder, skill.name}

@@ -79,7 +79,7 @@ class Codex(Agent):
     def is_reply(self, event: Event) -> bool:
         return field_at(event, "item", "type") not in (None, "error")
 
-    def invoked(self, session: Session) -> list[str]:
+    def invoked(self, session: Session, events: Sequence[Event]) -> list[str]:
         mentions = re.findall(r"\$([A-Za-z0-9_:-]+)", session.prompt)
         return [skill.folder for skill in session.skills if skill.name in mentions]
 

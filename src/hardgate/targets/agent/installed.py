@@ -16,6 +16,8 @@ class InstalledSkill(NamedTuple):
     """That of its front matter, by which an agent may call it too."""
     has_command: bool
     """A user may call it by name."""
+    has_paths: bool
+    """Claude Code offers it only once the agent has touched a file that they match."""
 
 
 def installed_skills(folder: Path) -> list[InstalledSkill]:
@@ -26,11 +28,13 @@ def installed_skills(folder: Path) -> list[InstalledSkill]:
 def front_matter_value(text: str, key: str) -> str | None:
     """Line by line, since the agents take front matter that is no valid YAML."""
     front = _FRONT_MATTER.match(text)
-    found = front and re.search(rf"^{key}:[ \t]*[\"']?([^\s\"']+)", front[1], re.MULTILINE)
+    found = front and re.search(rf"^{key}:[ \t]*[\"']?([^\s\"']*)", front[1], re.MULTILINE)
     return found[1] if found else None
 
 
 def _read(path: Path) -> InstalledSkill:
     text, folder = path.read_text("utf-8-sig", "replace"), path.parent.name
     has_command = (front_matter_value(text, "user-invocable") or "true").lower() == "true"
-    return InstalledSkill(folder, front_matter_value(text, "name") or folder, has_command)
+    has_paths = front_matter_value(text, "paths") is not None
+    name = front_matter_value(text, "name") or folder
+    return InstalledSkill(folder, name, has_command, has_paths)

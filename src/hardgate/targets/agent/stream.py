@@ -54,7 +54,7 @@ class Stream:
     ) -> tuple[str, ...]:
         """Names each installed skill by its folder, however it was loaded."""
         agent, session = self._agent, self._session
-        invoked = agent.invoked(session) if any(map(agent.is_reply, events)) else []
+        invoked = agent.invoked(session, events) if any(map(agent.is_reply, events)) else []
         folders = {skill.name: skill.folder for skill in session.skills}
         folders |= {skill.folder: skill.folder for skill in session.skills}
         names = (*invoked, *called, *agent.also_read(seen))
