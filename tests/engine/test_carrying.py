@@ -1,8 +1,11 @@
 """A check pays only for what the change can affect, and carries no break over."""
 
 import json
+from pathlib import Path
 
 import pytest
+
+from support.skills import AGENT, PYTHON
 
 TRIGGERS = ["about ink", "about pen", "the weather", "the weather"]
 
@@ -475,6 +478,32 @@ def test_a_shared_file_that_a_skill_names_is_installed_and_counts(skills):
     [call] = skills.calls()
     given = ["shared/more/why.md", "shared/rules.md", "skills/ink/SKILL.md", "skills/pen/SKILL.md"]
     assert call["files"] == [f".claude/{name}" for name in given]
+
+
+def test_a_file_that_a_script_or_the_plugins_root_names_is_installed_and_counts(skills):
+    skills.skill("pen", "GOOD. Follow ${CLAUDE_PLUGIN_ROOT}/shared/rules.md.")
+    skills.evals("pen")
+    skills.write("skills/pen/scripts/run.sh", ". ../../../lib/common.sh")
+    skills.write("lib/common.sh", "true")
+    skills.write("shared/rules.md", "Be brief.")
+    skills.suite()
+    skills.store_baseline()
+    skills.write("shared/rules.md", "Be kind.")
+    answer = skills.check().cases["pen/1"]["output"]["stdout"]
+    [call] = skills.calls()
+    assert {".claude/shared/rules.md", ".claude/lib/common.sh"} < set(call["files"])
+    assert "/.claude/shared/rules.md" in answer
+
+
+def test_an_edit_of_a_linked_skill_runs_that_skill_alone(skills):
+    skills.add_skills("ink", "pen")
+    (skills.root / "skills/pen").rename(skills.root / "pen")
+    (skills.root / "skills/pen").symlink_to("../pen")
+    skills.write("agent.py", Path(AGENT[-1]).read_text())
+    skills.suite(target=skills.target | {"command": [*PYTHON, "{{ root }}/agent.py"]})
+    skills.store_baseline()
+    skills.skill("pen", "GOOD still")
+    assert {id_.partition("/")[0] for id_ in carried(skills.check())} == {"ink"}
 
 
 def test_a_file_that_draws_a_guarded_glob_away_is_a_weakening(quick, on_branch):

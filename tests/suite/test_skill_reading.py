@@ -202,6 +202,15 @@ def test_evals_beside_a_skill_are_found_and_a_skill_without_any_gets_a_note(pen,
     assert place == "skills/ink/SKILL.md:1" and "skills/ink/evals/evals.json" in note
 
 
+@pytest.mark.parametrize(
+    "file", ["skills/pen/evals/activation.json", "testing/pen/pen-workspace/trigger-eval.json"]
+)
+def test_queries_in_a_file_that_is_not_read_get_a_note(pen, file):
+    put(pen, [TASK])
+    put(pen, [QUERY], file)
+    assert "not read" in notes(pen)[file]
+
+
 def test_evals_for_no_known_skill_are_called_out(pen):
     put(pen, {"skill_name": "pencil", "evals": [TASK]}, "evals/evals.json")
     assert mistakes(pen) == [

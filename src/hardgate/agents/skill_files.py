@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from hardgate.model.skills import LITTER, SKILL_FILE, Skill
+from hardgate.model.skills import LITTER, PLUGIN_ROOT, SKILL_FILE, Skill
 
 _LEFT_OUT_AT_TOP = re.compile(r"evals|\.github|.+-workspace")
 """skill-creator keeps graded answers in a workspace."""
@@ -21,6 +21,9 @@ _NO_PART = (
 )
 """The marks of an environment, and of our own sites and runs, which quote the statements."""
 _UPWARDS = re.compile(r"(?<![\w.])(?:\.\./)+[\w./%-]*\w")
+_IN_PLUGIN = re.compile(re.escape(PLUGIN_ROOT) + r'"?/([\w./%-]*\w)')
+_PAGES = (".md", ".sh", ".py", ".js", ".mjs", ".cjs", ".ts")
+"""Instructions and scripts, which may name further files."""
 _LINK = re.compile(r"\]\(([^\s)#:]+)[)#\s]")
 _LOADED_UNASKED = re.compile(r"(CLAUDE|AGENTS)\b.*\.md|settings\b.*\.json|\.mcp\.json")
 _HIGHEST = 3
@@ -36,12 +39,12 @@ def files_of(skill: Skill, root: Path, answers: Collection[str] = ()) -> dict[st
         # Where the whole repository is the skill, these are about the repository.
         text = _text(files[SKILL_FILE])
         files = {n: p for n, p in files.items() if not _ABOUT_PROJECT.fullmatch(n) or n in text}
-    pages = [name for name in files if name.endswith(".md") and not _ABOUT_PROJECT.fullmatch(name)]
+    pages = [name for name in files if name.endswith(_PAGES) and not _ABOUT_PROJECT.fullmatch(name)]
     while pages:
         for name in _named_outside(page := pages.pop(), _text(files[page])):
             found = {n: p for n, p in _shared(top / skill.folder, name, top) if n not in files}
             files |= found
-            pages += (name for name in found if name.endswith(".md"))
+            pages += (name for name in found if name.endswith(_PAGES))
     return {name: path for name, path in files.items() if path not in withheld}
 
 
@@ -52,8 +55,12 @@ def is_shared(name: str) -> bool:
 
 def _named_outside(page: str, text: str) -> Iterator[str]:
     """The paths above the skill that a page names, as skills that share a reference do."""
-    for written in {*_UPWARDS.findall(text), *(_LINK.findall(text) if is_shared(page) else ())}:
-        name = posixpath.normpath(posixpath.join(posixpath.dirname(page), unquote(written)))
+    from_page = {*_UPWARDS.findall(text), *(_LINK.findall(text) if is_shared(page) else ())}
+    for written in (
+        *(posixpath.join(posixpath.dirname(page), path) for path in from_page),
+        *(f"../../{path}" for path in _IN_PLUGIN.findall(text)),
+    ):
+        name = posixpath.normpath(unquote(written))
         # From higher up, a file would leave the trial's folder.
         if is_shared(name) and name.split("/").count("..") <= _HIGHEST and "\0" not in name:
             yield name

@@ -94,7 +94,12 @@ def _shared_files(
     """The changed files that every case depends on."""
     own = definition_files(old) | definition_files(new)
     code = [path for path in changed if path not in own]
-    folders = {skill.folder for suite in (old, new) for skill in suite.skills}
+    folders = {
+        folder
+        for suite in (old, new)
+        for skill in suite.skills
+        for folder in (skill.folder, shown_path((suite.root / skill.folder).resolve(), suite.root))
+    }
     outside = [path for path in code if not any(lies_in(path, folder) for folder in folders)]
     for suite in (new, old):
         named = NamedFiles(suite)

@@ -67,6 +67,7 @@ class EditedFiles:
             if (own := case.skill)
             for path in (
                 suite.root / own.skill.folder / SKILL_FILE,
+                (suite.root / own.skill.folder / SKILL_FILE).resolve(),
                 *(suite.folder / name for name in own.attached.values()),
             )
         }

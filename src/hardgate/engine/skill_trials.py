@@ -1,5 +1,6 @@
 """A trial in a suite of skills: which of them are installed, and whether one fired."""
 
+import os
 import posixpath
 import shutil
 from collections.abc import Mapping
@@ -13,7 +14,7 @@ from hardgate.engine.jobs import Pairing
 from hardgate.grading.grade import last_words
 from hardgate.messages import Message, Name
 from hardgate.model.observation import Call, Observation, Trace
-from hardgate.model.skills import SKILL_FILE, Skill
+from hardgate.model.skills import PLUGIN_ROOT, SKILL_FILE, Skill
 from hardgate.model.suite import Case
 from hardgate.templates.suite_files import SuiteFiles
 
@@ -65,6 +66,8 @@ class SkillTrials:
             if case.has_answer or not is_shared(name)
         }
         trial_folder.fill(tmp, {} if control else files, {})
+        for skill in () if control else skills:
+            _expand_plugin_root(tmp / home / skill.installed_as / SKILL_FILE)
         if case.skill:
             attached = {n: self._attachments.locate(p) for n, p in case.skill.attached.items()}
             trial_folder.fill(tmp, attached, {})
@@ -99,3 +102,11 @@ class SkillTrials:
         if skill.name not in self._files:
             self._files[skill.name] = files_of(skill, self._pairing.code, self._answers)
         return self._files[skill.name]
+
+
+def _expand_plugin_root(file: Path) -> None:
+    """A trial's skills are a project's, for which the agent would leave the variable as it is."""
+    if file.is_file() and (variable := PLUGIN_ROOT.encode()) in (text := file.read_bytes()):
+        # The copy may be read-only.
+        file.unlink()
+        file.write_bytes(text.replace(variable, os.fsencode(file.parents[2])))

@@ -11,6 +11,8 @@ SKILL_FILE = "SKILL.md"
 LINT_RULES = ("front_matter", "links")
 CLAUDE_SKILLS, AGENTS_SKILLS = ".claude/skills", ".agents/skills"
 """Where Claude Code looks for a project's skills, and where Codex and other agents do."""
+PLUGIN_ROOT = "${CLAUDE_PLUGIN_ROOT}"
+"""In a plugin's skill, Claude Code replaces this with the folder that holds `skills`."""
 LITTER = frozenset({".git", ".hardgate", "__pycache__", ".DS_Store"})
 """No trial is given these, from a skill's folder or from a folder that a task attaches."""
 

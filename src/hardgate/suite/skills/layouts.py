@@ -22,7 +22,7 @@ _TRIGGERS = re.compile(
 )
 _MAY_HOLD_EVALS = re.compile(
     r"(?!.*(result|report|baseline|benchmark|metadata|schema|config))"
-    r".*(eval|trigger|queries).*\.(jsonl?|ya?ml)(?<!\.eval\.yml)(?<!\.eval\.yaml)"
+    r".*(eval|trigger|queries|activation).*\.(jsonl?|ya?ml)(?<!\.eval\.yml)(?<!\.eval\.yaml)"
 )
 _IN_SKILL = ("evals", "eval", "tests", ".")
 _BY_NAME = ("*evals/*", "*/evals/*", "test*/*", "test*/*/evals", "evals/*/evals")
@@ -110,8 +110,8 @@ class Layout:
         """Outside a folder for evals, `triggers.json` may be anything."""
         for name in sorted(names_in(folder), key=lambda name: name != "evals.json"):
             path, word = Path(os.path.normpath(folder / name)), name.lower()
-            shown = shown_path(path, self._root)
-            file = EvalsFile(path, os.path.relpath(path, self._files.folder), shown)
+            file = self._file(path)
+            shown = file.shown
             is_read = _TASKS.fullmatch(word) or _TRIGGERS.fullmatch(word)
             if is_read and (is_for_evals or "eval" in word):
                 self.answers.add(shown)
@@ -123,6 +123,18 @@ class Layout:
             elif is_for_evals and _MAY_HOLD_EVALS.fullmatch(word) and os.path.isfile(path):
                 self.answers.add(shown)
                 self.unread[file] = Message("skill_files.other_file")
+            elif is_for_evals and word.endswith("-workspace"):
+                # skill-creator saves the queries there, among the results of its runs.
+                for saved in self._files_named(path, _TRIGGERS):
+                    self.unread[saved] = Message("skill_files.other_file")
+
+    def _files_named(self, folder: Path, pattern: re.Pattern[str]) -> list[EvalsFile]:
+        names = (name for name in names_in(folder) if pattern.fullmatch(name.lower()))
+        return [self._file(folder / name) for name in names]
+
+    def _file(self, path: Path) -> EvalsFile:
+        name = os.path.relpath(path, self._files.folder)
+        return EvalsFile(path, name, shown_path(path, self._root))
 
     def _skill_name(self, file: EvalsFile) -> str:
         with self._document.diagnostics.catching(Location(file.shown)):
