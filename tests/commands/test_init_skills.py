@@ -55,6 +55,25 @@ def test_only_what_can_be_measured_gets_a_threshold(quick, evals, metrics):
     assert ([*suite["thresholds"]], "control" in suite) == (metrics, "lift" in metrics)
 
 
+def test_a_new_skill_that_fails_its_lint_blocks_among_many_that_pass(quick):
+    for name in "abcdefghij":
+        add_skill(quick, f"skills/{name}")
+    add_skill(quick, "tool/tests/fixtures/sample")
+    quick.hardgate("init")
+    assert (read(quick)["skills"], read(quick)["budget"]) == ("skills/*", {"calls": 300})
+    assert quick.run("--layer", "lint").code == 0
+    add_skill(quick, "skills/New_Skill")
+    assert [r["code"] for r in quick.run("--layer", "lint").report["reasons"]] == [
+        "hard_gate_failed"
+    ]
+
+
+def test_a_lint_that_fails_today_is_not_made_a_hard_gate(quick):
+    add_skill(quick, "skills/Old_Skill")
+    quick.hardgate("init")
+    assert "overrides" not in read(quick)
+
+
 @pytest.mark.parametrize(
     ("options", "job", "package", "provider"),
     [

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from hardgate.agents.skill_lint import lint
 from hardgate.agents.skill_md import read_skill_file
 from hardgate.formats.documents import load_document
 from hardgate.model.errors import InputError
@@ -34,6 +35,7 @@ VENDORS = {
     "claude-code": Vendor("anthropic", "claude-sonnet-5-6"),
     "codex": Vendor("openai", "gpt-5.5"),
 }
+_TEST_DATA = frozenset({"fixtures", "__fixtures__", "testdata"})
 
 
 class SkillsLayout(NamedTuple):
@@ -43,10 +45,16 @@ class SkillsLayout(NamedTuple):
     has_evals: bool
     is_published: bool
     """Some have evals and lie in no hidden folder, where a project keeps those that it uses."""
+    passes_lint: bool
 
     @property
     def has_tasks(self) -> bool:
         return any(case.layer == "task" for case in self.cases)
+
+    @property
+    def budget(self) -> int:
+        """Calls for re-runs: about five more for each case, so that chance does not use them up."""
+        return 200 + 100 * (len(self.cases) // 20)
 
     @property
     def thresholds(self) -> list[str]:
@@ -57,6 +65,7 @@ class SkillsLayout(NamedTuple):
 def find_skills(folder: Path, root: Path) -> SkillsLayout | None:
     """Of two skills with one name, it takes the one that is more likely the source."""
     paths = [PurePosixPath(p.relative_to(folder)) for p in without_links(skills_below(folder))]
+    paths = [path for path in paths if _TEST_DATA.isdisjoint(path.parts[:-1])]
     by_name: dict[str, PurePosixPath] = {}
     for path in sorted(paths, key=lambda p: _rank(p, folder)):
         name = (folder / path).name
@@ -80,7 +89,10 @@ def find_skills(folder: Path, root: Path) -> SkillsLayout | None:
     copies = (path for path in paths if path not in chosen)
     globs += [f"!{glob.escape(str(p))}" for p in copies if any(_matches(g, p) for g in globs)]
     is_published = not set(tested).isdisjoint(visible)
-    return SkillsLayout(tuple(globs), folder / chosen[0], cases, bool(tested), is_published)
+    found = (lint(case.skill, root).lint or {} for case in cases if case.layer == "lint")
+    passes_lint = not any(problems for by_rule in found for problems in by_rule.values())
+    first = folder / chosen[0]
+    return SkillsLayout(tuple(globs), first, cases, bool(tested), is_published, passes_lint)
 
 
 def agent_of(suites: Sequence[Path]) -> str | None:

@@ -208,6 +208,8 @@ def _skills_suite(layout: SkillsLayout, agent: str, suite: Path, root: Path) -> 
         JUDGE=vendor.judge,
         CONTROL="control: true # also run each task without its skill\n" * layout.has_tasks,
         THRESHOLDS=", ".join(layout.thresholds),
+        BUDGET=str(layout.budget),
+        LINT="" if layout.passes_lint else "# Turn this on once `--layer lint` passes.\n# ",
     )
 
 

@@ -7,4 +7,5 @@ __CONTROL__thresholds: {__THRESHOLDS__}
 ratchet: balanced # an edit to the evals blocks where it hides a failure, or loosens a rule
 noisy: true # an agent varies, so a case that begins to fail is run again on both sides
 explain: regressions # a failure that those runs confirm blocks, whatever the pass rate is
-budget: {calls: 200} # the most calls that those runs may take
+budget: {calls: __BUDGET__} # the most calls that those runs may take
+__LINT__overrides: {"*/lint": {gate: lint}} # every skill must pass its lint, a new one too
