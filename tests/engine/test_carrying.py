@@ -140,6 +140,16 @@ def test_a_renamed_skill_keeps_its_baseline_and_a_removed_one_blocks_unpaid(stor
     assert (codes(done), prompts) == (["suite_weakened"], ["about ink", "the weather"])
 
 
+@pytest.mark.parametrize(("body", "found"), [("GOOD", []), ("FINE", ["suite_weakened"])])
+def test_a_task_that_is_edited_as_its_skill_is_renamed_is_not_removed(stored, body, found):
+    stored.git("mv", "skills/pen", "skills/quill")
+    stored.skill("quill", body, words="pen")
+    triggers = {"about pen": True, "the weather": False}
+    stored.evals("quill", {"please do pen": [f"Says {body}"]}, triggers)
+    done = stored.check()
+    assert (codes(done), done.cases["quill/1"]["former_id"]) == (found, "pen/1")
+
+
 def test_with_nothing_stored_a_case_runs_once_for_both_sides(stored):
     done, prompts = check_as_planned(stored, "--no-reuse")
     assert prompts == sorted([*TRIGGERS, *["do ink", "do pen"] * 2])

@@ -18,7 +18,7 @@ def with_names_of(new: Suite, old: Suite, tests: Mapping[str, str]) -> Suite:
     old = with_fields_of(new, with_ids_of(new, old))
     now, before = ({case.id for case in suite.cases} for suite in (new, old))
     if not old.finds_cases and now - before and before - now and may_be_renamed(old, new):
-        lost = [case for case in old.cases if case.id not in now]
+        gone = lost = [case for case in old.cases if case.id not in now]
         found = [case for case in new.cases if case.id not in before]
         inputs, whole = likenesses(old, new)
         ids = matched(lost, found, whole)
@@ -27,8 +27,20 @@ def with_names_of(new: Suite, old: Suite, tests: Mapping[str, str]) -> Suite:
             lost = [case for case in lost if case.id not in ids]
             found = [case for case in found if case.id not in taken]
             ids |= matched(lost, found, likeness)
-        tests = ids
+        tests = ids | _in_renamed_skills(gone, found, ids)
     return with_ids(old, tests)
+
+
+def _in_renamed_skills(
+    lost: Sequence[Case], found: Sequence[Case], ids: Mapping[str, str]
+) -> dict[str, str]:
+    """An edited task follows its skill's other tasks and queries to the skill's new name."""
+    evals = [case.id for case in lost if case.skill_layer in ("task", "trigger")]
+    names = {id_.partition("/")[0]: ids[id_].partition("/")[0] for id_ in evals if id_ in ids}
+    free = {case.id for case in found} - set(ids.values())
+    parts = {id_: id_.partition("/") for id_ in evals if id_ not in ids}
+    moved = {f"{names[name]}/{own}": id_ for id_, (name, _, own) in parts.items() if name in names}
+    return {id_: now for now, id_ in moved.items() if now in free}
 
 
 def may_be_renamed(old: Suite, new: Suite) -> bool:
