@@ -15,7 +15,7 @@ from hardgate.model import codec
 from hardgate.model.changes import Edit
 from hardgate.model.errors import InputError
 from hardgate.model.observation import Observation
-from hardgate.model.report import Origin, Report, Revision, SuiteReport
+from hardgate.model.report import OnDemand, Origin, Report, Revision, SuiteReport
 from hardgate.model.result import CaseReport, Result
 from hardgate.store.branch import TreeEntry
 from hardgate.store.history import (
@@ -160,7 +160,8 @@ def test_baselines_in_use_outlive_newer_runs():
 
 def test_each_suite_keeps_the_cases_that_its_page_shows():
     def ran(number, name, on_demand=(), **fields):
-        suite = SuiteReport(name=name, selected=1, on_demand=dict(on_demand))
+        listed = {case: OnDemand(status=status) for case, status in dict(on_demand).items()}
+        suite = SuiteReport(name=name, selected=1, on_demand=listed)
         commit = Revision(commit=commit_id(number), committed_at=str(number))
         return replace(report_of(number, candidate=commit, **fields), suites=(suite,))
 

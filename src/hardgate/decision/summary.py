@@ -15,6 +15,7 @@ from hardgate.model.report import (
     GateCounts,
     Group,
     Metric,
+    OnDemand,
     SkillReport,
     SuiteReport,
 )
@@ -56,7 +57,7 @@ def summarise(suite: SuiteReport, cases: Sequence[CaseReport]) -> SuiteReport:
         agents=agents_of(case.result for case in cases),
         gates=gate_counts(outcome for case in cases for outcome in case.result.gates.items()),
         unjudged_gates=dict(Counter(gate for case in cases for gate in _unjudged_gates(case))),
-        on_demand={id_: asked.get(id_) for id_ in suite.on_demand},
+        on_demand={id_: OnDemand(status=asked.get(id_)) for id_ in suite.on_demand},
         changes=dict(Counter(case.change for case in cases if case.change)),
         known_misses=sum(bool(c.known_miss) and c.result.status == "fail" for c in cases),
         pending=sum(case.result.awaits_review for case in cases),

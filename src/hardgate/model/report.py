@@ -162,6 +162,14 @@ class GateCounts:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class OnDemand:
+    """A case that runs only on demand."""
+
+    status: Status | None = None
+    """None where it did not run."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Dimension:
     weight: float
     score: float | None = None
@@ -245,8 +253,8 @@ class SuiteReport:
     """Those that were judged in any case."""
     unjudged_gates: Id[Mapping[str, int]] = field(default_factory=dict)
     """In how many cases each hard gate got no verdict, for an error or a review that is due."""
-    on_demand: Id[Mapping[str, Status | None]] = field(default_factory=dict)
-    """The status of each case that runs only on demand. None where it did not run."""
+    on_demand: Id[Mapping[str, OnDemand]] = field(default_factory=dict)
+    """By the case's id."""
     changes: Own[Mapping[str, int]] = field(default_factory=dict)
     """How many cases have each `change`."""
     known_misses: int = 0
@@ -273,7 +281,7 @@ class SuiteReport:
     @property
     def unasked(self) -> list[str]:
         """The on-demand cases that did not run."""
-        return [case for case, status in self.on_demand.items() if status is None]
+        return [id_ for id_, case in self.on_demand.items() if case.status is None]
 
     @property
     def carried_count(self) -> int:

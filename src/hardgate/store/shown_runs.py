@@ -40,10 +40,11 @@ def _of_suite(own: _Own) -> Iterator[str]:
         for key, report, suite in whole
         if report.candidate.commit == newest.candidate.commit
     }.values()
+    unasked = set(latest.unasked)
     last = {
-        case: (key, status)
+        case: (key, one.status)
         for key, _, suite in own
-        for case in latest.unasked
-        if (status := suite.on_demand.get(case))
+        for case, one in suite.on_demand.items()
+        if one.status and case in unasked
     }
     yield from (key for key, status in last.values() if status != "pass")

@@ -8,7 +8,16 @@ import pytest
 
 from hardgate.messages import Message
 from hardgate.model import codec
-from hardgate.model.report import Metric, Origin, Reason, Report, Revision, Selection, SuiteReport
+from hardgate.model.report import (
+    Metric,
+    OnDemand,
+    Origin,
+    Reason,
+    Report,
+    Revision,
+    Selection,
+    SuiteReport,
+)
 from hardgate.model.result import CaseReport, Result
 from hardgate.report.site.badges import GREEN, badge
 from hardgate.report.site.build import _read
@@ -39,7 +48,7 @@ def run(commit, results, *, blocks=True, pruned=False, on_demand="", suite=(), *
         selected=len(results),
         counts=counts,
         metrics={"pass_rate": Metric(value=counts.get("pass", 0) / len(results))},
-        on_demand={case: statuses.get(case) for case in on_demand},
+        on_demand={case: OnDemand(status=statuses.get(case)) for case in on_demand},
     )
     report = Report(
         id="",

@@ -32,7 +32,7 @@ class _Run:
         self.accepted = {r.case for r in report.accepted if r.suite == suite.name}
         named = {r.case for r in self.reasons if r.case and r.code != "suite_weakened"}
         self.results = dict.fromkeys(named, "f")
-        self.results |= {id_: status[0] for id_, status in suite.on_demand.items() if status}
+        self.results |= {id_: one.status[0] for id_, one in suite.on_demand.items() if one.status}
         if column := columns[report.id].get(suite.name):
             self.results |= zip(column.ids, letters(column), strict=True)
         self.has_cases = column is not None
