@@ -18,10 +18,11 @@ from hardgate.formats.yaml_files import parse_yaml
 from hardgate.github.repository import missing_secrets_advice
 from hardgate.messages import Message, Name, sentences
 from hardgate.model.errors import Diagnostics, InputError, Location
+from hardgate.model.suite import SUFFIXES
 from hardgate.model.values import Json, field_at
 from hardgate.store.branch import list_entries, read_blobs
 from hardgate.store.git import GitError, Repository, split_paths
-from hardgate.suite.workspace import SUFFIXES, Workspace, open_workspace
+from hardgate.suite.workspace import Workspace, open_workspace
 
 _LINE = re.compile(r"(?:(-e|--editable|-r|--requirement)[ =]+)?(.*?)(\[.*\])?\s*(;.*?)?(?:\s#.*)?")
 """Of the input `plugins`: an option, a name or path, extras, a marker and a comment."""

@@ -10,9 +10,9 @@ from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 
 from hardgate.messages import Message, Name
 from hardgate.model.errors import refuse
+from hardgate.model.suite import SUFFIXES
 from hardgate.store.branch import list_entries
 from hardgate.store.git import Repository
-from hardgate.suite.workspace import SUFFIXES
 
 _END = "/\0"
 """Ends both the pattern and the path, or a pattern would also match all below a folder, and so

@@ -8,11 +8,11 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from hardgate.model.skills import LITTER, PLUGIN_ROOT, SKILL_FILE, Skill
+from hardgate.model.suite import SUFFIXES
 
 _LEFT_OUT_AT_TOP = re.compile(r"evals|\.github|.+-workspace")
 """skill-creator keeps graded answers in a workspace."""
 _ABOUT_PROJECT = re.compile(r"(README|CHANGELOG|CONTRIBUTING|LICENSE|\.git)[^/]*", re.IGNORECASE)
-_SUITES = (".eval.yml", ".eval.yaml")
 _NO_PART = (
     {"pyvenv.cfg"},
     {"hardgate-site.json"},
@@ -89,7 +89,7 @@ def _text(path: Path) -> str:
 
 def _walk(path: Path, name: str, root: Path, above: tuple[Path, ...]) -> Iterator[tuple[str, Path]]:
     real = Path(os.path.realpath(path))
-    if not real.is_relative_to(root) or real in above or real.name.endswith(_SUITES):
+    if not real.is_relative_to(root) or real in above or real.name.endswith(SUFFIXES):
         return
     if os.path.isfile(real):
         yield name, real

@@ -14,9 +14,8 @@ from hardgate.messages import Message, Name
 from hardgate.model.changes import FileEdit
 from hardgate.model.errors import refuse
 from hardgate.model.keys import labels
-from hardgate.model.suite import Suite
+from hardgate.model.suite import SUFFIXES, Suite
 from hardgate.model.values import digest
-from hardgate.suite.workspace import SUFFIXES
 
 
 class Guarded(NamedTuple):

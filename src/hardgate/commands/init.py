@@ -32,10 +32,10 @@ from hardgate.github.starter_workflows import (
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.codec import dump
 from hardgate.model.errors import Location, refuse
+from hardgate.model.suite import SUFFIXES
 from hardgate.store.ancestry import Ancestry
 from hardgate.store.git import Repository, find_repository
 from hardgate.suite.schema import suite_schema
-from hardgate.suite.workspace import SUFFIXES
 from hardgate.targets.agent.target import AGENTS
 
 _SCHEMA = ".hardgate/suite.schema.json"

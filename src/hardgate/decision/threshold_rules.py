@@ -108,7 +108,7 @@ class _Rule:
             agreed
             and len(shared) < len(self.cases)
             and any(c.result.status in JUDGED for c in shared)
-            and (not parse_name(self.metric).about.layer or self._values(shared))
+            and (not self.layer or self._values(shared))
             and (finding := self._missed(shared, agreed.limit))
         ):
             yield finding

@@ -8,17 +8,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hardgate.decision.metrics import parse_name, resolve_in
+from hardgate.grading.skills import TRIGGERS
 from hardgate.model.policy import Policy
-from hardgate.model.result import CaseReport, Ranked, Result, Trigger, Unknown
+from hardgate.model.result import CaseReport, Ranked, Result, Unknown
 
 _UNBOUNDED = 1e200
-_TRIGGERS: dict[tuple[bool, bool], Trigger] = {
-    (True, True): "hit",
-    (True, False): "missed",
-    (False, True): "quiet",
-    (False, False): "misfired",
-}
-"""By whether the skill should fire, and whether the case passes."""
 
 
 def why_unknown(before: Result | None, now: Result, *, by_trial: bool = False) -> Unknown | None:
@@ -136,6 +130,7 @@ def _perfect(like: Result, policy: Policy) -> Result:
 
 
 def _answered(like: Result, *, passed: bool) -> Result:
+    should_fire = like.trigger in ("hit", "missed")
     return Result(
         status="pass" if passed else "fail",
         score=100 * passed,
@@ -147,7 +142,7 @@ def _answered(like: Result, *, passed: bool) -> Result:
         output_digest=like.output_digest,
         trial_count=like.trial_count,
         trial_passes=like.trial_count * passed,
-        trigger=_TRIGGERS[like.trigger in ("hit", "missed"), passed] if like.trigger else None,
+        trigger=TRIGGERS[should_fire, should_fire == passed] if like.trigger else None,
         control=like.control,
         called=like.called,
     )

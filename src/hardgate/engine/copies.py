@@ -10,8 +10,7 @@ from hardgate.engine.calls import CallBuilder
 from hardgate.engine.jobs import Pairing
 from hardgate.messages import Message, Name
 from hardgate.model.errors import refuse
-from hardgate.model.suite import Suite
-from hardgate.suite.workspace import SUFFIXES
+from hardgate.model.suite import SUFFIXES, Suite
 
 _ARCHIVES = frozenset({".git", ".hardgate"})
 """They hold earlier versions of the case files, and the expected values of earlier runs."""

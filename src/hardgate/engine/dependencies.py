@@ -19,10 +19,9 @@ from hardgate.messages import Message, Name
 from hardgate.model.errors import refuse
 from hardgate.model.keys import labels
 from hardgate.model.skills import Skill
-from hardgate.model.suite import Suite
+from hardgate.model.suite import SUFFIXES, Suite
 from hardgate.model.values import digest
 from hardgate.store.git import Repository, split_paths
-from hardgate.suite.workspace import SUFFIXES
 
 _SETTINGS = ("vars", "conditions", "judge")
 

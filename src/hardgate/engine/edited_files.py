@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from hardgate.baseline.checkout import CheckoutError
 from hardgate.baseline.file_diffs import read_file_edits
@@ -17,9 +18,8 @@ from hardgate.engine.runtime import Runtime
 from hardgate.model.changes import FileEdits
 from hardgate.model.errors import InputError
 from hardgate.model.skills import SKILL_FILE
-from hardgate.model.suite import Case, Suite, under_stricter_store
+from hardgate.model.suite import SUFFIXES, Case, Suite, under_stricter_store
 from hardgate.model.values import to_json
-from hardgate.suite.workspace import SUFFIXES
 from hardgate.targets.recorded.reports import RecordedTests
 
 _FAILURES = (InputError, NotOwnCodeError, CheckoutError)
@@ -60,25 +60,24 @@ class EditedFiles:
 
     def _of_skills(self) -> set[str]:
         """What an agent is given. No grader loads it, whatever it is called."""
-        return {
-            shown_path(path, suite.root)
-            for suite in (self._old, self._new)
-            for case in suite.cases
-            if (own := case.skill)
-            for path in (
-                suite.root / own.skill.folder / SKILL_FILE,
-                (suite.root / own.skill.folder / SKILL_FILE).resolve(),
-                *(suite.folder / name for name in own.attached.values()),
-            )
-        }
+        found = set[str]()
+        for suite in (self._old, self._new):
+            pages = [suite.root / skill.folder / SKILL_FILE for skill in suite.skills]
+            attached = {
+                n for case in suite.cases if case.skill for n in case.skill.attached.values()
+            }
+            paths = (*pages, *map(Path.resolve, pages), *(suite.folder / n for n in attached))
+            found.update(shown_path(path, suite.root) for path in paths)
+        return found
 
     def _with_helpers(self, earlier: BaselineSuite) -> BaselineSuite:
         """Nothing says which files a grading program loads, so the baseline's grades too."""
         old, regraded, helpers = self._old, set[str](), set[str]()
         uses = {case.id: graders_of(old, case) for case in old.cases}
-        for kind in {kind for own in uses.values() for kind in own} if any(uses.values()) else ():
+        kinds = {kind for own in uses.values() for kind in own}
+        changed = self._changed() - self._of_skills() if kinds else frozenset()
+        for kind in kinds:
             commands = {to_json(own[kind]) for own in uses.values() if kind in own}
-            changed = self._changed() - self._of_skills()
             found = changed_helpers(self._tree, sorted(commands), changed)
             # A judge or `verify` costs more than a script, and chance can tell two runs apart.
             if found or (changed and kind == "script" and not old.policy.noisy):

@@ -24,7 +24,6 @@ from hardgate.model.changes import Comparison
 from hardgate.model.errors import InputError, refuse
 from hardgate.model.report import Arm, IdleSuite, Selection
 from hardgate.model.suite import Case, Suite, under_stricter_store
-from hardgate.model.values import as_text
 from hardgate.suite.workspace import SelectedSuite
 
 _NO_BASELINE = BaselinePlan()
@@ -184,9 +183,7 @@ def _is_judged(plan: SuitePlan) -> bool:
 
 
 def _idle_suite(suite: Suite) -> IdleSuite:
-    values = {var: as_text(value) for var, value in suite.arm.items()}
-    arm = Arm(suite=suite.family, values=values) if values else None
-    description = suite.spec.description.strip()
+    arm, description = Arm.of(suite.family, suite.arm), suite.spec.description.strip()
     return IdleSuite(name=suite.name, file=suite.file, description=description, arm=arm)
 
 

@@ -88,7 +88,6 @@ class _SuiteBuilder:
     def report(self, label: str | None) -> SuiteReport:
         suite, spec = self._suite, self._suite.spec
         kind, settings, _ = suite.target
-        values = {var: as_text(value) for var, value in suite.arm.items()}
         report = SuiteReport(
             name=suite.name,
             file=suite.file,
@@ -97,7 +96,7 @@ class _SuiteBuilder:
             limitations=labels(spec.limitations),
             kind=kind.name,
             target=digest(self._redaction.judged(dict(settings)))[:12],
-            arm=Arm(suite=suite.family, values=values) if values else None,
+            arm=Arm.of(suite.family, suite.arm),
             label=label or kind.label(settings, lambda value: _text_of(value, suite)),
             conditions=suite.conditions,
             judge=suite.judge,

@@ -12,12 +12,13 @@ from hardgate.model.result import Trigger
 from hardgate.model.skills import LINT_RULES, SkillCase
 from hardgate.model.suite import Check
 
-_OUTCOMES: dict[tuple[bool | None, bool | None], Trigger] = {
+TRIGGERS: dict[tuple[bool | None, bool | None], Trigger] = {
     (True, True): "hit",
     (True, False): "missed",
     (False, False): "quiet",
     (False, True): "misfired",
 }
+"""By whether the skill should fire, and whether it did."""
 
 
 def skill_checks(case: SkillCase, place: Location) -> list[Check]:
@@ -57,4 +58,4 @@ def skill_failure(check: Check, seen: Observation) -> Message | None:
 
 
 def trigger_outcome(case: SkillCase | None, seen: Observation) -> Trigger | None:
-    return _OUTCOMES.get((case.should_trigger, seen.fired)) if case else None
+    return TRIGGERS.get((case.should_trigger, seen.fired)) if case else None

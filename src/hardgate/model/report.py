@@ -10,7 +10,7 @@ from hardgate.model.disclosure import Id, Masking, Named, Own, Prose, Settings, 
 from hardgate.model.observation import AgentVersion
 from hardgate.model.policy import Policy, Threshold
 from hardgate.model.result import CaseReport, Status
-from hardgate.model.values import Json
+from hardgate.model.values import Json, as_text
 from hardgate.model.version import FORMAT, VERSION
 
 ReasonCode = Literal[
@@ -151,6 +151,12 @@ class Arm:
     suite: Id[str]
     """The name that its arms share."""
     values: Id[Mapping[str, str]]
+
+    @classmethod
+    def of(cls, family: str, values: Mapping[str, Json]) -> "Arm | None":
+        """None for a suite with no `matrix`."""
+        texts = {var: as_text(value) for var, value in values.items()}
+        return cls(suite=family, values=texts) if texts else None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -15,6 +15,7 @@ from hardgate.model.skills import Skill, SkillCase
 from hardgate.model.spec import SuiteSpec, TargetSpec
 from hardgate.model.values import Json, WrittenWord
 
+SUFFIXES = (".eval.yml", ".eval.yaml")
 PRIVACY_GATE = "privacy"
 CLAIMS_GATE = "forbidden-claims"
 

@@ -16,7 +16,7 @@ from hardgate.model.values import Json, as_text, clip, is_number
 from hardgate.redaction.masking import Masker, path_replacer
 
 T = TypeVar("T")
-_LONGEST_VALUE = 2000
+LONGEST_VALUE = 2000
 _REMEMBERED_TEXTS = 32
 _NOTHING = verbatim("")
 _POLICIES = get_args(Keep)
@@ -131,7 +131,7 @@ def _argument(text: str, rule: _Rule, redaction: Redaction) -> Argument:
         return _stand_in(redaction)
     shown = redaction._masks[rule.masking](text)
     if rule.cuts_messages:
-        shown = clip(shown, _LONGEST_VALUE)
+        shown = clip(shown, LONGEST_VALUE)
     return Name(shown) if is_name else str(shown)
 
 
@@ -168,9 +168,9 @@ def _settings(values: Json, settings: Settings, rule: _Rule, redaction: Redactio
 
 
 def _cut(value: Json, bounded: Bounded) -> Json:
-    if not isinstance(value, str | list | dict) or len(text := as_text(value)) <= _LONGEST_VALUE:
+    if not isinstance(value, str | list | dict) or len(text := as_text(value)) <= LONGEST_VALUE:
         return value
-    return "…" + text[1 - _LONGEST_VALUE :] if bounded.keeps_end else clip(text, _LONGEST_VALUE)
+    return "…" + text[1 - LONGEST_VALUE :] if bounded.keeps_end else clip(text, LONGEST_VALUE)
 
 
 @cache

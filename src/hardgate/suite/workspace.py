@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Diagnostic, InputError, Location, diagnose, refuse
-from hardgate.model.suite import Suite
+from hardgate.model.suite import SUFFIXES, Suite
 from hardgate.store.git import Repository, find_repository
 
-SUFFIXES = (".eval.yml", ".eval.yaml")
 _NEVER_SEARCHED = frozenset({".git", ".hardgate", "node_modules", "__pycache__"})
 
 

@@ -3,6 +3,7 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,9 @@ from hardgate.report.site.baseline_cases import (
     unasked_misses,
 )
 from hardgate.report.site.compare.files import compare_files
+from hardgate.report.site.compare.grids import grids_of
+from hardgate.report.site.compare.page import compare_page
+from hardgate.report.site.compare.renames import families_of
 from hardgate.report.site.content import Content
 from hardgate.report.site.histories import Histories, RunColumns
 from hardgate.report.site.lineage import run_order
@@ -67,8 +71,9 @@ def write_site(
             # What is wrong with a run may quote it.
             withheld = Message("site.overview.unreadable")
             content = content._replace(skipped=dict.fromkeys(content.skipped, withheld))
-        build_pages(all_pages(content), Path(work), built)
-        for name, data in _files(content):
+        families, grids = families_of(content.runs), grids_of(content)
+        build_pages(all_pages(content, compare_page(content, families, grids)), Path(work), built)
+        for name, data in chain(compare_files(content, families, grids), _files(content)):
             (built / name).parent.mkdir(parents=True, exist_ok=True)
             (built / name).write_bytes(data)
         folder.install(built, out)
@@ -134,7 +139,6 @@ def _files(content: Content) -> Iterator[tuple[str, bytes]]:
     lists = {name: cases.card_list for name, cases in content.cases.items()}
     for listed in (*lists.values(), *(run.card_list for run in content.runs)):
         yield from listed.files()
-    yield from compare_files(content)
     yield from search_files(content)
     reports = [run.report for run in reversed(content.runs)]
     metrics = downloads.metric_rows(reports)

@@ -30,7 +30,7 @@ _ROOM_BYTES = 20_000_000
 _VALUE_NOT_STORED = (b'"missing":true', '…"'.encode(), b'\\u2026"')
 """Signs of a check whose value was absent or cut short, so that the output must tell the rest."""
 ONLY_ON_CARDS = ("trace", "verify", "ranking", "trials", "repairs")
-_RESULTS_ONLY = Redaction(keep="results")
+RESULTS_ONLY = Redaction(keep="results")
 
 
 class Subject(NamedTuple):
@@ -107,7 +107,7 @@ class Evidence:
 
     def _describe(self, result: Result, seen: Observation | None, room: Room) -> int:
         if self.results_only:
-            result, seen = redact(result.brief(), _RESULTS_ONLY), None
+            result, seen = redact(result.brief(), RESULTS_ONLY), None
         lines = failures(result.unmet, seen, has_output=False)
         html = call_macro("failures.html", "show", lines=lines) if lines else ""
         html = visible(str(prose(result.message))) + str(html)

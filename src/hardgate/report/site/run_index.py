@@ -13,7 +13,7 @@ from hardgate.decision.skill_failures import WRONG_TRIGGERS
 from hardgate.model.errors import Location
 from hardgate.model.report import Report
 from hardgate.model.result import CaseReport
-from hardgate.redaction.redact import Redaction, redact
+from hardgate.redaction.redact import redact
 from hardgate.report.case_lists import passed_before_edit
 from hardgate.report.site import links
 from hardgate.report.site.case_summary import CaseSummary, case_summary, whole_case
@@ -22,7 +22,7 @@ from hardgate.report.site.cases.cards import card
 from hardgate.report.site.cases.edit_notes import EditNotes, edit_notes
 from hardgate.report.site.cases.queries import WrongQuery, query_of, wrong_query
 from hardgate.report.site.columns import Column
-from hardgate.report.site.evidence import Evidence, Room
+from hardgate.report.site.evidence import RESULTS_ONLY, Evidence, Room
 from hardgate.report.site.kinds import KINDS, PLAIN_KINDS, is_of_no_kind, kinds_of
 from hardgate.report.site.lineage import Key, Renames, is_proposal
 from hardgate.report.site.origins import Origins
@@ -35,7 +35,6 @@ _CARD_CHARACTERS = 40_000_000
 _RUNS_WITH_PLAIN_FAILURES = 20
 MOST_WRONG_QUERIES, _WRONG_QUERIES_OF_AN_OLD_RUN = 200, 10
 _LONGEST_REMEMBERED_LINE = 20_000
-_RESULTS_ONLY = Redaction(keep="results")
 
 
 class IndexedRun(NamedTuple):
@@ -160,7 +159,7 @@ class RunIndex:
                 keep = heapq.heappush if len(worst) < allowance else heapq.heapreplace
                 keep(worst, (*order, made))
         return IndexedRun(
-            redact(run.report, _RESULTS_ONLY) if self.results_only else run.report,
+            redact(run.report, RESULTS_ONLY) if self.results_only else run.report,
             run.has_cases,
             lambda: map(self._shown, run.cases()),
             {name: self._column(rows[name], waiting[name], trials[name]) for name in rows},
@@ -191,7 +190,7 @@ class RunIndex:
         )
 
     def _shown(self, case: CaseReport) -> CaseReport:
-        return redact(case.brief(), _RESULTS_ONLY) if self.results_only else case
+        return redact(case.brief(), RESULTS_ONLY) if self.results_only else case
 
     def _room(self, report: Report) -> Room:
         """A label's newest run is in a grid however old it is, so those have room of their own."""

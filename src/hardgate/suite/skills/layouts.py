@@ -125,12 +125,8 @@ class Layout:
                 self.unread[file] = Message("skill_files.other_file")
             elif is_for_evals and word.endswith("-workspace"):
                 # skill-creator saves the queries there, among the results of its runs.
-                for saved in self._files_named(path, _TRIGGERS):
-                    self.unread[saved] = Message("skill_files.other_file")
-
-    def _files_named(self, folder: Path, pattern: re.Pattern[str]) -> list[EvalsFile]:
-        names = (name for name in names_in(folder) if pattern.fullmatch(name.lower()))
-        return [self._file(folder / name) for name in names]
+                for saved in (n for n in names_in(path) if _TRIGGERS.fullmatch(n.lower())):
+                    self.unread[self._file(path / saved)] = Message("skill_files.other_file")
 
     def _file(self, path: Path) -> EvalsFile:
         name = os.path.relpath(path, self._files.folder)

@@ -16,10 +16,11 @@ from hardgate.messages import Message
 from hardgate.model.observation import Observation
 from hardgate.model.result import CheckResult
 from hardgate.model.values import Json, to_json
+from hardgate.redaction.redact import LONGEST_VALUE
 from hardgate.report.site.cases.diffs import shared_start
 from hardgate.report.site.cases.painting import Painted, Span
 from hardgate.report.site.cases.spotting import FORBIDDING, lacking_words, spots
-from hardgate.report.site.cases.stored_values import STORED_CHARACTERS, is_cut, whole_actual
+from hardgate.report.site.cases.stored_values import is_cut, whole_actual
 from hardgate.report.site.cases.words import say
 from hardgate.report.site.markup import Tag, prose, text_of
 
@@ -165,7 +166,7 @@ def _unequal(line: Failure, expected: Json, actual: Json) -> Failure:
         wanted = expected
     at = shared_start(wanted, found)
     if is_cut(expected) and at >= wanted.rindex("…"):
-        note = in_words(Message("site_case.differs_later", n=STORED_CHARACTERS))
+        note = in_words(Message("site_case.differs_later", n=LONGEST_VALUE))
         return line._replace(expected=_abridged(wanted), actual=_abridged(found), note=note)
     marks = [Span(at, at + 1)] if at > 1 else []
     return line._replace(expected=_abridged(wanted, marks), actual=_abridged(found, marks))

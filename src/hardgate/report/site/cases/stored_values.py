@@ -8,8 +8,7 @@ from hardgate.model.errors import InputError
 from hardgate.model.observation import Observation
 from hardgate.model.result import CheckResult
 from hardgate.model.values import Json, as_text
-
-STORED_CHARACTERS = 2000
+from hardgate.redaction.redact import LONGEST_VALUE
 
 
 def whole_actual(check: CheckResult, seen: Observation | None) -> Json:
@@ -25,4 +24,4 @@ def whole_actual(check: CheckResult, seen: Observation | None) -> Json:
 
 
 def is_cut(value: Json) -> bool:
-    return isinstance(value, str) and len(value) == STORED_CHARACTERS and value.endswith("…")
+    return isinstance(value, str) and len(value) == LONGEST_VALUE and value.endswith("…")

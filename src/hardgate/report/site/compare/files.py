@@ -9,8 +9,8 @@ from hardgate.report.metric_cells import figure
 from hardgate.report.site import links
 from hardgate.report.site.cases.card_list import Card
 from hardgate.report.site.columns import Column, letters
-from hardgate.report.site.compare.grids import grids_of
-from hardgate.report.site.compare.renames import families_of
+from hardgate.report.site.compare.grids import Grid
+from hardgate.report.site.compare.renames import Families
 from hardgate.report.site.compare.runs import is_partial, label_of, settings, withheld
 from hardgate.report.site.content import Content
 from hardgate.report.site.rendering import data_file, interval
@@ -19,7 +19,9 @@ from hardgate.report.site.stamps import stamp
 from hardgate.store.renames import renamed_suites
 
 
-def compare_files(content: Content) -> Iterator[tuple[str, bytes]]:
+def compare_files(
+    content: Content, families: Families, grids: Sequence[Grid]
+) -> Iterator[tuple[str, bytes]]:
     """Each list is written once, however many runs have it."""
     # Runs share these tuples, and hashing one takes as long as it is.
     lists: dict[int, int] = {}
@@ -35,10 +37,9 @@ def compare_files(content: Content) -> Iterator[tuple[str, bytes]]:
         )
     for number, pieces in enumerate(content.evidence):
         yield data_file(f"outputs/{number}", pieces)
-    families = families_of(content.runs)
     linked = {"suites": list(families.suites.items()), "cases": list(families.cases.items())}
     yield data_file("renames", linked)
-    for grid in grids_of(content):
+    for grid in grids:
         columns = [(links.slug(e.run.report.id), e.suite.name) for e in grid.entrants]
         yield data_file(f"grids/{grid.slug}", {"columns": columns, "rows": grid.rows})
 

@@ -19,10 +19,9 @@ from hardgate.report.site.compare.grids import (
     Entrant,
     Grid,
     cautions,
-    grids_of,
 )
 from hardgate.report.site.compare.partners import Partner, partners_of
-from hardgate.report.site.compare.renames import families_of
+from hardgate.report.site.compare.renames import Families
 from hardgate.report.site.compare.runs import is_partial, label_of, settings, withheld
 from hardgate.report.site.content import Content
 from hardgate.report.site.markup import LOOKS, Tag
@@ -103,12 +102,12 @@ class CompareView(NamedTuple):
     """For the scripts."""
 
 
-def compare_page(content: Content) -> Page:
+def compare_page(content: Content, families: Families, found: Sequence[Grid]) -> Page:
     reports = [run.report for run in content.runs]
-    partners = partners_of(reports, families_of(content.runs))
+    partners = partners_of(reports, families)
     related = (run for run, partner in partners.items() if partner.is_related)
     first = next(iter((*related, *partners, *(report.id for report in reports))), "")
-    grids = [_grid(grid, content) for grid in grids_of(content)]
+    grids = [_grid(grid, content) for grid in found]
     options = run_options(reports, partners)
     has_arms, has_labels = any(g.arms for g in grids), any(not g.arms for g in grids)
     view = CompareView(

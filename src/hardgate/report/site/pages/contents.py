@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from hardgate.messages import Message
 from hardgate.report.site import links
 from hardgate.report.site.arms import arms_links
-from hardgate.report.site.compare.page import compare_page
 from hardgate.report.site.content import Content
 from hardgate.report.site.origins import Origins
 from hardgate.report.site.pages.change import change_view
@@ -19,7 +18,7 @@ from hardgate.report.site.theme_project import Page
 _LATEST_CHANGES = 10
 
 
-def all_pages(content: Content) -> Iterator[Page]:
+def all_pages(content: Content, compare: Page) -> Iterator[Page]:
     rows = [change_row(run) for run in content.runs]
     yield _tab(
         "overview",
@@ -31,7 +30,7 @@ def all_pages(content: Content) -> Iterator[Page]:
         skipped_count=len(content.skipped),
     )
     yield _tab("changes", "changes.html", rows=rows, run_count=len(rows))
-    yield compare_page(content)
+    yield compare
     origins, arms = Origins(run.report for run in content.runs), arms_links(content.series)
     misses, suite_pages = [], set[str]()
     for name in worst_first(content):
