@@ -1,9 +1,7 @@
 """The workflow that `init` writes for a repository of skills, run by act."""
 
-import shutil
-
 from support.act import ACTION, with_inputs
-from support.project import REPOSITORY
+from support.examples import copy_example, mutate
 
 INSTALL = """
 mkdir "$RUNNER_TEMP/agent" && cd "$RUNNER_TEMP/agent"
@@ -13,7 +11,7 @@ chmod +x claude && echo "$PWD" >>"$GITHUB_PATH"
 
 
 def test_a_pull_request_pays_only_for_the_skill_that_it_breaks(hosted, project):
-    shutil.copytree(REPOSITORY / "fixtures/skills", project.root, dirs_exist_ok=True)
+    copy_example(project, "skills")
     suite = project.root / "skills.eval.yml"
     suite.unlink()
     project.commit()
@@ -31,8 +29,7 @@ def test_a_pull_request_pays_only_for_the_skill_that_it_breaks(hosted, project):
     main = project.git("rev-parse", "HEAD")
 
     project.git("checkout", "-q", "-b", "change")
-    skill = project.root / "skills/release-notes/SKILL.md"
-    skill.write_text(skill.read_text().replace("## Upgrading", ""))
+    mutate(project, "skills/release-notes/SKILL.md", "## Upgrading", "")
     project.commit()
     assert hosted.pull_request(workflow).code == 1
     (comment,) = hosted.github.comments

@@ -5,13 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from support.repositories import event_variables
 from support.skills import AGENT, PYTHON
 
 TRIGGERS = ["about ink", "about pen", "the weather", "the weather"]
-
-
-def codes(done):
-    return sorted({reason["code"] for reason in done.report["reasons"]})
 
 
 def carried(done):
@@ -59,7 +56,7 @@ def test_an_edit_of_one_skill_runs_its_own_cases_on_the_candidate_alone(stored):
     done, prompts = check_as_planned(stored)
     assert prompts == ["about pen", "do pen", "the weather"]
     assert done.cases["pen/1"]["control"]["ran_on"] == stored.git("rev-parse", "main")
-    assert (done.cases["pen/1"]["change"], codes(done)) == ("regressed", ["cases_failed"])
+    assert (done.cases["pen/1"]["change"], sorted(done.reasons)) == ("regressed", ["cases_failed"])
     assert {id_.partition("/")[0] for id_ in carried(done)} == {"ink"}
 
 
@@ -133,11 +130,11 @@ def test_a_renamed_skill_keeps_its_baseline_and_a_removed_one_blocks_unpaid(stor
     evals = stored.root / "skills/quill/evals/evals.json"
     evals.write_text(evals.read_text().replace('"pen"', '"quill"'))
     done = stored.check()
-    assert (codes(done), done.cases["quill/1"]["former_id"]) == ([], "pen/1")
+    assert (sorted(done.reasons), done.cases["quill/1"]["former_id"]) == ([], "pen/1")
     stored.git("rm", "-rqf", "skills/quill")
     stored.calls()
     done, prompts = check_as_planned(stored)
-    assert (codes(done), prompts) == (["suite_weakened"], ["about ink", "the weather"])
+    assert (sorted(done.reasons), prompts) == (["suite_weakened"], ["about ink", "the weather"])
 
 
 @pytest.mark.parametrize(("body", "found"), [("GOOD", []), ("FINE", ["suite_weakened"])])
@@ -147,7 +144,7 @@ def test_a_task_that_is_edited_as_its_skill_is_renamed_is_not_removed(stored, bo
     triggers = {"about pen": True, "the weather": False}
     stored.evals("quill", {"please do pen": [f"Says {body}"]}, triggers)
     done = stored.check()
-    assert (codes(done), done.cases["quill/1"]["former_id"]) == (found, "pen/1")
+    assert (sorted(done.reasons), done.cases["quill/1"]["former_id"]) == (found, "pen/1")
 
 
 def test_with_nothing_stored_a_case_runs_once_for_both_sides(stored):
@@ -157,13 +154,11 @@ def test_with_nothing_stored_a_case_runs_once_for_both_sides(stored):
     assert {case["change"] for case in done.cases.values()} == {"same"}
 
 
-def test_all_a_schedule_and_a_named_case_run_afresh(stored, tmp_path):
+def test_all_a_schedule_and_a_named_case_run_afresh(stored):
     done, prompts = check_as_planned(stored, "--all")
     assert (carried(done), set(prompts)) == (set(), {*TRIGGERS, "do ink", "do pen"})
     assert carried(stored.check("--case", "pen/1")) == set()
-    (event := tmp_path / "event.json").write_text("{}")
-    env = {"GITHUB_ACTIONS": "true", "GITHUB_EVENT_PATH": str(event)}
-    env |= {"GITHUB_EVENT_NAME": "schedule", "GITHUB_WORKSPACE": str(stored.root)}
+    env = event_variables(stored, "schedule", {}, ref="refs/heads/change")
     assert carried(stored.check("--base", "main", env=env)) == set()
 
 
@@ -241,7 +236,7 @@ def test_a_noisy_fall_from_stored_results_is_confirmed_on_fresh_ones(skills):
     assert (skills.check().code, len(skills.calls())) == (0, 8)
     assert (skills.check(env={"MODEL": "broken"}).code, len(skills.calls())) == (0, 16)
     skills.skill("pen", "BAD")
-    assert codes(skills.check()) == ["threshold_breached"]
+    assert sorted(skills.check().reasons) == ["threshold_breached"]
 
 
 def test_the_plan_counts_a_noisy_suites_second_looks(skills):
@@ -290,7 +285,7 @@ def test_a_file_counts_however_the_target_names_it(skills, target):
     skills.write("src/app/main.py", "def answer(_): return 'hello'")
     assert skills.store_baseline().code == 0
     skills.write("src/app/main.py", "def answer(_): return 'bye'")
-    assert codes(skills.check()) == ["cases_failed"]
+    assert sorted(skills.check().reasons) == ["cases_failed"]
 
 
 @pytest.mark.parametrize(
@@ -309,7 +304,7 @@ def test_adding_or_narrowing_it_is_a_weakening_that_hides_nothing(skills, before
     skills.store_baseline()
     declared(skills, depends_on=after, ratchet="balanced")
     skills.write("lib/word.txt", "bye")
-    assert codes(skills.check()) == ["cases_failed", *["suite_weakened"] * weakens]
+    assert sorted(skills.check().reasons) == ["cases_failed", *["suite_weakened"] * weakens]
 
 
 @pytest.mark.parametrize("glob", ["libs/**", "dist/**"])
@@ -349,7 +344,7 @@ def test_a_recording_is_not_made_again_for_a_change_that_cannot_affect_it(skills
         planned = skills.hardgate("plan", "--base", "main", "--json", *flags).report["calls"]
         assert (skills.check(*flags).code, planned, len(skills.calls())) == (0, calls, calls)
     skills.write("lib/word.txt", "bye")
-    assert codes(skills.check()) == ["cases_failed"]
+    assert sorted(skills.check().reasons) == ["cases_failed"]
 
 
 def is_run_after(project, path, text="bye"):
@@ -411,7 +406,7 @@ def test_a_change_counts_through_any_chain_of_links(skills, edit):
     else:
         (skills.root / "shared/current").unlink()
         (skills.root / "shared/current").symlink_to("v2")
-    assert codes(skills.check()) == ["cases_failed"]
+    assert sorted(skills.check().reasons) == ["cases_failed"]
 
 
 def test_a_ring_of_links_ends(skills):
@@ -430,7 +425,7 @@ def test_a_baseline_that_first_fails_to_start_in_a_rerun_is_not_comparable(skill
     declared(skills, target=target, noisy=True, thresholds={"pass_rate": 0})
     skills.store_baseline()
     skills.write("lib/word.txt", "bye")
-    assert codes(skills.check()) == ["not_comparable"]
+    assert sorted(skills.check().reasons) == ["not_comparable"]
 
 
 def test_an_uncommitted_edit_in_a_submodule_counts(skills, tmp_path):
@@ -522,4 +517,4 @@ def test_a_file_that_draws_a_guarded_glob_away_is_a_weakening(quick, on_branch):
     quick.write("evals/a.eval.yml", suite | {"cases": [{"id": "a", "expected": "hello"}]})
     on_branch()
     quick.write("evals/data/notes.md", "Notes")
-    assert codes(quick.check()) == ["suite_weakened"]
+    assert sorted(quick.check().reasons) == ["suite_weakened"]

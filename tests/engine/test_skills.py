@@ -7,10 +7,6 @@ import pytest
 FIVE_LINES = {"pass_rate": {"min": 0.8, "per": "layer"}, "trigger_recall": 0.8, "lift": 0.1}
 
 
-def codes(done):
-    return sorted({reason["code"] for reason in done.report["reasons"]})
-
-
 def by_prompt(done):
     return {case["input"]["data"]["prompt"]: case for case in done.cases.values()}
 
@@ -58,7 +54,7 @@ def test_precision_recall_and_lift_count_their_own_layer(skills):
     low, high = metrics["lift"]["interval"]
     assert -1 <= low < 0.5 < high <= 1
     assert values["cost"] == 9 * 0.25
-    assert codes(done) == ["threshold_breached"]
+    assert sorted(done.reasons) == ["threshold_breached"]
     assert by_prompt(done)["pig pen"]["trigger"] == "misfired"
     assert done.suite["skills"]["pen"]["layers"]["task"]["metrics"]["lift"]["shown"] == "+50%"
 
@@ -84,7 +80,7 @@ def test_an_agent_that_broke_is_never_a_skill_that_stayed_quiet(skills, command)
     own = {"command": command, "timeout": 0.1} if command else {}
     skills.suite(target=skills.target | own, thresholds={"pass_rate": 0.1})
     done = skills.run()
-    assert (by_prompt(done)["CRASH"]["status"], codes(done)) == ("error", ["needs_review"])
+    assert (by_prompt(done)["CRASH"]["status"], sorted(done.reasons)) == ("error", ["needs_review"])
 
 
 @pytest.mark.parametrize(("least", "wanted"), [(0.5, []), (0.6, ["needs_review"])])
@@ -92,7 +88,7 @@ def test_a_control_that_broke_blocks_only_where_the_lift_hangs_on_it(skills, lea
     skills.skill("pen")
     skills.evals("pen", {"do pen": ["Says GOOD"], "NEEDS pen": ["Says GOOD"]}, {})
     skills.suite(control=True, thresholds={"lift": least})
-    assert codes(skills.run()) == wanted
+    assert sorted(skills.run().reasons) == wanted
 
 
 def test_a_skill_that_no_query_should_fire_has_no_recall_to_miss(skills):
@@ -166,7 +162,10 @@ def test_a_suite_with_no_skills_may_still_call_a_measure_lift(quick):
     ]
     quick.suite(cases=cases, measures={"lift": "$.lift"}, thresholds={"lift": 3})
     done = quick.run()
-    assert (done.suite["metrics"]["lift"]["shown"], codes(done)) == ("2.5", ["threshold_breached"])
+    assert (done.suite["metrics"]["lift"]["shown"], sorted(done.reasons)) == (
+        "2.5",
+        ["threshold_breached"],
+    )
 
 
 def test_an_audit_tries_the_tasks_alone(skills):
@@ -182,7 +181,7 @@ def test_tasks_are_not_paid_for_once_the_judge_is_plainly_down(skills):
     skills.suite(judge={"command": ["./no-such-judge"]})
     done = skills.run("-j", "1")
     assert (done.suite["counts"]["error"], done.suite["counts"]["pass"]) == (9, 2)
-    assert (len(skills.calls()), codes(done)) == (6, ["needs_review"])
+    assert (len(skills.calls()), sorted(done.reasons)) == (6, ["needs_review"])
 
 
 def test_the_plan_says_what_will_not_be_run(skills):

@@ -11,10 +11,6 @@ STATEMENTS = ["Says GOOD", "Says BRIEF", "Says NEVER"]
 RULES = {"explain": "regressions", "ratchet": "balanced", "thresholds": {"pass_rate": 0.1}}
 
 
-def codes(done):
-    return sorted({reason["code"] for reason in done.report["reasons"]})
-
-
 def start(skills, **keys):
     skills.skill("pen", "GOOD BRIEF")
     skills.evals("pen", {"do pen": STATEMENTS}, {})
@@ -38,7 +34,7 @@ def test_a_lost_statement_blocks_though_another_is_gained(skills, tmp_path, keys
     start(skills, **keys)
     skills.skill("pen", "GOOD NEVER")
     done = skills.check("--out", tmp_path / "run")
-    assert (codes(done), done.cases["pen/1"]["change"]) == ([code], "regressed")
+    assert (sorted(done.reasons), done.cases["pen/1"]["change"]) == ([code], "regressed")
     run = open_run(tmp_path / "run")
     comment = Comment(run.report, list(run.cases()), Context(baseline="main")).render(5, 60_000)
     assert 'No longer met: "Says BRIEF"' in comment
@@ -58,7 +54,7 @@ def test_dropping_a_statement_blocks_where_the_skill_lost_it(skills, noisy, body
     start(skills, noisy=noisy)
     skills.skill("pen", body)
     skills.evals("pen", {"do pen": ["Says GOOD", "Says NEVER"]}, {})
-    assert codes(skills.check()) == found
+    assert sorted(skills.check().reasons) == found
 
 
 @pytest.mark.parametrize("statements", [STATEMENTS, ["Says BRIEF", "Says NEVER"]])

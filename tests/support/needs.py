@@ -16,3 +16,8 @@ def wheels():
     return os.environ.get("HARDGATE_WHEELS") or lacking(
         "HARDGATE_WHEELS does not name a folder that scripts/download-wheels filled"
     )
+
+
+def axe():
+    """The script of axe-core."""
+    return os.environ.get("HARDGATE_AXE") or lacking("HARDGATE_AXE does not name axe.min.js")

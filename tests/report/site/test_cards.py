@@ -1,7 +1,6 @@
 """The cards of one real change, with long answers, faults, a ranking and an agent in it."""
 
 import json
-import os
 import re
 from dataclasses import replace
 
@@ -26,7 +25,7 @@ from hardgate.report.site.cases.ranks import rank_tables
 from hardgate.report.site.links import case_anchor, change_page
 from hardgate.store.runs import open_run
 from support.in_process import QuickProject
-from support.needs import lacking
+from support.needs import axe
 
 ESSAY = "".join(f"第{n}条：请在七个工作日内提交申请，我们会尽快处理。" for n in range(240))
 PROMISE = ESSAY.replace("第170条：请在", "第170条：保证退款，请在")
@@ -215,7 +214,7 @@ def test_an_answer_without_a_name_does_not_hide_the_crash(run, cases):
     said = "exited with code 3, and nothing in the answer matches"
     assert lines(cases["died"])[0].startswith(said)
     assert any(said in str(reason.message) for reason in run.report.reasons)
-    # Runs that were stored when it said only the latter crashed in the same way.
+    # A stored result whose message lacks the exit code is the same crash.
     earlier = replace(result, checks=(replace(result.checks[0], message=result.output.error),))
     assert with_crash(earlier, result.output, str).crash == result.crash
 
@@ -252,6 +251,16 @@ def test_a_result_that_fell_far_is_told_from_one_that_dropped_out(cases):
     assert found["doc-21"] == ("21", "19", "↑ 2")
 
 
+def test_a_relevant_item_that_neither_side_returned_has_its_row(cases):
+    sides = (
+        replace(
+            side, ranked=tuple(replace(each, relevant=("doc-1", "doc-99")) for each in side.ranked)
+        )
+        for side in (cases["fell"].result, cases["fell"].baseline)
+    )
+    assert moves(*sides)["doc-99"][2] == "not returned"
+
+
 def test_an_older_run_claims_nothing_of_results_that_it_did_not_store(cases):
     case = cases["fell"]
     sides = (
@@ -284,6 +293,14 @@ def test_long_logs_show_their_end(cases):
         ("crash", "Standard error", "KeyError: 名称\n"),
     ):
         assert unfolded(under(drawn(cases[name]), title), ".listing samp")[-1].endswith(end)
+
+
+def test_a_verify_command_that_broke_off_shows_its_error_and_its_output(cases):
+    verify = Observation(stdout="1 passed", error=verbatim("It timed out."))
+    result = cases["total"].result
+    result = replace(result, output=replace(result.output, verify=verify), checks=(), repairs=())
+    text = drawn(replace(cases["total"], result=result)).text
+    assert "It timed out." in text and "1 passed" in text
 
 
 def test_a_long_reason_keeps_its_end(cases):
@@ -432,7 +449,6 @@ def test_a_chinese_card_has_no_english_labels(cases, keep):
 
 
 def test_every_fold_opened_is_accessible_loads_nothing_and_fits_a_phone(run, page, tmp_path):
-    axe = os.environ.get("HARDGATE_AXE") or lacking("HARDGATE_AXE does not name axe.min.js")
     write_site([run], tmp_path)
     for scheme, width in (("light", 1280), ("dark", 375)):
         page.emulate_media(color_scheme=scheme)
@@ -447,6 +463,6 @@ def test_every_fold_opened_is_accessible_loads_nothing_and_fits_a_phone(run, pag
         # These repeat what the other cards hold, and axe is slow.
         repeats = ".attempt, .fold pre, .ranks tr + tr, [id^='case.checks'], .input, .foot"
         page.evaluate("s => document.querySelectorAll(s).forEach(e => e.remove())", repeats)
-        page.add_script_tag(path=axe)
+        page.add_script_tag(path=axe())
         found = page.evaluate("axe.run('.cards', {preload: false, resultTypes: ['violations']})")
         assert [(rule["id"], rule["nodes"][0]["html"]) for rule in found["violations"]] == []

@@ -1,7 +1,6 @@
 """The grid of labelled runs and the picker, on real runs in a browser."""
 
 import io
-import os
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -13,7 +12,7 @@ from hardgate.report.site.build import write_site
 from hardgate.report.site.links import change_page, slug
 from hardgate.store.runs import open_run
 from support.in_process import QuickProject
-from support.needs import lacking
+from support.needs import axe
 from support.project import REPOSITORY
 
 HOSTILE = "</script><img src=x onerror=window.hit=1>"
@@ -160,9 +159,8 @@ def pick(page, **pair):
 
 
 def assert_accessible(page):
-    axe = os.environ.get("HARDGATE_AXE") or lacking("HARDGATE_AXE does not name axe.min.js")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    page.add_script_tag(path=axe)
+    page.add_script_tag(path=axe())
     options = {"preload": False, "resultTypes": ["violations"], "runOnly": ["wcag2a", "wcag2aa"]}
     found = page.evaluate("async o => (await axe.run('#content', o)).violations", options)
     assert [(rule["id"], rule["nodes"][0]["html"]) for rule in found] == []

@@ -1,14 +1,13 @@
 """The site as a reader meets it. Unless a test says otherwise, it is opened from a folder."""
 
 import json
-import os
 import signal
 import subprocess
 
 from playwright.sync_api import expect
 
 from hardgate.report.site.links import case_anchor, suite_page
-from support.needs import lacking
+from support.needs import axe
 from support.project import HARDGATE, user_environment
 
 TOP_PAGES = ["index.html", "changes.html", "misses.html", "compare.html"]
@@ -82,8 +81,13 @@ def test_users_text_stays_text(page, history):
     expect(page.locator(f'[id="{anchor}"] ins')).to_have_text("two\\u001b\\u202e")
 
 
+def test_the_keyboard_reaches_the_skip_link_first(page, history):
+    visit(page, history, "index.html")
+    page.keyboard.press("Tab")
+    expect(page.locator(".skip")).to_be_focused()
+
+
 def test_pages_are_accessible_in_both_themes_and_fit_a_phone(page, history):
-    axe = os.environ.get("HARDGATE_AXE") or lacking("HARDGATE_AXE does not name axe.min.js")
     everything = [*TOP_PAGES, suite_page("guard"), history.blocked.page]
     for scheme, width in (("light", 1280), ("dark", 375)):
         page.emulate_media(color_scheme=scheme)
@@ -98,7 +102,7 @@ def test_pages_are_accessible_in_both_themes_and_fit_a_phone(page, history):
             page.evaluate(
                 "document.querySelectorAll('.case:nth-child(n+7)').forEach(c => c.remove())"
             )
-            page.add_script_tag(path=axe)
+            page.add_script_tag(path=axe())
             found = page.evaluate("axe.run({preload: false, resultTypes: ['violations']})")
             serious = [
                 (rule["id"], rule["nodes"][0]["html"])

@@ -1,7 +1,6 @@
 """Filters, search and links to cases, in a browser. Unless a test says so, from a folder."""
 
 import json
-import os
 import subprocess
 import threading
 from functools import partial
@@ -16,7 +15,7 @@ from playwright.sync_api import expect
 from hardgate.report.site import build, search
 from hardgate.report.site.links import case_anchor, change_page, suite_page
 from support.in_process import QuickProject
-from support.needs import lacking
+from support.needs import axe
 from support.project import user_environment
 
 FILLER = "这是一段很长的回答，㈱ﬁ 用来占位。" * 300
@@ -267,7 +266,6 @@ def test_a_link_is_copied_with_or_without_the_clipboard_api(page, sites):
 
 
 def test_the_controls_fit_a_phone_and_are_accessible(page, sites):
-    axe = os.environ.get("HARDGATE_AXE") or lacking("HARDGATE_AXE does not name axe.min.js")
     page.set_viewport_size({"width": 375, "height": 700})
     page.emulate_media(color_scheme="dark")
     page.goto(f"{sites.tight}/{sites.change}?q=占位&text=占位&open=none")
@@ -280,7 +278,7 @@ def test_the_controls_fit_a_phone_and_are_accessible(page, sites):
         }).map(one => one.outerHTML)"""
     )
     assert outside == []
-    page.add_script_tag(path=axe)
+    page.add_script_tag(path=axe())
     found = page.evaluate(
         "axe.run('.search, .case-list', {preload: false, resultTypes: ['violations']})"
     )

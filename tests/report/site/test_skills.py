@@ -1,7 +1,6 @@
 """Skills, arms, carried-over results and cost, on the site of one real history."""
 
 import json
-import os
 import re
 import shutil
 from dataclasses import replace
@@ -19,7 +18,7 @@ from hardgate.report.site.charts import FULL, chart
 from hardgate.report.site.links import badge, case_anchor, change_page, slug, suite_page
 from hardgate.report.site.series import Point, all_series
 from hardgate.store.runs import open_run
-from support.needs import lacking
+from support.needs import axe
 from support.skills import SkillsProject
 
 LARGE, BROKEN = "a[model=org/large]", "a[model=broken]"
@@ -224,8 +223,7 @@ def test_a_suite_that_stores_statuses_says_what_it_did_not_store(skills):
     assert baseline["suite"]["skills"]["pen"]["layers"].keys() == {"lint", "trigger", "task"}
 
 
-def test_the_new_parts_are_accessible_and_fit_a_phone(page, story):
-    axe = os.environ.get("HARDGATE_AXE") or lacking("HARDGATE_AXE does not name axe.min.js")
+def test_skills_and_arms_are_accessible_and_fit_a_phone(page, story):
     views = [(suite_page(LARGE), "light", 1280), (story.blocked.page, "dark", 375)]
     for address, scheme, width in (*views, ("compare.html", "light", 375)):
         page.emulate_media(color_scheme=scheme)
@@ -234,7 +232,7 @@ def test_the_new_parts_are_accessible_and_fit_a_phone(page, story):
         page.locator(".case, .matrix tbody tr").first.wait_for()
         page.evaluate("document.querySelectorAll('.case').forEach(one => { one.open = true })")
         assert page.evaluate("document.documentElement.scrollWidth") <= width, address
-        page.add_script_tag(path=axe)
+        page.add_script_tag(path=axe())
         found = page.evaluate("axe.run({preload: false, resultTypes: ['violations']})")
         serious = (
             rule for rule in found["violations"] if rule["impact"] in ("serious", "critical")

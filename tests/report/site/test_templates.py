@@ -33,4 +33,4 @@ def test_each_label_in_a_template_has_its_entry_and_its_arguments():
                 wanted = {name for _, name, _, _ in Formatter().parse(text) if name}
                 assert wanted == {given.key for given in call.kwargs}, text
                 checked += 1
-    assert checked > 100
+    assert checked > 200

@@ -1,7 +1,6 @@
 """Traces of real runs, as a timeline on their cards."""
 
 import json
-import os
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -16,7 +15,7 @@ from hardgate.model.result import CheckResult
 from hardgate.report.site.cases.timeline import timeline
 from hardgate.report.site.links import change_page
 from support.in_process import QuickProject
-from support.needs import lacking
+from support.needs import axe
 
 SECRET = "2023000000"
 MARKUP = "<img src=x onerror=hit=1>{{ 7*7 }}"
@@ -140,7 +139,7 @@ def test_it_fits_a_phone_and_axe_finds_nothing_in_either_theme(trace_of, page):
     page.evaluate("document.querySelectorAll('.trace details').forEach((d) => (d.open = true))")
     edges = "(all) => Math.max(...all.map((each) => each.getBoundingClientRect().right))"
     assert page.locator(".trace *").evaluate_all(edges) <= 375
-    page.evaluate(Path(os.environ.get("HARDGATE_AXE") or lacking("no axe-core")).read_text())
+    page.evaluate(Path(axe()).read_text())
     for scheme in ("default", "slate"):
         page.evaluate(f"document.body.dataset.mdColorScheme = '{scheme}'")
         part = trace_of("strays").element_handle()
