@@ -211,6 +211,12 @@ def test_queries_in_a_file_that_is_not_read_get_a_note(pen, file):
     assert "not read" in notes(pen)[file]
 
 
+def test_queries_in_a_folder_called_eval_are_read(pen):
+    put(pen, [TASK])
+    put(pen, [QUERY], "skills/pen/eval/triggers.json")
+    assert sorted(case.layer for case in cases(pen).values()) == ["task", "trigger"]
+
+
 def test_evals_for_no_known_skill_are_called_out(pen):
     put(pen, {"skill_name": "pencil", "evals": [TASK]}, "evals/evals.json")
     assert mistakes(pen) == [

@@ -85,7 +85,8 @@ class Layout:
 
         The folder is called after the skill `name`. `is_known` says that it lies in a skill.
         """
-        files = [*self._files_in(folder, is_for_evals=folder.name.endswith("evals") or bool(name))]
+        is_for_evals = folder.name.endswith("evals") or folder.name == "eval" or bool(name)
+        files = [*self._files_in(folder, is_for_evals=is_for_evals)]
         said = {file: self._skill_name(file) if skills else "" for file in files}
         shared = next(filter(None, said.values()), name)
         for file in files:
