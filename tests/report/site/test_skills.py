@@ -145,6 +145,16 @@ def test_a_carried_result_does_not_link_to_a_run_that_is_damaged(story, tmp_path
     assert f"<code>{story.first.commit}</code>" in text and story.first.page not in text
 
 
+@pytest.mark.parametrize("skip", [False, True])
+def test_arms_agree_only_where_a_case_was_judged_in_both(quick, tmp_path, skip):
+    keys = {"matrix": {"m": [1, 2]}, "conditions": {"m": "{{ m }}"}}
+    quick.suite(cases=[{"id": "x", "say": "a", "expected": "a", "skip": skip}], **keys)
+    quick.run("--out", tmp_path / "run")
+    quick.hardgate("site", tmp_path / "run", "--out", tmp_path / "site")
+    [page] = (tmp_path / "site/changes").glob("*.html")
+    assert ("The arms agree" in page.read_text()) is not skip
+
+
 def test_the_arms_stand_side_by_side(page, story):
     visit(page, story.site, "index.html")
     page.get_by_text("Compare the 2 arms").first.click()

@@ -1,6 +1,6 @@
 """The arms of a `matrix` side by side, and the cases in which they disagree."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -42,9 +42,21 @@ def arms_in(run: IndexedRun) -> Iterator[Arms]:
         remark = None
         if rest := found[_MOST_DISAGREEMENTS:]:
             remark = Message("site_skills.arms.more", n=len(rest))
-        elif run.has_cases and not found:
+        elif not found and _share_a_verdict(run, arms):
             remark = Message("site_skills.arms.agree")
         yield Arms(name, figures, cases if found else None, remark)
+
+
+def _share_a_verdict(run: IndexedRun, arms: Sequence[SuiteReport]) -> bool:
+    """Cases that were skipped or not judged show no agreement."""
+    judged = Counter(
+        case
+        for arm in arms
+        if (column := run.columns.get(arm.name))
+        for case, letter in zip(column.ids, letters(column), strict=True)
+        if STATUS_OF[letter] in ("pass", "fail")
+    )
+    return any(n > 1 for n in judged.values())
 
 
 def arm_figures(arms: Sequence[Series]) -> Table:
