@@ -32,6 +32,7 @@ HOLD = [
     {"not_contains_any": ["absent", "gone"]},
     {"contains_all": ["Héllo", "世界"]},
     {"in_order": ["ok", "items"]},
+    {"at": "$.items[*].id", "same_items": ["b", "a"]},
     {"at": "$.name", "matches": r"\p{Han}{2}$"},
     {"at": "$.name", "not_matches": "^x"},
     {"at": "$.n", "one_of": [1, 2]},

@@ -50,7 +50,7 @@ WITHHELD_BY_STATUS = {
     "CaseReport": "query digest call_digest",
     "Result": "message input output output_digest",
     "Attempt": "input output",
-    "CheckResult": "predicate expected actual missing message score review",
+    "CheckResult": "extract predicate expected actual missing message score review",
     "Ranked": "returned relevant",
 }
 WITHHELD_BY_RESULTS = {

@@ -14,9 +14,7 @@ from pathlib import Path
 from hardgate.baseline.path_mapper import PACKAGING_FILES
 from hardgate.baseline.suites import BaselineTree
 from hardgate.clients.plugins import PluginKind, PluginSource, plugin_source
-from hardgate.grading import implied
 from hardgate.grading.checks import parts
-from hardgate.grading.predicates import PREDICATES
 from hardgate.judges.reviews import overturned
 from hardgate.messages import Message, Name
 from hardgate.model.changes import Edit
@@ -26,7 +24,6 @@ from hardgate.store.branch import list_entries
 from hardgate.store.git import Repository
 from hardgate.targets.kinds import KINDS
 
-_BUILT_IN = PREDICATES.keys() | implied.PREDICATES
 _NOT_CODE = re.compile(
     r"(^|/)(tests?|docs|build|[^/]+\.egg-info)/|(^|/)(test_[^/]+|conftest\.py)$|\.(md|rst|pyc)$"
 )
@@ -79,8 +76,8 @@ def _plugins_of(suite: Suite) -> dict[tuple[PluginKind, str], list[str]]:
     if KINDS.get(kind := suite.target.kind.name) is not suite.target.kind:
         used["targets", kind] = [case.id for case in suite.cases]
     for case in suite.cases:
-        names = {part.predicate for check in case.checks for part in parts(check)}
-        for name in sorted(names - _BUILT_IN):
+        names = {p.predicate for check in case.checks for p in parts(check) if p.is_plugin}
+        for name in sorted(names):
             used.setdefault(("predicates", name), []).append(case.id)
     return used
 

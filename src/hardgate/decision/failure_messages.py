@@ -35,7 +35,7 @@ class Mismatch(NamedTuple):
 
 def describe_failure(check: CheckResult) -> Message:
     """Such as `$.status: UNCONFIRMED → OFFICIAL`: the subject, what was expected, what came."""
-    name, at, note = Name(check.name), Name(check.at), check.message
+    name, at, note = Name(check.name), subject_of(check), check.message
     expected, actual = shown_value(check.expected), shown_value(actual_of(check))
     is_bare = check.predicate in ("", "never_print")
     if is_bare and note:
@@ -74,12 +74,19 @@ def describe_failure(check: CheckResult) -> Message:
     return Message(key, failure=said, note=note) if note else said
 
 
+def subject_of(check: CheckResult) -> str:
+    """Such as `output /Answer: (.)/`. A pattern is users' text, and no `Name`."""
+    return (
+        f"{check.at} /{clip(check.extract, _LONGEST_MATCH)}/" if check.extract else Name(check.at)
+    )
+
+
 def actual_of(check: CheckResult) -> Json:
     return MISSING if check.missing else check.actual
 
 
 def mismatches(check: CheckResult) -> list[Mismatch]:
-    at, actual = Name(check.at), actual_of(check)
+    at, actual = subject_of(check), actual_of(check)
     if check.predicate == "has_fields" and isinstance(actual, dict):
         return list(_field_mismatches(at, check.expected, actual))
     equality = check.predicate in ("equals", "has_fields")

@@ -9,13 +9,15 @@ from hardgate.agents.off_limits import evidence, within_reach
 from hardgate.decision.crashes import with_crash
 from hardgate.grading.checks import parts
 from hardgate.grading.grade import grade
-from hardgate.grading.subjects import FILE
+from hardgate.grading.predicates import RUBRICS
+from hardgate.grading.subjects import FILE, LAST_NUMBER
 from hardgate.messages import Message, Name
 from hardgate.model.observation import Observation
 from hardgate.model.ports import Answer, Judge, Question
 from hardgate.model.result import Input, Result
 from hardgate.model.suite import Case, Check, Suite
 from hardgate.model.values import Json
+from hardgate.redaction.extracts import masked_part
 from hardgate.redaction.redact import Redaction
 from hardgate.redaction.trials import redact_trial
 from hardgate.templates.compiler import Scope
@@ -49,6 +51,10 @@ class Grader:
 
         def ask(check: Check, subject: Json) -> Answer:
             tmp = None if context.tmp == TMP else context.tmp
+            if check.predicate in RUBRICS and (check.extract or check.at == LAST_NUMBER):
+                subject = masked_part(
+                    subject, check.at or "", check.extract, seen, redaction.masker
+                )
             asked = (check.predicate, check.argument, subject, case, seen)
             return self._judge(Question(*asked, redaction.judged, tmp, check.ignore_case))
 

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Annotated, Any, NamedTuple
 
+from hardgate.grading.extraction import with_numbers
 from hardgate.grading.patterns import compile_pattern
-from hardgate.grading.predicates import COMPOUND, PREDICATES
+from hardgate.grading.predicates import COMPOUND, PREDICATES, YIELD_TO_PLUGINS
 from hardgate.grading.schemas import compile_schema
-from hardgate.grading.subjects import validate_subject
+from hardgate.grading.subjects import LAST_NUMBER, validate_subject
 from hardgate.messages import Message, Name
 from hardgate.model.errors import (
     Diagnostic,
@@ -29,6 +30,9 @@ class Modifiers(Spec, frozen=True):
     """The keys of a check beside its predicate."""
 
     at: Annotated[str, key("The subject. By default, `output`.")] = ""
+    extract: Annotated[
+        Text, key("A regular expression. The check reads the first group of its last match.")
+    ] = ""
     gate: Annotated[
         Text | bool, key("Makes it a hard gate of this name. `true` names it after the check.")
     ] = False
@@ -43,7 +47,7 @@ class Modifiers(Spec, frozen=True):
 
 
 MODIFIERS = keys_of(Modifiers)
-BRANCH_MODIFIERS = ("at", "name", "ignore_case")
+BRANCH_MODIFIERS = ("at", "extract", "name", "ignore_case")
 
 
 class Outside(NamedTuple):
@@ -55,17 +59,45 @@ class Outside(NamedTuple):
     is_plugin: Callable[[str], bool]
 
 
-def build_check(written: Json, place: Location, outside: Outside, *, branch: bool = False) -> Check:
+class _Source(NamedTuple):
+    """What a check reads. Those inside `any_of` or `all_of` inherit it."""
+
+    at: Json = None
+    extract: str = ""
+
+
+_WHOLE_OUTPUT = _Source()
+
+
+def build_check(
+    written: Json,
+    place: Location,
+    outside: Outside,
+    *,
+    branch: bool = False,
+    outer: _Source = _WHOLE_OUTPUT,
+) -> Check:
     place = place_of(written, None, place)
     predicate = find_predicate(written, place, outside, branch=branch)
     diagnostics = Diagnostics()
-    modifiers = Modifiers(**read_keys(written, Modifiers, "", place, diagnostics))
-    for name in written.keys() & PREDICATES.keys():
+    is_plugin = predicate not in PREDICATES or (
+        predicate in YIELD_TO_PLUGINS and outside.is_plugin(predicate)
+    )
+    others = {k: v for k, v in written.items() if k != predicate}
+    keys = others if predicate in MODIFIERS else written
+    modifiers = Modifiers(**read_keys(keys, Modifiers, "", place, diagnostics))
+    source = _Source(written["at"]) if "at" in written else outer
+    source = source._replace(extract=modifiers.extract or source.extract)
+    if source.at == LAST_NUMBER:
+        written = with_numbers(written)
+    for name in () if is_plugin else written.keys() & PREDICATES.keys():
         validate(written[name], PREDICATES[name].argument, name, place, diagnostics)
     diagnostics.raise_any()
     if "at" in written:
         validate_subject(written["at"])
-    argument, branches, file_digests = _argument(predicate, written, place, outside)
+    if modifiers.extract:
+        compile_pattern(modifiers.extract, modifiers.ignore_case)
+    argument, branches, file_digests = _argument(predicate, written, place, outside, source)
     when = modifiers.when
     check = Check(
         at=written.get("at"),
@@ -73,6 +105,8 @@ def build_check(written: Json, place: Location, outside: Outside, *, branch: boo
         argument=argument,
         branches=branches,
         ignore_case=modifiers.ignore_case,
+        extract=source.extract,
+        is_plugin=is_plugin,
         when=build_check(when, place, outside, branch=True) if isinstance(when, dict) else None,
         dimension=as_text(modifiers.dimension) or None,
         weight=modifiers.weight + 0,
@@ -94,6 +128,9 @@ def find_predicate(
         raise refuse("bad_check", Message("suite.check_is_no_mapping", actual=actual), place=place)
     modifiers = BRANCH_MODIFIERS if branch else MODIFIERS
     found = [key for key in written if key not in modifiers]
+    # A plug-in keeps this name, since it may be older than the key.
+    if not found and "extract" in written and outside.is_plugin("extract"):
+        return "extract"
     unknown = [key for key in found if key not in PREDICATES and not outside.is_plugin(key)]
     if unknown:
         raise InputError(_unknown_key(key, place_of(written, key, place)) for key in unknown)
@@ -117,7 +154,7 @@ def _unknown_key(name: str, place: Location) -> Diagnostic:
 
 
 def _argument(
-    predicate: str, written: Json, place: Location, outside: Outside
+    predicate: str, written: Json, place: Location, outside: Outside, source: _Source
 ) -> tuple[Json, tuple[Check, ...], list[str]]:
     if predicate not in written:
         argument = [{"min": written["min"]}, {"max": written["max"]}]
@@ -125,7 +162,11 @@ def _argument(
         argument = written[predicate]
     if predicate in COMPOUND:
         parts = argument if isinstance(argument, list) else [argument]
-        return argument, tuple(build_check(p, place, outside, branch=True) for p in parts), []
+        if source.extract and written.get("ignore_case"):
+            source = source._replace(extract=f"(?i){source.extract}")
+        outer = _WHOLE_OUTPUT if predicate == "each" else source
+        branches = (build_check(p, place, outside, branch=True, outer=outer) for p in parts)
+        return argument, tuple(branches), []
     if predicate == "script":
         return [as_text(item) for item in argument], (), outside.digest_files(argument)
     if predicate == "schema":
@@ -138,11 +179,13 @@ def _argument(
 
 def key_of(check: Check, file_digests: list[str], *, top: bool = True) -> str:
     argument = sorted(branch.key for branch in check.branches) or check.argument
-    if check.predicate.endswith(("one_of", "contains_any", "contains_all")):
+    is_multiset = check.predicate == "same_items" and not check.is_plugin
+    if is_multiset or check.predicate.endswith(("one_of", "contains_any", "contains_all")):
         argument = sorted(map(digest, check.argument))
     at = check.at or ("output" if top else None)
     when = check.when and check.when.key
-    return digest([at, check.predicate, argument, check.ignore_case, when, file_digests])
+    later = [check.extract] if check.extract else []
+    return digest([at, check.predicate, argument, check.ignore_case, when, file_digests, *later])
 
 
 def label(check: Check) -> str:

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from hardgate.grading import comparing, event_streams, implied, patterns
+from hardgate.grading import comparing, event_streams, implied, multisets, patterns
 from hardgate.grading.checks import forbids, label
+from hardgate.grading.extraction import NO_MATCH, extracted
 from hardgate.grading.patterns import UnjudgedError
-from hardgate.grading.predicates import PREDICATES, Test, length_of
+from hardgate.grading.predicates import PREDICATES, Test, built_in, length_of
 from hardgate.grading.schemas import violation
 from hardgate.grading.skills import skill_failure
-from hardgate.grading.subjects import MISSING, Kind, Subject, Subjects, query
+from hardgate.grading.subjects import LAST_NUMBER, MISSING, Kind, Subject, Subjects, query
 from hardgate.grading.text import comparable, link_addresses
 from hardgate.messages import Keyword, Message, verbatim
 from hardgate.model.observation import Observation
@@ -32,6 +33,7 @@ class Evaluation(NamedTuple):
     actual: Json = None
     message: Message | None = None
     answer: Answer | None = None
+    extract: str = ""
 
 
 class _Context(NamedTuple):
@@ -56,6 +58,7 @@ def evaluate(check: Check, subjects: Subjects, ask: Ask, layer: str | None) -> C
         name=label(check),
         status=found.status,
         at=found.at,
+        extract=found.extract or None,
         predicate=found.predicate,
         expected=found.expected,
         actual=found.actual if shown and found.actual is not MISSING else None,
@@ -85,7 +88,7 @@ def _decide(check: Check, context: _Context) -> Evaluation:
     at = check.at or context.at
     shown = context.item[0] + at[1:] if context.item and at.startswith("$") else at
     expected = None if check.predicate == implied.NEVER_PRINT else check.argument
-    base = Evaluation("fail", shown, check.predicate, expected)
+    base = Evaluation("fail", shown, check.predicate, expected, extract=check.extract)
     try:
         if check.predicate in implied.PREDICATES:
             return _implied(check, context.subjects, base)
@@ -93,28 +96,52 @@ def _decide(check: Check, context: _Context) -> Evaluation:
             inner = context._replace(at=at)
             found = [_find(branch, inner) for branch in check.branches]
             return _all(found, base) if check.predicate == "all_of" else _any(found, base)
-        if context.item and at.startswith("$"):
-            subject = context.item[1] if at == "$" else query(at, context.item[1].value)
-        else:
-            subject = context.subjects.at(at)
-        # That an output which is not JSON lacks some field proves nothing.
-        unreadable = at.startswith("$") and subject.absence
-        if subject.value is MISSING and (check.predicate != "exists" or unreadable):
+        subject = _subject(check, at, context)
+        if subject.value is MISSING and (check.predicate != "exists" or _unreadable(subject, at)):
             return base._replace(actual=MISSING, message=subject.absence)
         if check.predicate == "each":
             return _each(check, subject, context, base)
-        if check.predicate in PREDICATES and (test := PREDICATES[check.predicate].test):
-            return _test(check, test, subject, context.subjects.observation, base)
+        if (predicate := built_in(check)) and predicate.test:
+            return _test(check, predicate.test, subject, context.subjects.observation, base)
         return _judged(context.ask(*_question(check, subject)), subject, base)
     except UnjudgedError as error:
         return base._replace(status="error", message=error.message)
+
+
+def _subject(check: Check, at: str, context: _Context) -> Subject:
+    seen, as_number = context.subjects.observation, at == LAST_NUMBER
+    if context.item and at.startswith("$"):
+        subject = context.item[1] if at == "$" else query(at, context.item[1].value)
+    elif as_number and check.extract:
+        subject = Subject(seen.text, "stream")
+    else:
+        subject = context.subjects.at(at)
+    if not (check.extract or as_number):
+        return subject
+    # What is picked from unjoined events may be just a piece of the answer.
+    text = seen.text if as_number else subject.value
+    may_pass_on_a_piece = as_number or forbids(check) or check.predicate == "exists"
+    if may_pass_on_a_piece and isinstance(text, str) and event_streams.is_streamed(text, seen):
+        raise event_streams.cut_apart()
+    if not check.extract:
+        return subject
+    return extracted(subject, check.extract, check.ignore_case, as_number=as_number)
+
+
+def _unreadable(subject: Subject, at: str) -> bool:
+    """That an output which is not JSON lacks some field proves nothing, and nor does a value in
+    which `extract` or `last_number` could not look."""
+    why = subject.absence and subject.absence.id
+    if why in (None, NO_MATCH, "extracting.no_number"):
+        return False
+    return at.startswith("$") or why in ("extracting.not_text", "extracting.unreadable_number")
 
 
 def _test(
     check: Check, test: Test, subject: Subject, seen: Observation, base: Evaluation
 ) -> Evaluation:
     negated = PREDICATES[check.predicate].negated
-    if negated and subject.kind == "unfounded":
+    if (negated or check.predicate == "same_items") and subject.kind == "unfounded":
         return base._replace(actual=MISSING)
     if check.predicate not in ("type", "schema"):
         subject = comparing.by_short_name(subject, check.argument, check.ignore_case)
@@ -135,6 +162,9 @@ def _test(
         return base._replace(actual=comparing.named_part(subject.data, check.argument))
     if check.predicate == "length":
         return base._replace(actual=length_of(subject))
+    if check.predicate == "same_items":
+        odd = multisets.difference(subject, check.argument, check.ignore_case)
+        return base._replace(actual=subject.trimmed, message=odd)
     broken = violation(check.argument, subject.data) if check.predicate == "schema" else None
     return base._replace(actual=subject.trimmed, message=verbatim(broken) if broken else None)
 
@@ -207,8 +237,15 @@ def _any(found: Sequence[Evaluation], base: Evaluation) -> Evaluation:
     if _first(found, "pass"):
         return base._replace(status="pass")
     return _first(found, "error", "pending") or base._replace(
-        at=found[0].at, actual=found[0].actual
+        at=found[0].at,
+        extract=found[0].extract,
+        actual=found[0].actual,
+        message=found[0].message if _was_not_found(found[0]) else None,
     )
+
+
+def _was_not_found(found: Evaluation) -> bool:
+    return found.actual is MISSING and bool(found.extract or found.at == LAST_NUMBER)
 
 
 def _first(found: Sequence[Evaluation], *statuses: str) -> Evaluation | None:

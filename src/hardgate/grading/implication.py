@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
-from hardgate.grading import comparing
+from hardgate.grading import comparing, multisets
+from hardgate.grading.extraction import as_part
 from hardgate.grading.implied import EXPECTED
 from hardgate.grading.patterns import UnjudgedError
-from hardgate.grading.predicates import PREDICATES, SEARCHES, interval_of
+from hardgate.grading.predicates import PREDICATES, SEARCHES, built_in, interval_of
 from hardgate.grading.subjects import Subject
 from hardgate.model.suite import Check
 from hardgate.model.values import Json, digest, is_number
@@ -71,10 +72,13 @@ def _implies(new: Check, old: Check) -> bool:
         return all(_all_follow([b], new.at, [old], old.at) for b in new.branches)
     if old.predicate == "any_of":
         return any(_all_follow([new], new.at, [b], old.at) for b in old.branches)
-    if new.at != old.at:
+    if (new.at, new.extract) != (old.at, old.extract):
         return False
     if new.key and new.key == old.key:
         return True
+    # Another case can make the pattern match elsewhere.
+    if new.is_plugin or old.is_plugin or (old.extract and new.ignore_case != old.ignore_case):
+        return False
     if new.predicate == old.predicate == "each":
         return _all_follow(new.branches, "$", old.branches, "$")
     # Ignoring case lets more pass, but it forbids more.
@@ -87,6 +91,12 @@ def _implies(new: Check, old: Check) -> bool:
         return isinstance(new.argument, str) and _same(new, old)
     if (new.predicate, old.predicate) == ("contains", "contains_any"):
         return _fewer_options(replace(new, argument=[new.argument]), old)
+    if (new.predicate, old.predicate) == ("same_items", "contains"):
+        is_list = not (
+            new.extract or _STREAM.fullmatch(new.at or "") or _TEXT.fullmatch(new.at or "")
+        )
+        found = (_holds_part(new.at, item, old.argument, old.ignore_case) for item in new.argument)
+        return is_list and any(found)
     return not (is_negated or new.ignore_case) and _passes_as_it_is_fixed(new, old)
 
 
@@ -98,13 +108,15 @@ def _all_follow(news: Sequence[Check], at: Json, olds: Sequence[Check], old_at: 
 
 def _passes_as_it_is_fixed(new: Check, old: Check) -> bool:
     """Where the new check names the whole value, the old one can be tried on that."""
-    test = PREDICATES[old.predicate].test if old.predicate in PREDICATES else None
-    is_stream, value = _STREAM.fullmatch(new.at or ""), new.argument
+    test = predicate.test if (predicate := built_in(old)) else None
+    is_stream, value = new.extract or _STREAM.fullmatch(new.at or ""), new.argument
     if new.predicate not in ("equals", EXPECTED) or not test or (new.at or "").startswith("trace."):
         return False
     if is_stream and isinstance(value, list | dict):
         return False
     subject = Subject(value, "stream" if is_stream and isinstance(value, str) else "value")
+    if new.extract and isinstance(value, str):
+        subject = as_part(value)
     with suppress(UnjudgedError):
         return bool(test(subject, old.argument, old.ignore_case))
     return False
@@ -128,6 +140,14 @@ def _passes(new: Check, old: Check) -> bool:
     """For a predicate where any value that passes holds the argument, in its own way."""
     test = PREDICATES[old.predicate].test
     return bool(test and test(Subject(new.argument), old.argument, old.ignore_case))
+
+
+def _same_items(new: Check, old: Check) -> bool:
+    """A call's name is implied by its name with its arguments."""
+    subject = Subject(new.argument)
+    if new.at == "trace.tools":
+        subject = Subject([{"name": c} if isinstance(c, str) else c for c in new.argument], "tools")
+    return bool(multisets.same_items(subject, old.argument, old.ignore_case))
 
 
 def _lengths(wanted: Json) -> tuple[float, float]:
@@ -197,6 +217,7 @@ _NARROWER: dict[str, Callable[[Check, Check], bool]] = {
         new.at, old.argument, new.argument, new.ignore_case
     ),
     "contains_any": _fewer_options,
+    "same_items": _same_items,
     "one_of": lambda new, old: _among(new.argument, old.argument, old.ignore_case),
     "type": lambda new, old: _among_types(new.argument, old.argument),
     "script": lambda new, old: bool(old.files) and _program(new) == _program(old),

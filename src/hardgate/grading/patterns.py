@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Callable, Iterator, Set
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -56,6 +57,13 @@ def search(pattern: str, text: str, ignore_case: bool = False) -> Any:
     """The first match, or None."""
     compiled = compile_pattern(pattern, ignore_case)
     return _timed(compiled, text, lambda: compiled.search(text, timeout=PATTERN_SECONDS))
+
+
+def last_match(pattern: str, text: str, ignore_case: bool) -> Any:
+    """The last that is not empty, since `.*` also matches at the very end. Else None."""
+    compiled = compile_pattern(pattern, ignore_case)
+    found = (m for m in compiled.finditer(text, timeout=PATTERN_SECONDS) if m[0] or any(m.groups()))
+    return _timed(compiled, text, lambda: next(iter(deque(found, maxlen=1)), None))
 
 
 def search_readable(pattern: str, text: str, ignore_case: bool, *, trim: bool = False) -> Any:

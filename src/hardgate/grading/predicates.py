@@ -7,11 +7,12 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from msgspec import Meta
 
-from hardgate.grading import comparing, patterns
+from hardgate.grading import comparing, multisets, patterns
 from hardgate.grading.schemas import violation
 from hardgate.grading.subjects import MISSING, Subject, parse_json
 from hardgate.grading.text import readable
 from hardgate.model.keys import Amount, CheckAsWritten, Count, Label, Number, Spec, Text
+from hardgate.model.suite import Check
 from hardgate.model.values import Json, as_text, is_number, type_name
 
 Test = Callable[[Subject, Json, bool], bool | None]
@@ -157,6 +158,9 @@ PREDICATES: dict[str, Predicate] = {
     "in_order": Predicate(
         "It contains these in this order, gaps allowed.", _Items, comparing.in_order
     ),
+    "same_items": Predicate(
+        "It is a list of just these items, in any order.", Sequence[Any], multisets.same_items
+    ),
     "starts_with": Predicate(
         "Its text starts so.", Label, partial(comparing.has_affix, at_end=False)
     ),
@@ -204,9 +208,15 @@ PREDICATES: dict[str, Predicate] = {
     "manual": Predicate("A person has confirmed this with `hardgate review`.", Label),
 }
 
+YIELD_TO_PLUGINS = frozenset({"same_items"})
+"""A plug-in keeps these names, since it may be older than they are."""
 COMPOUND = frozenset({"each", "any_of", "all_of"})
 RUBRICS = frozenset({"rubric", "not_rubric"})
 SEARCHES = frozenset(
     {"contains", "contains_any", "contains_all", "not_contains", "not_contains_any"}
 )
 """They look for a part of a text, but for a whole item of a list."""
+
+
+def built_in(check: Check) -> Predicate | None:
+    return None if check.is_plugin else PREDICATES.get(check.predicate)

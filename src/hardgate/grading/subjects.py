@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
+from hardgate.grading import numbers
 from hardgate.grading.jsonpath import compile_path
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.text import LINE_END, readable
@@ -21,6 +22,7 @@ Kind = Literal[
     "value", "stream", "matches", "unfounded", "commands", "tools", "skills", "requests", "paths"
 ]
 FILE = "file:"
+LAST_NUMBER = "last_number"
 MISSING: Json = object()
 
 
@@ -51,6 +53,8 @@ class Subject(NamedTuple):
     that a JSONPath gave, and `unfounded` such a list whose parent does not exist."""
     absence: Message | None = None
     """Why the value is MISSING."""
+    number: float | None = None
+    """What an extracted text such as `$1,000` stands for."""
 
     @property
     def data(self) -> Json:
@@ -61,6 +65,8 @@ class Subject(NamedTuple):
         parsed = parse_json(self.value)
         if parsed is not MISSING:
             return parsed
+        if self.number is not None:
+            return self.number
         shown = parse_json(readable(self.value)) if "\x1b" in self.value else None
         return shown if is_number(shown) or isinstance(shown, bool) else self.value.strip()
 
@@ -81,6 +87,16 @@ def _last_line(text: str) -> Subject:
     if not line:
         return Subject(MISSING, absence=Message("grading.nothing_printed"))
     return Subject(line, "stream")
+
+
+def number_in(text: str) -> Subject:
+    try:
+        number = numbers.last_number(text)
+    except numbers.UnreadableError:
+        return Subject(MISSING, absence=Message("extracting.unreadable_number"))
+    if number is None:
+        return Subject(MISSING, absence=Message("extracting.no_number"))
+    return Subject(number)
 
 
 def _output(seen: Observation) -> Subject:
@@ -125,6 +141,9 @@ SUBJECTS: dict[str, SubjectKind] = {
     "stderr": SubjectKind("Standard error.", lambda seen: Subject(seen.stderr, "stream")),
     "exit_code": SubjectKind("The exit code.", lambda seen: _present(seen.exit_code)),
     "last_line": SubjectKind("The output's last non-empty line.", lambda s: _last_line(s.text)),
+    LAST_NUMBER: SubjectKind(
+        "The last number in the output: `$70,000.` is 70000.", lambda seen: number_in(seen.text)
+    ),
     "duration": SubjectKind(
         "Seconds taken.", lambda seen: _present(seen.duration if seen.timed else None)
     ),

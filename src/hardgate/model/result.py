@@ -27,6 +27,8 @@ class CheckResult:
     """The user's name for it, else its subject and predicate. Never holds a value."""
     status: Literal["pass", "fail", "error", "pending"]
     at: Unpublished[Named[str]] = "output"
+    extract: str | None = None
+    """The pattern that picked a part of the subject."""
     predicate: Private[Own[str]] = ""
     expected: Annotated[Json, Bounded()] = None
     actual: Annotated[Json, Bounded(unless="review")] = None

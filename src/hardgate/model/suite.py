@@ -30,6 +30,10 @@ class Check:
     argument: Json = None
     branches: tuple["Check", ...] = ()
     ignore_case: bool = False
+    extract: str = ""
+    """The pattern that picks a part of the subject: its own, or the enclosing check's."""
+    is_plugin: bool = False
+    """A plug-in answers it, even if a built-in predicate has the same name."""
     when: "Check | None" = None
     gate: str | None = None
     dimension: str | None = None

@@ -9,11 +9,13 @@ from hardgate.grading.subjects import MISSING, Subjects
 from hardgate.model.observation import Observation, Trace
 from hardgate.model.result import CheckResult, Input, Result
 from hardgate.model.values import Json, as_text, clip, digest, to_json
+from hardgate.redaction.extracts import without_cut_out_secrets
 from hardgate.redaction.masking import MASK, Masker
 from hardgate.redaction.redact import Redaction, redact
 
 _OVERFLOW_CHARACTERS = 64 * 1024
 _CUT_SHORT = ("overflow", "timeout")
+_PARSING = ("has_fields", "schema", "each", "same_items")
 
 
 def redact_trial(
@@ -29,6 +31,8 @@ def redact_trial(
     masker = redaction.masker
     judged = _without_cut_secrets(seen, masker)
     graded = replace(graded, checks=tuple(_unquoted(c, seen, masker) for c in graded.checks))
+    if masker.secrets:
+        graded = without_cut_out_secrets(graded, seen, masker.thorough)
     if masker.secrets and (masked := masker.text(judged.text)) != judged.text:
         graded = _without_parsed_secrets(graded, seen, masked, redaction)
     if masker.secrets and seen.trace:
@@ -85,7 +89,7 @@ def _without_parsed_secrets(
         return not any(spelled in text for text in spellings(masked))
 
     def withheld(check: CheckResult) -> CheckResult:
-        parsed = check.at.startswith("$") or check.predicate in ("has_fields", "schema", "each")
+        parsed = check.at.startswith("$") or check.predicate in _PARSING
         if check.actual is None or not (parsed or seen.structured) or not shows_more(check.actual):
             return check
         return replace(check, actual=MASK, message=None)

@@ -10,6 +10,7 @@ from hardgate.decision.failure_messages import (
     mismatches,
     parts_of,
     shown_value,
+    subject_of,
     trials_passed,
     why,
 )
@@ -109,9 +110,10 @@ def _of_values(check: CheckResult) -> Message:
         return Message("comment.failure.judge_said_yes", rubric=expected)
     if check.predicate == "ranking":
         return Message("comment.failure.not_ranked", expected=expected, actual=actual)
-    whole = check.at in _WHOLE_OUTPUT
+    at = subject_of(check)
+    whole = at in _WHOLE_OUTPUT
     key = "comment.failure.predicate" if whole else "comment.failure.predicate_in"
-    said = Message(key, predicate=Keyword(check.predicate), expected=expected, at=Name(check.at))
+    said = Message(key, predicate=Keyword(check.predicate), expected=expected, at=at)
     if check.message:
         return said
     return Message("comment.failure.on_value", failure=said, actual=actual)

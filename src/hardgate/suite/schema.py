@@ -4,7 +4,7 @@ import msgspec
 
 from hardgate.clients.plugins import plugin_names
 from hardgate.grading.checks import BRANCH_MODIFIERS, MODIFIERS, Modifiers
-from hardgate.grading.predicates import PREDICATES
+from hardgate.grading.predicates import PREDICATES, YIELD_TO_PLUGINS
 from hardgate.model.policy import BOUNDS
 from hardgate.model.spec import CaseSpec, SuiteSpec
 from hardgate.model.values import Json
@@ -97,6 +97,7 @@ def _check_schema() -> Json:
         name: {**or_template(schema), "description": predicate.meaning}
         for (name, predicate), schema in zip(PREDICATES.items(), schemas, strict=True)
     }
+    predicates |= {name: {} for name in plugin_names("predicates") & YIELD_TO_PLUGINS}
     alone = [{"required": [name]} for name in predicates if name not in ("min", "max")]
     return {
         "type": "object",

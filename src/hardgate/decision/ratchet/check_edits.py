@@ -8,7 +8,7 @@ from hardgate.decision.ratchet.edit_log import EditLog, shown
 from hardgate.grading import implied
 from hardgate.grading.checks import label, parts
 from hardgate.grading.implication import implies_if_text, implying
-from hardgate.grading.predicates import PREDICATES
+from hardgate.grading.predicates import built_in
 from hardgate.grading.subjects import Subject
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.suite import Case, Check
@@ -158,8 +158,8 @@ def _admits(check: Check, subject: str, value: int, at: str | None = None) -> bo
     if check.predicate in ("any_of", "all_of"):
         combine = any if check.predicate == "any_of" else all
         return combine(_admits(branch, subject, value, at) for branch in check.branches)
-    predicate = PREDICATES.get(check.predicate)
-    if at != subject or not (predicate and predicate.test):
+    predicate = built_in(check)
+    if at != subject or check.extract or not (predicate and predicate.test):
         return True
     return predicate.test(Subject(value), check.argument, False) == (not predicate.negated)
 
@@ -172,7 +172,7 @@ def _loss(check: Check, successor: Check | None) -> Message:
     if digest(check.argument) != digest(successor.argument):
         before, after = shown(check.argument), shown(successor.argument)
         return Message("ratchet.loss.argument", before=before, after=after)
-    keys = ("ignore_case", "weight", "dimension", "layer")
+    keys = ("extract", "ignore_case", "weight", "dimension", "layer")
     others = [key for key in keys if getattr(check, key) != getattr(successor, key)]
     if not others and any(part.predicate == "script" for part in parts(check)):
         return Message("ratchet.loss.script")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from hardgate.decision.failure_messages import subject_of
 from hardgate.grading import comparing, implied
 from hardgate.grading.grade import RAN
 from hardgate.grading.predicates import PREDICATES
@@ -85,7 +86,7 @@ def _lines(check: CheckResult, seen: Observation | None, has_output: bool) -> It
         "" if is_unnamed else check.name,
         check.gate,
         tag,
-        _subject(check.at),
+        _subject(subject_of(check)),
         _rule(check.predicate),
         _shown(check.expected),
     )
@@ -122,13 +123,14 @@ def _with_value(line: Failure, check: CheckResult, actual: Json) -> Iterator[Fai
     predicate, expected = check.predicate, check.expected
     if predicate in _EQUALITY:
         is_by_field = predicate == "has_fields" and isinstance(expected, dict)
-        root = "$" if check.at == "output" else check.at
+        subject = subject_of(check)
+        root = "$" if subject == "output" else subject
         fields = (
             list(_unequal_fields(root, expected, actual))
             if is_by_field and isinstance(actual, dict)
             else []
         )
-        for at, wanted, found in fields or [(check.at, expected, actual)]:
+        for at, wanted, found in fields or [(subject, expected, actual)]:
             yield _unequal(line._replace(subject=_subject(at)), wanted, found)
         return
     text = _spelled(actual)

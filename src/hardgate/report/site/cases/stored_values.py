@@ -13,7 +13,7 @@ from hardgate.redaction.redact import LONGEST_VALUE
 
 def whole_actual(check: CheckResult, seen: Observation | None) -> Json:
     """A check keeps only the start of a long value, but the output has it all."""
-    if seen and is_cut(check.actual):
+    if seen and is_cut(check.actual) and not check.extract:
         # Masking may have garbled the subject.
         with suppress(InputError, UnjudgedError):
             validate_subject(check.at)
