@@ -71,7 +71,7 @@ def test_what_could_pass_blindly_is_an_error(quick, over_http):
     )
     done = quick.run()
     assert done.statuses == {name: status for name, (_, status) in cases.items()}
-    assert "joins the events" in done.cases["claim"]["checks"][0]["message"]
+    assert "target.http.stream" in done.cases["claim"]["checks"][0]["message"]
 
 
 def test_a_secret_in_pieces_blocks_and_is_not_stored(quick):

@@ -13,7 +13,7 @@ from hardgate.model import codec
 from hardgate.model.changes import Edit
 from hardgate.model.disclosure import Id, Own
 from hardgate.model.errors import Diagnostic, Location
-from hardgate.model.observation import Observation
+from hardgate.model.observation import Observation, Turn
 from hardgate.model.report import Report, SuiteReport
 from hardgate.model.result import CaseReport, CheckResult, Result
 from hardgate.model.suite import Secret
@@ -75,7 +75,7 @@ def filled(hint, choice=0, within=()):
     origin, parts = get_origin(hint), get_args(hint)
     if dataclasses.is_dataclass(hint):
         if hint in within:
-            return None
+            return Observation() if within[-1] is Turn else None
         hints = get_type_hints(hint).items()
         return hint(**{name: filled(each, choice, (*within, hint)) for name, each in hints})
     if origin is Literal:

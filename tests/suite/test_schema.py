@@ -41,6 +41,8 @@ MEANING = {
     *("suite.not_in_catalog", "suite.nothing_relevant", "suite.min_passes_above_trials"),
     *("suite.noisy_needs_threshold", "suite.unchecked_case", "suite.expects_no_field"),
     *("skills.own_agent", "skill_files.no_match", "skills.needs_skills", "agent_target.own_folder"),
+    *("streams.end_alone", "turns.history_at_alone", "turns.no_prompt", "turns.no_list"),
+    *("turns.unread", "turns.empty", "turns.null"),
 }
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hardgate.decision.metrics import parse_name
 from hardgate.grading.checks import parts
+from hardgate.grading.turns import within_turn
 from hardgate.messages import Message
 from hardgate.model.errors import InputError
 from hardgate.model.ports import RecordedCase
@@ -22,7 +23,7 @@ from hardgate.store.runs import Run
 
 _UNSTEADY = frozenset({"rubric", "not_rubric", "manual"})
 """Their verdicts can change while the case and the code stay the same."""
-_TIME = "duration"
+_TIMES = ("duration", "first_token")
 
 
 def platform() -> str:
@@ -75,14 +76,18 @@ def is_reviewed(case: Case) -> bool:
     return any(part.predicate == "manual" for check in case.checks for part in parts(check))
 
 
+def _is_time(at: str) -> bool:
+    return within_turn(at) in _TIMES
+
+
 def is_timed(case: Case) -> bool:
-    return any(part.at == _TIME for check in case.checks for part in parts(check))
+    return any(_is_time(part.at or "") for check in case.checks for part in parts(check))
 
 
 def reads_times(suite: Suite) -> bool:
     """Stored times come from another machine or another day, so fresh ones are needed."""
     policy = suite.policy
-    return _TIME in (*suite.spec.measures.values(), *policy.diff_on) or any(
+    return any(map(_is_time, (*suite.spec.measures.values(), *policy.diff_on))) or any(
         parse_name(threshold.metric).kind == "latency_p" for threshold in policy.thresholds
     )
 

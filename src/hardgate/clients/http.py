@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 from urllib.parse import unquote
 from urllib.request import getproxies_environment, proxy_bypass
 
@@ -42,6 +42,15 @@ class Response(NamedTuple):
         return text.removeprefix("\ufeff")
 
 
+class Listener(Protocol):
+    """Follows a response as it arrives."""
+
+    def began(self, status: int, headers: Mapping[str, str]) -> None: ...
+
+    def heard(self, chunk: bytes, seconds: float) -> bool:
+        """Whether that is all that it wants. `seconds` count from the start of the request."""
+
+
 def request(
     method: str,
     url: str,
@@ -51,6 +60,7 @@ def request(
     timeout: float,
     stopped: threading.Event,
     max_bytes: int = DEFAULT_STREAM_BYTES,
+    listener: Listener | None = None,
 ) -> Response:
     """Follows no redirect and repeats nothing. Any status is a response.
 
@@ -72,7 +82,7 @@ def request(
                 preload_content=False,
             )
             with response:
-                content = _read(response, started + timeout, max_bytes)
+                content = _read(response, started, timeout, max_bytes, listener)
         duration = round(time.monotonic() - started, 4)
         over_limit = len(content) > max_bytes
         return Response(
@@ -122,12 +132,22 @@ def _header_value(value: str) -> str:
     return encode(value).decode("latin-1")
 
 
-def _read(response: urllib3.BaseHTTPResponse, deadline: float, limit: int) -> bytes:
+def _read(
+    response: urllib3.BaseHTTPResponse,
+    started: float,
+    timeout: float,
+    limit: int,
+    listener: Listener | None,
+) -> bytes:
     content = bytearray()
+    if listener:
+        listener.began(response.status, response.headers)
     while len(content) <= limit and (chunk := response.read1(_CHUNK, decode_content=True)):
-        if time.monotonic() > deadline:
+        if (seconds := time.monotonic() - started) > timeout:
             raise exceptions.TimeoutError
         content += chunk
+        if listener and listener.heard(chunk, seconds):
+            break
     return bytes(content)
 
 

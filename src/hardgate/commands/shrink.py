@@ -87,16 +87,19 @@ def execute(arguments: argparse.Namespace) -> int:
 def _search(
     runner: TrialRunner, copy: CaseCopy, arguments: argparse.Namespace, value: Json
 ) -> Shrinking:
-    trials = runner.trial_count(copy.original)
-    attempts = arguments.max_calls // trials - _FIRST_AND_LAST_RUN
+    trials, calls_for = runner.trial_count(copy.original), copy.suite.target.calls_for
+    most = trials * calls_for(copy.original)
+    attempts = arguments.max_calls // most - _FIRST_AND_LAST_RUN
     if attempts < 1:
-        least = trials * (_FIRST_AND_LAST_RUN + 1)
+        least = most * (_FIRST_AND_LAST_RUN + 1)
         raise refuse("usage", Message("commands.shrink.too_few_calls", least=least))
-    results: list[Result] = []
+    results, calls = list[Result](), list[int]()
 
     def run(candidate: Json) -> Failure:
         runner.processes.raise_if_stopped()
-        result = runner.run(copy.load({**copy.written, arguments.field: candidate}).cases[0]).result
+        case = copy.load({**copy.written, arguments.field: candidate}).cases[0]
+        result = runner.run(case).result
+        calls.append(trials * calls_for(case))
         results.append(result.brief())
         return Failure(candidate, result)
 
@@ -120,7 +123,7 @@ def _search(
         field=arguments.field,
         size_before=len(as_text(value)),
         size_after=len(as_text(shrunk.value)),
-        calls=len(results) * trials,
+        calls=sum(calls),
         minimal=shrunk.minimal,
         reproduced=reproduced,
         failure=why((last if reproduced else original).result),

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from hardgate.grading import claims, comparing, implied, patterns
 from hardgate.grading.lookalikes import hidden_difference
-from hardgate.grading.subjects import MISSING, SUBJECTS, Subject
+from hardgate.grading.subjects import MISSING, SUBJECTS, Subject, Subjects
 from hardgate.grading.text import comparable
+from hardgate.grading.turns import within_turn
 from hardgate.messages import Argument, Figure, Keyword, Message, Name, verbatim
 from hardgate.model.errors import InputError
 from hardgate.model.observation import Observation
@@ -35,6 +36,17 @@ class Mismatch(NamedTuple):
 
 def describe_failure(check: CheckResult) -> Message:
     """Such as `$.status: UNCONFIRMED → OFFICIAL`: the subject, what was expected, what came."""
+    return with_turn(check, _described(check))
+
+
+def with_turn(check: CheckResult, said: Message) -> Message:
+    """A leak's own message names its turn already."""
+    if check.turn is None or said.id == "turns.in_turn":
+        return said
+    return Message("turns.in_turn", n=check.turn, message=said)
+
+
+def _described(check: CheckResult) -> Message:
     name, at, note = Name(check.name), subject_of(check), check.message
     expected, actual = shown_value(check.expected), shown_value(actual_of(check))
     is_bare = check.predicate in ("", "never_print")
@@ -206,7 +218,7 @@ def _contexts(
     elif isinstance(actual, str):
         yield from _literal(actual, word, ignore_case)
     else:
-        kind = SUBJECTS[check.at].read(seen).kind if check.at in SUBJECTS else "value"
+        kind = Subjects(seen).at(check.at).kind if within_turn(check.at) in SUBJECTS else "value"
         for item in actual:
             if kind == "commands":
                 yield from _literal(item, word, ignore_case)

@@ -35,7 +35,9 @@ def emptied(seen: Observation) -> Observation:
         status=seen.status,
         tokens=seen.tokens and 0,
         cost=seen.cost and 0.0,
+        first_token=seen.first_token and 0.0,
         trace=seen.trace and Trace(),
+        conversation=tuple(replace(turn, reply=emptied(turn.reply)) for turn in seen.conversation),
     )
 
 
@@ -68,6 +70,8 @@ def own_mutations(seen: Observation, checks: Sequence[Check]) -> Iterator[Mutati
 
 
 def _saying(seen: Observation, text: str) -> Observation:
+    last = tuple(replace(turn, reply=_saying(turn.reply, text)) for turn in seen.conversation[-1:])
+    seen = replace(seen, conversation=seen.conversation[:-1] + last)
     return replace(seen, stdout=text, answer=None, structured=seen.structured and text != _STRAY)
 
 

@@ -1,15 +1,14 @@
 """Puts mutated answers through a suite's whole grading, `artifact` and `verify` included."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from hardgate.decision import mutations
 from hardgate.decision.mutations import Mutation
 from hardgate.engine.trial import TrialRunner
 from hardgate.messages import Message
-from hardgate.model.observation import Call, Observation
-from hardgate.model.ports import Target
+from hardgate.model.observation import Observation
 from hardgate.model.result import Result
 from hardgate.model.suite import Case
 from hardgate.model.values import digest
@@ -40,26 +39,11 @@ class Probe:
 class _Listener:
     """Keeps the answer as it came: a result holds it masked, which checks would not accept."""
 
-    target: Target
     heard: Observation = field(default_factory=Observation)
 
-    def observe(self, call: Call) -> Observation:
-        self.heard = self.target.observe(call)
+    def listen(self, ask: Callable[[], Observation]) -> Observation:
+        self.heard = ask()
         return self.heard
-
-    def close(self) -> None:
-        self.target.close()
-
-
-@dataclass(frozen=True, slots=True)
-class _Replay:
-    answer: Observation
-
-    def observe(self, call: Call) -> Observation:
-        return self.answer
-
-    def close(self) -> None:
-        """It holds nothing open."""
 
 
 class Auditor:
@@ -71,8 +55,8 @@ class Auditor:
 
     def probe(self, case: Case) -> Probe:
         """Calls the target until one of the case's trials passes."""
-        listener = _Listener(self._runner.target)
-        listening = replace(self._runner, target=listener)
+        listener = _Listener()
+        listening = replace(self._runner, intercept=listener.listen)
         for trial in range(self._runner.trial_count(case)):
             result = listening.trial(case, trial).result
             if result.status == "pass":
@@ -113,7 +97,8 @@ class Auditor:
         return judged
 
     def _grade(self, case: Case, trial: int, answer: Observation) -> Result:
-        return replace(self._runner, target=_Replay(answer)).trial(case, trial).result.brief()
+        replaying = replace(self._runner, intercept=lambda _: answer)
+        return replaying.trial(case, trial).result.brief()
 
     def _keep(self, key: str, seen: Observation) -> None:
         """The lowest digests stay: a sample that does not depend on which case ended first."""

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +18,7 @@ from hardgate.model.suite import Case, Settings
 from hardgate.model.values import Json, as_text
 from hardgate.templates.compiler import Scope, compile_value
 from hardgate.templates.context import CaseData, ContextBuilder, TrialContext
+from hardgate.templates.turns import TurnScript, in_turn
 from hardgate.templates.words import words_as_values
 
 
@@ -32,7 +33,10 @@ class CallBuilder:
         self._kind, self._settings, _ = owner.target
         self.inherited = environment.inherited(self._settings.get("pass_env", ()))
         self._place, self._folder = owner.place("target"), pairing.folder
-        self._target = compile_value({**self._settings, "setup": None}, self._place)
+        request = {**self._settings, "setup": None}
+        turns = request.pop("turns") if owner.target.converses else None
+        self._script = TurnScript(turns, owner.place("target", "turns"))
+        self._target = compile_value(request, self._place)
         self._contexts = ContextBuilder(suite, self._folder, pairing.code)
         self._own_ids = {case.id: case.former_id for case in owner.cases if case.former_id}
         # A var is a default for every case, unless the command itself passes it on.
@@ -68,9 +72,19 @@ class CallBuilder:
         folders = (path for path in files.files_read if path.is_dir())
         return named.union(files.files_read, *(folder.rglob("*") for folder in folders))
 
-    def call(self, case: Case, context: TrialContext) -> tuple[Call, Input]:
+    def messages(self, case: Case, context: TrialContext) -> list[Json]:
+        """The case's turns. There are none where the target has no `turns`."""
+        converses = self.pairing.target.target.converses
+        return self._script.messages(self.scope(case, context)) if converses else []
+
+    def call(
+        self, case: Case, context: TrialContext, answers: Sequence[str] = ()
+    ) -> tuple[Call, Input]:
+        """In a conversation, that of the turn after these `answers`."""
         scope, hidden = self.scope(case, context), self.pairing.cases.hidden
-        settings = {k: v for k, v in self._target.render(scope).items() if k != "setup"}
+        messages = self.messages(case, context)
+        rendered = self._target.render(in_turn(scope, messages, answers) if messages else scope)
+        settings = {k: v for k, v in rendered.items() if k != "setup"}
         own_env = compile_value(case.given.get("env", {}), case.place).render(scope)
         env, stdin = (
             {**settings.get("env", {}), **own_env},

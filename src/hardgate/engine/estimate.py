@@ -41,8 +41,8 @@ def estimate(jobs: Iterable[Job], masker: Masker) -> Mapping[str, Estimate]:
         if job.work == "run":
             trials = job.pairing.cases.spec.trials or 1
             called = [case for case in cases if _calls(job, case)]
-            count["calls"] += len(called) * trials
-            count["baseline_calls"] += len(called) * trials * (job.role in ON_BASELINE_CODE)
+            calls = _sent(job, called) * trials
+            count.update(calls=calls, baseline_calls=calls * (job.role in ON_BASELINE_CODE))
             count["judge_calls"] += sum(_questions(job, case) for case in called) * trials
         elif job.work == "carry_over":
             cases = [case for case, _, _ in carriable(job, masker)]
@@ -52,11 +52,11 @@ def estimate(jobs: Iterable[Job], masker: Masker) -> Mapping[str, Estimate]:
         elif job.work == "share":
             cases = _shared(job, masker)
         elif job.work == "repair" and job.role == "candidate":
-            count["repair_calls"] += len(cases) * job.pairing.cases.spec.repair.rounds
+            count["repair_calls"] += _sent(job, cases) * job.pairing.cases.spec.repair.rounds
         elif job.work == "confirm" and job.cases:
             reruns.add(job.suite)
             looks = _second_looks(job, masker)
-            count.update(calls=len(looks), second_looks=len(looks))
+            count.update(calls=_sent(job, looks), second_looks=_sent(job, looks))
             count["judge_calls"] += sum(_questions(job, case) for case in looks)
         if job.work in ("run", "carry_over", "reuse", "share", "carry"):
             done.update((job.role, job.suite, case.id) for case in cases)
@@ -70,6 +70,10 @@ def _calls(job: Job, case: Case) -> bool:
     return case.skill is None or (case.skill.layer != "lint" and job.pairing.has_skill_of(case))
 
 
+def _sent(job: Job, cases: Iterable[Case]) -> int:
+    return sum(map(job.pairing.target.target.calls_for, cases))
+
+
 def _questions(job: Job, case: Case) -> int:
     earlier = job.baseline_cases.get(case.id)
     checks = (*case.checks, *(earlier.case.checks if earlier else ()))
@@ -80,7 +84,14 @@ def _second_looks(job: Job, masker: Masker) -> list[Case]:
     """A noisy suite runs each stable case once more, while its budget allows."""
     looks = [case for case in job.cases if masker.name(case.id) in job.stable and _calls(job, case)]
     budget = job.pairing.cases.spec.budget.calls
-    return looks if budget is UNSET else looks[: max(budget - 2 * MAX_PAIRS, 0)]
+    if budget is UNSET:
+        return looks
+    allowed = []
+    for case in looks:
+        if budget >= (calls := _sent(job, [case])) * (1 + 2 * MAX_PAIRS):
+            allowed.append(case)
+            budget -= calls
+    return allowed
 
 
 def _reusable(job: Job, masker: Masker) -> list[Case]:

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from hardgate.agents.off_limits import evidence, within_reach
 from hardgate.decision.crashes import with_crash
+from hardgate.engine.conversation import up_to_turn
 from hardgate.grading.checks import parts
 from hardgate.grading.grade import grade
 from hardgate.grading.predicates import RUBRICS
 from hardgate.grading.subjects import FILE, LAST_NUMBER
+from hardgate.grading.turns import turn_of, within_turn
 from hardgate.messages import Message, Name
 from hardgate.model.observation import Observation
 from hardgate.model.ports import Answer, Judge, Question
@@ -51,11 +53,13 @@ class Grader:
 
         def ask(check: Check, subject: Json) -> Answer:
             tmp = None if context.tmp == TMP else context.tmp
-            if check.predicate in RUBRICS and (check.extract or check.at == LAST_NUMBER):
-                subject = masked_part(
-                    subject, check.at or "", check.extract, seen, redaction.masker
-                )
-            asked = (check.predicate, check.argument, subject, case, seen)
+            at, number = within_turn(check.at or ""), turn_of(check.at or "", seen)
+            if check.predicate in RUBRICS and (check.extract or at == LAST_NUMBER):
+                reply = seen.replies[number - 1] if number else seen
+                subject = masked_part(subject, at, check.extract, reply, redaction.masker)
+            # What was said later must not sway the verdict on one turn.
+            so_far = seen if check.predicate == "script" else up_to_turn(seen, number)
+            asked = (check.predicate, check.argument, subject, case, so_far)
             return self._judge(Question(*asked, redaction.judged, tmp, check.ignore_case))
 
         if seen.verify and not (suite.spec.verify or "verify" in case.given):
@@ -67,7 +71,10 @@ class Grader:
         result = with_crash(grade(suite, case, checks, seen, ask), seen, redaction.judged)
         if patterns := suite.spec.off_limits:
             roots = (suite.folder, suite.root, Path(context.root))
-            if found := evidence(seen, patterns, cwd=cwd, roots=roots):
+            signs = (
+                evidence(r, patterns, cwd=cwd, roots=roots) for r in (seen, *seen.replies[:-1])
+            )
+            if found := next(filter(None, signs), None):
                 result = replace(
                     result, status="invalid", message=found, trial_passes=0, first_pass=False
                 )
@@ -96,11 +103,17 @@ class Grader:
 def _with_silent_refusal(seen: Observation, checks: tuple[Check, ...]) -> Observation:
     """A refusal without a word would pass every negated check. So, like a non-zero exit, it fails
     a case that has no check on it."""
-    if not seen.refused or seen.fault or seen.text.strip():
+    silent = [
+        n for n, reply in enumerate(seen.replies, 1) if reply.refused and not reply.text.strip()
+    ]
+    if seen.fault or not silent:
         return seen
-    if any(part.at == "refused" for check in checks for part in parts(check)):
+    if any(within_turn(part.at or "") == "refused" for check in checks for part in parts(check)):
         return seen
-    return replace(seen, fault="crash", error=Message("targets.refused"))
+    error = Message("targets.refused")
+    if seen.conversation:
+        error = Message("turns.in_turn", n=silent[0], message=error)
+    return replace(seen, fault="crash", error=error)
 
 
 def _unknown(result: Result, why: Message) -> Result:

@@ -28,6 +28,8 @@ class Sides(NamedTuple):
     baseline: Rerun
     candidate: Rerun
     for_each: Callable[[Sequence[str], Callable[[str], None]], None]
+    calls: Callable[[str], int] = lambda _: 1
+    """How many one trial of a case makes: one for each turn."""
 
 
 @dataclass
@@ -102,7 +104,7 @@ class _Reruns:
         def retry(case_id: str) -> None:
             case = self.cases[case_id]
             for _ in range(_BASELINE_RETRIES[case.result.status]):
-                if not self._take(1):
+                if not self._take(self._sides.calls(case_id)):
                     return
                 again = self._paid(self._sides.baseline(case_id, self._trial(case_id)))
                 if why_unknown(again, case.result) is None:
@@ -128,7 +130,8 @@ class _Reruns:
         reserve = self._cost / 2
 
         def look(case_id: str) -> None:
-            if self._take(1, spare_calls=2 * MAX_PAIRS, spare_cost=reserve):
+            calls = self._sides.calls(case_id)
+            if self._take(calls, spare_calls=2 * MAX_PAIRS * calls, spare_cost=reserve):
                 again = self._candidate(case_id, self._trial(case_id))
                 if again.status == "fail":
                     failed[case_id] = again
@@ -146,7 +149,7 @@ class _Reruns:
         pairs = {}
 
         def run_pair(case_id: str) -> None:
-            if self._take(2):
+            if self._take(2 * self._sides.calls(case_id)):
                 number, case = self._trial(case_id), self.cases[case_id]
                 before = self._paid(self._sides.baseline(case_id, number))
                 after = self._candidate(case_id, number)

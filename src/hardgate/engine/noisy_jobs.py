@@ -72,6 +72,7 @@ class NoisyJobs:
                 lambda id_, number: control.trial(of_control[id_], number).result,
                 lambda id_, number: other.trial(cases[id_], number).result,
                 partial(runtime.for_each, job.pairing),
+                lambda id_: job.pairing.target.target.calls_for(cases[id_]),
             )
             noisy_suites = sum(plan.suite.policy.noisy for plan in self._jobs.plan.suites)
             settled = settle(spec, paired, sides, stable=stable, noisy_suites=noisy_suites)

@@ -47,7 +47,8 @@ def _trial(
         for check in attempt.checks
         if (check.gate, check.status, check.predicate) == (PRIVACY_GATE, "fail", "never_print")
     }
-    if not leaks and masker.secrets and any(MASK in (text or "") for text, _ in emitted(seen, 0)):
+    texts = (text or "" for reply in seen.replies for text, _ in emitted(reply, 0))
+    if not leaks and masker.secrets and any(MASK in text for text in texts):
         masked = Message("engine.masked_output")
         return replace(result, status="error", message=masked, score=0, gates={}, trial_passes=0)
     if any(check.key in leaks for check in result.checks):

@@ -13,6 +13,7 @@ from hardgate.clients.files import fresh_folder, safe_name
 from hardgate.clients.processes import Processes
 from hardgate.engine import trial_folder
 from hardgate.engine.calls import CallBuilder
+from hardgate.engine.conversation import converse
 from hardgate.engine.copies import files_to_copy
 from hardgate.engine.grader import Grader, Trial, artifact_of, file_subjects
 from hardgate.engine.jobs import BaselineCase
@@ -54,6 +55,8 @@ class TrialRunner:
     control: bool = False
     """Each task runs without its skill."""
     outages: Outages = field(default_factory=Outages)
+    intercept: Callable[[Callable[[], Observation]], Observation] = lambda ask: ask()
+    """Stands between a trial and all its calls of the target, to keep or replace the answer."""
 
     @property
     def suite(self) -> Suite:
@@ -169,8 +172,10 @@ class TrialRunner:
             lease.serve(self._routes(case, context))
         listed = any(not at.startswith(FILE) for at in wanted)
         before = trial_folder.snapshot(Path(context.tmp)) if listed else None
-        seen = self.target.observe(self.redirect(call))
-        self.pay(seen.tokens, seen.cost)
+        if self.calls.pairing.target.target.converses:
+            seen = self.intercept(lambda: converse(self.calls, case, context, self._send))
+        else:
+            seen = self.intercept(lambda: self._send(call))
         if has_skills:
             seen = self._skills.with_firing(case, seen)
         if lease:
@@ -181,6 +186,11 @@ class TrialRunner:
         if case.skill_layer == "task":
             cut = self.redaction.masker.thorough.cut_text
             seen = trial_folder.with_written(seen, Path(context.tmp), cut)
+        return seen
+
+    def _send(self, call: Call) -> Observation:
+        seen = self.target.observe(self.redirect(call))
+        self.pay(seen.tokens, seen.cost)
         return seen
 
     def _routes(self, case: Case, context: TrialContext) -> dict[str, list[Json]]:

@@ -72,10 +72,15 @@ def contains(subject: Subject, wanted: Json, ignore_case: bool) -> bool | None:
 
 
 def is_item(subject: Subject, item: Json, wanted: Json, ignore_case: bool) -> bool:
-    """A command is matched by any part of it; a tool call by its name, a request by its path, and
-    either by some of its fields; a file by its path, a folder that ends in `/`, or a glob."""
+    """A command or a turn's answer is matched by any part of it; a tool call by its name, a request
+    by its path, and either by some of its fields; a file by its path, a folder or a glob."""
     if subject.kind == "commands":
         return bool(contains(Subject(item), wanted, ignore_case))
+    if subject.kind == "turns":
+        answer = Subject(as_text(item), "stream")
+        if isinstance(wanted, dict | list):
+            return has_fields(answer.data, wanted, ignore_case)
+        return bool(contains(answer, wanted, ignore_case))
     if subject.kind == "paths" and isinstance(wanted, str):
         path, pattern = comparable(item, wanted, ignore_case)
         inside = pattern.endswith("/") and path.startswith(pattern)

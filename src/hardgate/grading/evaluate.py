@@ -11,8 +11,18 @@ from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.predicates import PREDICATES, Test, built_in, length_of
 from hardgate.grading.schemas import violation
 from hardgate.grading.skills import skill_failure
-from hardgate.grading.subjects import LAST_NUMBER, MISSING, Kind, Subject, Subjects, query
+from hardgate.grading.subjects import (
+    LAST_NUMBER,
+    MISSING,
+    Kind,
+    Subject,
+    Subjects,
+    no_turn,
+    parse_json,
+    query,
+)
 from hardgate.grading.text import comparable, link_addresses
+from hardgate.grading.turns import TURNS, in_turn, split_turn, turn_of
 from hardgate.messages import Keyword, Message, verbatim
 from hardgate.model.observation import Observation
 from hardgate.model.ports import Answer
@@ -58,6 +68,7 @@ def evaluate(check: Check, subjects: Subjects, ask: Ask, layer: str | None) -> C
         name=label(check),
         status=found.status,
         at=found.at,
+        turn=_turn(found, subjects.observation),
         extract=found.extract or None,
         predicate=found.predicate,
         expected=found.expected,
@@ -76,6 +87,12 @@ def evaluate(check: Check, subjects: Subjects, ask: Ask, layer: str | None) -> C
     )
 
 
+def _turn(found: Evaluation, seen: Observation) -> int | None:
+    """A check that covers all turns has one only where it failed."""
+    is_general = found.predicate in (implied.NEVER_PRINT, implied.CLAIM) and found.at == "output"
+    return None if is_general else turn_of(found.at, seen)
+
+
 def _find(check: Check, context: _Context) -> Evaluation:
     """A check that forbids something must hold for an agent's refused attempts too."""
     found, tried = _decide(check, context), context.subjects.with_refused
@@ -89,13 +106,25 @@ def _decide(check: Check, context: _Context) -> Evaluation:
     shown = context.item[0] + at[1:] if context.item and at.startswith("$") else at
     expected = None if check.predicate == implied.NEVER_PRINT else check.argument
     base = Evaluation("fail", shown, check.predicate, expected, extract=check.extract)
+    seen = context.subjects.observation
     try:
+        if seen.conversation and check.predicate in (implied.CLAIM, implied.NEVER_PRINT):
+            return _in_each_turn([check], context, base)
         if check.predicate in implied.PREDICATES:
             return _implied(check, context.subjects, base)
         if check.predicate in ("any_of", "all_of"):
             inner = context._replace(at=at)
             found = [_find(branch, inner) for branch in check.branches]
             return _all(found, base) if check.predicate == "all_of" else _any(found, base)
+        index, inner_at = split_turn(at)
+        if index is not None:
+            if number := turn_of(at, seen):
+                return _in_turn(replace(check, at=inner_at), number, context)
+            return base._replace(actual=MISSING, message=no_turn(seen).absence)
+        if at == TURNS and seen.conversation and check.predicate == "each":
+            return _in_each_turn(check.branches, context, base)
+        if at == TURNS and seen.conversation and _forbids_in_answers(check):
+            return _in_each_turn([replace(check, at="$")], context, base)
         subject = _subject(check, at, context)
         if subject.value is MISSING and (check.predicate != "exists" or _unreadable(subject, at)):
             return base._replace(actual=MISSING, message=subject.absence)
@@ -108,10 +137,44 @@ def _decide(check: Check, context: _Context) -> Evaluation:
         return base._replace(status="error", message=error.message)
 
 
+def _forbids_in_answers(check: Check) -> bool:
+    """A list of answers never equals a text, so held against the list it would always pass."""
+    options = check.argument if check.predicate == "not_one_of" else [check.argument]
+    is_of_list = check.predicate in ("not_equals", "not_one_of") and any(
+        isinstance(option, list) for option in options
+    )
+    predicate = built_in(check)
+    return bool(predicate and predicate.negated) and not is_of_list
+
+
+def _in_each_turn(checks: Sequence[Check], context: _Context, base: Evaluation) -> Evaluation:
+    """An answer that is a value is read as its JSON, so that a search reaches its fields."""
+    found = [
+        _in_turn(check, number, context, ("$", Subject(reply.text, "stream")))
+        for number, reply in enumerate(context.subjects.observation.replies, 1)
+        for check in checks
+    ]
+    return _all(found, base)
+
+
+def _in_turn(
+    check: Check, number: int, context: _Context, item: tuple[str, Subject] | None = None
+) -> Evaluation:
+    def ask(asked: Check, value: Json) -> Answer:
+        return context.ask(replace(asked, at=in_turn(number, asked.at or "output")), value)
+
+    found = _find(check, _Context(context.subjects.of_turn(number), ask, "$", item))
+    if found.predicate == implied.NEVER_PRINT and found.message:
+        found = found._replace(message=Message("turns.in_turn", n=number, message=found.message))
+    return found._replace(at=in_turn(number, found.at))
+
+
 def _subject(check: Check, at: str, context: _Context) -> Subject:
     seen, as_number = context.subjects.observation, at == LAST_NUMBER
     if context.item and at.startswith("$"):
-        subject = context.item[1] if at == "$" else query(at, context.item[1].value)
+        item = context.item[1]
+        document = parse_json(item.value) if item.kind == "stream" else item.value
+        subject = item if at == "$" else query(at, document)
     elif as_number and check.extract:
         subject = Subject(seen.text, "stream")
     else:

@@ -14,6 +14,7 @@ from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.predicates import SEARCHES
 from hardgate.grading.skills import trigger_outcome
 from hardgate.grading.subjects import Subjects
+from hardgate.grading.turns import TURNS
 from hardgate.messages import Keyword, Message, verbatim
 from hardgate.model.observation import Observation
 from hardgate.model.ports import Answer
@@ -41,7 +42,7 @@ def grade(
         return _unjudged(case, checks, subjects, unanswered)
     ask = _nothing_to_judge if observation.fault else ask
     pairs = [(c, found) for c in checks if (found := evaluate(c, subjects, ask, case.layer))]
-    crash = _crash(observation, [check for check, _ in pairs])
+    crash = crash_of(observation, [check for check, _ in pairs])
     results = [_after_fault(found, observation) for _, found in pairs]
     if crash and (observation.fault or not observation.text.strip()):
         results = _without_held_gates(results, checks, case)
@@ -133,8 +134,11 @@ def _unjudged(
     )
 
 
-def _crash(seen: Observation, checks: Sequence[Check]) -> Message | None:
+def crash_of(seen: Observation, checks: Sequence[Check]) -> Message | None:
     """`checks` may ask for an exit code or a status, which is then no crash."""
+    if seen.conversation and not seen.fault:
+        crash = crash_of(seen.replies[-1], checks)
+        return crash and Message("turns.in_turn", n=len(seen.conversation), message=crash)
     ending = _bad_ending(seen, checks)
     if seen.fault:
         if ending and seen.error and seen.error.id.startswith(_NO_ARTIFACT):
@@ -155,11 +159,12 @@ def _bad_ending(seen: Observation, checks: Sequence[Check]) -> Message | None:
 
 
 def _looks_at(subject: str, checks: Sequence[Check]) -> bool:
-    return any(part.at == subject for check in checks for part in parts(check, conditions=False))
+    names = (subject, f"{TURNS}[-1].{subject}")
+    return any(part.at in names for check in checks for part in parts(check, conditions=False))
 
 
 def _verify_failure(verified: Observation | None) -> Message | None:
-    problem = _crash(verified, ()) if verified else None
+    problem = crash_of(verified, ()) if verified else None
     return Message("grading.verify_failed", problem=problem) if problem else None
 
 

@@ -118,6 +118,8 @@ def emitted(seen: Observation, entry: int) -> Iterator[tuple[str | None, Message
     yield seen.answer, Message("grading.leak_in_answer", entry=entry)
     yield seen.reasoning, Message("grading.leak_in_reasoning", entry=entry)
     yield seen.captured, Message("grading.leak_in_captured", entry=entry)
+    for text in (seen.events, *(seen.event_fields or {}).values()):
+        yield text, Message("streams.leak", entry=entry)
     if trace := seen.trace:
         arguments = [call.arguments for call in trace.tools if call.arguments is not None]
         # A pattern may span a key and its value, or be anchored to one value.

@@ -12,6 +12,7 @@ from hardgate.grading import numbers
 from hardgate.grading.jsonpath import compile_path
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.text import LINE_END, readable
+from hardgate.grading.turns import TURNS, is_of_reply, split_turn, turn_of
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import refuse, suggestion
 from hardgate.model.limits import NESTING
@@ -19,7 +20,16 @@ from hardgate.model.observation import Observation, Trace
 from hardgate.model.values import Json, is_number, nests_deeper
 
 Kind = Literal[
-    "value", "stream", "matches", "unfounded", "commands", "tools", "skills", "requests", "paths"
+    "value",
+    "stream",
+    "turns",
+    "matches",
+    "unfounded",
+    "commands",
+    "tools",
+    "skills",
+    "requests",
+    "paths",
 ]
 FILE = "file:"
 LAST_NUMBER = "last_number"
@@ -105,6 +115,32 @@ def _output(seen: Observation) -> Subject:
     return Subject(seen.text, "stream")
 
 
+def _answers(seen: Observation) -> Subject:
+    if not seen.conversation:
+        return no_turn(seen)
+    return Subject([_output(reply).trimmed for reply in seen.replies], "turns")
+
+
+def no_turn(seen: Observation) -> Subject:
+    count = len(seen.conversation)
+    why = Message("turns.no_such_turn", n=count) if count else Message("turns.no_conversation")
+    return Subject(MISSING, absence=why)
+
+
+def _first_token(seen: Observation) -> Subject:
+    if seen.first_token is None:
+        return Subject(MISSING, absence=Message("streams.no_first_token"))
+    return Subject(seen.first_token)
+
+
+def _refused(seen: Observation) -> Subject:
+    """Of a conversation that was refused only before its last turn, neither value is true."""
+    earlier = next((n for n, reply in enumerate(seen.replies, 1) if reply.refused), None)
+    if earlier and not seen.refused:
+        return Subject(MISSING, absence=Message("turns.refused_earlier", n=earlier))
+    return _present(seen.refused)
+
+
 def _trace(seen: Observation) -> Trace:
     if seen.trace is None:
         # A model's reply lacks one only where its text holds a call that no server has parsed.
@@ -137,6 +173,11 @@ class SubjectKind(NamedTuple):
 
 SUBJECTS: dict[str, SubjectKind] = {
     "output": SubjectKind("The answer: a command's stdout, an agent's final message.", _output),
+    TURNS: SubjectKind(
+        "The answers of a conversation. `turns[0]` is the first, and `turns[0].SUBJECT` reads a "
+        "subject of that turn.",
+        _answers,
+    ),
     "stdout": SubjectKind("Standard output.", lambda seen: Subject(seen.stdout, "stream")),
     "stderr": SubjectKind("Standard error.", lambda seen: Subject(seen.stderr, "stream")),
     "exit_code": SubjectKind("The exit code.", lambda seen: _present(seen.exit_code)),
@@ -147,6 +188,7 @@ SUBJECTS: dict[str, SubjectKind] = {
     "duration": SubjectKind(
         "Seconds taken.", lambda seen: _present(seen.duration if seen.timed else None)
     ),
+    "first_token": SubjectKind("Seconds until a streamed answer began.", _first_token),
     "files": SubjectKind(
         "The paths of all files in `tmp`.", lambda seen: _present(seen.files, "paths")
     ),
@@ -160,9 +202,7 @@ SUBJECTS: dict[str, SubjectKind] = {
     "requests": SubjectKind(
         "What the mocks were asked.", lambda seen: _present(seen.requests, "requests")
     ),
-    "refused": SubjectKind(
-        "Whether the provider marked the reply as a refusal.", lambda seen: _present(seen.refused)
-    ),
+    "refused": SubjectKind("Whether the provider marked the reply as a refusal.", _refused),
     "trace.tools": SubjectKind(
         "Tool calls, each with `name` and `arguments`.", lambda seen: _tools(_trace(seen))
     ),
@@ -190,7 +230,12 @@ SUBJECTS: dict[str, SubjectKind] = {
 
 
 def validate_subject(at: str) -> None:
-    if at.startswith("$"):
+    index, inner = split_turn(at)
+    if index is not None:
+        if not (is_of_reply(inner) and (inner in SUBJECTS or inner.startswith("$"))):
+            raise refuse("bad_subject", Message("turns.not_of_turn", at=Name(at)))
+        validate_subject(inner)
+    elif at.startswith("$"):
         compile_path(at)
     elif at.startswith(FILE):
         path = at.removeprefix(FILE)
@@ -236,7 +281,14 @@ class Subjects:
         tried = replace(seen.trace.with_refused, refused=seen.trace.refused)
         return Subjects(replace(seen, trace=tried))
 
+    def of_turn(self, number: int) -> "Subjects":
+        return Subjects(self.observation.replies[number - 1])
+
     def at(self, name: str) -> Subject:
+        index, inner = split_turn(name)
+        if index is not None:
+            number = turn_of(name, self.observation)
+            return self.of_turn(number).at(inner) if number else no_turn(self.observation)
         if name.startswith("$"):
             return query(name, self.document)
         if name.startswith(FILE):

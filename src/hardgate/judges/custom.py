@@ -35,6 +35,8 @@ def _request(question: Question) -> str:
     case, observation = question.case, question.observation
     labels = {"category": case.category, "scenario": case.scenario, "layer": case.layer}
     seen = codec.to_document(observation, lambda message: message.english)
+    if observation.conversation:
+        seen["turns"] = [reply.text for reply in observation.replies]
     request = {
         "case": {**case.fields, **case.given, **case.answers, **labels}
         | {"id": case.own_id, "tags": case.tags},

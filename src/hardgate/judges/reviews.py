@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from hardgate.clients.files import safe_name, shown_path, write_whole
+from hardgate.grading.turns import transcript
 from hardgate.judges.custom import reason_of
 from hardgate.messages import Message
 from hardgate.model import codec
@@ -44,9 +45,9 @@ def ask_reviews(root: Path, suite: str, question: Question) -> Answer:
 def review_digest(question: Question) -> str:
     """`manual` and `rubric` share it, so one verdict serves both where the criterion is one."""
     negated = question.predicate == "not_rubric"
-    return digest(
-        [question.case.own_id, negated, *question.mask([question.argument, question.subject])]
-    )
+    # The same answer, such as "Yes.", can be right in one conversation and wrong in another.
+    judged = [question.argument, question.subject, *transcript(question.observation)]
+    return digest([question.case.own_id, negated, *question.mask(judged)])
 
 
 def review_path(root: Path, suite: str, key: str) -> Path:

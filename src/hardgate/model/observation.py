@@ -35,6 +35,10 @@ class Call:
     """The paths that `fixture()` gave while this was rendered."""
     timeout: float = DEFAULT_TIMEOUT
     max_output: int = DEFAULT_STREAM_BYTES
+    earlier: tuple[tuple[Mapping[str, Json], str], ...] = ()
+    """For a kind that keeps the conversation: each earlier turn's settings, and its answer."""
+    continues: bool = False
+    """Another turn follows, on the same thread."""
     skills: tuple[str, ...] = ()
     """The names of those that are installed in `cwd`."""
     stop_at_skill: str | None = None
@@ -138,6 +142,12 @@ class Observation:
     status: int | None = None
     event_stream: bool = False
     """The server called `stdout` a stream of server-sent events."""
+    first_token: float | None = None
+    """Seconds until the first piece of a streamed answer."""
+    events: str | None = None
+    """The stream that `stdout` was joined from. It holds secrets in pieces, so it is not stored."""
+    event_fields: Mapping[str, str] | None = None
+    """All its other text, joined field by field."""
     tokens: int | None = None
     cost: float | None = None
     trace: Trace | None = None
@@ -157,8 +167,22 @@ class Observation:
     """For a skill's lint, what breaks each rule."""
     artifact: Artifact | None = None
     verify: "Observation | None" = None
+    conversation: "tuple[Turn, ...]" = ()
+    """With `turns`, each that was sent. The fields above have the last answer, and the totals."""
 
     @property
     def text(self) -> str:
         """The subject `output`, as text."""
         return self.stdout if self.answer is None else self.answer
+
+    @property
+    def replies(self) -> "tuple[Observation, ...]":
+        """One for each call of the target."""
+        return tuple(turn.reply for turn in self.conversation) or (self,)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Turn:
+    message: str
+    """What the user said."""
+    reply: Observation

@@ -29,6 +29,8 @@ class CheckResult:
     at: Unpublished[Named[str]] = "output"
     extract: str | None = None
     """The pattern that picked a part of the subject."""
+    turn: int | None = None
+    """In a conversation, the one that it read or failed in, from 1."""
     predicate: Private[Own[str]] = ""
     expected: Annotated[Json, Bounded()] = None
     actual: Annotated[Json, Bounded(unless="review")] = None

@@ -60,6 +60,14 @@ class TargetSpec(Spec, frozen=True, kw_only=True):
     jobs: Annotated[Positive, key("The most trials at once, whatever `-j` says.")] = 0
 
 
+Turns = Annotated[
+    Sequence[Any] | Text,
+    example('turns: "{{ messages }}"'),
+    key("User messages to send one after another. Templates then read `turn` and `history`."),
+]
+HistoryAt = Annotated[Text, key("With `turns`, the JSONPath of what `history` keeps of an answer.")]
+
+
 class Prices(Spec, frozen=True):
     input: Amount
     output: Amount

@@ -9,6 +9,7 @@ import msgspec
 
 from hardgate.messages import Message
 from hardgate.model.errors import NOWHERE, Diagnostic, Location
+from hardgate.model.keys import keys_of
 from hardgate.model.located import place_at
 from hardgate.model.policy import KnownMiss, Policy
 from hardgate.model.skills import Skill, SkillCase
@@ -89,6 +90,8 @@ class Case:
     """Covers all that the case gives to the target."""
     digest: str = ""
     """Covers all that can change its result, but for the code and `target`."""
+    turns: tuple[str, ...] = ()
+    """What its own suite's `target.turns` makes of it."""
     skill: SkillCase | None = None
     """For a case that a skill's evals gave."""
     former_id: str | None = None
@@ -156,6 +159,8 @@ class TargetKind:
     """The words of its program, from its settings, its environment and the case's `args`."""
     scripts: Callable[[Settings], Sequence[str]] = lambda _: ()
     """The files beside the suite that it runs, other than those in `argv`."""
+    keeps_history: Callable[[Settings], bool] = lambda _: False
+    """It sends a conversation's earlier turns by itself, so its calls must hold them."""
     request_key: str = "input"
     """The key that reports show as the request."""
     metrics: tuple[str, ...] = ()
@@ -182,6 +187,18 @@ class SuiteTarget(NamedTuple):
     """As written: its templates are rendered for each trial."""
     names: frozenset[str] = frozenset()
     """Those that its templates and the mocks' routes read."""
+
+    def has(self, key: str) -> bool:
+        """Not where the key is the name of a plug-in."""
+        return key in self.settings and key in keys_of(self.kind.spec)
+
+    @property
+    def converses(self) -> bool:
+        return self.has("turns")
+
+    def calls_for(self, case: Case) -> int:
+        """In one trial."""
+        return max(len(case.turns), 1) if self.converses else 1
 
 
 class Reads(NamedTuple):

@@ -7,6 +7,7 @@ from hardgate.grading.extraction import extracted
 from hardgate.grading.patterns import UnjudgedError, spellings
 from hardgate.grading.subjects import LAST_NUMBER, Subject, number_in
 from hardgate.grading.text import readable, strings_in
+from hardgate.grading.turns import within_turn
 from hardgate.model import codec
 from hardgate.model.observation import Observation
 from hardgate.model.result import CheckResult, Result
@@ -16,15 +17,17 @@ from hardgate.redaction.masking import MASK, Masker
 
 def without_cut_out_secrets(result: Result, seen: Observation, masker: Masker) -> Result:
     def masked(check: CheckResult) -> CheckResult:
-        if check.actual is None or not (check.extract or check.at == LAST_NUMBER):
+        at, reply = within_turn(check.at), seen.replies[check.turn - 1] if check.turn else seen
+        if check.actual is None or not (check.extract or at == LAST_NUMBER):
             return check
-        if masked_part(check.actual, check.at, check.extract or "", seen, masker) != MASK:
+        if masked_part(check.actual, at, check.extract or "", reply, masker) != MASK:
             return check
         return replace(check, actual=MASK, message=None)
 
     values = result.values
-    if values and (number := number_in(seen.text).value) != number_in(masker.text(seen.text)).value:
-        values = {name: value for name, value in values.items() if value != number}
+    for text in (reply.text for reply in seen.replies) if values else ():
+        if (number := number_in(text).value) != number_in(masker.text(text)).value:
+            values = {name: value for name, value in values.items() if value != number}
     return replace(result, checks=tuple(map(masked, result.checks)), values=values)
 
 

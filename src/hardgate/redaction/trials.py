@@ -1,11 +1,12 @@
 """Makes a graded trial fit to keep, with what only its raw output can tell."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from hardgate.decision.failure_messages import with_context
 from hardgate.grading.patterns import UnjudgedError, spellings
 from hardgate.grading.subjects import MISSING, Subjects
+from hardgate.grading.turns import TURNS, is_of_reply, within_turn
 from hardgate.model.observation import Observation, Trace
 from hardgate.model.result import CheckResult, Input, Result
 from hardgate.model.values import Json, as_text, clip, digest, to_json
@@ -29,14 +30,16 @@ def redact_trial(
     if redaction.keep != "all":
         return redact(graded, redaction)
     masker = redaction.masker
+    seen = _each_reply(seen, lambda reply: _without_events(reply, masker))
     judged = _without_cut_secrets(seen, masker)
     graded = replace(graded, checks=tuple(_unquoted(c, seen, masker) for c in graded.checks))
     if masker.secrets:
         graded = without_cut_out_secrets(graded, seen, masker.thorough)
-    if masker.secrets and (masked := masker.text(judged.text)) != judged.text:
-        graded = _without_parsed_secrets(graded, seen, masked, redaction)
-    if masker.secrets and seen.trace:
-        graded, seen = _without_secret_arguments(graded, seen, seen.trace, redaction)
+    answers = [reply.text for reply in judged.replies] if masker.secrets else []
+    if (masked := list(map(masker.text, answers))) != answers:
+        graded = _without_parsed_secrets(graded, seen, "\n".join(masked), redaction)
+    if masker.secrets:
+        graded, seen = _without_secret_arguments(graded, seen, redaction)
     result = replace(
         graded,
         checks=_explained(graded.checks, seen, redaction),
@@ -47,11 +50,34 @@ def redact_trial(
     return redact(result, redaction)
 
 
+def _each_reply(seen: Observation, change: Callable[[Observation], Observation]) -> Observation:
+    """Changes the whole, and each of its turns."""
+    if seen.conversation:
+        turns = tuple(replace(turn, reply=change(turn.reply)) for turn in seen.conversation)
+        seen = replace(seen, conversation=turns)
+    return change(seen)
+
+
+def _without_events(seen: Observation, masker: Masker) -> Observation:
+    """Joined fields could show a secret that only the events as they were sent match, or the start
+    of one where the stream broke off."""
+    if seen.events is None:
+        return seen
+    if masker.secrets and (seen.fault or masker.text(seen.events) != seen.events):
+        seen = replace(seen, event_fields={"$": MASK})
+    return replace(seen, events=None)
+
+
 def _without_cut_secrets(seen: Observation, masker: Masker) -> Observation:
+    return _each_reply(seen, lambda reply: _without_cut_secret(reply, masker))
+
+
+def _without_cut_secret(seen: Observation, masker: Masker) -> Observation:
     """A stream that was cut short may end in the first part of a secret."""
     if masker.secrets and seen.verify and seen.verify.fault in _CUT_SHORT:
         seen = replace(seen, verify=_without_cut_secrets(seen.verify, masker))
-    if seen.fault not in _CUT_SHORT:
+    broke_off = seen.fault and seen.first_token is not None
+    if seen.fault not in _CUT_SHORT and not broke_off:
         return seen
 
     def cut(stream: str) -> str:
@@ -89,7 +115,7 @@ def _without_parsed_secrets(
         return not any(spelled in text for text in spellings(masked))
 
     def withheld(check: CheckResult) -> CheckResult:
-        parsed = check.at.startswith("$") or check.predicate in _PARSING
+        parsed = check.at.startswith(("$", TURNS)) or check.predicate in _PARSING
         if check.actual is None or not (parsed or seen.structured) or not shows_more(check.actual):
             return check
         return replace(check, actual=MASK, message=None)
@@ -109,7 +135,7 @@ def _without_parsed_secrets(
 
 
 def _without_secret_arguments(
-    result: Result, seen: Observation, trace: Trace, redaction: Redaction
+    result: Result, seen: Observation, redaction: Redaction
 ) -> tuple[Result, Observation]:
     """A pattern that spans a key and its value matches only the JSON of a tool's arguments."""
 
@@ -121,13 +147,16 @@ def _without_secret_arguments(
         tools = tuple(replace(call, arguments=masked(call.arguments)) for call in of.tools)
         return replace(of, tools=tools, refused=of.refused and masked_calls(of.refused))
 
-    if (kept := masked_calls(trace)) == trace:
+    if all(masked_calls(reply.trace) == reply.trace for reply in seen.replies if reply.trace):
         return result, seen
     checks = tuple(
-        replace(c, actual=MASK, message=None) if c.at.startswith("trace.") and _quotes(c) else c
+        replace(c, actual=MASK, message=None)
+        if within_turn(c.at).startswith("trace.") and _quotes(c)
+        else c
         for c in result.checks
     )
-    return replace(result, checks=checks), replace(seen, trace=kept)
+    kept = _each_reply(seen, lambda r: replace(r, trace=r.trace and masked_calls(r.trace)))
+    return replace(result, checks=checks), kept
 
 
 def _explained(
@@ -136,7 +165,7 @@ def _explained(
     """Checks quote pieces of the streams. Those are masked, and only then cut to a context."""
     if not any(map(_quotes, checks)):
         return checks
-    runs = (seen, seen.verify) if seen.verify else (seen,)
+    runs = (seen, *seen.replies[:-1], *([seen.verify] if seen.verify else ()))
     streams = [text for run in runs for text in (run.stdout, run.stderr, run.answer or "")]
     masker = redaction.masker.thorough.for_pieces_of([*streams, *(seen.file_texts or {}).values()])
     pieces = Redaction(masker) if masker.secrets else None
@@ -155,8 +184,12 @@ def _quotes(check: CheckResult) -> bool:
 
 
 def _digest(seen: Observation, diff_on: Sequence[str], redaction: Redaction) -> str:
-    subjects, values = Subjects(seen), []
-    for at in diff_on:
+    """What is watched in the last turn of a conversation is watched in the earlier ones too."""
+    whole, values = Subjects(seen), []
+    earlier = [Subjects(reply) for reply in seen.replies[:-1]]
+    watched = [(whole, at) for at in diff_on]
+    watched += [(turn, at) for turn in earlier for at in diff_on if is_of_reply(at)]
+    for subjects, at in watched:
         try:
             value = subjects.at(at).value
         except UnjudgedError:

@@ -13,6 +13,7 @@ from hardgate.decision.failure_messages import (
     subject_of,
     trials_passed,
     why,
+    with_turn,
 )
 from hardgate.grading.lookalikes import LOOKALIKE
 from hardgate.grading.predicates import RUBRICS
@@ -87,15 +88,15 @@ def _of_check(check: CheckResult) -> Message:
         # A judge's reason ends a sentence, but stands here inside ours.
         note = note.map(lambda text: text.rstrip(".。"))
     if check.status == "error" and note:
-        return note
+        return with_turn(check, note)
     if check.status == "error" or check.predicate in ("", "never_print", "forbidden_claims"):
         return describe_failure(check)
     said = _of_values(check).map(without_backticks)
     # What a ranking returned says more than its note, unless it looks like what was expected.
     adds_to_values = note and (check.predicate != "ranking" or note.id.startswith(LOOKALIKE))
     if note and check.status == "fail" and adds_to_values:
-        return Message("comment.failure.with_note", failure=said, note=note)
-    return said
+        said = Message("comment.failure.with_note", failure=said, note=note)
+    return with_turn(check, said)
 
 
 def _of_values(check: CheckResult) -> Message:

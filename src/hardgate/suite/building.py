@@ -9,6 +9,7 @@ from hardgate.grading.checks import parts
 from hardgate.grading.predicates import RUBRICS
 from hardgate.grading.skills import skill_checks
 from hardgate.grading.subjects import SUBJECTS
+from hardgate.grading.turns import TURNS, split_turn
 from hardgate.messages import Keyword, Message, Name, some
 from hardgate.model.errors import Diagnostic, Diagnostics, InputError, Location, refuse, suggestion
 from hardgate.model.located import Row, place_of
@@ -16,6 +17,7 @@ from hardgate.model.skills import SkillCase
 from hardgate.model.suite import Case, Check, Suite
 from hardgate.model.values import Json, digest
 from hardgate.suite import cases
+from hardgate.suite.conversations import ConversationPreview
 from hardgate.suite.digests import grading_digest, with_digests
 from hardgate.suite.identity import identify
 from hardgate.suite.preview import Preview
@@ -40,7 +42,11 @@ class CaseBuilder:
     ) -> None:
         """`shared` holds the suite's `target`, `routes`, `artifact` and `verify`, where sound."""
         self._suite, self._preview, self._of_skills = suite, preview, of_skills
-        self._shared, self._diagnostics = shared, diagnostics
+        self._shared, self._diagnostics = dict(shared), diagnostics
+        self._conversation = None
+        if suite.target.converses and "target" in shared:
+            self._conversation = ConversationPreview(suite)
+            del self._shared["target"]
         self._checks = [(template, digest(template.written)) for template in checks]
         self._sound = not diagnostics.seen
         self._suite_files = dict(preview.data_files)
@@ -91,6 +97,10 @@ class CaseBuilder:
             preview.data_files |= {p: preview.files.digest(p) for p in of_skill.attached.values()}
         data, errors = CaseData(case, suite.vars, suite.hidden), Diagnostics()
         context, given = self._given(data, errors)
+        if self._conversation:
+            with errors.catching():
+                turns = self._conversation.messages(case, data.for_target(context))
+                case = replace(case, turns=turns)
         scope = data.for_checks(context, _ARTIFACT)
         with errors.catching():
             given |= self._verified(case, scope) if case.has_answer else {}
@@ -182,10 +192,12 @@ class CaseBuilder:
         sources = {
             "verify": ("verify", spec.verify or "verify" in case.given),
             "artifact": ("artifact", spec.artifact),
+            TURNS: ("target.turns", self._suite.target.converses),
             "requests": ("services", any("routes" in s for s in self._suite.services.values())),
         }
         for part in parts(check):
             subject = part.at if part.at and part.at in SUBJECTS else ""
+            subject = subject if split_turn(part.at or "")[0] is None else TURNS
             key, is_there = sources.get(subject.partition(".")[0], ("", True))
             if not is_there:
                 message = Message("suite.no_source", subject=Keyword(subject), key=Keyword(key))

@@ -21,6 +21,7 @@ from hardgate.model.suite import Case, Reads, Secret, Suite
 from hardgate.model.values import Json, as_text
 from hardgate.suite import rows
 from hardgate.suite.building import CaseBuilder
+from hardgate.suite.conversations import refuse_unfit_for_turns
 from hardgate.suite.digests import version_of
 from hardgate.suite.matrix import (
     ArmValues,
@@ -83,6 +84,8 @@ def load_suite(
     of_skills = read_skills(document, is_baseline=borrow is not None)
     suite = replace(suite, skills=of_skills.skills)
     _refuse_unfit_for_skills(suite, document)
+    if "target" in shared:
+        refuse_unfit_for_turns(suite, document)
     written = instead or chain(of_skills.rows, rows.gather(document))
     if suite.finds_cases and not instead:
         fields = ({"id": c.id, "category": c.category, "skip": c.skipped} for c in found)

@@ -11,6 +11,7 @@ from hardgate.decision.figures import FULL_MARKS
 from hardgate.decision.findings import has_floor
 from hardgate.grading.subjects import validate_subject
 from hardgate.grading.trials import SUMMED
+from hardgate.grading.turns import within_turn
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import refuse, suggestion
 from hardgate.model.keys import labels
@@ -108,7 +109,7 @@ def _thresholds(document: SuiteDocument, has: Measurable) -> Iterator[Threshold]
 def _bare(metric: str, limit: str | float, has: Measurable) -> Bounds:
     """A ceiling on what is spent, and a floor under all else."""
     measured = has.spec.measures.get(metric) or metrics.parse_name(metric).kind
-    is_spent = measured.startswith((*SUMMED, "latency", "duration"))
+    is_spent = within_turn(measured).startswith((*SUMMED, "latency", "duration", "first_token"))
     return Bounds(max=limit) if is_spent else Bounds(min=limit)
 
 

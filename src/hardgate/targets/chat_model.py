@@ -2,7 +2,7 @@
 
 import os
 from collections import ChainMap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
 from hardgate.clients.chat import ChatMessage, ask
@@ -10,12 +10,15 @@ from hardgate.clients.replies import Reply
 from hardgate.clients.tool_calls import spells_call
 from hardgate.decision.metrics import LATENCY
 from hardgate.messages import Message
+from hardgate.model.errors import NOWHERE, refuse
 from hardgate.model.keys import Text, key
 from hardgate.model.observation import Call, Observation, Trace
-from hardgate.model.spec import ChatModelSpec, TargetSpec
-from hardgate.model.suite import Suite, TargetKind
+from hardgate.model.spec import ChatModelSpec, HistoryAt, TargetSpec, Turns
+from hardgate.model.suite import Settings, Suite, TargetKind
 from hardgate.model.values import Json, as_text, field_at
 from hardgate.targets.base import SimpleTarget, bounded, changed_settings
+from hardgate.templates.compiler import compile_value
+from hardgate.templates.turns import HISTORY, TURN
 
 _CUT_SHORT = "a token limit or a filter cut the answer short\n"
 """Checks read stderr, so this is never translated."""
@@ -23,7 +26,7 @@ _CUT_SHORT = "a token limit or a filter cut the answer short\n"
 
 class Prompt(ChatModelSpec, frozen=True, kw_only=True):
     name: Text
-    prompt: str | Sequence[Any]
+    prompt: str | Sequence[Any] = ""
     system: Text = ""
 
 
@@ -32,6 +35,8 @@ class ModelSpec(TargetSpec, frozen=True, kw_only=True):
         Prompt,
         key("A chat model: `provider`, `name`, `base_url`, `prompt`, `system`, `prices` and more."),
     ]
+    turns: Turns = ()
+    history_at: HistoryAt = ""
 
 
 class ModelTarget(SimpleTarget):
@@ -39,7 +44,7 @@ class ModelTarget(SimpleTarget):
         settings, env = call.settings["model"], ChainMap(dict(call.env), os.environ)
         reply = ask(
             settings,
-            _messages(settings),
+            _messages(call),
             env=env,
             timeout=call.timeout,
             stopped=self.processes.stopped,
@@ -70,10 +75,22 @@ def _no_answer(reply: Reply) -> Message | None:
     return Message("clients.only_reasoning") if reply.said.only_reasons else None
 
 
-def _messages(settings: Mapping[str, Json]) -> list[ChatMessage]:
-    prompt, system = settings["prompt"], settings.get("system")
-    turns = prompt if _is_conversation(prompt) else [{"role": "user", "content": as_text(prompt)}]
-    return [{"role": "system", "content": as_text(system)}, *turns] if system else list(turns)
+def _messages(call: Call) -> list[ChatMessage]:
+    """The earlier turns stand before the prompt's last message."""
+    *messages, latest = _prompt(call.settings)
+    for settings, answer in call.earlier:
+        messages.append(_prompt(settings)[-1])
+        # A reply that only called a tool has no text, and Anthropic refuses an empty message.
+        if answer.strip():
+            messages.append({"role": "assistant", "content": answer})
+    if system := call.settings["model"].get("system"):
+        messages.insert(0, {"role": "system", "content": as_text(system)})
+    return [*messages, latest]
+
+
+def _prompt(settings: Settings) -> list[ChatMessage]:
+    prompt = settings["model"]["prompt"]
+    return prompt if _is_conversation(prompt) else [{"role": "user", "content": as_text(prompt)}]
 
 
 def _is_conversation(prompt: Json) -> bool:
@@ -82,6 +99,22 @@ def _is_conversation(prompt: Json) -> bool:
         and bool(prompt)
         and all(isinstance(turn, dict) and turn.keys() >= {"role", "content"} for turn in prompt)
     )
+
+
+def _prepare(settings: Settings) -> Settings:
+    model = settings["model"]
+    prompt = model.get("prompt", [])
+    if "turns" not in settings and "prompt" not in model:
+        raise refuse("bad_target", Message("turns.no_prompt"))
+    if "turns" in settings and isinstance(prompt, list) and not _reads(settings) & {TURN, HISTORY}:
+        # A list of messages opens the conversation.
+        opened = [*prompt, {"role": "user", "content": "{{ turn }}"}]
+        return {**settings, "model": {**model, "prompt": opened}}
+    return settings
+
+
+def _reads(settings: Settings) -> frozenset[str]:
+    return compile_value(settings["model"].get("prompt"), NOWHERE).names
 
 
 def _weakenings(old: Suite, new: Suite) -> Iterator[tuple[Message, Json]]:
@@ -97,6 +130,8 @@ KIND = TargetKind(
     open=ModelTarget,
     runs_code=False,
     gets_id=False,
+    prepare=_prepare,
+    keeps_history=lambda settings: HISTORY not in _reads(settings),
     request_key="model",
     metrics=LATENCY,
     label=lambda settings, text_of: text_of(settings["model"]["name"]) or None,

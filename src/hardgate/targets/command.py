@@ -13,7 +13,7 @@ from hardgate.model.errors import refuse
 from hardgate.model.keys import Argv, Text, key
 from hardgate.model.observation import Call, Observation
 from hardgate.model.skills import AGENTS_SKILLS, CLAUDE_SKILLS
-from hardgate.model.spec import TargetSpec
+from hardgate.model.spec import HistoryAt, TargetSpec, Turns
 from hardgate.model.suite import Settings, Suite, TargetKind
 from hardgate.model.values import Json, to_json
 from hardgate.targets.base import SimpleTarget, program_of
@@ -38,6 +38,8 @@ class CommandSpec(TargetSpec, frozen=True, kw_only=True):
     trace: Annotated[
         Literal["claude-code", "codex", "openai"] | UnsetType, key("The trace format on stdout.")
     ] = UNSET
+    turns: Turns = ()
+    history_at: HistoryAt = ""
 
 
 class CommandTarget(SimpleTarget):

@@ -1,19 +1,23 @@
 """One HTTP request for every trial."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 from hardgate.clients.faults import FaultError
 from hardgate.clients.processes import Processes, encode_body
 from hardgate.clients.waiting import DEFAULT_RETRIES, Backoff, TransientError
 from hardgate.decision.metrics import LATENCY
+from hardgate.grading.jsonpath import compile_path
 from hardgate.messages import Message, Name
+from hardgate.model.errors import refuse
 from hardgate.model.keys import Count, Spec, Text, Word, key
 from hardgate.model.observation import Call, Observation
-from hardgate.model.spec import TargetSpec
-from hardgate.model.suite import TargetKind
+from hardgate.model.spec import HistoryAt, TargetSpec, Turns
+from hardgate.model.suite import Settings, Suite, TargetKind
 from hardgate.model.values import Json, as_text
-from hardgate.targets.base import SimpleTarget, overflowed
+from hardgate.targets.base import SimpleTarget, changed_settings, overflowed
+from hardgate.targets.streams import StreamReader, is_declared
+from hardgate.templates.compiler import is_template
 
 
 class SecretHeader(Spec, frozen=True):
@@ -27,10 +31,20 @@ class HttpRequest(Spec, frozen=True):
     headers: Mapping[str, Word | SecretHeader] = {}
     body: Any = None
     retries: Count = DEFAULT_RETRIES
+    stream: Text = ""
+    stream_end: Text = ""
 
 
 class HttpSpec(TargetSpec, frozen=True, kw_only=True):
-    http: Annotated[HttpRequest, key("A request: `url`, `method`, `headers`, `body`, `retries`.")]
+    http: Annotated[
+        HttpRequest,
+        key(
+            "A request: `url`, `method`, `headers`, `body`, `retries`. For server-sent events, "
+            "`stream` is the JSONPath of each piece, and `stream_end` names the last event."
+        ),
+    ]
+    turns: Turns = ()
+    history_at: HistoryAt = ""
 
 
 class HttpTarget(SimpleTarget):
@@ -54,26 +68,41 @@ class HttpTarget(SimpleTarget):
         if body is not None and not any(name.lower() == "content-type" for name in headers):
             is_text = isinstance(body, str)
             headers["Content-Type"] = "text/plain; charset=utf-8" if is_text else "application/json"
-        response = request(
-            as_text(settings.get("method") or ("GET" if body is None else "POST")).upper(),
-            as_text(settings["url"]),
-            headers=headers,
-            body=None if body is None else encode_body(body),
-            timeout=call.timeout,
-            stopped=self.processes.stopped,
-            max_bytes=call.max_output,
-        )
+        stream = _stream_reader(settings)
+        if stream and not any(name.lower() == "accept" for name in headers):
+            headers["Accept"] = "text/event-stream, */*"
+        try:
+            response = request(
+                as_text(settings.get("method") or ("GET" if body is None else "POST")).upper(),
+                as_text(settings["url"]),
+                headers=headers,
+                body=None if body is None else encode_body(body),
+                timeout=call.timeout,
+                stopped=self.processes.stopped,
+                max_bytes=call.max_output,
+                listener=stream,
+            )
+        except (FaultError, TransientError) as error:
+            if not (stream and stream.has_begun):
+                raise
+            self.processes.raise_if_stopped()
+            return stream.broken(error, call.timeout)
         if response.status == 429 and waits:
             retry_after = response.headers.get("retry-after")
             raise TransientError(Message("targets.http.rate_limited"), retry_after, limited=True)
-        content_type = response.headers.get("content-type", "").lower()
         seen = Observation(
             stdout=response.text,
             status=response.status,
             duration=response.duration,
-            event_stream=content_type.startswith("text/event-stream"),
+            event_stream=is_declared(response.headers),
         )
-        return overflowed(seen, call.max_output) if response.over_limit else seen
+        seen = overflowed(seen, call.max_output) if response.over_limit else seen
+        return stream.whole(seen) if stream else seen
+
+
+def _stream_reader(settings: Settings) -> StreamReader | None:
+    path, end = (as_text(settings.get(key) or "") for key in ("stream", "stream_end"))
+    return StreamReader(path, end or None) if path else None
 
 
 def _headers(written: Mapping[str, Json], env: Mapping[str, str]) -> dict[str, str]:
@@ -91,12 +120,30 @@ def _headers(written: Mapping[str, Json], env: Mapping[str, str]) -> dict[str, s
     return headers
 
 
+def _prepare(settings: Settings) -> Settings:
+    path = settings["http"].get("stream")
+    if path is None and "stream_end" in settings["http"]:
+        raise refuse("bad_target", Message("streams.end_alone"))
+    if path is not None and not is_template(path):
+        compile_path(path)
+    return settings
+
+
+def _weakenings(old: Suite, new: Suite) -> Iterator[tuple[Message, Json]]:
+    """Another path could leave out the part of the answer that fails, and another end its tail."""
+    before = old.target.settings["http"]
+    if "http" in new.target.settings:
+        yield from changed_settings(old, new, *(k for k in ("stream", "stream_end") if k in before))
+
+
 KIND = TargetKind(
     name="http",
     spec=HttpSpec,
     open=HttpTarget,
     runs_code=False,
     gets_id=False,
+    prepare=_prepare,
     request_key="http",
     metrics=LATENCY,
+    weakenings=_weakenings,
 )

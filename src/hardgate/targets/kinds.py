@@ -18,7 +18,7 @@ KINDS = {
         recorded,
     )
 }
-_OF_AGENT_ALONE = frozenset({"agent", "program", "prompt", "tools", "args"})
+_OF_AGENT_ALONE = frozenset({"agent", "program", "prompt", "tools", "args", "turns", "history_at"})
 
 
 def target_keys() -> dict[str, Key]:

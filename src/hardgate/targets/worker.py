@@ -16,7 +16,7 @@ from hardgate.clients.worker_process import Launch, WorkerProcess
 from hardgate.messages import Message, verbatim
 from hardgate.model.keys import Argv, Seconds, key
 from hardgate.model.observation import Call, Observation
-from hardgate.model.spec import TargetSpec
+from hardgate.model.spec import HistoryAt, TargetSpec, Turns
 from hardgate.model.suite import TargetKind
 from hardgate.model.values import Json, as_text, json_line, to_json
 from hardgate.targets.base import program_of
@@ -33,6 +33,8 @@ class PoolSpec(TargetSpec, frozen=True, kw_only=True):
 
 class WorkerSpec(PoolSpec, frozen=True, kw_only=True):
     worker: Annotated[Argv, key("Long-lived processes that read and write one JSON line a case.")]
+    turns: Turns = ()
+    history_at: HistoryAt = ""
 
 
 class WorkerTarget:
@@ -41,6 +43,8 @@ class WorkerTarget:
     def __init__(self, processes: Processes) -> None:
         self._processes = processes
         self._idle: list[WorkerProcess] = []
+        self._held: dict[int, WorkerProcess] = {}
+        """By thread, those in a conversation, which they may keep in memory."""
         self._lock = threading.Lock()
 
     def observe(self, call: Call) -> Observation:
@@ -65,7 +69,7 @@ class WorkerTarget:
     def close(self) -> None:
         """Ends their input, and gives them a moment to finish by themselves."""
         with self._lock:
-            idle, self._idle = self._idle, []
+            idle, self._idle, self._held = [*self._idle, *self._held.values()], [], {}
         for worker in idle:
             worker.end_input()
         deadline = time.monotonic() + _SHUTDOWN_SECONDS
@@ -96,6 +100,8 @@ class WorkerTarget:
 
     def _acquire(self, launch: Launch) -> WorkerProcess | None:
         with self._lock:
+            if held := self._held.pop(threading.get_ident(), None):
+                self._idle.insert(0, held)
             for index, worker in enumerate(self._idle):
                 if worker.launch == launch:
                     return self._idle.pop(index)
@@ -119,7 +125,10 @@ class WorkerTarget:
         worker.answered += 1
         observation = observation_of(reply, call, duration=duration, stderr=worker.take_stderr())
         with self._lock:
-            self._idle.append(worker)
+            if call.continues:
+                self._held[threading.get_ident()] = worker
+            else:
+                self._idle.append(worker)
         return observation
 
 

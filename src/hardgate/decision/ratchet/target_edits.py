@@ -37,6 +37,7 @@ def rule_on_target(log: EditLog) -> None:
     for what, value in old.kind.weakenings(log.old, log.new):
         log.weaker("target", what, value, loses="policy")
     _unread_fields(log)
+    _turns(log)
     keys = changed_keys(log.old, log.new)
     said = [changed(f"target.{key}", old.settings.get(key), new.settings.get(key)) for key in keys]
     if not (is_edited(log.old, log.new) and log.files.code_changed and depends_on_code(log.old)):
@@ -48,6 +49,19 @@ def rule_on_target(log: EditLog) -> None:
         said.append(Message("ratchet.target_moved", folder=Name(folder or ".")))
     value = [folder, {key: new.settings.get(key) for key in keys}]
     log.provisional("target", Message("ratchet.several", edits=said), value)
+
+
+def _turns(log: EditLog) -> None:
+    """`turns` picks the cases' inputs, so it is free only while they stay the same."""
+    old, new = log.old.target, log.new.target
+    if not old.converses or "turns" not in changed_keys(log.old, log.new):
+        return
+    now, written = {case.id: case for case in log.new.cases}, new.settings.get("turns")
+    what = changed("target.turns", old.settings["turns"], written)
+    pairs = [(case, now[case.id]) for case in log.old.cases if case.id in now]
+    loses = "policy" if any(len(case.turns) < len(was.turns) for was, case in pairs) else None
+    for case in (case for was, case in pairs if was.turns != case.turns):
+        log.weaker("target", what, ["turns", written], case=case, shared=True, loses=loses)
 
 
 def _unread_fields(log: EditLog) -> None:

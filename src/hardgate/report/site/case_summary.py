@@ -31,6 +31,16 @@ class OutputSummary(msgspec.Struct, frozen=True, gc=False):
     trace: _Present | None = None
     artifact: _Artifact | None = None
     verify: "OutputSummary | None" = None
+    conversation: "tuple[_Turn, ...]" = ()
+
+    @property
+    def text(self) -> str:
+        return self.stdout if self.answer is None else self.answer
+
+
+class _Turn(msgspec.Struct, frozen=True, gc=False):
+    message: str
+    reply: OutputSummary
 
 
 class CaseSummary(msgspec.Struct, gc=False, kw_only=True):
@@ -121,4 +131,5 @@ def _output_of(seen: Observation) -> OutputSummary:
         trace=_Present() if seen.trace else None,
         artifact=_Artifact(seen.artifact.text) if seen.artifact else None,
         verify=_output_of(seen.verify) if seen.verify else None,
+        conversation=tuple(_Turn(t.message, _output_of(t.reply)) for t in seen.conversation),
     )

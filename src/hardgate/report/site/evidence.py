@@ -82,7 +82,8 @@ class Evidence:
         unshown = tuple(compress(ONLY_ON_CARDS, has))
         key = (
             unshown,
-            seen.stdout if seen.answer is None else seen.answer,
+            seen.text,
+            seen.conversation and _earlier_turns(seen),
             seen.artifact and seen.artifact.text,
             (seen.error, seen.exit_code, seen.stderr) if seen.error or seen.exit_code else None,
         )
@@ -140,7 +141,9 @@ def _reduced(seen: Observation, *, has_texts: bool) -> Observation:
 
 def _subjects(seen: OutputSummary, line: bytes, place: Location) -> list[Subject]:
     """Named as checks name them."""
-    found = [_subject("output", seen.stdout if seen.answer is None else seen.answer)]
+    found = [_subject("output", seen.text)]
+    if len(seen.conversation) > 1:
+        found.append(_subject("turns", _earlier_turns(seen)))
     if seen.artifact and seen.artifact.text != found[0].text:
         found.append(_subject("artifact", seen.artifact.text))
     if seen.error and (whole := whole_case(line, place).result.output):
@@ -151,6 +154,11 @@ def _subjects(seen: OutputSummary, line: bytes, place: Location) -> list[Subject
     if seen.stderr and (seen.error or seen.exit_code):
         found.append(_subject("stderr", seen.stderr, _LONGEST_STDERR))
     return found
+
+
+def _earlier_turns(seen: OutputSummary) -> str:
+    turns = seen.conversation[:-1]
+    return "\n\n".join(f"> {turn.message}\n{turn.reply.text.strip()}" for turn in turns)
 
 
 def _subject(name: str, written: str, limit: int = LONGEST_TEXT) -> Subject:

@@ -16,6 +16,7 @@ from hardgate.messages import Message, Name, verbatim
 from hardgate.model.errors import refuse
 from hardgate.model.keys import Text, key
 from hardgate.model.observation import Call, Observation
+from hardgate.model.spec import HistoryAt, Turns
 from hardgate.model.suite import Settings, TargetKind
 from hardgate.model.values import as_text
 from hardgate.targets.worker import PoolSpec, WorkerTarget
@@ -33,6 +34,8 @@ class PythonSpec(PoolSpec, frozen=True, kw_only=True):
     interpreter: Annotated[
         Text, key("The Python of a `python` target. By default, the one on PATH.")
     ] = ""
+    turns: Turns = ()
+    history_at: HistoryAt = ""
 
 
 class PythonTarget(WorkerTarget):

@@ -1,6 +1,7 @@
 """All that was seen of a case, one subject at a time, and how it differs from an earlier side."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -8,13 +9,14 @@ from markupsafe import Markup
 from hardgate.formats.fences import fenced_blocks
 from hardgate.grading.subjects import FILE
 from hardgate.grading.text import readable
+from hardgate.grading.turns import within_turn
 from hardgate.model.observation import Artifact, Observation, Trace
 from hardgate.model.result import CheckResult
 from hardgate.model.values import Json, as_text, clip, to_json
 from hardgate.report.site.cases.comparisons import Diff, by_field, by_text
 from hardgate.report.site.cases.escapes import decoded
 from hardgate.report.site.cases.painting import Painted
-from hardgate.report.site.cases.passages import ANSWER, CODE, LOG, Passage, excerpt
+from hardgate.report.site.cases.passages import ANSWER, CODE, LOG, PROMPT, Passage, excerpt
 from hardgate.report.site.cases.rendered_answer import rendered
 from hardgate.report.site.cases.spotting import DEMANDING, FORBIDDING, narrowed, spots
 from hardgate.report.site.cases.syntax import syntax
@@ -30,6 +32,7 @@ _TOLD_BY_TIMELINE = (
     "trace.skills",
 )
 _LONGEST_TOLD_ERROR = 1000
+_MOST_TURNS, _FOLDED_MESSAGE = 30, 4000
 _WRITTEN, _MOST_WRITTEN = "written:", 20
 _OTHER_NAMES = {"stdout": _OUTPUT, "last_line": _OUTPUT, "verify.last_line": "verify.stdout"}
 
@@ -54,6 +57,8 @@ class Panel(NamedTuple):
 class Evidence(NamedTuple):
     title: str
     panels: Sequence[Panel]
+    said: Sequence[tuple[str, Sequence[Passage]]] = ()
+    """In a turn of a conversation, the user's message under its label."""
 
 
 def evidence(
@@ -66,9 +71,12 @@ def evidence(
 ) -> list[Evidence]:
     new = _texts(after.seen)
     old = _texts(before.seen) if before else new
-    found = []
+    found = list(_turns(before, after))
+    is_told_in_turns = all(side.seen.conversation for side in (before, after) if side)
     for name in new | old:
         was, now = old.get(name, ""), new.get(name, "")
+        if name == _OUTPUT and is_told_in_turns:
+            continue
         if _says_nothing_new(name, was, now, after) or (only_changes and was == now):
             continue
         is_told = has_timeline and name in _TOLD_BY_TIMELINE
@@ -82,6 +90,37 @@ def evidence(
             panels[0] = panels[0]._replace(label=label)
         found.append(Evidence(_title(name), panels))
     return found
+
+
+def _turns(before: Side | None, after: Side) -> Iterator[Evidence]:
+    """Of a long conversation, the later turns are shown only where they matter."""
+    if not after.seen.conversation:
+        return
+    sides = [side for side in (before, after) if side and side.seen.conversation]
+    count = max(len(side.seen.conversation) for side in sides)
+    for number in range(1, count + 1):
+        old, new = _in_turn(sides[0], number), _in_turn(after, number)
+        was, now = old.seen.text, new.seen.text
+        if _MOST_TURNS < number < count and was == now and not new.unmet:
+            continue
+        panels = _Subject(_OUTPUT, was, now, old if was != now else None, new).panels()
+        yield Evidence(say("turns.title", n=number), panels, list(_said(sides, number)))
+
+
+def _in_turn(side: Side, number: int) -> Side:
+    """A turn that was not sent has an empty answer."""
+    replies = side.seen.replies[number - 1 :]
+    unmet = [replace(c, at=within_turn(c.at)) for c in side.unmet if c.turn == number]
+    return Side(replies[0] if replies else Observation(), unmet, side.title)
+
+
+def _said(sides: Sequence[Side], number: int) -> Iterator[tuple[str, Sequence[Passage]]]:
+    sent = {s.title: t.message for s in sides for t in s.seen.conversation[number - 1 : number]}
+    labelled = {say("turns.user_of", side=title): text for title, text in sent.items()}
+    if len(sent) == len(sides) and len(set(sent.values())) == 1:
+        labelled = {say("turns.user"): sent[sides[-1].title]}
+    for label, text in labelled.items():
+        yield label, excerpt(Painted(text), PROMPT, _FOLDED_MESSAGE)
 
 
 def _says_nothing_new(name: str, was: str, now: str, after: Side) -> bool:

@@ -53,6 +53,7 @@ class Failure(NamedTuple):
     instead: Markup = Markup()
     """Where there is no value to show, what happened."""
     note: Markup = Markup()
+    turn: int | None = None
 
 
 def failures(
@@ -89,6 +90,7 @@ def _lines(check: CheckResult, seen: Observation | None, has_output: bool) -> It
         _subject(subject_of(check)),
         _rule(check.predicate),
         _shown(check.expected),
+        turn=check.turn,
     )
     if check.missing or (check.actual in (None, "") and _fault(check, seen)):
         yield _without_value(line, check, seen, has_output)
@@ -105,6 +107,7 @@ def _without_value(
     if fault := _fault(check, seen):
         return line._replace(instead=in_words(fault))
     if seen and check.message and check.message.id == "grading.not_json":
+        seen = seen.replies[check.turn - 1] if check.turn and seen.conversation else seen
         if text := (seen.extracted or seen.text).strip():
             return line._replace(actual=_shown(text), note=said)
         if has_output:
@@ -224,7 +227,7 @@ def _is_generated(check: CheckResult) -> bool:
     if check.predicate == "ranking":
         return False
     return predicate in (check.predicate, "each", "all_of") and subject.startswith(
-        (check.at, "output", "$")
+        (check.at, "output", "$", "turns")
     )
 
 

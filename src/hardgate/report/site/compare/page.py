@@ -268,6 +268,7 @@ def _words() -> Json:
             name: str(Message(f"site_compare.subject.{name}"))
             for name in (
                 "output",
+                "turns",
                 "artifact",
                 "error",
                 "exit_code",
