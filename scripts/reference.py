@@ -23,6 +23,7 @@ fit together.
 PATH_SUBJECTS = {
     "$...": "An RFC 9535 JSONPath into the output.",
     "file:PATH": "The text of a file in `tmp`.",
+    "score:NAME": "A score in the log of promptfoo, Inspect or lm-eval.",
 }
 
 

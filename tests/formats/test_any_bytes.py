@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from hardgate.formats.json_files import parse_json
 from hardgate.formats.junit import read_junit
-from hardgate.formats.registry import FORMATS, read_rows
+from hardgate.formats.registry import EVAL_LOGS, FORMATS, read_rows
 from hardgate.formats.source import Source
 from hardgate.formats.yaml_files import dump_yaml, parse_yaml
 from hardgate.model.errors import InputError
@@ -68,7 +68,7 @@ def is_read(kind, path, content):
     return True
 
 
-@pytest.mark.parametrize("kind", sorted(FORMATS.keys() - {"xlsx"}))
+@pytest.mark.parametrize("kind", sorted(FORMATS.keys() - {"xlsx", *EVAL_LOGS}))
 def test_damaged_text(kind, tmp_path):
     chance, sample = random.Random(kind), SAMPLES[kind].encode()
     assert is_read(kind, tmp_path / "f", sample)

@@ -4,7 +4,7 @@ from hardgate.formats.registry import FORMATS, formats_for, recorded_format
 from hardgate.model.errors import InputError
 
 
-@pytest.mark.parametrize("name", formats_for("recording"))
+@pytest.mark.parametrize("name", [n for n in formats_for("recording") if FORMATS[n].suffixes])
 def test_each_suffix_names_its_recording(name):
     assert {recorded_format({"file": f"a.{suffix}"}) for suffix in FORMATS[name].suffixes} == {name}
 

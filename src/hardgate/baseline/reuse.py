@@ -53,6 +53,7 @@ class StoredSuite(NamedTuple):
                 case.result.trial_count,
                 case.result.status == "skipped",
                 case.category and real.get(case.category, case.category),
+                definition=case.definition,
             )
             for case in self.cases()
         ]

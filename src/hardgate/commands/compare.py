@@ -146,6 +146,7 @@ def _pair(runs: Sequence[Run], candidate: Run, at_hand: Callable[[], list[Run]])
 def _terms(case: CaseReport) -> str:
     """Empty under `store: status`, which keeps no digest."""
     labels = [case.category, case.scenario, sorted(case.tags), bool(case.known_miss)]
+    labels += [case.definition.digest] if case.definition else []
     return case.digest and digest([case.digest, labels])
 
 

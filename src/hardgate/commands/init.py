@@ -6,27 +6,39 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from hardgate.commands.found_skills import VENDORS, SkillsLayout, agent_of, find_skills
+from hardgate.commands.found_evals import find_evals
+from hardgate.commands.found_evals.found import RESULTS_SUFFIX, FoundEvals, results_folder
+from hardgate.commands.found_skills import VENDORS, agent_of, find_skills
 from hardgate.commands.found_tests import find_tests
 from hardgate.commands.found_tests.project import (
     REPORT_SUFFIX,
     SUITES_FOLDER,
     FoundTests,
+    Project,
+    list_files,
     report_of,
 )
 from hardgate.commands.lock_files import Install, find_installs
 from hardgate.commands.showing import print_lines
+from hardgate.commands.starter_suites import (
+    SCHEMA,
+    evals_suite,
+    skills_suite,
+    starter_suite,
+    tests_suite,
+)
 from hardgate.github.starter_workflows import (
     UNKNOWN_ACTION,
     AgentStep,
     action_at,
+    secret_variable,
     starter_workflows,
 )
 from hardgate.messages import Keyword, Message, Name
@@ -38,14 +50,9 @@ from hardgate.store.git import Repository, find_repository
 from hardgate.suite.schema import suite_schema
 from hardgate.targets.agent.target import AGENTS
 
-_SCHEMA = ".hardgate/suite.schema.json"
 _OWNED = ("/.hardgate/", "/.github/")
 _CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _OWNER = re.compile(r"@[\w.-]+(/[\w.-]+)?|[\w.+-]+@[\w.-]+", re.ASCII)
-_CODEX_ADVICE = (
-    "# Codex may show its model only a skill's name. To test descriptions too, give `target`\n"
-    "#   args: [--disable, omit_skill_descriptions]\n"
-)
 
 
 class _Suites(NamedTuple):
@@ -56,6 +63,8 @@ class _Suites(NamedTuple):
     agent: str
     """The one that runs the repository's skills, if any does."""
     skill_steps: list[Message]
+    evals: list[FoundEvals]
+    """Of other tools."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -74,7 +83,7 @@ def execute(arguments: argparse.Namespace) -> int:
     repository = find_repository(next(p for p in (folder, *folder.parents) if p.is_dir()))
     root = repository.root if repository else folder
     suites = _suites(folder, root, repository, arguments.agent)
-    wanted, installs, tests, name, _ = suites
+    wanted, name = suites.files, suites.agent
     agent = AgentStep(AGENTS[name].package, VENDORS[name].key) if name else None
     workflows = starter_workflows(
         arguments.action or _own_action() or UNKNOWN_ACTION,
@@ -82,8 +91,10 @@ def execute(arguments: argparse.Namespace) -> int:
         shards=arguments.shards,
         fork_comments=arguments.fork_comments,
         agent=agent,
+        installs=list(dict.fromkeys(each.install for each in suites.evals if each.install)),
+        keys=[key for each in suites.evals for key in each.keys],
     )
-    wanted[root / _SCHEMA] = json.dumps(suite_schema(), indent=1, ensure_ascii=False) + "\n"
+    wanted[root / SCHEMA] = json.dumps(suite_schema(), indent=1, ensure_ascii=False) + "\n"
     wanted |= {root / ".github/workflows" / name: text for name, text in workflows.items()}
     owners = "".join(f"{path} {owner or '@YOUR_ORG/maintainers'}\n" for path in _OWNED)
     # GitHub reads only the first that it finds, so a new one could switch off an old one.
@@ -94,7 +105,7 @@ def execute(arguments: argparse.Namespace) -> int:
     written = [os.path.relpath(path) for path, text in wanted.items() if _create(path, text)]
     kept = [name for name in map(os.path.relpath, wanted) if name not in written]
 
-    steps = [*suites.skill_steps, *_first_steps(installs, tests, folder, repository)]
+    steps = [*suites.skill_steps, *_first_steps(suites, folder, repository)]
     gate = root / ".github/workflows/hardgate.yml"
     asked = [Keyword(f"--{flag}") for flag in ("action", "shards") if vars(arguments)[flag]]
     if asked and not _holds(gate, wanted[gate]):
@@ -105,13 +116,14 @@ def execute(arguments: argparse.Namespace) -> int:
         steps.append(Message("commands.init.skills.add_step", **lines))
     if agent:
         steps.append(Message("commands.init.skills.add_secret", key=Keyword(agent.key)))
+    steps += _workflow_steps(suites.evals, gate)
     if any(_holds(gate.with_name(name), UNKNOWN_ACTION) for name in workflows):
         steps.append(Message("commands.init.name_action", placeholder=Keyword(UNKNOWN_ACTION)))
     steps += [Message("commands.init.require_check"), Message("commands.init.choose_pages")]
     if not writes_owners:
         steps.append(Message("commands.init.add_owners", lines=owners.rstrip()))
     steps.append(Message("commands.init.require_review"))
-    setup = list(_explained(installs))
+    setup = list(_explained(suites.installs))
     if arguments.json:
         print(dump({"written": written, "kept": kept, "next": steps, "setup": setup}).decode())
     else:
@@ -137,27 +149,35 @@ def _suites(folder: Path, root: Path, repository: Repository | None, asked: str 
     """`asked` is the value of --agent."""
     home = folder / SUITES_FOLDER
     starter, installs = home / "starter.eval.yml", find_installs(home, root, repository)
-    found = {
-        home / f"{t.runner}.eval.yml": t for t in find_tests(home.parent, repository, installs)
-    }
+    project = Project(folder, root, list_files(folder, repository), installs)
+    found = {home / f"{tests.runner}.eval.yml": tests for tests in find_tests(project)}
+    evals = {home / f"{each.name}.eval.yml": each for each in find_evals(project)}
     suites = repository.list_files(root, SUFFIXES) if repository else []
-    own = [path for path in suites if path != starter and path not in found]
+    own = [path for path in suites if path not in (starter, *found, *evals)]
     skills, agent, skill_steps = _skills(
-        folder, root, own, asked, is_program=bool(installs or found)
+        folder, root, own, asked, is_program=bool(installs or found or evals)
     )
     if any(re.search(rb"(?i)junit|\.xml\b", path.read_bytes()) for path in own):
         found = {}  # Its tests have a suite already.
     # A project that has suites of its own gets no starter.
-    files = {} if own or skills else _starter_suite(starter, root, installs)
-    files |= {path: _tests_suite(t, path, root, installs) for path, t in found.items() if t.command}
+    files = {} if own or skills or evals else starter_suite(starter, root, installs)
+    files |= {path: tests_suite(t, path, root, installs) for path, t in found.items() if t.command}
+    evals = {path: each for path, each in evals.items() if not _has_suite(each, own)}
+    files |= {path: evals_suite(each, path, root, installs) for path, each in evals.items()}
     is_new = any(path.name.endswith(SUFFIXES) and not os.path.lexists(path) for path in files)
     ignored = "/.venv/\n" * any(install.made.parent == home for install in installs)
     # Also for tests that cannot be run yet, as this file is written only once.
     ignored += f"/*{REPORT_SUFFIX}\n" * bool(found)
+    ignored += f"/*{RESULTS_SUFFIX}/\n" * bool(evals)
     if files and ignored:
         files[home / ".gitignore"] = ignored
     tests = [each for path, each in found.items() if not os.path.lexists(path)]
-    return _Suites(files | skills, installs if is_new else [], tests, agent, skill_steps)
+    fresh = [each for path, each in evals.items() if not os.path.lexists(path)]
+    return _Suites(files | skills, installs if is_new else [], tests, agent, skill_steps, fresh)
+
+
+def _has_suite(evals: FoundEvals, own: list[Path]) -> bool:
+    return any(re.search(rf"format\W+{evals.format}\b".encode(), p.read_bytes()) for p in own)
 
 
 def _skills(
@@ -184,84 +204,7 @@ def _skills(
         path = Name(os.path.relpath(layout.first / "evals/evals.json"))
         steps.append(Message("commands.init.skills.write_evals", path=path))
     steps.append(Message("commands.init.skills.plan"))
-    return {suite: _skills_suite(layout, agent, suite, root)}, agent, steps
-
-
-def _skills_suite(layout: SkillsLayout, agent: str, suite: Path, root: Path) -> str:
-    [first, *others], vendor = layout.globs, VENDORS[agent]
-    only = (
-        first
-        if re.fullmatch(r"\.?[a-z][\w.-]*(/[\w.*-]+)+", first)
-        else json.dumps(first, ensure_ascii=False)
-    )
-    quoted = json.dumps(layout.globs, ensure_ascii=False)
-    return _filled(
-        "skills.yml",
-        suite,
-        root,
-        [],
-        (),
-        SKILLS=quoted if others else only,
-        AGENT=agent,
-        ADVICE=_CODEX_ADVICE * (agent == "codex"),
-        PROVIDER=vendor.provider,
-        JUDGE=vendor.judge,
-        CONTROL="control: true # also run each task without its skill\n" * layout.has_tasks,
-        THRESHOLDS=", ".join(layout.thresholds),
-        BUDGET=str(layout.budget),
-        LINT="" if layout.passes_lint else "# Turn this on once `--layer lint` passes.\n# ",
-    )
-
-
-def _starter_suite(suite: Path, root: Path, installs: list[Install]) -> dict[Path, str]:
-    python = next((one.python for one in installs if one.python), "python3")
-    text = _filled("suite.yml", suite, root, installs, (), PYTHON=python)
-    return {suite: text, suite.with_name("starter_program.py"): _template("program.py")}
-
-
-def _tests_suite(tests: FoundTests, suite: Path, root: Path, installs: list[Install]) -> str:
-    env = "".join(f"    {name}: {json.dumps(value)}\n" for name, value in tests.env.items())
-    return _filled(
-        "tests.yml",
-        suite,
-        root,
-        installs,
-        tests.setup,
-        RUNNER=tests.runner,
-        ENV=env and f"  env:\n{env}",
-        COMMAND=_as_list(tests.command),
-        REPORT=report_of(tests.runner),
-        GUARDED="".join(f"  - {_as_yaml(f'../{glob}')}\n" for glob in tests.guarded),
-    )
-
-
-def _filled(
-    name: str,
-    suite: Path,
-    root: Path,
-    installs: list[Install],
-    more_setup: Iterable[Sequence[str]],
-    **parts: str,
-) -> str:
-    """Every suite starts its `setup` alike, so that a run installs just once."""
-    commands = [*(command for install in installs for command in install.commands), *more_setup]
-    setup = "".join(f"    - {_as_list(command)}\n" for command in commands)
-    heading = "  setup: # run once in each tree under test, in this file's folder\n"
-    parts["SETUP"] = setup and heading + setup
-    parts["SCHEMA"] = os.path.relpath(root / _SCHEMA, suite.parent)
-    return re.sub(r"__([A-Z]+)__", lambda found: parts[found[1]], _template(name))
-
-
-def _template(name: str) -> str:
-    return (resources.files("hardgate.commands") / "starter" / name).read_text("utf-8")
-
-
-def _as_list(words: Iterable[str]) -> str:
-    return f"[{', '.join(map(_as_yaml, words))}]"
-
-
-def _as_yaml(word: str) -> str:
-    return word if re.fullmatch(r"[\w./=-]+", word) else json.dumps(word, ensure_ascii=False)
+    return {suite: skills_suite(layout, agent, suite, root)}, agent, steps
 
 
 def _explained(installs: list[Install]) -> Iterator[Message]:
@@ -277,9 +220,8 @@ def _explained(installs: list[Install]) -> Iterator[Message]:
         yield Message("commands.init.why_setup")
 
 
-def _first_steps(
-    installs: list[Install], tests: list[FoundTests], folder: Path, repository: Repository | None
-) -> Iterator[Message]:
+def _first_steps(suites: _Suites, folder: Path, repository: Repository | None) -> Iterator[Message]:
+    installs, tests = suites.installs, suites.tests
     for install in installs:
         if not shutil.which(program := install.commands[0][0]):
             yield Message("commands.init.install", tool=install.tool or Keyword(program))
@@ -291,9 +233,39 @@ def _first_steps(
     for report in (folder / report_of(each.runner) for each in runnable):
         if repository and not repository.ignores(report):
             yield Message("commands.init.tests.ignore", path=Name(os.path.relpath(report)))
-    yield Message("commands.init.tests.run" if runnable else "commands.init.run")
+    yield from _evals_steps(suites.evals, folder, repository)
+    if runnable or not suites.evals:
+        yield Message("commands.init.tests.run" if runnable else "commands.init.run")
     yield from (step for each in runnable for step in each.steps)
     yield from (Message("commands.init.add_step", tool=one.tool) for one in installs if one.tool)
+
+
+def _evals_steps(
+    evals: list[FoundEvals], folder: Path, repository: Repository | None
+) -> Iterator[Message]:
+    absent = (each.install for each in evals if not shutil.which(each.command[0]))
+    for command in dict.fromkeys(filter(None, absent)):
+        yield Message("eval_log.init.install", command=Keyword(command))
+    for each in evals:
+        yield from each.steps
+        results = folder / results_folder(each.name)
+        if repository and not repository.ignores(results / "any"):
+            yield Message("eval_log.init.ignore", path=Name(os.path.relpath(results)))
+    if evals and repository and (folder / ".env").is_file() and repository.ignores(folder / ".env"):
+        yield Message("eval_log.init.export")
+    if evals:
+        yield Message("eval_log.init.run")
+
+
+def _workflow_steps(evals: list[FoundEvals], gate: Path) -> Iterator[Message]:
+    """A workflow that was there already has neither the tools nor their keys."""
+    for command in dict.fromkeys(each.install for each in evals):
+        if command and not _holds(gate, command):
+            yield Message("eval_log.init.add_step", command=Keyword(command))
+    for key in dict.fromkeys(key for each in evals for key in each.keys):
+        if not _holds(gate, key):
+            yield Message("eval_log.init.add_key", variable=Keyword(secret_variable(key)))
+        yield Message("commands.init.skills.add_secret", key=Keyword(key))
 
 
 def _create(path: Path, text: str) -> bool:

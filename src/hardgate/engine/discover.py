@@ -53,7 +53,10 @@ def _with_baseline(
                 titles = guarded[earlier.suite.path, suite.name].renamed_titles
                 earlier = earlier._replace(renamed_titles=titles)
             if earlier.suite and suite.finds_cases and is_untouched(suite, loaded):
-                found = [RecordedCase(c.id, 1, bool(c.skip), c.category) for c in suite.cases]
+                found = [
+                    RecordedCase(c.id, 1, bool(c.skip), c.category, definition=c.definition)
+                    for c in suite.cases
+                ]
                 paired[suite.name] = earlier._replace(suite=tree.load(earlier.suite, found))
             else:
                 paired[suite.name] = _earlier(earlier, suite, chosen[suite.name], tree, runtime)

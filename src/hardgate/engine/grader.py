@@ -64,6 +64,8 @@ class Grader:
 
         if seen.verify and not (suite.spec.verify or "verify" in case.given):
             seen = replace(seen, verify=None)
+        if seen.asked is not None:
+            given, seen = Input(request=seen.asked), replace(seen, asked=None)
         checks = case.checks
         if any(check.source for check in checks):
             checks = tuple(self._rendered(case, self.scope(case, context, artifact_of(seen)), seen))

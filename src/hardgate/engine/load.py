@@ -166,7 +166,10 @@ def _with_baseline(loaded: Loaded, stack: ExitStack) -> Loaded:
 
 def _stored(runs: StoredRuns, earlier: BaselineSuite) -> StoredSuite | None:
     old = earlier.suite
-    return runs.find(old) if old and not (old.policy.noisy or old.spec.store == "status") else None
+    if old is None or old.spec.store == "status":
+        return None
+    # A noisy baseline is run afresh, unless there is no command to run.
+    return runs.find(old) if old.is_fixed_recording or not old.policy.noisy else None
 
 
 def _impacts(loaded: Loaded, baseline: Baseline, runs: StoredRuns) -> dict[str, Impact]:

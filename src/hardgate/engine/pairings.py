@@ -50,7 +50,10 @@ def jobs_for(plan: SuitePlan, to_regrade: Run | None) -> Iterator[Job]:
     if not baseline.problem:
         edited = {id_: case for id_, case in shared.items() if id_ in baseline.comparison.edited}
         yield from _on_baseline(plan, baseline, old, edited, unaffected)
-        yield from (unaffected_earlier, as_it_was)
+        yield unaffected_earlier
+        if old.is_eval_log:
+            yield _reuse(as_it_was, baseline.earlier_cases, baseline)
+        yield as_it_was
     tried = _earlier_suite(baseline, old)
     yield tried
     if new.policy.noisy and not (new.target.kind.is_recorded or old.target.kind.is_recorded):
@@ -158,12 +161,13 @@ def _reuse(job: Job, cases: Sequence[Case], baseline: BaselinePlan) -> Job:
     """A suite that carries results over has chosen to trust stored ones, a judge's and a noisy
     target's too. What would block is still run again."""
     (new, old, _), trusted = job.pairing, baseline.impact and baseline.impact.stored
-    stored = None if new.policy.noisy else baseline.stored
+    stored = None if new.policy.noisy and not old.is_fixed_recording else baseline.stored
     if trusted and not new.target.kind.is_recorded:
         stored = trusted
     if not stored or (reads_times(new) and not old.is_fixed_recording):
         return job
-    unedited = (case for case in cases if case.id not in baseline.comparison.edited)
+    # Each side's log is judged by its own assertions, so an edit of those changes no stored result.
+    unedited = (c for c in cases if c.definition or c.id not in baseline.comparison.edited)
     steady = (c for c in unedited if is_steady(c) or (trusted and not is_reviewed(c)))
     # One failure would make the whole recording again, so that waits until it matters.
     stored = stored._replace(passed=stored.passed or new.target.kind.is_recorded)

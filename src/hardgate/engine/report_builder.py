@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from hardgate.baseline.reuse import reads_times, vars_digest
@@ -144,6 +145,7 @@ class _SuiteBuilder:
                 position=positions[case.id],
                 digest=case.digest + ending,
                 call_digest=case.call_digest + ending,
+                definition=case.definition,
             )
 
     def _briefs(self, role: Role) -> Mapping[str, Result]:
@@ -200,6 +202,8 @@ class _SuiteBuilder:
             role = self._role_of_earlier(case)
             result = self._briefs(role).get(case.id, _UNMEASURED)
             now = self._briefs("candidate").get(case.id)
+            if now and case.definition and result is _UNMEASURED:
+                result = self._same_failure(case, now) or result
             # Only its script might have changed, and most often that changed nothing.
             if now and self._is_unedited(case):
                 # That it cannot run matters only where a file that it names has changed.
@@ -207,6 +211,19 @@ class _SuiteBuilder:
                 if is_idle or _fares_alike(result, now):
                     continue
             yield self._as_it_was(case, result, role)
+
+    def _same_failure(self, case: Case, now: Result) -> Result | None:
+        """Only the other tool can apply its old assertions, but an output that they failed on the
+        baseline would fail them again."""
+        before, new = self._briefs("earlier_baseline").get(case.id), self._inputs.get(case.id)
+        if not (before and case.definition and case.definition.inputs == new):
+            return None
+        is_same = now.output_digest and before.output_digest == now.output_digest
+        return before if is_same and before.status == "fail" else None
+
+    @cached_property
+    def _inputs(self) -> dict[str, str]:
+        return {case.id: case.definition.inputs for case in self._suite.cases if case.definition}
 
     def _role_of_earlier(self, case: Case) -> Role:
         """A removed test cannot be run by itself, but its file can."""

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from hardgate.baseline.own_code import NotOwnCodeError
-from hardgate.baseline.reuse import agrees, is_timed
+from hardgate.baseline.reuse import agrees, is_timed, vars_digest
 from hardgate.decision.conclusion import moves_too_far, rests_on_failures
 from hardgate.decision.unknowns import why_unknown
 from hardgate.engine.job_runner import JobRunner
@@ -40,10 +40,19 @@ class StoredBaseline:
         assert job.stored
         unsure = _namesakes(job) if job.stored.has_older_rules else ()
         cases = tuple(case for case in job.cases if case.id not in self._jobs.shared[job.suite])
-        for case, stored in stored_versions(job._replace(cases=cases), self._masker):
+        job, old = job._replace(cases=cases), job.pairing.target
+        # Such a log is seldom in git, so the history may hold the baseline's only copy.
+        regrades = old.is_eval_log and old.is_fixed_recording
+        ending = vars_digest(job.pairing.cases, self._masker)
+        for case, stored in stored_versions(job, self._masker, any_checks=regrades):
             if stored.result.status != "pass" and shared_name(case.id) in unsure:
                 continue
-            if result := self._usable(job, case, stored.result):
+            if stored.digest == case.digest + ending:
+                result = self._usable(job, case, stored.result)
+            else:
+                grader = self._jobs.runtime.grader(job.pairing.cases)
+                result = regraded(grader, case, stored.result, self._masker)
+            if result:
                 self._jobs.add(job, case, redact(result, self._redaction))
                 self.reused[job.suite].add(case.id)
 
@@ -57,7 +66,9 @@ class StoredBaseline:
         if job.pairing.target.is_fixed_recording:
             grader = self._jobs.runtime.grader(job.pairing.cases)
             result = result or regraded(grader, case, stored, self._masker)
-            return result if result and result.status in ("pass", "fail") else None
+            # An error in a log is an unknown result, and the file would give no other.
+            is_final = job.pairing.target.is_eval_log
+            return result if result and (is_final or result.status in ("pass", "fail")) else None
         if is_timed(case):
             result = agreed
         return replace(result, durations=()) if result and job.stored.is_sound(result) else None

@@ -11,15 +11,20 @@ from hardgate.model.suite import Case
 from hardgate.redaction.masking import Masker
 
 
-def stored_versions(job: Job, masker: Masker) -> Iterator[tuple[Case, CaseReport]]:
-    """Each case that the job's stored run holds just as it is now."""
+def stored_versions(
+    job: Job, masker: Masker, *, any_checks: bool = False
+) -> Iterator[tuple[Case, CaseReport]]:
+    """Each case that the job's stored run holds just as it is now, or with `any_checks`."""
     own_ids = {case.id: case.own_id for case in job.pairing.target.cases}
     wanted = {masker.name(own_ids[case.id]): case for case in job.cases if case.id in own_ids}
     ending = vars_digest(job.pairing.cases, masker)
     # What a damaged run still gave is sound, and the rest is run.
     with suppress(InputError):
         for stored in job.stored.cases() if job.stored and wanted else ():
-            if (case := wanted.get(stored.id)) and stored.digest == case.digest + ending:
+            if (case := wanted.get(stored.id)) and (
+                stored.digest == case.digest + ending
+                or (any_checks and stored.call_digest == case.call_digest + ending)
+            ):
                 yield case, stored
 
 

@@ -1,9 +1,9 @@
 """The formats of case files and recordings, and their rows whatever the format."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import islice
 from pkgutil import resolve_name
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from hardgate.formats.source import Source, collector_paused, suffix_of
 from hardgate.formats.trec import holds_qrels
@@ -18,7 +18,7 @@ Role = Literal["cases", "recording"]
 
 class Format(NamedTuple):
     reader: str
-    """Loaded on first use. It gives rows, but for JUnit, where it gives tests by id."""
+    """Loaded on first use. It gives rows, but for JUnit's tests and the samples of `EVAL_LOGS`."""
     suffixes: tuple[str, ...]
     options: tuple[str, ...] = ("encoding",)
     roles: tuple[Role, ...] = ("cases", "recording")
@@ -35,7 +35,11 @@ FORMATS: Mapping[str, Format] = {
     "markdown": Format("markdown_cases:read_markdown", ("md", "markdown"), roles=("cases",)),
     "trec": Format("trec:read_run", ("trec", "run"), roles=("recording",)),
     "junit": Format("junit:read_junit", ("xml",), roles=("recording",)),
+    "promptfoo": Format("eval_logs.promptfoo:read", (), (), roles=("recording",)),
+    "inspect": Format("eval_logs.inspect_ai:read", ("eval",), (), roles=("recording",)),
+    "lm-eval": Format("eval_logs.lm_eval:read", (), (), roles=("recording",)),
 }
+EVAL_LOGS = frozenset(name for name, each in FORMATS.items() if each.reader.startswith("eval_logs"))
 
 
 def formats_for(role: Role) -> list[str]:
@@ -79,13 +83,19 @@ def _by_suffix(file: str, known: list[str]) -> str | None:
     return next((name for name in known if suffix_of(file) in FORMATS[name].suffixes), None)
 
 
-def read_rows(source: Source, format: str) -> list[Row]:
-    """At least one row."""
+def reader_of(source: Source, format: str) -> Callable[..., Any]:
+    """Refuses the options that the format has no use for."""
     for option in ("at", "sheet", "encoding", "column_names"):
         if getattr(source, option) is not None and option not in FORMATS[format].options:
             message = Message("formats.idle_option", option=Keyword(option), format=Keyword(format))
             raise source.refuse(message)
-    reader = resolve_name(f"{__package__}.{FORMATS[format].reader}")
+    reader: Callable[..., Any] = resolve_name(f"{__package__}.{FORMATS[format].reader}")
+    return reader
+
+
+def read_rows(source: Source, format: str) -> list[Row]:
+    """At least one row."""
+    reader = reader_of(source, format)
     with collector_paused():
         rows = list(islice(reader(source), limits.CASES + 1))
     if not rows:

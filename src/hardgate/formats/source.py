@@ -3,14 +3,15 @@
 import codecs
 import gc
 import gzip
-import io
 import logging
+import math
 import stat
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from hardgate.messages import Message, Name
 from hardgate.model import limits
@@ -22,7 +23,7 @@ WEAK_GUESS = "formats.weak_guess"
 _TELLING_CHARACTERS = 8
 GZIP = b"\x1f\x8b"
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
-_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # It warns of what `decode` refuses, and of every empty file.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
@@ -62,23 +63,47 @@ class Source:
 
 def read_bytes(path: Path, shown: str) -> bytes:
     """The content, unzipped if it is gzipped."""
+    with open_binary(path, shown, limits.FILE_BYTES) as file:
+        content = (
+            file.read(limits.FILE_BYTES + 1) if isinstance(file, gzip.GzipFile) else file.read()
+        )
+    if len(content) > limits.FILE_BYTES:
+        raise too_large(shown)
+    return content
+
+
+@contextmanager
+def open_binary(path: Path, shown: str, limit: float = math.inf) -> Iterator[BinaryIO]:
+    """It unzips a gzipped file as it is read."""
+    place = Location(shown)
+    with _opened(path, shown, limit) as file:
+        start = file.read(len(LFS_POINTER))
+        if start == LFS_POINTER:
+            raise refuse("unreadable_file", Message("formats.lfs_pointer"), place=place)
+        file.seek(0)
+        try:
+            yield cast(BinaryIO, gzip.GzipFile(fileobj=file)) if start.startswith(GZIP) else file
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            if not start.startswith(GZIP):
+                raise
+            raise refuse("unreadable_file", Message("formats.bad_gzip"), place=place) from None
+
+
+def _opened(path: Path, shown: str, limit: float) -> BinaryIO:
     place = Location(shown)
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise refuse("unreadable_file", Message("formats.not_regular"), place=place)
-        if status.st_size > limits.FILE_BYTES:
+        if status.st_size > limit:
             raise too_large(shown)
-        content = path.read_bytes()
+        return path.open("rb")
     except (FileNotFoundError, NotADirectoryError, ValueError):
         message = Message("formats.no_file", path=Name(shown))
         raise refuse("missing_file", message, place=place) from None
     except OSError as error:
         message = Message("formats.unreadable", cause=str(error.strerror))
         raise refuse("unreadable_file", message, place=place) from None
-    if content.startswith(LFS_POINTER):
-        raise refuse("unreadable_file", Message("formats.lfs_pointer"), place=place)
-    return _unzip(content, shown) if content.startswith(GZIP) else content
 
 
 def decode(
@@ -90,8 +115,8 @@ def decode(
     """
     from bs4 import UnicodeDammit
 
-    if content.startswith((_ZIP, _OLD_OFFICE)):
-        message = Message("formats.zip" if content.startswith(_ZIP) else "formats.old_office")
+    if content.startswith((ZIP, _OLD_OFFICE)):
+        message = Message("formats.zip" if content.startswith(ZIP) else "formats.old_office")
         raise refuse("bad_encoding", message, place=Location(shown))
     read = UnicodeDammit(content, user_encodings=[encoding or "utf-8"])
     text, known = read.unicode_markup or "", read.detector.sniffed_encoding or encoding
@@ -172,14 +197,3 @@ def _undecodable(content: bytes, encoding: str, shown: str) -> InputError:
     except (LookupError, ValueError):
         pass
     return refuse("bad_encoding", message, place=Location(shown, line))
-
-
-def _unzip(content: bytes, shown: str) -> bytes:
-    try:
-        unzipped = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.FILE_BYTES + 1)
-    except (OSError, EOFError, zlib.error):
-        message = Message("formats.bad_gzip")
-        raise refuse("unreadable_file", message, place=Location(shown)) from None
-    if len(unzipped) > limits.FILE_BYTES:
-        raise too_large(shown)
-    return unzipped

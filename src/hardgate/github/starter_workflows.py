@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -23,6 +24,10 @@ _INSTALL = """\
       - name: Install the agent
         run: {command} # zizmor: ignore[adhoc-packages]
 """
+_INSTALL_TOOL = """\
+      # Its newest version. To hold it still, add it to your project's lock file instead.
+      - run: {command} # zizmor: ignore[adhoc-packages]
+"""
 
 
 class AgentStep(NamedTuple):
@@ -38,7 +43,11 @@ class AgentStep(NamedTuple):
 
     @property
     def variable(self) -> str:
-        return f"{self.key}: ${{{{ secrets.{self.key} }}}}"
+        return secret_variable(self.key)
+
+
+def secret_variable(name: str) -> str:
+    return f"{name}: ${{{{ secrets.{name} }}}}"
 
 
 def action_at(url: str, commit: str) -> str | None:
@@ -54,8 +63,10 @@ def starter_workflows(
     shards: int | None,
     fork_comments: bool,
     agent: AgentStep | None = None,
+    installs: Sequence[str] = (),
+    keys: Sequence[str] = (),
 ) -> dict[str, str]:
-    """Each one's text, by its file name."""
+    """Each one's text, by its file name. `installs` and `keys` are what other eval tools need."""
     if not _ACTION.fullmatch(action):
         raise refuse("bad_argument", Message("github.bad_action", action=Name(action)))
     if shards is not None and not 2 <= shards <= _MOST_SHARDS:
@@ -73,8 +84,12 @@ def starter_workflows(
             "MINUTES": "240",
             "SCHEDULE": _WEEKLY,
             "INSTALL": _INSTALL.format(command=agent.command),
-            "ENV": f"        env:\n          {agent.variable}\n",
         }
+    values["INSTALL"] += "".join(_INSTALL_TOOL.format(command=command) for command in installs)
+    if secrets := dict.fromkeys([*([agent.key] if agent else []), *keys]):
+        values["ENV"] = "        env:\n" + "".join(
+            f"{' ' * 10}{secret_variable(k)}\n" for k in secrets
+        )
     templates = {"hardgate.yml": "sharded.yml" if shards else "gate.yml"}
     if fork_comments:
         templates["hardgate-fork-comment.yml"] = "fork-comment.yml"

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
-from hardgate.grading import implied, rankings, recordings
+from hardgate.grading import implied, rankings, recordings, scores
 from hardgate.grading.checks import label, parts
 from hardgate.grading.evaluate import Ask, evaluate
 from hardgate.grading.patterns import UnjudgedError
@@ -56,6 +56,7 @@ def grade(
         return _unjudged(case, checks, subjects, error.message)
     if ranked:
         results.append(rankings.hit_check(suite.rankings[0], ranked[0], case.layer))
+    results += scores.verdicts(case, [check for check, _ in pairs], observation)
     broken = crash or _verify_failure(verified)
     if broken:
         of_verify = (

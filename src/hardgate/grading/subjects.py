@@ -17,6 +17,7 @@ from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import refuse, suggestion
 from hardgate.model.limits import NESTING
 from hardgate.model.observation import Observation, Trace
+from hardgate.model.scores import SCORE
 from hardgate.model.values import Json, is_number, nests_deeper
 
 Kind = Literal[
@@ -154,6 +155,14 @@ def _tools(trace: Trace | None) -> Subject:
     return Subject([{"name": call.name, "arguments": call.arguments} for call in calls], "tools")
 
 
+def _score(name: str, seen: Observation) -> Subject:
+    """A score that was not given is no low score, so no check on it can be judged."""
+    found = [s.value for s in seen.scores or () if s.name == name and s.value is not None]
+    if not found:
+        raise UnjudgedError(Message("eval_log.no_score", score=Name(name)))
+    return Subject(found[-1])
+
+
 Reader = Callable[[Observation], Subject]
 
 
@@ -241,6 +250,8 @@ def validate_subject(at: str) -> None:
         path = at.removeprefix(FILE)
         if not path or path.startswith("/") or ".." in path.split("/"):
             raise refuse("bad_subject", Message("grading.file_outside", at=Name(at)))
+    elif at.startswith(SCORE) and at != SCORE:
+        return
     elif at not in SUBJECTS:
         known = [Keyword(name) for name in SUBJECTS]
         message = Message("grading.unknown_subject", at=Name(at), subjects=known)
@@ -291,6 +302,8 @@ class Subjects:
             return self.of_turn(number).at(inner) if number else no_turn(self.observation)
         if name.startswith("$"):
             return query(name, self.document)
+        if name.startswith(SCORE):
+            return _score(name.removeprefix(SCORE), self.observation)
         if name.startswith(FILE):
             text = (self.observation.file_texts or {}).get(name.removeprefix(FILE))
             if text is None:

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from hardgate.messages import Message
 from hardgate.model.disclosure import Bounded, Named, Own, Private
 from hardgate.model.limits import DEFAULT_STREAM_BYTES, DEFAULT_TIMEOUT
+from hardgate.model.scores import Score
 from hardgate.model.values import Json
 
 Fault = Literal["timeout", "crash", "overflow", "not_started", "unavailable"]
@@ -163,6 +164,10 @@ class Observation:
     agent: AgentVersion | None = None
     fired: bool | None = None
     """Whether the agent used the case's own skill."""
+    scores: tuple[Score, ...] | None = None
+    """Those that another eval tool gave it."""
+    asked: Json = None
+    """What that tool's log gives as the input. It is stored as the result's `input`."""
     lint: Named[Mapping[str, tuple[Message, ...]]] | None = None
     """For a skill's lint, what breaks each rule."""
     artifact: Artifact | None = None

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 from hardgate.messages import Message
 from hardgate.model.errors import Doubts, InputError
 from hardgate.model.observation import Call, Observation
+from hardgate.model.scores import Definition
 from hardgate.model.suite import Case
 from hardgate.model.values import Json
 
@@ -28,6 +29,8 @@ class RecordedCase(NamedTuple):
     category: str | None = None
     unread_columns: tuple[str, ...] = ()
     """Of a file of outputs: those that no role reads."""
+    definition: Definition | None = None
+    """Of a sample in another tool's log."""
 
 
 class Recording(Target, Protocol):

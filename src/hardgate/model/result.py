@@ -8,6 +8,7 @@ from hardgate.messages import Message
 from hardgate.model.disclosure import Bounded, Id, Named, Own, Private, Prose, Unpublished
 from hardgate.model.observation import AgentVersion, Observation
 from hardgate.model.policy import KnownMiss
+from hardgate.model.scores import Definition
 from hardgate.model.values import Json
 
 Status = Literal["pass", "fail", "error", "invalid", "skipped"]
@@ -230,6 +231,8 @@ class CaseReport:
     """Of all that can change its result, but for the code and `target`."""
     call_digest: Private[Own[str]] = ""
     """Of all that it gives to the target."""
+    definition: Unpublished[Definition | None] = None
+    """For a sample of another tool's log."""
 
     @property
     def known_baseline(self) -> Result | None:

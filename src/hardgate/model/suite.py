@@ -12,6 +12,7 @@ from hardgate.model.errors import NOWHERE, Diagnostic, Location
 from hardgate.model.keys import keys_of
 from hardgate.model.located import place_at
 from hardgate.model.policy import KnownMiss, Policy
+from hardgate.model.scores import Definition
 from hardgate.model.skills import Skill, SkillCase
 from hardgate.model.spec import SuiteSpec, TargetSpec
 from hardgate.model.values import Json, WrittenWord
@@ -94,6 +95,8 @@ class Case:
     """What its own suite's `target.turns` makes of it."""
     skill: SkillCase | None = None
     """For a case that a skill's evals gave."""
+    definition: Definition | None = None
+    """For a sample of another tool's log. It is no part of `digest`, as that tool applies it."""
     former_id: str | None = None
     """A baseline's case takes the id that the candidate gives it. This is its own."""
     former_suite: str | None = None
@@ -173,6 +176,8 @@ class TargetKind:
     """The model that it calls, whose API key must be masked."""
     is_test_report: Callable[[Settings], bool] = lambda _: False
     """Each case is a test, which must have passed."""
+    is_eval_log: Callable[[Settings], bool] = lambda _: False
+    """Each case is a sample that another tool has defined and scored."""
     skills_folder: Callable[[Settings], str | None] | None = None
     """For a kind that can run an agent: where in `tmp` that looks for a project's skills. It gives
     None where these settings run no agent."""
@@ -270,6 +275,10 @@ class Suite:
     @property
     def is_test_report(self) -> bool:
         return self.target.kind.is_test_report(self.target.settings)
+
+    @property
+    def is_eval_log(self) -> bool:
+        return self.target.kind.is_eval_log(self.target.settings)
 
     @property
     def is_fixed_recording(self) -> bool:

@@ -56,7 +56,7 @@ class CaseBuilder:
             implied.privacy_check(secret, number, suite.place("never_print"))
             for number, secret in enumerate(suite.never_print, 1)
         ]
-        self._are_tests = suite.is_test_report
+        self._are_tests, self._are_scored = suite.is_test_report, suite.is_eval_log
         self._grading = grading_digest(suite)
         self._names = (*suite.vars, *(["routes"] if suite.services else []))
         """A case that misspells one of these would silently get the suite's default."""
@@ -118,7 +118,10 @@ class CaseBuilder:
                 self._by_case.setdefault(diagnostic, []).append(case_id)
             return None
         misspelt = any(key not in preview.used_names | suite.hidden for key in suspects)
-        if not (checks or suite.rankings or misspelt or case.skip) and self._sound:
+        if (
+            not (checks or suite.rankings or misspelt or case.skip or self._are_scored)
+            and self._sound
+        ):
             raise refuse("unchecked_case", Message("suite.unchecked_case", case=Name(case_id)))
         case = replace(
             case,

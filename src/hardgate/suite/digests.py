@@ -70,6 +70,8 @@ def version_of(suite: Suite) -> str:
     rules = [policy.explain, sorted(policy.vary), policy.max_invalid, policy.advisory, policy.noisy]
     inputs = {n: value for n, value in spec.vars.items() if n not in suite.reads.condition_names}
     budget, later = suite.written.get("budget", {}), _later_keys(suite, Digest.VERSION)
+    defined = sorted((c for c in suite.cases if c.definition), key=lambda case: case.id)
+    later += ({c.id: c.definition.digest} for c in defined if c.definition)
     return digest([cases, bounds, needs, rules, inputs, spec.on_demand, budget, *later])[:12]
 
 

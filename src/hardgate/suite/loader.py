@@ -18,7 +18,7 @@ from hardgate.model.located import Row
 from hardgate.model.ports import RecordedCase
 from hardgate.model.spec import Pattern
 from hardgate.model.suite import Case, Reads, Secret, Suite
-from hardgate.model.values import Json, as_text
+from hardgate.model.values import Json, as_text, field_at
 from hardgate.suite import rows
 from hardgate.suite.building import CaseBuilder
 from hardgate.suite.conversations import refuse_unfit_for_turns
@@ -104,13 +104,16 @@ def load_suite(
             vet_answers(with_recorded_columns(cases, found), preview.used_names, document)
         elif mended := mended_rows(cases, preview.used_names, document):
             cases = builder.build_all(mended, overrides)
+    if defined := {each.id: each.definition for each in found if each.definition}:
+        cases = tuple(replace(case, definition=defined.get(case.id)) for case in cases)
     if len(cases) > CASES:
         message = Message("suite.too_many_cases", limit=CASES)
         document.add("limit", message, "cases")
     if not (suite.finds_cases or instead):
         document.diagnostics.extend(idle.values())
         has_source = document.written.get("cases") or suite.spec.skills
-        if not has_source and document.broken <= {"target"}:
+        may_find = field_at(document.written, "target", "recorded") is not None
+        if not (has_source or may_find) and document.broken <= {"target"}:
             message = Message("suite.no_cases", suite=Name(suite.name))
             document.add("empty_suite", message, "cases")
     _refuse_misread_prohibitions(cases, document)
@@ -213,6 +216,8 @@ def _refuse_contradictions(suite: Suite, document: SuiteDocument, trials: int | 
         document.add("bad_value", Message("suite.no_one_judge"), "judge")
     if spec.guarded and not document.broken and suite.is_fixed_recording:
         document.add("bad_value", Message("ratchet.guarded_needs_command"), "guarded")
+    if "cases" in suite.written and not document.broken and suite.is_eval_log:
+        document.add("bad_value", Message("eval_log.own_cases"), "cases")
     for name, service in suite.services.items():
         if ("command" in service) == ("routes" in service):
             document.add("bad_value", Message("suite.no_one_service", name=Name(name)), "services")

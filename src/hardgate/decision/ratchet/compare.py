@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from hardgate.decision.ratchet.case_keys import rule_on_case
+from hardgate.decision.ratchet.definitions import rule_on_definitions
 from hardgate.decision.ratchet.edit_log import NEEDS_OWN_RUN, EditLog, edit_digest
 from hardgate.decision.ratchet.suite_keys import rule_on_suite
 from hardgate.messages import Message, Name
@@ -22,6 +23,7 @@ def compare_suites(
     selected by their old ids, and are not by their new ones."""
     log = EditLog(old, new, files)
     rule_on_suite(log)
+    rule_on_definitions(log)
     _list_renames(log)
     before = {case.id: case for case in old.cases}
     same_vars, added, edited = digest(old.vars) == digest(new.vars), set(), set()

@@ -17,7 +17,9 @@ from hardgate.model.values import Json, as_text, digest
 
 _KEYS = [*keys_of(SuiteSpec).items(), *keys_of(CaseSpec).items()]
 _INPUTS = {"case", "field", "file", "routes", *(name for name, key in _KEYS if key.is_input)}
-NEEDS_OWN_RUN = _INPUTS | {name for name, key in _KEYS if key.rerun}
+DEFINITION = "definition"
+"""The kind of an edit of what another tool's log demands of a case."""
+NEEDS_OWN_RUN = {*_INPUTS, DEFINITION, *(name for name, key in _KEYS if key.rerun)}
 """After these the baseline's case asks something else of the target, so it must be run itself."""
 _MEASURABLE = frozenset(
     {"target", "guarded", "services", "artifact", "verify", "dimensions", "case", "file", "vars"}

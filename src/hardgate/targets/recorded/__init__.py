@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
+from msgspec import UNSET, UnsetType
+
 from hardgate.clients.files import shown_path
 from hardgate.clients.processes import Processes
-from hardgate.formats.registry import recorded_format
+from hardgate.formats.registry import EVAL_LOGS, recorded_format
 from hardgate.formats.source import Source
-from hardgate.messages import Message
+from hardgate.messages import Keyword, Message
 from hardgate.model.errors import refuse
-from hardgate.model.keys import Argv, Text, key
+from hardgate.model.keys import Argv, Labels, Text, key, labels
 from hardgate.model.observation import Call
 from hardgate.model.ports import Recording
 from hardgate.model.spec import TableFile, TargetSpec
@@ -19,6 +21,7 @@ from hardgate.model.suite import Secret, Settings, Suite, TargetKind
 from hardgate.model.values import Json, as_text
 from hardgate.targets.base import changed_settings
 from hardgate.targets.recorded.command import command_failed, regenerated
+from hardgate.targets.recorded.eval_logs import record_log
 from hardgate.targets.recorded.outputs import RecordedOutputs
 from hardgate.targets.recorded.printed import unrecorded_leaks
 from hardgate.targets.recorded.reports import record_tests
@@ -26,12 +29,13 @@ from hardgate.targets.recorded.reports import record_tests
 
 class RecordedFile(TableFile, frozen=True):
     command: Argv = ()
+    scores: Labels | UnsetType = UNSET
 
 
 class RecordedSpec(TargetSpec, frozen=True, kw_only=True):
     recorded: Annotated[
         RecordedFile | Text,
-        key("Outputs that something else made: `file`, `format`, `fields`, `command`."),
+        key("Outputs that something else made: `file`, `format`, `fields`, `command`, `scores`."),
     ]
 
 
@@ -60,6 +64,8 @@ def open_recording(
     source = Source(path, shown_path(path, call.root), **options)
     if kind == "junit":
         return record_tests(source, call, processes, secrets, mixed=mixed)
+    if kind in EVAL_LOGS:
+        return record_log(source, kind, call, processes, secrets)
     with regenerated(source, call, processes) as run:
         if as_cases and run and run.exit_code and not mixed:
             message = Message("recorded.may_lack_cases", code=run.exit_code)
@@ -79,6 +85,12 @@ def open_recording(
 def _prepare(settings: Settings) -> Settings:
     if isinstance(settings["recorded"], str):
         return {**settings, "recorded": {"file": settings["recorded"]}}
+    recorded = settings["recorded"]
+    if "scores" in recorded and recorded_format(recorded) not in ("inspect", "lm-eval"):
+        raise refuse("bad_target", Message("eval_log.idle_scores"))
+    if "fields" in recorded and (kind := recorded_format(recorded)) in EVAL_LOGS:
+        idle = {"option": Keyword("fields"), "format": Keyword(kind)}
+        raise refuse("bad_target", Message("formats.idle_option", **idle))
     return settings
 
 
@@ -88,6 +100,12 @@ def _weakenings(old: Suite, new: Suite) -> Iterator[tuple[Message, Json]]:
         yield Message("recorded.command_removed"), new.target.settings
     elif after:
         yield from changed_settings(old, new, "fields", "at", "sheet")
+        was, now = (set(labels(s["scores"])) if "scores" in s else None for s in (before, after))
+        if now is not None and not (was is not None and was <= now):
+            yield from changed_settings(old, new, "scores")
+        if not {recorded_format(before), recorded_format(after)}.isdisjoint(EVAL_LOGS):
+            is_same = recorded_format(before) == recorded_format(after)
+            yield from () if is_same else changed_settings(old, new, "format", "file")
 
 
 KIND = TargetKind(
@@ -99,5 +117,6 @@ KIND = TargetKind(
     argv=lambda settings, *_: settings["recorded"].get("command"),
     refused_keys=(),
     is_test_report=lambda settings: recorded_format(settings["recorded"]) == "junit",
+    is_eval_log=lambda settings: recorded_format(settings["recorded"]) in EVAL_LOGS,
     weakenings=_weakenings,
 )

@@ -39,7 +39,7 @@ def regenerated_files(
     A glob's older files stay where they are, as it may match some that the command needs.
     """
     pattern = as_text(call.settings["recorded"]["file"])
-    if not ("*" in pattern or "?" in pattern):
+    if not is_glob(pattern):
         with regenerated(source, call, processes) as run:
             yield run, [source]
     elif call.argv:
@@ -54,6 +54,10 @@ def regenerated_files(
         yield None, list(found)
     else:
         raise refuse("missing_file", Message("recorded.no_match"), place=source.place())
+
+
+def is_glob(file: str) -> bool:
+    return "*" in file or "?" in file
 
 
 def _matches(pattern: str, like: Source, call: Call) -> dict[Source, tuple[int, ...]]:

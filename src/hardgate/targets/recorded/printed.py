@@ -28,10 +28,9 @@ def unrecorded_leaks(
     """
     try:
         found = [secret for secret in secrets if holds_secret(printed, secret)]
-        held = "\n".join(recorded) if found else ""
-        if not (found := [secret for secret in found if not holds_secret(held, secret)]):
-            return ""
-        return _lines_with(found, printed, list(names))
+        for text in recorded if found else ():
+            found = [secret for secret in found if not holds_secret(text, secret)]
+        return _lines_with(found, printed, list(names)) if found else ""
     except UnjudgedError:
         return printed  # Grading meets the same slow pattern, and reports it.
 

@@ -1,0 +1,298 @@
+"""The file that `promptfoo eval --output results.json` writes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec import Struct, field
+
+from hardgate.formats.eval_logs import (
+    Sample,
+    converted,
+    failed_sample,
+    incomplete,
+    require_version,
+    shallow,
+)
+from hardgate.formats.eval_logs.project import Project
+from hardgate.formats.json_stream import members
+from hardgate.formats.source import Source, suffix_of
+from hardgate.messages import Keyword, Message, Name
+from hardgate.model.observation import Observation
+from hardgate.model.scores import Criterion, Definition, Score
+from hardgate.model.values import Json, as_text, digest, field_at
+
+TOOL = "promptfoo"
+_VERSIONS = (3,)
+_OPENED = ((), ("results",), ("config",))
+_ROWS = ("results", "results", "*")
+_ERROR = 2
+"""The `failureReason` of a row whose provider or grading broke."""
+_SCRIPT = re.compile(r"file://(.+?\.\w+)(?::([\w.]+))?")
+_CODE = re.compile(r"\.(?:py|[cm]?[jt]s)$")
+_SCORING = "assertScoringFunction"
+_NO_BEARING = frozenset({"repeat", "runSerially", "disableDefaultAsserts", "disableVarExpansion"})
+_OVERRULING = ("guardrails", "max-score", "select-best")
+"""These assertions can pass a test that another one fails."""
+_PROMPT_PARTS = ("prefix", "suffix")
+
+
+class _Test(Struct, rename="camel"):
+    description: Any = None
+    vars: dict[str, Any] | None = None
+    assertions: list[dict[str, Any]] | None = field(default=None, name="assert")
+    threshold: float | None = None
+    options: dict[str, Any] | None = None
+    metadata: dict[str, Any] | None = None
+    provider: Any = None
+    provider_output: Any = None
+
+
+class _Grading(Struct, rename="camel"):
+    passed: bool = field(name="pass")
+    score: float | None = None
+    reason: Any = None
+    assertion: dict[str, Any] | None = None
+    component_results: "list[_Grading | None] | None" = None
+    metadata: dict[str, Any] | None = None
+
+
+class _Row(Struct, rename="camel"):
+    success: bool
+    test_case: _Test
+    test_idx: int
+    prompt_idx: int
+    prompt: dict[str, Any] | None = None
+    response: dict[str, Any] | None = None
+    grading_result: _Grading | None = None
+    named_scores: dict[str, Any] | None = None
+    error: Any = None
+    failure_reason: int | None = None
+    score: float | None = None
+    latency_ms: float | None = None
+    cost: float | None = None
+
+
+class _Column(Struct):
+    """One prompt, put to one provider."""
+
+    raw: Any
+    label: Any
+    provider: str
+
+
+class _Stats(Struct):
+    successes: int
+    failures: int
+    errors: int = 0
+
+
+def read(source: Source, project: Project) -> Iterator[Sample]:
+    if suffix_of(source.path.name) in ("jsonl", "csv", "html", "xml", "yaml", "yml", "txt"):
+        raise source.refuse(Message("eval_log.promptfoo.no_json"))
+    log, cached = _Log(source, project), 0
+    for keys, value, line in members(source, _OPENED):
+        if keys == _ROWS:
+            row = converted(shallow(value, source, line), _Row, TOOL, source, line)
+            if not 0 <= row.prompt_idx < len(log.columns):
+                raise source.refuse(Message("eval_log.other_file", tool=Keyword(TOOL)), line=line)
+            cached += bool(field_at(row.response, "cached"))
+            yield log.sample(row)
+    if cached:
+        source.doubts[source.place()] = Message("eval_log.promptfoo.cached", n=cached)
+
+
+class _Log:
+    """All but the rows. Some of it follows them, so the file is read twice."""
+
+    def __init__(self, source: Source, project: Project) -> None:
+        self._project, self._task = project, source.path.name.partition(".")[0]
+        parts, columns, rows = dict[tuple[str, ...], Json](), [], 0
+        self._scored: list[Json] = []
+        """The config's tests that have a scoring function, which the rows leave out."""
+        for keys, value, line in members(source, _OPENED):
+            if keys == _ROWS:
+                rows += 1
+            elif keys == ("results", "prompts", "*"):
+                columns.append((value, line))
+            elif keys == ("config", "tests", "*"):
+                self._scored += [value] * bool(field_at(value, _SCORING))
+            elif keys[-1:] != ("*",):
+                parts[keys] = value
+        require_version(parts.get(("results", "version")), _VERSIONS, TOOL, source)
+        stats = converted(parts.get(("results", "stats")), _Stats, TOOL, source)
+        if rows < (counted := stats.successes + stats.failures + stats.errors):
+            raise incomplete(rows, counted, source)
+        self._defaults = shallow(parts.get(("config", "defaultTest")), source)
+        found = [converted(project.relative(v), _Column, TOOL, source, n) for v, n in columns]
+        self.columns = list(zip(_column_names(found), map(_system, found), strict=True))
+
+    def sample(self, row: _Row) -> Sample:
+        test, (variant, system) = row.test_case, self.columns[row.prompt_idx]
+        given = self._project.relative(test.vars or {})
+        # A default is the same in every test, so it tells none apart.
+        own = {n: v for n, v in given.items() if v != field_at(self._defaults, "vars", n)}
+        criteria = tuple(self._criteria(test))
+        definition = Definition(
+            inputs=digest([given, self._files_in(own)]), system=system, criteria=criteria
+        )
+        category = field_at(test.metadata, "category")
+        return Sample(
+            task=self._task,
+            name=as_text(test.description or "").strip() or digest(own)[:12],
+            variant=variant,
+            definition=definition,
+            seen=self._observation(row),
+            position=(row.test_idx, row.prompt_idx),
+            trial=row.test_idx,
+            identity=(digest(own), definition.digest),
+            category=category if isinstance(category, str) else None,
+        )
+
+    def _files_in(self, given: dict[str, Json]) -> list[str | None]:
+        """A script that works a var out, such as a retriever, is under test."""
+        named = (_SCRIPT.fullmatch(v) for _, v in sorted(given.items()) if isinstance(v, str))
+        data = (found[1] for found in named if found and not _CODE.search(found[1]))
+        return [self._project.file_digest(name) for name in data]
+
+    def _criteria(self, test: _Test) -> Iterator[Criterion]:
+        scoring = self._scoring_function(test)
+        # Where scores are averaged, one more assertion can lift a case over the bar.
+        is_averaged = test.threshold is not None or scoring is not None
+        for assertion in test.assertions or ():
+            may_lift = is_averaged or assertion.get("type") in _OVERRULING
+            yield self._assertion(assertion, is_check=not may_lift)
+        if test.threshold is not None:
+            yield Criterion.of("threshold", test.threshold)
+        settings = {
+            _SCORING: scoring,
+            "providerOutput": test.provider_output,
+            **({} if field_at(self._defaults, "provider") else {"provider": test.provider}),
+            **{
+                f"options.{name}": value
+                for name, value in (test.options or {}).items()
+                if name not in _NO_BEARING
+                if not (
+                    name in _PROMPT_PARTS and value == field_at(self._defaults, "options", name)
+                )
+            },
+        }
+        for name, value in settings.items():
+            if value is not None:
+                yield Criterion.of(name, self._meaning(value, name.removeprefix("options.")))
+
+    def _assertion(self, assertion: dict[str, Json], *, is_check: bool = True) -> Criterion:
+        """`metric` only names its score."""
+        said = {key: value for key, value in assertion.items() if key not in ("type", "metric")}
+        kind = as_text(assertion.get("type", "assert"))
+        return Criterion.of(kind, self._meaning(said, kind), is_check=is_check)
+
+    def _scoring_function(self, test: _Test) -> Json:
+        assertions = test.assertions or []
+        for written in self._scored:
+            own = written.get("assert") or []
+            is_same = written.get("description") == test.description
+            if is_same and assertions[len(assertions) - len(own) :] == own:
+                return written[_SCORING]
+        return field_at(self._defaults, _SCORING)
+
+    def _meaning(self, value: Json, key: str) -> Json:
+        """With a digest of each file that it names. A grading model counts by its id alone."""
+        if isinstance(value, dict):
+            if key == "provider" and isinstance(value.get("id"), str):
+                return self._meaning(value["id"], key)
+            return {k: self._meaning(item, key if k == "value" else k) for k, item in value.items()}
+        if isinstance(value, list):
+            return [self._meaning(item, key) for item in value]
+        if isinstance(value, str) and (script := _SCRIPT.fullmatch(value)):
+            function = script[2] or ("get_transform" if "ransform" in key else "get_assert")
+            if content := self._project.file_digest(script[1], function):
+                value = f"{value} ({content})"
+        return self._project.relative(value)
+
+    def _observation(self, row: _Row) -> Observation:
+        output, tokens = (field_at(row.response, *k) for k in (["output"], ["tokenUsage", "total"]))
+        is_broken = row.failure_reason == _ERROR or bool(
+            not row.success and row.grading_result is None and output is None
+        )
+        return Observation(
+            stdout="" if output is None else as_text(output),
+            structured=not (output is None or isinstance(output, str)),
+            asked={"prompt": field_at(row.prompt, "raw"), "vars": row.test_case.vars or {}},
+            fault="unavailable" if is_broken else None,
+            error=failed_sample(TOOL, as_text(row.error or "")) if is_broken else None,
+            duration=(row.latency_ms or 0) / 1000,
+            timed=row.latency_ms is not None,
+            tokens=tokens if isinstance(tokens, int) else None,
+            cost=row.cost,
+            scores=() if is_broken else (*self._verdicts(row), *_figures(row)),
+        )
+
+    def _verdicts(self, row: _Row) -> list[Score]:
+        """One for each assertion, where those explain the row's own verdict, and else that one."""
+        grading, written = row.grading_result, row.test_case.assertions or []
+        parts = list(_outermost(grading.component_results or ())) if grading else []
+        if row.success and not (parts or written):
+            return []
+        if parts and all(part.passed for part in parts) == row.success:
+            return [self._verdict(part) for part in parts]
+        reason = grading.reason if grading else row.error
+        why = None if row.success else _reason(TOOL, reason)
+        passed = None if not row.success and any(map(_is_unjudged, parts)) else row.success
+        return [Score(name=TOOL, passed=passed, why=why)]
+
+    def _verdict(self, part: _Grading) -> Score:
+        criterion = self._assertion(part.assertion or {"type": "assert-set"})
+        return Score(
+            name=criterion.name,
+            passed=None if _is_unjudged(part) else part.passed,
+            why=None if part.passed else _reason(criterion.name, part.reason),
+            key=criterion.key,
+        )
+
+
+def _figures(row: _Row) -> Iterator[Score]:
+    for name, value in {**(row.named_scores or {}), "score": row.score}.items():
+        yield Score(name=name, value=value, is_verdict=False)
+
+
+def _reason(name: str, reason: Json) -> Message:
+    return Message("eval_log.promptfoo.failed", assertion=Name(name), reason=as_text(reason or ""))
+
+
+def _is_unjudged(part: _Grading) -> bool:
+    """Its grading model could not be asked, which says nothing of the answer."""
+    inner = filter(None, part.component_results or ())
+    is_broken = field_at(part.metadata, "graderError") or any(map(_is_unjudged, inner))
+    return bool(is_broken and not part.passed)
+
+
+def _outermost(parts: Sequence[_Grading | None]) -> Iterator[_Grading]:
+    """The list repeats the members of an `assert-set` after it."""
+    at = 0
+    while at < len(parts):
+        if part := parts[at]:
+            yield part
+            at += len(part.component_results or ())
+        at += 1
+
+
+def _system(column: _Column) -> str:
+    return digest([column.raw, column.provider])[:12]
+
+
+def _column_names(columns: Sequence[_Column]) -> Iterator[tuple[str, str]]:
+    """No name holds a prompt's text, so editing a prompt keeps every id."""
+    numbers, taken = dict[str, int](), Counter[tuple[str, str]]()
+    for column in columns:
+        raw, label = as_text(column.raw), as_text(column.label)
+        # The label of a prompt file is its path, and then the start of its text.
+        path, _, start = label.partition(": ")
+        if start and raw.strip().startswith(start.removesuffix("...").strip()):
+            label = path
+        if label.strip() == raw.strip():
+            label = f"prompt {numbers.setdefault(raw, len(numbers) + 1)}"
+        taken[column.provider, label] += 1
+        count = taken[column.provider, label]
+        yield column.provider, f"{label} #{count}" if count > 1 else label

@@ -1,0 +1,57 @@
+"""What the log of another eval tool says of a case: what it demands, and how it was scored."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from hardgate.messages import Message
+from hardgate.model.disclosure import Bounded, Named, Own
+from hardgate.model.values import Json, digest
+
+SCORE = "score:"
+"""How the subject starts that reads one score."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Criterion:
+    """An assertion, a scorer, a target, or a setting that bears on the verdict."""
+
+    name: Named[str]
+    value: Annotated[Json, Bounded()] = None
+    key: Own[str]
+    """A digest of both, which outlasts masking."""
+    is_check: bool = False
+    """It can only fail a case, so adding one weakens nothing."""
+
+    @classmethod
+    def of(cls, name: str, value: Json, *, is_check: bool = False) -> "Criterion":
+        return cls(name=name, value=value, key=digest([name, value])[:12], is_check=is_check)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Definition:
+    """A case as that tool defines it. It is stored, so a baseline need not be run to be read."""
+
+    inputs: Own[str]
+    """A digest."""
+    system: Own[str] = ""
+    """A digest of the prompt and model that answered. They are under test, and not guarded."""
+    criteria: tuple[Criterion, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        return digest([self.inputs, sorted(criterion.key for criterion in self.criteria)])
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Score:
+    name: Named[str]
+    value: Json = None
+    """A number, wherever the tool would read it as one."""
+    passed: bool | None = None
+    """None where the value says neither."""
+    is_verdict: bool = True
+    """False for one that counts only where a check or a measure reads it."""
+    why: Message | None = None
+    """Where it did not pass."""
+    key: Own[str] = ""
+    """Of its criterion."""
