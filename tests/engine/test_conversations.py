@@ -168,6 +168,10 @@ def test_history_keeps_a_part_of_a_json_answer(quick, server):
         (None, ["a", "One", "b"]),
         ("Q: {{ turn }}", ["Q: a", "One", "Q: b"]),
         ([{"role": "assistant", "content": "Hi"}], ["Hi", "a", "One", "b"]),
+        (
+            [{"role": "user", "content": "{{ turn }}"}, {"role": "assistant", "content": "So"}],
+            ["a", "One", "b", "So"],
+        ),
         ("{{ history | length }} before {{ turn }}", ["2 before b"]),
     ],
 )
@@ -194,12 +198,18 @@ def test_an_earlier_refusal_is_not_overlooked(quick, server):
     checks = {
         "unasked": {"contains": "Ok"},
         "never": {"at": "refused", "equals": False},
+        "last": {"at": "turns[-1].refused", "equals": False},
         "first": {"at": "turns[0].refused", "equals": True},
     }
     model = {"provider": "anthropic", "name": "m", "base_url": server.url}
     cases = [{"id": name, "checks": [check]} for name, check in checks.items()]
     quick.suite(target={"model": model, "turns": ["a", "b"]}, cases=cases)
-    assert quick.run().statuses == {"unasked": "fail", "never": "fail", "first": "pass"}
+    assert quick.run().statuses == {
+        "unasked": "fail",
+        "never": "fail",
+        "last": "fail",
+        "first": "pass",
+    }
 
 
 def test_a_judge_sees_the_conversation_up_to_its_turn(quick):
@@ -267,6 +277,29 @@ def test_the_ratchet_guards_what_is_sent(quick, on_branch):
         assert quick.check().reasons == {"suite_weakened"}
     edited(ECHO | {"turns": "{{ messages }}"}, "messages")
     assert quick.check().reasons == set()
+
+
+def test_a_narrower_check_on_turns_is_free(quick, on_branch):
+    def checking(text):
+        checks = [{"at": at, "contains": text} for at in ("turns", "turns[0]")]
+        quick.suite(target=ECHO, cases=[{"id": "a", "say": ["ab", "c"], "checks": checks}])
+
+    checking("a")
+    on_branch()
+    checking("ab")
+    assert quick.check().reasons == set()
+
+
+def test_review_and_update_read_the_conversation(quick):
+    checks = [{"at": "turns[1]", "manual": "Polite"}]
+    quick.suite(
+        target=ECHO, cases=[{"id": "a", "say": list("abc"), "expected": "x", "checks": checks}]
+    )
+    quick.run()
+    [item] = quick.hardgate("review", "--json").report["pending"]
+    assert (item["input"], item["output"]) == ("user: a\nassistant: a\nuser: b", "b")
+    quick.hardgate("update", "--yes", "--reason", "The last answer changed.")
+    assert "expected: c" in (quick.root / "a.eval.yml").read_text()
 
 
 def test_plan_audit_and_shrink_know_of_turns(quick):

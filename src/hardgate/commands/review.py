@@ -11,6 +11,7 @@ from hardgate.clients.files import shown_path
 from hardgate.commands.showing import print_lines
 from hardgate.decision.figures import show
 from hardgate.decision.statistics import Agreement, agreement
+from hardgate.grading.turns import transcript
 from hardgate.judges.reviews import Review, find_review, save_review
 from hardgate.messages import Figure, Keyword, Message, Name, placed, verbatim
 from hardgate.model import codec
@@ -257,7 +258,6 @@ def _newest_run(root: Path) -> Path:
 def _items(case: CaseReport, root: Path) -> Iterator[ReviewItem]:
     attempts: Sequence[Result | Attempt] = case.result.trials or [case.result]
     for attempt in (*attempts, *case.result.repairs):
-        given = attempt.input
         for check in attempt.checks:
             if check.review is None:
                 continue
@@ -268,7 +268,7 @@ def _items(case: CaseReport, root: Path) -> Iterator[ReviewItem]:
                 check=check.name,
                 predicate=check.predicate,
                 criterion=as_text(check.expected),
-                input=given and (given.stdin or given.request or dict(given.data) or None),
+                input=_input(check, attempt),
                 output=_subject(check, attempt),
                 digest=check.review,
                 judged=_judged(check),
@@ -276,6 +276,15 @@ def _items(case: CaseReport, root: Path) -> Iterator[ReviewItem]:
                 verdict=review.verdict if review else None,
                 reason=review.reason if review else None,
             )
+
+
+def _input(check: CheckResult, attempt: Result | Attempt) -> Json:
+    """In a conversation, all that was said before the answer."""
+    if attempt.output and (said := transcript(attempt.output)):
+        before = said[: 2 * check.turn - 1] if check.turn else said
+        return "\n".join(f"{each['role']}: {each['content'].strip()}" for each in before)
+    given = attempt.input
+    return given and (given.stdin or given.request or dict(given.data) or None)
 
 
 def _judged(check: CheckResult) -> Verdict | None:

@@ -110,7 +110,9 @@ def _with_silent_refusal(seen: Observation, checks: tuple[Check, ...]) -> Observ
     ]
     if seen.fault or not silent:
         return seen
-    if any(within_turn(part.at or "") == "refused" for check in checks for part in parts(check)):
+    subjects = {part.at or "" for check in checks for part in parts(check)}
+    checked = {turn_of(at, seen) for at in subjects if within_turn(at) == "refused"}
+    if "refused" in subjects or not (silent := [n for n in silent if n not in checked]):
         return seen
     error = Message("targets.refused")
     if seen.conversation:

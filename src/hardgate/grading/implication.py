@@ -13,12 +13,15 @@ from hardgate.grading.implied import EXPECTED
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.predicates import PREDICATES, SEARCHES, built_in, interval_of
 from hardgate.grading.subjects import Subject
+from hardgate.grading.turns import within_turn
 from hardgate.model.suite import Check
 from hardgate.model.values import Json, digest, is_number
 
 _EACH = {"contains_all": "contains", "not_contains_any": "not_contains", "not_one_of": "not_equals"}
 _STREAM = re.compile(r"(verify\.)?(output|stdout|stderr|last_line)")
-_TEXT = re.compile(r"(verify\.)?(stdout|stderr|last_line)|artifact\..*|trace\.commands|file:.*")
+_TEXT = re.compile(
+    r"(verify\.)?(stdout|stderr|last_line)|artifact\..*|trace\.commands|turns|file:.*"
+)
 _AT_LEAST = frozenset({"minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"})
 _AT_MOST = frozenset({"maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"})
 _ONLY_NARROW = _AT_LEAST | _AT_MOST | {"type", "required", "enum", "const", "pattern", "properties"}
@@ -47,7 +50,8 @@ def implies_if_text(checks: Sequence[Check], old: Check) -> bool:
         return replace(check, at="stdout", key="")
 
     alike = [on_text(c) for c in checks if (c.at or "output") == at and c.predicate in SEARCHES]
-    is_open = old.predicate in SEARCHES and (at == "output" or at.startswith("$"))
+    own = within_turn(at)
+    is_open = old.predicate in SEARCHES and (own == "output" or own.startswith("$"))
     return is_open and bool(implying(alike, on_text(old)))
 
 
@@ -109,8 +113,9 @@ def _all_follow(news: Sequence[Check], at: Json, olds: Sequence[Check], old_at: 
 def _passes_as_it_is_fixed(new: Check, old: Check) -> bool:
     """Where the new check names the whole value, the old one can be tried on that."""
     test = predicate.test if (predicate := built_in(old)) else None
-    is_stream, value = new.extract or _STREAM.fullmatch(new.at or ""), new.argument
-    if new.predicate not in ("equals", EXPECTED) or not test or (new.at or "").startswith("trace."):
+    at = within_turn(new.at or "")
+    is_stream, value = new.extract or _STREAM.fullmatch(at), new.argument
+    if new.predicate not in ("equals", EXPECTED) or not test or at.startswith("trace."):
         return False
     if is_stream and isinstance(value, list | dict):
         return False

@@ -76,21 +76,24 @@ def _no_answer(reply: Reply) -> Message | None:
 
 
 def _messages(call: Call) -> list[ChatMessage]:
-    """The earlier turns stand before the prompt's last message."""
-    *messages, latest = _prompt(call.settings)
+    messages, latest = _prompt(call.settings)
     for settings, answer in call.earlier:
-        messages.append(_prompt(settings)[-1])
+        messages.append(_prompt(settings)[1][0])
         # A reply that only called a tool has no text, and Anthropic refuses an empty message.
         if answer.strip():
             messages.append({"role": "assistant", "content": answer})
     if system := call.settings["model"].get("system"):
         messages.insert(0, {"role": "system", "content": as_text(system)})
-    return [*messages, latest]
+    return [*messages, *latest]
 
 
-def _prompt(settings: Settings) -> list[ChatMessage]:
+def _prompt(settings: Settings) -> tuple[list[ChatMessage], list[ChatMessage]]:
+    """Split before its last user message, which is where earlier turns belong."""
     prompt = settings["model"]["prompt"]
-    return prompt if _is_conversation(prompt) else [{"role": "user", "content": as_text(prompt)}]
+    if not _is_conversation(prompt):
+        return [], [{"role": "user", "content": as_text(prompt)}]
+    last = max((n for n, message in enumerate(prompt) if message["role"] == "user"), default=0)
+    return prompt[:last], prompt[last:]
 
 
 def _is_conversation(prompt: Json) -> bool:

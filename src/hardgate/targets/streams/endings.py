@@ -13,8 +13,8 @@ _ENDS = {
     "response.created": ("response.completed", "response.incomplete"),
 }
 """The events that end a stream, by its first: Anthropic's Messages, and OpenAI's Responses."""
-_REASONS = {"choices": "finish_reason", "candidates": "finishReason"}
-"""The key that an entry has once it is whole: in OpenAI's chat completions, and in Gemini."""
+_REASONS = {"choices": ("delta", "finish_reason"), "candidates": ("content", "finishReason")}
+"""An entry's keys for a piece and for why it ended: in OpenAI's chat completions, and in Gemini."""
 _FAILURES = frozenset({"error", "response.failed"})
 
 
@@ -32,9 +32,10 @@ def is_last(event: Event, end: str | None) -> bool:
 
 def reported_error(events: Sequence[Event]) -> Message | None:
     for event in events:
-        fields = _fields(event)
-        has_failed = "error" in _finish_reasons(fields) or fields.get("error")
-        if has_failed or not _FAILURES.isdisjoint(_names(event)):
+        fields, names = _fields(event), _names(event)
+        # An assistant can go on to answer after one of its tools has failed.
+        has_error = fields.get("error") and not any("tool" in name.lower() for name in names)
+        if has_error or "error" in _finish_reasons(fields) or not _FAILURES.isdisjoint(names):
             return Message("streams.error_event", data=as_text(fields.get("error") or event.data))
     return None
 
@@ -48,9 +49,9 @@ def missing_end(events: Sequence[Event], end: str | None) -> Message | None:
         if first in names and names.isdisjoint(ends):
             return Message("streams.no_end", end=Keyword(ends[0]))
     documents = [_fields(event) for event in events]
-    for key, reason in _REASONS.items():
+    for key, (piece, reason) in _REASONS.items():
         entries = [entry for fields in documents for entry in _entries(fields, key)]
-        is_vendors = any(entry.keys() & {"delta", "content", reason} for entry in entries)
+        is_vendors = any(reason in each or isinstance(each.get(piece), dict) for each in entries)
         if is_vendors and not any(entry.get(reason) for entry in entries):
             return Message("streams.no_end", end=Keyword(reason))
     return None
