@@ -1,7 +1,7 @@
 """Hardgate's speed and memory, as ratios measured in one run.
 
     pip install ".[bench]"
-    python benchmarks/speed.py [processes] [one-case] [worker] [memory] [shards]
+    python benchmarks/speed.py [processes] [one-case] [worker] [memory] [logs] [shards]
 
 Contenders take turns, and each figure is the median of its rounds.
 """
@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -138,6 +139,52 @@ def memory(folder: Path, _: str) -> None:
     print(f"5,000 outputs of 200 KB: {peak:.0f} MB")
 
 
+def write_log(path: Path, tool: str, count: int, size: int) -> None:
+    """Every other sample fails. JSON is written piece by piece, as the log may not fit in memory."""
+    answers = ((n, "Paris" if n % 2 else "Lyon", f" {n} ".ljust(size, "x")) for n in range(count))
+    if tool == "inspect":
+        header = {"version": 2, "status": "success", "eval": {"task": "t", "model": "m"}}
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("header.json", json.dumps(header))
+            for n, city, rest in answers:
+                sample = {"id": n, "input": f"Q{n}", "target": "Paris"}
+                sample["output"] = {"completion": city + rest}
+                sample["scores"] = {"match": {"value": n % 2, "explanation": city + rest}}
+                archive.writestr(f"samples/{n}_epoch_1.json", json.dumps(sample))
+        return
+    with path.open("w") as file:
+        if tool == "promptfoo":
+            prompts = [{"raw": "{{q}}", "label": "{{q}}", "provider": "m"}]
+            head = {"version": 3, "prompts": prompts, "stats": {"successes": count, "failures": 0}}
+            file.write('{"results": ' + json.dumps(head)[:-1] + ', "results": [')
+        for n, city, rest in answers:
+            if tool == "lm-eval":
+                row = {"doc_id": n, "doc": f"Q{n}", "target": "Paris", "exact_match": n % 2}
+                print(
+                    json.dumps(row | {"resps": [[city + rest]], "filtered_resps": [city]}),
+                    file=file,
+                )
+            else:
+                test = {"vars": {"q": f"Q{n}"}, "assert": [{"type": "contains", "value": "Paris"}]}
+                row = {"success": n % 2 == 1, "testCase": test, "testIdx": n, "promptIdx": 0}
+                file.write("," * (n > 0) + json.dumps(row | {"response": {"output": city + rest}}))
+        file.write("]}}" * (tool == "promptfoo"))
+
+
+def logs(folder: Path, _: str) -> None:
+    for tool in ("promptfoo", "inspect", "lm-eval"):
+        suite = {"target": {"recorded": {"file": "log", "format": tool}}}
+        (folder / "log.eval.yml").write_text(json.dumps(suite | {"thresholds": {"pass_rate": 0.5}}))
+        peaks = []
+        for size in (100, 10_000):
+            write_log(folder / "log", tool, 100_000, size)
+            peaks.append(measure(run("log.eval.yml"), folder)[1])
+        short, long = peaks
+        print(
+            f"{tool}, 100,000 outputs of 10 KB: {long:.0f} MB, {long / short:.2f} x with 100 bytes"
+        )
+
+
 def shards(folder: Path, _: str) -> None:
     rng = random.Random(1)
     cases = [
@@ -160,6 +207,7 @@ BENCHMARKS: dict[str, Callable[[Path, str], None]] = {
     "one-case": one_case,
     "worker": worker,
     "memory": memory,
+    "logs": logs,
     "shards": shards,
 }
 

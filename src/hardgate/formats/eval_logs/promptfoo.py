@@ -21,7 +21,7 @@ from hardgate.formats.source import Source, suffix_of
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.observation import Observation
 from hardgate.model.scores import Criterion, Definition, Score
-from hardgate.model.values import Json, as_text, digest, field_at
+from hardgate.model.values import Json, as_text, digest, field_at, is_number
 
 TOOL = "promptfoo"
 _VERSIONS = (3,)
@@ -71,7 +71,6 @@ class _Row(Struct, rename="camel"):
     failure_reason: int | None = None
     score: float | None = None
     latency_ms: float | None = None
-    cost: float | None = None
 
 
 class _Column(Struct):
@@ -213,6 +212,8 @@ class _Log:
 
     def _observation(self, row: _Row) -> Observation:
         output, tokens = (field_at(row.response, *k) for k in (["output"], ["tokenUsage", "total"]))
+        # The row's own `cost` is 0 where the price is not known.
+        cost = field_at(row.response, "cost")
         is_broken = row.failure_reason == _ERROR or bool(
             not row.success and row.grading_result is None and output is None
         )
@@ -225,7 +226,7 @@ class _Log:
             duration=(row.latency_ms or 0) / 1000,
             timed=row.latency_ms is not None,
             tokens=tokens if isinstance(tokens, int) else None,
-            cost=row.cost,
+            cost=cost if is_number(cost) else None,
             scores=() if is_broken else (*self._verdicts(row), *_figures(row)),
         )
 
