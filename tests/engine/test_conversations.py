@@ -234,6 +234,7 @@ def test_a_judge_sees_the_conversation_up_to_its_turn(quick):
         (SHELL | {"command": ["echo", "{{ turn.text }}"]}, {"say": [{"text": "a"}, {}]}, "`text`"),
         (ECHO | {"command": ["echo", "{{ history }}"]}, {"say": ["a"]}, "never reads `turn`"),
         ({"model": {"name": "m", "prompt": "Hi"}, "turns": ["a"]}, {}, "never reads `turn`"),
+        ({"command": ["cat"], "stdin": "{{ turn }}", "turns": ["a"]}, {"stdin": "b"}, "replaces"),
         ({"model": {"name": "m"}}, {}, "nothing to send"),
         ({"command": ["true"], "history_at": "$.a"}, {}, "without `turns`"),
         ({"command": ["true"]}, {"checks": [{"at": "turns[0]", "equals": "a"}]}, "target.turns"),

@@ -26,6 +26,8 @@ class ConversationPreview:
         if clashes := own & self.request.names & {TURN, HISTORY}:
             message = Message("turns.name_taken", name=Keyword(min(clashes)))
             raise refuse("bad_value", message, place=self._suite.place("target", "turns"))
+        if TURN in self.request.names and TURN not in self._names_left(case):
+            raise refuse("bad_value", Message("turns.replaced"), place=case.place)
         messages = self._script.messages(scope)
         for number in range(len(messages)):
             # A template may take a real answer apart, which fails on a stand-in.
@@ -33,6 +35,15 @@ class ConversationPreview:
             with suppress(*[InputError] if may_fail else []):
                 self.request.render(in_turn(scope, messages, [_ANSWER] * number))
         return tuple(map(as_text, messages))
+
+    def _names_left(self, case: Case) -> frozenset[str]:
+        """Those that the target reads where the case's own `stdin` and `env` replace its own."""
+        settings, given = {**self._suite.target.settings, "turns": None}, case.given
+        if given.keys().isdisjoint(("stdin", "env")):
+            return self.request.names
+        settings["env"] = {**settings.get("env", {}), **dict.fromkeys(given.get("env", ()))}
+        settings["stdin"] = None if "stdin" in given else settings.get("stdin")
+        return compile_value(settings, case.place).names
 
 
 def refuse_unfit_for_turns(suite: Suite, document: SuiteDocument) -> None:
