@@ -147,7 +147,7 @@ def test_a_pattern_is_withheld_with_the_values(quick):
     assert "zebra" not in quick.stored_text()
 
 
-TOOLS = {"at": "trace.tools"}
+TOOLS, OF_TURN = {"at": "trace.tools"}, {"at": "turns[0].last_number"}
 
 
 @pytest.mark.parametrize(
@@ -165,6 +165,7 @@ TOOLS = {"at": "trace.tools"}
             False,
         ),
         ({"at": "last_number", "equals": "1,000"}, {"at": "last_number", "equals": 1000}, True),
+        (OF_TURN | {"not_equals": "1,000"}, OF_TURN | {"not_equals": 1000}, True),
         ({"same_items": [1, 2]}, {"same_items": [2, 1]}, True),
         ({"same_items": [1, 2]}, {"same_items": [1, 1]}, False),
         ({"at": "$.a", "same_items": [1, 2]}, {"at": "$.a", "equals": [2, 1]}, True),

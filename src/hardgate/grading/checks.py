@@ -9,6 +9,7 @@ from hardgate.grading.patterns import compile_pattern
 from hardgate.grading.predicates import COMPOUND, PREDICATES, YIELD_TO_PLUGINS
 from hardgate.grading.schemas import compile_schema
 from hardgate.grading.subjects import LAST_NUMBER, validate_subject
+from hardgate.grading.turns import within_turn
 from hardgate.messages import Message, Name
 from hardgate.model.errors import (
     Diagnostic,
@@ -88,7 +89,7 @@ def build_check(
     modifiers = Modifiers(**read_keys(keys, Modifiers, "", place, diagnostics))
     source = _Source(written["at"]) if "at" in written else outer
     source = source._replace(extract=modifiers.extract or source.extract)
-    if source.at == LAST_NUMBER:
+    if within_turn(as_text(source.at)) == LAST_NUMBER:
         written = with_numbers(written)
     for name in () if is_plugin else written.keys() & PREDICATES.keys():
         validate(written[name], PREDICATES[name].argument, name, place, diagnostics)
