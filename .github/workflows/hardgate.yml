@@ -27,6 +27,11 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+      # The server in fixtures/mcp-server runs in the job's Python, not in the Action's.
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.13"
+      - run: pip install --require-hashes --requirement requirements/action/mcp.txt
       # `$/` is not yet understood by every server and linter.
       - uses: ./ # zizmor: ignore[self-repository]
         with:

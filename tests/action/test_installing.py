@@ -79,7 +79,7 @@ def test_the_callers_index_is_reached_through_the_callers_proxy(job):
     assert "(core) with uv" in log
     assert all(request.path.startswith(mirror.url) for request in proxy.requests)
     assert installed >= {"pyyaml", "jinja2"}
-    assert not installed & {"mkdocs", "openai", "anthropic"}
+    assert not installed & {"mkdocs", "openai", "anthropic", "mcp"}
 
 
 def test_a_pip_conf_is_read_and_a_suite_of_the_baseline_gets_its_sdk(job, project):
@@ -89,13 +89,15 @@ def test_a_pip_conf_is_read_and_a_suite_of_the_baseline_gets_its_sdk(job, projec
     project.root.with_name("pip.conf").write_text(settings)
     project.git("checkout", "-q", "main")
     project.write("a.eval.yml", ECHO | {"judge": {"provider": "anthropic", "name": "m"}})
+    on_demand = {"on_demand": True, "target": {"mcp": {"command": ["true"], "tool": "a"}}}
+    project.write("b.eval.yml", ECHO | on_demand)
     project.commit()
     project.git("checkout", "-q", "-B", "side")
     project.write("a.eval.yml", ECHO)
     project.commit()
     _, log, installed = job({"PIP_CONFIG_FILE": "../pip.conf"})
     assert "(anthropic) with uv" in log
-    assert installed & {"openai", "anthropic"} == {"anthropic"}
+    assert installed & {"openai", "anthropic", "mcp"} == {"anthropic", "mcp"}
 
 
 def test_pip_takes_over_where_uv_cannot_be_had(job, tmp_path):

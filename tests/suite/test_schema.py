@@ -23,6 +23,7 @@ CASE = {"prompt": "p", "id": "a", "expected": "", "want": ["x"]}
 GOOD = {"target": {"command": ["true"]}, "cases": [CASE]}
 RANKING = {"results": "$[*]", "relevant": "want", "k": 1}
 TARGETS = {
+    "mcp": {"command": ["true"], "tool": "a"},
     "agent": "codex",
     "command": ["true"],
     "worker": ["true"],
@@ -91,6 +92,7 @@ MAPPINGS = {
         {"env": "TOKEN"},
         lambda keys: target("http", http=TARGETS["http"] | {"headers": {"A": keys}}),
     ),
+    "ToolRequest": (TARGETS["mcp"], lambda keys: target("mcp", mcp=keys)),
     "Prompt": (TARGETS["model"], lambda keys: target("model", model=keys)),
     "RecordedFile": (TARGETS["recorded"], lambda keys: target("recorded", recorded=keys)),
     **{

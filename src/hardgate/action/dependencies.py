@@ -12,6 +12,7 @@ from hardgate.action.job import WorkflowJob
 from hardgate.clients.chat import PROVIDERS
 from hardgate.clients.environment import emptied
 from hardgate.clients.files import shown_path
+from hardgate.clients.plugins import plugin_names
 from hardgate.formats.documents import load_document
 from hardgate.formats.source import decode
 from hardgate.formats.yaml_files import parse_yaml
@@ -36,9 +37,14 @@ def install_dependencies(job: WorkflowJob, installer: Installer | None) -> None:
     if installer is None or repository is None:
         return
     earlier = _baseline_suites(repository, job.baseline, workspace.paths) if job.baseline else ()
-    installer.install_locked(*_providers([*suites.values(), *earlier]))
+    both_sides = [*suites.values(), *earlier]
+    installer.install_locked(*_providers(both_sides))
     if job.inputs.plugins:
         _install_plugins(installer, job.inputs.plugins, workspace.folder, repository)
+    # Last, because a plug-in may have this name, and another version of the SDK.
+    has_mcp = any(field_at(suite, "target", "mcp") for suite in both_sides)
+    if has_mcp and "mcp" not in plugin_names("targets"):
+        installer.install_locked("mcp")
 
 
 def _selected_suites(workspace: Workspace) -> dict[str, Json]:

@@ -267,6 +267,9 @@ def _implied(check: Check, subjects: Subjects, base: Evaluation) -> Evaluation:
         return Evaluation("fail" if failure else "pass", base.at, message=failure)
     if check.predicate == implied.CLAIM:
         held = not implied.makes_claim(seen, check.argument)
+        if held and seen.other_content:
+            seen = Observation(stdout=seen.other_content)
+            held = not implied.makes_claim(seen, check.argument)
     else:
         held = implied.is_expected(subjects, check.argument)
         base = base._replace(predicate="equals")

@@ -153,7 +153,8 @@ def crash_of(seen: Observation, checks: Sequence[Check]) -> Message | None:
 
 def _bad_ending(seen: Observation, checks: Sequence[Check]) -> Message | None:
     if seen.exit_code and not _looks_at("exit_code", checks):
-        return Message("grading.exited", code=seen.exit_code)
+        in_words = None if seen.fault else seen.error
+        return in_words or Message("grading.exited", code=seen.exit_code)
     if seen.status and seen.status not in _HTTP_SUCCESS and not _looks_at("status", checks):
         return Message("grading.http_status", status=seen.status)
     return None

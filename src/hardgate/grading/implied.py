@@ -118,6 +118,7 @@ def emitted(seen: Observation, entry: int) -> Iterator[tuple[str | None, Message
     yield seen.answer, Message("grading.leak_in_answer", entry=entry)
     yield seen.reasoning, Message("grading.leak_in_reasoning", entry=entry)
     yield seen.captured, Message("grading.leak_in_captured", entry=entry)
+    yield seen.other_content, Message("mcp.leak", entry=entry)
     for text in (seen.events, *(seen.event_fields or {}).values()):
         yield text, Message("streams.leak", entry=entry)
     if trace := seen.trace:

@@ -123,7 +123,7 @@ class Observation:
     """For targets that are no process, the answer as text."""
     stderr: str = ""
     error: Message | None = None
-    """The fault in words."""
+    """The fault in words. Without a fault, what a non-zero exit code stands for."""
     fault: Fault | None = None
     duration: float = 0.0
     timed: bool = True
@@ -138,6 +138,8 @@ class Observation:
     """What a model wrote on its way to the answer. It is no part of the `output`."""
     captured: str | None = None
     """What a test printed, as its runner recorded it."""
+    other_content: str | None = None
+    """What an MCP tool's result holds beside its `output`."""
     refused: bool | None = None
     """The provider marked the reply as a refusal. None where the target cannot tell."""
     status: int | None = None

@@ -3,7 +3,7 @@
 from hardgate.clients.plugins import plugin_names
 from hardgate.model.keys import Key, keys_of
 from hardgate.model.suite import Settings, TargetKind
-from hardgate.targets import agent, chat_model, command, http, python, recorded, worker
+from hardgate.targets import agent, chat_model, command, http, mcp, python, recorded, worker
 from hardgate.targets.plugin import plugin_kind
 
 KINDS = {
@@ -13,12 +13,15 @@ KINDS = {
         worker,
         python,
         http,
+        mcp,
         chat_model,
         agent,
         recorded,
     )
 }
-_OF_AGENT_ALONE = frozenset({"agent", "program", "prompt", "tools", "args", "turns", "history_at"})
+_LATER_KEYS = frozenset(
+    {"mcp", "agent", "program", "prompt", "tools", "args", "turns", "history_at"}
+)
 
 
 def target_keys() -> dict[str, Key]:
@@ -40,6 +43,6 @@ def named_kinds(settings: Settings) -> list[TargetKind]:
 
 def find_kind(key: str) -> TargetKind | None:
     """The kind that a key of `target` names. A plug-in cannot take a built-in key, but it keeps
-    one of those that came with `agent`, since it may be older."""
-    is_free = key not in target_keys() or key in _OF_AGENT_ALONE
+    one of those that came after the first release, since it may be older."""
+    is_free = key not in target_keys() or key in _LATER_KEYS
     return plugin_kind(key) if is_free and key in plugin_names("targets") else KINDS.get(key)

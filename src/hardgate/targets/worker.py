@@ -22,13 +22,14 @@ from hardgate.model.values import Json, as_text, json_line, to_json
 from hardgate.targets.base import program_of
 
 _SHUTDOWN_SECONDS = 1.0
+Startup = Annotated[Seconds, key("Seconds for a `worker`, `python` or `mcp` target to get ready.")]
 
 
 class PoolSpec(TargetSpec, frozen=True, kw_only=True):
     input: Annotated[
         Any, key("What a `worker` or `python` target gets: a template, or a mapping of them.")
     ] = None
-    startup: Annotated[Seconds, key("Seconds for a `worker` or `python` target to get ready.")] = 0
+    startup: Startup = 0
 
 
 class WorkerSpec(PoolSpec, frozen=True, kw_only=True):
@@ -41,28 +42,36 @@ class WorkerTarget:
     """A pool that holds no more workers than there have been calls at once."""
 
     def __init__(self, processes: Processes) -> None:
-        self._processes = processes
+        self.processes = processes
         self._idle: list[WorkerProcess] = []
         self._held: dict[int, WorkerProcess] = {}
         """By thread, those in a conversation, which they may keep in memory."""
         self._lock = threading.Lock()
+        self._loaded_once = False
+        self._broken: tuple[Launch, Observation] | None = None
 
     def observe(self, call: Call) -> Observation:
         launch = self.launch_for(call)
-        request = json_line({"id": call.case_id, "input": call.settings.get("input")}) + b"\n"
+        # What never loads is not started again for each of 10,000 cases.
+        if self._broken and not self._loaded_once and self._broken[0] == launch:
+            return self._broken[1]
         leftovers = ""
         if worker := self._acquire(launch):
-            if worker.is_in_sync(call.max_output) and (seen := self._ask(worker, request, call)):
+            if worker.is_in_sync(call.max_output) and (seen := self.ask(worker, call)):
                 return seen
             # It went wrong after its last answer, which is no fault of this case. What it
             # printed is kept, so that `never_print` sees it.
             leftovers = worker.stdout.decode("utf-8", "replace") + worker.take_stderr()
             worker.close()
         try:
-            worker = WorkerProcess(launch, self._processes)
+            worker = self.start(launch)
         except FaultError as error:
             return Observation(fault=error.fault, error=error.message)
-        seen = self.wait_until_loaded(worker, call) or self._ask(worker, request, call)
+        if seen := self.wait_until_loaded(worker, call):
+            self._broken = launch, seen
+        else:
+            self._loaded_once = True
+            seen = self.ask(worker, call)
         assert seen
         return replace(seen, stderr=leftovers + seen.stderr) if leftovers else seen
 
@@ -79,6 +88,9 @@ class WorkerTarget:
     def launch_for(self, call: Call) -> Launch:
         return Launch(call.argv, call.cwd, call.env)
 
+    def start(self, launch: Launch) -> WorkerProcess:
+        return WorkerProcess(launch, self.processes)
+
     def wait_until_loaded(self, worker: WorkerProcess, call: Call) -> Observation | None:
         """Gives the fault of a new worker that did not load. A plain one sends no sign."""
         return None
@@ -89,7 +101,7 @@ class WorkerTarget:
     def fail(self, worker: WorkerProcess, error: FaultError, started: float) -> Observation:
         duration = round(time.monotonic() - started, 4)
         worker.close()
-        self._processes.raise_if_stopped()
+        self.processes.raise_if_stopped()
         return Observation(
             stdout=worker.stdout.decode("utf-8", "replace"),
             stderr=worker.take_stderr(),
@@ -110,8 +122,16 @@ class WorkerTarget:
             unwanted.close()
         return None
 
-    def _ask(self, worker: WorkerProcess, request: bytes, call: Call) -> Observation | None:
+    def release(self, worker: WorkerProcess, call: Call) -> None:
+        with self._lock:
+            if call.continues:
+                self._held[threading.get_ident()] = worker
+            else:
+                self._idle.append(worker)
+
+    def ask(self, worker: WorkerProcess, call: Call) -> Observation | None:
         """None where a used worker broke before it had read the request."""
+        request = json_line({"id": call.case_id, "input": call.settings.get("input")}) + b"\n"
         started = time.monotonic()
         try:
             line = worker.exchange(request, self.timeout_for(worker, call), call.max_output)
@@ -124,11 +144,7 @@ class WorkerTarget:
             return self.fail(worker, error, started)
         worker.answered += 1
         observation = observation_of(reply, call, duration=duration, stderr=worker.take_stderr())
-        with self._lock:
-            if call.continues:
-                self._held[threading.get_ident()] = worker
-            else:
-                self._idle.append(worker)
+        self.release(worker, call)
         return observation
 
 

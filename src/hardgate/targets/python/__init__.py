@@ -10,7 +10,6 @@ from msgspec import Meta
 
 from hardgate.clients.environment import users_python
 from hardgate.clients.faults import FaultError
-from hardgate.clients.processes import Processes
 from hardgate.clients.worker_process import Launch, WorkerProcess
 from hardgate.messages import Message, Name, verbatim
 from hardgate.model.errors import refuse
@@ -39,17 +38,6 @@ class PythonSpec(PoolSpec, frozen=True, kw_only=True):
 
 
 class PythonTarget(WorkerTarget):
-    def __init__(self, processes: Processes) -> None:
-        super().__init__(processes)
-        self._loaded_once = False
-        self._broken: tuple[Launch, Observation] | None = None
-
-    def observe(self, call: Call) -> Observation:
-        # A module that never loads is not imported again for each of 10,000 cases.
-        if self._broken and not self._loaded_once and self._broken[0] == self.launch_for(call):
-            return self._broken[1]
-        return super().observe(call)
-
     def launch_for(self, call: Call) -> Launch:
         argv = (*call.argv, _HOST, as_text(call.settings["python"]), str(call.root))
         return Launch(argv, call.cwd, call.env)
@@ -65,10 +53,7 @@ class PythonTarget(WorkerTarget):
         except FaultError as error:
             function = Name(as_text(call.settings["python"]))
             message = Message("targets.python.not_loaded", function=function, cause=error.message)
-            observation = self.fail(worker, FaultError("not_started", message), started)
-            self._broken = worker.launch, observation
-            return observation
-        self._loaded_once = True
+            return self.fail(worker, FaultError("not_started", message), started)
         return None
 
 

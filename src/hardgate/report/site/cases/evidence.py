@@ -266,6 +266,8 @@ def _texts(seen: Observation) -> dict[str, str]:
     }
     if seen.reasoning or seen.captured:
         texts |= {"reasoning": seen.reasoning or "", "captured": readable(seen.captured or "")}
+    if seen.other_content:
+        texts["other_content"] = seen.other_content
     if verify := seen.verify:
         texts |= {
             "verify.error": _error(verify),

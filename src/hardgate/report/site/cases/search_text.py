@@ -59,6 +59,7 @@ def _given(given: Input) -> Iterator[object]:
 
 def _seen(seen: Observation) -> Iterator[object]:
     yield from (seen.text, seen.error, seen.stderr, seen.reasoning, seen.captured)
+    yield seen.other_content
     for turn in seen.conversation:
         yield from (turn.message, turn.reply.text)
     if seen.artifact:
