@@ -14,7 +14,7 @@ from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.predicates import SEARCHES
 from hardgate.grading.skills import trigger_outcome
 from hardgate.grading.subjects import Subjects
-from hardgate.grading.turns import TURNS
+from hardgate.grading.turns import within_turn
 from hardgate.messages import Keyword, Message, verbatim
 from hardgate.model.observation import Observation
 from hardgate.model.ports import Answer
@@ -102,7 +102,7 @@ def _lists(checks: Sequence[Check], subjects: Subjects) -> tuple[str, ...]:
     found = []
     for at in sorted({check.at or "output" for check in checks if check.predicate in SEARCHES}):
         with suppress(UnjudgedError):
-            is_open = at == "output" or at.startswith("$")
+            is_open = (own := within_turn(at)) == "output" or own.startswith("$")
             found += [at] * (is_open and isinstance(subjects.at(at).value, list | dict))
     return tuple(found)
 
@@ -161,8 +161,7 @@ def _bad_ending(seen: Observation, checks: Sequence[Check]) -> Message | None:
 
 
 def _looks_at(subject: str, checks: Sequence[Check]) -> bool:
-    names = (subject, f"{TURNS}[-1].{subject}")
-    return any(part.at in names for check in checks for part in parts(check, conditions=False))
+    return any(part.at == subject for check in checks for part in parts(check, conditions=False))
 
 
 def _verify_failure(verified: Observation | None) -> Message | None:

@@ -38,9 +38,10 @@ class ConversationPreview:
 
     def _names_left(self, case: Case) -> frozenset[str]:
         """Those that the target reads where the case's own `stdin` and `env` replace its own."""
-        settings, given = {**self._suite.target.settings, "turns": None}, case.given
+        settings, given = dict(self._suite.target.settings), case.given
         if given.keys().isdisjoint(("stdin", "env")):
             return self.request.names
+        del settings["turns"]
         settings["env"] = {**settings.get("env", {}), **dict.fromkeys(given.get("env", ()))}
         settings["stdin"] = None if "stdin" in given else settings.get("stdin")
         return compile_value(settings, case.place).names
