@@ -140,7 +140,7 @@ def memory(folder: Path, _: str) -> None:
 
 
 def write_log(path: Path, tool: str, count: int, size: int) -> None:
-    """Every other sample fails. JSON is written piece by piece, as the log may not fit in memory."""
+    """Every other sample fails. The log is written piece by piece, as it takes a gigabyte."""
     answers = ((n, "Paris" if n % 2 else "Lyon", f" {n} ".ljust(size, "x")) for n in range(count))
     if tool == "inspect":
         header = {"version": 2, "status": "success", "eval": {"task": "t", "model": "m"}}

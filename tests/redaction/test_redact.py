@@ -42,6 +42,9 @@ OURS = {
     "Result": "dimensions values output_digest crash ran_on",
     "CheckResult": "predicate review dimension key",
     "Ranked": "name",
+    "Definition": "inputs system",
+    "Criterion": "key",
+    "Score": "key",
     "Artifact": "path digest",
 }
 """The fields whose text is never masked. A field belongs here only if no secret can reach it."""
@@ -52,6 +55,7 @@ WITHHELD_BY_STATUS = {
     "Attempt": "input output",
     "CheckResult": "extract predicate expected actual missing message score review",
     "Ranked": "returned relevant",
+    "Criterion": "value",
 }
 WITHHELD_BY_RESULTS = {
     "Report": "fingerprint",
@@ -60,7 +64,7 @@ WITHHELD_BY_RESULTS = {
     "ChangeRecord": "items void_items",
     "SuiteReport": "target judge",
     "SuiteBaseline": "judge cases lacks tried helpers",
-    "CaseReport": "note",
+    "CaseReport": "note definition",
     "Result": "lists ranked values durations trials repairs crash",
     "CheckResult": "at key",
 }
@@ -143,7 +147,7 @@ def test_each_policy_withholds_exactly_its_fields():
 
     assert withheld("all") == set()
     assert withheld("status") == listed(WITHHELD_BY_STATUS)
-    out_of_reach = ("Attempt.", "Ranked.")
+    out_of_reach = ("Attempt.", "Ranked.", "Criterion.")
     both = listed(WITHHELD_BY_STATUS, WITHHELD_BY_RESULTS)
     assert withheld("results") == {name for name in both if not name.startswith(out_of_reach)}
 

@@ -43,7 +43,7 @@ MEANING = {
     *("suite.noisy_needs_threshold", "suite.unchecked_case", "suite.expects_no_field"),
     *("skills.own_agent", "skill_files.no_match", "skills.needs_skills", "agent_target.own_folder"),
     *("streams.end_alone", "turns.history_at_alone", "turns.no_prompt", "turns.no_list"),
-    *("turns.unread", "turns.empty", "turns.null"),
+    *("turns.unread", "turns.empty", "turns.null", "eval_log.idle_scores"),
 }
 
 

@@ -11,7 +11,7 @@ from hardgate.model import limits
 from hardgate.model.errors import InputError, refuse
 from hardgate.model.observation import Observation
 from hardgate.model.scores import Definition, Score
-from hardgate.model.values import Json, as_text, is_number, nests_deeper
+from hardgate.model.values import Json, as_text, is_number, nests_deeper, to_json
 
 T = TypeVar("T")
 _LONGEST_ANSWER = 200
@@ -54,7 +54,7 @@ def require_version(found: Json, known: Iterable[int], tool: str, source: Source
     if found is None:
         raise source.refuse(Message("eval_log.other_file", tool=Keyword(tool)))
     if isinstance(found, bool) or found not in known:
-        version, name = Name(as_text(found)), Keyword(tool)
+        version, name = Name(to_json(found)), Keyword(tool)
         message = Message("eval_log.unknown_version", tool=name, version=version, known=[*known])
         raise refuse("unknown_version", message, place=source.place())
 
