@@ -64,6 +64,11 @@ def page() -> str:
             "named ranking.",
             ((name, kind.meaning().english) for name, kind in kinds),
         ),
+        table(
+            "A suite that has a `classification` has these too. The last three are written as "
+            "`f1.LABEL`, or bounded with `per: label`.",
+            ((name, kind.meaning().english) for name, kind in metrics.CLASS_KINDS.items()),
+        ),
         "## Commands\n\nEach also takes `--json`, `--language en|zh` and `--help`.\n",
         *(command(name) for name in COMMANDS if name != "github"),
     ]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hardgate.decision.classes import as_part
 from hardgate.decision.edit_effects import dropped_trials, effects, excuse_digest
 from hardgate.decision.edit_items import merged
 from hardgate.decision.findings import Evidence, Finding, Rules
@@ -115,10 +116,17 @@ def _rule_on_move(edit: Edit, impact: Impact) -> Edit:
         finding
         for cases in (origins.values() if len(origins) > 1 else ())
         if any(case.change not in ("same", None) for case in cases)
-        for finding in threshold_findings(impact.evidence._replace(cases=cases))
+        for finding in threshold_findings(_alone(cases, impact.evidence))
         if not finding.inherited and finding.about not in impact.standing
     ]
     return hiding_findings(edit, found) if found else edit
+
+
+def _alone(cases: list[CaseReport], evidence: Evidence) -> Evidence:
+    """Like a filter's cases, these need not have every class."""
+    if evidence.suite.classes:
+        evidence = evidence._replace(report=replace(evidence.report, partial=True))
+    return evidence._replace(cases=as_part(cases, evidence.cases))
 
 
 def _with_hidden(edit: Edit, impact: Impact) -> Edit:

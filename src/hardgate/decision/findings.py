@@ -93,7 +93,11 @@ Rules = Callable[[Evidence], list[Finding]]
 """Gives all the findings for some evidence."""
 
 
+def judges_cases(threshold: Threshold) -> bool:
+    return threshold.of_classes or parse_name(threshold.metric).judges_cases
+
+
 def has_floor(thresholds: Iterable[Threshold], *, comparable: bool) -> bool:
     """Whether a threshold takes the place of "every case must pass"."""
     bounds = ("min", "max_drop") if comparable else ("min",)
-    return any(t.bound in bounds and parse_name(t.metric).judges_cases for t in thresholds)
+    return any(t.bound in bounds and judges_cases(t) for t in thresholds)

@@ -9,10 +9,12 @@ from fractions import Fraction
 from functools import cache, partial
 from typing import NamedTuple
 
-from hardgate.decision import statistics
+from hardgate.decision import classes, statistics
 from hardgate.decision.figures import exact
 from hardgate.grading.trials import SUMMED
 from hardgate.messages import Figure, Message
+from hardgate.model.classes import CLASS_METRICS
+from hardgate.model.policy import Threshold
 from hardgate.model.report import UNCATEGORISED, Unit
 from hardgate.model.result import JUDGED, CaseReport, Ranked, Result
 
@@ -61,6 +63,17 @@ KINDS = {
     "cost_per_case": MetricKind("number", "decision.metric.cost_per_case"),
     "latency_p": MetricKind("seconds", "decision.metric.latency", takes_k=True),
 }
+CLASS_KINDS = {
+    "accuracy": MetricKind("rate", "classes.metric.accuracy"),
+    "macro_f1": MetricKind("fraction", "classes.metric.macro_f1"),
+    "macro_precision": MetricKind("fraction", "classes.metric.macro_precision"),
+    "macro_recall": MetricKind("fraction", "classes.metric.macro_recall"),
+    "weighted_f1": MetricKind("fraction", "classes.metric.weighted_f1"),
+    "f1": MetricKind("fraction", "classes.metric.f1"),
+    "precision": MetricKind("fraction", "classes.metric.precision"),
+    "recall": MetricKind("fraction", "classes.metric.recall"),
+}
+"""Only a suite with a `classification` has these. In any other, the names are free for measures."""
 MEASURE = MetricKind("number", "decision.metric.measure")
 _NAME = re.compile(r"(?:(?P<ranking>.+)\.)?(?P<kind>[a-z_]+[@^]?)(?P<k>[1-9][0-9]{0,5})?")
 _MEASURED = ("pass", "fail")
@@ -69,19 +82,23 @@ _DECIDING = ("pass_rate", "score", "pass@", "pass^")
 
 class MetricName(NamedTuple):
     kind: str
-    """A key of KINDS, or empty for a measure."""
+    """A key of KINDS or CLASS_KINDS, or empty for a measure."""
     k: int | None = None
     part: str = ""
-    """The ranking or dimension that it is about."""
+    """The ranking, dimension or class that it is about."""
 
     @property
     def about(self) -> MetricKind:
-        return KINDS.get(self.kind, MEASURE)
+        return KINDS.get(self.kind) or CLASS_KINDS.get(self.kind, MEASURE)
+
+    @property
+    def of_classes(self) -> bool:
+        return self.kind in CLASS_KINDS
 
     @property
     def judges_cases(self) -> bool:
         """A floor on it takes the place of "every case must pass"."""
-        return self.kind in _DECIDING or self.about.ranking
+        return self.kind in _DECIDING or self.about.ranking or self.of_classes
 
 
 @cache
@@ -101,24 +118,37 @@ def parse_name(name: str) -> MetricName:
     return MetricName("")
 
 
-def resolve(metric: str, measures: Iterable[Container[str]] = ()) -> MetricName:
+def class_metric(metric: str) -> MetricName | None:
+    """What the name means in a suite that has a `classification`. A label may hold dots."""
+    kind, _, label = metric.partition(".")
+    is_known = kind in CLASS_METRICS if label else metric in CLASS_KINDS
+    return MetricName(kind, part=label) if is_known else None
+
+
+def resolve(
+    metric: str, measures: Iterable[Container[str]] = (), *, classifies: bool = False
+) -> MetricName:
     """A suite with no skills may have a measure called `lift`, or like another metric of skills.
     `measures` are the suite's, or the `values` of its results."""
+    if classifies and (found := class_metric(metric)):
+        return found
     name = parse_name(metric)
     return MetricName("") if name.about.layer and any(metric in each for each in measures) else name
 
 
 def resolve_in(metric: str, results: Iterable[Result]) -> MetricName:
+    if found := class_metric(metric):
+        return found if any(result.classified for result in results) else parse_name(metric)
     return resolve(metric, (result.values for result in results))
 
 
-def unit(name: str, measures: Container[str] = ()) -> Unit:
-    return resolve(name, [measures]).about.unit
+def unit_of(threshold: Threshold, measures: Container[str] = ()) -> Unit:
+    return resolve(threshold.metric, [measures], classifies=threshold.of_classes).about.unit
 
 
-def meaning(name: str, stored_as: Unit | None = None) -> Message:
+def meaning(name: str, stored_as: Unit | None = None, *, classifies: bool = False) -> Message:
     """A measure that is called like a metric of skills has another unit."""
-    parsed = resolve(name, [[name]] if stored_as == MEASURE.unit else [])
+    parsed = resolve(name, [[name]] if stored_as == MEASURE.unit else [], classifies=classifies)
     return parsed.about.meaning(parsed.k)
 
 
@@ -169,12 +199,17 @@ def bears_on(metric: str, case: CaseReport) -> bool:
 def case_values(metric: str, results: Iterable[Result]) -> list[float]:
     judged = [result for result in results if result.status in JUDGED]
     name = resolve_in(metric, judged)
+    if name.of_classes:
+        # Of these, only accuracy is a mean over cases.
+        return [float(c.is_right) for c in classes.counted(judged) if name.kind == "accuracy"]
     values = (case_value(metric, result, name) for result in judged)
     return [value for value in values if value is not None]
 
 
 def value(metric: str, results: Sequence[Result]) -> Fraction | None:
     """None where it was not measured."""
+    if (of_classes := resolve_in(metric, results)).of_classes:
+        return classes.Tally(results).value(of_classes.kind, of_classes.part)
     name = parse_name(metric)
     judged = [result for result in results if result.status in JUDGED]
     if name.kind == "latency_p":
@@ -207,6 +242,8 @@ def split(cases: Sequence[CaseReport], by: str | None) -> dict[str, Sequence[Cas
     """In a layer, a case's status is that of its checks in that layer."""
     if by is None:
         return {"": cases}
+    if by == "label":
+        return classes.by_label(cases)
     groups: dict[str, list[CaseReport]] = {}
     for case in cases:
         if by == "layer" and case.result.layers:
@@ -229,22 +266,23 @@ def _in_layer(result: Result, layer: str) -> Result:
     return replace(result, status="pass" if result.layers[layer] else "fail")
 
 
-def shared_cases(cases: Iterable[CaseReport]) -> list[CaseReport]:
-    """The cases that both sides have, and that were measured on both."""
-    return [
-        case
-        for case in cases
-        if case.edit != "added"
-        and case.known_baseline
-        and case.known_baseline.status in _MEASURED
-        and case.result.status in _MEASURED
-    ]
+def is_shared(case: CaseReport) -> bool:
+    """Both sides have it, and it was measured on both."""
+    before = case.known_baseline
+    is_measured = before is not None and before.status in _MEASURED
+    return is_measured and case.edit != "added" and case.result.status in _MEASURED
 
 
-def paired(metric: str, cases: Iterable[CaseReport]) -> tuple[list[float], list[float]]:
+def shared_cases(cases: Sequence[CaseReport]) -> list[CaseReport]:
+    return classes.as_part(list(filter(is_shared, cases)), cases)
+
+
+def paired(metric: str, cases: Sequence[CaseReport]) -> tuple[list[float], list[float]]:
     """The values of the cases that have one on both sides: before, and after."""
     sides = [(case.baseline, case.result) for case in cases if case.baseline]
     name = resolve_in(metric, (result for pair in sides for result in pair))
+    if name.of_classes:
+        return classes.paired(name.kind, name.part, cases)
     both = [(case_value(metric, old, name), case_value(metric, new, name)) for old, new in sides]
     kept = [(before, after) for before, after in both if before is not None and after is not None]
     return [before for before, _ in kept], [after for _, after in kept]

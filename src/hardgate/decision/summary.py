@@ -6,6 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from hardgate.decision import metrics, statistics
+from hardgate.decision.class_summary import ClassFigures, with_confusion
 from hardgate.decision.figures import FULL_MARKS, NOT_MEASURED, exact, show
 from hardgate.grading.trials import SUMMED
 from hardgate.model.observation import AgentVersion
@@ -25,17 +26,19 @@ from hardgate.model.skills import LAYERS
 
 def summarise(suite: SuiteReport, cases: Sequence[CaseReport]) -> SuiteReport:
     """The keys of `suite.metrics` and `suite.dimensions` say what to work out."""
-    names = [*suite.metrics]
+    names = [*suite.listed_metrics]
     names += [name for name in SUMMED if any(name in case.result.values for case in cases)]
     names = list(dict.fromkeys(names or ["pass_rate", "score"]))
-    whole = _group(cases, names, suite.policy.thresholds, None)
+    classifies = suite.classes is not None
+    whole = _group(cases, names, suite.policy.thresholds, None, classifies=classifies)
 
     def table(by: str) -> dict[str, Group]:
         parts = metrics.split(cases, by)
         if parts.keys() <= {UNCATEGORISED}:
             return {}
         return {
-            name: _group(part, names, suite.policy.thresholds, by) for name, part in parts.items()
+            name: _group(part, names, suite.policy.thresholds, by, classifies=classifies)
+            for name, part in parts.items()
         }
 
     dimensions = {}
@@ -52,6 +55,7 @@ def summarise(suite: SuiteReport, cases: Sequence[CaseReport]) -> SuiteReport:
         layers=table("layer"),
         scenarios=table("scenario"),
         dimensions=dimensions,
+        classes=suite.classes and with_confusion(suite.classes, cases),
         skills=_skills(cases, names, suite.policy.thresholds),
         carried=dict(Counter(c.carried_from or "" for c in cases if c.carried_over)),
         agents=agents_of(case.result for case in cases),
@@ -100,7 +104,12 @@ def _unjudged_gates(case: CaseReport) -> list[str]:
 
 
 def _group(
-    cases: Sequence[CaseReport], names: list[str], thresholds: Iterable[Threshold], by: str | None
+    cases: Sequence[CaseReport],
+    names: list[str],
+    thresholds: Sequence[Threshold],
+    by: str | None,
+    *,
+    classifies: bool = False,
 ) -> Group:
     counts = Counter(case.result.status for case in cases)
     own = [threshold for threshold in thresholds if threshold.per == by]
@@ -112,9 +121,22 @@ def _group(
             if not metrics.parse_name(each.metric).about.layer
             or any(metrics.bears_on(each.metric, case) for case in cases)
         ]
+    figures = ClassFigures(cases) if classifies else None
+    if figures and by is None:
+        names = list(dict.fromkeys((*names, *figures.names)))
+
+    def metric(name: str) -> Metric:
+        parsed = metrics.class_metric(name)
+        if not (figures and parsed) or parsed.kind == "accuracy":
+            return _metric(name, cases, own, compare=by is None)
+        each = (t for t in thresholds if (t.metric, t.per, by) == (parsed.kind, "label", None))
+        bounds = [*(t for t in own if t.metric == name), *each]
+        value = figures.value(parsed)
+        return _with_bounds(figures.metric(parsed, compare=by is None), value, bounds)
+
     return Group(
         counts={status: counts[status] for status in STATUSES},
-        metrics={name: _metric(name, cases, own, compare=by is None) for name in names},
+        metrics={name: metric(name) for name in names},
     )
 
 
@@ -128,10 +150,6 @@ def _metric(
     results = [case.result for case in cases]
     value, values = metrics.value(name, results), metrics.case_values(name, results)
     before = metrics.value(name, [known for case in cases if (known := case.counted_baseline)])
-    floor = max((t.limit for t in thresholds if (t.metric, t.bound) == (name, "min")), default=None)
-    ceiling = min(
-        (t.limit for t in thresholds if (t.metric, t.bound) == (name, "max")), default=None
-    )
     about = metrics.resolve_in(name, results).about
     span, averaged = FULL_MARKS.get(about.unit), value is not None and metrics.is_mean(name)
     difference, is_gain = None, about.unit == "gain"
@@ -146,10 +164,7 @@ def _metric(
         difference = (
             statistics.paired_difference(old, new, span=2 if is_gain else span) if old else None
         )
-    shown = (
-        NOT_MEASURED.english if value is None else show(float(value), about.unit, floor, ceiling)
-    )
-    return Metric(
+    metric = Metric(
         value=_float(value),
         interval=(_gain_interval(values) if is_gain else _interval(values, span))
         if averaged
@@ -159,10 +174,18 @@ def _metric(
         unit=about.unit,
         cases=len(values),
         total=float(metrics.total(values)) if averaged else None,
-        min=floor,
-        max=ceiling,
-        met=_met(value, floor, ceiling),
-        shown=str(shown),
+    )
+    return _with_bounds(metric, value, [t for t in thresholds if t.metric == name])
+
+
+def _with_bounds(metric: Metric, value: Fraction | None, bounds: Sequence[Threshold]) -> Metric:
+    floor = max((t.limit for t in bounds if t.bound == "min"), default=None)
+    ceiling = min((t.limit for t in bounds if t.bound == "max"), default=None)
+    shown = (
+        NOT_MEASURED.english if value is None else show(float(value), metric.unit, floor, ceiling)
+    )
+    return replace(
+        metric, min=floor, max=ceiling, met=_met(value, floor, ceiling), shown=str(shown)
     )
 
 

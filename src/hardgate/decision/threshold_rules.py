@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from hardgate.decision import metrics, statistics
+from hardgate.decision import classes, metrics, statistics
 from hardgate.decision.failure_messages import why
 from hardgate.decision.figures import difference, exact, show
 from hardgate.decision.findings import (
@@ -35,14 +35,20 @@ def threshold_findings(evidence: Evidence) -> Iterator[Finding]:
             if _is_elsewhere(threshold, cases, evidence):
                 continue
             rule = _Rule(evidence, threshold, group, cases)
-            if any(case.result.status in JUDGED for case in cases):
+            if rule.can_be_judged(cases):
                 yield from rule.bound() if threshold.bound in ("min", "max") else rule.movement()
+            elif rule.label:
+                # A filter or a category may well have no case of a class.
+                is_due = rule.label in classes.by_label(cases) or (cases and not threshold.per)
+                if is_due and not evidence.report.partial:
+                    yield rule.unjudged()
             elif threshold.per and group != UNCATEGORISED:
                 yield rule.unjudged()
 
 
 def _about(threshold: Threshold, evidence: Evidence) -> metrics.MetricKind:
-    return metrics.resolve_in(threshold.metric, (case.result for case in evidence.cases)).about
+    measures = (case.result.values for case in evidence.cases)
+    return metrics.resolve(threshold.metric, measures, classifies=threshold.of_classes).about
 
 
 def _is_elsewhere(threshold: Threshold, cases: Sequence[CaseReport], evidence: Evidence) -> bool:
@@ -82,12 +88,20 @@ class _Rule:
         self.group, self.metric = group, threshold.metric
         about = _about(threshold, evidence)
         self.unit, self.layer = about.unit, about.layer
+        if threshold.per == "label":
+            self.metric += f".{group}"
+        self.label = self.metric.partition(".")[2] if threshold.of_classes else ""
         self.name: Message | Name = Name(self.metric)
-        if threshold.per and group:
+        if threshold.per in ("category", "layer") and group:
             key = f"decision.threshold.per.{threshold.per}"
             shown = Message("report.uncategorised") if group == UNCATEGORISED else Name(group)
             self.name = Message(key, metric=self.name, group=shown)
-        self.about = ("thresholds", self.metric, threshold.bound, group)
+        self.about = ("thresholds", threshold.metric, threshold.bound, group)
+
+    def can_be_judged(self, cases: Sequence[CaseReport]) -> bool:
+        if self.label:
+            return classes.Tally(case.result for case in cases).has(self.label)
+        return any(case.result.status in JUDGED for case in cases)
 
     def unjudged(self) -> Finding:
         bound = Keyword(self.threshold.bound)
@@ -102,12 +116,12 @@ class _Rule:
         if finding:
             yield finding
             return
-        shared = [case for case in self.cases if case.edit != "added"]
+        shared = classes.as_part([c for c in self.cases if c.edit != "added"], self.cases)
         agreed = looser(self.threshold, self.evidence.earlier)
         if (
             agreed
             and len(shared) < len(self.cases)
-            and any(c.result.status in JUDGED for c in shared)
+            and self.can_be_judged(shared)
             and (not self.layer or self._values(shared))
             and (finding := self._missed(shared, agreed.limit))
         ):
@@ -175,7 +189,7 @@ class _Rule:
             pairs = [case for case in pairs if case.layer == self.layer]
             if not any(metrics.bears_on(self.metric, case) for case in pairs):
                 return
-        if not (self.evidence.comparable and pairs):
+        if not (self.evidence.comparable and self.can_be_judged(pairs)):
             return
         before = metrics.value(self.metric, [case.baseline for case in pairs if case.baseline])
         after = metrics.value(self.metric, [case.result for case in pairs])
@@ -229,6 +243,9 @@ class _Rule:
             old = [sum(case.baseline.durations) for case in pairs if case.baseline]
             new = [sum(case.result.durations) for case in pairs]
         is_drop = self.threshold.bound == "max_drop"
+        is_overall = self.threshold.of_classes and not self.label
+        if is_drop and is_overall and classes.has_fallen_class(pairs):
+            return True
         return statistics.confirms_change(old, new, direction=-1 if is_drop else 1)
 
     def _counting(self, pairs: list[CaseReport], *, unsettled: bool) -> Fraction | None:

@@ -7,6 +7,7 @@ rate, and blocks by itself.
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hardgate.decision import classes
 from hardgate.decision.metrics import parse_name, resolve_in
 from hardgate.grading.skills import TRIGGERS
 from hardgate.model.policy import Policy
@@ -138,6 +139,7 @@ def _answered(like: Result, *, passed: bool) -> Result:
         dimensions=dict.fromkeys(like.dimensions, 100 * passed),
         layers=dict.fromkeys(like.layers, passed),
         values=like.values,
+        classified=classes.answered(like, rightly=passed),
         durations=like.durations,
         output_digest=like.output_digest,
         trial_count=like.trial_count,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from hardgate.agents.off_limits import evidence, within_reach
 from hardgate.decision.crashes import with_crash
 from hardgate.engine.conversation import up_to_turn
+from hardgate.engine.masked_classes import masked_label
 from hardgate.grading.checks import parts
 from hardgate.grading.grade import grade
 from hardgate.grading.predicates import RUBRICS
@@ -70,7 +71,8 @@ class Grader:
         if any(check.source for check in checks):
             checks = tuple(self._rendered(case, self.scope(case, context, artifact_of(seen)), seen))
         seen = _with_silent_refusal(seen, checks)
-        result = with_crash(grade(suite, case, checks, seen, ask), seen, redaction.judged)
+        graded = grade(suite, case, checks, seen, ask, lambda text: masked_label(text, redaction))
+        result = with_crash(graded, seen, redaction.judged)
         if patterns := suite.spec.off_limits:
             roots = (suite.folder, suite.root, Path(context.root))
             signs = (
@@ -137,7 +139,5 @@ def file_subjects(suite: Suite, case: Case) -> set[str]:
     """The subjects of a case that lie in its `tmp` folder."""
     used = {part.at for check in case.checks for part in parts(check)}
     used.update(["files.changed"] * (case.skill_layer == "task"))
-    used.update(
-        suite.policy.diff_on, suite.spec.measures.values(), (r.results for r in suite.rankings)
-    )
+    used.update(suite.policy.diff_on, suite.spec.measures.values(), suite.answer_subjects)
     return {at for at in used if at and at.startswith((FILE, "files"))}

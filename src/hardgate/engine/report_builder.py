@@ -11,6 +11,7 @@ from hardgate.decision.failure_messages import why
 from hardgate.decision.hidden_failures import failures_of
 from hardgate.decision.suite_rules import coverage
 from hardgate.engine.jobs import BaselinePlan, Plan, Removal, Results, Role, SuitePlan
+from hardgate.engine.masked_classes import labelled, with_classes
 from hardgate.messages import Keyword, Message, Name, some
 from hardgate.model.changes import MOST_HIDDEN_CASES, Edit, newly_labelled
 from hardgate.model.keys import labels
@@ -112,6 +113,8 @@ class _SuiteBuilder:
             baseline=self._baseline_side() if self._plan.baseline else None,
         )
         report = redact(report, self._redaction)
+        if spec.classification:
+            report = with_classes(report, self._redaction)
         if report.baseline is None:
             return report
         earlier, tried = tuple(self._earlier_cases()), tuple(self._tried_cases())
@@ -271,11 +274,14 @@ class _SuiteBuilder:
             line=case.place.line,
             **more,
         )
+        if label := case.label:
+            result = labelled(result, label, self._redaction)
+            before = before and labelled(before, label, self._redaction)
         return replace(redact(described, self._redaction), result=result, baseline=before)
 
 
 def _fares_alike(one: Result, other: Result) -> bool:
-    fields = ("status", "score", "gates", "ranked", "values")
+    fields = ("status", "score", "gates", "ranked", "classified", "values")
     return all(getattr(one, name) == getattr(other, name) for name in fields)
 
 

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
-from hardgate.grading import implied, rankings, recordings, scores
+from hardgate.grading import implied, labels, rankings, recordings, scores
 from hardgate.grading.checks import label, parts
 from hardgate.grading.evaluate import Ask, evaluate
 from hardgate.grading.patterns import UnjudgedError
@@ -31,14 +31,19 @@ _NO_ARTIFACT = ("agents.artifact.", "clients.only_reasoning")
 
 
 def grade(
-    suite: Suite, case: Case, checks: Sequence[Check], observation: Observation, ask: Ask
+    suite: Suite,
+    case: Case,
+    checks: Sequence[Check],
+    observation: Observation,
+    ask: Ask,
+    mask_label: Callable[[str], str] = str,
 ) -> Result:
     """`checks` are the case's, rendered for this trial. Nothing in the result is masked yet."""
     subjects = Subjects(observation)
     verified = observation.verify
     if outage := next((o for o in (observation, verified) if o and o.fault == "unavailable"), None):
         return _unjudged(case, checks, subjects, outage.error)
-    if unanswered := recordings.no_answer(case, checks, suite.rankings, subjects):
+    if unanswered := recordings.no_answer(case, checks, suite, subjects):
         return _unjudged(case, checks, subjects, unanswered)
     ask = _nothing_to_judge if observation.fault else ask
     pairs = [(c, found) for c in checks if (found := evaluate(c, subjects, ask, case.layer))]
@@ -52,6 +57,10 @@ def grade(
             for ranking, relevant in zip(suite.rankings, case.relevant, strict=True)
         )
         values = _values(suite.spec.measures, subjects, crashed=bool(crash))
+        classified = None
+        if (spec := suite.spec.classification) and case.label and not crash:
+            classified, agreement = labels.classify(spec, case.label, subjects, mask_label)
+            results.insert(0, replace(agreement, layer=case.layer))
     except UnjudgedError as error:
         return _unjudged(case, checks, subjects, error.message)
     if ranked:
@@ -84,6 +93,7 @@ def grade(
         layers=_layers(results, crashed=bool(crash)),
         lists=_lists([check for check, _ in pairs], subjects),
         ranked=ranked,
+        classified=classified,
         values=values,
         durations=(observation.duration,)
         if observation.timed and observation.fault != "not_started"

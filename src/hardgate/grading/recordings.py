@@ -6,7 +6,7 @@ from hardgate.grading import implied
 from hardgate.grading.checks import parts
 from hardgate.grading.subjects import MISSING, Subjects
 from hardgate.messages import Message
-from hardgate.model.suite import Case, Check, Ranking
+from hardgate.model.suite import Case, Check, Suite
 from hardgate.model.values import Json
 
 ROW_ERROR, GATE_SKIPPED = "recorded.row_error", "junit.gate_skipped"
@@ -19,22 +19,20 @@ def is_gated(case: Case) -> bool:
 
 
 def no_answer(
-    case: Case, checks: Sequence[Check], rankings: Sequence[Ranking], subjects: Subjects
+    case: Case, checks: Sequence[Check], suite: Suite, subjects: Subjects
 ) -> Message | None:
     seen = subjects.observation
     if seen.stdout == "skipped" and is_gated(case) and implied.JUNIT_CHECK in case.checks:
         return Message(GATE_SKIPPED)
     # A whole row that holds an error is an answer to checks that read fields which it has.
     if seen.error and seen.error.id == ROW_ERROR:
-        values = _fields_read(checks, rankings, subjects)
+        values = _fields_read(checks, suite, subjects)
         return None if any(v not in (MISSING, None, "", []) for v in values) else seen.error
     return None
 
 
-def _fields_read(
-    checks: Sequence[Check], rankings: Sequence[Ranking], subjects: Subjects
-) -> Iterator[Json]:
-    yield from (subjects.at(ranking.results).value for ranking in rankings)
+def _fields_read(checks: Sequence[Check], suite: Suite, subjects: Subjects) -> Iterator[Json]:
+    yield from (subjects.at(at).value for at in suite.answer_subjects)
     for part in (part for check in checks for part in parts(check, conditions=False)):
         if part.at and part.at.startswith("$") and part.at != "$":
             yield subjects.at(part.at).value

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from hardgate.grading.labels import over_trials
 from hardgate.messages import Message
 from hardgate.model.result import Attempt, Result, Status
 from hardgate.model.suite import PRIVACY_GATE
@@ -42,6 +43,7 @@ def combine(trials: Sequence[Result], min_passes: int | None) -> Result:
             for name in trial.layers
         },
         ranked=tuple(ranked for trial in trials for ranked in trial.ranked),
+        classified=over_trials(trials, needed),
         values=_means([trial.values for trial in trials]),
         durations=tuple(duration for trial in trials for duration in trial.durations),
         crash=digest(sorted(set(crashes)))[:4] if len(set(crashes)) > 1 else "".join(crashes[:1]),

@@ -25,8 +25,10 @@ class Threshold:
     metric: Own[str]
     bound: Literal["min", "max", "max_drop", "max_rise"]
     limit: float
-    per: Literal["category", "layer"] | None = None
+    per: Literal["category", "layer", "label"] | None = None
     line: int | None = None
+    of_classes: bool = False
+    """The metric is that of a `classification`. Elsewhere a measure may have its name."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from hardgate.messages import Message
 from hardgate.model.changes import ChangeRecord, Edit, Item
+from hardgate.model.classes import CLASS_METRICS, ClassReport
 from hardgate.model.disclosure import Id, Masking, Named, Own, Prose, Settings, Unpublished
 from hardgate.model.observation import AgentVersion
 from hardgate.model.policy import Policy, Threshold
@@ -49,7 +50,7 @@ class Reason:
     threshold: Threshold | None = None
     """The one that gave this reason."""
     group: Id[str | None] = None
-    """The category or layer in which it did."""
+    """The category, layer or class in which it did."""
     hides_failure: bool | None = None
     item: Unpublished[Item | None] = None
     """What a record must hold to accept it. None where no record can."""
@@ -268,6 +269,8 @@ class SuiteReport:
     pending: int = 0
     """How many cases have a check that awaits a person's review."""
     skills: Id[Mapping[str, SkillReport]] = field(default_factory=dict)
+    classes: ClassReport | None = None
+    """For a suite that has a `classification`."""
     arm: Arm | None = None
     carried: Own[Mapping[str, int]] = field(default_factory=dict)
     """How many results were carried over, by the commit on which they were last run."""
@@ -283,6 +286,17 @@ class SuiteReport:
     def has_run(self) -> bool:
         """A suite that selects no case may be in a run for its edits alone."""
         return bool(self.selected or any(self.counts.values()))
+
+    @property
+    def listed_metrics(self) -> Mapping[str, Metric]:
+        """Without the metrics of each class that nobody asked for, which have their own table."""
+        if self.classes is None:
+            return self.metrics
+        return {
+            name: metric
+            for name, metric in self.metrics.items()
+            if name in self.classes.asked or name.partition(".")[0] not in CLASS_METRICS
+        }
 
     @property
     def unasked(self) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
 from hardgate.messages import Message
+from hardgate.model.classes import Classified
 from hardgate.model.disclosure import Bounded, Id, Named, Own, Private, Prose, Unpublished
 from hardgate.model.observation import AgentVersion, Observation
 from hardgate.model.policy import KnownMiss
@@ -114,6 +115,7 @@ class Result:
     lists: Unpublished[Named[tuple[str, ...]]] = ()
     """The subjects that a check searched, and that were a list or a mapping, and not text."""
     ranked: Unpublished[tuple[Ranked, ...]] = ()
+    classified: Unpublished[Classified | None] = None
     values: Unpublished[Own[Mapping[str, float]]] = field(default_factory=dict)
     """Measures, as means over trials; `tokens` and `cost`, as sums."""
     durations: Unpublished[tuple[float, ...]] = ()

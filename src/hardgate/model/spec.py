@@ -161,12 +161,19 @@ class RankingSpec(Spec, frozen=True):
     catalog: CatalogFile | Sequence[Label] | Text | UnsetType = UNSET
 
 
+class ClassificationSpec(Spec, frozen=True):
+    label: Annotated[Text, example("label: intent")] = "label"
+    predicted: Annotated[Text, example('predicted: "$.intent"')] = "output"
+    classes: Sequence[Label | bool] = ()
+    ignore_case: bool = False
+
+
 class Bounds(Spec, frozen=True):
     min: Rate | UnsetType = UNSET
     max: Rate | UnsetType = UNSET
     max_drop: Rate | UnsetType = UNSET
     max_rise: Rate | UnsetType = UNSET
-    per: Literal["category", "layer"] | UnsetType = UNSET
+    per: Literal["category", "layer", "label"] | UnsetType = UNSET
 
 
 class RequiresSpec(Spec, frozen=True):
@@ -376,6 +383,15 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
         RankingSpec | Sequence[RankingSpec],
         key("How to read a ranked answer, or a list of these.", OWN, CASES),
     ] = ()
+    classification: Annotated[
+        ClassificationSpec | UnsetType,
+        key(
+            "Grades a classifier: `label` is a field of each case, and `predicted` a subject. Also "
+            "`classes` and `ignore_case`.",
+            OWN,
+            CASES,
+        ),
+    ] = UNSET
     measures: Annotated[
         Mapping[str, Text],
         key("Numbers in the output to average, from name to JSONPath.", OWN, CASES),

@@ -85,6 +85,8 @@ class Case:
     """The suite's, then its own, with `answers` and `never_print` as checks."""
     relevant: tuple[Mapping[str, float], ...] = ()
     """For each ranking of the suite, the grade of each relevant id."""
+    label: str | None = None
+    """Its class, in a suite that has a `classification`."""
     data_files: Mapping[str, str]
     """The digest of each data file that it uses, by its path from the suite's folder."""
     call_digest: str = ""
@@ -240,7 +242,7 @@ class Suite:
     conditions: Mapping[str, Json] = field(default_factory=dict)
     judge: Mapping[str, Json] | None = None
     hidden: frozenset[str]
-    """Fields that the target cannot read: `hidden`, and those that hold relevant ids."""
+    """Fields that the target cannot read: `hidden`, and those that hold relevant ids or labels."""
     never_print: tuple[Secret, ...]
     rankings: tuple[Ranking, ...]
     metrics: tuple[str, ...]
@@ -285,6 +287,12 @@ class Suite:
         """No command makes its recording, so there is nothing to run again."""
         kind, settings, _ = self.target
         return kind.is_recorded and not kind.argv(settings, {}, ())
+
+    @property
+    def answer_subjects(self) -> list[str]:
+        """Those that its rankings and its classification read."""
+        spec = self.spec.classification
+        return [*(each.results for each in self.rankings), *([spec.predicted] if spec else [])]
 
     @property
     def services(self) -> Mapping[str, Json]:

@@ -30,7 +30,7 @@ def arms_section(report: Report, family: Sequence[SuiteReport], most: int) -> Se
     verdicts = (Message(f"report.suite_verdict.{verdict_of(arm)}") for arm in arms)
     carried = (f"{n}/{a.selected}" if (n := a.carried_count) else "" for a in arms)
     rows: list[list[Text]] = [[*columns("verdict"), *verdicts, ""]]
-    names = [arms[0].headline, *(name for arm in arms for name in arm.metrics)]
+    names = [arms[0].headline, *(name for arm in arms for name in arm.listed_metrics)]
     for name in dict.fromkeys(names):
         if not all(name not in arm.metrics or is_repetition(name, arm) for arm in arms):
             rows += _metric_rows(name, arms, limits)

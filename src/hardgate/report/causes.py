@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from hardgate.decision import classes
 from hardgate.decision.conclusion import findings_on_suites
 from hardgate.decision.findings import Finding
 from hardgate.decision.metrics import parse_name, split
@@ -108,7 +109,9 @@ class Causes:
         if finding.reason.code != "threshold_breached" or not finding.about:
             return []
         _, metric, _, group = finding.about
-        if not (parse_name(metric).judges_cases or metric in _OF_SKILLS):
+        threshold = finding.reason.threshold
+        of_classes = threshold is not None and threshold.of_classes
+        if not (of_classes or parse_name(metric).judges_cases or metric in _OF_SKILLS):
             return []
         (suite,) = (suite for suite in self._report.suites if suite.name == finding.reason.suite)
         failing = [
@@ -118,6 +121,10 @@ class Causes:
         ]
         if metric in _OF_SKILLS:
             failing = [case for case in failing if _OF_SKILLS[metric](case)]
+        if threshold and threshold.per == "label":
+            return [case for case in failing if classes.bears_on(group, case)]
+        if of_classes and (label := metric.partition(".")[2]):
+            failing = [case for case in failing if classes.bears_on(label, case)]
         ways = {each.per for each in suite.policy.thresholds if each.metric == metric}
         counted = {case.id for per in ways for case in split(failing, per).get(group, ())}
         return [case for case in failing if case.id in counted]
@@ -202,6 +209,7 @@ def _as_if_passed(case: CaseReport) -> CaseReport:
         passed = Result(status="pass", score=100, trial_count=1, trial_passes=1)
         passed = _at_its_best(case, passed) if case.skill else passed
         before = replace(passed, ranked=now.ranked, values=now.values, durations=now.durations)
+        before = replace(before, classified=classes.answered(now, rightly=True))
     answered = now.status == "fail" and not now.crashed
     result = replace(before, durations=now.durations, values=now.values) if answered else before
     if case.skill:

@@ -18,7 +18,7 @@ STATES: tuple[State, ...] = get_args(State)
 class Limit(NamedTuple):
     threshold: Threshold
     groups: Mapping[str, State]
-    """For each category or layer that it applies in. The whole suite is the group ""."""
+    """For each category, layer or class that it applies in. The whole suite is the group ""."""
 
     @property
     def state(self) -> State:
@@ -57,6 +57,10 @@ def limits_of(report: Report, suite: SuiteReport) -> list[Limit]:
 
 
 def _measured(threshold: Threshold, suite: SuiteReport) -> dict[str, Metric]:
+    if threshold.per == "label":
+        labels = suite.classes.confusion if suite.classes else ()
+        found = {x: suite.metrics.get(f"{threshold.metric}.{x}", NOT_MEASURED) for x in labels}
+        return found or {"": NOT_MEASURED}
     whole = Group(counts=suite.counts, metrics=suite.metrics)
     # A suite stores no table where none of its cases has a category or a layer.
     tables = {"category": suite.categories, "layer": suite.layers}

@@ -70,13 +70,14 @@ def bound_of(threshold: Threshold, metric: Metric) -> Message:
 
 
 def is_repetition(name: str, suite: SuiteReport) -> bool:
-    """With one check to a case, `pass_rate` and `score` only say the headline again."""
+    """With one check to a case, `pass_rate` and `score` only repeat the headline or accuracy."""
     if name not in ("pass_rate", "score") or name == suite.headline:
         return False
+    said = "accuracy" if suite.classes else suite.headline
     has_threshold = any(each.metric == name for each in suite.policy.thresholds)
-    if has_threshold or suite.headline not in suite.metrics:
+    if has_threshold or said not in suite.metrics:
         return False
-    return _as_shares(suite.metrics[name]) == _as_shares(suite.metrics[suite.headline])
+    return _as_shares(suite.metrics[name]) == _as_shares(suite.metrics[said])
 
 
 def _as_shares(metric: Metric) -> list[float | None]:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from hardgate.decision.figures import show
+from hardgate.decision.metrics import class_metric
 from hardgate.messages import Message, Name
 from hardgate.model.report import UNCATEGORISED, Group, Metric, Report, SuiteReport
 from hardgate.model.result import CaseReport
 from hardgate.report.arm_tables import arms_section, disagreements
+from hardgate.report.confusion import class_section, has_moved, matrix_section
 from hardgate.report.families import families, passes
 from hardgate.report.limits import Limit, is_missed, limits_of
 from hardgate.report.metric_cells import (
@@ -47,10 +49,13 @@ def suite_sections(report: Report, cases: Sequence[CaseReport], most: int) -> It
 
 
 def overviews(report: Report, cases: Sequence[CaseReport], most: int) -> Iterator[Section]:
-    """The tables of arms and of skills, as `suite_sections` has them."""
+    """The tables of arms and of skills and the confusion matrices, as `suite_sections` has them."""
     for family in families(report):
         sections = _side_by_side(report, family, cases, most * _ROWS_PER_ENTRY)
         yield from (section for section in sections if not section.folded)
+        for suite in family:
+            if suite.classes and (has_moved(suite.classes) or suite.verdict == "block"):
+                yield from matrix_section(suite)
 
 
 def _side_by_side(
@@ -67,6 +72,7 @@ def _of_each_arm(report: Report, arms: Sequence[SuiteReport], rows: int) -> Iter
     for arm in arms:
         for section in _breakdown(arm, limits_of(report, arm), rows):
             yield section._replace(unchanged=True)
+        yield from _classes(arm, limits_of(report, arm), rows, folded=arm.verdict == "pass")
 
 
 def _suite(
@@ -83,8 +89,19 @@ def _suite(
         folded=folded,
         unchanged=folded and _is_unchanged(suite),
     )
+    yield from _classes(suite, limits, rows, folded=folded)
     if not folded:
         yield from breakdown
+
+
+def _classes(
+    suite: SuiteReport, limits: Sequence[Limit], rows: int, *, folded: bool
+) -> Iterator[Section]:
+    is_still = folded and _is_unchanged(suite)
+    for section in class_section(suite, limits, rows):
+        yield section._replace(folded=folded, unchanged=is_still)
+    for section in matrix_section(suite):
+        yield section._replace(folded=is_still, unchanged=is_still)
 
 
 def _breakdown(suite: SuiteReport, limits: Sequence[Limit], rows: int) -> Iterator[Section]:
@@ -102,7 +119,8 @@ def _breakdown(suite: SuiteReport, limits: Sequence[Limit], rows: int) -> Iterat
 
 
 def metric_notes(suites: Sequence[SuiteReport]) -> Iterator[Message]:
-    names = {name.rpartition(".")[2].partition("@")[0] for s in suites for name in s.metrics}
+    own = (n for s in suites for n in s.metrics if not (s.classes and class_metric(n)))
+    names = {name.rpartition(".")[2].partition("@")[0] for name in own}
     if names & {"hit", "recall"}:
         yield Message("report.hit_and_recall")
     if any(metric.interval for suite in suites for metric in suite.metrics.values()):
@@ -132,7 +150,7 @@ def _is_unchanged(suite: SuiteReport) -> bool:
 
 
 def _metrics(suite: SuiteReport, limits: Sequence[Limit]) -> Table:
-    ordered = sorted(suite.metrics.items(), key=lambda item: item[0] != suite.headline)
+    ordered = sorted(suite.listed_metrics.items(), key=lambda item: item[0] != suite.headline)
     rows = [
         (
             name,

@@ -187,6 +187,8 @@ def _suite_flaw(suite: SuiteReport) -> Message | None:
             return Message("store.flaw.metric")
     if not _in_range(threshold.limit for threshold in suite.policy.thresholds):
         return Message("store.flaw.threshold")
+    if suite.classes and not _in_range(suite.classes.figures()):
+        return Message("store.flaw.counts")
     earlier = suite.baseline.cases if suite.baseline else ()
     return next(filter(None, map(_case_flaw, earlier)), None)
 

@@ -17,6 +17,7 @@ from hardgate.model.skills import SkillCase
 from hardgate.model.suite import Case, Check, Suite
 from hardgate.model.values import Json, digest
 from hardgate.suite import cases
+from hardgate.suite.classes import read_label
 from hardgate.suite.conversations import ConversationPreview
 from hardgate.suite.digests import grading_digest, with_digests
 from hardgate.suite.identity import identify
@@ -95,6 +96,8 @@ class CaseBuilder:
                 raise refuse("bad_value", message, place=suite.place("overrides"))
             case = replace(case, skill=of_skill)
             preview.data_files |= {p: preview.files.digest(p) for p in of_skill.attached.values()}
+        if spec := suite.spec.classification:
+            case = replace(case, label=read_label(spec, written, case, suite))
         data, errors = CaseData(case, suite.vars, suite.hidden), Diagnostics()
         context, given = self._given(data, errors)
         if self._conversation:
@@ -119,7 +122,9 @@ class CaseBuilder:
             return None
         misspelt = any(key not in preview.used_names | suite.hidden for key in suspects)
         if (
-            not (checks or suite.rankings or misspelt or case.skip or self._are_scored)
+            not (
+                checks or suite.rankings or case.label or misspelt or case.skip or self._are_scored
+            )
             and self._sound
         ):
             raise refuse("unchecked_case", Message("suite.unchecked_case", case=Name(case_id)))
@@ -181,7 +186,7 @@ class CaseBuilder:
                     if self._sound:
                         self._vet(check, case)
                     checks.append(check)
-        checks += cases.answer_checks(case, written)
+        checks += cases.answer_checks(case, written, self._suite)
         _refuse_lone_rubrics(checks, case)
         return (*checks, *self._privacy)
 

@@ -118,9 +118,9 @@ def _read_as_text(names: set[str], given: Mapping[str, Json], suite: Suite) -> f
     return frozenset(names & set(names_in_text([given, shared])))
 
 
-def answer_checks(case: Case, written: Mapping[str, Json]) -> list[Check]:
-    checks = []
-    if "expected" in case.answers:
+def answer_checks(case: Case, written: Mapping[str, Json], suite: Suite) -> list[Check]:
+    checks, spec = [], suite.spec.classification
+    if "expected" in case.answers and not (spec and spec.label == "expected"):
         place = place_of(written, "expected", case.place)
         if case.answers["expected"] == {}:
             raise refuse("bad_value", Message("suite.expects_no_field"), place=place)

@@ -37,6 +37,8 @@ def with_digests(case: Case, suite: Suite, grading: str) -> Case:
     answers = {name: visible.pop(name) for name in suite.hidden & visible.keys()}
     for ranking in suite.rankings:
         answers.pop(ranking.relevant, None)
+    if suite.spec.classification:
+        answers.pop(suite.spec.classification.label, None)
     call = digest([visible, case.given_digests, sorted(case.data_files.values())])
     demands = sorted(
         (
@@ -49,6 +51,7 @@ def with_digests(case: Case, suite: Suite, grading: str) -> Case:
         for c in case.checks
     )
     marks = [case.gate, case.layer, bool(case.skip)]
+    marks += [case.label] if case.label else []
     whole = digest([call, answers, demands, case.relevant, *marks, grading])
     return replace(case, call_digest=call, digest=whole)
 

@@ -21,6 +21,7 @@ from hardgate.model.suite import Case, Reads, Secret, Suite
 from hardgate.model.values import Json, as_text, field_at
 from hardgate.suite import rows
 from hardgate.suite.building import CaseBuilder
+from hardgate.suite.classes import vet_classes, vet_classification
 from hardgate.suite.conversations import refuse_unfit_for_turns
 from hardgate.suite.digests import version_of
 from hardgate.suite.matrix import (
@@ -102,6 +103,7 @@ def load_suite(
             refuse_idle_vars(document, preview.used_names)
         if borrow is None:  # Only a baseline borrows, and its mistakes cannot be corrected.
             vet_answers(with_recorded_columns(cases, found), preview.used_names, document)
+            vet_classes(suite, () if instead else cases, document)
         elif mended := mended_rows(cases, preview.used_names, document):
             cases = builder.build_all(mended, overrides)
     if defined := {each.id: each.definition for each in found if each.definition}:
@@ -137,6 +139,9 @@ def _without_cases(
 ) -> Suite:
     spec, target = document.spec, read_target(document)
     rankings = read_rankings(document)
+    vet_classification(document)
+    answers = [ranking.relevant for ranking in rankings]
+    answers += [spec.classification.label] if spec.classification else []
     has = Measurable(spec, rankings, spec.trials or (None if target.kind.is_recorded else 1))
     policy = read_policy(document, has)
     variables, unset_vars = read_vars(document, given, arm)
@@ -153,7 +158,7 @@ def _without_cases(
         target=target,
         vars=variables,
         unset_vars=unset_vars,
-        hidden=frozenset((*labels(spec.hidden), *(ranking.relevant for ranking in rankings))),
+        hidden=frozenset((*labels(spec.hidden), *answers)),
         never_print=tuple(
             Secret(entry.matches, True) if isinstance(entry, Pattern) else Secret(as_text(entry))
             for entry in spec.never_print

@@ -79,6 +79,7 @@ def likenesses(old: Suite, new: Suite) -> tuple[Likeness, Likeness]:
     """By a case's inputs; and by its checks too. A field that is new does not count."""
     names = {name for case in old.cases for name in case.fields} - old.renamed_fields.keys()
     names -= {ranking.relevant for ranking in old.rankings}
+    names -= {old.spec.classification.label} if old.spec.classification else set()
     by_id = any(suite.target.kind.gets_id for suite in (old, new))
 
     def inputs(case: Case) -> Json:

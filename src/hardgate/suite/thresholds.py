@@ -13,6 +13,7 @@ from hardgate.grading.subjects import validate_subject
 from hardgate.grading.trials import SUMMED
 from hardgate.grading.turns import within_turn
 from hardgate.messages import Keyword, Message, Name
+from hardgate.model.classes import CLASS_METRICS
 from hardgate.model.errors import refuse, suggestion
 from hardgate.model.keys import labels
 from hardgate.model.policy import BOUNDS, Policy, Requires, Threshold
@@ -30,6 +31,10 @@ class Measurable(NamedTuple):
     rankings: tuple[Ranking, ...]
     trials: int | None
     """None where a recording decides."""
+
+    def metric(self, name: str) -> metrics.MetricName:
+        spec = self.spec
+        return metrics.resolve(name, [spec.measures], classifies=bool(spec.classification))
 
 
 def read_policy(document: SuiteDocument, has: Measurable) -> Policy:
@@ -71,13 +76,16 @@ def read_metrics(document: SuiteDocument, has: Measurable, policy: Policy) -> tu
         with document.catching("metrics"):
             listed.append(_known_metric(name, has))
     for name in spec.measures:
-        if metrics.resolve(name, [] if spec.skills else [spec.measures]).kind:
+        if has.metric(name).kind or (spec.skills and metrics.parse_name(name).kind):
             message = Message("suite.measure_name_taken", name=Name(name))
             document.add("bad_metric", message, "measures")
-    bounded = [threshold.metric for threshold in policy.thresholds]
+    bounded = [threshold.metric for threshold in policy.thresholds if threshold.per != "label"]
     hits = [f"{r.name}.hit@{r.k}".lstrip(".") for r in has.rankings]
-    first = [name for name in bounded if metrics.parse_name(name).judges_cases] or hits
-    names = [*first[:1], "pass_rate", "score", *hits, *listed, *bounded, *spec.measures]
+    overall = ["macro_f1", "accuracy"] * bool(spec.classification)
+    of_one_class = {name for name in bounded if has.metric(name).kind in CLASS_METRICS}
+    floors = [n for n in bounded if has.metric(n).judges_cases and n not in of_one_class]
+    first = floors or hits or overall
+    names = [*first[:1], *overall, "pass_rate", "score", *hits, *listed, *bounded, *spec.measures]
     names += ["repaired_pass_rate"] * bool(spec.repair.rounds)
     names += ["pass@1", f"pass@{has.trials}", f"pass^{has.trials}"] * ((has.trials or 1) > 1)
     return tuple(dict.fromkeys(names))
@@ -94,16 +102,25 @@ def skill_metrics(cases: Sequence[Case], spec: SuiteSpec) -> list[str]:
 def _thresholds(document: SuiteDocument, has: Measurable) -> Iterator[Threshold]:
     for metric, entry in document.spec.thresholds.items():
         with document.catching("thresholds", metric):
-            if "ranking" not in document.broken:
-                _known_metric(metric, has)
             full = _bare(metric, entry, has) if isinstance(entry, str | int | float) else entry
             listed = [full] if isinstance(full, Bounds) else full or [Bounds()]
+            if not {"ranking", "classification"} & document.broken:
+                for bounds in listed:
+                    _known_metric(metric, has, per_label=bounds.per == "label")
+            of_classes = has.metric(metric).of_classes
             for index, bounds in enumerate(listed):
                 keys = [index] if isinstance(entry, list) else []
                 for bound, limit in _limits(metric, bounds, has).items():
                     line = document.place("thresholds", metric, *keys, bound).line
                     per = bounds.per or None
-                    yield Threshold(metric=metric, bound=bound, limit=limit, per=per, line=line)
+                    yield Threshold(
+                        metric=metric,
+                        bound=bound,
+                        limit=limit,
+                        per=per,
+                        line=line,
+                        of_classes=of_classes,
+                    )
 
 
 def _bare(metric: str, limit: str | float, has: Measurable) -> Bounds:
@@ -114,7 +131,7 @@ def _bare(metric: str, limit: str | float, has: Measurable) -> Bounds:
 
 
 def _limits(metric: str, bounds: Bounds, has: Measurable) -> dict[Any, float]:
-    unit, name = metrics.unit(metric, has.spec.measures), Name(metric)
+    unit, name = has.metric(metric).about.unit, Name(metric)
     written = {bound: value for bound in BOUNDS if (value := getattr(bounds, bound)) is not UNSET}
     limits = {bound: _limit(value, unit, f"{metric} {bound}") for bound, value in written.items()}
     if not limits:
@@ -149,11 +166,17 @@ def _limit(value: Json, unit: Unit, name: str) -> float:
     return float(value)
 
 
-def _known_metric(metric: str, has: Measurable) -> str:
+def _known_metric(metric: str, has: Measurable, *, per_label: bool = False) -> str:
     name, spec = Name(metric), has.spec
-    parsed = metrics.resolve(metric, [spec.measures])
+    parsed = has.metric(metric)
+    if not parsed.kind and metric not in spec.measures and metrics.class_metric(metric):
+        raise refuse("bad_metric", Message("classes.needs_classification", name=name))
+    if per_label != (parsed.kind in CLASS_METRICS and not parsed.part):
+        key = "classes.not_per_label" if per_label else "classes.which_class"
+        raise refuse("bad_metric", Message(key, name=name))
     if not parsed.kind and metric not in spec.measures:
-        remedy = suggestion(metric, [*metrics.examples(), *spec.measures])
+        of_classes = metrics.CLASS_KINDS if spec.classification else ()
+        remedy = suggestion(metric, [*metrics.examples(), *of_classes, *spec.measures])
         raise refuse("bad_metric", Message("suite.no_metric", name=name), remedy)
     if parsed.kind == "score." and parsed.part not in spec.dimensions:
         raise refuse("bad_metric", Message("suite.metric_needs_dimension", name=name))

@@ -87,7 +87,7 @@ def _suspects(
         return check.shared in constant and not _reads_the_case(check)
 
     for case in cases if unread or doubtful or answered else ():
-        if not (case.skip or case.relevant) and all(map(is_general, case.checks)):
+        if not (case.skip or case.relevant or case.label) and all(map(is_general, case.checks)):
             filled = [name for name, value in case.fields.items() if value != ""]
             columns = [name for name in filled if name in unread]
             only_forbids = all(map(_forbids, case.checks))

@@ -6,6 +6,7 @@ from functools import partial
 from hardgate.decision.metrics import parse_name
 from hardgate.decision.ratchet.check_edits import CheckEdits
 from hardgate.decision.ratchet.edit_log import EditLog, shown
+from hardgate.decision.ratchet.label_edits import rule_on_label, without_adopted_answer
 from hardgate.decision.ratchet.suite_keys import counterpart
 from hardgate.messages import Argument, Keyword, Message, Name, some
 from hardgate.model.keys import Ruling, keys_of
@@ -93,11 +94,13 @@ def _data(log: EditLog, old: Case, new: Case, checks: CheckEdits) -> bool:
         for data, case in ((before, old), (after, new)):
             if name in case.words:
                 data[name] = case.words[name]
-    rankings = {ranking.relevant for suite in (log.old, log.new) for ranking in suite.rankings}
+    answers = {ranking.relevant for suite in (log.old, log.new) for ranking in suite.rankings}
+    if (spec := log.old.spec.classification) and new.label:
+        answers.add(spec.label)
     changed = False
     # A field may name a data file, whose content is then part of what a record accepts.
     gained = sorted(new.data_files[path] for path in new.data_files.keys() - old.data_files.keys())
-    for name in (name for name in {**before, **after} if name not in rankings):
+    for name in (name for name in {**before, **after} if name not in answers):
         own = name in old.fields or name in new.fields
         same = name in before and name in after and _spelled(before[name]) == _spelled(after[name])
         if same or _is_free(log, name, before, after, own=own):
@@ -191,13 +194,14 @@ def _relevant(log: EditLog, old: Case, new: Case) -> None:
 
 
 def _content(log: EditLog, old: Case, new: Case) -> None:
-    checks = CheckEdits(log, old, new)
+    checks = CheckEdits(log, without_adopted_answer(log, old, new), new)
     if checks.reach_a_gate:
         log.gated.add(new.id)
     data = _data(log, old, new, checks)
     files = _data_files(log, old, new, data_changed=data)
     checks.rule(inputs_changed=data or files)
     _relevant(log, old, new)
+    rule_on_label(log, old, new)
 
 
 OWN_RULINGS: dict[str, Callable[[EditLog, Case, Case], None]] = {

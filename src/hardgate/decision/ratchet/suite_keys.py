@@ -7,10 +7,11 @@ from msgspec import UNSET
 
 from hardgate.decision.figures import show
 from hardgate.decision.findings import has_floor
-from hardgate.decision.metrics import unit
+from hardgate.decision.metrics import unit_of
 from hardgate.decision.ratchet.dependency_edits import rule_on_dependencies
 from hardgate.decision.ratchet.edit_log import EditLog, changed
 from hardgate.decision.ratchet.guarded_files import rule_on_guarded
+from hardgate.decision.ratchet.label_edits import label_fields, rule_on_classification
 from hardgate.decision.ratchet.target_edits import rule_on_target
 from hardgate.decision.threshold_rules import strictest
 from hardgate.grading.implied import secret_key
@@ -104,7 +105,7 @@ def _thresholds(log: EditLog) -> None:
             metric=Name(threshold.metric),
             per=Message(f"common.term.{threshold.per}") if threshold.per else Keyword(""),
         )
-        scale = unit(threshold.metric, {**log.old.spec.measures, **log.new.spec.measures})
+        scale = unit_of(threshold, {**log.old.spec.measures, **log.new.spec.measures})
         was, now = (show(limit, scale, before, after) for limit in (before, after))
         said: dict[str, Argument] = {"name": name, "before": was, "after": now}
         line = next((t.line for t in new.thresholds if t.metric == threshold.metric), None)
@@ -146,8 +147,9 @@ def _requires(log: EditLog) -> None:
 
 
 def _hidden(log: EditLog) -> None:
-    """A ranking hides its relevant ids by itself."""
+    """A ranking hides its relevant ids by itself, and a classification its labels."""
     before, after = (s.hidden - {each.relevant for each in s.rankings} for s in (log.old, log.new))
+    before, after = before - label_fields(log), after - label_fields(log)
     renamed = log.old.renamed_fields
     _entries(log, "hidden", before - renamed.keys(), after - (renamed.keys() & before))
 
@@ -257,6 +259,7 @@ OWN_RULINGS: dict[str, Callable[[EditLog], None]] = {
     "dimensions": _dimensions,
     "repair": _repair,
     "ranking": _ranking,
+    "classification": rule_on_classification,
     "measures": _measures,
     "thresholds": _thresholds,
     "requires": _requires,

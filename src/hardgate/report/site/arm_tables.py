@@ -84,7 +84,7 @@ def _figures(arms: Sequence[SuiteReport], standings: Sequence[Standing]) -> Tabl
     rows = [[_name("site_compare.verdict"), *map(verdict, arms, standings)]]
     if any(arm.agents for arm in arms):
         rows.append([_name("site_skills.agent"), *(Cell(" · ".join(agent_names(a))) for a in arms)])
-    for name in dict.fromkeys(name for arm in arms for name in arm.metrics):
+    for name in dict.fromkeys(name for arm in arms for name in arm.listed_metrics):
         rows.append([Cell(name), *(measured(arm.metrics.get(name)) for arm in arms)])
     spent = [arm.spent for arm in arms]
     if any(spent):

@@ -10,7 +10,7 @@ from typing import get_args
 from markdown_it import MarkdownIt
 
 from hardgate.decision.figures import show
-from hardgate.decision.metrics import unit
+from hardgate.decision.metrics import unit_of
 from hardgate.messages import Keyword, Message
 from hardgate.model.errors import Location, refuse
 from hardgate.model.report import Metric, Reason, ReasonCode, Report, SuiteReport
@@ -46,7 +46,7 @@ def baseline_table(baselines: Sequence[Point]) -> list[str]:
         limits = limits_of(report, suite)
         title = " ✕ ".join([_cell(suite.name), *_unmarked_fault(report, suite)])
         about = [title, str(sum(suite.counts.values())), str(suite.known_misses)]
-        for name, metric in suite.metrics.items():
+        for name, metric in suite.listed_metrics.items():
             if metric.unit == "seconds":
                 continue
             bounds = " ".join(_bounds(name, metric, limits))
@@ -61,7 +61,7 @@ def _unmarked_fault(report: Report, suite: SuiteReport) -> list[str]:
 
     def is_unmarked(reason: Reason) -> bool:
         if limit := reason.threshold:
-            is_hidden = bool(limit.per) or unit(limit.metric) == "seconds"
+            is_hidden = bool(limit.per) or unit_of(limit) == "seconds"
             return is_hidden and limit.bound in ("min", "max")
         return reason.code in _FAULTS
 

@@ -152,7 +152,9 @@ def _option(report: Report, partner: Partner | None) -> RunOption:
 def _grid(grid: Grid, content: Content) -> GridView:
     entrants, rows = grid.entrants, grid.rows
     headlines = [e.suite.headline for e in entrants if e.suite.headline in e.suite.metrics]
-    metrics = list(dict.fromkeys((*headlines, *(n for e in entrants for n in e.suite.metrics))))
+    metrics = list(
+        dict.fromkeys((*headlines, *(n for e in entrants for n in e.suite.listed_metrics)))
+    )
     standings = [_standing(entrant, metrics) for entrant in entrants]
     counts = Counter(name for row in rows for name in row.filters)
     used = set("".join(row.letters for row in rows))

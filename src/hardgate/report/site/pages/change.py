@@ -8,6 +8,7 @@ from markupsafe import Markup
 from hardgate.decision.figures import difference
 from hardgate.messages import Message, Name
 from hardgate.model.report import Report, SuiteReport
+from hardgate.report.confusion import has_moved
 from hardgate.report.site import links
 from hardgate.report.site.arm_tables import Arms, arms_in
 from hardgate.report.site.cases.card_list import CardList
@@ -15,6 +16,7 @@ from hardgate.report.site.kinds import KINDS, TASK_KINDS
 from hardgate.report.site.markup import Mark, Tag, outside, prose, text_of
 from hardgate.report.site.origins import Origins, agent_names
 from hardgate.report.site.pages.breakdowns import gates_in_brief, stored_gates
+from hardgate.report.site.pages.classes import Classes, classes_of
 from hardgate.report.site.pages.metrics import change_metrics
 from hardgate.report.site.pages.reasons import (
     EditItem,
@@ -58,6 +60,7 @@ class SuiteFigures(NamedTuple):
     table: Table | None
     """None where it ran no case."""
     asides: Sequence[Message]
+    classes: Classes | None
 
 
 class ChangeView(NamedTuple):
@@ -205,6 +208,7 @@ def _figures(report: Report, suite: SuiteReport, suite_pages: Collection[str]) -
         gates_in_brief(report, suite, stored_gates(suite)),
         change_metrics(report, suite) if suite.has_run else None,
         list(_asides(suite)),
+        classes_of(report, suite, compared=True),
     )
 
 
@@ -220,6 +224,8 @@ def _asides(suite: SuiteReport) -> Iterator[Message]:
 
 
 def _has_moved(suite: SuiteReport) -> bool:
+    if suite.classes and has_moved(suite.classes):
+        return True
     return any(metric.value != metric.baseline for metric in suite.metrics.values())
 
 

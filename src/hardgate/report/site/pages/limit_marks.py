@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hardgate.decision.figures import difference, show
 from hardgate.decision.findings import has_floor
-from hardgate.decision.metrics import unit
+from hardgate.decision.metrics import unit_of
 from hardgate.messages import Message, Name, some
 from hardgate.model.policy import Threshold
 from hardgate.model.report import UNCATEGORISED, Metric, Report, SuiteReport
@@ -81,7 +81,7 @@ def limit_mark(state: State, bound: Message) -> Mark:
 
 
 def _bound(threshold: Threshold, metric: Metric | None) -> Message:
-    measure, value = (metric.unit, metric.value) if metric else (unit(threshold.metric), None)
+    measure, value = (metric.unit, metric.value) if metric else (unit_of(threshold), None)
     if threshold.bound in ("min", "max"):
         limit: Message | str = show(threshold.limit, measure, value)
     else:

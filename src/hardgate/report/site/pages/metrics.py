@@ -19,9 +19,9 @@ def baseline_metrics(report: Report, suite: SuiteReport, *, with_baseline: bool)
             *(_baseline(metric) for _ in before),
             Cell(interval(metric)),
             Cell(marks=marks.of_metric(name)),
-            Cell(aside=str(meaning(name, metric.unit))),
+            Cell(aside=str(meaning(name, metric.unit, classifies=bool(suite.classes)))),
         ]
-        for name, metric in suite.metrics.items()
+        for name, metric in suite.listed_metrics.items()
     ]
     after = ("metric.interval", "metric.threshold", "metric.meaning")
     return Table(headings("metric.one", "metric.value", *before, *after), rows)
@@ -38,7 +38,7 @@ def change_metrics(report: Report, suite: SuiteReport) -> Table:
     marks = LimitMarks(report, suite)
     rows = [
         [Cell(name), *figures(metric), Cell(marks=marks.of_metric(name))]
-        for name, metric in suite.metrics.items()
+        for name, metric in suite.listed_metrics.items()
     ]
     return Table(headings("metric.one", *middle, "metric.threshold"), rows)
 

@@ -17,6 +17,7 @@ from hardgate.report.site.cases.card_list import CardList
 from hardgate.report.site.markup import Mark, Tag
 from hardgate.report.site.origins import Origins, agent_names
 from hardgate.report.site.pages.breakdowns import Breakdown, breakdowns, gate_table, stored_gates
+from hardgate.report.site.pages.classes import Classes, classes_of
 from hardgate.report.site.pages.metrics import baseline_metrics
 from hardgate.report.site.pages.misses import Misses, misses
 from hardgate.report.site.pages.reasons import ReasonGroup, reason_groups
@@ -55,6 +56,7 @@ class SuiteView(NamedTuple):
     reasons: Sequence[ReasonGroup]
     counts: Sequence[Tag]
     metrics: Table
+    classes: Classes | None
     gates: Breakdown | None
     trends: Trends | None
     misses: Misses
@@ -101,6 +103,7 @@ def suite_view(
         reasons=reason_groups(open_reasons, cards.cards, (series.idle or latest).report.edits),
         counts=_counts(suite, cases),
         metrics=baseline_metrics(report, suite, with_baseline=compared and not latest.is_mainline),
+        classes=classes_of(report, suite, compared=not latest.is_mainline),
         gates=gate_table(suite, cases.gates if cases.rows else stored_gates(suite)),
         trends=trends(series.trend),
         misses=misses(series, cases, results_only=results_only),

@@ -55,9 +55,11 @@ def _figure(drawn: Chart, alike: list[Name], latest: Point) -> Figure:
 def _distinct(trend: Sequence[Point]) -> Iterator[tuple[str, list[Name]]]:
     """Each metric to draw, with those that repeat it. Other bounds make another chart."""
     suite = trend[-1].suite
-    limited = (threshold.metric for threshold in suite.policy.thresholds)
+    limited = (
+        threshold.metric for threshold in suite.policy.thresholds if threshold.per != "label"
+    )
     equal = defaultdict(list)
-    for name in dict.fromkeys([suite.headline, *limited, *suite.metrics]):
+    for name in dict.fromkeys([suite.headline, *limited, *suite.listed_metrics]):
         equal[_shape(trend, name, "value")].append(name)
     for names in equal.values():
         bounded: dict[object, str] = {}
@@ -84,7 +86,7 @@ def _shape(trend: Sequence[Point], name: str, field: str) -> tuple[object, ...]:
 
 
 def _table(trend: Sequence[Point]) -> Table:
-    names = list(trend[-1].suite.metrics)
+    names = list(trend[-1].suite.listed_metrics)
 
     def row(point: Point) -> list[Cell]:
         run, metrics = stamp(point.report), point.suite.metrics

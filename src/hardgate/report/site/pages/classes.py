@@ -1,0 +1,69 @@
+"""The view of a classifier's figures by class, and of its confusion matrix."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from hardgate.messages import Message
+from hardgate.model.report import Report, SuiteReport
+from hardgate.report import confusion
+from hardgate.report.limits import limits_of
+from hardgate.report.metric_cells import figure
+from hardgate.report.site.pages.limit_marks import LimitMarks
+from hardgate.report.site.pages.metrics import moved_by
+from hardgate.report.site.tables import Cell, Table
+
+_GRID_CLASSES, _ROWS_IN_VIEW, _MOST_PAIRS = 30, 12, 200
+
+
+class Folded(NamedTuple):
+    table: Table
+    rest: Table | None
+
+
+class Classes(NamedTuple):
+    figures: Folded
+    grid: Sequence[Sequence[confusion.Count]]
+    """Empty where there are too many classes for one."""
+    mistakes: Folded | None
+    notes: Sequence[Message]
+
+
+def classes_of(report: Report, suite: SuiteReport, *, compared: bool) -> Classes | None:
+    """`compared`: it shows how each figure moved."""
+    if not (classes := suite.classes) or not classes.confusion:
+        return None
+    if not compared:
+        classes = replace(classes, moved=None)
+    labels, marks = list(classes.confusion), LimitMarks(report, suite)
+    if len(labels) > _ROWS_IN_VIEW:
+        labels = confusion.worst_first(suite, limits_of(report, suite))
+    figures = _folded(
+        confusion.CLASS_HEADINGS, [_row(suite, label, marks, compared) for label in labels]
+    )
+    if len(labels) <= _GRID_CLASSES:
+        notes = [Message("classes.in_brackets")] * confusion.has_moved(classes)
+        return Classes(figures, confusion.grid(classes), None, notes)
+    wrong, notes = confusion.mistakes(classes), [Message("classes.as_list", n=len(labels))]
+    if wrong[_MOST_PAIRS:]:
+        notes.append(Message("report.omitted", n=len(wrong) - _MOST_PAIRS))
+    pairs = [
+        [Cell(c.label), Cell(str(c.predicted)), Cell(str(c.cases), c.change and f"({c.change})")]
+        for c in wrong[:_MOST_PAIRS]
+    ]
+    return Classes(figures, (), _folded(confusion.PAIR_HEADINGS, pairs) if pairs else None, notes)
+
+
+def _folded(headings: Sequence[Message | str], rows: Sequence[Sequence[Cell]]) -> Folded:
+    rest = rows[_ROWS_IN_VIEW:]
+    return Folded(Table(headings, rows[:_ROWS_IN_VIEW]), Table(headings, rest) if rest else None)
+
+
+def _row(suite: SuiteReport, label: str, marks: LimitMarks, compared: bool) -> list[Cell]:
+    found = confusion.metrics_of(suite, label)
+    cells = [Cell(label), Cell(str(found["recall"].cases))]
+    for kind, metric in found.items():
+        change = metric.difference.value if compared and metric.difference else 0
+        own = [*marks.of_group("label", label, kind), *marks.of_metric(f"{kind}.{label}")]
+        cells.append(Cell(figure(metric), moved_by(change, metric.unit) if change else "", own))
+    return cells

@@ -1,0 +1,261 @@
+"""A classifier's suite, from its file to the verdict."""
+
+import shutil
+
+import pytest
+
+from support.classifier import LABELS, write_classifier
+from support.project import REPOSITORY
+
+EACH = {"f1": {"min": 0.5, "per": "label"}}
+SH = {"command": ["sh", "say.sh", "{{ say }}"]}
+
+
+def values(outcome, *names):
+    return [outcome.suite["metrics"][name]["value"] for name in names]
+
+
+def said(outcome):
+    return " ".join(each["message"] for each in outcome.report["reasons"])
+
+
+def test_the_example_blocks_the_loss_of_its_rare_class(quick, on_branch):
+    shutil.copytree(REPOSITORY / "fixtures/classifier", quick.root, dirs_exist_ok=True)
+    on_branch()
+    router = quick.root / "router.py"
+    router.write_text(router.read_text("utf-8").replace('"stolen", ', ""), "utf-8")
+    outcome = quick.check()
+    assert outcome.reasons == {"threshold_breached"}
+    assert "recall.fraud" in said(outcome)
+    assert outcome.suite["classes"]["moved"] == {
+        "fraud": {"classes": {"billing": 1, "fraud": -1}, "other": 0, "unanswered": 0}
+    }
+
+
+def test_a_label_is_the_same_in_a_cell_in_json_and_in_a_printed_line(quick):
+    rows = [
+        ("1", "1.0\n", "pass"),
+        ("1.10", "1.1", "fail"),
+        ("1.10", "1.10", "pass"),
+        ("01", "1", "fail"),
+        ("TRUE", "True\r\n", "pass"),
+        ("0", "false", "fail"),
+        ("退款", '"\\u9000\\u6b3e"', "pass"),
+        ("spam", "Spam", "fail"),
+        ("spam", "not spam", "fail"),
+    ]
+    quick.write("c.csv", "id,label\n" + "".join(f"c{n},{r[0]}\n" for n, r in enumerate(rows)))
+    overrides = {f"c{n}": {"say": row[1]} for n, row in enumerate(rows)}
+    quick.suite(cases="c.csv", overrides=overrides, classification={})
+    outcome = quick.run()
+    assert list(outcome.statuses.values()) == [status for *_, status in rows]
+    assert values(outcome, "recall.1.10", "recall.true", "f1.退款") == [0.5, 1, 1]
+    quick.suite(cases="c.csv", overrides=overrides, classification={"ignore_case": True})
+    assert values(quick.run(), "recall.spam") == [0.5]
+
+
+@pytest.mark.parametrize("field", ["expected", "category", "intent"])
+def test_the_label_may_be_in_any_field_and_the_target_cannot_read_it(quick, field):
+    keys = {
+        "classification": {"label": field, "predicted": "$.to"},
+        "cases": [{"id": "a", "say": '{"to": "x"}', field: "x"}],
+    }
+    quick.suite(**keys)
+    assert quick.run().code == 0
+    quick.suite(target={"command": ["echo", f"{{{{ {field} }}}}"]}, **keys)
+    assert field in quick.run().errors[0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "told"),
+    [
+        ({"labels": {"a": "x", "b": ""}}, "no label"),
+        ({"labels": {"a": ["x", "y"]}}, "not one label"),
+        ({"thresholds": {"recall.frad": 1}}, "no case has that label"),
+        ({"metrics": ["f1.gone"]}, "no case has that label"),
+        ({"thresholds": {"f1": 0.5}}, "which class"),
+        ({"thresholds": {"macro_f1": {"min": 0.5, "per": "label"}}}, "per label"),
+        ({"thresholds": {"macro_f1": 80}}, "80"),
+        ({"measures": {"accuracy": "$.x"}}, "accuracy"),
+        ({"classification": {"label": "truth", "classes": ["ham", "spam"]}}, "does not list"),
+        ({"classification": {"label": "truth", "predicted": "outptu"}}, "outptu"),
+        ({"classification": {"label": "id"}}, "meaning of its own"),
+        ({"classification": None, "thresholds": {"macro_f1": 0.5}}, "needs a `classification`"),
+    ],
+)
+def test_a_mistake_is_refused_with_its_line(quick, keys, told):
+    write_classifier(quick, **keys)
+    error = quick.run().errors[0]
+    assert told in error["message"]
+    assert error["line"] > 1
+
+
+def test_a_rare_class_is_not_averaged_away(quick):
+    write_classifier(quick, wrong={"f0": "ham"}, thresholds={"weighted_f1": 0.8})
+    assert quick.run().code == 0
+    write_classifier(quick, wrong={"f0": "ham"}, thresholds={"weighted_f1": 0.8, **EACH})
+    outcome = quick.run()
+    assert [(r["code"], r["group"]) for r in outcome.report["reasons"]] == [
+        ("threshold_breached", "fraud")
+    ]
+    assert values(outcome, "precision.fraud") == [0]
+    assert outcome.suite["metrics"]["f1.fraud"]["met"] is False
+
+
+@pytest.mark.parametrize("thresholds", [EACH, {"recall.fraud": 0.5}])
+def test_a_class_must_be_judged_unless_a_filter_leaves_it_out(quick, thresholds):
+    marks = {"f0": {"skip": True}, "h0": {"tags": ["smoke"]}}
+    write_classifier(quick, cases=marks, thresholds=thresholds)
+    assert "fraud has no judged case" in said(quick.run())
+    assert quick.run("--tag", "smoke").code == 0
+
+
+def test_crashes_missing_predictions_and_known_misses_count_against_recall(quick):
+    quick.write("say.sh", 'echo "$1"; case "$1" in *crash*) exit 3;; esac')
+    answers = ['{"c": "x"}', '{"c": "x", "crash": 1}', "{}", '{"c": null}', "prose", '{"c": "?"}']
+    cases = [{"id": n, "say": say, "label": "x"} for n, say in enumerate(answers)]
+    cases[-1]["known_miss"] = "Hard."
+    quick.suite(target=SH, cases=cases, classification={"predicted": "$.c"})
+    outcome = quick.run()
+    assert values(outcome, "recall.x", "precision.x") == [1 / 6, 1]
+    assert outcome.suite["classes"]["confusion"] == {
+        "x": {"classes": {"x": 1}, "other": 1, "unanswered": 4}
+    }
+
+
+def test_a_case_with_several_trials_has_one_prediction(quick):
+    labels, trials = {"a": "x", "b": "y"}, {"a": ["x", "y", "x"], "b": ["y"] * 3}
+    write_classifier(quick, labels, trials, trials=3)
+    assert values(quick.run(), "recall.x", "precision.y") == [0, 0.5]
+    write_classifier(quick, labels, trials, trials=3, min_passes=2)
+    assert values(quick.run(), "macro_f1") == [1]
+
+
+def test_a_measure_may_have_one_of_the_names_and_is_still_no_floor(quick):
+    cases = [{"id": "a", "say": '{"n": 70}', "expected": {"n": 1}}]
+    names = dict.fromkeys(("accuracy", "macro_f1", "f1", "recall.x"), "$.n")
+    quick.suite(cases=cases, measures=names, thresholds=dict.fromkeys(names, 60))
+    outcome = quick.run()
+    assert outcome.reasons == {"cases_failed"}
+    assert values(outcome, *names) == [70] * 4
+
+
+@pytest.mark.parametrize(
+    "thresholds",
+    [{"precision.spam": {"max_drop": 0.1}}, {"precision": {"max_drop": 0.1, "per": "label"}}],
+)
+def test_a_wrong_answer_that_moves_to_a_class_lowers_its_precision(quick, on_branch, thresholds):
+    write_classifier(quick, wrong={"h0": "?"}, thresholds=thresholds)
+    on_branch()
+    write_classifier(quick, wrong={"h0": "??"}, thresholds=thresholds)
+    assert quick.check().code == 0
+    write_classifier(quick, wrong={"h0": "spam"}, thresholds=thresholds)
+    [reason] = quick.check().report["reasons"]
+    assert all(part in reason["message"] for part in ("precision.spam", "1.000", "0.667"))
+
+
+def test_an_unknown_baseline_is_judged_both_ways(quick, on_branch):
+    cases = [{"id": n, "say": say, "label": say} for n, say in enumerate("xxxyy")]
+    cases[-1]["say"] = "z"
+    bounds = {"recall": {"max_drop": 0.1, "per": "label"}}
+    quick.suite(target=SH, cases=cases, classification={}, thresholds=bounds)
+    quick.write("say.sh", '[ "$1" = z ] && exit 3; echo "$1"')
+    on_branch()
+    quick.write("say.sh", 'echo "$1"')
+    assert quick.check().reasons == {"not_comparable"}
+    quick.write("say.sh", 'echo "$1" | tr z y')
+    assert quick.check().code == 0
+
+
+def test_noise_excuses_one_flip_but_not_the_collapse_of_a_small_class(quick, on_branch):
+    labels = {**{f"h{n}": "ham" for n in range(60)}, **{f"s{n}": "spam" for n in range(9)}}
+    keys = {"noisy": True, "thresholds": {"macro_f1": {"max_drop": 0.01}}}
+    write_classifier(quick, labels, {f"h{n}": "spam" for n in range(9)}, **keys)
+    on_branch()
+    write_classifier(quick, labels, {"s0": "ham", **{f"h{n}": "spam" for n in range(9)}}, **keys)
+    assert quick.check().code == 0
+    write_classifier(quick, labels, {f"s{n}": "ham" for n in range(9)}, **keys)
+    assert quick.check().reasons == {"threshold_breached"}
+
+
+def test_shards_join_and_runs_compare(quick, on_branch):
+    write_classifier(quick, thresholds=EACH)
+    assert quick.run("--out", "../before").code == 0
+    write_classifier(quick, wrong={"f0": "spam", "h0": "fraud"}, thresholds=EACH)
+    on_branch()
+    whole = quick.run("--out", "../after")
+    for n in (1, 2):
+        assert quick.run("--shard", f"{n}/2", "--out", f"../{n}").code == 0
+    joined = quick.hardgate("join", "--json", "../1", "../2")
+    assert joined.reasons == {"threshold_breached"}
+    for key in ("metrics", "classes"):
+        assert joined.suite[key] == whole.suite[key]
+    compared = quick.hardgate("compare", "--json", "../before", "../after")
+    assert compared.suite["classes"]["moved"]["ham"]["classes"] == {"fraud": 1, "ham": -1}
+
+
+def test_a_new_class_is_free_though_an_old_case_is_taken_for_it(quick, on_branch):
+    keys = {"thresholds": {"macro_f1": {"min": 0.85, "max_drop": 0.05}, **EACH}}
+    write_classifier(quick, **keys)
+    on_branch()
+    write_classifier(quick, {**LABELS, "n0": "news", "n1": "news"}, {"h0": "news"}, **keys)
+    assert quick.check().code == 0
+
+
+WITH = {"label": "truth", "predicted": "$.class"}
+WITHOUT_FRAUD = {id_: label for id_, label in LABELS.items() if label != "fraud"}
+
+
+@pytest.mark.parametrize(
+    ("edit", "kind", "hides"),
+    [
+        ({"labels": {**LABELS, "f0": "ham"}}, "label", True),
+        ({"labels": {**LABELS, "h0": "spam"}}, "label", True),
+        ({"labels": WITHOUT_FRAUD}, "case", True),
+        ({"classification": {**WITH, "predicted": "$..class"}}, "classification", False),
+        ({"classification": {**WITH, "ignore_case": True}}, "classification", False),
+        (
+            {"classification": {**WITH, "classes": ["ham", "spam", "fraud"]}},
+            "classification",
+            False,
+        ),
+        ({"thresholds": {"f1": {"min": 0, "per": "label"}}}, "thresholds", True),
+    ],
+)
+def test_the_ratchet_rules_on_what_could_lift_a_class(quick, on_branch, edit, kind, hides):
+    write_classifier(quick, thresholds=EACH)
+    on_branch()
+    write_classifier(quick, **{"thresholds": EACH, "wrong": {"f0": "ham"}, **edit})
+    outcome = quick.check()
+    assert "suite_weakened" in outcome.reasons
+    weaker = [(e["kind"], e["hides_failure"]) for e in outcome.report["edits"] if e["weakening"]]
+    assert weaker == [(kind, hides)]
+
+
+def test_turning_expected_answers_into_labels_is_free_and_back_is_not(quick, on_branch):
+    cases = [{"say": each, "expected": each} for each in "xy"]
+    quick.suite(cases=cases)
+    on_branch()
+    quick.suite(cases=cases, classification={"label": "expected"})
+    assert quick.check().code == 0
+    quick.git("checkout", "-q", "main")
+    on_branch()
+    quick.suite(cases=cases)
+    assert quick.check().reasons == {"suite_weakened"}
+
+
+def test_renaming_the_field_of_the_labels_is_free(quick, on_branch):
+    quick.suite(cases=[{"say": x, "truth": x} for x in "xy"], classification={"label": "truth"})
+    on_branch()
+    quick.suite(cases=[{"say": x, "gold": x} for x in "xy"], classification={"label": "gold"})
+    assert quick.check().code == 0
+
+
+def test_update_never_rewrites_a_label_and_audit_finds_the_cases_sound(quick):
+    cases = [{"id": "a", "say": "x", "expected": "x"}, {"id": "b", "say": "x", "expected": "y"}]
+    path = quick.suite(cases=cases[:1], classification={"label": "expected"})
+    assert quick.hardgate("audit").code == 0
+    quick.suite(cases=cases, classification={"label": "expected"})
+    written = path.read_bytes()
+    assert "y → x" in quick.hardgate("update", "--reason", "It changed.").stdout
+    assert path.read_bytes() == written
