@@ -42,6 +42,8 @@ OURS = {
     "Result": "dimensions values output_digest crash ran_on",
     "CheckResult": "predicate review dimension key",
     "Ranked": "name",
+    "Classified": "predicted",
+    "ClassReport": "asked",
     "Definition": "inputs system",
     "Criterion": "key",
     "Score": "key",
@@ -65,7 +67,7 @@ WITHHELD_BY_RESULTS = {
     "SuiteReport": "target judge",
     "SuiteBaseline": "judge cases lacks tried helpers",
     "CaseReport": "note definition",
-    "Result": "lists ranked values durations trials repairs crash",
+    "Result": "lists ranked classified values durations trials repairs crash",
     "CheckResult": "at key",
 }
 

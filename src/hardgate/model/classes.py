@@ -53,7 +53,7 @@ class ClassReport:
     """The metrics that tables list. Those of each class are worked out besides."""
     confusion: Id[Mapping[str, Predictions]] = field(default_factory=dict)
     """By the cases' label."""
-    moved: Id[Mapping[str, Predictions]] | None = None
+    moved: Id[Mapping[str, Predictions] | None] = None
     """The candidate's counts minus the baseline's, over the cases that both sides have. None where
     there is no such case."""
 

@@ -79,6 +79,7 @@ def test_a_prediction_that_is_no_class_is_withheld(changed, quick, flags, store)
     terminal, comment, _ = changed(LABELS, {"f0": PROSE}, *flags, store=store)
     site = all_text(quick.root.parent / "site")
     assert "(no such class)" in site
+    assert "(+1)</b>" in site
     assert PROSE not in site
     stored = terminal + comment + all_text(quick.root.parent / "run")
     assert (PROSE in stored) == (store == "all")
