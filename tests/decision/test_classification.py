@@ -1,11 +1,9 @@
 """A classifier's suite, from its file to the verdict."""
 
-import shutil
-
 import pytest
 
 from support.classifier import LABELS, write_classifier
-from support.project import REPOSITORY
+from support.examples import copy_example
 
 EACH = {"f1": {"min": 0.5, "per": "label"}}
 SH = {"command": ["sh", "say.sh", "{{ say }}"]}
@@ -20,7 +18,7 @@ def said(outcome):
 
 
 def test_the_example_blocks_the_loss_of_its_rare_class(quick, on_branch):
-    shutil.copytree(REPOSITORY / "fixtures/classifier", quick.root, dirs_exist_ok=True)
+    copy_example(quick, "classifier")
     on_branch()
     router = quick.root / "router.py"
     router.write_text(router.read_text("utf-8").replace('"stolen", ', ""), "utf-8")
@@ -259,3 +257,31 @@ def test_update_never_rewrites_a_label_and_audit_finds_the_cases_sound(quick):
     written = path.read_bytes()
     assert "y → x" in quick.hardgate("update", "--reason", "It changed.").stdout
     assert path.read_bytes() == written
+
+
+def test_listed_classes_keep_their_spelling(quick):
+    quick.write(
+        "a.eval.yml",
+        """
+        target: {command: [echo, "{{ say }}"]}
+        classification: {classes: [1.10, 01, True]}
+        cases: [{say: 1.10, label: 1.10}, {say: 01, label: 01}, {say: maybe, label: TRUE}]
+        """,
+    )
+    assert values(quick.run(), "f1.1.10", "f1.01", "f1.true", "macro_f1") == [1, 1, 0, 2 / 3]
+
+
+def test_the_cases_that_move_in_need_not_have_every_class(quick, on_branch):
+    def write(name, labels):
+        cases = [{"id": x, "say": x, "label": x} for x in labels]
+        keys = {"classification": {}, "thresholds": {"recall.x": 1}}
+        quick.write(f"{name}.eval.yml", {"target": SH, "cases": cases, **keys})
+
+    quick.write("say.sh", 'echo "$1" | tr z q')
+    write("a", "x")
+    write("b", "xz")
+    on_branch()
+    quick.write("say.sh", 'echo "$1"')
+    write("a", "xz")
+    write("b", "x")
+    assert quick.check().code == 0

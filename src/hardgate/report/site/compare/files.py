@@ -89,7 +89,7 @@ def _suite(run: IndexedRun, suite: SuiteReport, lists: Mapping[int, int]) -> Jso
         "settings": [setting._asdict() for setting in settings(run.report, suite)],
         "metrics": [
             {"name": name, "value": one.value, "shown": figure(one), "interval": interval(one)}
-            for name, one in suite.metrics.items()
+            for name, one in suite.listed_metrics.items()
         ],
         "cases": column
         and {
