@@ -30,12 +30,78 @@ READINGS = {
     235_000_000: ["2亿3千5百万", "2.35亿", "$235 Million"],
     2 * 10**12: ["2万亿"],
     10**30 + 1: [f"{10**30 + 1:,}"],
-    None: ["", "eighteen", "十八", "\x1b[31mno\x1b[0m", "-.", "x^2"],
+    None: ["", "eighteen", "十八", "\x1b[31mno\x1b[0m", "-.", "CO2"],
+}
+LOOSE_READINGS = {
+    -5: [
+        "$x = - 5$",
+        r"x\approx-5",
+        r"x \le-5",
+        "气温是零下5度",
+        "for minus 5",
+        "-USD 5",
+        "-RMB 5",
+        "答案是 - 5",
+    ],
+    5: [
+        "Answer:\n- 5",
+        "> - 5",
+        "10 - 5",
+        "$3 - $5",
+        "胜 3 负 5",
+        "3月环比+5%",
+        "苹果×5",
+        "**Step 1** 5",
+        r"x\approx5",
+        "USD5",
+        "5 m",
+        "5K",
+        "$5M$",
+        "5千牛",
+        "5[^1]",
+    ],
+    -200: [r'{"said": "Temperature:\n-200"}', "[100,-200]", "$-0.2K"],
+    200: ["[100,200]", r'{"answer": "\frac{400}{2}"}', r'"\\frac{400}{2}"'],
+    -0.5: [r"\boxed{- \frac{1}{2}}", r"\frac{1}{-2}"],
+    0.75: ["4分之3", "3 / 4", r"\frac{ 3 }{ 4 }"],
+    2.3: ["2 3/10", "2又3/10", "2又10分之3"],
+    1_500_000: [
+        "1.5×10⁶",
+        "1.5 x 10^6",
+        "$1.5M",
+        "1500k",
+        "1 million 500 thousand",
+        "15,00,000",
+        "1 500 000",
+        r"\boxed{1\ 500\ 000}",
+        r"1.5\text{ million}",
+        "1500千字",
+    ],
+    44: [
+        "44 g of CO2",
+        "44 克 H2O",
+        "44 g of H_2O",
+        "44 米^2",
+        "44m2",
+        r"44^\circ",
+        "44 in Q3",
+        r"44 \frac{\text{km}}{\text{h}}",
+        r"\sqrt{1936} = 44",
+        "1 2 44",
+    ],
 }
 
 
-def test_each_spelling_is_read():
-    wanted = {text: number for number, texts in READINGS.items() for text in texts}
+FORMULAS = [
+    *(r"\frac{\pi}{2}", r"\frac{\sqrt{3}}{2}", r"\boxed{2\sqrt{3}}", r"\frac{1}{x}", "2π"),
+    *(r"\sqrt{3}-2", "sqrt(2)", "2^{10}", "5²", "3x^2", "2x-3", "2 + 3", "5元+3元"),
+    *(r"2\times(-3)", "10 minus 5", r"\pm 5", r"0.\overline{3}"),
+]
+
+
+@pytest.mark.parametrize("readings", [READINGS, LOOSE_READINGS])
+def test_each_spelling_is_read(readings):
+    wanted = {text: number for number, texts in readings.items() for text in texts}
     assert {text: last_number(text) for text in wanted} == wanted
 
 
@@ -43,6 +109,13 @@ def test_each_spelling_is_read():
 def test_a_number_that_cannot_be_held_is_not_replaced_by_another(text):
     with pytest.raises(UnreadableError):
         last_number(text)
+
+
+def test_no_part_of_a_formula_is_read():
+    for formula in FORMULAS:
+        with pytest.raises(UnreadableError):
+            pytest.fail(f"{formula} gave {last_number(f'Step 1 gives {formula}.')}")
+        assert last_number(f"{formula} = 7") == 7
 
 
 def test_only_a_whole_number_with_its_ornaments_is_one():
