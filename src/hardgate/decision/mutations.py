@@ -71,7 +71,7 @@ def own_mutations(seen: Observation, checks: Sequence[Check]) -> Iterator[Mutati
 
 def _saying(seen: Observation, text: str) -> Observation:
     last = tuple(replace(turn, reply=_saying(turn.reply, text)) for turn in seen.conversation[-1:])
-    seen = replace(seen, conversation=seen.conversation[:-1] + last)
+    seen = replace(seen, conversation=seen.conversation[:-1] + last, tool_result=None)
     return replace(seen, stdout=text, answer=None, structured=seen.structured and text != _STRAY)
 
 

@@ -29,6 +29,7 @@ from hardgate.model.result import Result
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Json, as_text
 from hardgate.redaction.redact import Redaction
+from hardgate.redaction.tool_results import with_secrets_in_view
 from hardgate.targets.services import Services
 from hardgate.templates.compiler import compile_value
 from hardgate.templates.context import TMP, TrialContext
@@ -191,7 +192,7 @@ class TrialRunner:
     def _send(self, call: Call) -> Observation:
         seen = self.target.observe(self.redirect(call))
         self.pay(seen.tokens, seen.cost)
-        return seen
+        return with_secrets_in_view(seen, self.redaction.masker)
 
     def _routes(self, case: Case, context: TrialContext) -> dict[str, list[Json]]:
         scope, routes = self.calls.scope(case, context), {}

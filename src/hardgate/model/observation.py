@@ -11,6 +11,8 @@ from hardgate.model.limits import DEFAULT_STREAM_BYTES, DEFAULT_TIMEOUT
 from hardgate.model.scores import Score
 from hardgate.model.values import Json
 
+WRAPPER_KEY = "result"
+"""Where the Python SDK for MCP puts a tool's plain return value."""
 Fault = Literal["timeout", "crash", "overflow", "not_started", "unavailable"]
 """`unavailable` makes the case an `error`, as it says nothing of the code. The rest fail it."""
 
@@ -117,6 +119,20 @@ class Artifact:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class ToolResult:
+    """How an MCP tool's result became the `output`."""
+
+    wraps: Literal["text", "value"] | None = None
+    """The output is what stood under `result`, which is where `$` still finds it."""
+    blocks: tuple[str, ...] = ()
+    """Its text blocks. They may hold a secret in pieces, so they are not stored."""
+    is_list: bool = False
+    """Each block is an item of a list."""
+    descriptions: tuple[str, ...] = ()
+    """Of all the server's tools. They are not stored."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Observation:
     exit_code: int | None = None
     stdout: str = ""
@@ -140,6 +156,7 @@ class Observation:
     """What a test printed, as its runner recorded it."""
     other_content: str | None = None
     """What an MCP tool's result holds beside its `output`."""
+    tool_result: ToolResult | None = None
     refused: bool | None = None
     """The provider marked the reply as a refusal. None where the target cannot tell."""
     status: int | None = None
