@@ -36,6 +36,8 @@ def test_checks_read_one_turn_or_all(quick):
         ({"at": "turns[1].$.total", "equals": 12}, None),
         ({"at": "turns[2].last_number", "equals": 70}, None),
         ({"at": "turns[0]", "any_of": [{"contains": "x"}, {"contains": "order"}]}, None),
+        ({"at": "turns", "same_items": ["Bye", {"total": 12}, *say[::2]]}, None),
+        ({"at": "turns", "same_items": ["By", *say[:3]]}, ("turns", None)),
         ({"equals": "Hello"}, ("output", 4)),
         ({"at": "turns", "contains": "refund"}, ("turns", None)),
         ({"at": "turns", "not_contains": "costs"}, ("turns[2]", 3)),
@@ -54,6 +56,49 @@ def test_checks_read_one_turn_or_all(quick):
     assert found == [[failure] if failure else [] for _, failure in checks]
 
 
+def test_an_answer_that_is_a_value_is_searched_alike_under_each_name(quick):
+    quick.write("bot.py", """def reply(turn): return {"text": 'A "full"\\nrefund'}""")
+    searches = [{"not_contains": '"full"\nrefund'}, {"not_matches": "^A"}, {"not_contains": "text"}]
+    failing = [{"at": at, **each} for at in ("turns", "turns[0]", "output") for each in searches]
+    failing += [{"at": "turns", "each": searches[0]}, {"contains": "refund"}]
+    passing = [{"at": at, "contains": '"full"'} for at in ("turns", "turns[0]")]
+    passing += [{"at": at, "not_contains": "free"} for at in ("turns", "turns[0]", "output")]
+    passing += [{"at": "turns[0].$", "not_contains": "refund"}]
+    target = {"python": "bot:reply", "turns": ["a", "b"], "input": "{{ turn }}"}
+    quick.suite(
+        target=target, cases=[{"id": n, "checks": [c]} for n, c in enumerate(failing + passing)]
+    )
+    assert list(quick.run().statuses.values()) == ["fail"] * len(failing) + ["pass"] * len(passing)
+
+
+def test_what_was_said_before_an_outage_counts(quick):
+    quick.write(
+        "bot.py",
+        """
+        def reply(turn):
+            if turn == "down":
+                raise type("Busy", (Exception,), {"unavailable": True})
+            return turn
+        """,
+    )
+    checks = [
+        {"at": "turns", "not_contains": "refund", "gate": "said"},
+        {"at": "turns", "contains": "Bye", "gate": "to-come"},
+        {"at": "turns[-2]", "equals": "Hi", "gate": "moved"},
+        {"contains": "Bye", "gate": "last"},
+    ]
+    target = {
+        "python": "bot:reply",
+        "turns": ["refund", "down", "Hi", "Bye"],
+        "input": "{{ turn }}",
+    }
+    quick.suite(
+        target=target, cases=[{"id": "a", "checks": checks, "forbidden_claims": ["refund"]}]
+    )
+    case = quick.run().cases["a"]
+    assert (case["status"], case["gates"]) == ("error", {"said": False, "forbidden-claims": False})
+
+
 def test_a_bad_turn_ends_the_conversation_and_is_named(quick):
     cases = {
         "middle": ["echo a", "echo oops >&2; exit 3", "touch reached"],
@@ -63,13 +108,17 @@ def test_a_bad_turn_ends_the_conversation_and_is_named(quick):
     excused = [{"at": "exit_code", "equals": 3}]
     listed = [{"id": name, "say": say, "checks": excused} for name, say in cases.items()]
     listed.append({"id": "unexcused", "say": cases["last"], "checks": [{"not_contains": "x"}]})
+    for at in ("turns[-1]", "turns[1]", "turns[0]"):
+        listed.append(
+            {"id": at, "say": cases["last"], "checks": [{"at": f"{at}.exit_code", "max": 3}]}
+        )
     listed[2]["wait"] = 0.5
     quick.suite(target={**SHELL, "timeout": "{{ wait }}"}, vars={"wait": 60}, cases=listed)
     said = {i: [c["message"] for c in unmet(case)][:1] for i, case in quick.run().cases.items()}
     assert said["middle"] == ["turn 2: exited with code 3: oops"]
-    assert said["unexcused"] == ["turn 2: exited with code 3"]
+    assert said["unexcused"] == said["turns[0]"] == ["turn 2: exited with code 3"]
     assert said["slow"][0].startswith("turn ")
-    assert said["last"] == []
+    assert said["last"] == said["turns[-1]"] == said["turns[1]"] == []
     assert not (quick.root / "reached").exists()
 
 
@@ -191,8 +240,8 @@ def test_a_model_keeps_the_conversation(quick, server, prompt, sent):
 def test_an_earlier_refusal_is_not_overlooked(quick, server):
     def answer(request):
         messages = request.json["messages"]
-        assert all(message["content"] for message in messages)
-        return 200, anthropic_reply("", "refusal") if len(messages) == 1 else anthropic_reply("Ok")
+        [said] = [message["content"] for message in messages]
+        return 200, {"a": anthropic_reply("", "refusal"), "a\n\nb": anthropic_reply("Ok")}[said]
 
     server.answer = answer
     checks = {
@@ -278,6 +327,50 @@ def test_the_ratchet_guards_what_is_sent(quick, on_branch):
         assert quick.check().reasons == {"suite_weakened"}
     edited(ECHO | {"turns": "{{ messages }}"}, "messages")
     assert quick.check().reasons == set()
+
+
+def test_adding_turns_is_free_only_for_one_message(quick, on_branch):
+    cases = [{"id": "a", "q": "hi"}]
+    keys = {"ratchet": "balanced", "checks": [{"not_contains": "refund", "gate": "g"}]}
+    quick.suite(target={"command": ["echo", "{{ q }}"]}, cases=cases, **keys)
+    on_branch()
+    for turns, reasons in (["{{ q }}"], set()), (["{{ q }}", "thanks"], {"suite_weakened"}):
+        quick.suite(target=ECHO | {"turns": turns}, cases=cases, **keys)
+        assert quick.check().reasons == reasons
+
+
+def test_edits_that_ask_no_less_are_free(quick, on_branch):
+    def at(subject, **check):
+        return {"at": subject, **check}
+
+    edits = {
+        "to-all": (
+            at("output", not_contains="x", gate="g"),
+            at("turns", not_contains="x", gate="g"),
+        ),
+        "to-output": (at("turns[-1]", contains="b"), at("output", contains="b")),
+        "to-last": (at("output", contains="b"), at("turns[-1]", contains="b")),
+        "code": (at("exit_code", max=1), at("turns[-1].exit_code", max=1)),
+        "whole": (at("turns", contains_all=["a", "b"]), at("turns", same_items=["b", "ab"])),
+        "role": (at("output", equals="b"), at("output", equals="b")),
+        "weaker-last": (at("turns", not_contains="x"), at("output", not_contains="x")),
+        "weaker-any": (at("output", contains="b"), at("turns", contains="b")),
+        "weaker-first": (at("output", contains="b"), at("turns[0]", contains="b")),
+        "weaker-code": (at("turns[0].exit_code", max=1), at("turns[1].exit_code", max=1)),
+    }
+
+    def write(side):
+        cases = {i: {"id": i, "say": ["ab", "b"], "checks": [e[side]]} for i, e in edits.items()}
+        cases["role"]["say"][0] = ("ab", {"role": "user", "content": "ab"})[side]
+        admitting = [at("output", equals="b"), at("turns[-1].exit_code", max=1)][: side + 1]
+        cases["weaker-added"] = {"id": "weaker-added", "say": ["b"], "checks": admitting}
+        quick.suite(target=ECHO, cases=list(cases.values()))
+
+    write(0)
+    on_branch()
+    write(1)
+    weakened = {i for e in quick.check().report["edits"] if e["weakening"] for i in e["cases"]}
+    assert weakened == {"weaker-added", *(i for i in edits if i.startswith("weaker"))}
 
 
 def test_a_narrower_check_on_turns_is_free(quick, on_branch):

@@ -13,6 +13,7 @@ from hardgate.clients.sse import EventParser
 
 SECRET = "sk-live-51500420"
 DONE = "data: [DONE]\n\n"
+STEP = 'data: {"type": "step"}\n\n'
 CHAT = "$.choices[0].delta.content"
 STANDARD = (
     "\ufeffdata: 你\r\ndata:好\r\ndata\r\n\r\n: a comment\n\nevent: lonely\n\n"
@@ -29,8 +30,17 @@ def deltas(*pieces, key="delta"):
     return events(*({key: piece} for piece in pieces))
 
 
-def choice(content=None, finish=None):
-    return {"choices": [{"delta": {"content": content}, "finish_reason": finish}]}
+def choice(content=None, finish=None, index=0):
+    return {"choices": [{"index": index, "delta": {"content": content}, "finish_reason": finish}]}
+
+
+def call(index, arguments, name=None):
+    piece = {"index": index, "function": {"name": name, "arguments": arguments}}
+    return {"choices": [{"delta": {"tool_calls": [piece]}}]}
+
+
+def typed(*pairs):
+    return events(*({"type": kind, "delta": piece} for kind, piece in pairs))
 
 
 def streaming(*parts, headers=None):
@@ -78,6 +88,24 @@ def test_the_events_are_the_standards_wherever_the_reads_fall(cuts):
         (deltas("\ud83d", "\ude00") + "data: [DONE]", {}, "😀"),
         (deltas("a") + DONE + deltas("late"), {}, "a"),
         (deltas(""), {}, ""),
+        (deltas("a") + STEP + deltas("b") + STEP, {"stream_end": "step"}, "ab"),
+        (deltas("a") + "event: status\ndata: Searching\n\n" + events("[END]"), {}, "a"),
+        (deltas("a") + events({"type": "page", "status": 404}, {"finish_reason": "done"}), {}, "a"),
+        (events(choice("a", "null"), choice("b", "length")), {"stream": CHAT}, "ab"),
+        (
+            typed(
+                ("response.reasoning_summary_text.delta", "hm"),
+                ("response.function_call_arguments.delta", "{}"),
+                ("response.output_text.delta", "a"),
+            ),
+            {},
+            "a",
+        ),
+        (
+            events({"p": [{"text": "hm", "thought": True}, {"text": "a"}]}),
+            {"stream": "$..text"},
+            "a",
+        ),
         (events({"type": "tool_result", "error": "none found"}) + deltas("a"), {}, "a"),
         (deltas("a") + events({"choices": [{"content": "Yes"}]}), {}, "a"),
         (events(choice("a"), choice("b", "stop")), {"stream": CHAT}, "ab"),
@@ -110,7 +138,33 @@ def test_the_pieces_are_joined(read, body, settings, answer):
         (deltas("a") + "event: error\ndata: busy\n\n" + DONE, {}, "error_event"),
         (deltas("a") + "event: error\n\n", {}, "error_event"),
         (deltas("a") + events({"error": {"message": "busy"}}) + DONE, {}, "error_event"),
-        (events(choice("a", "error")) + DONE, {"stream": CHAT}, "error_event"),
+        (deltas("a") + events({"object": "error", "message": "died"}) + DONE, {}, "error_event"),
+        (deltas("a") + events({"code": 500, "msg": "繁忙"}) + DONE, {}, "error_event"),
+        (deltas("a") + events({"type": "finish", "finishReason": "error"}), {}, "error_event"),
+        (events(choice("a", "error")) + DONE, {"stream": CHAT}, "unfinished"),
+        (events(choice("a", "abort")) + DONE, {"stream": CHAT}, "unfinished"),
+        (
+            events({"text": "a", "delta": {"stop_reason": "new"}}),
+            {"stream": "$.text"},
+            "unfinished",
+        ),
+        (events({"delta": "a", "candidates": [{"finishReason": "OTHER"}]}), {}, "unfinished"),
+        (deltas("a") + events("Internal Server Error") + DONE, {}, "stray_text"),
+        (events(choice("", "length")), {"stream": CHAT}, "never_began"),
+        (events(choice("", "tool_calls")), {"stream": CHAT}, "never_began"),
+        (events({"type": "reasoning", "delta": "a"}), {}, "only_asides"),
+        (events(call(0, "{}", "find"), choice("a", "stop")), {}, "no_match"),
+        (
+            events(*(choice("a", index=n) for n in (0, 1, 0))) + DONE,
+            {"stream": CHAT},
+            "mixed_choices",
+        ),
+        (deltas("a") + STEP + deltas("b"), {"stream_end": "step"}, "no_end"),
+        (
+            events(choice("a") | {"type": "piece"}),
+            {"stream": CHAT, "stream_end": "piece"},
+            "no_end",
+        ),
         (deltas("a", key="text") + DONE, {}, "no_match"),
         ("", {}, "no_match"),
         (deltas({"text": "a"}), {}, "no_text"),
@@ -121,7 +175,46 @@ def test_the_pieces_are_joined(read, body, settings, answer):
 )
 def test_what_may_be_no_whole_answer_is_an_error(read, body, settings, cause):
     seen = read(body, **settings)
-    assert (seen.fault, seen.error.id) == ("unavailable", f"streams.{cause}")
+    assert (seen.fault, seen.error.id.partition(".")[2]) == ("unavailable", cause)
+
+
+@pytest.mark.parametrize(
+    ("body", "calls"),
+    [
+        (
+            events(call(0, '{"n"', "find"), call(1, "", "pay"), call(0, ": 1}")) + DONE,
+            [("find", {"n": 1}), ("pay", {})],
+        ),
+        (
+            events(
+                {"type": "content_block_start", "content_block": {"type": "tool_use", "name": "f"}},
+                *({"type": "content_block_delta", "delta": {"partial_json": p}} for p in "[]"),
+            ),
+            [("f", [])],
+        ),
+        (
+            events(
+                {
+                    "type": "response.output_item.done",
+                    "item": {"type": "function_call", "name": "f"},
+                }
+            ),
+            [("f", None)],
+        ),
+        (
+            events({"candidates": [{"content": {"parts": [{"functionCall": {"name": "f"}}]}}]})
+            + DONE,
+            [("f", None)],
+        ),
+        (events(choice("")) + DONE, []),
+        (events(choice("a", "tool_calls")), None),
+        (events(choice("a"), {"type": "tool_call", "tool": "pay"}) + DONE, None),
+    ],
+)
+def test_tool_calls_are_the_trace_where_all_can_be_read(read, body, calls):
+    seen = read(body, stream=CHAT)
+    found = seen.trace and [(each.name, each.arguments) for each in seen.trace.tools]
+    assert (found, seen.error) == (calls, None)
 
 
 def test_compression_and_a_wrong_content_type(read):
@@ -149,6 +242,10 @@ def test_the_first_token_is_the_first_text_and_the_last_event_ends_the_wait(read
 def test_limits(read, server):
     stalled = read(deltas("a"), server.closing.wait, call={"timeout": 0.3})
     assert (stalled.fault, stalled.duration) == ("timeout", 0.3)
+    held = {"stream_end": "step", "call": {"timeout": 0.3}}
+    assert read(deltas("a") + STEP, server.closing.wait, **held).fault is None
+    going_on = deltas("a") + STEP + events({"type": "search"})
+    assert read(going_on, server.closing.wait, **held).fault == "timeout"
     assert read(deltas(*"abcdef") + DONE, call={"max_output": 30}).fault == "overflow"
 
 
@@ -169,6 +266,10 @@ def test_secrets_and_claims_are_found_across_events_and_never_stored(quick, serv
         "answer": deltas(head, tail),
         "reasoning": deltas(head, tail, key="thought") + deltas("Fine"),
         "comment": f": {SECRET}\n" + deltas("Fine"),
+        "comments": f": {head}\n: {tail}\n" + deltas("Fine"),
+        "calls": events(call(0, head, "f"), call(1, " ", "g"), call(0, tail)) + deltas("Fine"),
+        "typed": typed(("reasoning", head), ("text", "Fine"), ("tool", " "), ("reasoning", tail)),
+        "claim-then-broken": deltas("We guaran", "tee it") + "data: {",
         "after": deltas("Fine") + DONE + deltas(head, tail),
         "keyed": events({"pin": "51500420"}) + deltas("Fine"),
         "then-broken": deltas(head, tail) + "data: {",
@@ -180,6 +281,7 @@ def test_secrets_and_claims_are_found_across_events_and_never_stored(quick, serv
     done = quick.run()
     lost = {i: [g for g, held in c["gates"].items() if not held] for i, c in done.cases.items()}
     kept = {"clean": [], "half": [], "claim": ["forbidden-claims"]}
+    kept["claim-then-broken"] = kept["claim"]
     assert lost == {name: kept.get(name, ["privacy"]) for name in bodies}
     assert (done.statuses["clean"], done.statuses["half"]) == ("pass", "error")
     stored = quick.stored_text() + done.stdout
@@ -203,7 +305,22 @@ def test_the_ratchet_guards_the_path_and_the_end(quick, server, suite, on_branch
     on_branch()
     for edit in ({"stream": "$.safe", "stream_end": "[DONE]"}, {}):
         suite(cases, edit)
-        assert quick.check().reasons == {"suite_weakened"}
+        assert [reason["code"] for reason in quick.check().report["reasons"]] == ["suite_weakened"]
+    suite(cases, {"stream": "$['delta']", "stream_end": "[DONE]"})
+    assert quick.check().reasons == set()
+
+
+@pytest.mark.parametrize(("path", "reasons"), [("$.delta", set()), ("$", {"suite_weakened"})])
+def test_a_first_end_is_free_unless_it_takes_text_away(
+    quick, server, suite, on_branch, path, reasons
+):
+    pieces = events("a") if path == "$" else deltas("a")
+    server.answer = streaming(pieces + "event: last\ndata: b\n\n")
+    cases = [{"id": "a", "checks": [{"contains": "a"}]}]
+    suite(cases, {"stream": path})
+    on_branch()
+    suite(cases, {"stream": path, "stream_end": "last"})
+    assert quick.check().reasons == reasons
 
 
 @pytest.mark.parametrize("http", [{"stream": "delta"}, {"stream": None, "stream_end": "x"}])

@@ -102,7 +102,8 @@ def _lines(texts: Iterable[str | None]) -> str:
 
 def _trace(replies: Sequence[Observation]) -> Trace | None:
     # A model's reply lacks one only where its text holds a call that no server has parsed.
-    if any(reply.trace is None and reply.refused is not None for reply in replies):
+    # A stream may likewise hold a call that cannot be read.
+    if any(r.trace is None and (r.refused is not None or r.events is not None) for r in replies):
         return None
     return _chained([reply.trace for reply in replies if reply.trace])
 

@@ -1,6 +1,6 @@
 """Builds a check from what the user wrote, once its templates are rendered."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, NamedTuple
 
@@ -9,7 +9,7 @@ from hardgate.grading.patterns import compile_pattern
 from hardgate.grading.predicates import COMPOUND, PREDICATES, YIELD_TO_PLUGINS
 from hardgate.grading.schemas import compile_schema
 from hardgate.grading.subjects import LAST_NUMBER, validate_subject
-from hardgate.grading.turns import within_turn
+from hardgate.grading.turns import of_last_turn, within_turn
 from hardgate.messages import Message, Name
 from hardgate.model.errors import (
     Diagnostic,
@@ -199,6 +199,15 @@ def forbids(check: Check) -> bool:
     if predicate == "length":
         return "max" in argument if isinstance(argument, dict) else argument == 0
     return predicate.startswith("not_") or predicate in ("each", "schema") or argument == []
+
+
+def looking_at(subject: str, checks: Sequence[Check], turns: int) -> list[Check]:
+    """Those that read it, which may be as a subject of the last of so many turns."""
+    return [
+        check
+        for check in checks
+        if any(of_last_turn(part.at, turns) == subject for part in parts(check, conditions=False))
+    ]
 
 
 def parts(check: Check, *, conditions: bool = True) -> Iterator[Check]:

@@ -4,8 +4,8 @@ compared as a reader sees it."""
 import re
 from fnmatch import fnmatchcase
 
-from hardgate.grading.subjects import MISSING, Subject
-from hardgate.grading.text import comparable, readable, view_of
+from hardgate.grading.subjects import MISSING, Subject, parse_json
+from hardgate.grading.text import comparable, readable, strings_in, view_of
 from hardgate.model.values import Json, as_text
 
 _QUALIFIERS = {"skills": re.compile("^.*:"), "tools": re.compile("^mcp__.+?__")}
@@ -80,7 +80,7 @@ def is_item(subject: Subject, item: Json, wanted: Json, ignore_case: bool) -> bo
         answer = Subject(as_text(item), "stream")
         if isinstance(wanted, dict | list):
             return has_fields(answer.data, wanted, ignore_case)
-        return bool(contains(answer, wanted, ignore_case))
+        return any(contains(Subject(text), wanted, ignore_case) for text in texts_of(answer.value))
     if subject.kind == "paths" and isinstance(wanted, str):
         path, pattern = comparable(item, wanted, ignore_case)
         inside = pattern.endswith("/") and path.startswith(pattern)
@@ -89,6 +89,20 @@ def is_item(subject: Subject, item: Json, wanted: Json, ignore_case: bool) -> bo
         key = "name" if subject.kind == "tools" else "path"
         return has_fields(item, {key: wanted} if isinstance(wanted, str) else wanted, ignore_case)
     return same(item, wanted, ignore_case)
+
+
+def is_whole_item(subject: Subject, item: Json, wanted: Json, ignore_case: bool) -> bool:
+    """As `is_item`, but a part of a turn's answer does not stand for it."""
+    if subject.kind != "turns":
+        return is_item(subject, item, wanted, ignore_case)
+    return equals(
+        Subject(item, "stream" if isinstance(item, str) else "value"), wanted, ignore_case
+    )
+
+
+def texts_of(answer: str) -> list[str]:
+    """An answer as it was written and, where that is JSON, each of its strings."""
+    return [answer, *(text for _, text in strings_in(parse_json(answer)))]
 
 
 def by_short_name(subject: Subject, argument: Json, ignore_case: bool) -> Subject:

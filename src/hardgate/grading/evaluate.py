@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from hardgate.grading import comparing, event_streams, implied, multisets, patterns
+from hardgate.grading.answers import forbids_in_answers, in_answer
 from hardgate.grading.checks import forbids, label
 from hardgate.grading.extraction import NO_MATCH, extracted
 from hardgate.grading.patterns import UnjudgedError
@@ -53,6 +54,7 @@ class _Context(NamedTuple):
     """The subject of a check that names none."""
     item: tuple[str, Subject] | None = None
     """Inside `each`: the place and value that `$` reads."""
+    in_turn: bool = False
 
 
 def evaluate(check: Check, subjects: Subjects, ask: Ask, layer: str | None) -> CheckResult | None:
@@ -123,7 +125,7 @@ def _decide(check: Check, context: _Context) -> Evaluation:
             return base._replace(actual=MISSING, message=no_turn(seen).absence)
         if at == TURNS and seen.conversation and check.predicate == "each":
             return _in_each_turn(check.branches, context, base)
-        if at == TURNS and seen.conversation and _forbids_in_answers(check):
+        if at == TURNS and seen.conversation and forbids_in_answers(check):
             return _in_each_turn([replace(check, at="$")], context, base)
         subject = _subject(check, at, context)
         if subject.value is MISSING and (check.predicate != "exists" or _unreadable(subject, at)):
@@ -131,20 +133,22 @@ def _decide(check: Check, context: _Context) -> Evaluation:
         if check.predicate == "each":
             return _each(check, subject, context, base)
         if (predicate := built_in(check)) and predicate.test:
-            return _test(check, predicate.test, subject, context.subjects.observation, base)
+            test = predicate.test
+            test = (
+                in_answer(check, test, context.subjects) if _reads_answer(check, context) else test
+            )
+            return _test(check, test, subject, seen, base)
         return _judged(context.ask(*_question(check, subject)), subject, base)
     except UnjudgedError as error:
         return base._replace(status="error", message=error.message)
 
 
-def _forbids_in_answers(check: Check) -> bool:
-    """A list of answers never equals a text, so held against the list it would always pass."""
-    options = check.argument if check.predicate == "not_one_of" else [check.argument]
-    is_of_list = check.predicate in ("not_equals", "not_one_of") and any(
-        isinstance(option, list) for option in options
-    )
-    predicate = built_in(check)
-    return bool(predicate and predicate.negated) and not is_of_list
+def _reads_answer(check: Check, context: _Context) -> bool:
+    """Of one turn. A check that demands something of `output` reads it as in any other suite."""
+    at, seen = check.at or context.at, context.subjects.observation
+    is_whole = at == "output" or (at == "$" and context.item and context.item[0] == "$")
+    is_of_turn = context.in_turn or (seen.conversation and forbids(check))
+    return bool(is_whole and is_of_turn and not check.extract)
 
 
 def _in_each_turn(checks: Sequence[Check], context: _Context, base: Evaluation) -> Evaluation:
@@ -163,7 +167,7 @@ def _in_turn(
     def ask(asked: Check, value: Json) -> Answer:
         return context.ask(replace(asked, at=in_turn(number, asked.at or "output")), value)
 
-    found = _find(check, _Context(context.subjects.of_turn(number), ask, "$", item))
+    found = _find(check, _Context(context.subjects.of_turn(number), ask, "$", item, True))
     if found.predicate == implied.NEVER_PRINT and found.message:
         found = found._replace(message=Message("turns.in_turn", n=number, message=found.message))
     return found._replace(at=in_turn(number, found.at))

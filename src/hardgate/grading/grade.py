@@ -8,13 +8,13 @@ from dataclasses import replace
 from fractions import Fraction
 
 from hardgate.grading import implied, labels, rankings, recordings, scores
-from hardgate.grading.checks import label, parts
+from hardgate.grading.checks import label, looking_at
 from hardgate.grading.evaluate import Ask, evaluate
 from hardgate.grading.patterns import UnjudgedError
-from hardgate.grading.predicates import SEARCHES
+from hardgate.grading.predicates import SEARCHES, built_in
 from hardgate.grading.skills import trigger_outcome
 from hardgate.grading.subjects import Subjects
-from hardgate.grading.turns import within_turn
+from hardgate.grading.turns import split_turn, within_turn
 from hardgate.messages import Keyword, Message, verbatim
 from hardgate.model.observation import Observation
 from hardgate.model.ports import Answer
@@ -130,10 +130,8 @@ def _ran(status: Json, message: Message | None, case: Case) -> CheckResult:
 def _unjudged(
     case: Case, checks: Sequence[Check], subjects: Subjects, why: Message | None
 ) -> Result:
-    """A leak counts even where nothing else can be judged."""
-    privacy = (c for c in checks if c.predicate == implied.NEVER_PRINT)
-    found = (evaluate(check, subjects, _nothing_to_judge, case.layer) for check in privacy)
-    leaks = [result for result in found if result and result.status == "fail"]
+    """A leak counts even where nothing else can be judged, and so does what was already said."""
+    leaks = [lost for check in checks if (lost := _already_lost(check, case, subjects))]
     return Result(
         status="error",
         score=0,
@@ -145,12 +143,29 @@ def _unjudged(
     )
 
 
-def crash_of(seen: Observation, checks: Sequence[Check]) -> Message | None:
+def _already_lost(check: Check, case: Case, subjects: Subjects) -> CheckResult | None:
+    seen, predicate = subjects.observation, built_in(check)
+    has_spoken = seen.conversation or seen.first_token is not None
+    is_certain = check.predicate == implied.NEVER_PRINT or (
+        check.predicate == implied.CLAIM and has_spoken
+    )
+    # An index from the end names another turn where the conversation was cut short.
+    is_fixed = (split_turn(check.at or "")[0] or 0) >= 0 and not check.when
+    is_plain_gate = check.gate and is_fixed and predicate and predicate.test
+    if not (is_certain or (is_plain_gate and seen.conversation)):
+        return None
+    found = evaluate(check, subjects, _nothing_to_judge, case.layer)
+    if not found or found.status != "fail":
+        return None
+    return found if is_certain or (found.turn and found.turn < len(seen.conversation)) else None
+
+
+def crash_of(seen: Observation, checks: Sequence[Check], turns: int = 0) -> Message | None:
     """`checks` may ask for an exit code or a status, which is then no crash."""
     if seen.conversation and not seen.fault:
-        crash = crash_of(seen.replies[-1], checks)
+        crash = crash_of(seen.replies[-1], checks, len(seen.conversation))
         return crash and Message("turns.in_turn", n=len(seen.conversation), message=crash)
-    ending = _bad_ending(seen, checks)
+    ending = _bad_ending(seen, checks, turns)
     if seen.fault:
         if ending and seen.error and seen.error.id.startswith(_NO_ARTIFACT):
             # Without stderr's last words: a crash's digest is made of the texts in this message.
@@ -161,17 +176,13 @@ def crash_of(seen: Observation, checks: Sequence[Check]) -> Message | None:
     return ending
 
 
-def _bad_ending(seen: Observation, checks: Sequence[Check]) -> Message | None:
-    if seen.exit_code and not _looks_at("exit_code", checks):
+def _bad_ending(seen: Observation, checks: Sequence[Check], turns: int) -> Message | None:
+    if seen.exit_code and not looking_at("exit_code", checks, turns):
         in_words = None if seen.fault else seen.error
         return in_words or Message("grading.exited", code=seen.exit_code)
-    if seen.status and seen.status not in _HTTP_SUCCESS and not _looks_at("status", checks):
+    if seen.status and seen.status not in _HTTP_SUCCESS and not looking_at("status", checks, turns):
         return Message("grading.http_status", status=seen.status)
     return None
-
-
-def _looks_at(subject: str, checks: Sequence[Check]) -> bool:
-    return any(part.at == subject for check in checks for part in parts(check, conditions=False))
 
 
 def _verify_failure(verified: Observation | None) -> Message | None:

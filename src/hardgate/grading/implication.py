@@ -8,12 +8,13 @@ from dataclasses import replace
 from fractions import Fraction
 
 from hardgate.grading import comparing, multisets
+from hardgate.grading.answers import forbids_in_answers
 from hardgate.grading.extraction import as_part
 from hardgate.grading.implied import EXPECTED
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.predicates import PREDICATES, SEARCHES, built_in, interval_of
 from hardgate.grading.subjects import Subject
-from hardgate.grading.turns import within_turn
+from hardgate.grading.turns import TURNS, in_last_turn, in_turn, of_last_turn, within_turn
 from hardgate.model.suite import Check
 from hardgate.model.values import Json, digest, is_number
 
@@ -33,6 +34,7 @@ def implying(checks: Sequence[Check], old: Check) -> list[Check]:
     usable = [c for c in checks if c.when is None or (old.when and c.when.key == old.when.key)]
     # A check that is rendered for each trial holds only a stand-in here.
     offered = [(c, part) for c in usable if not c.source for part in _demands(c, "output")]
+    offered += [(c, alike) for c, part in offered for alike in _elsewhere(part)]
     found: list[Check] = []
     for demand in () if old.source else _demands(old, "output"):
         check = next((c for c, part in offered if _implies(part, demand)), None)
@@ -49,7 +51,8 @@ def implies_if_text(checks: Sequence[Check], old: Check) -> bool:
     def on_text(check: Check) -> Check:
         return replace(check, at="stdout", key="")
 
-    alike = [on_text(c) for c in checks if (c.at or "output") == at and c.predicate in SEARCHES]
+    searches = (c for c in checks if c.predicate in SEARCHES)
+    alike = [on_text(c) for c in searches if of_last_turn(c.at or "output") == of_last_turn(at)]
     own = within_turn(at)
     is_open = old.predicate in SEARCHES and (own == "output" or own.startswith("$"))
     return is_open and bool(implying(alike, on_text(old)))
@@ -69,6 +72,24 @@ def _demands(check: Check, at: str) -> Iterator[Check]:
             yield replace(check, argument={bound: limit}, key="")
     else:
         yield check
+
+
+def _elsewhere(demand: Check) -> Iterator[Check]:
+    """What it also demands of other subjects of a conversation."""
+    at, predicate = demand.at or "", built_in(demand)
+    if not (predicate and predicate.test):
+        return
+    names = [in_last_turn(at)]
+    if at == TURNS and forbids_in_answers(demand):
+        names = ["output", in_last_turn("output"), in_turn(1, "output")]
+    # In a list or a mapping, `output` is searched for a whole item, and a turn for any part.
+    elif (own := of_last_turn(at)) != at:
+        names = (
+            [own]
+            if predicate.negated or own != "output" or demand.predicate not in SEARCHES
+            else []
+        )
+    yield from (replace(demand, at=name, key="") for name in names if name)
 
 
 def _implies(new: Check, old: Check) -> bool:
@@ -96,9 +117,8 @@ def _implies(new: Check, old: Check) -> bool:
     if (new.predicate, old.predicate) == ("contains", "contains_any"):
         return _fewer_options(replace(new, argument=[new.argument]), old)
     if (new.predicate, old.predicate) == ("same_items", "contains"):
-        is_list = not (
-            new.extract or _STREAM.fullmatch(new.at or "") or _TEXT.fullmatch(new.at or "")
-        )
+        is_text = _STREAM.fullmatch(new.at or "") or _TEXT.fullmatch(new.at or "")
+        is_list = not new.extract and (new.at == TURNS or not is_text)
         found = (_holds_part(new.at, item, old.argument, old.ignore_case) for item in new.argument)
         return is_list and any(found)
     return not (is_negated or new.ignore_case) and _passes_as_it_is_fixed(new, old)

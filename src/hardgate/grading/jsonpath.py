@@ -18,6 +18,8 @@ class Query(NamedTuple):
     """It can match one value at most."""
     stem: str
     """The longest start of it that can match one value at most."""
+    spelling: str
+    """The same for `$.a` and `$['a']`."""
 
 
 def select(path: str, document: Json) -> list[Json]:
@@ -46,7 +48,7 @@ def compile_path(path: str) -> Query:
         return JSONPath(env=query.env, segments=[segment]).singular_query()
 
     stem = JSONPath(env=query.env, segments=takewhile(is_singular, query.segments))
-    return Query(run, query.singular_query(), str(stem))
+    return Query(run, query.singular_query(), str(stem), str(query))
 
 
 @cache

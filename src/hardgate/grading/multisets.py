@@ -4,7 +4,7 @@ from collections import Counter, deque
 from collections.abc import Callable
 from functools import partial
 
-from hardgate.grading.comparing import is_item
+from hardgate.grading.comparing import is_whole_item
 from hardgate.grading.subjects import Subject
 from hardgate.messages import Message
 from hardgate.model.values import Json, digest, to_json
@@ -19,7 +19,7 @@ def same_items(subject: Subject, wanted: list[Json], ignore_case: bool) -> bool 
 def difference(subject: Subject, wanted: list[Json], ignore_case: bool) -> Message | None:
     """Names an item that the list lacks, or else one too many."""
     items, wanted = _without(subject.data, wanted), _without(wanted, subject.data)
-    fits = partial(is_item, subject, ignore_case=ignore_case)
+    fits = partial(is_whole_item, subject, ignore_case=ignore_case)
     owners: dict[int, int] = {}
     for index, each in enumerate(wanted):
         if not _assign(index, owners, len(items), lambda i, w: fits(items[i], wanted[w])):

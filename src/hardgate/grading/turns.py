@@ -36,6 +36,17 @@ def within_turn(at: str) -> str:
     return split_turn(at)[1]
 
 
+def of_last_turn(at: str | None, count: int = 0) -> str | None:
+    """`exit_code` for `turns[-1].exit_code`, or for the last index of `count` turns."""
+    index, inner = split_turn(at or "")
+    return inner if index in (-1, count - 1) and inner.startswith(_OF_ANSWER) else at
+
+
+def in_last_turn(at: str) -> str | None:
+    """The other name of a subject that reads the last turn."""
+    return in_turn(0, at) + ".$" * (at == "$") if at.startswith(_OF_ANSWER) else None
+
+
 def is_of_reply(at: str) -> bool:
     """Each turn has one. Files, requests and the artifact belong to the whole conversation."""
     return at.startswith(_OF_REPLY)
@@ -47,6 +58,18 @@ def chat_messages(exchanges: Iterable[tuple[Json, str]]) -> list[dict[str, Json]
         {"role": role, "content": content}
         for exchange in exchanges
         for role, content in zip(("user", "assistant"), exchange, strict=True)
+    ]
+
+
+def without_roles(messages: Json) -> Json:
+    """A list of the user's messages, in which `{role: user, content: TEXT}` has become the text."""
+    if not isinstance(messages, list):
+        return messages
+    return [
+        each["content"]
+        if isinstance(each, dict) and each == {"role": "user", "content": each.get("content")}
+        else each
+        for each in messages
     ]
 
 

@@ -59,11 +59,12 @@ def _each_reply(seen: Observation, change: Callable[[Observation], Observation])
 
 
 def _without_events(seen: Observation, masker: Masker) -> Observation:
-    """Joined fields could show a secret that only the events as they were sent match, or the start
-    of one where the stream broke off."""
-    if seen.events is None:
+    """Where the events, the answer or one joined field hold a secret, the other fields could show
+    it in pieces. So could they its start, where the stream broke off."""
+    if seen.event_fields is None:
         return seen
-    if masker.secrets and (seen.fault or masker.text(seen.events) != seen.events):
+    texts = (seen.events or "", seen.stdout, *seen.event_fields.values())
+    if masker.secrets and (seen.fault or any(masker.text(text) != text for text in texts)):
         seen = replace(seen, event_fields={"$": MASK})
     return replace(seen, events=None)
 

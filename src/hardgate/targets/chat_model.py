@@ -77,14 +77,27 @@ def _no_answer(reply: Reply) -> Message | None:
 
 def _messages(call: Call) -> list[ChatMessage]:
     messages, latest = _prompt(call.settings)
+    unanswered: list[ChatMessage] = []
     for settings, answer in call.earlier:
-        messages.append(_prompt(settings)[1][0])
+        unanswered.append(_prompt(settings)[1][0])
         # A reply that only called a tool has no text, and Anthropic refuses an empty message.
         if answer.strip():
-            messages.append({"role": "assistant", "content": answer})
+            messages += [_as_one(unanswered), {"role": "assistant", "content": answer}]
+            unanswered = []
     if system := call.settings["model"].get("system"):
         messages.insert(0, {"role": "system", "content": as_text(system)})
-    return [*messages, *latest]
+    return [*messages, _as_one([*unanswered, latest[0]]), *latest[1:]]
+
+
+def _as_one(messages: list[ChatMessage]) -> ChatMessage:
+    """Some servers refuse two user messages in a row."""
+    if len(messages) == 1:
+        return messages[0]
+    contents = [message["content"] for message in messages]
+    if not any(isinstance(content, list) for content in contents):
+        return {**messages[-1], "content": "\n\n".join(map(as_text, contents))}
+    listed = (c if isinstance(c, list) else [{"type": "text", "text": c}] for c in contents)
+    return {**messages[-1], "content": [block for blocks in listed for block in blocks]}
 
 
 def _prompt(settings: Settings) -> tuple[list[ChatMessage], list[ChatMessage]]:

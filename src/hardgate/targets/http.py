@@ -17,6 +17,8 @@ from hardgate.model.suite import Settings, Suite, TargetKind
 from hardgate.model.values import Json, as_text
 from hardgate.targets.base import SimpleTarget, changed_settings, overflowed
 from hardgate.targets.streams import StreamReader, is_declared
+from hardgate.targets.streams.endings import DONE
+from hardgate.targets.streams.joining import WHOLE_DATA
 from hardgate.templates.compiler import is_template
 
 
@@ -130,10 +132,20 @@ def _prepare(settings: Settings) -> Settings:
 
 
 def _weakenings(old: Suite, new: Suite) -> Iterator[tuple[Message, Json]]:
-    """Another path could leave out the part of the answer that fails, and another end its tail."""
-    before = old.target.settings["http"]
-    if "http" in new.target.settings:
-        yield from changed_settings(old, new, *(k for k in ("stream", "stream_end") if k in before))
+    """Another path could leave out the part of the answer that fails, and another end could let a
+    stream break off. In plain text, even a first end takes its events out of the answer."""
+    before, after = old.target.settings["http"], new.target.settings.get("http")
+    if after is None or "stream" not in before:
+        return
+    if _spelling(before["stream"]) != _spelling(after.get("stream")):
+        yield from changed_settings(old, new, "stream")
+    is_plain = before["stream"] == WHOLE_DATA and after.get("stream_end") != DONE
+    if is_plain or "stream_end" in before:
+        yield from changed_settings(old, new, "stream_end")
+
+
+def _spelling(path: str | None) -> str | None:
+    return path if path is None or is_template(path) else compile_path(path).spelling
 
 
 KIND = TargetKind(

@@ -1,5 +1,6 @@
 """Rules on each key of a case that both sides have, as its declaration says."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -8,11 +9,12 @@ from hardgate.decision.ratchet.check_edits import CheckEdits
 from hardgate.decision.ratchet.edit_log import EditLog, shown
 from hardgate.decision.ratchet.label_edits import rule_on_label, without_adopted_answer
 from hardgate.decision.ratchet.suite_keys import counterpart
+from hardgate.grading.turns import without_roles
 from hardgate.messages import Argument, Keyword, Message, Name, some
 from hardgate.model.keys import Ruling, keys_of
 from hardgate.model.spec import CaseSpec
 from hardgate.model.suite import Case, Ranking
-from hardgate.model.values import Json, as_text, digest
+from hardgate.model.values import Json, as_text, digest, to_json
 
 
 def rule_on_case(log: EditLog, old: Case, new: Case) -> None:
@@ -105,6 +107,10 @@ def _data(log: EditLog, old: Case, new: Case, checks: CheckEdits) -> bool:
         same = name in before and name in after and _spelled(before[name]) == _spelled(after[name])
         if same or _is_free(log, name, before, after, own=own):
             continue
+        if name in before and _are_same_messages(
+            log, name, old, new, before[name], after.get(name)
+        ):
+            continue
         if name in after and checks.only_tightened_by(name):
             continue
         changed, key, was, now = True, Name(name), before.get(name), after.get(name)
@@ -126,6 +132,16 @@ def _data(log: EditLog, old: Case, new: Case, checks: CheckEdits) -> bool:
             kind, what, value, case=new, shared=not own, **more
         )
     return changed
+
+
+def _are_same_messages(log: EditLog, name: str, old: Case, new: Case, *values: Json) -> bool:
+    """A message may be written with its role or without, in a field that only `turns` reads."""
+    if not old.turns or old.turns != new.turns:
+        return False
+    rest = [{**suite.target.settings, "turns": None} for suite in (log.old, log.new)]
+    is_read_elsewhere = name in re.findall(r"\w+", to_json([rest, old.given, new.given]))
+    before, after = (digest(without_roles(value)) for value in values)
+    return before == after and name in log.new.target.names and not is_read_elsewhere
 
 
 def _is_free(log: EditLog, name: str, before: Json, after: Json, *, own: bool) -> bool:

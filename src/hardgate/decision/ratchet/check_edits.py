@@ -1,15 +1,15 @@
 """Rules on how the checks of one case changed."""
 
 import re
-from collections.abc import Sequence
 from functools import cached_property
 
 from hardgate.decision.ratchet.edit_log import EditLog, shown
 from hardgate.grading import implied
-from hardgate.grading.checks import label, parts
+from hardgate.grading.checks import label, looking_at, parts
 from hardgate.grading.implication import implies_if_text, implying
 from hardgate.grading.predicates import built_in
 from hardgate.grading.subjects import Subject
+from hardgate.grading.turns import of_last_turn
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.suite import Case, Check
 from hardgate.model.values import digest, to_json
@@ -133,9 +133,10 @@ class CheckEdits:
 
     def _admit_failure(self, subject: str) -> list[Check]:
         """The first checks on the subject, where they let a value pass that failed the case."""
-        before, now = (_looking_at(subject, case.checks) for case in (self._old, self._new))
+        before, now = (looking_at(subject, c.checks, len(c.turns)) for c in (self._old, self._new))
+        turns = len(self._new.turns)
         values = _FAILURES[subject] if now and not before else ()
-        if not any(all(_admits(check, subject, value) for check in now) for value in values):
+        if not any(all(_admits(c, subject, value, turns) for c in now) for value in values):
             return []
         for check in now:
             what = Message("ratchet.admits_failure", check=Name(label(check)), at=Keyword(subject))
@@ -148,16 +149,12 @@ def _has_template(check: Check, other: Check) -> bool:
     return check.written is not None and digest(check.written) == digest(other.written)
 
 
-def _looking_at(subject: str, checks: Sequence[Check]) -> list[Check]:
-    return [c for c in checks if any(part.at == subject for part in parts(c, conditions=False))]
-
-
-def _admits(check: Check, subject: str, value: int, at: str | None = None) -> bool:
+def _admits(check: Check, subject: str, value: int, turns: int, at: str | None = None) -> bool:
     """Whether it could pass with this value of the subject."""
-    at = check.at or at
+    at = of_last_turn(check.at, turns) or at
     if check.predicate in ("any_of", "all_of"):
         combine = any if check.predicate == "any_of" else all
-        return combine(_admits(branch, subject, value, at) for branch in check.branches)
+        return combine(_admits(branch, subject, value, turns, at) for branch in check.branches)
     predicate = built_in(check)
     if at != subject or check.extract or not (predicate and predicate.test):
         return True

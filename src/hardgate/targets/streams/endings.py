@@ -1,11 +1,13 @@
 """How a stream says that its answer is whole, or that it has failed."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
+from hardgate.clients.replies import Ending, UnfinishedError, ending_of
 from hardgate.clients.sse import Event
-from hardgate.grading.subjects import parse_json
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.values import Json, as_text
+from hardgate.targets.streams.events import Fields, entries, fields_of, inside, is_vendors, names_of
 
 DONE = "[DONE]"
 _ENDS = {
@@ -15,7 +17,10 @@ _ENDS = {
 """The events that end a stream, by its first: Anthropic's Messages, and OpenAI's Responses."""
 _REASONS = {"choices": ("delta", "finish_reason"), "candidates": ("content", "finishReason")}
 """An entry's keys for a piece and for why it ended: in OpenAI's chat completions, and in Gemini."""
-_FAILURES = frozenset({"error", "response.failed"})
+_FAILURE = re.compile(r"(?:(?:response|run|stream)[._])?(?:error|failed|abort(?:ed)?)", re.I)
+_BAD_REASON = re.compile(r"error|fail|abort|cancel|timeout|insufficient", re.IGNORECASE)
+"""For a format of the user's own, whose good reasons we cannot list."""
+_HTTP_FAILURES = range(400, 600)
 
 
 def is_marker(event: Event, end: str | None) -> bool:
@@ -23,54 +28,73 @@ def is_marker(event: Event, end: str | None) -> bool:
     return event.data.strip() in (DONE, end)
 
 
-def is_last(event: Event, end: str | None) -> bool:
+def is_end(event: Event, end: str | None) -> bool:
     """`end` is the suite's `stream_end`."""
-    if end is None:
-        return is_marker(event, end)
-    return event.data.strip() == end or end in _names(event)
+    return event.data.strip() == (end or DONE) or end in names_of(event)
 
 
 def reported_error(events: Sequence[Event]) -> Message | None:
     for event in events:
-        fields, names = _fields(event), _names(event)
+        fields, names = fields_of(event), names_of(event)
         # An assistant can go on to answer after one of its tools has failed.
-        has_error = fields.get("error") and not any("tool" in name.lower() for name in names)
-        if has_error or "error" in _finish_reasons(fields) or not _FAILURES.isdisjoint(names):
+        is_tools = any("tool" in name.lower() for name in names)
+        if any(map(_FAILURE.fullmatch, names)) or (_tells_of_error(fields, names) and not is_tools):
             return Message("streams.error_event", data=as_text(fields.get("error") or event.data))
+    try:
+        endings_in(events)
+    except UnfinishedError as error:
+        return error.message
     return None
 
 
-def missing_end(events: Sequence[Event], end: str | None) -> Message | None:
-    """For a stream that closed between two events, with none that `is_last`."""
-    if end is not None:
+def endings_in(events: Sequence[Event]) -> set[Ending]:
+    """Raises UnfinishedError for a finish reason that a `model` target would not accept."""
+    return {ending_of(reason) for event in events for reason in _finish_reasons(fields_of(event))}
+
+
+def missing_end(events: Sequence[Event], end: str | None, answered: int) -> Message | None:
+    """For a stream that closed between two events. Its first `answered` events hold the answer."""
+    ends = [event for event in events[max(answered - 1, 0) :] if is_end(event, end)]
+    if end is not None and not ends:
         return Message("streams.no_end", end=Name(end))
-    names = {name for event in events for name in _names(event)}
-    for first, ends in _ENDS.items():
-        if first in names and names.isdisjoint(ends):
-            return Message("streams.no_end", end=Keyword(ends[0]))
-    documents = [_fields(event) for event in events]
+    # Naming another of a vendor's events does not excuse a stream that lacks the vendor's own end.
+    if any(not is_vendors(fields_of(event)) for event in ends):
+        return None
+    if events and is_marker(events[-1], None):
+        return None
+    names = {name for event in events for name in names_of(event)}
+    for first, lasts in _ENDS.items():
+        if first in names and names.isdisjoint(lasts):
+            return Message("streams.no_end", end=Keyword(lasts[0]))
+    documents = [fields_of(event) for event in events]
     for key, (piece, reason) in _REASONS.items():
-        entries = [entry for fields in documents for entry in _entries(fields, key)]
-        is_vendors = any(reason in each or isinstance(each.get(piece), dict) for each in entries)
-        if is_vendors and not any(entry.get(reason) for entry in entries):
+        listed = [entry for fields in documents for entry in entries(fields, key)]
+        is_known = any(reason in each or isinstance(each.get(piece), dict) for each in listed)
+        if is_known and not any(_is_given(entry.get(reason)) for entry in listed):
             return Message("streams.no_end", end=Keyword(reason))
     return None
 
 
-def _fields(event: Event) -> dict[str, Json]:
-    return data if isinstance(data := parse_json(event.data), dict) else {}
+def _tells_of_error(fields: Fields, names: Sequence[str]) -> bool:
+    # In an event with a name of its own, a status may be that of a page which was fetched.
+    codes = (
+        () if set(names) - {"", "message"} else map(fields.get, ("code", "status", "status_code"))
+    )
+    reasons = map(fields.get, ("finish_reason", "finishReason", "stop_reason"))
+    return (
+        any(part.get("error") for part in (fields, *entries(fields, "choices")))
+        or any(isinstance(code, int) and code in _HTTP_FAILURES for code in codes)
+        or any(isinstance(reason, str) and _BAD_REASON.search(reason) for reason in reasons)
+    )
 
 
-def _names(event: Event) -> list[str]:
-    """Many servers name an event inside its data."""
-    named = map(_fields(event).get, ("type", "event"))
-    return [name for name in (event.name, *named) if isinstance(name, str)]
+def _finish_reasons(fields: Fields) -> Iterator[Json]:
+    listed = [
+        each.get(name) for key, (_, name) in _REASONS.items() for each in entries(fields, key)
+    ]
+    return filter(_is_given, (*listed, inside(fields, "delta").get("stop_reason")))
 
 
-def _entries(fields: dict[str, Json], key: str) -> list[dict[str, Json]]:
-    listed = fields.get(key)
-    return [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
-
-
-def _finish_reasons(fields: dict[str, Json]) -> list[Json]:
-    return [choice.get("finish_reason") for choice in _entries(fields, "choices")]
+def _is_given(reason: Json) -> bool:
+    """A server may spell out that a piece has none."""
+    return bool(reason) and reason not in ("null", "FINISH_REASON_UNSPECIFIED")

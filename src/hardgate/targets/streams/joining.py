@@ -1,55 +1,76 @@
-"""Joins the pieces of a stream: its answer, and each other field, in which a secret may lie."""
+"""Joins the pieces of a stream's answer."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from hardgate.clients.sse import Event
+from hardgate.clients.tool_calls import spells_call
 from hardgate.grading.jsonpath import select
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.subjects import MISSING, parse_json
-from hardgate.grading.text import strings_in
 from hardgate.messages import Message, Name
+from hardgate.model.observation import Trace
 from hardgate.model.values import Json, as_text, is_number
+from hardgate.targets.streams.calls import holds_text, trace_of
 from hardgate.targets.streams.endings import is_marker
+from hardgate.targets.streams.events import (
+    entries,
+    fields_of,
+    is_aside,
+    is_signal,
+    names_of,
+    whole_text,
+    without_asides,
+)
+from hardgate.targets.streams.fields import other_fields
 
-_WHOLE_DATA = "$"
-_LABEL = re.compile(r"(^|[._])(id|type|event|object|model|role|created|at|timestamp|obfuscation)$")
-"""Such fields are no pieces of one text. Joined, they could match a secret's pattern by chance."""
+WHOLE_DATA = "$"
 
 
 class Joined(NamedTuple):
     answer: str
     first_token: float | None
+    answered: int
+    """The number of events up to the last that added to the answer."""
     fields: Mapping[str, str]
     """The text of all else, by its path in an event."""
+    trace: Trace | None
     problem: Message | None
     """Why the answer may not be whole."""
 
 
 def join(events: Sequence[Event], path: str, end: str | None, after: Sequence[Event]) -> Joined:
     """`after` came behind the last event, and so are no part of the answer."""
-    events = [event for event in events if event.data and not is_marker(event, end)]
+    places = [n for n, event in enumerate(events) if event.data and not is_marker(event, end)]
+    events = [events[n] for n in places]
+    documents = [fields_of(event) for event in events]
+    trace = trace_of(documents)
     try:
-        picked = list(_texts(events, end) if path == _WHOLE_DATA else _values(events, path))
-        problem = _problem(events, picked, path)
+        picked = list(_texts(events, end) if path == WHOLE_DATA else _values(events, path))
+        only_calls = bool(trace and trace.tools) and not holds_text(documents)
+        problem = _problem(events, picked, path, only_calls=only_calls)
     except UnjudgedError as error:
         picked, problem = [[] for _ in events], error.message
     pieces = [[as_text(value) for value in values if _is_piece(value)] for values in picked]
-    pairs = list(zip(events, pieces, strict=True))
+    answer = whole_text(piece for own in pieces for piece in own)
+    adding = [n for n, own in enumerate(pieces) if any(own)]
+    pairs = [*zip(events, pieces, strict=True), *((event, []) for event in after)]
     return Joined(
-        _whole([piece for own in pieces for piece in own]),
-        next((round(event.seconds, 4) for event, own in pairs if any(own)), None),
-        _other_fields([*pairs, *((event, []) for event in after)]),
-        problem,
+        answer,
+        round(events[adding[0]].seconds, 4) if adding else None,
+        places[adding[-1]] + 1 if adding else 0,
+        other_fields(pairs, answer),
+        None if spells_call(answer) else trace,
+        problem or _mixed_choices([documents[n] for n in adding]),
     )
 
 
 def _values(events: Sequence[Event], path: str) -> Iterator[list[Json]]:
     for event in events:
         document = parse_json(event.data)
-        found = [] if document is MISSING else select(path, document)
+        is_skipped = document is MISSING or is_aside(names_of(event))
+        found = [] if is_skipped else select(path, without_asides(document))
         yield [value for value in found if value is not None]
 
 
@@ -62,8 +83,10 @@ def _texts(events: Sequence[Event], end: str | None) -> Iterator[list[Json]]:
     for event, document in zip(events, documents, strict=True):
         if _is_object(document):
             yield [document] if 2 * objects >= len(events) else []
+        elif event.name in ("ping", end) or is_aside([event.name]):
+            yield []
         else:
-            yield [] if event.name in ("ping", end) else [document if are_quoted else event.data]
+            yield [document if are_quoted else event.data]
 
 
 def _is_object(document: Json) -> bool:
@@ -74,35 +97,26 @@ def _is_piece(value: Json) -> bool:
     return isinstance(value, str) or is_number(value)
 
 
-def _problem(events: Sequence[Event], picked: Sequence[list[Json]], path: str) -> Message | None:
+def _problem(
+    events: Sequence[Event], picked: Sequence[list[Json]], path: str, *, only_calls: bool
+) -> Message | None:
     if not all(_is_piece(value) for values in picked for value in values):
         return Message("streams.no_text", path=Name(path))
-    if not any(picked):
-        return Message("streams.no_match", path=Name(path))
-    for event in () if path == _WHOLE_DATA else events:
-        if event.data.lstrip().startswith("{") and parse_json(event.data) is MISSING:
+    if not (any(picked) or only_calls):
+        has_asides = any(is_aside(names_of(event)) for event in events)
+        return Message("streams.only_asides" if has_asides else "streams.no_match", path=Name(path))
+    for event in () if path == WHOLE_DATA else events:
+        document = parse_json(event.data)
+        if document is MISSING and event.data.lstrip().startswith("{"):
             return Message("streams.bad_json")
+        is_text = document is MISSING or isinstance(document, str)
+        if is_text and event.name in ("", "message") and not is_signal(event):
+            return Message("streams.stray_text", data=event.data)
     return None
 
 
-def _other_fields(pairs: Sequence[tuple[Event, list[str]]]) -> dict[str, str]:
-    found = defaultdict[str, list[str]](list)
-    for event, taken in pairs:
-        found["event"] += [event.name] * bool(event.name)
-        document = parse_json(event.data)
-        is_structure = isinstance(document, dict | list | str) and event.data not in taken
-        for place, text in strings_in(document if is_structure else event.data):
-            if text and text not in taken:
-                found[".".join(map(str, ("$", *place)))].append(text)
-    return {
-        name: "\n".join(dict.fromkeys(texts))
-        if _LABEL.search(name) or len(set(texts)) == 1
-        else _whole(texts)
-        for name, texts in found.items()
-        if texts
-    }
-
-
-def _whole(pieces: Sequence[str]) -> str:
-    """JSON writes an emoji as two escapes, which may lie in two events."""
-    return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+def _mixed_choices(documents: Sequence[dict[str, Json]]) -> Message | None:
+    """A request for several answers gets their pieces in turn, each as `choices[0]`."""
+    listed = (entries(each, "choices") or entries(each, "candidates") for each in documents)
+    runs = [n for n, _ in groupby(as_text(own[0].get("index", 0)) for own in listed if own)]
+    return Message("streams.mixed_choices") if len(runs) > len(set(runs)) else None
