@@ -153,6 +153,7 @@ def test_the_pieces_are_joined(read, body, settings, answer):
         (events(choice("", "length")), {"stream": CHAT}, "never_began"),
         (events(choice("", "tool_calls")), {"stream": CHAT}, "never_began"),
         (events({"type": "reasoning", "delta": "a"}), {}, "only_asides"),
+        (events(call(0, "{}")) + DONE, {"stream": CHAT}, "only_asides"),
         (events(call(0, "{}", "find"), choice("a", "stop")), {}, "no_match"),
         (
             events(*(choice("a", index=n) for n in (0, 1, 0))) + DONE,

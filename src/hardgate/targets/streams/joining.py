@@ -9,6 +9,7 @@ from hardgate.clients.tool_calls import spells_call
 from hardgate.grading.jsonpath import select
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.subjects import MISSING, parse_json
+from hardgate.grading.text import strings_in
 from hardgate.messages import Message, Name
 from hardgate.model.observation import Trace
 from hardgate.model.values import Json, as_text, is_number
@@ -19,6 +20,7 @@ from hardgate.targets.streams.events import (
     fields_of,
     is_aside,
     is_signal,
+    is_vendors,
     names_of,
     whole_text,
     without_asides,
@@ -103,8 +105,9 @@ def _problem(
     if not all(_is_piece(value) for values in picked for value in values):
         return Message("streams.no_text", path=Name(path))
     if not (any(picked) or only_calls):
-        has_asides = any(is_aside(names_of(event)) for event in events)
-        return Message("streams.only_asides" if has_asides else "streams.no_match", path=Name(path))
+        return Message(
+            "streams.only_asides" if _only_asides(events) else "streams.no_match", path=Name(path)
+        )
     for event in () if path == WHOLE_DATA else events:
         document = parse_json(event.data)
         if document is MISSING and event.data.lstrip().startswith("{"):
@@ -113,6 +116,15 @@ def _problem(
         if is_text and event.name in ("", "message") and not is_signal(event):
             return Message("streams.stray_text", data=event.data)
     return None
+
+
+def _only_asides(events: Sequence[Event]) -> bool:
+    """Then the path may well be right."""
+    documents = [fields_of(event) for event in events]
+    if not any(map(is_vendors, documents)):
+        return any(is_aside(names_of(event)) for event in events)
+    names = (*map(names_of, events), *(place for place, _ in strings_in(documents)))
+    return any(map(is_aside, names)) and not holds_text(documents)
 
 
 def _mixed_choices(documents: Sequence[dict[str, Json]]) -> Message | None:
