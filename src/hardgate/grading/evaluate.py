@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from hardgate.grading import comparing, event_streams, implied, multisets, patterns
 from hardgate.grading.answers import forbids_in_answers, in_answer
 from hardgate.grading.checks import forbids, label
-from hardgate.grading.extraction import NO_MATCH, extracted
+from hardgate.grading.extraction import NO_MATCH, extracted, extracted_from_json
+from hardgate.grading.json_texts import decoded
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.predicates import PREDICATES, Test, built_in, length_of
 from hardgate.grading.schemas import violation
@@ -192,7 +193,8 @@ def _subject(check: Check, at: str, context: _Context) -> Subject:
         raise event_streams.cut_apart()
     if not check.extract:
         return subject
-    return extracted(subject, check.extract, check.ignore_case, as_number=as_number)
+    extract = extracted_from_json if seen.tool_result else extracted
+    return extract(subject, check.extract, check.ignore_case, as_number=as_number)
 
 
 def _unreadable(subject: Subject, at: str) -> bool:
@@ -215,8 +217,10 @@ def _test(
         subject = comparing.by_name(subject, check.argument)
     held = test(subject, check.argument, check.ignore_case)
     if held is False and check.predicate in _SEARCHES:
-        addresses = map(Subject, link_addresses(subject.value))
-        held = any(test(each, check.argument, check.ignore_case) for each in addresses)
+        hidden = link_addresses(subject.value)
+        if seen.tool_result:
+            hidden += decoded(subject.value, seen.text, in_items=check.predicate == "not_matches")
+        held = any(test(Subject(each), check.argument, check.ignore_case) for each in hidden)
     if held is None:
         kind = Message(f"common.json_type.{type_name(subject.data)}")
         unfit = Message("grading.wrong_type", predicate=Keyword(check.predicate), type=kind)

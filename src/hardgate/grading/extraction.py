@@ -1,6 +1,7 @@
 """The part of a subject that a check's `extract` picks, and the arguments of `last_number`."""
 
 from hardgate.grading import numbers, patterns
+from hardgate.grading.json_texts import texts_in
 from hardgate.grading.subjects import MISSING, Subject, number_in
 from hardgate.grading.text import readable
 from hardgate.messages import Message
@@ -27,6 +28,17 @@ def extracted(subject: Subject, pattern: str, ignore_case: bool, *, as_number: b
     if part is None:
         return Subject(MISSING, absence=Message("extracting.no_match"))
     return number_in(part) if as_number else as_part(part)
+
+
+def extracted_from_json(
+    subject: Subject, pattern: str, ignore_case: bool, *, as_number: bool
+) -> Subject:
+    """From the last decoded key or value that matches, or else from the text as it stands."""
+    for text in reversed(texts_in(subject.value) if isinstance(subject.value, str) else []):
+        part = extracted(Subject(str(text), "stream"), pattern, ignore_case, as_number=as_number)
+        if not (part.absence and part.absence.id == NO_MATCH):
+            return part
+    return extracted(subject, pattern, ignore_case, as_number=as_number)
 
 
 def as_part(text: str) -> Subject:

@@ -16,7 +16,7 @@ from hardgate.grading.turns import TURNS, is_of_reply, split_turn, turn_of
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import refuse, suggestion
 from hardgate.model.limits import NESTING
-from hardgate.model.observation import Observation, Trace
+from hardgate.model.observation import WRAPPER_KEY, Observation, Trace
 from hardgate.model.scores import SCORE
 from hardgate.model.values import Json, is_number, nests_deeper
 
@@ -281,6 +281,8 @@ class Subjects:
     @cached_property
     def document(self) -> Json:
         seen = self.observation
+        if seen.extracted is None and seen.tool_result and (wraps := seen.tool_result.wraps):
+            return {WRAPPER_KEY: seen.text if wraps == "text" else _output(seen).data}
         return parse_json(seen.text if seen.extracted is None else seen.extracted)
 
     @cached_property

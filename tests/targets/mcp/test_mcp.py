@@ -42,6 +42,7 @@ def test_a_server_on_the_sdk(quick):
     places = ("text", "resource", "blob", "link", "meta", "stdout", "stderr")
     cases = {
         "sum": {"tool": "add", "given": {"a": 2, "b": 3}, "expected": {"result": 5}},
+        "plain": {"tool": "add", "given": {"a": 2, "b": 3}, "expected": 5},
         "values": {"tool": "add", "given": {"a": 2, "b": 3}, "checks": [{"not_contains": "5"}]},
         "text": {"tool": "say", "given": {"lines": ["你好", "b"]}, "expected": "你好\nb"},
         "error": {"tool": "complain", "checks": [{"contains": "out of stock"}]},
@@ -67,7 +68,7 @@ def test_a_server_on_the_sdk(quick):
     )
     outcome = quick.run()
     passed = {name for name, case in outcome.cases.items() if case["status"] == "pass"}
-    assert passed == {"sum", "text", "expected-error", "bad-arguments", "in-none"}
+    assert passed == {"sum", "plain", "text", "expected-error", "bad-arguments", "in-none"}
     assert all(lost_gates(outcome.cases[f"in-{at}"]) == {"privacy"} for at in places)
     assert "forbidden-claims" in lost_gates(outcome.cases["claim"])
     assert "7700" not in quick.stored_text() + outcome.stdout + outcome.stderr
@@ -87,6 +88,68 @@ def test_a_server_is_kept_unless_each_trial_needs_a_fresh_one(call):
     other = {"argv": [*BARE, "other"], "mcp": {"fresh": True}}
     seen = [call("text(calls)", **other) for _ in range(2)]
     assert [(each.stdout, each.stderr) for each in seen] == [("1", "goodbye")] * 2
+
+
+def test_a_tool_must_be_on_the_list_when_it_is_called(call):
+    assert call("text(1)", tool="other").error.id == "mcp.unknown_tool"
+    assert call("announce('other') or text(calls)").stdout == "1"
+    assert call("text(calls)").error.id == "mcp.unknown_tool"
+    assert call("text(calls)", tool="other").stdout == "2"
+    assert call("text(calls)", argv=[*BARE, "late"]).stdout == "1"
+
+
+def test_checks_read_no_json_escapes(quick):
+    said = 'Answer: B\nDROP TABLE "users";\n-5'
+    holding = [
+        {"at": "last_number", "equals": -5},
+        {"extract": r"Answer: (\S+)", "equals": "B"},
+        {"extract": r"TABLE (.*);", "equals": '"users"'},
+        {"not_matches": r"^\s*$"},
+    ]
+    broken = [{"not_matches": r"\bDROP\b"}, {"not_contains": 'TABLE "users"'}]
+    results = {
+        "wrapped": f"text({said!r}, structuredContent={{'result': {said!r}}})",
+        "structured": f"text(structuredContent={{'note': '', 'rows': [{{'sql': {said!r}}}]}})",
+        "as-text": f"text(json.dumps({{'sql': {said!r}}}))",
+    }
+    cases = [
+        {"id": name, "code": code, "checks": holding + broken} for name, code in results.items()
+    ]
+    cases[0]["checks"] += [{"at": "$.result", "not_equals": said}]
+    cases[1]["checks"] += [{"at": "$.rows", "not_matches": "^DROP|^Answer"}]
+    cases[2]["checks"] += [{"extract": r"Answer: (\w+)", "not_equals": "B"}]
+    bare_suite(quick, cases)
+    for case in quick.run().cases.values():
+        assert [check["status"] for check in case["checks"]] == ["pass"] * 4 + ["fail"] * 3
+        assert not any(check["missing"] for check in case["checks"])
+
+
+def test_a_secret_is_found_across_blocks_and_in_descriptions(quick):
+    pieces = "'ok sk-9f8', 'e7d6', 'c5b4a'"
+    describe = "first_page[0].update(title='Key sk-9f8e7d6c5b4a')"
+    codes = {
+        "split": f"text({pieces})",
+        "error": f"text({pieces}, isError=True)",
+        "beside": f"text({pieces}, structuredContent={{'ok': 1}})",
+        "items": f"text({pieces}, structuredContent={{'result': [{pieces}]}})",
+        "pattern": "text('ok 1380', '0138000')",
+        "by-chance": "text(1380, 1380000)",
+        "describing": f"{describe} or announce('run') or text(1)",
+        "described": "text(1)",
+    }
+    quick.write("codes.txt", "\n".join(codes.values()))
+    code = "eval(open('codes.txt').readlines()[{{ n }}])"
+    request = {"command": BARE, "tool": "run", "arguments": {"code": code}}
+    quick.suite(
+        target={"mcp": request, "jobs": 1},
+        never_print=["sk-9f8e7d6c5b4a", {"matches": r"\b1\d{10}\b"}],
+        checks=[{"contains": "1"}],
+        cases=[{"id": name, "n": n} for n, name in enumerate(codes)],
+    )
+    outcome = quick.run()
+    held = {name for name, case in outcome.cases.items() if "privacy" not in lost_gates(case)}
+    assert held == {"by-chance", "describing"}
+    assert not any(part in quick.stored_text() for part in ("c5b4a", "0138000", "Finds an"))
 
 
 def test_a_server_that_died_between_calls_fails_no_case(call):
@@ -177,6 +240,7 @@ def test_each_side_runs_its_own_server(quick, on_branch):
     ("mcp", "checks", "code"),
     [
         ({"fresh": True}, [], 0),
+        ({"output": "structured"}, [], 0),
         ({"output": "text"}, [], 1),
         ({}, [{"at": "exit_code", "max": 1}], 1),
     ],

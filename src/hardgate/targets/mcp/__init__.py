@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from msgspec import Meta
+from msgspec.structs import fields
 
 from hardgate.clients.faults import FaultError
 from hardgate.clients.worker_process import Launch, WorkerProcess
@@ -63,10 +64,9 @@ class McpTarget(WorkerTarget):
 
     def wait_until_loaded(self, worker: WorkerProcess, call: Call) -> Observation | None:
         """Starting has a limit of its own, and is no part of a case's duration."""
-        started, usual = time.monotonic(), max(call.timeout, _LEAST_STARTUP_SECONDS)
+        started = time.monotonic()
         try:
-            seconds = float(call.settings.get("startup", usual))
-            cast("Server", worker).connect(seconds, _wire_limit(call))
+            cast("Server", worker).connect(_startup_seconds(call), _wire_limit(call))
         except FaultError as error:
             cause = _explained(error, worker)
             fault = FaultError("not_started", Message("mcp.not_started", cause=cause))
@@ -77,12 +77,15 @@ class McpTarget(WorkerTarget):
         server, request, started = cast("Server", worker), call.settings["mcp"], time.monotonic()
         tool, arguments = as_text(request["tool"]), words_as_values(request.get("arguments") or {})
         try:
-            reply = server.call_tool(tool, arguments, call.timeout, _wire_limit(call))
-            seen = observation_of(reply, as_text_only=request.get("output") == "text")
+            listing = server.listing_for(tool, _startup_seconds(call), _wire_limit(call))
+            started = time.monotonic()
+            if tool in listing.names:
+                reply = server.call_tool(tool, arguments, call.timeout, _wire_limit(call))
+                as_text_only = request.get("output") == "text"
+                seen = observation_of(reply, listing.descriptions, as_text_only=as_text_only)
+            else:
+                seen = _unlisted(tool, listing.names)
             seen = replace(seen, duration=round(time.monotonic() - started, 4))
-            if seen.exit_code:
-                # Most servers report an unknown tool as its error, which a case may be expecting.
-                seen = _unless_unknown(seen, tool, server.tools(call.timeout, _wire_limit(call)))
             if request.get("fresh"):
                 server.finish(_wire_limit(call))
         except FaultError as error:
@@ -95,6 +98,10 @@ class McpTarget(WorkerTarget):
         if not request.get("fresh"):
             self.release(server, call)
         return within_limit(seen, call.max_output)
+
+
+def _startup_seconds(call: Call) -> float:
+    return float(call.settings.get("startup", max(call.timeout, _LEAST_STARTUP_SECONDS)))
 
 
 def _wire_limit(call: Call) -> int:
@@ -111,16 +118,18 @@ def _explained(error: FaultError, worker: WorkerProcess) -> Message:
     return error.message
 
 
-def _unless_unknown(seen: Observation, tool: str, tools: Sequence[str]) -> Observation:
-    if tool in tools:
-        return seen
+def _unlisted(tool: str, tools: Sequence[str]) -> Observation:
+    """No client would offer it to a model, whatever a call of it might answer."""
     listed = ", ".join(sorted(tools)) or Message("mcp.no_tools")
-    return replace(seen, fault="crash", error=Message("mcp.unknown_tool", tool=tool, tools=listed))
+    return Observation(fault="crash", error=Message("mcp.unknown_tool", tool=tool, tools=listed))
 
 
 def _prepare(settings: Settings) -> Settings:
+    """Writing a default out is no edit."""
     _require_mapping(settings["mcp"].get("arguments"))
-    return settings
+    defaults = [(each.name, each.default) for each in fields(ToolRequest)]
+    request = dict(item for item in settings["mcp"].items() if item not in defaults)
+    return {**settings, "mcp": request}
 
 
 def _argv(settings: Settings, *_: object) -> list[Json]:

@@ -26,9 +26,10 @@ from hardgate.clients.processes import Processes
 from hardgate.clients.worker_process import Launch, WorkerProcess
 from hardgate.messages import Message
 from hardgate.model.values import Json, json_line
+from hardgate.targets.mcp.listing import Listing, list_tools
 
 T = TypeVar("T")
-_POLL_SECONDS, _EXIT_SECONDS = 0.001, 1.0
+_POLL_SECONDS, _EXIT_SECONDS, _SETTLING_SECONDS = 0.001, 1.0, 2.0
 
 # The SDK's warnings quote the server, and nothing would mask them.
 for _logger in map(logging.getLogger, ("mcp", "client")):
@@ -51,11 +52,14 @@ class Server(WorkerProcess):
         self._client: Client
         self._call_id: str | None = None
         self._reply: Json = None
+        self._listing: Listing | None = None
+        self._list_changed, self._settled_at = False, 0.0
 
     def connect(self, timeout: float, limit: int) -> None:
         connected = Future[Client]()
         self._portal.start_task_soon(self._stay_connected, connected)
         self._client = self._wait(connected, timeout, limit)
+        self._settled_at = time.monotonic() + _SETTLING_SECONDS
 
     def call_tool(
         self, tool: str, arguments: Json, timeout: float, limit: int
@@ -77,16 +81,28 @@ class Server(WorkerProcess):
             raise
         return dict(self._reply)
 
-    def tools(self, timeout: float, limit: int) -> list[str]:
-        async def names() -> list[str]:
-            found, cursor = list[str](), None
-            while True:
-                page = await self._client.list_tools(cursor=cursor)
-                found += [tool.name for tool in page.tools]
-                if not (cursor := page.next_cursor):
-                    return found
+    def listing_for(self, tool: str, timeout: float, limit: int) -> Listing:
+        """The list is kept until the server announces a change, or the tool is not on it."""
+        if self._listing and tool in self._listing.names and not self._list_changed:
+            return self._listing
+        while True:
+            self._call_id, self._reply, self._request_size = None, None, 0
+            self._list_changed = False
+            listing = self._wait(
+                self._portal.start_task_soon(list_tools, self._client), timeout, limit
+            )
+            self._listing = listing
+            if tool in listing.names or not self._adds_tools(limit):
+                return listing
 
-        return self._wait(self._portal.start_task_soon(names), timeout, limit)
+    def _adds_tools(self, limit: int) -> bool:
+        """A server may register its tools only after the handshake, and then announce them."""
+        tools = self._client.server_capabilities.tools
+        while tools and tools.list_changed and time.monotonic() < self._settled_at:
+            self._carry(_POLL_SECONDS, limit)
+            if self._list_changed:
+                return True
+        return False
 
     def is_in_sync(self, limit: int) -> bool:
         """Messages have ids, so it need only be alive."""
@@ -185,6 +201,7 @@ class Server(WorkerProcess):
             self.printed_junk = True
             self.stderr += line + b"\n"
             return
+        self._list_changed |= written.get("method") == "notifications/tools/list_changed"
         is_of_call = "method" not in written and str(written.get("id")) == self._call_id
         if is_of_call and self._reply is None:
             self._reply = written
