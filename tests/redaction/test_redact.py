@@ -44,8 +44,8 @@ OURS = {
     "Ranked": "name",
     "Classified": "predicted",
     "ClassReport": "asked",
-    "Definition": "inputs system",
-    "Criterion": "key",
+    "Definition": "inputs model prompt label",
+    "Criterion": "key readers",
     "Score": "key",
     "Artifact": "path digest",
 }

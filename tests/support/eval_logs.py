@@ -3,8 +3,6 @@
 import io
 import json
 
-from hardgate.formats.eval_logs.inspect_ai import zipfile
-
 DATE = "2026-01-02T03-04-05.678901"
 
 
@@ -78,6 +76,8 @@ def inspect_log(samples, *, archive=False, header=None, **of_eval):
     }
     if not archive:
         return json.dumps({**head, "samples": samples}, indent=1).encode()
+    from hardgate.formats.eval_logs.inspect_ai import zipfile
+
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_ZSTANDARD) as file:
         for sample in samples:
             name = f"samples/{sample['id']}_epoch_{sample['epoch']}.json"

@@ -33,6 +33,8 @@ class MixedTree(NamedTuple):
     """The baseline's, as it runs there."""
     listed: frozenset[str] | None = None
     """For a recording, the ids of the cases that ran there."""
+    redefined: frozenset[str] = frozenset()
+    """Of another tool's samples, those that it defined there otherwise than on the baseline."""
 
 
 class MixedTrees(NamedTuple):

@@ -129,6 +129,8 @@ def _sum_up(by_suite: dict[str, list[Probe]]) -> Audit:
 
 
 def _obstacle(probe: Probe) -> Message | None:
+    if probe.case.definition and not any(check.weight for check in probe.case.checks):
+        return Message("eval_log.no_audit")
     if probe.result.status != "pass":
         return Message("commands.audit.not_passing", why=why(probe.result))
     if probe.unjudged and not probe.caught:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from hardgate.baseline.checkout import CheckoutError
 from hardgate.baseline.file_diffs import read_file_edits
@@ -20,6 +21,8 @@ from hardgate.model.errors import InputError
 from hardgate.model.skills import SKILL_FILE
 from hardgate.model.suite import SUFFIXES, Case, Suite, under_stricter_store
 from hardgate.model.values import to_json
+from hardgate.suite.definitions import same_samples
+from hardgate.targets.recorded.eval_logs import RecordedLog
 from hardgate.targets.recorded.reports import RecordedTests
 
 _FAILURES = (InputError, NotOwnCodeError, CheckoutError)
@@ -96,19 +99,39 @@ class EditedFiles:
             target = trees.renames_in(root).in_target(old, self._new)
             target = replace(target, skills=self._new.skills)
             pairing = Pairing(cases=old, target=target, code=root)
+            redefined = self._redefined(pairing) if old.is_eval_log else frozenset()
             listed = self._listed(pairing, [case.own_id for case in old.cases], aligned=True)
             more = self._more_cases(pairing) if guarded.edits else ()
-            mixed = MixedTrees(old_suite=MixedTree(root, target, listed), more_cases=more)
+            mixed = MixedTrees(
+                old_suite=MixedTree(root, target, listed, redefined), more_cases=more
+            )
         except _FAILURES as error:
             mixed = MixedTrees(problem=error.message)
         known = {case.id for case in old.cases}
-        if guarded.edits and any(not (case.skip or case.id in known) for case in chosen):
+        # Another tool's new samples are never run on the baseline, as that would take a whole run.
+        if (
+            guarded.edits
+            and not old.is_eval_log
+            and any(not (case.skip or case.id in known) for case in chosen)
+        ):
             # It only shows which new cases guard a fix.
             with suppress(*_FAILURES):
                 pairing = Pairing(self._new, replace(old, cases=()), trees.mixed(guarded.paths))
                 listed = self._listed(pairing, [case.id for case in self._new.cases], aligned=False)
                 mixed = mixed._replace(old_code=MixedTree(pairing.code, pairing.target, listed))
         return mixed
+
+    def _redefined(self, pairing: Pairing) -> frozenset[str]:
+        """The tool's config is the candidate's there unless it is guarded, and so are its ids."""
+        log = cast(RecordedLog, self._runtime.recording(pairing, mixed=True))
+        had = {case.own_id: case.definition for case in self._old.cases if case.definition}
+        has = {name: case.definition for name, case in log.cases.items() if case.definition}
+        ids = same_samples(had, has)
+        same = {name for name, there in ids.items() if had[name].digest == has[there].digest}
+        # A fixed log in the candidate's own tree is the very one that the candidate is graded on.
+        if pairing.code != self._new.root:
+            log.rename({there: name for name, there in ids.items()})
+        return frozenset(had.keys() - same)
 
     def _listed(
         self, pairing: Pairing, ids: Collection[str], *, aligned: bool

@@ -205,6 +205,9 @@ class _SuiteBuilder:
             role = self._role_of_earlier(case)
             result = self._briefs(role).get(case.id, _UNMEASURED)
             now = self._briefs("candidate").get(case.id)
+            tree = self._baseline.mixed.old_suite
+            if role == "earlier_suite" and tree and case.own_id in tree.redefined:
+                result = _UNMEASURED
             if now and case.definition and result is _UNMEASURED:
                 result = self._same_failure(case, now) or result
             # Only its script might have changed, and most often that changed nothing.

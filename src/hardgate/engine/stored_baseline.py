@@ -47,7 +47,9 @@ class StoredBaseline:
         for case, stored in stored_versions(job, self._masker, any_checks=regrades):
             if stored.result.status != "pass" and shared_name(case.id) in unsure:
                 continue
-            if stored.digest == case.digest + ending:
+            # A gate that took its case's new id is stored under the old one.
+            is_renamed = old.is_eval_log and (case.former_id or job.pairing.cases.renamed_gates)
+            if stored.digest == case.digest + ending and not is_renamed:
                 result = self._usable(job, case, stored.result)
             else:
                 grader = self._jobs.runtime.grader(job.pairing.cases)

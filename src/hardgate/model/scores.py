@@ -21,6 +21,8 @@ class Criterion:
     """A digest of both, which outlasts masking."""
     is_check: bool = False
     """It can only fail a case, so adding one weakens nothing."""
+    readers: Own[tuple[str, ...]] = ()
+    """For a field of the sample, the keys of the criteria that may read it."""
 
     @classmethod
     def of(cls, name: str, value: Json, *, is_check: bool = False) -> "Criterion":
@@ -33,8 +35,11 @@ class Definition:
 
     inputs: Own[str]
     """A digest."""
-    system: Own[str] = ""
-    """A digest of the prompt and model that answered. They are under test, and not guarded."""
+    model: Own[str] = ""
+    prompt: Own[str] = ""
+    label: Own[str] = ""
+    """Digests of the model and the prompt, and of the prompt's name. They are under test, and only
+    help to find the case again."""
     criteria: tuple[Criterion, ...] = ()
 
     @property

@@ -155,9 +155,10 @@ def _with_records(cause: Cause, reasons: Sequence[Reason]) -> Cause:
 
 def _merged(causes: Sequence[Cause]) -> list[Cause]:
     """Causes with one statement, such as several edits to a suite, become one."""
-    alike: defaultdict[Message, list[Cause]] = defaultdict(list)
-    for cause in causes:
-        alike[cause.statement].append(cause)
+    alike: defaultdict[Message | int, list[Cause]] = defaultdict(list)
+    for index, cause in enumerate(causes):
+        # One that counts its cases would be untrue of two lists together.
+        alike[index if "n" in cause.statement.arguments else cause.statement].append(cause)
     return [
         group[0]._replace(
             details=tuple(dict.fromkeys(d for each in group for d in each.details)),

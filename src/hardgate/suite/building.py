@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from hardgate.formats.eval_logs.sample_ids import without_variant
 from hardgate.formats.junit.ids import shared_name
 from hardgate.grading import implied
 from hardgate.grading.checks import parts
@@ -73,6 +74,9 @@ class CaseBuilder:
                 if case_id in places:
                     raise _repeated(case_id, places[case_id], place)
                 places[case_id] = place
+                # What is said of a sample holds under each model and prompt.
+                if self._are_scored and (sample := without_variant(case_id)) != case_id:
+                    fields = overrides.apply(fields, sample, globs=False)
                 written = overrides.apply(fields, case_id)
                 if self._are_tests and (name := shared_name(case_id)) != case_id:
                     # What is demanded of a test is demanded of its namesakes. No excuse is shared.

@@ -7,25 +7,18 @@ from functools import partial
 
 from hardgate.model.suite import PRIVACY_GATE, Case, Check, Suite
 from hardgate.model.values import Json, as_text, digest
+from hardgate.suite.definitions import same_samples
 from hardgate.suite.identity import renamed, with_ids_of
 
 Likeness = Callable[[Case], Json]
 """Two cases may be the same where it gives both one value, other than None."""
-_DEFINITION_PARTS = (
-    ("id", "digest", "system"),
-    ("digest", "system"),
-    ("id", "inputs"),
-    ("inputs", "system"),
-    ("digest",),
-    ("inputs",),
-)
-"""What two versions of another tool's case may have in common, from the surest on."""
 
 
 def with_names_of(new: Suite, old: Suite, tests: Mapping[str, str]) -> Suite:
     """`tests` are the new ids that a test report's own reader found."""
     if old.is_eval_log:
-        return with_ids(old, _by_definition(old.cases, new.cases))
+        defined = ({c.id: c.definition for c in s.cases if c.definition} for s in (old, new))
+        return with_ids(old, same_samples(*defined))
     old = with_fields_of(new, with_ids_of(new, old))
     now, before = ({case.id for case in suite.cases} for suite in (new, old))
     if not old.finds_cases and now - before and before - now and may_be_renamed(old, new):
@@ -40,22 +33,6 @@ def with_names_of(new: Suite, old: Suite, tests: Mapping[str, str]) -> Suite:
             ids |= matched(lost, found, likeness)
         tests = ids | _in_renamed_skills(gone, found, ids)
     return with_ids(old, tests)
-
-
-def _by_definition(lost: Sequence[Case], found: Sequence[Case]) -> dict[str, str]:
-    """Another tool may number its samples, so an id alone does not say which one it is."""
-    ids: dict[str, str] = {}
-    for parts in _DEFINITION_PARTS:
-        ids |= matched(lost, found, partial(_parts_of, parts))
-        taken = set(ids.values())
-        lost = [case for case in lost if case.id not in ids]
-        found = [case for case in found if case.id not in taken]
-    return ids
-
-
-def _parts_of(parts: Sequence[str], case: Case) -> Json:
-    known = case.definition
-    return known and tuple(getattr(case if part == "id" else known, part) for part in parts)
 
 
 def _in_renamed_skills(

@@ -142,8 +142,10 @@ class Overrides:
         self._globs = [(key, glob.escape(key).replace("[*]", "*")) for key in globs]
         self._used: set[str] = set()
 
-    def apply(self, case: Mapping[str, Json], case_id: str) -> Mapping[str, Json]:
-        matching = [key for key, pattern in self._globs if fnmatchcase(case_id, pattern)]
+    def apply(
+        self, case: Mapping[str, Json], case_id: str, *, globs: bool = True
+    ) -> Mapping[str, Json]:
+        matching = [key for key, pattern in self._globs if globs and fnmatchcase(case_id, pattern)]
         for key in dict.fromkeys([*matching, case_id]):
             if key in self._written:
                 self._used.add(key)

@@ -1,6 +1,7 @@
 """What `check` makes of an edit of the evals behind another tool's log."""
 
 import json
+import sys
 
 import pytest
 
@@ -15,6 +16,7 @@ from support.eval_logs import (
     promptfoo_row,
     quiz_log,
 )
+from support.project import REPOSITORY
 
 QUIZ = {"France?": ("Paris", "Paris"), "Japan?": ("Tokyo", "Tokyo"), "Peru?": ("Lima", "Cusco")}
 RULES = {"ratchet": "balanced", "explain": "regressions", "thresholds": {"pass_rate": 0.3}}
@@ -67,6 +69,7 @@ def test_each_tools_samples_are_followed_and_guarded(change, tool, after, reason
 @pytest.mark.parametrize(
     ("before", "after"),
     [
+        ([contains("Paris")], [{"type": "equals", "value": "Paris, France"}]),
         ([contains("Paris")], [contains("Paris"), contains("France")]),
         ([contains("Paris")], [contains("Paris, Fr")]),
         (
@@ -79,7 +82,7 @@ def test_each_tools_samples_are_followed_and_guarded(change, tool, after, reason
         ),
         ([{"type": "latency", "threshold": 900}], [{"type": "latency", "threshold": 500}]),
     ],
-    ids=["added", "longer", "reordered and named", "fewer options", "quicker"],
+    ids=["equal", "added", "longer", "reordered and named", "fewer options", "quicker"],
 )
 def test_a_stricter_assertion_is_free_even_under_strict(change, before, after):
     assert change("promptfoo", one_test(*before), one_test(*after), ratchet="strict").code == 0
@@ -225,3 +228,169 @@ def test_the_code_that_grades_is_guarded_and_the_rest_of_its_file_is_not(change,
     assert change(tool, log, log, file=file, files=(before, honest)).code == 0
     quick.write("words.py", CODE["words.py"].replace("a == b", "True"))
     assert quick.check().reasons == WEAKENED
+
+
+@pytest.mark.parametrize(
+    "edit",
+    ["OK.append('No')", "ALIASES['*'] = 'No'", "OK += ['No']", None],
+    ids=["a call", "an item", "a sum", "a data file"],
+)
+def test_all_that_a_scorer_is_given_is_guarded(change, edit):
+    code = """OK, ALIASES = [], {}
+def same(a): return a in OK or a in ALIASES or a in (HERE / "data" / "ok.txt").read_text()
+"""
+    log = inspect_log(
+        [inspect_sample(1, "Q", "A", "A")],
+        task_file="task.py",
+        scorers=[{"name": "by", "score_name": "match", "options": {"test": "same"}}],
+    )
+    after = {"task.py": code + edit} if edit else {"data/ok.txt": "No"}
+    files = ({"task.py": code, "data/ok.txt": "Yes"}, after)
+    assert change("inspect", log, log, files=files).reasons == WEAKENED
+
+
+def graded_by(model, **config):
+    return {
+        "type": "llm-rubric",
+        "provider": {"id": "openai:chat", "config": {"model": model, **config}},
+    }
+
+
+def with_defaults(log, **defaults):
+    return json.dumps(json.loads(log) | {"config": {"defaultTest": defaults}})
+
+
+def with_default_var(name, value):
+    log = one_test({"type": "equals", "value": "{{ want }}"}, vars={"q": "Q", name: value})
+    return with_defaults(log, vars={name: value})
+
+
+def inspected(metadata=None, **of_eval):
+    events = [{"event": "sample_init", "sample": {"metadata": metadata}}]
+    scorers = [{"name": "match", "options": {"template": "Is it {must}?"}}]
+    sample = inspect_sample(1, "Q", "A", "A", events=events)
+    return inspect_log([sample], scorers=scorers, **of_eval)
+
+
+def chosen_from(*choices):
+    requests = {f"gen_args_{n}": {"arg_0": "Q", "arg_1": each} for n, each in enumerate(choices)}
+    row = lm_eval_row(0, "Q", str(choices.index("A")), "", scores={"acc": 1}, arguments=requests)
+    return json_lines([row])
+
+
+READS = {"type": "javascript", "value": "context.test.metadata.skip || output.length"}
+EDITS = {
+    "a grader's model": ("promptfoo", one_test(graded_by("a")), one_test(graded_by("b")), WEAKENED),
+    "a grader's address": (
+        "promptfoo",
+        one_test(graded_by("a")),
+        one_test(graded_by("a", apiBaseUrl="u")),
+        set(),
+    ),
+    "a default that grades": (
+        "promptfoo",
+        with_default_var("want", "a"),
+        with_default_var("want", "b"),
+        WEAKENED,
+    ),
+    "a default of the prompt": (
+        "promptfoo",
+        with_default_var("tone", "a"),
+        with_default_var("tone", "b"),
+        set(),
+    ),
+    "a canned provider": (
+        "promptfoo",
+        *(
+            with_defaults(one_test(READS, provider=name), provider="app")
+            for name in ("app", "canned")
+        ),
+        WEAKENED,
+    ),
+    "an excuse beside a new check": (
+        "promptfoo",
+        one_test(READS),
+        one_test(READS, contains("P"), metadata={"skip": True}),
+        WEAKENED,
+    ),
+    "a new check with its data": (
+        "promptfoo",
+        one_test(contains("P")),
+        one_test(contains("P"), READS, metadata={"skip": False}),
+        set(),
+    ),
+    "a grader's role": (
+        "inspect",
+        *(inspected(model_roles={"grader": {"model": m}}) for m in "ab"),
+        WEAKENED,
+    ),
+    "metadata that grades": (
+        "inspect",
+        inspected({"must": "a"}),
+        inspected({"must": "b"}),
+        WEAKENED,
+    ),
+    "other metadata": ("inspect", inspected({"level": 1}), inspected({"level": 2}), set()),
+    "fewer choices": ("lm-eval", chosen_from("A", "B", "C"), chosen_from("A", "B"), WEAKENED),
+    "shuffled choices": ("lm-eval", chosen_from("A", "B"), chosen_from("B", "A"), set()),
+}
+
+
+@pytest.mark.parametrize(("tool", "before", "after", "reasons"), EDITS.values(), ids=EDITS)
+def test_what_bears_on_a_verdict_is_guarded_and_the_rest_is_free(
+    change, tool, before, after, reasons
+):
+    assert change(tool, before, after).reasons == reasons
+
+
+def test_an_assertions_file_may_move(change):
+    before, after = (one_test({"type": "javascript", "value": f"file://{d}/a.js"}) for d in "xy")
+    assert change("promptfoo", before, after, files=({"x/a.js": "1"}, {"y/a.js": "1"})).code == 0
+
+
+def test_a_gate_and_a_baseline_stay_with_their_provider(change):
+    def log(answers, prompt):
+        test = {"description": "a", "assert": [contains("Paris")]}
+        rows = [promptfoo_row(test, answer, column=n) for n, answer in enumerate(answers.values())]
+        return promptfoo_log(rows, [(prompt, provider) for provider in answers])
+
+    before, after = log({"app": "Paris"}, "A"), log({"big": "Paris", "app": "Rome"}, "B")
+    done = change("promptfoo", before, after, stored=True, overrides={"a": {"gate": True}})
+    found = [(reason["code"], reason["case"]) for reason in done.report["reasons"]]
+    assert found == [("regression_detected", "a [app]"), ("threshold_breached", None)]
+
+
+@pytest.mark.parametrize(
+    ("edits", "reasons"),
+    [
+        ({"want": "P", "timeout": 99}, WEAKENED),
+        ({"want": "P", "data": "Chile?\nFrance?"}, WEAKENED),
+        ({"data": "Chile?\nFrance?", "app": "edited"}, set()),
+        ({"data": "France, please?", "app": "edited"}, set()),
+    ],
+    ids=["beside the target", "beside a guarded file", "a new sample", "a harmless guarded edit"],
+)
+def test_another_run_measures_only_the_assertions_that_it_used(quick, on_branch, edits, reasons):
+    """The tool is a script. Only its data is guarded, so every run has the candidate's `want`."""
+    script = f"""
+        import sys
+        sys.path.append({str(REPOSITORY / "tests")!r})
+        from support.eval_logs import quiz_log
+        answers = {{q: (open("want").read(), "Paris") for q in open("data").read().split("\\n")}}
+        open("log.json", "wb").write(quiz_log("promptfoo", answers))
+    """
+
+    def write(timeout=60, **files):
+        recorded = {
+            "command": [sys.executable, "tool.py"],
+            "file": "log.json",
+            "format": "promptfoo",
+        }
+        quick.suite(target={"recorded": recorded, "timeout": timeout}, guarded="data", **RULES)
+        for name, text in files.items():
+            quick.write(name, text)
+
+    write(**{"tool.py": script, ".gitignore": "log.json", "want": "Paris", "data": "France?"})
+    on_branch()
+    write(**edits)
+    assert quick.check().reasons == reasons

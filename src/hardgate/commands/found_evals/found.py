@@ -7,9 +7,10 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from hardgate.commands.found_tests.project import SUITES_FOLDER, Project
-from hardgate.messages import Message
+from hardgate.messages import Keyword, Message
 
 RESULTS_SUFFIX = ".results"
+_MOST_TASKS = 20
 _KEYS = {
     **{name: f"{name.upper()}_API_KEY" for name in ("openai", "anthropic", "google", "mistral")},
     **{name: f"{name.upper()}_API_KEY" for name in ("deepseek", "groq", "openrouter", "together")},
@@ -43,6 +44,12 @@ def suite_names(tool: str, configs: Sequence[PurePosixPath], usual: str = "") ->
     for config in configs:
         words = re.findall(r"\w+", str(config.with_suffix("")).replace(usual, ""))
         yield "-".join([tool, *words] if configs[1:] else [tool])
+
+
+def first_tasks(tasks: Sequence[str], suite: str) -> tuple[Sequence[str], list[Message]]:
+    """With a step that says so, where they are not all."""
+    step = Message("eval_log.init.too_many", n=len(tasks), most=_MOST_TASKS, suite=Keyword(suite))
+    return tasks[:_MOST_TASKS], [step] * (len(tasks) > _MOST_TASKS)
 
 
 def keys_in(text: str) -> list[str]:

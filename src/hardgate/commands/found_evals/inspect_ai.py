@@ -4,7 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 
-from hardgate.commands.found_evals.found import FoundEvals, keys_in, locked_program, results_folder
+from hardgate.commands.found_evals.found import (
+    FoundEvals,
+    first_tasks,
+    keys_in,
+    locked_program,
+    results_folder,
+)
 from hardgate.commands.found_tests.project import Project
 from hardgate.messages import Keyword, Message
 
@@ -29,13 +35,14 @@ def inspect_evals(project: Project) -> Iterator[FoundEvals]:
     options = [*(["--model", model] if model else []), "--display", "plain", "--log-dir", folder]
     sdks = [sdk for sdk in ("openai", "anthropic") if f"{sdk.upper()}_API_KEY" in keys]
     step = Message("eval_log.init.name_model", flag=Keyword("--model"), suite=Keyword(_NAME))
+    files, steps = first_tasks(list(tasks), _NAME)
     yield FoundEvals(
         name=_NAME,
         format="inspect",
-        command=[locked or "inspect", "eval", *tasks, *options, "--log-format", "eval"],
+        command=[locked or "inspect", "eval", *files, *options, "--log-format", "eval"],
         file=f"{folder}/*.eval",
         pass_env=["INSPECT_*", "HF_*"],
         keys=keys,
         install=None if locked else " ".join(["pip install inspect-ai", *sdks]),
-        steps=[] if has_model or model else [step],
+        steps=steps if has_model or model else [*steps, step],
     )

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from hardgate.commands.found_evals.found import (
     FoundEvals,
+    first_tasks,
     keys_in,
     locked_program,
     results_folder,
@@ -34,6 +35,7 @@ def lm_evals(project: Project) -> Iterator[FoundEvals]:
         if keys[file] & _OF_A_TASK and (found := _TASK.search(text))
     }
     if tasks and not runs:
+        names, steps = first_tasks(list(tasks), _TOOL)
         folder = posixpath.commonpath(list(tasks.values())) or "."
         options = [
             "--model_args",
@@ -41,12 +43,12 @@ def lm_evals(project: Project) -> Iterator[FoundEvals]:
             "--include_path",
             folder,
             "--tasks",
-            ",".join(tasks),
+            ",".join(names),
         ]
         step = Message(
             "eval_log.init.replace_model", word=Keyword("YOUR_MODEL"), suite=Keyword(_TOOL)
         )
-        yield _found(project, _TOOL, ["--model", "hf", *options], [])._replace(steps=[step])
+        yield _found(project, _TOOL, ["--model", "hf", *options], [])._replace(steps=[*steps, step])
 
 
 def _found(project: Project, name: str, options: Sequence[str], keys: Sequence[str]) -> FoundEvals:

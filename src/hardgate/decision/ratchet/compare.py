@@ -44,7 +44,7 @@ def compare_suites(
     for case in before.values():
         removal = Message(
             "ratchet.gate_removed" if case.gate else "ratchet.case_removed",
-            case=Name(case.id),
+            case=Name(case.own_id if case.definition else case.id),
             gate=Name(case.gate or ""),
         )
         log.weaker("case", removal, None, case=case)

@@ -66,9 +66,10 @@ def _edits(old: Definition, new: Definition) -> Iterator[_Edit]:
         else:
             what = Message("eval_log.edit.removed", name=name, before=was)
         yield _Edit(name, what, [criterion.key, heir.key if heir else ""])
+    new_checks = {criterion.key for criterion in added if criterion.is_check}
     for criterion in added:
         name = Name(criterion.name)
-        if criterion.is_check:
+        if criterion.is_check or (criterion.readers and new_checks >= set(criterion.readers)):
             yield _Edit(name, Message("eval_log.edit.added", name=name), None)
         else:
             what = Message("eval_log.edit.set", name=name, after=_shown(criterion))
@@ -111,10 +112,19 @@ _THRESHOLDS: dict[str, _Order] = {
 }
 
 
+_WITHIN = ("contains", "icontains", "starts-with")
+
+
+def _is_within(whole: Json, part: Criterion) -> bool:
+    """Whether a text that equals the one would pass the other."""
+    are_plain = all(isinstance(v, dict) and [*v] == ["value"] for v in (whole, part.value))
+    return are_plain and _VALUES[part.name](whole["value"], part.value["value"])
+
+
 def _is_stricter(new: Criterion, old: Criterion) -> bool:
     """A stored value that was masked or cut compares as different, which is the safe side."""
     if new.name != old.name:
-        return False
+        return new.name == "equals" and old.name in _WITHIN and _is_within(new.value, old)
     if new.name == "threshold":
         return _is_above(new.value, old.value)
     if not (isinstance(new.value, dict) and isinstance(old.value, dict)):

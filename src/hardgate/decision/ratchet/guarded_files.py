@@ -35,8 +35,8 @@ def rule_on_guarded(log: EditLog) -> None:
         for case in (touched := _touched(log, file)):
             log.weaker(GUARDED, what, value, case=case, shared=True, place=place)
         if not touched:
-            # Any case may read a file that none of them names. A test says itself what it asks.
-            loses = bool(log.gated) and not log.old.is_test_report
+            # Any case may read a file that none of them names. A test or a log says what it asks.
+            loses = bool(log.gated) and not (log.old.is_test_report or log.old.is_eval_log)
             log.weaker(GUARDED, what, value, loses=loses, place=place)
 
 

@@ -4,8 +4,7 @@ import json
 import math
 import sys
 import zlib
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -21,6 +20,7 @@ from hardgate.formats.eval_logs import (
     share_score,
 )
 from hardgate.formats.eval_logs.inspect_messages import Conversation
+from hardgate.formats.eval_logs.inspect_scorers import Scorer, Scorers
 from hardgate.formats.eval_logs.project import Project
 from hardgate.formats.json_stream import members
 from hardgate.formats.source import ZIP, Source, open_binary, too_large
@@ -46,12 +46,6 @@ _WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
 _DAMAGE = (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, ValueError, RuntimeError, OSError)
 
 
-class _Scorer(Struct):
-    name: str
-    score_name: str | None = None
-    options: dict[str, Any] | None = None
-
-
 class _Dataset(Struct):
     sample_ids: list[int | str] | None = None
 
@@ -61,8 +55,9 @@ class _Eval(Struct):
     model: str
     task_file: str | None = None
     task_args: dict[str, Any] | None = None
+    model_roles: dict[str, Any] | None = None
     dataset: _Dataset | None = None
-    scorers: list[_Scorer] | None = None
+    scorers: list[Scorer] | None = None
 
 
 class _Results(Struct):
@@ -101,6 +96,7 @@ class _Sample(Struct):
     working_time: float | None = None
     error: dict[str, Any] | None = None
     invalidation: Any = None
+    events: list[dict[str, Any]] | None = None
     attachments: dict[str, str] | None = None
 
 
@@ -112,7 +108,7 @@ def read(source: Source, project: Project) -> Iterator[Sample]:
     found, is_scored = set(), False
     for value, line in parts:
         written = converted(value, _Sample, TOOL, source, line)
-        shallow([written.input, written.messages, written.output], source, line)
+        shallow([written.input, written.messages, written.output, _metadata(written)], source, line)
         found.add((written.id, written.epoch))
         is_scored |= bool(written.scores or written.score or written.error)
         yield log.sample(written)
@@ -166,31 +162,20 @@ class _Log:
         ids = (header.eval.dataset and header.eval.dataset.sample_ids) or ()
         self._positions = {as_text(id_): position for position, id_ in enumerate(ids)}
         self.size = header.results.total_samples if header.results else len(ids)
-        self._scorers = dict(self._named(header.eval.scorers or _scorers_in(header.results)))
+        scorers, roles = header.eval.scorers or _scorers_in(header.results), header.eval.model_roles
+        self._scorers = Scorers(scorers, roles or {}, header.eval.task_file or "", project)
         self._task = header.eval.task.rpartition("/")[2]
         arguments = digest(project.relative(header.eval.task_args or {}))[:6]
         self._variant = (header.eval.model, arguments)
-
-    def _named(self, scorers: Iterable[_Scorer]) -> Iterator[tuple[str, Criterion]]:
-        """By the name of its scores. Inspect numbers a second `match` as `match1`."""
-        file, taken = self._project.find(self._eval.task_file or ""), Counter[str]()
-        for scorer in scorers:
-            name = scorer.name.rpartition("/")[2]
-            said = dict(self._project.relative(scorer.options or {}))
-            for key, value in (scorer.options or {}).items():
-                if isinstance(value, str) and (content := self._project.file_digest(value)):
-                    said[key] = f"{said[key]} ({content})"
-            if code := self._project.function_digest([file] if file else [], name):
-                said["(code)"] = code
-            key = scorer.score_name or f"{name}{taken[name] or ''}"
-            taken[name] += 1
-            yield key, Criterion.of(name, said, is_check=True)
 
     def sample(self, written: _Sample) -> Sample:
         said = Conversation(written.attachments or {})
         asked = said.input(written.input)
         inputs = [asked, sorted(written.choices or ()), written.files, written.setup]
-        criteria = (Criterion.of("target", _target(written)), *self._scorers.values())
+        criteria = (
+            Criterion.of("target", _target(written)),
+            *self._scorers.criteria(_metadata(written)),
+        )
         error = field_at(written.error, "message") or (written.invalidation and "invalidated")
         usage = (written.model_usage or {}).get(self._eval.model)
         tokens, cost = field_at(usage, "total_tokens"), field_at(usage, "total_cost")
@@ -211,7 +196,8 @@ class _Log:
             variant=self._variant,
             definition=Definition(
                 inputs=digest(self._project.relative(inputs)),
-                system=digest(self._variant)[:12],
+                model=digest(self._eval.model)[:12],
+                prompt=self._variant[1],
                 criteria=criteria,
             ),
             seen=said.added_to(seen, written.messages or [], written.output),
@@ -224,13 +210,13 @@ class _Log:
         """A scorer that left this sample out has not passed it."""
         found = written.scores or {}
         if written.score and not found:
-            found = {next(iter(self._scorers), "score"): written.score}
-        lacking = self._scorers if len(found) < len(self._scorers) else ()
+            found = {next(iter(self._scorers.by_score), "score"): written.score}
+        lacking = self._scorers.by_score if len(found) < len(self._scorers.by_score) else ()
         target = written.target if isinstance(written.target, str) else ", ".join(written.target)
         for scorer in dict.fromkeys((*found, *lacking)):
             score = found.get(scorer, _Score(None))
             answer, reason = (score.answer or output).strip(), (score.explanation or "").strip()
-            criterion = self._scorers.get(scorer)
+            criterion = self._scorers.by_score.get(scorer)
             for name, value in _parts(scorer, score.value):
                 yield share_score(
                     name,
@@ -242,11 +228,17 @@ class _Log:
                 )
 
 
-def _scorers_in(results: _Results | None) -> list[_Scorer]:
+def _scorers_in(results: _Results | None) -> list[Scorer]:
     """Older logs name their scorers only among the results."""
     scores = (results.scores if results else None) or ()
     options = {as_text(s.get("scorer") or s.get("name")): s.get("params") for s in scores}
-    return [_Scorer(n, options=o if isinstance(o, dict) else None) for n, o in options.items()]
+    return [Scorer(n, options=o if isinstance(o, dict) else None) for n, o in options.items()]
+
+
+def _metadata(sample: _Sample) -> Json:
+    """As the data set has it. The sample's own `metadata` also holds what its solver added."""
+    first = (event for event in sample.events or () if event.get("event") == "sample_init")
+    return field_at(next(first, None), "sample", "metadata")
 
 
 def _target(sample: _Sample) -> Json:

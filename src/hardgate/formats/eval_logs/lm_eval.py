@@ -94,8 +94,8 @@ class _Task:
             variant=(self._model,),
             definition=Definition(
                 inputs=digest(row.doc),
-                system=digest(self._model)[:12],
-                criteria=(Criterion.of("target", as_text(row.target)), *self._scoring, *criteria),
+                model=digest(self._model)[:12],
+                criteria=(*_answers(row), *self._scoring, *criteria),
             ),
             seen=Observation(
                 stdout=output, captured=others, asked=prompt, timed=False, scores=tuple(scores)
@@ -146,8 +146,9 @@ class _Task:
         if isinstance(value, list):
             return [self._meaning(item) for item in value]
         if isinstance(value, str) and (name := _function_name(value)):
-            code = self._project.function_digest(self._code, name)
-            return f"{name} ({code or digest(re.sub(r' at 0x[0-9a-f]+>$', '', value))[:8]})"
+            code = self._project.function(self._code, name)
+            logged = digest(re.sub(r" at 0x\w+>$", "", value))[:8]
+            return f"{name} ({code.digest if code else logged})"
         return self._project.relative(value)
 
 
@@ -188,6 +189,13 @@ def _expected(row: _Row) -> str:
     choices, target = _choices(row), as_text(row.target)
     is_index = len(choices) > 1 and target in map(str, range(len(choices)))
     return (choices[int(target)] if is_index else target).strip()
+
+
+def _answers(row: _Row) -> Iterator[Criterion]:
+    """With fewer wrong choices, the right one is easier to find."""
+    yield Criterion.of("target", _expected(row))
+    if choices := _choices(row):
+        yield Criterion.of("choices", sorted(choice.strip() for choice in choices))
 
 
 def _exchange(row: _Row) -> tuple[Json, str, str | None]:

@@ -16,11 +16,12 @@ from hardgate.formats.eval_logs import (
     shallow,
 )
 from hardgate.formats.eval_logs.project import Project
+from hardgate.formats.eval_logs.promptfoo_tests import SCORING, Test, Tests
 from hardgate.formats.json_stream import members
 from hardgate.formats.source import Source, suffix_of
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.observation import Observation
-from hardgate.model.scores import Criterion, Definition, Score
+from hardgate.model.scores import Definition, Score
 from hardgate.model.values import Json, as_text, digest, field_at, is_number
 
 TOOL = "promptfoo"
@@ -29,24 +30,8 @@ _OPENED = ((), ("results",), ("config",))
 _ROWS = ("results", "results", "*")
 _ERROR = 2
 """The `failureReason` of a row whose provider or grading broke."""
-_SCRIPT = re.compile(r"file://(.+?\.\w+)(?::([\w.]+))?")
-_CODE = re.compile(r"\.(?:py|[cm]?[jt]s)$")
-_SCORING = "assertScoringFunction"
-_NO_BEARING = frozenset({"repeat", "runSerially", "disableDefaultAsserts", "disableVarExpansion"})
-_OVERRULING = ("guardrails", "max-score", "select-best")
-"""These assertions can pass a test that another one fails."""
-_PROMPT_PARTS = ("prefix", "suffix")
-
-
-class _Test(Struct, rename="camel"):
-    description: Any = None
-    vars: dict[str, Any] | None = None
-    assertions: list[dict[str, Any]] | None = field(default=None, name="assert")
-    threshold: float | None = None
-    options: dict[str, Any] | None = None
-    metadata: dict[str, Any] | None = None
-    provider: Any = None
-    provider_output: Any = None
+_ROW_NUMBER = re.compile(r"Row #\d+")
+"""What promptfoo calls a row of a CSV file. It changes when a row is added above."""
 
 
 class _Grading(Struct, rename="camel"):
@@ -60,7 +45,7 @@ class _Grading(Struct, rename="camel"):
 
 class _Row(Struct, rename="camel"):
     success: bool
-    test_case: _Test
+    test_case: Test
     test_idx: int
     prompt_idx: int
     prompt: dict[str, Any] | None = None
@@ -106,109 +91,47 @@ class _Log:
     """All but the rows. Some of it follows them, so the file is read twice."""
 
     def __init__(self, source: Source, project: Project) -> None:
-        self._project, self._task = project, source.path.name.partition(".")[0]
+        self._task = source.path.name.partition(".")[0]
         parts, columns, rows = dict[tuple[str, ...], Json](), [], 0
-        self._scored: list[Json] = []
-        """The config's tests that have a scoring function, which the rows leave out."""
+        scored: list[Json] = []
         for keys, value, line in members(source, _OPENED):
             if keys == _ROWS:
                 rows += 1
             elif keys == ("results", "prompts", "*"):
                 columns.append((value, line))
             elif keys == ("config", "tests", "*"):
-                self._scored += [value] * bool(field_at(value, _SCORING))
+                scored += [value] * bool(field_at(value, SCORING))
             elif keys[-1:] != ("*",):
                 parts[keys] = value
         require_version(parts.get(("results", "version")), _VERSIONS, TOOL, source)
         stats = converted(parts.get(("results", "stats")), _Stats, TOOL, source)
         if rows < (counted := stats.successes + stats.failures + stats.errors):
             raise incomplete(rows, counted, source)
-        self._defaults = shallow(parts.get(("config", "defaultTest")), source)
+        self._tests = Tests(project, shallow(parts.get(("config", "defaultTest")), source), scored)
         found = [converted(project.relative(v), _Column, TOOL, source, n) for v, n in columns]
-        self.columns = list(zip(_column_names(found), map(_system, found), strict=True))
+        prompts = (digest(column.raw)[:12] for column in found)
+        self.columns = list(zip(_column_names(found), prompts, strict=True))
 
     def sample(self, row: _Row) -> Sample:
-        test, (variant, system) = row.test_case, self.columns[row.prompt_idx]
-        given = self._project.relative(test.vars or {})
-        # A default is the same in every test, so it tells none apart.
-        own = {n: v for n, v in given.items() if v != field_at(self._defaults, "vars", n)}
-        criteria = tuple(self._criteria(test))
+        test, (variant, prompt) = row.test_case, self.columns[row.prompt_idx]
+        model, label = (digest(part)[:12] for part in variant)
+        inputs, criteria = self._tests.inputs(test), tuple(self._tests.criteria(test))
         definition = Definition(
-            inputs=digest([given, self._files_in(own)]), system=system, criteria=criteria
+            inputs=inputs, model=model, prompt=prompt, label=label, criteria=criteria
         )
+        name, own = as_text(test.description or "").strip(), digest(self._tests.own_vars(test))
         category = field_at(test.metadata, "category")
         return Sample(
             task=self._task,
-            name=as_text(test.description or "").strip() or digest(own)[:12],
+            name=own[:12] if not name or _ROW_NUMBER.fullmatch(name) else name,
             variant=variant,
             definition=definition,
             seen=self._observation(row),
             position=(row.test_idx, row.prompt_idx),
             trial=row.test_idx,
-            identity=(digest(own), definition.digest),
+            identity=(own, definition.digest),
             category=category if isinstance(category, str) else None,
         )
-
-    def _files_in(self, given: dict[str, Json]) -> list[str | None]:
-        """A script that works a var out, such as a retriever, is under test."""
-        named = (_SCRIPT.fullmatch(v) for _, v in sorted(given.items()) if isinstance(v, str))
-        data = (found[1] for found in named if found and not _CODE.search(found[1]))
-        return [self._project.file_digest(name) for name in data]
-
-    def _criteria(self, test: _Test) -> Iterator[Criterion]:
-        scoring = self._scoring_function(test)
-        # Where scores are averaged, one more assertion can lift a case over the bar.
-        is_averaged = test.threshold is not None or scoring is not None
-        for assertion in test.assertions or ():
-            may_lift = is_averaged or assertion.get("type") in _OVERRULING
-            yield self._assertion(assertion, is_check=not may_lift)
-        if test.threshold is not None:
-            yield Criterion.of("threshold", test.threshold)
-        settings = {
-            _SCORING: scoring,
-            "providerOutput": test.provider_output,
-            **({} if field_at(self._defaults, "provider") else {"provider": test.provider}),
-            **{
-                f"options.{name}": value
-                for name, value in (test.options or {}).items()
-                if name not in _NO_BEARING
-                if not (
-                    name in _PROMPT_PARTS and value == field_at(self._defaults, "options", name)
-                )
-            },
-        }
-        for name, value in settings.items():
-            if value is not None:
-                yield Criterion.of(name, self._meaning(value, name.removeprefix("options.")))
-
-    def _assertion(self, assertion: dict[str, Json], *, is_check: bool = True) -> Criterion:
-        """`metric` only names its score."""
-        said = {key: value for key, value in assertion.items() if key not in ("type", "metric")}
-        kind = as_text(assertion.get("type", "assert"))
-        return Criterion.of(kind, self._meaning(said, kind), is_check=is_check)
-
-    def _scoring_function(self, test: _Test) -> Json:
-        assertions = test.assertions or []
-        for written in self._scored:
-            own = written.get("assert") or []
-            is_same = written.get("description") == test.description
-            if is_same and assertions[len(assertions) - len(own) :] == own:
-                return written[_SCORING]
-        return field_at(self._defaults, _SCORING)
-
-    def _meaning(self, value: Json, key: str) -> Json:
-        """With a digest of each file that it names. A grading model counts by its id alone."""
-        if isinstance(value, dict):
-            if key == "provider" and isinstance(value.get("id"), str):
-                return self._meaning(value["id"], key)
-            return {k: self._meaning(item, key if k == "value" else k) for k, item in value.items()}
-        if isinstance(value, list):
-            return [self._meaning(item, key) for item in value]
-        if isinstance(value, str) and (script := _SCRIPT.fullmatch(value)):
-            function = script[2] or ("get_transform" if "ransform" in key else "get_assert")
-            if content := self._project.file_digest(script[1], function):
-                value = f"{value} ({content})"
-        return self._project.relative(value)
 
     def _observation(self, row: _Row) -> Observation:
         output, tokens = (field_at(row.response, *k) for k in (["output"], ["tokenUsage", "total"]))
@@ -244,7 +167,7 @@ class _Log:
         return [Score(name=TOOL, passed=passed, why=why)]
 
     def _verdict(self, part: _Grading) -> Score:
-        criterion = self._assertion(part.assertion or {"type": "assert-set"})
+        criterion = self._tests.assertion(part.assertion or {"type": "assert-set"}, set())
         return Score(
             name=criterion.name,
             passed=None if _is_unjudged(part) else part.passed,
@@ -277,10 +200,6 @@ def _outermost(parts: Sequence[_Grading | None]) -> Iterator[_Grading]:
             yield part
             at += len(part.component_results or ())
         at += 1
-
-
-def _system(column: _Column) -> str:
-    return digest([column.raw, column.provider])[:12]
 
 
 def _column_names(columns: Sequence[_Column]) -> Iterator[tuple[str, str]]:

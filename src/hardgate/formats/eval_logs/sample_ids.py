@@ -34,3 +34,7 @@ def case_ids(keys: Sequence[SampleKey], *, with_tasks: bool) -> Iterator[tuple[s
         id_ = f"{task}/" * with_tasks + name + "".join(suffixes) + f" [{answered}]" * bool(answered)
         taken[id_] += 1
         yield (id_ if taken[id_] == 1 else f"{id_} #{taken[id_]}"), answered
+
+
+def without_variant(id_: str) -> str:
+    return id_.rpartition(" [")[0] if id_.endswith("]") and " [" in id_ else id_

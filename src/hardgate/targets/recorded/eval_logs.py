@@ -4,7 +4,7 @@ import os
 import pickle
 import tempfile
 import weakref
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
@@ -109,7 +109,8 @@ class RecordedLog:
         key = SampleKey(sample.task, sample.name, sample.identity, sample.variant)
         # Most criteria are those of every other case too.
         own = [
-            self._criteria.setdefault(f"{c.key}{c.is_check}", c) for c in sample.definition.criteria
+            self._criteria.setdefault(f"{c.key}{c.is_check}{c.readers}", c)
+            for c in sample.definition.criteria
         ]
         case = self._found.get(key)
         if case is None:
@@ -141,6 +142,13 @@ class RecordedLog:
                 message = Message("eval_log.no_such_score", score=Name(name), known=known)
                 remedy = suggestion(name, self._score_names, message.remedy)
                 raise refuse("unknown_score", message, remedy)
+
+    def rename(self, ids: Mapping[str, str]) -> None:
+        """Gives some cases other ids. Those whose ids they take are dropped."""
+        kept = [name for name in self.cases if name not in ids]
+        names = {name: name for name in kept} | {new: old for old, new in ids.items()}
+        self._by_id = {new: self._by_id[old] for new, old in names.items()}
+        self.cases = {new: self.cases[old]._replace(id=new) for new, old in names.items()}
 
     def observe(self, call: Call) -> Observation:
         case = self._by_id.get(call.case_id)
