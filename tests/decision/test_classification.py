@@ -255,7 +255,9 @@ def test_update_never_rewrites_a_label_and_audit_finds_the_cases_sound(quick):
     assert quick.hardgate("audit").code == 0
     quick.suite(cases=cases, classification={"label": "expected"})
     written = path.read_bytes()
-    assert "y → x" in quick.hardgate("update", "--reason", "It changed.").stdout
+    told = quick.hardgate("update", "--reason", "It changed.").stdout
+    assert "y → x" in told
+    assert "labels are never rewritten" in " ".join(told.split())
     assert path.read_bytes() == written
 
 
@@ -285,3 +287,97 @@ def test_the_cases_that_move_in_need_not_have_every_class(quick, on_branch):
     write("a", "xz")
     write("b", "x")
     assert quick.check().code == 0
+
+
+@pytest.mark.parametrize("moves_to", ["fraud", "sorry {}"])
+def test_noise_does_not_excuse_wrong_answers_that_move(quick, on_branch, moves_to):
+    labels = {**LABELS, **{f"x{n}": "ham" if n < 40 else "spam" for n in range(80)}}
+    keys = {"noisy": True, "thresholds": {"macro_f1": {"max_drop": 0.01}}}
+    before = {f"x{n}": "spam" for n in range(10)}
+    write_classifier(quick, labels, before, **keys)
+    on_branch()
+    write_classifier(quick, labels, {**before, "x0": moves_to}, **keys)
+    outcome = quick.hardgate("check")
+    assert (outcome.code, "could be chance" in outcome.stdout) == (0, True)
+    write_classifier(quick, labels, {id_: moves_to.format(id_) for id_ in before}, **keys)
+    assert quick.check().reasons == {"threshold_breached"}
+
+
+def test_a_threshold_on_classes_excuses_only_wrong_predictions(quick, on_branch):
+    keys = {"checks": [{"at": "$.class", "not_contains": "!"}], "thresholds": {"accuracy": 0.5}}
+    write_classifier(quick, wrong={"h0": "spam"}, **keys)
+    assert quick.run().code == 0
+    on_branch()
+    write_classifier(quick, wrong={"h0": "spam!"}, **keys)
+    [reason] = quick.check().report["reasons"]
+    assert (reason["code"], reason["item"]) == ("cases_failed", None)
+    keys["thresholds"]["pass_rate"] = 0.5
+    write_classifier(quick, wrong={"h0": "spam!"}, **keys)
+    assert quick.check().reasons == {"suite_weakened"}
+
+
+def test_a_class_counts_in_a_category_where_it_is_only_predicted(quick):
+    bounds = {f"{kind}.fraud": {"min": 0.9, "per": "category"} for kind in ("precision", "recall")}
+    keys = {"cases": {"h0": {"category": "zh"}}, "thresholds": bounds}
+    write_classifier(quick, **keys)
+    assert quick.run().code == 0
+    write_classifier(quick, wrong={"h0": "fraud"}, **keys)
+    outcome = quick.run()
+    assert [reason["group"] for reason in outcome.report["reasons"]] == ["zh"]
+    assert outcome.suite["categories"]["zh"]["metrics"]["precision.fraud"]["met"] is False
+
+
+def test_a_threshold_on_each_class_may_replace_one_on_a_class(quick, on_branch):
+    write_classifier(quick, thresholds={"recall.spam": 0.8})
+    on_branch()
+    write_classifier(quick, thresholds={"recall": {"min": 0.7, "per": "label"}})
+    assert quick.check().reasons == {"suite_weakened"}
+    each = {"recall": {"min": 0.8, "per": "label"}}
+    write_classifier(quick, thresholds=each)
+    assert quick.check().code == 0
+    padded = {**LABELS, **{f"n{n}": "spam" for n in range(9)}}
+    write_classifier(quick, padded, {"s0": "ham"}, thresholds=each)
+    assert quick.check().reasons == {"threshold_breached"}
+
+
+def test_dropping_ignore_case_is_named_where_it_hides_a_drop(quick, on_branch):
+    keys = {"thresholds": {"accuracy": {"max_drop": 0}}}
+    folding = {**WITH, "ignore_case": True}
+    write_classifier(quick, wrong={"h0": "HAM"}, classification=folding, **keys)
+    on_branch()
+    write_classifier(quick, **keys)
+    assert quick.check().code == 0
+    write_classifier(quick, wrong={"f0": "ham"}, **keys)
+    assert "classification.ignore_case" in said(quick.check())
+
+
+def test_a_threshold_may_spell_a_label_as_the_data_does(quick):
+    labels = {"a": "True", "b": "10.0", "c": "Spam", "d": "0", "e": "2"}
+    wrong = {"b": "1.000000000000000000e+01", "d": "-0.0", "e": "2.00"}
+    thresholds = {f"recall.{label}": 1 for label in labels.values()}
+    folding = {**WITH, "ignore_case": True}
+    write_classifier(quick, labels, wrong, classification=folding, thresholds=thresholds)
+    outcome = quick.run()
+    assert outcome.code == 0
+    assert list(outcome.suite["classes"]["confusion"]) == ["0", "2", "10", "spam", "true"]
+
+
+@pytest.mark.parametrize("is_removed", [False, True])
+def test_a_secret_label_is_masked_in_any_case_and_in_edits(quick, on_branch, is_removed):
+    def write(limit, **keys):
+        keys.setdefault("classification", {**WITH, "ignore_case": True})
+        keys.setdefault("thresholds", {"recall.ZEBRA9": {"max_drop": limit}})
+        write_classifier(quick, {"a": "ZEBRA9"}, {"a": "x"}, never_print=["ZEBRA9"], **keys)
+
+    write(0)
+    on_branch()
+    bare = {"classification": None, "thresholds": None, "checks": [{"contains": "x"}]}
+    write(0.5, **(bare if is_removed else {}))
+    outcome = quick.check()
+    assert "suite_weakened" in outcome.reasons
+    assert "zebra" not in (outcome.stdout + quick.stored_text()).lower()
+
+
+def test_a_micro_average_is_called_accuracy(quick):
+    write_classifier(quick, thresholds={"micro_f1": 0.5})
+    assert "Use `accuracy`" in quick.hardgate("run").stderr

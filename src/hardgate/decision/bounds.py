@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from hardgate.decision import unknowns
 from hardgate.decision.changes import with_changes
-from hardgate.decision.findings import Evidence, Finding, Rules
+from hardgate.decision.findings import Evidence, Finding, Rules, size_of
 from hardgate.decision.unknown_words import unknown_baseline, unknown_candidate
 from hardgate.model.result import CaseReport
 
@@ -53,11 +53,5 @@ def _beyond(findings: Sequence[Finding], reported: Sequence[Finding]) -> Iterato
     """Those that would still block once records had accepted all that was reported."""
     sizes: dict[tuple[str, ...], float] = {}
     for finding in reported:
-        sizes[finding.about] = max(_size(finding), sizes.get(finding.about, 0))
-    return (finding for finding in findings if _size(finding) > sizes.get(finding.about, -1))
-
-
-def _size(finding: Finding) -> float:
-    """How much a record must accept."""
-    item = finding.reason.item
-    return (item.size or 0) if item else float("inf")
+        sizes[finding.about] = max(size_of(finding), sizes.get(finding.about, 0))
+    return (finding for finding in findings if size_of(finding) > sizes.get(finding.about, -1))

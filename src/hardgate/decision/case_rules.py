@@ -1,6 +1,7 @@
 """The reasons that one case can give."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hardgate.decision.changes import fell_further, got_worse, is_flip, lost_gates
 from hardgate.decision.failure_messages import describe_failure, why
@@ -10,34 +11,58 @@ from hardgate.decision.findings import (
     KEEP_OUT_OF_REACH,
     Evidence,
     Finding,
+    excuses_checks,
     has_floor,
 )
 from hardgate.decision.skill_failures import skill_failure, why_case
+from hardgate.grading.labels import is_label_check
 from hardgate.messages import Keyword, Message, Name, sentences
 from hardgate.model.result import CaseReport, CheckResult, Result
 
 
 def case_findings(evidence: Evidence, newly_labelled: frozenset[str]) -> Iterator[Finding]:
     """`newly_labelled` cases got their `known_miss` in this change: the ratchet rules on that."""
-    every_case = evidence.by_name or not has_floor(
-        evidence.policy.thresholds, comparable=evidence.comparable
-    )
+    thresholds, comparable = evidence.policy.thresholds, evidence.comparable
+    every_case = evidence.by_name or not has_floor(thresholds, comparable=comparable)
+    only_labels = not (every_case or excuses_checks(thresholds, comparable=comparable))
     for case in evidence.cases:
+        beside_label = only_labels and _fails_beside_label(case.result)
         if (
             case.result.status != "pass"
             or case.result.checks
             or False in case.result.gates.values()
         ):
             yield from _gates(evidence, case)
-            yield from _unjudged(evidence, case, every_case)
+            yield from _unjudged(evidence, case, every_case or beside_label)
         if case.result.status == "fail" and every_case:
             yield from _failure(evidence, case, case.id in newly_labelled)
+        elif case.result.status == "fail" and beside_label:
+            yield from _other_failure(evidence, case, case.id in newly_labelled)
         if evidence.policy.explain != "nothing" and (before := case.counted_baseline):
             yield from _difference(evidence, case, before)
 
 
 def _failed(case: CaseReport, result: Result, gate: str | None = None) -> list[CheckResult]:
     return [c for c in result.unmet if c.status == "fail" and gate in (None, c.gate, case.gate)]
+
+
+def _fails_beside_label(result: Result) -> bool:
+    """A crash is a missing prediction, whatever else fails with it. Hard gates have their rule."""
+    found = result.classified
+    failed = [check for check in result.unmet if check.status == "fail"]
+    if found and found.is_right and result.trial_count > 1 and not any(c.gate for c in failed):
+        return result.status == "fail"  # The trial that is shown may not be the one at fault.
+    if (result.crashed or result.crash) and not any(map(is_label_check, failed)):
+        return bool(found and found.is_right)
+    return any(not (check.gate or is_label_check(check)) for check in failed)
+
+
+def _other_failure(evidence: Evidence, case: CaseReport, newly_labelled: bool) -> Iterator[Finding]:
+    others = tuple(check for check in case.result.unmet if not is_label_check(check))
+    case = replace(case, result=replace(case.result, checks=others)) if others else case
+    for finding in _failure(evidence, case, newly_labelled):
+        remedy = sentences(finding.reason.next, Message("classes.other_check"))
+        yield finding._replace(reason=replace(finding.reason, next=remedy))
 
 
 def _no_worse(case: CaseReport, gate: str | None = None) -> bool:

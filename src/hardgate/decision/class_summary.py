@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from hardgate.decision import metrics, statistics
 from hardgate.decision.classes import Tally, has_both_sides
-from hardgate.model.classes import CLASS_METRICS, ClassReport, Predictions, label_key
+from hardgate.model.classes import CLASS_METRICS, ClassReport, Predictions, label_key, label_order
 from hardgate.model.report import Difference, Metric
 from hardgate.model.result import CaseReport
 
@@ -15,7 +15,8 @@ from hardgate.model.result import CaseReport
 class ClassFigures:
     """Counts some cases once, for any number of the metrics that are no mean over cases."""
 
-    def __init__(self, cases: Sequence[CaseReport]) -> None:
+    def __init__(self, cases: Sequence[CaseReport], *, is_group: bool) -> None:
+        self._is_group = is_group
         shared = metrics.shared_cases(cases)
         self._now = Tally(case.result for case in cases)
         self._baseline = Tally(known for case in cases if (known := case.counted_baseline))
@@ -26,16 +27,21 @@ class ClassFigures:
     @property
     def names(self) -> list[str]:
         """Of each class's metrics."""
-        labels = sorted(self._labels.values())
+        labels = sorted(self._labels.values(), key=label_order)
         return [f"{kind}.{label}" for label in labels for kind in CLASS_METRICS]
 
     def value(self, name: metrics.MetricName) -> Fraction | None:
-        return self._now.value(name.kind, name.part)
+        return self._value(self._now, name)
+
+    def _value(self, tally: Tally, name: metrics.MetricName) -> Fraction | None:
+        """In a group, a class that is only predicted counts too. A filter leaves it out."""
+        counts = self._is_group or not name.part or tally.has(name.part)
+        return tally.value(name.kind, name.part) if counts else None
 
     def metric(self, name: metrics.MetricName, *, compare: bool) -> Metric:
         kind, label = name.kind, name.part
         tallies = (self._now, self._baseline, self._before, self._after)
-        value, baseline, before, after = (tally.value(kind, label) for tally in tallies)
+        value, baseline, before, after = (self._value(tally, name) for tally in tallies)
         difference = None
         if compare and before is not None and after is not None:
             difference = Difference(
@@ -92,5 +98,5 @@ def _rows(
             other=sum(n for key, n in row.items() if key and key not in labels),
             unanswered=row.get(None, 0),
         )
-        for label, row in sorted(rows.items())
+        for label, row in sorted(rows.items(), key=lambda entry: label_order(entry[0]))
     }

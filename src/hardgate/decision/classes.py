@@ -1,12 +1,12 @@
 """A classifier's metrics, as scikit-learn defines them. What would divide by zero is 0."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 from hardgate.decision.statistics import SIGNIFICANCE, chance_of_change
-from hardgate.model.classes import UNLISTED, Classified, label_key
+from hardgate.model.classes import UNLISTED, Classified, label_key, label_order
 from hardgate.model.result import JUDGED, CaseReport, Result
 
 
@@ -37,9 +37,11 @@ class Tally:
         return self.right[key], (self.support if kind == "recall" else self.predicted)[key]
 
     def value(self, kind: str, label: str = "") -> Fraction | None:
-        """None where no case has the label."""
+        """None where no case bears on the class."""
         if label:
-            return self._of_class(kind, label_key(label)) if self.has(label) else None
+            key = label_key(label)
+            is_said = kind != "recall" and key in self.predicted
+            return self._of_class(kind, key) if is_said or self.has(label) else None
         if not self.cases:
             return None
         if kind == "accuracy":
@@ -54,6 +56,29 @@ class Tally:
     def has(self, label: str) -> bool:
         return label_key(label) in self.support
 
+    def worth(self, kind: str, label: str) -> Callable[[Classified], float]:
+        """What a case's prediction adds to the metric, to first order and up to a factor."""
+        if kind == "accuracy":
+            return lambda case: float(case.is_right)
+        average, _, metric = kind.rpartition("_")
+        mean = float(self.value(kind) or 0) if average == "macro" else 0
+
+        def in_class(case: Classified, key: str) -> float:
+            if key not in self.support:
+                # An answer that is no class joins the mean as one that scores 0.
+                return -mean / max(2, self.predicted[key])
+            part, whole = self.share(metric, key)
+            said = metric != "recall" and case.predicted == key
+            gain = case.is_right * (2 if metric == "f1" else 1) - said * part / (whole or 1)
+            return gain / (whole or 1) * (self.support[key] if average == "weighted" else 1)
+
+        def of_case(case: Classified) -> float:
+            key = case.predicted
+            counts = key == label_key(label) if label else key in self.predicted
+            return in_class(case, key) if key and counts else 0.0
+
+        return of_case
+
     def _of_class(self, kind: str, key: str) -> Fraction:
         part, whole = self.share(kind, key)
         return Fraction(part, whole or 1)
@@ -65,37 +90,34 @@ def has_both_sides(case: CaseReport) -> bool:
 
 
 def paired(kind: str, label: str, cases: Sequence[CaseReport]) -> tuple[list[float], list[float]]:
-    """For a paired test: how right each case was before and is after, as far as the metric cares.
-    The cases were judged on both sides."""
+    """For a paired test: what each case added to the metric before, and adds after. The cases were
+    judged on both sides. Their worth comes from both sides together, so that swapping a case's
+    two predictions only turns its move around."""
     cases = list(filter(has_both_sides, cases))
-    after = Tally(case.result for case in cases)
-    before, key = counted(case.baseline for case in cases if case.baseline), label_key(label)
-
-    def worth(case: Classified) -> float:
-        if not label:
-            size = after.support[case.key] if kind.startswith("macro") else 1
-            return case.is_right / (size or 1)
-        if kind == "recall":
-            return case.is_right and case.key == key
-        return (case.key == key) == (case.predicted == key)
-
-    return [float(worth(case)) for case in before], [float(worth(case)) for case in after.cases]
+    before = [case.baseline for case in cases if case.baseline]
+    after = [case.result for case in cases]
+    worth = Tally([*before, *after]).worth(kind, label)
+    return list(map(worth, counted(before))), list(map(worth, counted(after)))
 
 
-def has_fallen_class(cases: Sequence[CaseReport]) -> bool:
-    """Whether chance is a poor explanation of some class's losses, which gains elsewhere may mask
-    in a test of all the cases."""
+def has_fallen_class(metric: str, cases: Sequence[CaseReport]) -> bool:
+    """Whether chance is a poor explanation of some class's misses or false positives, which gains
+    elsewhere may mask in a test of all the cases."""
     groups = by_label(cases)
+    kinds = ("recall", "precision") if metric.endswith(("f1", "precision")) else ("recall",)
     return any(
-        chance_of_change(*paired("recall", label, own), direction=-1) * len(groups) <= SIGNIFICANCE
+        chance_of_change(*paired(kind, label, own), direction=-1) * len(groups) <= SIGNIFICANCE
         for label, own in groups.items()
+        for kind in kinds
     )
 
 
 def by_label(cases: Sequence[CaseReport]) -> dict[str, Sequence[CaseReport]]:
     """For each label, the cases that have it or were predicted as it, on either side."""
     labels = {found.key: found.label for case in cases if (found := case.result.classified)}
-    groups: dict[str, list[CaseReport]] = {label: [] for label in sorted(labels.values())}
+    groups: dict[str, list[CaseReport]] = {
+        label: [] for label in sorted(labels.values(), key=label_order)
+    }
     for case in cases:
         for key in labels.keys() & _keys(case):
             groups[labels[key]].append(case)

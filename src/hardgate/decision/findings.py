@@ -93,6 +93,12 @@ Rules = Callable[[Evidence], list[Finding]]
 """Gives all the findings for some evidence."""
 
 
+def size_of(finding: Finding) -> float:
+    """How much a record must accept."""
+    item = finding.reason.item
+    return (item.size or 0) if item else float("inf")
+
+
 def judges_cases(threshold: Threshold) -> bool:
     return threshold.of_classes or parse_name(threshold.metric).judges_cases
 
@@ -101,3 +107,8 @@ def has_floor(thresholds: Iterable[Threshold], *, comparable: bool) -> bool:
     """Whether a threshold takes the place of "every case must pass"."""
     bounds = ("min", "max_drop") if comparable else ("min",)
     return any(t.bound in bounds and judges_cases(t) for t in thresholds)
+
+
+def excuses_checks(thresholds: Iterable[Threshold], *, comparable: bool) -> bool:
+    """The metrics of classes see only predictions, so a floor on them excuses no other failure."""
+    return has_floor((t for t in thresholds if not t.of_classes), comparable=comparable)

@@ -121,7 +121,7 @@ def _group(
             if not metrics.parse_name(each.metric).about.layer
             or any(metrics.bears_on(each.metric, case) for case in cases)
         ]
-    figures = ClassFigures(cases) if classifies else None
+    figures = ClassFigures(cases, is_group=by is not None) if classifies else None
     if figures and by is None:
         names = list(dict.fromkeys((*names, *figures.names)))
 

@@ -13,7 +13,9 @@ from hardgate.decision.findings import (
     Evidence,
     Finding,
     has_floor,
+    size_of,
 )
+from hardgate.decision.followed_edits import across_edits
 from hardgate.decision.metrics import parse_name
 from hardgate.messages import Figure, Keyword, Message, Name, sentences, some
 from hardgate.model.changes import Item
@@ -27,8 +29,10 @@ _MEASURE_IT = Message("decision.threshold.measure_it")
 def threshold_findings(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.whole:
         return
+    across = across_edits(evidence)
     for threshold in evidence.policy.thresholds:
         groups = metrics.split(evidence.cases, threshold.per)
+        followed = metrics.split(across, threshold.per) if threshold.bound == "max_drop" else {}
         if threshold.per == "layer" and evidence.cases and not evidence.report.partial:
             groups |= {name: () for name in evidence.suite.coverage.layers if name not in groups}
         for group, cases in groups.items():
@@ -36,7 +40,8 @@ def threshold_findings(evidence: Evidence) -> Iterator[Finding]:
                 continue
             rule = _Rule(evidence, threshold, group, cases)
             if rule.can_be_judged(cases):
-                yield from rule.bound() if threshold.bound in ("min", "max") else rule.movement()
+                is_bound = threshold.bound in ("min", "max")
+                yield from rule.bound() if is_bound else rule.movement(followed.get(group, ()))
             elif rule.label:
                 # A filter or a category may well have no case of a class.
                 is_due = rule.label in classes.by_label(cases) or (cases and not threshold.per)
@@ -64,9 +69,12 @@ def _is_elsewhere(threshold: Threshold, cases: Sequence[CaseReport], evidence: E
 
 
 def strictest(policy: Policy, like: Threshold) -> float | None:
-    """The limit that a policy sets on the same metric, bound and grouping."""
-    same = (like.metric, like.bound, like.per)
-    limits = [t.limit for t in policy.thresholds if (t.metric, t.bound, t.per) == same]
+    """The limit that a policy sets on the same metric, bound and grouping. One on each class
+    holds for any that is named."""
+    same = [(like.metric, like.bound, like.per)]
+    if like.of_classes and not like.per:
+        same.append((like.metric.partition(".")[0], like.bound, "label"))
+    limits = [t.limit for t in policy.thresholds if (t.metric, t.bound, t.per) in same]
     return (max if like.bound == "min" else min)(limits, default=None)
 
 
@@ -100,7 +108,10 @@ class _Rule:
 
     def can_be_judged(self, cases: Sequence[CaseReport]) -> bool:
         if self.label:
-            return classes.Tally(case.result for case in cases).has(self.label)
+            tally = classes.Tally(case.result for case in cases)
+            if self.threshold.per in ("category", "layer"):
+                return tally.value(self.metric.partition(".")[0], self.label) is not None
+            return tally.has(self.label)
         return any(case.result.status in JUDGED for case in cases)
 
     def unjudged(self) -> Finding:
@@ -117,7 +128,10 @@ class _Rule:
             yield finding
             return
         shared = classes.as_part([c for c in self.cases if c.edit != "added"], self.cases)
-        agreed = looser(self.threshold, self.evidence.earlier)
+        own = self.threshold
+        if own.per == "label":
+            own = replace(own, metric=self.metric, per=None)
+        agreed = looser(own, self.evidence.earlier)
         if (
             agreed
             and len(shared) < len(self.cases)
@@ -183,8 +197,18 @@ class _Rule:
             return None
         return metrics.value(self.metric, [before for before in befores if before])
 
-    def movement(self) -> Iterator[Finding]:
-        pairs = metrics.shared_cases(self.cases)
+    def movement(self, across: Sequence[CaseReport]) -> Iterator[Finding]:
+        """`across` are the same cases, as `across_edits` has them. The larger move counts."""
+        found = list(self._movement(self.cases))
+        if across and self.unit in ("rate", "fraction", "score"):
+            found += self._movement(across, Message("classes.across_edits"))
+        if found:
+            yield max(found, key=size_of)
+
+    def _movement(
+        self, cases: Sequence[CaseReport], note: Message | None = None
+    ) -> Iterator[Finding]:
+        pairs = metrics.shared_cases(cases)
         if self.layer:
             pairs = [case for case in pairs if case.layer == self.layer]
             if not any(metrics.bears_on(self.metric, case) for case in pairs):
@@ -203,6 +227,7 @@ class _Rule:
             yield self._finding("not_comparable", message, message.remedy, item)
         elif before is not None and self._too_far(before, after):
             message = self._moved(before, after, len(pairs))
+            message = sentences(message, note) if note else message
             if not self.evidence.policy.noisy or self._borne_out(pairs, before):
                 remedy = sentences(Message("decision.threshold.fix_regressed"), ASK_TO_RECORD)
                 yield self._breach(message, remedy, abs(after - before))
@@ -244,7 +269,7 @@ class _Rule:
             new = [sum(case.result.durations) for case in pairs]
         is_drop = self.threshold.bound == "max_drop"
         is_overall = self.threshold.of_classes and not self.label
-        if is_drop and is_overall and classes.has_fallen_class(pairs):
+        if is_drop and is_overall and classes.has_fallen_class(self.metric, pairs):
             return True
         return statistics.confirms_change(old, new, direction=-1 if is_drop else 1)
 

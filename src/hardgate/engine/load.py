@@ -23,6 +23,7 @@ from hardgate.engine.dependencies import (
 from hardgate.engine.impact import Impact
 from hardgate.engine.jobs import Pairing
 from hardgate.engine.loaded import Baseline, Loaded
+from hardgate.engine.masked_classes import secret_labels
 from hardgate.engine.options import Options
 from hardgate.engine.selection import CaseKey, is_filtered
 from hardgate.messages import Message, Name
@@ -237,6 +238,7 @@ def _last_times(workspace: Workspace, draft: Report) -> dict[CaseKey, float]:
 def _masker_for(suites: Iterable[Suite]) -> Masker:
     """What one suite must never print is masked in all of them."""
     secrets: list[Secret] = []
+    suites = list(suites)
     for suite in suites:
         kind, settings, _ = suite.target
         models = filter(None, (kind.chat_model(settings), suite.judge))
@@ -244,4 +246,4 @@ def _masker_for(suites: Iterable[Suite]) -> Masker:
         values = environment.secrets(settings.get("pass_env", ()))
         values |= {key for name in keys if len(key := os.environ.get(name, "").strip()) >= 4}
         secrets += [*suite.never_print, *map(Secret, sorted(values))]
-    return Masker(secrets)
+    return Masker([*secrets, *secret_labels(suites, Masker(secrets))])

@@ -11,7 +11,7 @@ from hardgate.decision.failure_messages import why
 from hardgate.decision.hidden_failures import failures_of
 from hardgate.decision.suite_rules import coverage
 from hardgate.engine.jobs import BaselinePlan, Plan, Removal, Results, Role, SuitePlan
-from hardgate.engine.masked_classes import labelled, with_classes
+from hardgate.engine.masked_classes import labelled, with_classes, with_masked_metrics
 from hardgate.messages import Keyword, Message, Name, some
 from hardgate.model.changes import MOST_HIDDEN_CASES, Edit, newly_labelled
 from hardgate.model.keys import labels
@@ -85,7 +85,8 @@ class _SuiteBuilder:
         self._redaction = Redaction(plan.masker, keep=self._suite.spec.store)
 
     def edits(self) -> tuple[Edit, ...]:
-        return redact(self._baseline.comparison.edits, self._redaction)
+        edits = redact(self._baseline.comparison.edits, self._redaction)
+        return with_masked_metrics(edits, (self._baseline.suite, self._suite), self._redaction)
 
     def report(self, label: str | None) -> SuiteReport:
         suite, spec = self._suite, self._suite.spec
@@ -112,9 +113,7 @@ class _SuiteBuilder:
             spent=self._results.spent.get(suite.name, None if kind.is_recorded else Spending()),
             baseline=self._baseline_side() if self._plan.baseline else None,
         )
-        report = redact(report, self._redaction)
-        if spec.classification:
-            report = with_classes(report, self._redaction)
+        report = with_classes(redact(report, self._redaction), suite, self._redaction)
         if report.baseline is None:
             return report
         earlier, tried = tuple(self._earlier_cases()), tuple(self._tried_cases())

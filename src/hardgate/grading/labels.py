@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from decimal import Decimal
 
 from hardgate.grading.subjects import MISSING, Subject, Subjects
 from hardgate.grading.text import readable
@@ -13,14 +14,18 @@ from hardgate.model.values import Json, as_text
 
 LABEL = "label"
 """The name of the check."""
-_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0")
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
+_SCIENTIFIC = re.compile(r"-?[0-9]\.[0-9]+[eE][+-][0-9]{2}")
+_KEY = "classification"
 
 
 def label_text(value: Json, *, ignore_case: bool) -> str:
     """The same for a CSV cell, a JSON value and a printed line: `1.0` is `1`, `True` is `true`."""
     text = readable(as_text(value)).strip()
     if whole := _WHOLE_NUMBER.fullmatch(text):
-        return whole[1]
+        return "0" if whole[1] == "-0" else whole[1]
+    if _SCIENTIFIC.fullmatch(text) and (number := Decimal(text)) == int(number):
+        return str(int(number))
     return text.casefold() if ignore_case or text.lower() in ("true", "false") else text
 
 
@@ -46,9 +51,13 @@ def classify(
         actual=None if text == label or value is MISSING else value,
         missing=value is MISSING,
         message=subject.absence,
-        key="classification",
+        key=_KEY,
     )
     return Classified(label=label, predicted=predicted if text else None), check
+
+
+def is_label_check(check: CheckResult) -> bool:
+    return check.key == _KEY
 
 
 def _value(subject: Subject) -> Json:

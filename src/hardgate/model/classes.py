@@ -1,5 +1,6 @@
 """A classifier's labels and predictions, and their confusion matrix."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -11,6 +12,12 @@ CLASS_METRICS = ("precision", "recall", "f1")
 """Each class has these, as in `f1.spam`."""
 UNLISTED = "unlisted"
 """A prediction that is known to be none of the classes that are being scored."""
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+
+
+def label_order(label: str) -> tuple[bool, float, str]:
+    """Numbers come first, by their value."""
+    return (False, float(label), label) if _NUMBER.fullmatch(label) else (True, 0, label)
 
 
 @lru_cache(maxsize=4096)

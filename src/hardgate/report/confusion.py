@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hardgate.decision.figures import difference
-from hardgate.messages import Message, Name
+from hardgate.messages import Keyword, Message, Name, some
 from hardgate.model.classes import CLASS_METRICS, ClassReport, Predictions
 from hardgate.model.report import Metric, SuiteReport
 from hardgate.model.values import clip
@@ -97,6 +97,16 @@ def worst_first(suite: SuiteReport, limits: Sequence[Limit]) -> list[str]:
         return not missed_limits(label, limits), fall, f1.value or 0
 
     return sorted(suite.classes.confusion if suite.classes else (), key=rank)
+
+
+def chance_notes(limits: Sequence[Limit]) -> Iterator[Message]:
+    """A difference in these metrics has no interval that would say so."""
+    for threshold, groups in limits:
+        names = [group for group, state in groups.items() if state == "chance"]
+        if names and threshold.of_classes:
+            each = [f"{threshold.metric}.{x}" for x in names if threshold.per == "label"]
+            metrics = some(map(Name, each or [threshold.metric]), 3)
+            yield Message("classes.chance", metrics=metrics, bound=Keyword(threshold.bound))
 
 
 def class_section(suite: SuiteReport, limits: Sequence[Limit], most: int) -> Iterator[Section]:

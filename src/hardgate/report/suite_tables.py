@@ -8,7 +8,7 @@ from hardgate.messages import Message, Name
 from hardgate.model.report import UNCATEGORISED, Group, Metric, Report, SuiteReport
 from hardgate.model.result import CaseReport
 from hardgate.report.arm_tables import arms_section, disagreements
-from hardgate.report.confusion import class_section, has_moved, matrix_section
+from hardgate.report.confusion import chance_notes, class_section, has_moved, matrix_section
 from hardgate.report.families import families, passes
 from hardgate.report.limits import Limit, is_missed, limits_of
 from hardgate.report.metric_cells import (
@@ -85,7 +85,7 @@ def _suite(
         title=Message("report.with_label", title=name, label=suite.label) if suite.label else name,
         lead=standing_of(suite),
         tables=[*metrics, *(t for each in breakdown for t in each.tables)] if folded else metrics,
-        footnotes=list(noise_notes(suite)),
+        footnotes=[*noise_notes(suite), *chance_notes(limits)],
         folded=folded,
         unchanged=folded and _is_unchanged(suite),
     )

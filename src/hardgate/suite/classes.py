@@ -1,11 +1,12 @@
 """Reads the label of each case of a classifier, and holds the suite's names for classes to them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from hardgate.decision.metrics import class_metric
 from hardgate.grading.labels import label_text, listed_classes
 from hardgate.grading.subjects import validate_subject
 from hardgate.messages import Keyword, Message, Name, some
+from hardgate.model.classes import label_order
 from hardgate.model.errors import refuse, suggestion
 from hardgate.model.located import place_of
 from hardgate.model.spec import ClassificationSpec
@@ -50,30 +51,47 @@ def read_label(
     if isinstance(plain(value), list | dict) or len(label) > _LONGEST or "\n" in label:
         message = Message("classes.bad_label", case=Name(case.id), field=field, most=_LONGEST)
         raise refuse("bad_label", message, place=place)
-    if spec.classes and label not in (listed := listed_classes(spec)):
+    if spec.classes and label not in listed_classes(spec):
+        listed = list(map(as_text, spec.classes))
         message = Message("classes.unlisted", case=Name(case.id), label=as_text(value))
-        raise refuse("bad_label", message, suggestion(label, listed, message.remedy), place)
+        raise refuse(
+            "bad_label", message, suggestion(as_text(value), listed, message.remedy), place
+        )
     return label
+
+
+def written_labels(suite: Suite, cases: Iterable[Case]) -> dict[str, str]:
+    """Each label, by the text that stands for it in a case."""
+    if not (spec := suite.spec.classification):
+        return {}
+
+    def written(case: Case) -> str:
+        keys = {**case.answers, "category": case.category, "scenario": case.scenario}
+        return as_text({**keys, **case.fields, **case.words}.get(spec.label))
+
+    return {written(case): case.label for case in cases if case.label}
 
 
 def vet_classes(suite: Suite, cases: Sequence[Case], document: SuiteDocument) -> None:
     """A misspelt or vanished class would have nothing to be measured on."""
     if not (cases and (spec := suite.spec.classification)):
         return
-    labels = sorted({case.label for case in cases if case.label})
+    # Messages quote a label as it is written, where the secrets in it can be masked.
+    labels = {label: text for text, label in written_labels(suite, cases).items()}
     if len(labels) > _MOST_CLASSES:
         message = Message("classes.too_many", n=len(labels), most=_MOST_CLASSES)
         document.add("limit", message, "classification")
         return
     named: list[tuple[str, str, Sequence[str]]]
     keys: Sequence[str]
-    named = [("classes", label, ("classification", "classes")) for label in listed_classes(spec)]
-    for metric in suite.metrics:
+    named = [("classes", as_text(each), ("classification", "classes")) for each in spec.classes]
+    for metric in dict.fromkeys((*suite.spec.thresholds, *suite.spec.metrics)):
         if (name := class_metric(metric)) and name.part:
             keys = ("thresholds", metric) if metric in suite.spec.thresholds else ("metrics",)
             named.append((metric, name.part, keys))
     for written, label, keys in named:
-        if label not in labels:
+        if label_text(label, ignore_case=spec.ignore_case) not in labels:
+            shown = [labels[each] for each in sorted(labels, key=label_order)]
             message = Message("classes.no_such_class", name=Name(written), label=Name(label))
-            known = Message("classes.known", labels=some(map(Name, labels), 10))
-            document.add("bad_metric", message, *keys, remedy=suggestion(label, labels, known))
+            known = Message("classes.known", labels=some(map(Name, shown), 10))
+            document.add("bad_metric", message, *keys, remedy=suggestion(label, shown, known))

@@ -9,6 +9,7 @@ from msgspec import UNSET
 from hardgate.decision import metrics
 from hardgate.decision.figures import FULL_MARKS
 from hardgate.decision.findings import has_floor
+from hardgate.grading.labels import label_text
 from hardgate.grading.subjects import validate_subject
 from hardgate.grading.trials import SUMMED
 from hardgate.grading.turns import within_turn
@@ -35,6 +36,13 @@ class Measurable(NamedTuple):
     def metric(self, name: str) -> metrics.MetricName:
         spec = self.spec
         return metrics.resolve(name, [spec.measures], classifies=bool(spec.classification))
+
+    def spelled(self, name: str) -> str:
+        """With a class named as the report names it, so that `recall.True` is `recall.true`."""
+        spec, parsed = self.spec.classification, self.metric(name)
+        if not (spec and parsed.of_classes and parsed.part):
+            return name
+        return f"{parsed.kind}.{label_text(parsed.part, ignore_case=spec.ignore_case)}"
 
 
 def read_policy(document: SuiteDocument, has: Measurable) -> Policy:
@@ -74,7 +82,7 @@ def read_metrics(document: SuiteDocument, has: Measurable, policy: Policy) -> tu
     spec, listed = document.spec, []
     for name in spec.metrics:
         with document.catching("metrics"):
-            listed.append(_known_metric(name, has))
+            listed.append(has.spelled(_known_metric(name, has)))
     for name in spec.measures:
         if has.metric(name).kind or (spec.skills and metrics.parse_name(name).kind):
             message = Message("suite.measure_name_taken", name=Name(name))
@@ -114,7 +122,7 @@ def _thresholds(document: SuiteDocument, has: Measurable) -> Iterator[Threshold]
                     line = document.place("thresholds", metric, *keys, bound).line
                     per = bounds.per or None
                     yield Threshold(
-                        metric=metric,
+                        metric=has.spelled(metric),
                         bound=bound,
                         limit=limit,
                         per=per,
@@ -166,6 +174,13 @@ def _limit(value: Json, unit: Unit, name: str) -> float:
     return float(value)
 
 
+def _meant(metric: str, spec: SuiteSpec) -> Message | None:
+    if spec.classification and metric in [f"micro_{kind}" for kind in CLASS_METRICS]:
+        return Message("classes.micro")
+    of_classes = metrics.CLASS_KINDS if spec.classification else ()
+    return suggestion(metric, [*metrics.examples(), *of_classes, *spec.measures])
+
+
 def _known_metric(metric: str, has: Measurable, *, per_label: bool = False) -> str:
     name, spec = Name(metric), has.spec
     parsed = has.metric(metric)
@@ -175,9 +190,7 @@ def _known_metric(metric: str, has: Measurable, *, per_label: bool = False) -> s
         key = "classes.not_per_label" if per_label else "classes.which_class"
         raise refuse("bad_metric", Message(key, name=name))
     if not parsed.kind and metric not in spec.measures:
-        of_classes = metrics.CLASS_KINDS if spec.classification else ()
-        remedy = suggestion(metric, [*metrics.examples(), *of_classes, *spec.measures])
-        raise refuse("bad_metric", Message("suite.no_metric", name=name), remedy)
+        raise refuse("bad_metric", Message("suite.no_metric", name=name), _meant(metric, spec))
     if parsed.kind == "score." and parsed.part not in spec.dimensions:
         raise refuse("bad_metric", Message("suite.metric_needs_dimension", name=name))
     if parsed.kind in ("pass@", "pass^") and has.trials and (k := parsed.k or 0) > has.trials:

@@ -74,6 +74,12 @@ def test_a_hundred_classes_become_a_list_of_what_went_wrong(changed, quick):
     assert "f1.class-099" not in (quick.root.parent / "site" / suite_page("a")).read_text("utf-8")
 
 
+def test_a_matrix_that_may_not_fit_comes_with_its_wrong_cells(changed, quick):
+    _, _, report = changed({f"c{n}": f"intent-{n}" for n in range(8)}, {"c7": "intent-3"})
+    page = (quick.root.parent / "site" / change_page(report.id)).read_text("utf-8")
+    assert page.index(">Predicted<") < page.index("Label ↓ Predicted →")
+
+
 @pytest.mark.parametrize(("flags", "store"), [((), "status"), (("--results-only",), "all")])
 def test_a_prediction_that_is_no_class_is_withheld(changed, quick, flags, store):
     terminal, comment, _ = changed(LABELS, {"f0": PROSE}, *flags, store=store)

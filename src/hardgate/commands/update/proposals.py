@@ -12,6 +12,7 @@ from hardgate.grading import comparing
 from hardgate.grading.evaluate import evaluate
 from hardgate.grading.grade import RAN
 from hardgate.grading.implied import EXPECTED, expected_check
+from hardgate.grading.labels import is_label_check
 from hardgate.grading.subjects import MISSING, Subjects, parse_json
 from hardgate.grading.text import readable, strings_in, view_of
 from hardgate.messages import Message, Name
@@ -105,6 +106,8 @@ def _unfit(failure: Failure, *, named: bool) -> Message | None:
     if key and suite.spec.store != "all":
         return Message("update.left.withheld")
     if not any(check.key == key for check in unmet):
+        if any(map(is_label_check, unmet)):
+            return Message("classes.not_updated", failure=why(result))
         return Message("update.left.other_check", failure=why(result))
     if any(check.gate == PRIVACY_GATE for check in unmet) and suite.never_print:
         return Message("update.left.secret")

@@ -29,7 +29,9 @@ def rule_on_classification(log: EditLog) -> None:
         if after and not before:
             log.weaker(_KEY, Message(f"classes.edit.{name}"), [name, True])
         elif before and not after:
-            log.free(_KEY, Message("ratchet.dropped", key=Keyword(f"{_KEY}.{name}")))
+            # It lowers the baseline's figures too, which can hide a drop.
+            what = Message("ratchet.dropped", key=Keyword(f"{_KEY}.{name}"))
+            log.provisional(_KEY, what, [name, False])
 
 
 def label_fields(log: EditLog) -> set[str]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from msgspec import UNSET
 
 from hardgate.decision.figures import show
-from hardgate.decision.findings import has_floor
+from hardgate.decision.findings import excuses_checks, has_floor
 from hardgate.decision.metrics import unit_of
 from hardgate.decision.ratchet.dependency_edits import rule_on_dependencies
 from hardgate.decision.ratchet.edit_log import EditLog, changed
@@ -123,9 +123,16 @@ def _thresholds(log: EditLog) -> None:
         (t.metric, t.bound, t.limit) == ("pass_rate", "min", 1) for t in new.thresholds
     )
     had_floor = has_floor(old.thresholds, comparable=True)
+    floors = sorted((t.metric, t.bound, t.limit, t.per or "") for t in new.thresholds)
     if has_floor(new.thresholds, comparable=True) and not (had_floor or every_case):
-        floors = sorted((t.metric, t.bound, t.limit, t.per or "") for t in new.thresholds)
         log.weaker("thresholds", Message("ratchet.first_threshold"), floors)
+    elif had_floor and not every_case and _comes_to_excuse_checks(log):
+        log.weaker("thresholds", Message("classes.edit.excuses_checks"), floors)
+
+
+def _comes_to_excuse_checks(log: EditLog) -> bool:
+    old, new = (excuses_checks(s.policy.thresholds, comparable=True) for s in (log.old, log.new))
+    return new and not old and any(not c.gate for case in log.old.cases for c in case.checks)
 
 
 def _requires(log: EditLog) -> None:

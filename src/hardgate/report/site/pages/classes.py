@@ -14,6 +14,7 @@ from hardgate.report.site.pages.metrics import moved_by
 from hardgate.report.site.tables import Cell, Table
 
 _GRID_CLASSES, _ROWS_IN_VIEW, _MOST_PAIRS = 30, 12, 200
+_COLUMNS_IN_VIEW, _CHARACTERS_IN_VIEW = 5, 40
 
 
 class Folded(NamedTuple):
@@ -41,17 +42,24 @@ def classes_of(report: Report, suite: SuiteReport, *, compared: bool) -> Classes
     figures = _folded(
         confusion.CLASS_HEADINGS, [_row(suite, label, marks, compared) for label in labels]
     )
+    grid, notes = [], [Message("classes.as_list", n=len(labels))]
     if len(labels) <= _GRID_CLASSES:
+        grid = confusion.grid(classes)
         notes = [Message("classes.in_brackets")] * confusion.has_moved(classes)
-        return Classes(figures, confusion.grid(classes), None, notes)
-    wrong, notes = confusion.mistakes(classes), [Message("classes.as_list", n=len(labels))]
+    wrong = [] if grid and _fits(grid[0]) else confusion.mistakes(classes)
     if wrong[_MOST_PAIRS:]:
         notes.append(Message("report.omitted", n=len(wrong) - _MOST_PAIRS))
     pairs = [
         [Cell(c.label), Cell(str(c.predicted)), Cell(str(c.cases), c.change and f"({c.change})")]
         for c in wrong[:_MOST_PAIRS]
     ]
-    return Classes(figures, (), _folded(confusion.PAIR_HEADINGS, pairs) if pairs else None, notes)
+    return Classes(figures, grid, _folded(confusion.PAIR_HEADINGS, pairs) if pairs else None, notes)
+
+
+def _fits(row: Sequence[confusion.Count]) -> bool:
+    """A wider matrix may scroll, and a wrong cell could be out of sight."""
+    characters = sum(len(str(cell.predicted)) for cell in row)
+    return len(row) <= _COLUMNS_IN_VIEW and characters <= _CHARACTERS_IN_VIEW
 
 
 def _folded(headings: Sequence[Message | str], rows: Sequence[Sequence[Cell]]) -> Folded:

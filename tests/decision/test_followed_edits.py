@@ -1,0 +1,65 @@
+"""`max_drop` across an edit of the cases that follows a change of the code."""
+
+import pytest
+
+from support.classifier import LABELS, write_classifier
+
+EACH = {kind: {"max_drop": 0, "per": "label"} for kind in ("recall", "precision")}
+RENAMED = {id_: "junk" if label == "spam" else label for id_, label in LABELS.items()}
+
+
+def accept(quick):
+    assert quick.hardgate("accept", "--reason", "It has a new name.").code == 0
+
+
+@pytest.mark.parametrize(("noisy", "wrong"), [(False, ["s0"]), (True, ["s0", "s1"])])
+def test_a_record_of_a_rename_does_not_let_the_class_break(quick, on_branch, noisy, wrong):
+    keys = {"thresholds": EACH, "noisy": noisy}
+    write_classifier(quick, wrong={"h0": "spam"}, **keys)
+    on_branch()
+    write_classifier(quick, RENAMED, {"h0": "junk"}, **keys)
+    assert quick.check().reasons == {"suite_weakened"}
+    accept(quick)
+    write_classifier(quick, RENAMED, {"h0": "junk", **dict.fromkeys(wrong)}, **keys)
+    reasons = quick.check().report["reasons"]
+    assert {(r["code"], r["group"]) for r in reasons} == {("threshold_breached", "junk")}
+
+
+def test_a_prediction_that_moves_is_held_to_what_it_was(quick, on_branch):
+    def write(key, said):
+        quick.write("say.sh", f"""echo '{{"{key}": "'$1'"}}' | tr {said}""")
+        quick.suite(
+            target={"command": ["sh", "say.sh", "{{ say }}"]},
+            cases=[{"id": say, "say": say, "label": x} for say, x in ("xx", "yy", "zy")],
+            classification={"predicted": f"$.{key}"},
+            thresholds=EACH,
+        )
+
+    write("a", "z x")
+    on_branch()
+    write("b", "z x")
+    assert quick.check().reasons == {"suite_weakened"}
+    write("b", "yz xx")
+    assert "threshold_breached" in quick.check().reasons
+
+
+@pytest.mark.parametrize(
+    ("change", "drops"),
+    [
+        ("a A", False),
+        ("a _", True),
+        ("ab A_", True),  # The edited case is no gain to set against the other's loss.
+        ("q q", False),  # It was only tightened.
+    ],
+)
+def test_a_new_expected_is_held_to_the_old_one(quick, on_branch, change, drops):
+    def write(change, first):
+        quick.write("say.sh", f"echo $1 | tr {change}")
+        cases = [{"id": "a", "say": "a", "expected": first}, {"say": "b", "expected": "b"}]
+        target = {"command": ["sh", "say.sh", "{{ say }}"]}
+        quick.suite(target=target, cases=cases, thresholds={"pass_rate": {"max_drop": 0}})
+
+    write("q q", "a")
+    on_branch()
+    write(change, "A")
+    assert ("threshold_breached" in quick.check().reasons) == drops
