@@ -291,7 +291,7 @@ def test_the_cases_that_move_in_need_not_have_every_class(quick, on_branch):
 
 @pytest.mark.parametrize("moves_to", ["fraud", "sorry {}"])
 def test_noise_does_not_excuse_wrong_answers_that_move(quick, on_branch, moves_to):
-    labels = {**LABELS, **{f"x{n}": "ham" if n < 40 else "spam" for n in range(80)}}
+    labels = {**LABELS, **{f"x{n}": "ham" if n < 20 else "spam" for n in range(40)}}
     keys = {"noisy": True, "thresholds": {"macro_f1": {"max_drop": 0.01}}}
     before = {f"x{n}": "spam" for n in range(10)}
     write_classifier(quick, labels, before, **keys)

@@ -8,18 +8,19 @@ EACH = {kind: {"max_drop": 0, "per": "label"} for kind in ("recall", "precision"
 RENAMED = {id_: "junk" if label == "spam" else label for id_, label in LABELS.items()}
 
 
-def accept(quick):
-    assert quick.hardgate("accept", "--reason", "It has a new name.").code == 0
-
-
 @pytest.mark.parametrize(("noisy", "wrong"), [(False, ["s0"]), (True, ["s0", "s1"])])
 def test_a_record_of_a_rename_does_not_let_the_class_break(quick, on_branch, noisy, wrong):
     keys = {"thresholds": EACH, "noisy": noisy}
     write_classifier(quick, wrong={"h0": "spam"}, **keys)
     on_branch()
     write_classifier(quick, RENAMED, {"h0": "junk"}, **keys)
-    assert quick.check().reasons == {"suite_weakened"}
-    accept(quick)
+    accepted = quick.hardgate("accept", "--reason", "It has a new name.").stdout
+    assert "suite_weakened" in accepted
+    assert "threshold_breached" not in accepted
+    if noisy:
+        write_classifier(quick, RENAMED, {"h0": "junk", "s0": "ham"}, **keys)
+        outcome = quick.hardgate("check")
+        assert (outcome.code, "before being edited" in outcome.stdout) == (0, True)
     write_classifier(quick, RENAMED, {"h0": "junk", **dict.fromkeys(wrong)}, **keys)
     reasons = quick.check().report["reasons"]
     assert {(r["code"], r["group"]) for r in reasons} == {("threshold_breached", "junk")}

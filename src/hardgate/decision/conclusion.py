@@ -11,6 +11,7 @@ from hardgate.decision.changes import marked, with_changes, with_unknowns
 from hardgate.decision.edit_impact import rule_on_edits
 from hardgate.decision.edit_items import reason_for
 from hardgate.decision.findings import Evidence, Finding, Rules
+from hardgate.decision.followed_edits import unconfirmed_falls
 from hardgate.decision.provenance import provenance, without_provenance
 from hardgate.decision.records import with_lapses, with_records
 from hardgate.decision.suite_rules import baseline_problem, never_started, suite_findings
@@ -50,6 +51,7 @@ def conclude(draft: Report, cases: Iterable[CaseReport], *, here: str = "") -> C
         found = [finding.reason for finding in rules(evidence)]
         edits += rule_on_edits(evidence, own, rules)
         notes += provenance(evidence)
+        notes += unconfirmed_falls(evidence)
         notes += blind_spots(evidence, named=any(r.code == "not_comparable" for r in found))
         if suite.policy.advisory:
             advisories[suite.name] = tuple(found)

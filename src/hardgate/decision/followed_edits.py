@@ -5,10 +5,12 @@ count as a gain. It is held instead to how the baseline's code did on the case a
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from hardgate.decision.changes import fell
 from hardgate.decision.findings import Evidence
+from hardgate.messages import Message, Name, some
 from hardgate.model.result import CaseReport, Result
 
 
@@ -30,6 +32,17 @@ def across_edits(evidence: Evidence) -> list[CaseReport]:
         return replace(case, baseline=_with_new_names(before, case.result, renamed), change=change)
 
     return list(map(across, evidence.cases))
+
+
+def unconfirmed_falls(evidence: Evidence) -> Iterator[Message]:
+    """Nothing else would tell that such a case may have been put down to chance."""
+    has_max_drop = any(each.bound == "max_drop" for each in evidence.policy.thresholds)
+    if not (evidence.policy.noisy and has_max_drop and evidence.whole):
+        return
+    pairs = zip(evidence.cases, across_edits(evidence), strict=False)
+    ids = [Name(c.id) for own, c in pairs if fell(c) and not fell(own) and c.change != "regressed"]
+    if ids:
+        yield Message("classes.unconfirmed", suite=Name(evidence.suite.name), cases=some(ids, 3))
 
 
 def _followed(was: CaseReport, now: CaseReport) -> Result | None:

@@ -15,9 +15,11 @@ UNLISTED = "unlisted"
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
-def label_order(label: str) -> tuple[bool, float, str]:
-    """Numbers come first, by their value."""
-    return (False, float(label), label) if _NUMBER.fullmatch(label) else (True, 0, label)
+def label_order(label: str) -> tuple[bool, float, str, str]:
+    """Numbers come first, by their value. `intent_2` comes before `intent_10`."""
+    is_number = bool(_NUMBER.fullmatch(label))
+    padded = re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), label)
+    return not is_number, float(label) if is_number else 0, padded, label
 
 
 @lru_cache(maxsize=4096)

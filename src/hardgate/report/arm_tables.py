@@ -8,6 +8,7 @@ from hardgate.decision.skill_failures import quoted
 from hardgate.messages import Message, Name, some
 from hardgate.model.report import Metric, Report, SuiteReport
 from hardgate.model.result import JUDGED, CaseReport
+from hardgate.report.confusion import chance_notes
 from hardgate.report.families import arm_name, family_name
 from hardgate.report.limits import Limit, is_missed, limits_of
 from hardgate.report.metric_cells import (
@@ -42,7 +43,7 @@ def arms_section(report: Report, family: Sequence[SuiteReport], most: int) -> Se
     return Section(
         title=Message("skill_report.arms", suite=Name(family_name(family))),
         tables=[figures._replace(splits=True)],
-        footnotes=list(_notes(arms)),
+        footnotes=list(_notes(arms, limits)),
     )
 
 
@@ -109,11 +110,11 @@ def _change(metric: Metric) -> Text:
     return difference(round(metric.value - metric.baseline, 10), metric.unit)
 
 
-def _notes(arms: Sequence[SuiteReport]) -> Iterator[Message]:
+def _notes(arms: Sequence[SuiteReport], limits: Sequence[Sequence[Limit]]) -> Iterator[Message]:
     """What holds for every arm is said once."""
     said: dict[Message, list[Name]] = {}
-    for arm in arms:
-        for note in (standing_of(arm), *noise_notes(arm)):
+    for arm, own in zip(arms, limits, strict=True):
+        for note in (standing_of(arm), *noise_notes(arm), *chance_notes(own)):
             if isinstance(note, Message):
                 said.setdefault(note, []).append(Name(arm_name(arm)))
     for note, names in said.items():
