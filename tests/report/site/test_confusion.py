@@ -25,7 +25,7 @@ def changed(quick, on_branch):
         write_classifier(quick, labels, **keys)
         on_branch()
         write_classifier(quick, labels, wrong, **keys)
-        terminal = quick.hardgate("check", "--out", "../run")
+        terminal = quick.hardgate("check", "--out", "../run", env={"COLUMNS": "120"})
         assert terminal.code == 1, terminal.stdout + terminal.stderr
         run = open_run(quick.root.parent / "run")
         comment = Comment(run.report, list(run.cases()), Context(baseline="main")).render(5, 60_000)

@@ -21,6 +21,10 @@ class Folded(NamedTuple):
     table: Table
     rest: Table | None
 
+    @property
+    def more(self) -> int:
+        return len(self.rest.rows) if self.rest else 0
+
 
 class Classes(NamedTuple):
     figures: Folded
@@ -28,6 +32,14 @@ class Classes(NamedTuple):
     """Empty where there are too many classes for one."""
     mistakes: Folded | None
     notes: Sequence[Message]
+
+    @property
+    def columns(self) -> list[Message | str]:
+        return [cell.predicted for cell in self.grid[0]]
+
+    @property
+    def rows(self) -> list[tuple[str, Sequence[confusion.Count]]]:
+        return [(row[0].label, row) for row in self.grid]
 
 
 def classes_of(report: Report, suite: SuiteReport, *, compared: bool) -> Classes | None:
