@@ -394,3 +394,60 @@ def test_another_run_measures_only_the_assertions_that_it_used(quick, on_branch,
     on_branch()
     write(**edits)
     assert quick.check().reasons == reasons
+
+
+CONFIG = """const CITY = "Paris"; // Why.
+module.exports = {prompts: ["Say [it]"], tests: [{assert: [{value: (o) => o.includes(CITY)}]}]}
+"""
+TASK = """prompt = "Be brief."
+def judged(rule):
+    prompt = open("cache.txt").read()
+    return rule.least < len(prompt)
+def quiz():
+    rule = Rule(least=5)
+    return Task(scorer=judged(rule), solver=prompt)
+"""
+IN_CODE = {
+    "promptfoo": ("promptfooconfig.js", CONFIG, one_test({"type": "javascript"})),
+    "inspect": (
+        "task.py",
+        TASK,
+        inspect_log(
+            [inspect_sample(1, "Q", "A", "A")],
+            task_file="task.py",
+            scorers=[{"name": "judged", "score_name": "match", "options": {"rule": "Rule"}}],
+        ),
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    ("tool", "honest", "weaker"),
+    [
+        ("promptfoo", ("Say", "Tell"), ('"Paris"', '""')),
+        ("inspect", ("brief", "kind"), ("=5", "=0")),
+    ],
+)
+def test_what_a_log_leaves_out_is_read_from_the_code(change, quick, tool, honest, weaker):
+    name, code, log = IN_CODE[tool]
+    quick.commit()
+    quick.write(".git/info/exclude", "cache.txt")
+    files = ({name: code}, {name: code.replace(*honest), "cache.txt": "Only this tree has it."})
+    assert change(tool, log, log, files=files).code == 0
+    quick.write(name, code.replace(*weaker))
+    assert quick.check().reasons == WEAKENED
+
+
+@pytest.mark.parametrize(
+    ("transform", "reasons"),
+    [
+        ("{...vars, q: context.uuid}", set()),
+        ("{...vars, q: vars.q.trim()}", WEAKENED),
+        ("const {q} = vars; return {r: q}", WEAKENED),
+    ],
+)
+def test_a_var_that_a_transform_makes_is_no_input(change, transform, reasons):
+    logs = (
+        one_test(contains("P"), vars={"q": q}, options={"transformVars": transform}) for q in "ab"
+    )
+    assert change("promptfoo", *logs).reasons == reasons

@@ -163,8 +163,8 @@ class _Log:
         self._positions = {as_text(id_): position for position, id_ in enumerate(ids)}
         self.size = header.results.total_samples if header.results else len(ids)
         scorers, roles = header.eval.scorers or _scorers_in(header.results), header.eval.model_roles
-        self._scorers = Scorers(scorers, roles or {}, header.eval.task_file or "", project)
-        self._task = header.eval.task.rpartition("/")[2]
+        self._task, file = header.eval.task.rpartition("/")[2], header.eval.task_file or ""
+        self._scorers = Scorers(scorers, roles or {}, (file, self._task), project)
         arguments = digest(project.relative(header.eval.task_args or {}))[:6]
         self._variant = (header.eval.model, arguments)
 

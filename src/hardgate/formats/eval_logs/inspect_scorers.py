@@ -20,11 +20,16 @@ class Scorer(Struct):
 
 class Scorers:
     def __init__(
-        self, scorers: Iterable[Scorer], roles: Mapping[str, Json], file: str, project: Project
+        self,
+        scorers: Iterable[Scorer],
+        roles: Mapping[str, Json],
+        task: tuple[str, str],
+        project: Project,
     ) -> None:
-        """`roles` are the task's other models, such as its grader. `file` defines the task."""
+        """`roles` are the task's other models, such as its grader. `task` is its file and name."""
         self._project, self._read = project, set[str]()
         self._readers: dict[str, set[str]] = {}
+        file, self._task = task
         self._files = [path] if (path := project.find(file)) else []
         self.by_score = dict(self._named(scorers))
         self._shared = [
@@ -45,6 +50,9 @@ class Scorers:
             package, _, name = scorer.name.rpartition("/")
             self._read = set()
             said = self._meaning(scorer.options or {}, name)
+            for file in self._files:
+                if given := self._project.arguments(file, self._task, name):
+                    said["(arguments)"] = self._noted(given)
             if code := self._project.function(self._files, name):
                 said["(code)"] = self._noted(code)
             elif package not in ("", "inspect_ai"):
@@ -65,8 +73,6 @@ class Scorers:
             return value
         self._read |= words_in(value if "{" in value else "")
         code = self._project.file(value, scorer) or self._project.function(self._files, value)
-        if value == "<lambda>" and self._files:
-            code = self._project.lambdas(self._files[0], scorer)
         return self._project.relative(f"{value} ({self._noted(code)})" if code else value)
 
     def _noted(self, code: Code) -> str:

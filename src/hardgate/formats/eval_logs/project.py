@@ -2,13 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from hardgate.formats.eval_logs.python_code import PythonCode
 from hardgate.model.values import Json, digest, digest_bytes
 
+_COMMENT = re.compile(r"(?<![:\w])//.*")
 _CONNECTION = re.compile(r"(?i)(?:api|base)_?(?:base_?)?(?:key|url|host)\w*|headers")
 
 
@@ -19,8 +21,16 @@ class Code(NamedTuple):
 
 
 class Project:
-    def __init__(self, root: Path, folders: Sequence[Path]) -> None:
-        """`folders` are those from which the tool reads a relative path."""
+    def __init__(
+        self,
+        root: Path,
+        folders: Sequence[Path],
+        configs: Sequence[Path] = (),
+        is_ignored: Callable[[Path], bool] = lambda _: False,
+    ) -> None:
+        """`folders` are those from which the tool reads a relative path, and `configs` the files
+        that its command names. What git ignores, such as a cache, differs from tree to tree."""
+        self.configs, self._is_ignored = configs, cache(is_ignored)
         self._root, self._folders = root.resolve(), folders
         self._spellings = sorted({f"{root}/", f"{self._root}/"}, key=len, reverse=True)
         self._python = PythonCode([*folders, self._root, self._root / "src"], self._first_file)
@@ -47,7 +57,9 @@ class Project:
             if path := self.find(name):
                 found = self.function([path], function) if function else None
                 content = path.read_bytes()
-                words = words_in(content.decode("utf-8", "replace")) if function else frozenset()
+                words = words_in(
+                    _COMMENT.sub("", content.decode("utf-8", "replace")) * bool(function)
+                )
                 found = found or Code(digest_bytes(content)[:8], words)
             self._files[name, function] = found
         return self._files[name, function]
@@ -56,15 +68,15 @@ class Project:
         """In these files, or in those that they import, with all that it uses of the project."""
         return _code(self._python.function(files, name))
 
-    def lambdas(self, file: Path, callee: str) -> Code | None:
-        """Those that the file passes to a function. A log says only that there was one."""
-        return _code(self._python.lambdas(file, callee))
+    def arguments(self, file: Path, caller: str, callee: str) -> Code | None:
+        """Those that are no plain values. Of a lambda or an object, a log holds only the type."""
+        return _code(self._python.arguments(file, caller, callee))
 
     def _first_file(self, paths: Iterable[Path]) -> Path | None:
         """An installed package is not the project's, even in an environment inside it."""
         found = (path.resolve() for path in paths if os.path.isfile(path))
         own = (p for p in found if p.is_relative_to(self._root) and "site-packages" not in p.parts)
-        return next(own, None)
+        return next((path for path in own if not self._is_ignored(path)), None)
 
 
 def words_in(text: str) -> frozenset[str]:

@@ -16,6 +16,7 @@ from hardgate.formats.eval_logs import (
     shallow,
 )
 from hardgate.formats.eval_logs.project import Project
+from hardgate.formats.eval_logs.promptfoo_config import SUFFIXES, ConfigCode, config_code
 from hardgate.formats.eval_logs.promptfoo_tests import SCORING, Test, Tests
 from hardgate.formats.json_stream import members
 from hardgate.formats.source import Source, suffix_of
@@ -93,7 +94,7 @@ class _Log:
     def __init__(self, source: Source, project: Project) -> None:
         self._task = source.path.name.partition(".")[0]
         parts, columns, rows = dict[tuple[str, ...], Json](), [], 0
-        scored: list[Json] = []
+        scored, test_files = list[Json](), list[Json]()
         for keys, value, line in members(source, _OPENED):
             if keys == _ROWS:
                 rows += 1
@@ -101,13 +102,16 @@ class _Log:
                 columns.append((value, line))
             elif keys == ("config", "tests", "*"):
                 scored += [value] * bool(field_at(value, SCORING))
+                test_files += [value] * isinstance(value, str)
             elif keys[-1:] != ("*",):
                 parts[keys] = value
         require_version(parts.get(("results", "version")), _VERSIONS, TOOL, source)
         stats = converted(parts.get(("results", "stats")), _Stats, TOOL, source)
         if rows < (counted := stats.successes + stats.failures + stats.errors):
             raise incomplete(rows, counted, source)
-        self._tests = Tests(project, shallow(parts.get(("config", "defaultTest")), source), scored)
+        defaults = shallow(parts.get(("config", "defaultTest")), source)
+        test_files.append(parts.get(("config", "tests")))
+        self._tests = Tests(project, defaults, scored, _code_of(project, test_files))
         found = [converted(project.relative(v), _Column, TOOL, source, n) for v, n in columns]
         prompts = (digest(column.raw)[:12] for column in found)
         self.columns = list(zip(_column_names(found), prompts, strict=True))
@@ -174,6 +178,12 @@ class _Log:
             why=None if part.passed else _reason(criterion.name, part.reason),
             key=criterion.key,
         )
+
+
+def _code_of(project: Project, test_files: Sequence[Json]) -> ConfigCode | None:
+    configs = [*map(str, project.configs)] or [f"promptfooconfig{end}" for end in SUFFIXES]
+    names = (name.removeprefix("file://") for name in test_files if isinstance(name, str))
+    return config_code(filter(None, map(project.find, (*configs, *names))), project)
 
 
 def _figures(row: _Row) -> Iterator[Score]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct, field
@@ -13,6 +14,7 @@ from hardgate.formats.eval_logs.project import (
     is_connection,
     words_in,
 )
+from hardgate.formats.eval_logs.promptfoo_config import ConfigCode, tokens_of
 from hardgate.model.scores import Criterion
 from hardgate.model.values import Json, as_text, digest, field_at, to_json
 
@@ -22,7 +24,10 @@ _PATH_BEFORE_DIGEST = re.compile(r'file://[^"]+(?= \([0-9a-f]{8}\)")')
 _CODE_FILE = re.compile(r"\.(?:py|[cm]?[jt]s)$")
 _TEMPLATE = re.compile(r"\{[{%].*?[}%]\}", re.DOTALL)
 _HOLDS_CODE = re.compile(r"(?:not-)?(?:javascript|python|ruby)|\w*[tT]ransform|postprocess")
-_NO_BEARING = frozenset({"repeat", "runSerially", "disableDefaultAsserts", "disableVarExpansion"})
+_VARS_TRANSFORM = "transformVars"
+_NO_BEARING = frozenset(
+    {"repeat", "runSerially", "disableDefaultAsserts", "disableVarExpansion", _VARS_TRANSFORM}
+)
 _OVERRULING = ("guardrails", "max-score", "select-best")
 """These assertions can pass a test that another one fails."""
 _PROMPT_PARTS = ("prefix", "suffix")
@@ -40,14 +45,22 @@ class Test(Struct, rename="camel"):
 
 
 class Tests:
-    def __init__(self, project: Project, defaults: Json, scored: list[Json]) -> None:
+    def __init__(
+        self, project: Project, defaults: Json, scored: list[Json], code: ConfigCode | None
+    ) -> None:
         """`scored` are the config's tests that have a scoring function, which rows leave out."""
         self._project, self._defaults, self._scored = project, defaults, scored
+        self._code = code
 
     def own_vars(self, test: Test) -> dict[str, Json]:
-        """A default is the same in every test, and is most often a part of the prompt."""
+        """A default, or a var that a transform works out, is most often a part of the prompt."""
         given = (test.vars or {}).items()
         own = {n: value for n, value in given if value != field_at(self._defaults, "vars", n)}
+        if isinstance(transform := field_at(test.options, _VARS_TRANSFORM), str):
+            script = _SCRIPT.fullmatch(transform)
+            file = self._project.find(script[1]) if script else None
+            source = file.read_text("utf-8", "replace") if file else transform
+            own = {name: value for name, value in own.items() if not _is_made_by(source, name)}
         relative: dict[str, Json] = self._project.relative(own)
         return relative
 
@@ -79,6 +92,8 @@ class Tests:
             meaning = self._meaning(value, name.removeprefix("options."), read := set[str]())
             yield (criterion := _criterion(name, meaning))
             readers[criterion.key] = read
+        if self._code and (self._code.grades_unseen or _has_function(test.assertions)):
+            yield Criterion.of("functions in the config", self._code.digest)
         yield from self._data(test, readers)
 
     def assertion(self, assertion: dict[str, Json], read: set[str]) -> Criterion:
@@ -122,7 +137,9 @@ class Tests:
         """With a digest of each file that it names. `key` says what the value is."""
         if isinstance(value, dict):
             if key == "provider" and isinstance(value.get("id"), str):
-                value = {name: value[name] for name in ("id", "config") if value.get(name)}
+                if not value.get("config"):
+                    return self._meaning(value["id"], key, read)
+                value = {"id": value["id"], "config": value["config"]}
             kind = as_text(value.get("type", key))
             return {
                 name: self._meaning(item, kind if name == "value" else name, read)
@@ -139,9 +156,28 @@ class Tests:
             function = script[2] or ("get_transform" if "ransform" in key else usual)
             if code := self._project.file(script[1], function):
                 value, words = f"{value} ({code.digest})", code.words
+        words = words if {"vars", "metadata"} & words else frozenset()
         # Every script has an argument named `context`, which is also a usual name for a var.
         read.update(words - {"context"}, words_in(" ".join(_TEMPLATE.findall(value))))
         return self._project.relative(value)
+
+
+def _has_function(assertions: Json) -> bool:
+    """The log has such an assertion's type, and no value."""
+    return isinstance(assertions, list) and any(
+        _has_function(field_at(each, "assert"))
+        or (field_at(each, "type") in ("javascript", "not-javascript") and "value" not in each)
+        for each in assertions
+    )
+
+
+@lru_cache(maxsize=256)
+def _is_made_by(source: str, var: str) -> bool:
+    """Whether the code names the var, and never reads it as a member or takes it apart."""
+    code, name = " ".join(tokens_of(source)), re.escape(var)
+    member = rf"""(?:\. {name}\b|[\[(] ["']{name}["'] [\]),])(?! = (?!=))"""
+    unpacked = rf"\{{[^{{}}]*\b{name}\b[^{{}}]*\}} (?:= |, \w+ \) |\) (?:= >|\{{))"
+    return var in words_in(code) and not re.search(f"{member}|{unpacked}", code)
 
 
 def _criterion(name: str, value: Json) -> Criterion:

@@ -41,11 +41,18 @@ class PythonCode:
                 return
             waiting += sorted({file for file, _ in imports.values()} - set(waiting))
 
-    def lambdas(self, path: Path, callee: str) -> Iterator[str]:
-        calls = (node for node in self._module(path).nodes if isinstance(node, ast.Call))
-        own = (call for call in calls if ast.unparse(call.func).rpartition(".")[2] == callee)
-        found = [node for call in own for node in ast.walk(call) if isinstance(node, ast.Lambda)]
-        return self._texts(path, found, set())
+    def arguments(self, path: Path, caller: str, callee: str) -> Iterator[str]:
+        """In the function `caller` where that makes the call, and otherwise in the whole file."""
+        statements, _, nodes = self._module(path)
+        inside = [node for each in statements.get(caller, ()) for node in ast.walk(each)]
+        calls = _calls(inside, callee) or _calls(nodes, callee)
+        given = (a for call in calls for a in (*call.args, *(k.value for k in call.keywords)))
+        roots: list[ast.AST] = [each for each in given if not _is_literal(each)]
+        assignments = [node for node in inside if isinstance(node, ast.Assign | ast.AnnAssign)]
+        for root in roots:
+            names = {node.id for node in ast.walk(root) if isinstance(node, ast.Name)}
+            roots += (a for a in assignments if a not in roots and names & set(_bound_by(a)))
+        return self._texts(path, roots, set())
 
     def _used(self, path: Path, name: str, seen: _Seen) -> Iterator[str]:
         if (path, name) not in seen:
@@ -59,9 +66,10 @@ class PythonCode:
         imports = self._module(path).imports
         for root in roots:
             yield ast.unparse(root)
+            own = _local_names(root)
             for node in ast.walk(root):
                 if isinstance(node, ast.Name):
-                    yield from self._used(path, node.id, seen)
+                    yield from () if node.id in own else self._used(path, node.id, seen)
                 elif isinstance(node, ast.Attribute) and (of := ast.unparse(node.value)) in imports:
                     yield from self._used(imports[of][0], node.attr, seen)
                 elif file := self._data_file(node, path):
@@ -107,6 +115,26 @@ class PythonCode:
         starts = [folder.joinpath(*[".."] * (level - 1))] if level else [folder, *self._folders]
         places = (start.joinpath(*dotted.split(".")) for start in starts)
         return self._first_file(f for p in places for f in (Path(f"{p}.py"), p / "__init__.py"))
+
+
+def _calls(nodes: Iterable[ast.AST], callee: str) -> list[ast.Call]:
+    calls = (node for node in nodes if isinstance(node, ast.Call))
+    return [call for call in calls if ast.unparse(call.func).rpartition(".")[2] == callee]
+
+
+def _is_literal(node: ast.AST) -> bool:
+    return not any(isinstance(each, ast.Name | ast.Lambda) for each in ast.walk(node))
+
+
+def _local_names(root: ast.AST) -> set[str]:
+    """They hide the module's names, but for those in a function's defaults and decorators."""
+    if not isinstance(root, ast.FunctionDef | ast.AsyncFunctionDef):
+        return set()
+    nodes, outside = list(ast.walk(root)), [root.args, *root.decorator_list]
+    own = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    own |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    own -= {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+    return own - {n.id for part in outside for n in ast.walk(part) if isinstance(n, ast.Name)}
 
 
 def _path_parts(node: ast.AST) -> Iterator[str]:

@@ -44,8 +44,7 @@ def record_log(
     log = RecordedLog(source, chosen)
     with regenerated_files(source, call, processes) as (run, files):
         for file in files:
-            project = Project(call.root, [*_config_folders(call), call.cwd, file.path.parent])
-            log.add(file, reader_of(file, tool)(file, project))
+            log.add(file, reader_of(file, tool)(file, _project(file, call, processes)))
     log.name_cases(with_tasks=is_glob(as_text(settings["file"])))
     if run and run.exit_code:
         # A wrapper such as `make` changes the code, but one whole file speaks for itself.
@@ -58,12 +57,18 @@ def record_log(
     return log
 
 
-def _config_folders(call: Call) -> Iterator[Path]:
+def _project(file: Source, call: Call, processes: Processes) -> Project:
     """promptfoo reads a path from the folder of its config."""
+
+    def is_ignored(path: Path) -> bool:
+        asked = replace(call, argv=("git", "check-ignore", "-q", "--", str(path)), stdin=None)
+        return processes.run_call(asked).exit_code == 0
+
     words = [part for word in call.argv for part in word.replace("=", " ").split()]
-    for flag, name in pairwise(words):
-        if flag in ("-c", "--config"):
-            yield path if (path := call.cwd / name).is_dir() else path.parent
+    named = [call.cwd / name for flag, name in pairwise(words) if flag in ("-c", "--config")]
+    folders = [path if path.is_dir() else path.parent for path in named]
+    configs = [path for path in named if not path.is_dir()]
+    return Project(call.root, [*folders, call.cwd, file.path.parent], configs, is_ignored)
 
 
 @dataclass(slots=True)
