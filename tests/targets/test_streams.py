@@ -43,6 +43,19 @@ def typed(*pairs):
     return events(*({"type": kind, "delta": piece} for kind, piece in pairs))
 
 
+def finished(what, status, error=None):
+    return events({"event": f"{what}_finished", "data": {"status": status, "error": error}})
+
+
+def cohere(reason):
+    return events({"text": "a"}, {"type": "message-end", "delta": {"finish_reason": reason}})
+
+
+def qwen(*reasons):
+    choices = ({"message": {"content": "a"}, "finish_reason": reason} for reason in reasons)
+    return "".join("event: result\n" + events({"output": {"choices": [c]}}) for c in choices)
+
+
 def streaming(*parts, headers=None):
     """A part is text, bytes or a function to call. The stream ends as the connection closes."""
 
@@ -88,6 +101,20 @@ def test_the_events_are_the_standards_wherever_the_reads_fall(cuts):
         (deltas("\ud83d", "\ude00") + "data: [DONE]", {}, "😀"),
         (deltas("a") + DONE + deltas("late"), {}, "a"),
         (deltas(""), {}, ""),
+        (deltas("a") + typed(("message_replace", "b")) + events("[STREAM_END]"), {}, "b"),
+        (
+            deltas("a")
+            + finished("node", "failed", "busy")
+            + finished("workflow", "partial-succeeded"),
+            {},
+            "a",
+        ),
+        (events({"data": {"status": "failed"}}) + deltas("a"), {}, "a"),
+        (cohere("COMPLETE"), {"stream": "$.text"}, "a"),
+        (qwen("null", "stop"), {"stream": "$..content"}, "aa"),
+        (events({"delta": "a", "error": {"code": 0, "message": ""}}), {}, "a"),
+        (typed(("STATE_DELTA", [{"op": "add"}]), ("TEXT_MESSAGE_CONTENT", "a")), {}, "a"),
+        ("event: metadata\n" + events({"run_id": "x"}, '"a"'), {"stream": "$"}, "a"),
         (deltas("a") + STEP + deltas("b") + STEP, {"stream_end": "step"}, "ab"),
         (deltas("a") + "event: status\ndata: Searching\n\n" + events("[END]"), {}, "a"),
         (deltas("a") + events({"type": "page", "status": 404}, {"finish_reason": "done"}), {}, "a"),
@@ -137,6 +164,20 @@ def test_the_pieces_are_joined(read, body, settings, answer):
         (deltas("a"), {"stream_end": "[DONE]"}, "no_end"),
         (deltas("a") + "event: error\ndata: busy\n\n" + DONE, {}, "error_event"),
         (deltas("a") + "event: error\n\n", {}, "error_event"),
+        (deltas("a") + finished("workflow", "failed", "busy") + STEP, {}, "error_event"),
+        (deltas("a") + finished("job", "stopped"), {"stream_end": "job_finished"}, "error_event"),
+        (deltas("a") + events({"data": {"error": "busy"}}) + DONE, {}, "error_event"),
+        (deltas("a") + events({"error": {"code": 0, "message": "busy"}}), {}, "error_event"),
+        (cohere("ERROR"), {"stream": "$.text"}, "error_event"),
+        (qwen("null"), {"stream": "$..content"}, "no_end"),
+        (qwen("null"), {"stream": "$..content", "stream_end": "result"}, "no_end"),
+        (qwen("null", "abort"), {"stream": "$..content"}, "unfinished"),
+        (
+            events({"output": {"text": "a", "finish_reason": "null"}}),
+            {"stream": "$..text"},
+            "no_end",
+        ),
+        (typed(("text", "a"), ("rich_text", {"text": "b"})), {}, "no_text"),
         (deltas("a") + events({"error": {"message": "busy"}}) + DONE, {}, "error_event"),
         (deltas("a") + events({"object": "error", "message": "died"}) + DONE, {}, "error_event"),
         (deltas("a") + events({"code": 500, "msg": "繁忙"}) + DONE, {}, "error_event"),
@@ -266,6 +307,7 @@ def test_secrets_and_claims_are_found_across_events_and_never_stored(quick, serv
         "claim": deltas("We guaran", "tee it"),
         "answer": deltas(head, tail),
         "reasoning": deltas(head, tail, key="thought") + deltas("Fine"),
+        "withdrawn": deltas(head, tail) + typed(("message_replace", "Fine")),
         "comment": f": {SECRET}\n" + deltas("Fine"),
         "comments": f": {head}\n: {tail}\n" + deltas("Fine"),
         "calls": events(call(0, head, "f"), call(1, " ", "g"), call(0, tail)) + deltas("Fine"),

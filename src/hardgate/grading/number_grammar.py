@@ -30,7 +30,8 @@ _RELATION = r"(?:[=≈≤≥({是为]|等于|(?<!\S)\$(?=-[ ])|\\(?:approx|[lgn]
 _SIGN = rf"""(?:
     {_RELATION}[ ]?-[ ]?  # Elsewhere, a dash before a space is a bullet or a range.
     | (?<!{WORD_CHARACTER})(?<![-%)\]°])(?<!\d\}})-
-    | (?<![\d正])(?<!\d[ ])(?<!plus[ ]or[ ])(?:[负負]|零下|\b[Mm]inus\b)[ ]?
+    | (?<![\d正])(?<!\d[ ])(?<!plus[ ]or[ ])
+        (?:[负負](?![ ]?\d++[ ]?[场場局盘盤])|零下|\b[Mm]inus\b)[ ]?  # 负2场 is two games lost.
     | \b[Nn]egative[ ] )"""
 _EMPHASIS = r"(?:\*\*|\\(?:boxed|mathbf|textbf)\{)"
 

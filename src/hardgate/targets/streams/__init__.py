@@ -82,7 +82,7 @@ class StreamReader:
         found = join(events, self._path, self._end, after=self._after)
         is_half = rest and not (self._is_over or endings.is_end(rest, self._end))
         problem = (
-            endings.reported_error(events)
+            endings.reported_error(events, self._end)
             or (Message("streams.half_event") if is_half else None)
             or endings.missing_end(events, self._end, found.answered)
             or found.problem

@@ -14,8 +14,8 @@ _ASIDE = re.compile(
     re.IGNORECASE,
 )
 _SIGNAL = re.compile(
-    r"[\W_]*+(?:p[io]ng|keep.?alive|heartbeat|connected|ok|start|done|end|eof|eos|finish(?:ed)?"
-    r"|completed?|closed?)?[\W\dTZ_]*",
+    r"[\W_]*+(?:stream.?)?(?:p[io]ng|keep.?alive|heartbeat|connected|ok|start|done|end|eof|eos"
+    r"|finish(?:ed)?|completed?|closed?)?[\W\dTZ_]*",
     re.IGNORECASE,
 )
 _TYPES = ("message_start", "message_delta", "message_stop", "content_block_", "response.")

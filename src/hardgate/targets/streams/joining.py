@@ -1,5 +1,6 @@
 """Joins the pieces of a stream's answer."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -28,6 +29,9 @@ from hardgate.targets.streams.events import (
 from hardgate.targets.streams.fields import other_fields
 
 WHOLE_DATA = "$"
+_REPLACING = {"message_replace", "text_replace"}
+"""Dify withdraws the text so far with these."""
+_CONTEXT = re.compile(r"(?<![a-z])(?:meta(?:data)?|state|usage)(?![a-z])", re.IGNORECASE)
 
 
 class Joined(NamedTuple):
@@ -55,8 +59,11 @@ def join(events: Sequence[Event], path: str, end: str | None, after: Sequence[Ev
     except UnjudgedError as error:
         picked, problem = [[] for _ in events], error.message
     pieces = [[as_text(value) for value in values if _is_piece(value)] for values in picked]
-    answer = whole_text(piece for own in pieces for piece in own)
     adding = [n for n, own in enumerate(pieces) if any(own)]
+    starts = (n for n, own in enumerate(pieces) if own and _REPLACING & {*names_of(events[n])})
+    start = max(starts, default=0)
+    pieces = [own if n >= start else [] for n, own in enumerate(pieces)]
+    answer = whole_text(piece for own in pieces for piece in own)
     pairs = [*zip(events, pieces, strict=True), *((event, []) for event in after)]
     return Joined(
         answer,
@@ -73,22 +80,28 @@ def _values(events: Sequence[Event], path: str) -> Iterator[list[Json]]:
         document = parse_json(event.data)
         is_skipped = document is MISSING or is_aside(names_of(event))
         found = [] if is_skipped else select(path, without_asides(document))
-        yield [value for value in found if value is not None]
+        yield [value for value in found if value is not None and not _is_context(event, value)]
 
 
 def _texts(events: Sequence[Event], end: str | None) -> Iterator[list[Json]]:
     """Each event's data as it was sent, unless all are JSON strings. A few objects among them
     describe the answer. Where half or more are objects, the answer lies inside those."""
     documents = [parse_json(event.data) for event in events]
-    objects = sum(map(_is_object, documents))
+    counted = [each for e, each in zip(events, documents, strict=True) if not _is_context(e, each)]
+    are_objects = 2 * sum(map(_is_object, counted)) >= len(counted)
     are_quoted = all(isinstance(each, str) or _is_object(each) for each in documents)
     for event, document in zip(events, documents, strict=True):
         if _is_object(document):
-            yield [document] if 2 * objects >= len(events) else []
+            yield [document] if are_objects and not _is_context(event, document) else []
         elif event.name in ("ping", end) or is_aside([event.name]):
             yield []
         else:
             yield [document if are_quoted else event.data]
+
+
+def _is_context(event: Event, value: Json) -> bool:
+    """A structure that describes the run, such as LangServe's `metadata` or AG-UI's state."""
+    return isinstance(value, dict | list) and any(map(_CONTEXT.search, names_of(event)))
 
 
 def _is_object(document: Json) -> bool:
