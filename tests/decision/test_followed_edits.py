@@ -1,5 +1,7 @@
 """`max_drop` across an edit of the cases that follows a change of the code."""
 
+import json
+
 import pytest
 
 from support.classifier import LABELS, write_classifier
@@ -63,4 +65,48 @@ def test_a_new_expected_is_held_to_the_old_one(quick, on_branch, change, drops):
     write("q q", "a")
     on_branch()
     write(change, "A")
+    assert ("threshold_breached" in quick.check().reasons) == drops
+
+
+@pytest.mark.parametrize(("metric", "relevant"), [("mrr", ["{}"]), ("recall@3", ["x", "{}"])])
+def test_a_renamed_document_is_held_to_its_old_rank(quick, on_branch, metric, relevant):
+    def write(returned, name):
+        row = {"id": "a", "output": ["x", returned]}
+        quick.write("said.jsonl", json.dumps(row).encode())
+        quick.suite(
+            target={"recorded": {"file": "said.jsonl"}},
+            cases=[{"id": "a", "rel": [each.format(name) for each in relevant]}],
+            ranking={"results": "$", "relevant": "rel", "k": 1},
+            thresholds={metric: {"max_drop": 0}},
+        )
+
+    write("old", "old")
+    on_branch()
+    write("new", "new")
+    renamed = quick.check()
+    assert "threshold_breached" not in renamed.reasons
+    [suite] = renamed.report["suites"]
+    assert suite["metrics"][metric]["baseline"] == suite["metrics"][metric]["value"]
+    write("lost", "new")
+    assert "threshold_breached" in quick.check().reasons
+
+
+@pytest.mark.parametrize(
+    ("later", "drops"),
+    [("A", False), ("_", True), ("a", False)],
+    ids=["flaked", "broke", "was tightened and flaked"],
+)
+def test_a_noisy_suite_runs_such_a_case_again(quick, on_branch, tmp_path, later, drops):
+    def write(script, expected):
+        quick.write("say.sh", script)
+        quick.suite(
+            target={"command": ["sh", "say.sh"]},
+            cases=[{"id": "a", "expected": expected}],
+            thresholds={"pass_rate": {"max_drop": 0}},
+            noisy=True,
+        )
+
+    write("echo a", "a")
+    on_branch()
+    write(f"mkdir {tmp_path}/ran 2>/dev/null && echo _ || echo {later}", "A")
     assert ("threshold_breached" in quick.check().reasons) == drops

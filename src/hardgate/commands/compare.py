@@ -186,6 +186,7 @@ def _decide(
             edit=edit,
             classification=None,
             confirmation=None,
+            edit_confirmation=None,
             request=None,
         )
 

@@ -8,6 +8,7 @@ from fractions import Fraction
 from hardgate.decision import metrics, statistics
 from hardgate.decision.class_summary import ClassFigures, with_confusion
 from hardgate.decision.figures import FULL_MARKS, NOT_MEASURED, exact, show
+from hardgate.decision.followed_edits import by_value
 from hardgate.grading.trials import SUMMED
 from hardgate.model.observation import AgentVersion
 from hardgate.model.policy import Threshold
@@ -50,7 +51,7 @@ def summarise(suite: SuiteReport, cases: Sequence[CaseReport]) -> SuiteReport:
         suite,
         counts=whole.counts,
         headline=names[0],
-        metrics=whole.metrics,
+        metrics={**whole.metrics, **dict(_across_edits(suite, cases, whole))},
         categories=table("category"),
         layers=table("layer"),
         scenarios=table("scenario"),
@@ -66,6 +67,17 @@ def summarise(suite: SuiteReport, cases: Sequence[CaseReport]) -> SuiteReport:
         known_misses=sum(bool(c.known_miss) and c.result.status == "fail" for c in cases),
         pending=sum(case.result.awaits_review for case in cases),
     )
+
+
+def _across_edits(
+    suite: SuiteReport, cases: Sequence[CaseReport], whole: Group
+) -> Iterator[tuple[str, Metric]]:
+    """A metric with a `max_drop` shows the baseline that it is held to, so a rename is no gain."""
+    for name in {each.metric for each in suite.policy.thresholds if each.bound == "max_drop"}:
+        if name in whole.metrics and (held := by_value(suite, cases, name)):
+            own = [new if (new := held.get(c.id, c)).result is c.result else c for c in cases]
+            overall = [each for each in suite.policy.thresholds if each.per is None]
+            yield name, _metric(name, own, overall, compare=True)
 
 
 def agents_of(results: Iterable[Result]) -> tuple[AgentVersion, ...]:

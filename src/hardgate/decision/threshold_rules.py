@@ -15,7 +15,7 @@ from hardgate.decision.findings import (
     has_floor,
     size_of,
 )
-from hardgate.decision.followed_edits import across_edits
+from hardgate.decision.followed_edits import HELD_UNITS, across_edits
 from hardgate.decision.metrics import parse_name
 from hardgate.messages import Figure, Keyword, Message, Name, sentences, some
 from hardgate.model.changes import Item
@@ -29,10 +29,10 @@ _MEASURE_IT = Message("decision.threshold.measure_it")
 def threshold_findings(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.whole:
         return
-    across = across_edits(evidence)
     for threshold in evidence.policy.thresholds:
         groups = metrics.split(evidence.cases, threshold.per)
-        followed = metrics.split(across, threshold.per) if threshold.bound == "max_drop" else {}
+        across = across_edits(evidence, threshold.metric) if threshold.bound == "max_drop" else []
+        followed = metrics.split(across, threshold.per)
         if threshold.per == "layer" and evidence.cases and not evidence.report.partial:
             groups |= {name: () for name in evidence.suite.coverage.layers if name not in groups}
         for group, cases in groups.items():
@@ -200,7 +200,7 @@ class _Rule:
     def movement(self, across: Sequence[CaseReport]) -> Iterator[Finding]:
         """`across` are the same cases, as `across_edits` has them. The larger move counts."""
         found = list(self._movement(self.cases))
-        if across and self.unit in ("rate", "fraction", "score"):
+        if across and self.unit in HELD_UNITS:
             found += self._movement(across, Message("classes.across_edits"))
         if found:
             yield max(found, key=size_of)

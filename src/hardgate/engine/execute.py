@@ -68,6 +68,7 @@ class _Executor:
             "regrade": self._regrade,
             "repair": self._repair,
             "confirm": self._reruns.confirm if confirms else self._reruns.confirm_hidden,
+            "confirm_edits": self._reruns.confirm_edits,
             "carry": self._carry,
             "carry_over": self._carrying.carry_over,
             "share": self._carrying.share,

@@ -76,6 +76,7 @@ Work = Literal[
     "regrade",
     "repair",
     "confirm",
+    "confirm_edits",
     "carry",
     "carry_over",
     "share",

@@ -7,9 +7,10 @@ from functools import partial
 from msgspec.structs import replace as with_keys
 
 from hardgate.decision.changes import is_flip
+from hardgate.decision.followed_edits import fell_across
 from hardgate.engine.calls import CallBuilder
 from hardgate.engine.job_runner import JobRunner
-from hardgate.engine.jobs import Job, Role
+from hardgate.engine.jobs import Job, Pairing, Role
 from hardgate.engine.noise import Settled, Sides, needs_reruns, settle
 from hardgate.grading.trials import with_leak
 from hardgate.model.result import CaseReport, Confirmation
@@ -39,9 +40,30 @@ class NoisyJobs:
             jobs.add(job, cases[id_], result, "baseline")
         for id_, result in settled.failures.items():
             jobs.add(job, cases[id_], result)
-        for id_, result in settled.leaks.items():
-            first = journal.whole(jobs.key(job.role, job.suite, cases[id_]))
-            jobs.add(job, cases[id_], with_leak(first, result))
+        self._keep_leaks(job, settled)
+
+    def confirm_edits(self, job: Job) -> None:
+        """Where an edit follows the code, the candidate against the old version on the baseline."""
+        jobs, old, new = self._jobs, job.pairing.cases, self._jobs.suite_of(job).suite
+        now, was = {case.id: case for case in jobs.paired(job)}, dict[str, CaseReport]()
+        for case in job.cases:
+            if case.id in now and (result := jobs.brief(job, case, "earlier")):
+                before = jobs.brief(job, case)
+                was[case.id] = CaseReport(
+                    suite=job.suite, id=case.id, result=result, baseline=before
+                )
+        ids = [id_ for id_ in was if fell_across(was[id_], now[id_])]
+        cases = {case.id: case for case in old.cases}
+        job = job._replace(pairing=Pairing.of(new), control=job.pairing)
+        first = self._settle(job, [replace(was[i], result=now[i].result) for i in ids], cases)
+        self._keep_leaks(job, first)
+        # A case that was only tightened keeps failing too, but its old version does not.
+        found = first.confirmations
+        failing = [was[id_] for id_ in found if found[id_].outcome == "regressed"]
+        job = job._replace(pairing=Pairing(old, new, new.root), cases=old.cases)
+        second = self._settle(job, list(filter(is_flip, failing)), cases).confirmations
+        chance = {id_: each for id_, each in second.items() if each.outcome == "flaky"}
+        self.confirmations[job.role, job.suite] = found | chance
 
     def confirm_hidden(self, job: Job) -> None:
         """The baseline's version of a case against the candidate's, both on the new code."""
@@ -53,6 +75,11 @@ class NoisyJobs:
             if (result := self._jobs.brief(job, case, "candidate"))
         )
         self._settle(job, list(filter(is_flip, paired)), now)
+
+    def _keep_leaks(self, job: Job, settled: Settled) -> None:
+        for case in (case for case in job.cases if case.id in settled.leaks):
+            first = self._jobs.journal.whole(self._jobs.key("candidate", job.suite, case))
+            self._jobs.add(job, case, with_leak(first, settled.leaks[case.id]), "candidate")
 
     def _settle(
         self,

@@ -141,6 +141,7 @@ class _SuiteBuilder:
                 former_suite=former[case.id].former_suite if case.id in former else None,
                 baseline_unknown="crashed" if self._may_lack(case, before.get(case.id)) else None,
                 confirmation=confirmations.get(case.id),
+                edit_confirmation=self._confirmations("earlier_baseline").get(case.id),
                 carried_over=case.id in carried,
                 carried_from=carried.get(case.id),
                 ran_once=case.id in shared and case.id not in carried and now[case.id].called,

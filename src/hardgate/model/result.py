@@ -206,6 +206,8 @@ class CaseReport:
     request: Named[str | None] = None
     """The change request behind a difference: a record's, else the pull request or commit."""
     confirmation: Confirmation | None = None
+    edit_confirmation: Confirmation | None = None
+    """Where its edit follows the code, the re-runs against its old version on the baseline."""
     carried_over: bool = False
     """The change cannot affect it, so its result is a stored one, and nothing was called."""
     carried_from: Own[str | None] = None
