@@ -110,3 +110,23 @@ def test_a_noisy_suite_runs_such_a_case_again(quick, on_branch, tmp_path, later,
     on_branch()
     write(f"mkdir {tmp_path}/ran 2>/dev/null && echo _ || echo {later}", "A")
     assert ("threshold_breached" in quick.check().reasons) == drops
+
+
+@pytest.mark.parametrize(("bound", "worse"), [("max_drop", 1), ("max_rise", 20)])
+def test_a_measure_is_held_to_its_old_value_when_its_path_moves(quick, on_branch, bound, worse):
+    def write(path, value):
+        quick.write("out.json", f'{{"{path}": {value}}}')
+        quick.suite(
+            target={"command": ["cat", "out.json"]},
+            measures={"quality": f"$.{path}"},
+            thresholds={"quality": {bound: 0}},
+            cases=[{"id": "a", "checks": [{"json": True}]}],
+        )
+
+    write("old", 9)
+    on_branch()
+    write("new", 9)
+    assert quick.hardgate("accept", "--reason", "The field has a new name.").code == 0
+    assert quick.check().code == 0
+    write("new", worse)
+    assert quick.check().reasons == {"threshold_breached"}

@@ -22,7 +22,7 @@ def across_edits(evidence: Evidence, metric: str = "pass_rate") -> list[CaseRepo
     """The cases, with those baselines replaced. Empty where no edit follows the code."""
     edited = _versions(evidence.suite, evidence.cases)
     followed = {now.id: before for was, now in edited if (before := _followed(was, now))}
-    graded = by_value(evidence.suite, evidence.cases, metric)
+    graded = by_value(evidence.suite, evidence.cases, metric) | dict(_moved_measure(edited, metric))
     if not (followed or graded):
         return []
     renamed = _renamed_classes(edited, evidence.cases)
@@ -64,6 +64,17 @@ def by_value(suite: SuiteReport, cases: Sequence[CaseReport], metric: str) -> di
             better = max(now.result, replace(was.result, layers=now.result.layers), key=value)
             found[now.id] = replace(now, baseline=before, result=better)
     return found
+
+
+def _moved_measure(
+    edited: Sequence[tuple[CaseReport, CaseReport]], metric: str
+) -> Iterator[tuple[str, CaseReport]]:
+    """The baseline's output has nothing at the measure's new path."""
+    for was, now in edited:
+        before, stated = was.known_baseline, now.known_baseline
+        if before and stated and metric in before.values.keys() - stated.values.keys():
+            values = {**stated.values, metric: before.values[metric]}
+            yield now.id, replace(now, baseline=replace(stated, values=values))
 
 
 def unconfirmed_falls(evidence: Evidence) -> Iterator[Message]:

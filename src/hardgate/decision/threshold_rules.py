@@ -31,7 +31,7 @@ def threshold_findings(evidence: Evidence) -> Iterator[Finding]:
         return
     for threshold in evidence.policy.thresholds:
         groups = metrics.split(evidence.cases, threshold.per)
-        across = across_edits(evidence, threshold.metric) if threshold.bound == "max_drop" else []
+        across = across_edits(evidence, threshold.metric) if _is_held(threshold, evidence) else []
         followed = metrics.split(across, threshold.per)
         if threshold.per == "layer" and evidence.cases and not evidence.report.partial:
             groups |= {name: () for name in evidence.suite.coverage.layers if name not in groups}
@@ -49,6 +49,13 @@ def threshold_findings(evidence: Evidence) -> Iterator[Finding]:
                     yield rule.unjudged()
             elif threshold.per and group != UNCATEGORISED:
                 yield rule.unjudged()
+
+
+def _is_held(threshold: Threshold, evidence: Evidence) -> bool:
+    """Whether it compares across an edit. Time and cost may well differ for another input."""
+    if not (threshold.of_classes or parse_name(threshold.metric).kind):
+        return threshold.bound in ("max_drop", "max_rise")
+    return threshold.bound == "max_drop" and _about(threshold, evidence).unit in HELD_UNITS
 
 
 def _about(threshold: Threshold, evidence: Evidence) -> metrics.MetricKind:
@@ -200,7 +207,7 @@ class _Rule:
     def movement(self, across: Sequence[CaseReport]) -> Iterator[Finding]:
         """`across` are the same cases, as `across_edits` has them. The larger move counts."""
         found = list(self._movement(self.cases))
-        if across and self.unit in HELD_UNITS:
+        if across:
             found += self._movement(across, Message("classes.across_edits"))
         if found:
             yield max(found, key=size_of)
