@@ -79,8 +79,8 @@ def _moved_measure(
 
 def unconfirmed_falls(evidence: Evidence) -> Iterator[Message]:
     """Nothing else would tell that such a case may have been put down to chance."""
-    has_max_drop = any(each.bound == "max_drop" for each in evidence.policy.thresholds)
-    if evidence.repeatable or not (evidence.policy.noisy and has_max_drop and evidence.whole):
+    policy = evidence.policy
+    if evidence.repeatable or not (policy.noisy and policy.has_max_drop and evidence.whole):
         return
     pairs = zip(evidence.cases, across_edits(evidence), strict=False)
     ids = [Name(c.id) for own, c in pairs if fell(c) and not fell(own) and c.change != "regressed"]

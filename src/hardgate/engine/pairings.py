@@ -62,8 +62,11 @@ def jobs_for(plan: SuitePlan, to_regrade: Run | None) -> Iterator[Job]:
             lints = (case for case in cases if case.skill_layer == "lint")
             stable = baseline.stable - {case.id for case in (*unaffected.cases, *lints)}
             yield candidate._replace(work="confirm", control=on_baseline, stable=stable)
-            has_max_drop = any(each.bound == "max_drop" for each in new.policy.thresholds)
-            held = (c for c in cases if has_max_drop and c.id in baseline.comparison.edited)
+            held = (
+                (c for c in cases if c.id in baseline.comparison.edited)
+                if new.policy.has_max_drop
+                else ()
+            )
             yield as_it_was._replace(work="confirm_edits", cases=tuple(held))
         # A failure that an edit seems to hide may be chance too.
         for job in (job for job in (earlier, tried) if job.work == "run"):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import cache
 
 from hardgate.grading.subjects import MISSING, Subject, Subjects
 from hardgate.grading.text import readable
@@ -30,7 +31,13 @@ def label_text(value: Json, *, ignore_case: bool) -> str:
 
 
 def listed_classes(spec: ClassificationSpec) -> list[str]:
-    return [label_text(each, ignore_case=spec.ignore_case) for each in spec.classes]
+    return list(_label_texts(tuple(map(as_text, spec.classes)), spec.ignore_case))
+
+
+@cache
+def _label_texts(written: tuple[str, ...], ignore_case: bool) -> tuple[str, ...]:
+    """Every trial asks for the same list."""
+    return tuple(label_text(each, ignore_case=ignore_case) for each in written)
 
 
 def classify(

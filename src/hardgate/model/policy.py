@@ -51,3 +51,7 @@ class Policy:
     advisory: bool = False
     noisy: bool = False
     ratchet: Ratchet = "strict"
+
+    @property
+    def has_max_drop(self) -> bool:
+        return any(threshold.bound == "max_drop" for threshold in self.thresholds)

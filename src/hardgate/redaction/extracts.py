@@ -26,7 +26,8 @@ def without_cut_out_secrets(result: Result, seen: Observation, masker: Masker) -
 
     values = result.values
     for text in (reply.text for reply in seen.replies) if values else ():
-        if (number := number_in(text).value) != number_in(masker.text(text)).value:
+        hidden = masker.text(text)
+        if hidden != text and (number := number_in(text).value) != number_in(hidden).value:
             values = {name: value for name, value in values.items() if value != number}
     return replace(result, checks=tuple(map(masked, result.checks)), values=values)
 

@@ -8,18 +8,11 @@ import pytest
 
 from hardgate.clients import plugins
 from hardgate.model.errors import StoppedError
+from support.confined import is_alive
 from support.examples import lost_gates
 
 HERE = Path(__file__).parent
 BARE = [sys.executable, "-S", str(HERE / "bare_server.py")]
-
-
-def is_running(pid):
-    """A zombie has no command line."""
-    try:
-        return bool(Path(f"/proc/{pid}/cmdline").read_bytes())
-    except OSError:
-        return False
 
 
 def bare_suite(quick, cases, keys=(), **mcp):
@@ -80,7 +73,7 @@ def test_a_server_on_the_sdk(quick):
     assert "out of memory" in said["die"]
     pids = (quick.root / "pids").read_text().split()
     assert len(pids) == 4
-    assert not any(map(is_running, pids))
+    assert not any(map(is_alive, pids))
 
 
 def test_a_server_is_kept_unless_each_trial_needs_a_fresh_one(call):
@@ -207,7 +200,7 @@ def test_a_server_that_never_starts_is_tried_once(observe, project):
         assert seen.fault == "not_started"
     pids = (project.root / "pids").read_text().split()
     assert len(pids) <= 1
-    assert not any(map(is_running, pids))
+    assert not any(map(is_alive, pids))
 
 
 def test_ctrl_c_ends_a_call_with_its_server_and_its_thread(call, processes, project):
@@ -218,7 +211,7 @@ def test_ctrl_c_ends_a_call_with_its_server_and_its_thread(call, processes, proj
     with pytest.raises(StoppedError):
         call("open('called', 'w').close() or input()", timeout=600)
     stopper.join()
-    assert not is_running(pid)
+    assert not is_alive(pid)
     assert threading.active_count() <= threads
 
 

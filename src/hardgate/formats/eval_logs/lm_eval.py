@@ -28,6 +28,7 @@ _NO_METRICS = frozenset(
 )
 _OF_THE_CORPUS = re.compile(r".*perplexity|bits_per_byte|brier_score|likelihood|ter|bypass")
 """These say nothing of whether one answer is right."""
+_NO_VERDICT = Message("eval_log.lm_eval.no_verdict")
 _PAIRED = ("f1", "mcc")
 """For multiple choice, a row holds the right choice and the model's."""
 
@@ -150,9 +151,6 @@ class _Task:
             logged = digest(re.sub(r" at 0x\w+>$", "", value))[:8]
             return f"{name} ({code.digest if code else logged})"
         return self._project.relative(value)
-
-
-_NO_VERDICT = Message("eval_log.lm_eval.no_verdict")
 
 
 def _function_name(text: str) -> str | None:

@@ -53,15 +53,9 @@ class Project:
     def file(self, name: str, function: str | None = None) -> Code | None:
         """In Python, the function alone where one is named."""
         if (name, function) not in self._files:
-            found = None
-            if path := self.find(name):
-                found = self.function([path], function) if function else None
-                content = path.read_bytes()
-                words = words_in(
-                    _COMMENT.sub("", content.decode("utf-8", "replace")) * bool(function)
-                )
-                found = found or Code(digest_bytes(content)[:8], words)
-            self._files[name, function] = found
+            path = self.find(name)
+            own = self.function([path], function) if path and function else None
+            self._files[name, function] = own or (_whole(path, bool(function)) if path else None)
         return self._files[name, function]
 
     def function(self, files: Iterable[Path], name: str) -> Code | None:
@@ -101,6 +95,12 @@ def fields_read(
 def is_connection(key: str) -> bool:
     """Such a setting says where a grading model is, and not which."""
     return bool(_CONNECTION.fullmatch(key))
+
+
+def _whole(path: Path, is_code: bool) -> Code:
+    content = path.read_bytes()
+    text = _COMMENT.sub("", content.decode("utf-8", "replace")) if is_code else ""
+    return Code(digest_bytes(content)[:8], words_in(text))
 
 
 def _code(texts: Iterable[str]) -> Code | None:

@@ -119,11 +119,12 @@ class _Log:
     def sample(self, row: _Row) -> Sample:
         test, (variant, prompt) = row.test_case, self.columns[row.prompt_idx]
         model, label = (digest(part)[:12] for part in variant)
-        inputs, criteria = self._tests.inputs(test), tuple(self._tests.criteria(test))
+        given = self._tests.own_vars(test)
+        inputs, criteria = self._tests.inputs(given), tuple(self._tests.criteria(test, given))
         definition = Definition(
             inputs=inputs, model=model, prompt=prompt, label=label, criteria=criteria
         )
-        name, own = as_text(test.description or "").strip(), digest(self._tests.own_vars(test))
+        name, own = as_text(test.description or "").strip(), digest(given)
         category = field_at(test.metadata, "category")
         return Sample(
             task=self._task,

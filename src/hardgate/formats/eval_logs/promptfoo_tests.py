@@ -64,16 +64,17 @@ class Tests:
         relative: dict[str, Json] = self._project.relative(own)
         return relative
 
-    def inputs(self, test: Test) -> str:
+    def inputs(self, own: dict[str, Json]) -> str:
         """A script that works a var out, such as a retriever, is under test."""
-        own, files = self.own_vars(test), {}
+        files = {}
         for name, value in own.items():
             script = _SCRIPT.fullmatch(value) if isinstance(value, str) else None
             if script and not _CODE_FILE.search(script[1]):
                 files[name] = (found := self._project.file(script[1])) and found.digest
         return digest(own | {name: content for name, content in files.items() if content})
 
-    def criteria(self, test: Test) -> Iterator[Criterion]:
+    def criteria(self, test: Test, own: dict[str, Json]) -> Iterator[Criterion]:
+        """`own` are its `own_vars`."""
         scoring, readers = self._scoring_function(test), dict[str, set[str]]()
         # Where scores are averaged, one more assertion can lift a case over the bar.
         is_averaged = test.threshold is not None or scoring is not None
@@ -94,7 +95,7 @@ class Tests:
             readers[criterion.key] = read
         if self._code and (self._code.grades_unseen or _has_function(test.assertions)):
             yield Criterion.of("functions in the config", self._code.digest)
-        yield from self._data(test, readers)
+        yield from self._data(test, own, readers)
 
     def assertion(self, assertion: dict[str, Json], read: set[str]) -> Criterion:
         """`metric` only names its score. `read` gets the words by which it may read a field."""
@@ -112,9 +113,10 @@ class Tests:
         }
         return {name: value for name, value in found.items() if value is not None}
 
-    def _data(self, test: Test, readers: dict[str, set[str]]) -> Iterator[Criterion]:
+    def _data(
+        self, test: Test, own: dict[str, Json], readers: dict[str, set[str]]
+    ) -> Iterator[Criterion]:
         """What grading reads may be the expected answer. `inputs` covers the other vars."""
-        own = self.own_vars(test)
         others = {
             name: value
             for name, value in (test.vars or {}).items()

@@ -45,11 +45,12 @@ def record_log(
     with regenerated_files(source, call, processes) as (run, files):
         for file in files:
             log.add(file, reader_of(file, tool)(file, _project(file, call, processes)))
-    log.name_cases(with_tasks=is_glob(as_text(settings["file"])))
+    is_many = is_glob(as_text(settings["file"]))
+    log.name_cases(with_tasks=is_many)
     if run and run.exit_code:
         # A wrapper such as `make` changes the code, but one whole file speaks for itself.
-        is_whole = not is_glob(as_text(settings["file"]))
-        if not (log.has_failure and (is_whole or run.exit_code == _FAILED_TESTS.get(tool))):
+        is_explained = not is_many or run.exit_code == _FAILED_TESTS.get(tool)
+        if not (log.has_failure and is_explained):
             message = Message("eval_log.command_failed", code=run.exit_code)
             raise command_failed(source, run, message)
     if run:

@@ -30,6 +30,8 @@ def unrecorded_leaks(
         found = [secret for secret in secrets if holds_secret(printed, secret)]
         for text in recorded if found else ():
             found = [secret for secret in found if not holds_secret(text, secret)]
+            if not found:
+                break
         return _lines_with(found, printed, list(names)) if found else ""
     except UnjudgedError:
         return printed  # Grading meets the same slow pattern, and reports it.
