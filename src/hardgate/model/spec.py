@@ -53,7 +53,7 @@ class TargetSpec(Spec, frozen=True, kw_only=True):
     copy: Annotated[
         Sequence[Text], key("Globs of files to copy from the tree under test into `tmp`.")
     ] = ()
-    timeout: Annotated[Seconds | str, key("Seconds for one trial; 60.")] = ""
+    timeout: Annotated[Seconds | str, key("Seconds for one trial or turn; 60.")] = ""
     max_output: Annotated[
         Positive, Meta(le=1024 * MEGABYTE), key("Bytes that each stream may hold; 10 MB.")
     ] = 0
