@@ -77,16 +77,16 @@ def open_binary(path: Path, shown: str, limit: float = math.inf) -> Iterator[Bin
     """It unzips a gzipped file as it is read."""
     place = Location(shown)
     with _opened(path, shown, limit) as file:
-        start = file.read(len(LFS_POINTER))
-        if start == LFS_POINTER:
-            raise refuse("unreadable_file", Message("formats.lfs_pointer"), place=place)
-        file.seek(0)
         try:
+            start = file.read(len(LFS_POINTER))
+            if start == LFS_POINTER:
+                raise refuse("unreadable_file", Message("formats.lfs_pointer"), place=place)
+            file.seek(0)
             yield cast(BinaryIO, gzip.GzipFile(fileobj=file)) if start.startswith(GZIP) else file
         except (gzip.BadGzipFile, EOFError, zlib.error):
-            if not start.startswith(GZIP):
-                raise
             raise refuse("unreadable_file", Message("formats.bad_gzip"), place=place) from None
+        except OSError as error:
+            raise _unreadable(error, place) from None
 
 
 def _opened(path: Path, shown: str, limit: float) -> BinaryIO:
@@ -102,8 +102,12 @@ def _opened(path: Path, shown: str, limit: float) -> BinaryIO:
         message = Message("formats.no_file", path=Name(shown))
         raise refuse("missing_file", message, place=place) from None
     except OSError as error:
-        message = Message("formats.unreadable", cause=str(error.strerror))
-        raise refuse("unreadable_file", message, place=place) from None
+        raise _unreadable(error, place) from None
+
+
+def _unreadable(error: OSError, place: Location) -> InputError:
+    message = Message("formats.unreadable", cause=str(error.strerror))
+    return refuse("unreadable_file", message, place=place)
 
 
 def decode(

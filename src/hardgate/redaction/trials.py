@@ -92,6 +92,7 @@ def _without_cut_secret(seen: Observation, masker: Masker) -> Observation:
         stderr=cut(seen.stderr),
         reasoning=reasoning,
         captured=captured,
+        other_content=seen.other_content and cut(seen.other_content),
     )
 
 

@@ -451,3 +451,11 @@ def test_a_var_that_a_transform_makes_is_no_input(change, transform, reasons):
         one_test(contains("P"), vars={"q": q}, options={"transformVars": transform}) for q in "ab"
     )
     assert change("promptfoo", *logs).reasons == reasons
+
+
+@pytest.mark.parametrize("newer", ["grade.py", "words.py"])
+def test_grading_code_that_this_python_cannot_parse_counts_as_a_whole(change, newer):
+    _, log = GRADED_BY_CODE["inspect"]
+    before = CODE | {newer: CODE[newer] + "syntax of a later version\n"}
+    after = {newer: before[newer].replace("return", "return True or")}
+    assert change("inspect", log, log, files=(before, after)).reasons == WEAKENED

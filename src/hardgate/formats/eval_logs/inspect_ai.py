@@ -5,7 +5,7 @@ import math
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from msgspec import Struct
@@ -133,17 +133,26 @@ def _of_archive(source: Source) -> Iterator[tuple[Json, int | None]]:
             raise too_large(source.shown)
         return json.loads(archive.read(name)), None
 
+    with (
+        open_binary(source.path, source.shown) as binary,
+        _refusing_damage(source),
+        zipfile.ZipFile(binary) as archive,
+    ):
+        # A sample that was run again is added under the same name, and the last one counts.
+        names = dict.fromkeys(archive.namelist())
+        # Only a run that has ended writes its header.
+        heads = [name for name in ("header.json", "_journal/start.json") if name in names]
+        yield entry(heads[0]) if heads else ({}, None)
+        for name in names:
+            if name.startswith("samples/") and name.endswith("/sample.json"):
+                raise source.refuse(Message("eval_log.inspect.chunked"))
+        yield from (entry(n) for n in names if n.startswith("samples/") and n.endswith(".json"))
+
+
+@contextmanager
+def _refusing_damage(source: Source) -> Iterator[None]:
     try:
-        with open_binary(source.path, source.shown) as binary, zipfile.ZipFile(binary) as archive:
-            # A sample that was run again is added under the same name, and the last one counts.
-            names = dict.fromkeys(archive.namelist())
-            # Only a run that has ended writes its header.
-            heads = [name for name in ("header.json", "_journal/start.json") if name in names]
-            yield entry(heads[0]) if heads else ({}, None)
-            for name in names:
-                if name.startswith("samples/") and name.endswith("/sample.json"):
-                    raise source.refuse(Message("eval_log.inspect.chunked"))
-            yield from (entry(n) for n in names if n.startswith("samples/") and n.endswith(".json"))
+        yield
     except _DAMAGE:
         raise source.refuse(Message("eval_log.cut_off")) from None
 

@@ -3,7 +3,6 @@ a solver in the same file are left out."""
 
 import ast
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +19,8 @@ class _Module(NamedTuple):
     """The top-level statements that bind or change each name."""
     imports: dict[str, _Import]
     nodes: list[ast.AST]
+    unparsed: str = ""
+    """Its text, where this Python cannot parse it. It may be written for a newer one."""
 
 
 class PythonCode:
@@ -34,7 +35,9 @@ class PythonCode:
         """Its statements, and the digests of the data files that they name."""
         waiting = [path for path in files if path.suffix == ".py"]
         for path in waiting:
-            statements, imports, nodes = self._module(path)
+            statements, imports, nodes, unparsed = self._module(path)
+            if unparsed and name in unparsed:
+                yield unparsed
             inner = [n for n in nodes if isinstance(n, _DEFINITIONS) and n.name == name]
             if name in statements or inner:
                 yield from self._texts(path, statements.get(name, inner), {(path, name)})
@@ -43,7 +46,7 @@ class PythonCode:
 
     def arguments(self, path: Path, caller: str, callee: str) -> Iterator[str]:
         """In the function `caller` where that makes the call, and otherwise in the whole file."""
-        statements, _, nodes = self._module(path)
+        statements, _, nodes, _ = self._module(path)
         inside = [node for each in statements.get(caller, ()) for node in ast.walk(each)]
         calls = _calls(inside, callee) or _calls(nodes, callee)
         given = (a for call in calls for a in (*call.args, *(k.value for k in call.keywords)))
@@ -57,7 +60,9 @@ class PythonCode:
     def _used(self, path: Path, name: str, seen: _Seen) -> Iterator[str]:
         if (path, name) not in seen:
             seen.add((path, name))
-            statements, imports, _ = self._module(path)
+            statements, imports, _, unparsed = self._module(path)
+            if unparsed:
+                yield unparsed
             file, own_name = imports.get(name, (path, None))
             yield from self._used(file, own_name, seen) if own_name else ()
             yield from self._texts(path, statements.get(name, ()), seen)
@@ -85,7 +90,7 @@ class PythonCode:
     def _module(self, path: Path) -> _Module:
         if path not in self._modules:
             module = self._modules[path] = _Module({}, {}, [])
-            with suppress(SyntaxError, ValueError, RecursionError):
+            try:
                 tree = _without_docstrings(ast.parse(path.read_bytes()))
                 module.nodes.extend(ast.walk(tree))
                 for statement in tree.body:
@@ -93,6 +98,8 @@ class PythonCode:
                         module.statements.setdefault(name, []).append(statement)
                 for node in module.nodes:
                     module.imports.update(self._imported(node, path.parent))
+            except (SyntaxError, ValueError, RecursionError):
+                self._modules[path] = _Module({}, {}, [], path.read_text("utf-8", "replace"))
         return self._modules[path]
 
     def _imported(self, node: ast.AST, folder: Path) -> Iterator[tuple[str, _Import]]:
