@@ -8,7 +8,7 @@ import pytest
 
 from hardgate.clients import plugins
 from hardgate.model.errors import StoppedError
-from support.confined import is_alive
+from support.confined import is_alive, wait_until
 from support.examples import lost_gates
 
 HERE = Path(__file__).parent
@@ -146,7 +146,10 @@ def test_a_secret_is_found_across_blocks_and_in_descriptions(quick):
 
 
 def test_a_server_that_died_between_calls_fails_no_case(call):
-    os.kill(int(call("text(os.getpid())").stdout), signal.SIGKILL)
+    pid = int(call("text(os.getpid())").stdout)
+    os.kill(pid, signal.SIGKILL)
+    # Until the signal arrives, it could still take the next request and die during that call.
+    wait_until(lambda: not is_alive(pid))
     assert call("text(calls)").stdout == "1"
 
 
