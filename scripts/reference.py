@@ -1,4 +1,4 @@
-"""Writes docs/reference.md from the tables that the program itself reads."""
+"""Writes docs/reference/keys.md from the tables that the program itself reads."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,7 +13,7 @@ from hardgate.model.keys import keys_of
 from hardgate.model.spec import CaseSpec, SuiteSpec
 from hardgate.targets.kinds import target_keys
 
-PAGE = Path(__file__).resolve().parents[1] / "docs/reference.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs/reference/keys.md"
 INTRODUCTION = """\
 # Keys, checks and commands
 

@@ -39,7 +39,7 @@ def test_every_name_in_an_expression_exists_and_no_script_holds_one(manifest):
 
 
 def test_each_input_is_mapped_to_its_own_variable_and_documented():
-    manual = (REPOSITORY / "docs/action.md").read_text()
+    manual = (REPOSITORY / "docs/reference/action.md").read_text()
     for name in ACTION["inputs"].keys() - {"token"}:
         variable = f"HARDGATE_INPUT_{name.upper().replace('-', '_')}"
         assert STEPS["prepare"]["env"][variable].startswith(f"${{{{ inputs.{name} ")

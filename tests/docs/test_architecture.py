@@ -1,4 +1,4 @@
-"""The edits that docs/architecture.md shows, applied to a copy of the source."""
+"""The edits that the architecture page shows, applied to a copy of the source."""
 
 import re
 import shutil
@@ -10,7 +10,7 @@ import pytest
 
 from support.project import REPOSITORY, user_environment
 
-PAGE = (REPOSITORY / "docs/architecture.md").read_text("utf-8")
+PAGE = (REPOSITORY / "docs/reference/architecture.md").read_text("utf-8")
 SOURCE = REPOSITORY / "src/hardgate"
 SUITE = {"target": {"command": ["echo", "a b"]}, "cases": [{"id": "a", "expected": "a b"}]}
 

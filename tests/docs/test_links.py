@@ -30,7 +30,7 @@ def test_links_resolve(page):
 
 def test_the_readme_lists_every_page():
     listed = {target for _, target, _ in local_links(REPOSITORY / "README.md")}
-    assert sorted(map(page_name, set(REPOSITORY.glob("docs/*.md")) - listed)) == []
+    assert sorted(map(page_name, set(REPOSITORY.glob("docs/**/*.md")) - listed)) == []
 
 
 def test_missing_files_and_headings_are_noticed(project):

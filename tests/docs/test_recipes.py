@@ -11,7 +11,7 @@ from support.project import REPOSITORY, Project, user_environment
 
 
 def blocks(page):
-    text = (REPOSITORY / "docs" / page).read_text("utf-8")
+    text = (REPOSITORY / "docs/guides" / page).read_text("utf-8")
     return {block.title: block.text for block in titled_blocks(text)}
 
 

@@ -97,7 +97,7 @@ def test_a_plugin_that_cannot_be_used_is_refused(installed, processes, name, wor
 
 
 def test_the_manuals_plugin_gates_a_change(project):
-    page = (REPOSITORY / "docs/plugins.md").read_text(encoding="utf-8")
+    page = (REPOSITORY / "docs/guides/plugins.md").read_text(encoding="utf-8")
     files = dict(re.findall(r'```\w+ title="(.+?)"\n(.*?)```', page, re.DOTALL))
     declared = tomllib.loads(files.pop("hardgate-sql/pyproject.toml"))["project"]
     install(project, "hardgate_sql", declared["entry-points"])
