@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from support.servers import openai_reply
 
 API = """
@@ -94,6 +96,35 @@ def test_a_server_under_test_runs_on_each_side_and_an_unchecked_500_fails(projec
     outcome = project.check("--base", "main")
     assert each(outcome, "status") == {"version": "fail", "unchecked": "fail", "expected": "pass"}
     assert each(outcome, "change")["version"] == "regressed"
+
+
+@pytest.mark.parametrize(
+    ("program", "edited", "change"),
+    [
+        (["{{ root }}/evals/api.py"], "evals/prompt.txt", "regressed"),
+        (["{{ root }}/evals/api.py"], "src/wording.py", "regressed"),
+        (["-c", "{{ source('api.py') }}"], "evals/prompt.txt", "regressed"),
+        (["api.py"], "evals/prompt.txt", "same"),
+    ],
+    ids=["relative-file", "imported-module", "source", "a-fake-is-shared"],
+)
+def test_a_server_under_test_reads_its_own_sides_files(quick, program, edited, change):
+    answer = '(open("prompt.txt").read() + __import__("wording").END).encode()'
+    quick.write("evals/api.py", API.replace('b"VERSION"', answer))
+    quick.write("evals/prompt.txt", "good")
+    quick.write("src/wording.py", "END = ''")
+    env = {"PYTHONPATH": str(quick.root / "src")}
+    quick.write(
+        "evals/a.eval.yml",
+        {
+            "services": {"api": {"command": ["python", *program, "{{ port }}"], "env": env}},
+            "target": {"http": {"url": "{{ services.api.url }}/version"}},
+            "cases": [{"id": "version", "checks": [{"not_contains": "bad"}]}],
+        },
+    )
+    quick.commit()
+    quick.write(edited, "END = 'bad'")
+    assert each(quick.check("--base", "main"), "change") == {"version": change}
 
 
 def test_mocks_keep_parallel_cases_apart_and_their_ports_are_no_change(project):

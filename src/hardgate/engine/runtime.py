@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from hardgate.baseline.lacking import lacking
 from hardgate.baseline.own_code import NotOwnCodeError
-from hardgate.clients.environment import inherited
+from hardgate.clients.environment import inherited, overlaid
 from hardgate.clients.processes import Processes
 from hardgate.engine.calls import CallBuilder
 from hardgate.engine.grader import Grader
@@ -24,11 +24,11 @@ from hardgate.model.errors import InputError, ProgramError, diagnose
 from hardgate.model.observation import Call, Observation
 from hardgate.model.ports import Recording
 from hardgate.model.suite import Suite
-from hardgate.model.values import Json, digest
+from hardgate.model.values import Json, as_text, digest
 from hardgate.redaction.redact import Redaction, redact, with_last_lines
 from hardgate.targets.services import Services, open_services
 from hardgate.templates.compiler import compile_value
-from hardgate.templates.context import ROOT
+from hardgate.templates.context import ROOT, TrialContext
 
 T = TypeVar("T")
 
@@ -191,8 +191,10 @@ class Runtime:
         suite = calls.pairing.cases
 
         def render(value: Json, own: Mapping[str, Json]) -> Json:
-            scope = calls.context(None).scope(own, calls.vars)
-            return compile_value(value, suite.place("services")).render(scope)
+            context, template = calls.context(None), compile_value(value, suite.place("services"))
+            service = template.render(context.scope(own, calls.vars))
+            is_under_test = (template.names & {"root", "source"}) - calls.vars.keys()
+            return self._in_tree(service, calls, context) if is_under_test else service
 
         return open_services(
             suite.services,
@@ -201,6 +203,22 @@ class Runtime:
             env=calls.inherited,
             processes=self.processes,
         )
+
+    def _in_tree(self, service: Json, calls: CallBuilder, context: TrialContext) -> Json:
+        """The baseline's server must not read the candidate's prompts or import its modules."""
+        own_env = service.get("env") or {}
+        call = Call(
+            case_id="",
+            settings=service,
+            argv=tuple(map(as_text, service["command"])),
+            env=overlaid(calls.inherited, own_env),
+            cwd=calls.pairing.folder / as_text(service.get("cwd", "")),
+            root=calls.pairing.code,
+            fixtures=tuple(context.fixture_paths),
+        )
+        call = self._redirected(call)
+        env = {**own_env, **call.env}
+        return {**service, "command": call.argv, "cwd": str(call.cwd), "env": env}
 
 
 def _unpaid(tokens: int | None, cost: float | None) -> None:
