@@ -36,6 +36,9 @@ def test_an_install_works_away_from_the_checkout(tmp_path):
         assert Path(where.strip()).is_relative_to(programs.parent)
         run(programs / "hardgate", "init", "--fork-comments", cwd=elsewhere)
         assert (elsewhere / "evals/starter.eval.yml").is_file()
+    for language, said in (("en", "`--resume`"), ("zh", "运行被中断")):
+        words = ("explain", "needs_trials", "--language", language)
+        assert said in run(from_wheel / "hardgate", *words, cwd=tmp_path)
 
 
 @pytest.mark.parametrize(

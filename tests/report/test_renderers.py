@@ -228,7 +228,8 @@ def chinese_run(monkeypatch):
 
 def latin_words(text):
     identifiers = {"Hardgate", "regression_detected", "pass_rate", "pdf", "eval", "yml"}
-    return set(re.findall(r"[A-Za-z_]{3,}", text)) - identifiers
+    ours = r"hardgate explain|docs/reference/reason-codes\.zh\.md"
+    return set(re.findall(r"[A-Za-z_]{3,}", re.sub(ours, "", text))) - identifiers
 
 
 def test_the_terminal_is_chinese_and_its_columns_line_up(chinese_run):

@@ -15,7 +15,7 @@ from support.needs import lacking, wheels
 from support.project import REPOSITORY, Project, copy_parts
 
 ACTION = "example/hardgate@v0"
-_SHIPPED = ("action.yml", "fork-comment", "requirements", "scripts", "site", "src")
+_SHIPPED = ("action.yml", "docs", "fork-comment", "requirements", "scripts", "site", "src")
 _AFTERWARDS = {
     "if": "always()",
     "env": {"OUTPUTS": "${{ toJSON(steps.gate.outputs) }}"},

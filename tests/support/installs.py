@@ -12,7 +12,10 @@ from packaging.requirements import Requirement
 from support.project import REPOSITORY, Project, copy_parts, user_environment
 
 WITHOUT_EXTRAS = "action/site action/theme"
-_BUILT_FROM = ("pyproject.toml", "README.md", "LICENSE", ".gitignore", "src", "site", "fixtures")
+_BUILT_FROM = (
+    *("pyproject.toml", "README.md", "LICENSE", ".gitignore"),
+    *("src", "site", "fixtures", "docs"),
+)
 _OFFLINE = ("--quiet", "--no-index", "--no-deps", "--no-build-isolation")
 
 

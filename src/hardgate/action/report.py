@@ -21,11 +21,13 @@ from hardgate.github import repository as github
 from hardgate.github.api import Api, ApiError
 from hardgate.github.comment import BODY_BYTES, Comments
 from hardgate.github.inputs import language_errors, run_artifact
+from hardgate.github.own_files import own_file_url
 from hardgate.github.runner import SUMMARY_BYTES, add_summary, diagnostic_annotations
 from hardgate.messages import Keyword, Message
 from hardgate.model.errors import InputError, refuse
 from hardgate.model.values import field_at
 from hardgate.report.comment_frame import Artifact, Context, render_failure
+from hardgate.report.reason_page import page_path
 from hardgate.store.runs import open_run
 
 _COMMENT_ENTRIES = 5
@@ -56,6 +58,7 @@ def report(job: WorkflowJob) -> None:
         baseline=None if job.inputs.base else event.base_branch,
         links={str(label): url for label, url in addresses.items() if url},
         source_url=_source_url(event.commit),
+        codes_url=own_file_url(os.environ, page_path()),
         secrets_advice=github.missing_secrets_advice(os.environ),
         new_file_url=github.new_file_url(os.environ, source, branch),
         artifact=artifact if event.run_id else None,
@@ -105,6 +108,7 @@ def fork_comment(folder: Path) -> None:
         commit=run["head_sha"],
         links={str(Message("action.link.run")): f"{_repository_url()}/actions/runs/{run['id']}"},
         source_url=_source_url(run["head_sha"]),
+        codes_url=own_file_url(os.environ, page_path()),
         secrets_advice=Message("github.fork_secrets"),
         new_file_url=github.new_file_url(
             os.environ, field_at(run, "head_repository", "full_name"), run.get("head_branch")

@@ -55,7 +55,7 @@ def fresh_folder() -> Iterator[Path]:
         yield Path(os.path.realpath(name))
 
 
-def shipped(name: Literal["site", "fixtures"]) -> Path:
+def shipped(name: Literal["site", "fixtures", "docs"]) -> Path:
     """A folder that ships with the program: in a wheel's package, or at the top of a checkout."""
     package = Path(__file__).resolve().parents[1]
     packed = package / "_shipped" / name

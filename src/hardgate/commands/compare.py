@@ -18,6 +18,7 @@ from hardgate.model.report import Metric, Reason, ReasonCode, Report, SuiteBasel
 from hardgate.model.result import JUDGED, CaseReport
 from hardgate.model.values import Json, digest
 from hardgate.report.outputs import Finished
+from hardgate.report.reason_page import pointer
 from hardgate.report.runs_table import render_runs_table
 from hardgate.store.renames import CaseKey, paired, recorded_renames, renamed_cases, renamed_suites
 from hardgate.store.runs import Run, open_run
@@ -65,6 +66,8 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.json:
         verdict = "block" if reasons else "pass"
         show(decisions[-1], as_json=True, runs=rows, reasons=reasons, verdict=verdict)
+    elif reasons:
+        print_lines(["", pointer(reasons[0].code)])
     return 1 if reasons else 0
 
 

@@ -26,7 +26,7 @@ from hardgate.model.version import VERSION
 from hardgate.report.plain import plain
 
 COMMANDS = (
-    *("demo", "init", "check", "run", "accept", "update", "compare", "plan", "join"),
+    *("demo", "init", "check", "run", "explain", "accept", "update", "compare", "plan", "join"),
     *("site", "publish", "readme", "review", "audit", "shrink", "schema", "github"),
 )
 COULD_NOT_RUN, INTERRUPTED = 2, 130

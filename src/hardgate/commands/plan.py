@@ -24,6 +24,7 @@ from hardgate.model.policy import Requires
 from hardgate.model.report import Coverage, Reason
 from hardgate.model.suite import Case, Suite
 from hardgate.redaction.redact import Redaction, redact
+from hardgate.report.reason_page import pointer
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -76,6 +77,8 @@ def execute(arguments: argparse.Namespace) -> int:
         command = "check" if arguments.base else "run"
         would = Message(f"commands.plan.would.{command}", n=calls)
         print(Message("commands.plan.not_ready" if reasons else "commands.plan.ready", would=would))
+        if reasons:
+            print(pointer(reasons[0].code))
     return 1 if reasons else 0
 
 

@@ -39,6 +39,8 @@ class Cause(NamedTuple):
     """Why the records that were meant for it do not count."""
     acceptable: bool = False
     """A record can accept some of it."""
+    code: str = ""
+    """The code of the first reason behind it."""
 
 
 class CauseWords:

@@ -150,7 +150,8 @@ def following_from(
 
 def _with_records(cause: Cause, reasons: Sequence[Reason]) -> Cause:
     lapses = tuple(dict.fromkeys(reason.lapsed for reason in reasons if reason.lapsed))
-    return cause._replace(lapses=lapses, acceptable=any(reason.item for reason in reasons))
+    acceptable = any(reason.item for reason in reasons)
+    return cause._replace(lapses=lapses, acceptable=acceptable, code=reasons[0].code)
 
 
 def _merged(causes: Sequence[Cause]) -> list[Cause]:

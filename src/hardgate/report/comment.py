@@ -17,6 +17,7 @@ from hardgate.report.markdown import render_markdown
 from hardgate.report.markdown_text import (
     TEXT_CHARACTERS,
     code,
+    link,
     paragraph,
     paragraphs,
     place_link,
@@ -42,7 +43,7 @@ class Comment:
     """Finds a run's causes once, however often it is rendered."""
 
     def __init__(self, report: Report, cases: Sequence[CaseReport], context: Context) -> None:
-        self._report, self._cases, self._source_url = report, cases, context.source_url
+        self._report, self._cases, self._context = report, cases, context
         words = CauseWords(report, context.baseline)
         causes = Causes(report, cases, words)
         blocked = report.verdict == "block"
@@ -64,7 +65,8 @@ class Comment:
             self._cases,
             most=most,
             limit=room,
-            source_url=self._source_url,
+            source_url=self._context.source_url,
+            codes_url=self._context.codes_url,
             shown=self._tables,
         )
         return paragraphs(*self._lead, folded(details), self._foot)
@@ -74,9 +76,8 @@ def _blocked(causes: Sequence[Cause], context: Context) -> Iterator[Message | st
     said = set[Message]()
     for index, cause in enumerate(causes[:_MOST_CAUSES]):
         key = "comment.markdown.also" if index else "comment.markdown.blocked"
-        source = place_link(cause.place, context.source_url)
-        place = f" <sub>{source}</sub>" if cause.place.file else ""
-        yield f"{Message(key, cause=inert(cause.statement))}{place}"
+        small = " · ".join(_links(cause, context))
+        yield f"{Message(key, cause=inert(cause.statement))}{small and f' <sub>{small}</sub>'}"
         yield _bullets(cause.details)
         for lapse in [each for each in cause.lapses if each not in said][:_MOST_LAPSES]:
             said.add(lapse)
@@ -89,6 +90,13 @@ def _blocked(causes: Sequence[Cause], context: Context) -> Iterator[Message | st
             yield Message(key, remedy=inert(remedy), command=code(cause.rerun or ""))
     if causes[_MOST_CAUSES:]:
         yield Message("comment.markdown.more_causes", n=len(causes) - _MOST_CAUSES)
+
+
+def _links(cause: Cause, context: Context) -> Iterator[str]:
+    if cause.place.file:
+        yield place_link(cause.place, context.source_url)
+    if context.codes_url:
+        yield link(str(Message("explain.why")), f"{context.codes_url}#{cause.code}")
 
 
 def _passed(report: Report, cases: Sequence[CaseReport]) -> Iterator[Message | str]:

@@ -40,6 +40,8 @@ class Context:
     links: Mapping[str, str] = field(default_factory=dict)
     source_url: str | None = None
     """Where the repository's files can be read."""
+    codes_url: str | None = None
+    """The page that explains reason codes, in the copy of Hardgate that is running."""
     secrets_advice: Message | None = None
     """What to do where the run got none of the repository's secrets."""
     new_file_url: str | None = None

@@ -77,7 +77,7 @@ def sections(report: Report, cases: Sequence[CaseReport], most: int) -> Iterator
     for code, meaning in MEANINGS.items():
         if reasons := [reason for reason in blocking if reason.code == code]:
             title = Message("report.with_code", code=Keyword(code), text=meaning)
-            yield _reasons(report, cases, title, "bad", reasons, most)
+            yield _reasons(report, cases, title, "bad", reasons, most)._replace(code=code)
     lists = case_lists(report, cases, most)
     yield from (section for name, section in lists.items() if name in _BEFORE_METRICS)
     if advisories := [reason for suite in report.suites for reason in suite.advisories]:
@@ -129,6 +129,7 @@ def _reasons(
             place=Location(reason.file, reason.line),
             details=[*also, *acceptance, *filter(None, of_records), *details(next=step)],
             rerun=None if reason.record else reason.rerun,
+            code="" if tone == "bad" else reason.code,
         )
 
     return Section(

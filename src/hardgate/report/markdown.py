@@ -14,7 +14,9 @@ from hardgate.report.markdown_text import (
     paragraphs,
     prose,
     section_block,
+    with_links,
 )
+from hardgate.report.reason_page import pointer
 from hardgate.report.sections import Section, bounded
 
 
@@ -25,24 +27,29 @@ def render_markdown(
     limit: int | None = None,
     most: int = 200,
     source_url: str | None = None,
+    codes_url: str | None = None,
     shown: Sequence[Section] = (),
 ) -> str:
     """`most` bounds each list, and `limit` the bytes of the whole, which loses whole rows.
 
-    `source_url` is where the repository's files can be read. Sections that were `shown` already
-    are left out.
+    `source_url` is where the repository's files can be read, and `codes_url` is the page that
+    explains reason codes. Sections that were `shown` already are left out.
     """
     title = Message(f"report.markdown_verdict.{report.verdict}")
     if report.label:
         label = prose(clip(report.label, NAME_CHARACTERS))
         title = Message("report.with_label", title=title, label=label)
-    head = [f"## {title}", paragraph(str(layout.headline(report, cases)))]
+    codes = list(dict.fromkeys(reason.code for reason in report.reasons))
+    headline = paragraph(str(layout.headline(report, cases)))
+    head = [f"## {title}", with_links(headline, codes, codes_url)]
     notes = (prose(bounded(note, TEXT_CHARACTERS)) for note in layout.footer(report))
-    foot = f"<sub>{'<br>'.join(notes)}</sub>"
+    foot = [f"<sub>{'<br>'.join(notes)}</sub>"]
+    if codes and not codes_url:
+        foot.append(prose(str(pointer(codes[0]))))
     while True:
         sections = (each for each in layout.sections(report, cases, most) if each not in shown)
-        body = [section_block(each, source_url) for each in sections]
-        text = paragraphs(*head, *body, foot)
+        body = [section_block(each, source_url, codes_url) for each in sections]
+        text = paragraphs(*head, *body, *foot)
         if limit is None or len(text.encode()) <= limit:
             return text
         if most == 1:

@@ -4,7 +4,7 @@ The Action reports a failed install with it, so it needs no package.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from urllib.parse import quote
 
@@ -72,14 +72,23 @@ def link(label: str, url: str) -> str:
     return f"[{label}]({quote(url, safe=':/?#=&%@+,;', errors='replace')})"
 
 
+def with_links(markdown: str, codes: Iterable[str], codes_url: str | None) -> str:
+    """Links the first use of each reason code, which must come before any of the users' text."""
+    for name in filter(None, codes) if codes_url else ():
+        markdown = markdown.replace(name, link(name, f"{codes_url}#{name}"), 1)
+    return markdown
+
+
 def paragraphs(*blocks: Message | str) -> str:
     return "\n\n".join(str(block).strip() for block in blocks if block) + "\n"
 
 
-def section_block(section: Section, source_url: str | None = None) -> str:
+def section_block(
+    section: Section, source_url: str | None = None, codes_url: str | None = None
+) -> str:
     blocks = [
         paragraph(bounded(section.lead, TEXT_CHARACTERS)),
-        "\n".join(_entry(entry, source_url) for entry in section.entries),
+        "\n".join(_entry(entry, source_url, codes_url) for entry in section.entries),
         omitted_note(section.omitted),
     ]
     for table in section.tables:
@@ -87,17 +96,17 @@ def section_block(section: Section, source_url: str | None = None) -> str:
     blocks += [paragraph(bounded(note, TEXT_CHARACTERS)) for note in section.footnotes]
     title = bounded(section.title, NAME_CHARACTERS)
     if not section.folded:
-        return paragraphs(f"### {prose(title)}", *blocks)
+        return paragraphs(f"### {with_links(prose(title), [section.code], codes_url)}", *blocks)
     # Markdown is not read inside this tag, so a title that is not inert goes in as code.
     summary = tagless(title) if prose(title) == title else f"<code>{tagless(title)}</code>"
     return paragraphs(f"<details><summary>{summary}</summary>", *blocks, "</details>")
 
 
-def _entry(entry: Entry, source_url: str | None) -> str:
+def _entry(entry: Entry, source_url: str | None, codes_url: str | None) -> str:
     name = code(clip(entry.name, NAME_CHARACTERS)).strip()
     parts = [
         f"**{name}**" if name else "",
-        paragraph(bounded(entry.text, TEXT_CHARACTERS)),
+        with_links(paragraph(bounded(entry.text, TEXT_CHARACTERS)), [entry.code], codes_url),
         f"({place_link(entry.place, source_url)})" if entry.place.file else "",
     ]
     lines = [" ".join(filter(None, parts))]

@@ -22,6 +22,8 @@ class Entry(NamedTuple):
     place: Location = NOWHERE
     details: Sequence[Message] = ()
     rerun: str | None = None
+    code: str = ""
+    """The reason code that its text starts with."""
 
 
 class Table(NamedTuple):
@@ -46,6 +48,8 @@ class Section(NamedTuple):
     """A hurried reader can skip it."""
     unchanged: bool = False
     """It says nothing of this change, so it is left out where it cannot be folded."""
+    code: str = ""
+    """The reason code that its title starts with."""
 
 
 def table(

@@ -12,6 +12,7 @@ from hardgate.model.result import CaseReport
 from hardgate.model.values import clip
 from hardgate.report import layout
 from hardgate.report.plain import plain
+from hardgate.report.reason_page import pointer
 from hardgate.report.sections import Entry, Section, Table, Text, bounded, omitted_note
 from hardgate.report.ways_forward import can_accept_from, commands, without_command
 
@@ -45,6 +46,8 @@ def render_terminal(
     if len(lines) > _SCREEN_LINES:
         # The first line has scrolled away by now.
         lines += ["", *verdict]
+    if report.reasons:
+        lines += ["", *page.prose(pointer(report.reasons[0].code), style="faint")]
     return "\n".join(lines) + "\n"
 
 
