@@ -16,8 +16,7 @@ def blocks(page):
 
 
 FIX = ("== 3", "== 2")
-CODE = "sum = sum\nround = round\n"
-BREAKS, MENDS = ("= sum", "= max"), ("= round", "= lambda n: int(n + 0.5)")
+BREAKS, MENDS = ("sum(", "max("), ("round(price)", "int(price + 0.5)")
 MANY = "".join(f"def test_{number}(): assert {number + 1}\n" for number in range(20))
 
 
@@ -35,7 +34,7 @@ MANY = "".join(f"def test_{number}(): assert {number + 1}\n" for number in range
 )
 def test_the_junit_recipe_judges_each_test(quick, edits, added, reasons):
     recipe = blocks("existing-tests.md")
-    code, tests = CODE, "from shop import round, sum\n" + recipe["test_shop.py"] + MANY
+    code, tests = recipe["shop.py"], recipe["test_shop.py"] + MANY
     quick.write("shop.py", code)
     quick.write("shop.eval.yml", recipe["shop.eval.yml"])
     quick.write(".gitignore", "junit.xml")
@@ -51,6 +50,7 @@ def test_the_junit_recipe_judges_each_test(quick, edits, added, reasons):
 def test_the_junit_recipe_blocks_a_known_miss_that_was_fixed_and_breaks_again(quick):
     recipe = blocks("existing-tests.md")
     quick.write("shop.eval.yml", recipe["shop.eval.yml"])
+    quick.write("shop.py", recipe["shop.py"])
     quick.write("test_shop.py", recipe["test_shop.py"].replace(*FIX))
     quick.commit()
     quick.write("test_shop.py", recipe["test_shop.py"])
@@ -60,6 +60,7 @@ def test_the_junit_recipe_blocks_a_known_miss_that_was_fixed_and_breaks_again(qu
 def test_listing_a_test_that_already_fails_needs_no_record(quick):
     recipe = blocks("existing-tests.md")
     quick.write("shop.eval.yml", recipe["shop.eval.yml"].partition("overrides")[0])
+    quick.write("shop.py", recipe["shop.py"])
     quick.write("test_shop.py", recipe["test_shop.py"])
     quick.commit()
     quick.write("shop.eval.yml", recipe["shop.eval.yml"])
