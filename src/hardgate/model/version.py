@@ -2,5 +2,5 @@
 
 VERSION = "0.2.0"
 FORMAT = 1
-GRADING = 2
+GRADING = 3
 """It rises whenever the same suite and code could get another result than before."""
