@@ -72,6 +72,7 @@ nav:
       - Limits of protection: concepts/protection.md
   - Reference:
       - Reason codes: reference/reason-codes.md
+      - 原因代码: reference/reason-codes.zh.md
       - Suites: reference/suites.md
       - Case files: reference/case-files.md
       - Targets: reference/targets.md
