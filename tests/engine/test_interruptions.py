@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from hardgate.model.version import VERSION
 from support.confined import end_all, is_alive, outcome_of, started, wait_until
 
 # With the file `hold-SIDE`, the third case starts a child and a daemon, and waits.
@@ -122,6 +123,11 @@ def test_only_the_same_code_goes_on(scene):
     project.commit()
     assert "another commit" in refusal()
     project.git("reset", "-q", "--hard", "HEAD~")
+    journal = project.root / "out/unfinished.jsonl"
+    written = journal.read_text()
+    journal.write_text(written.replace(f'"{VERSION}"', '"0.0.1"', 1))
+    assert "another version of Hardgate" in refusal()
+    journal.write_text(written)
     assert project.run("--resume", "out").code == 0
 
 

@@ -71,6 +71,7 @@ def _state(loaded: Loaded) -> dict[str, Json]:
     draft = loaded.draft
     suites = [(suite.name, suite.version, suite.target.settings) for suite, _ in loaded.suites]
     return {
+        "version": [draft.version, draft.grading],
         "commit": draft.candidate.commit,
         "baseline": draft.baseline and draft.baseline.commit,
         "suites": digest(suites),
