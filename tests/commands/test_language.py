@@ -147,5 +147,5 @@ def test_a_blocked_change_is_explained_without_english(quick):
 def test_a_remedy_quotes_the_keys_description_only_in_its_own_language(quick):
     quick.suite(trials="many", cases=[{"say": "a", "expected": "a"}])
     [english], [chinese] = quick.run().errors, quick.run(env=CHINESE).errors
-    assert "How often to run each case" in english["remedy"]
+    assert "How many times to run each case" in english["remedy"]
     assert not re.search("[a-z]", chinese["remedy"])

@@ -30,20 +30,34 @@ from hardgate.model.values import Json, as_text, digest, type_name
 class Modifiers(Spec, frozen=True):
     """The keys of a check beside its predicate."""
 
-    at: Annotated[str, key("The subject. By default, `output`.")] = ""
+    at: Annotated[str, key("The subject to check. Default: `output`.")] = ""
     extract: Annotated[
-        Text, key("A regular expression. The check reads the first group of its last match.")
+        Text,
+        key(
+            "A regular expression. The check reads the first group of the last match, or the "
+            "whole match if there is no group."
+        ),
     ] = ""
     gate: Annotated[
-        Text | bool, key("Makes it a hard gate of this name. `true` names it after the check.")
+        Text | bool,
+        key("Makes the check a hard gate with this name. `true` uses the check's name."),
     ] = False
-    dimension: Annotated[Label, key("The dimension that it scores in. By default, the first.")] = ""
-    weight: Annotated[Amount, key("Its share of that dimension; 1.")] = 1
-    layer: Annotated[Label, key("A free label, summed up in the report.")] = ""
-    name: Annotated[Label, key("What reports call it.")] = ""
-    ignore_case: Annotated[bool, key("Compare text whatever its case.")] = False
+    dimension: Annotated[
+        Label,
+        key("Which of the suite's `dimensions` the check counts towards. Default: the first."),
+    ] = ""
+    weight: Annotated[Amount, key("The check's weight within its dimension. Default: 1.")] = 1
+    layer: Annotated[
+        Label, key("The part of the system that the check tests. Default: the case's `layer`.")
+    ] = ""
+    name: Annotated[Label, key("The check's name in reports.")] = ""
+    ignore_case: Annotated[bool, key("Compares text case-insensitively.")] = False
     when: Annotated[
-        Any, key("A check, or a template. The check applies only where this holds.")
+        Any,
+        key(
+            "A condition, given as another check or a template. The check is skipped if the "
+            "condition is false."
+        ),
     ] = True
 
 

@@ -132,80 +132,94 @@ def _json(subject: Subject, wanted: Json, _: bool) -> bool:
 
 
 _NEGATABLE = {
-    "equals": Predicate("It is this value.", Any, comparing.equals),
+    "equals": Predicate("Equals this value.", Any, comparing.equals),
     "has_fields": Predicate(
-        "It is a mapping with at least these fields, at any depth.",
+        "Is a mapping with these fields. It and its nested mappings may have other fields too.",
         _Fields,
         _has_fields,
     ),
     "contains": Predicate(
-        "Text holds this text, a list this item, or a mapping this key.", _Item, comparing.contains
+        "Contains this substring, list item or mapping key.", _Item, comparing.contains
     ),
-    "contains_any": Predicate("It contains one of these.", _Items, partial(_contains, any)),
+    "contains_any": Predicate("Contains at least one of these.", _Items, partial(_contains, any)),
     "matches": Predicate(
-        "This regular expression is found in it, or in an item of a list.", Label, _matches
+        "Contains a match for this regular expression. On a list, any item may match.",
+        Label,
+        _matches,
     ),
-    "one_of": Predicate("It equals one of these.", _Values, _one_of),
+    "one_of": Predicate("Equals one of these values.", _Values, _one_of),
 }
 
 PREDICATES: dict[str, Predicate] = {
     **_NEGATABLE,
     **{
-        f"not_{name}": positive._replace(meaning=f"The opposite of `{name}`.", negated=True)
+        f"not_{name}": positive._replace(meaning=f"Negates `{name}`.", negated=True)
         for name, positive in _NEGATABLE.items()
     },
-    "contains_all": Predicate("It contains each of these.", _Items, partial(_contains, all)),
+    "contains_all": Predicate("Contains all of these.", _Items, partial(_contains, all)),
     "in_order": Predicate(
-        "It contains these in this order, gaps allowed.", _Items, comparing.in_order
+        "Contains these in this order, with gaps allowed.", _Items, comparing.in_order
     ),
     "same_items": Predicate(
-        "It is a list of just these items, in any order.", Sequence[Any], multisets.same_items
+        "Is a list of exactly these items, in any order.", Sequence[Any], multisets.same_items
     ),
     "starts_with": Predicate(
-        "Its text starts so.", Label, partial(comparing.has_affix, at_end=False)
+        "Starts with this text.", Label, partial(comparing.has_affix, at_end=False)
     ),
-    "ends_with": Predicate("Its text ends so.", Label, partial(comparing.has_affix, at_end=True)),
-    "min": Predicate("It is a number, at least this.", Number, _numeric(lambda a, b: a >= b)),
-    "max": Predicate("It is a number, at most this.", Number, _numeric(lambda a, b: a <= b)),
+    "ends_with": Predicate(
+        "Ends with this text.", Label, partial(comparing.has_affix, at_end=True)
+    ),
+    "min": Predicate(
+        "Is a number greater than or equal to this.", Number, _numeric(lambda a, b: a >= b)
+    ),
+    "max": Predicate(
+        "Is a number less than or equal to this.", Number, _numeric(lambda a, b: a <= b)
+    ),
     "close_to": Predicate(
-        "It is a number near `N` (to 0.000001), `[N, tolerance]` or `{value, tolerance}`.",
+        "Is a number within 0.000001 of `N`. Use `[N, tolerance]` or `{value, tolerance}` "
+        "for another tolerance.",
         Number | Annotated[Sequence[Number], Meta(min_length=2, max_length=2)] | Near,
         _numeric(_close_to),
     ),
     "length": Predicate(
-        "It has `N`, or `{min, max}`, characters, items or keys.",
+        "Has `N` characters, items or keys. Use `{min, max}` for a range.",
         Count | Annotated[Lengths, Meta(extra_json_schema={"minProperties": 1})],
         _length,
     ),
     "type": Predicate(
-        f"It has this JSON type, or one of a list: {', '.join(get_args(TypeName))}.",
+        f"Has this JSON type, or one in this list. The types are {', '.join(get_args(TypeName))}.",
         TypeName | None | Annotated[Sequence[TypeName | None], _FILLED],
         _type,
     ),
-    "exists": Predicate("It is there (`true`), or is not (`false`).", bool, _exists),
-    "json": Predicate("It is exactly one JSON document (`true`), or is not.", bool, _json),
+    "exists": Predicate("Is present (`true`) or absent (`false`).", bool, _exists),
+    "json": Predicate("Is exactly one JSON document (`true`), or is not (`false`).", bool, _json),
     "schema": Predicate(
-        "It fits this JSON Schema, given in place or as a file's path.",
+        "Is valid under this JSON Schema, given inline or as a file path.",
         _Fields | Text,
         lambda subject, schema, _: violation(schema, subject.data) is None,
     ),
     "each": Predicate(
-        "It is a list, not empty, and this check holds for each item, which `$` then reads.",
+        "Is a non-empty list whose items all pass this check. Inside the check, `$` is the item.",
         _Check | _Checks,
     ),
-    "any_of": Predicate("One of these checks holds.", _Checks),
-    "all_of": Predicate("All of these checks hold.", _Checks),
+    "any_of": Predicate("Passes at least one of these checks.", _Checks),
+    "all_of": Predicate("Passes all of these checks.", _Checks),
     "script": Predicate(
-        'This program, given the case and observation as JSON, answers `{"pass": true}`.',
+        "Passes this command, which reads the case and output as JSON on stdin and prints "
+        '`{"pass": true}`.',
         _Values,
     ),
-    "rubric": Predicate("The suite's `judge` says yes to this criterion.", Label),
-    "not_rubric": Predicate("The suite's `judge` says no to this criterion.", Label),
+    "rubric": Predicate("Meets this criterion, according to the suite's `judge`.", Label),
+    "not_rubric": Predicate(
+        "Does not meet this criterion, according to the suite's `judge`.", Label
+    ),
     "similar": Predicate(
-        "Its edit-distance similarity `to` a text is at least `min`, from 0 to 1.",
+        "Is close to a text by edit distance. Give `{to: TEXT, min: N}`, with `N` from 0 to 1.",
         Similarity,
     ),
-    "manual": Predicate("A person has confirmed this with `hardgate review`.", Label),
+    "manual": Predicate(
+        "Meets this criterion, according to a person who ran `hardgate review`.", Label
+    ),
 }
 
 YIELD_TO_PLUGINS = frozenset({"same_items"})

@@ -181,10 +181,14 @@ class SubjectKind(NamedTuple):
 
 
 SUBJECTS: dict[str, SubjectKind] = {
-    "output": SubjectKind("The answer: a command's stdout, an agent's final message.", _output),
+    "output": SubjectKind(
+        "The target's answer, such as a command's stdout, a response body or an agent's "
+        "final message.",
+        _output,
+    ),
     TURNS: SubjectKind(
-        "The answers of a conversation. `turns[0]` is the first, and `turns[0].SUBJECT` reads a "
-        "subject of that turn.",
+        "The list of answers in a conversation. `turns[0]` is the first, and "
+        "`turns[0].SUBJECT` reads a subject of that turn.",
         _answers,
     ),
     "stdout": SubjectKind("Standard output.", lambda seen: Subject(seen.stdout, "stream")),
@@ -192,47 +196,67 @@ SUBJECTS: dict[str, SubjectKind] = {
     "exit_code": SubjectKind("The exit code.", lambda seen: _present(seen.exit_code)),
     "last_line": SubjectKind("The output's last non-empty line.", lambda s: _last_line(s.text)),
     LAST_NUMBER: SubjectKind(
-        "The last number in the output: `$70,000.` is 70000.", lambda seen: number_in(seen.text)
+        "The last number in the output. For example, `$70,000.` is read as 70000.",
+        lambda seen: number_in(seen.text),
     ),
     "duration": SubjectKind(
-        "Seconds taken.", lambda seen: _present(seen.duration if seen.timed else None)
+        "The target's running time, in seconds.",
+        lambda seen: _present(seen.duration if seen.timed else None),
     ),
-    "first_token": SubjectKind("Seconds until a streamed answer began.", _first_token),
+    "first_token": SubjectKind(
+        "Seconds until the first text of a streamed answer arrived.", _first_token
+    ),
     "files": SubjectKind(
-        "The paths of all files in `tmp`.", lambda seen: _present(seen.files, "paths")
+        "The paths of all files in the trial's `tmp` directory.",
+        lambda seen: _present(seen.files, "paths"),
     ),
     "files.changed": SubjectKind(
-        "Files in `tmp` that were made, changed or removed.",
+        "The paths of files in `tmp` that the target created, changed or deleted.",
         lambda seen: _present(seen.changed_files, "paths"),
     ),
     "status": SubjectKind("The HTTP status.", lambda seen: _present(seen.status)),
-    "tokens": SubjectKind("Tokens used.", lambda seen: _present(seen.tokens)),
-    "cost": SubjectKind("Cost, by your prices.", lambda seen: _present(seen.cost)),
+    "tokens": SubjectKind("The number of tokens used.", lambda seen: _present(seen.tokens)),
+    "cost": SubjectKind(
+        "The cost, calculated from `prices` or reported by the target.",
+        lambda seen: _present(seen.cost),
+    ),
     "requests": SubjectKind(
-        "What the mocks were asked.", lambda seen: _present(seen.requests, "requests")
+        "The HTTP requests that the mock services received.",
+        lambda seen: _present(seen.requests, "requests"),
     ),
     "refused": SubjectKind("Whether the provider marked the reply as a refusal.", _refused),
     "trace.tools": SubjectKind(
         "Tool calls, each with `name` and `arguments`.", lambda seen: _tools(_trace(seen))
     ),
     "trace.refused": SubjectKind(
-        "Tool calls that were not allowed to run.", lambda seen: _tools(_trace(seen).refused)
+        "Tool calls that the agent attempted but was not allowed to run.",
+        lambda seen: _tools(_trace(seen).refused),
     ),
     "trace.commands": SubjectKind(
-        "Shell commands.", lambda seen: _present(_trace(seen).commands, "commands")
+        "The shell commands that the agent ran.",
+        lambda seen: _present(_trace(seen).commands, "commands"),
     ),
-    "trace.reads": SubjectKind("Files read.", lambda seen: _present(_trace(seen).reads, "paths")),
+    "trace.reads": SubjectKind(
+        "The paths of the files that the agent read.",
+        lambda seen: _present(_trace(seen).reads, "paths"),
+    ),
     "trace.skills": SubjectKind(
-        "Skills used.", lambda seen: _present(_trace(seen).skills, "skills")
+        "The names of the skills that the agent used.",
+        lambda seen: _present(_trace(seen).skills, "skills"),
     ),
     "fired": SubjectKind(
-        "Whether the agent used the case's own skill.", lambda seen: _present(seen.fired)
+        "Whether the agent used the skill that the case belongs to.",
+        lambda seen: _present(seen.fired),
     ),
-    "artifact.text": SubjectKind("The frozen answer, untrimmed.", _of_artifact("text")),
-    "artifact.name": SubjectKind("What `artifact.name` captured.", _of_artifact("name")),
-    "artifact.file": SubjectKind("The frozen file's name.", _of_artifact("file")),
+    "artifact.text": SubjectKind(
+        "The answer that the suite's `artifact` saved, untrimmed.", _of_artifact("text")
+    ),
+    "artifact.name": SubjectKind(
+        "The text that the suite's `artifact.name` pattern captured.", _of_artifact("name")
+    ),
+    "artifact.file": SubjectKind("The name of the saved artifact's file.", _of_artifact("file")),
     **{
-        f"verify.{name}": SubjectKind(f"The `{name}` of `verify`.", _of_verify(name))
+        f"verify.{name}": SubjectKind(f"The `verify` command's `{name}`.", _of_verify(name))
         for name in ("stdout", "stderr", "last_line", "exit_code")
     },
 }

@@ -44,28 +44,54 @@ def _one_of(*keys: str) -> Meta:
 class TargetSpec(Spec, frozen=True, kw_only=True):
     """The keys that every kind of target takes."""
 
-    setup: Annotated[Commands, key("Commands to run first, in each tree under test.")] = ()
-    env: Annotated[Env, key("Variables to set. `null` unsets one.")] = {}
+    setup: Annotated[
+        Commands,
+        key(
+            "Commands that install or build the code. They run for both the baseline and the "
+            "candidate."
+        ),
+    ] = ()
+    env: Annotated[Env, key("Environment variables to set. `null` unsets a variable.")] = {}
     pass_env: Annotated[
-        Sequence[Text], key("Names or globs of variables to inherit. Values are masked.")
+        Sequence[Text],
+        key("Names or globs of extra environment variables to inherit. Their values are redacted."),
     ] = ()
-    cwd: Annotated[Text, key("The folder to run in. By default, the suite file's.")] = ""
+    cwd: Annotated[
+        Text,
+        key("The working directory. Default: the suite file's directory, or `tmp` for an `agent`."),
+    ] = ""
     copy: Annotated[
-        Sequence[Text], key("Globs of files to copy from the tree under test into `tmp`.")
+        Sequence[Text],
+        key("Globs of files to copy from the code under test into the trial's `tmp` directory."),
     ] = ()
-    timeout: Annotated[Seconds | str, key("Seconds for one trial or turn; 60.")] = ""
+    timeout: Annotated[
+        Seconds | str,
+        key(
+            "Seconds allowed for one trial or conversation turn. Default: 60, or 600 for an "
+            "`agent` and 1,800 for a `recorded` command."
+        ),
+    ] = ""
     max_output: Annotated[
-        Positive, Meta(le=1024 * MEGABYTE), key("Bytes that each stream may hold; 10 MB.")
+        Positive,
+        Meta(le=1024 * MEGABYTE),
+        key("The maximum bytes in each output stream. Default: 10 MiB, or 100 MiB for an `agent`."),
     ] = 0
-    jobs: Annotated[Positive, key("The most trials at once, whatever `-j` says.")] = 0
+    jobs: Annotated[
+        Positive, key("The maximum number of concurrent trials, even if `-j` is higher.")
+    ] = 0
 
 
 Turns = Annotated[
     Sequence[Any] | Text,
     example('turns: "{{ messages }}"'),
-    key("User messages to send one after another. Templates then read `turn` and `history`."),
+    key(
+        "The user messages of a conversation, in order. Templates can then read `turn` and "
+        "`history`."
+    ),
 ]
-HistoryAt = Annotated[Text, key("With `turns`, the JSONPath of what `history` keeps of an answer.")]
+HistoryAt = Annotated[
+    Text, key("With `turns`, a JSONPath to the part of each answer to put in `history`.")
+]
 
 
 class Prices(Spec, frozen=True):
@@ -207,27 +233,46 @@ SWITCH, VERSION, CASES = Ruling.MAY_SWITCH_OFF, Digest.VERSION, Digest.CASES
 
 class CaseSpec(Spec, frozen=True, kw_only=True, forbid_unknown_fields=False):
     id: Annotated[
-        Label | bool, key("Its identity across commits. By default, a digest of its inputs.", FREE)
+        Label | bool,
+        key("Identifies the case across commits. Default: a hash of its inputs.", FREE),
     ] = ""
-    category: Annotated[Word, key("Its row in the report's table.", OWN, VERSION)] = ""
-    scenario: Annotated[Word, key("What it covers, for `requires.scenarios`.", OWN, VERSION)] = ""
-    tags: Annotated[Labels, key("Labels for `--tag`.", OWN, VERSION)] = ()
+    category: Annotated[
+        Word, key("A group name, used in reports and by `per: category` thresholds.", OWN, VERSION)
+    ] = ""
+    scenario: Annotated[
+        Word, key("The scenario that the case covers, for `requires.scenarios`.", OWN, VERSION)
+    ] = ""
+    tags: Annotated[Labels, key("Labels for selecting cases with `--tag`.", OWN, VERSION)] = ()
     layer: Annotated[
-        Label, key("The part of the system that it tests; the default for its checks.", OWN, CASES)
+        Label,
+        key(
+            "The part of the system that the case tests. Its checks inherit this layer.", OWN, CASES
+        ),
     ] = ""
-    note: Annotated[Any, key("Prose.", FREE)] = ""
+    note: Annotated[Any, key("A free-form comment.", FREE)] = ""
     gate: Annotated[
         Text | bool,
-        key("Makes the whole case a hard gate. `true` names it after the case.", OWN, CASES),
+        key(
+            "Makes the whole case a hard gate with this name. `true` uses the case's id as the "
+            "name.",
+            OWN,
+            CASES,
+        ),
     ] = False
     skip: Annotated[
         bool | str,
-        key("`true`, or the reason.", SWITCH, CASES, rerun=True, effect=Message("ratchet.skipped")),
+        key(
+            "Skips the case. Give `true` or a reason.",
+            SWITCH,
+            CASES,
+            rerun=True,
+            effect=Message("ratchet.skipped"),
+        ),
     ] = False
     on_demand: Annotated[
         bool,
         key(
-            "Runs only when a filter, or the path of its suite, names it.",
+            "Runs the case only if you name its suite's file or select it with a filter.",
             SWITCH,
             VERSION,
             rerun=True,
@@ -237,7 +282,7 @@ class CaseSpec(Spec, frozen=True, kw_only=True, forbid_unknown_fields=False):
     known_miss: Annotated[
         Text | KnownMissSpec | Literal[False],
         key(
-            "Why it is known to fail: a reason, or `{reason, plan}`.",
+            "Marks the case as an expected failure. Give a reason, or `{reason, plan}`.",
             SWITCH,
             VERSION,
             effect=Message("ratchet.known_miss"),
@@ -245,56 +290,80 @@ class CaseSpec(Spec, frozen=True, kw_only=True, forbid_unknown_fields=False):
     ] = False
     use: Annotated[
         Labels,
-        key("Presets to pull in. Later ones win; `env` merges and `checks` append.", ELSEWHERE),
+        key(
+            "The `presets` to apply. Later values win, but `env` is merged and `checks` are "
+            "appended.",
+            ELSEWHERE,
+        ),
     ] = ()
     args: Annotated[
-        Sequence[Any] | Word, key("Appended to the command.", FIXED, CASES, is_input=True)
+        Sequence[Any] | Word,
+        key("Arguments to append to the target's command.", FIXED, CASES, is_input=True),
     ] = ()
     env: Annotated[
-        Env, key("Variables to set, over the target's.", FIXED, CASES, is_input=True)
+        Env,
+        key("Environment variables that override the target's `env`.", FIXED, CASES, is_input=True),
     ] = {}
     stdin: Annotated[
         Any,
         key(
-            "Standard input, in place of the target's. Not a template.", FIXED, CASES, is_input=True
+            "Standard input that replaces the target's `stdin`. It is not a template.",
+            FIXED,
+            CASES,
+            is_input=True,
         ),
     ] = None
     files: Annotated[
         Mapping[str, Any],
         key(
-            "Files to put in `tmp`, from path to content. Not templates.",
+            "Files to create in the trial's `tmp` directory, as `{PATH: CONTENT}`. They are "
+            "not templates.",
             FIXED,
             CASES,
             is_input=True,
         ),
     ] = {}
-    checks: Annotated[Checks, key("Its own checks, after the suite's.", OWN, CASES)] = ()
+    checks: Annotated[
+        Checks, key("Checks for this case, in addition to the suite's `checks`.", OWN, CASES)
+    ] = ()
     verify: Annotated[
         VerifySpec | UnsetType,
-        key("Replaces the suite's `verify`.", Ruling.MAY_ADD, CASES, rerun=True),
+        key("Replaces the suite's `verify` for this case.", Ruling.MAY_ADD, CASES, rerun=True),
     ] = UNSET
     expected: Annotated[
         Any,
         key(
-            "A mapping: fields of the JSON output. Else the whole trimmed output.", ELSEWHERE, CASES
+            "The expected output. A mapping lists required fields of the JSON output. A list "
+            "must equal the JSON output. Other values must equal the trimmed text.",
+            ELSEWHERE,
+            CASES,
         ),
     ] = UNSET
     forbidden_claims: Annotated[
-        Labels, key("Phrases that it must not say; a hard gate.", ELSEWHERE, CASES)
+        Labels,
+        key("Phrases that the output must not contain. This is a hard gate.", ELSEWHERE, CASES),
     ] = ()
 
 
 class SuiteSpec(Spec, frozen=True, kw_only=True):
-    schema: Annotated[Text, key("For editors.", FREE)] = field(default="", name="$schema")
+    schema: Annotated[
+        Text, key("The path or URL of the JSON Schema, for editors. Hardgate ignores it.", FREE)
+    ] = field(default="", name="$schema")
     name: Annotated[
-        Label, key("Its identity across commits. By default, the file's stem.", FREE)
+        Label,
+        key(
+            "Identifies the suite across commits. Default: the file name without `.eval.yml`.", FREE
+        ),
     ] = ""
-    description: Annotated[str, key("Prose.", FREE)] = ""
-    limitations: Annotated[Sequence[Text] | Text, key("What its figures do not show.", FREE)] = ()
+    description: Annotated[str, key("A description of the suite, shown in reports.", FREE)] = ""
+    limitations: Annotated[
+        Sequence[Text] | Text,
+        key("Caveats about what the suite does not measure, shown in reports.", FREE),
+    ] = ()
     vars: Annotated[
         Mapping[str, Any],
         key(
-            "Defaults for every case. A `null` must come from `--var`.",
+            "Default fields for every case. A `null` value must be supplied with `--var`.",
             ELSEWHERE,
             VERSION,
             is_input=True,
@@ -302,7 +371,7 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
     ] = {}
     matrix: Annotated[
         Matrix,
-        key("Lists of values for vars. Each combination runs as a suite of its own.", ELSEWHERE),
+        key("Lists of values for vars. Each combination runs as a separate suite.", ELSEWHERE),
     ] = {}
     target: Annotated[
         Mapping[str, Any],
@@ -312,52 +381,85 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
     skills: Annotated[
         Sequence[Text] | Text,
         example("skills: skills/*"),
-        key("Globs of the folders that hold a `SKILL.md`. Their evals become cases.", ELSEWHERE),
+        key(
+            "Globs of directories that contain a `SKILL.md`. The skills' evals become cases.",
+            ELSEWHERE,
+        ),
     ] = ()
     control: Annotated[
-        bool, key("Also run each task of a skill without the skill, for `lift`.", FREE, VERSION)
+        bool,
+        key("Also runs each skill's tasks without the skill, to measure `lift`.", FREE, VERSION),
     ] = False
     services: Annotated[
         Mapping[str, Annotated[ServiceSpec, _one_of("command", "routes")]],
         key(
-            "Programs or mock back ends to start first, by name.",
+            "Named programs or mock back ends that the target can call.",
             Ruling.MAY_ADD,
             CASES,
             is_input=True,
         ),
     ] = {}
     conditions: Annotated[
-        Mapping[str, Any], key("What must be equal for runs to compare: model, tool...", ELSEWHERE)
+        Mapping[str, Any],
+        key(
+            "Named values, such as the model, that must match for two runs to be comparable.",
+            ELSEWHERE,
+        ),
     ] = {}
     vary: Annotated[
-        Labels, key("The conditions that may differ, or `judge`.", Ruling.MAY_SHRINK, VERSION)
+        Labels,
+        key(
+            "The names of `conditions` that may differ between compared runs. `judge` is also "
+            "accepted.",
+            Ruling.MAY_SHRINK,
+            VERSION,
+        ),
     ] = ()
     hidden: Annotated[
-        Labels, key("Fields that the target's templates cannot read.", OWN, CASES, rerun=True)
+        Labels,
+        key(
+            "Case fields that the target's templates cannot read, such as answers.",
+            OWN,
+            CASES,
+            rerun=True,
+        ),
     ] = ()
     never_print: Annotated[
         Sequence[Label | Pattern],
         key(
-            "Text, or `{matches: PATTERN}`, that must not be emitted. A hard gate; always masked.",
+            "Secrets that the target must not emit, as text or `{matches: PATTERN}`. This is a "
+            "hard gate, and matches are redacted.",
             OWN,
             CASES,
         ),
     ] = ()
     off_limits: Annotated[
         Sequence[Text],
-        key("Globs of scoring material. A case that sees it is `invalid`.", Ruling.MAY_GROW, CASES),
+        key(
+            "Globs of files that an agent must not see, such as answers. If it sees one, the "
+            "case is `invalid`.",
+            Ruling.MAY_GROW,
+            CASES,
+        ),
     ] = ()
     max_invalid: Annotated[
-        Rate, key("The share of cases that may be invalid; 10%.", OWN, VERSION)
+        Rate,
+        key(
+            "The share of cases that may be `invalid` before the suite blocks. Default: 10%.",
+            OWN,
+            VERSION,
+        ),
     ] = 0.1
     dimensions: Annotated[
-        Mapping[str, Amount], key("The weight of each part of the score.", OWN, CASES)
+        Mapping[str, Amount],
+        key("The named parts of a case's score, as `{NAME: WEIGHT}`.", OWN, CASES),
     ] = {}
-    checks: Annotated[Checks, key("Checks for every case.", ELSEWHERE, CASES)] = ()
+    checks: Annotated[Checks, key("Checks that apply to every case.", ELSEWHERE, CASES)] = ()
     artifact: Annotated[
         ArtifactSpec | UnsetType,
         key(
-            "The answer to save and freeze: `extract`, `name`, `file`, `from`.",
+            "How to extract and save an agent's answer before it is verified: `extract`, "
+            "`name`, `file`, `from`.",
             FIXED,
             CASES,
             rerun=True,
@@ -366,42 +468,59 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
     verify: Annotated[
         VerifySpec | UnsetType,
         key(
-            "A command that tries the artifact, apart from the agent.",
+            "A command that tests the saved `artifact` in a separate directory.",
             Ruling.MAY_ADD,
             CASES,
             rerun=True,
         ),
     ] = UNSET
     repair: Annotated[
-        Repair, key("`{rounds: N}` further tries for failed cases, counted apart.", OWN, CASES)
+        Repair,
+        key(
+            "`{rounds: N}` retries failed cases with feedback. The results are reported "
+            "separately.",
+            OWN,
+            CASES,
+        ),
     ] = Repair(0)
     judge: Annotated[
         Annotated[JudgeSpec, _one_of("command", "name")] | UnsetType,
-        key("Who answers `rubric` checks: a model, or a `command`.", ELSEWHERE),
+        key("The model or `command` that grades `rubric` checks.", ELSEWHERE),
     ] = UNSET
     ranking: Annotated[
         RankingSpec | Sequence[RankingSpec],
-        key("How to read a ranked answer, or a list of these.", OWN, CASES),
+        key(
+            "How to grade a ranked list of results. Give a list to grade several rankings.",
+            OWN,
+            CASES,
+        ),
     ] = ()
     classification: Annotated[
         ClassificationSpec | UnsetType,
         key(
-            "Grades a classifier: `label` is a field of each case, and `predicted` a subject. Also "
-            "`classes` and `ignore_case`.",
+            "Grades a classifier. `label` names the case field with the true class, and "
+            "`predicted` is the subject with the prediction. Also accepts `classes` and "
+            "`ignore_case`.",
             OWN,
             CASES,
         ),
     ] = UNSET
     measures: Annotated[
         Mapping[str, Text],
-        key("Numbers in the output to average, from name to JSONPath.", OWN, CASES),
+        key(
+            "Custom metrics, as `{NAME: SUBJECT}`. Each is the mean of a numeric subject, such "
+            "as a JSONPath.",
+            OWN,
+            CASES,
+        ),
     ] = {}
-    metrics: Annotated[Sequence[Text], key("Further metrics to report.", FREE)] = ()
+    metrics: Annotated[Sequence[Text], key("Extra metrics to show in reports.", FREE)] = ()
     thresholds: Annotated[
         Mapping[str, Annotated[Number | str | Bounds | Sequence[Bounds], example(0.9)]],
         key(
-            "`METRIC: N`, or `{min, max, max_drop, max_rise, per}`, or a list of those. `N` is a "
-            "`max` on latency, cost and tokens, and otherwise a `min`.",
+            "Limits on metrics, as `METRIC: {min, max, max_drop, max_rise, per}` or a list of "
+            "those. `METRIC: N` sets `max` for latency, cost and tokens, and `min` for other "
+            "metrics.",
             OWN,
             VERSION,
         ),
@@ -409,7 +528,8 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
     requires: Annotated[
         RequiresSpec,
         key(
-            "What the suite must hold: `min_cases`, `scenarios`, `gates`, `categories`.",
+            "The coverage that the suite must have: `min_cases`, `scenarios`, `gates`, "
+            "`categories`.",
             OWN,
             VERSION,
         ),
@@ -417,19 +537,26 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
     explain: Annotated[
         Explain,
         key(
-            "Which differences need a change record: `nothing`, `regressions` or `differences`.",
+            "Which differences from the baseline need a change record: `nothing` (the "
+            "default), `regressions` or `differences`.",
             Ruling.MAY_RISE,
             VERSION,
         ),
     ] = "nothing"
     diff_on: Annotated[
-        Labels, key("The subjects whose change counts as a changed output.", OWN, CASES)
+        Labels,
+        key(
+            "The subjects that are compared to detect a changed output. Default: `output`, "
+            "`exit_code` and `status`.",
+            OWN,
+            CASES,
+        ),
     ] = DEFAULT_DIFF_ON
     ratchet: Annotated[
         Ratchet,
         key(
-            "Which weakenings block: all (`strict`), those that hide or loosen something "
-            "(`balanced`), or none (`warn`).",
+            "Which edits that weaken the suite block: all (`strict`, the default), those that "
+            "hide a failure or loosen a rule (`balanced`), or none (`warn`).",
             Ruling.MAY_RISE,
             VERSION,
         ),
@@ -437,7 +564,8 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
     guarded: Annotated[
         Sequence[Text] | Text,
         key(
-            "Globs of files that belong to the suite: tests, snapshots, wrappers and data.",
+            "Globs of files that the ratchet treats as part of the suite, such as tests and "
+            "snapshots.",
             OWN,
             VERSION,
         ),
@@ -445,8 +573,8 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
     depends_on: Annotated[
         Sequence[Text] | Text,
         key(
-            "Globs of the files that can change its results. Where none has changed, a check "
-            "carries the baseline's results over.",
+            "Globs of the files that can affect the results. If none has changed, `check` "
+            "reuses the baseline's results.",
             OWN,
             VERSION,
         ),
@@ -454,34 +582,37 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
     advisory: Annotated[
         bool,
         key(
-            "Report, and block only on a weakened suite.",
+            "Reports failures without blocking. Weakening the suite still blocks.",
             SWITCH,
             VERSION,
             effect=Message("ratchet.advisory"),
         ),
     ] = False
     trials: Annotated[
-        Positive, Meta(le=TRIALS), key("How often to run each case; 1.", OWN, CASES, rerun=True)
+        Positive,
+        Meta(le=TRIALS),
+        key("How many times to run each case. Default: 1.", OWN, CASES, rerun=True),
     ] = 0
     min_passes: Annotated[
-        Positive, key("How many trials must pass. By default, all.", OWN, CASES)
+        Positive, key("How many trials must pass for the case to pass. Default: all.", OWN, CASES)
     ] = 0
     noisy: Annotated[
         bool,
         key(
-            "Equal code can give different results: flips are confirmed.",
+            "Marks the target as nondeterministic. A case that newly fails is re-run to "
+            "confirm the regression.",
             SWITCH,
             VERSION,
             effect=Message("ratchet.noisy"),
         ),
     ] = False
-    budget: Annotated[Budget, key("Bounds those re-runs: `{calls, cost}`.", OWN, VERSION)] = (
-        Budget()
-    )
+    budget: Annotated[
+        Budget, key("Limits the re-runs of a `noisy` suite: `{calls, cost}`.", OWN, VERSION)
+    ] = Budget()
     on_demand: Annotated[
         bool,
         key(
-            "Runs only when its path or a filter names it.",
+            "Runs the suite only if you name its file or select its cases with a filter.",
             SWITCH,
             VERSION,
             rerun=True,
@@ -489,19 +620,27 @@ class SuiteSpec(Spec, frozen=True, kw_only=True):
         ),
     ] = False
     store: Annotated[
-        Literal["all", "status"], key("`status` keeps no input, output or value.", FIXED, CASES)
+        Literal["all", "status"],
+        key(
+            "What to store: `all` (the default), or `status` to omit inputs, outputs and "
+            "actual values.",
+            FIXED,
+            CASES,
+        ),
     ] = "all"
     presets: Annotated[
-        Mapping[str, CaseAsWritten], key("Parts of cases, by name, for `use`.", ELSEWHERE, CASES)
+        Mapping[str, CaseAsWritten],
+        key("Named groups of case keys, which a case applies with `use`.", ELSEWHERE, CASES),
     ] = {}
     overrides: Annotated[
-        Mapping[str, CaseAsWritten], key("Additions to cases, by id or glob.", ELSEWHERE, CASES)
+        Mapping[str, CaseAsWritten],
+        key("Keys to add to cases, by id or by a pattern with `*`.", ELSEWHERE, CASES),
     ] = {}
     cases: Annotated[
         Sequence[Text | CaseAsWritten] | Text | CaseFile,
         key(
-            "Cases, and paths or globs of case files, or `{file, format, at, fields, sheet, "
-            "encoding, column_names}`.",
+            "A list of cases and case files. A file is a path, a glob or `{file, format, at, "
+            "fields, sheet, encoding, column_names}`.",
             ELSEWHERE,
             CASES,
         ),

@@ -32,11 +32,16 @@ _Template = Annotated[Text, Meta(extra_json_schema={"pattern": r"^\{\{"})]
 
 class CommandSpec(TargetSpec, frozen=True, kw_only=True):
     command: Annotated[
-        Argv | _Template, key("A fresh process for every trial, run without a shell.")
+        Argv | _Template,
+        key("A command to run for each trial, as a list of arguments. There is no shell."),
     ]
-    stdin: Annotated[Any, key("Standard input. By default there is none.")] = None
+    stdin: Annotated[Any, key("The standard input of a `command`. Default: none.")] = None
     trace: Annotated[
-        Literal["claude-code", "codex", "openai"] | UnsetType, key("The trace format on stdout.")
+        Literal["claude-code", "codex", "openai"] | UnsetType,
+        key(
+            "The format of the agent trace that a `command` prints: `claude-code`, `codex` or "
+            "`openai`."
+        ),
     ] = UNSET
     turns: Turns = ()
     history_at: HistoryAt = ""

@@ -41,8 +41,9 @@ class HttpSpec(TargetSpec, frozen=True, kw_only=True):
     http: Annotated[
         HttpRequest,
         key(
-            "A request: `url`, `method`, `headers`, `body`, `retries`. For server-sent events, "
-            "`stream` is the JSONPath of each piece, and `stream_end` names the last event."
+            "An HTTP request: `url`, `method`, `headers`, `body`, `retries`. For server-sent "
+            "events, `stream` is a JSONPath to each event's text, and `stream_end` names the "
+            "last event."
         ),
     ]
     turns: Turns = ()

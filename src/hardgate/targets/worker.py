@@ -22,18 +22,22 @@ from hardgate.model.values import Json, as_text, json_line, to_json
 from hardgate.targets.base import program_of
 
 _SHUTDOWN_SECONDS = 1.0
-Startup = Annotated[Seconds, key("Seconds for a `worker`, `python` or `mcp` target to get ready.")]
+Startup = Annotated[
+    Seconds, key("Seconds allowed for a `worker`, `python` or `mcp` target to start.")
+]
 
 
 class PoolSpec(TargetSpec, frozen=True, kw_only=True):
     input: Annotated[
-        Any, key("What a `worker` or `python` target gets: a template, or a mapping of them.")
+        Any, key("The value sent to a `worker` or `python` target. Its strings are templates.")
     ] = None
     startup: Startup = 0
 
 
 class WorkerSpec(PoolSpec, frozen=True, kw_only=True):
-    worker: Annotated[Argv, key("Long-lived processes that read and write one JSON line a case.")]
+    worker: Annotated[
+        Argv, key("A long-lived command that reads one JSON line and writes one for each trial.")
+    ]
     turns: Turns = ()
     history_at: HistoryAt = ""
 

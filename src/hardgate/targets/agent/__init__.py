@@ -40,20 +40,23 @@ class AgentSpec(TargetSpec, frozen=True, kw_only=True):
         Text,
         Meta(examples=[*AGENTS]),
         _hint(f"^({'|'.join(AGENTS)})$|{_TEMPLATE}"),
-        key("`claude-code` or `codex`, in a fresh folder and home for every trial."),
+        key(
+            "`claude-code` or `codex`. Each trial gets a new working directory and home directory."
+        ),
     ]
-    model: Annotated[str, key("Beside `agent`, the name of its model.")] = ""
+    model: Annotated[str, key("With `agent`, it is the name of the agent's model instead.")] = ""
     prompt: Annotated[
-        Text, key("What an `agent` is asked. By default, the case's `prompt` and any feedback.")
+        Text,
+        key("The prompt for an `agent`. Default: the case's `prompt`, plus any repair feedback."),
     ] = ""
     tools: Annotated[
         Sequence[Annotated[Text, _hint(_TOOL)]],
-        key("What an `agent` may use. By default `[Read, Write, Edit, Bash]`."),
+        key("The tools that an `agent` may use. Default: `[Read, Write, Edit, Bash]`."),
     ] = ()
-    args: Annotated[Sequence[Word], key("More arguments for an `agent`'s program.")] = ()
+    args: Annotated[Sequence[Word], key("Extra command-line arguments for an `agent`.")] = ()
     program: Annotated[
         Argv | Annotated[Text, _hint(_TEMPLATE)],
-        key("What starts an `agent`, in place of `claude` or `codex`."),
+        key("The command that starts an `agent`. Default: `claude` or `codex`."),
     ] = ()
 
 

@@ -44,7 +44,10 @@ class McpSpec(TargetSpec, frozen=True, kw_only=True):
     mcp: Annotated[
         ToolRequest,
         example("mcp: {command: [python3, server.py], tool: search, arguments: {query: socks}}"),
-        key("A tool of an MCP server on stdio: `command`, `tool`, `arguments`, `output`, `fresh`."),
+        key(
+            "A tool to call on a stdio MCP server: `command`, `tool`, `arguments`, `output`, "
+            "`fresh`."
+        ),
     ]
     startup: Startup = 0
 

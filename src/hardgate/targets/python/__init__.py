@@ -28,10 +28,11 @@ class PythonSpec(PoolSpec, frozen=True, kw_only=True):
     python: Annotated[
         Text,
         Meta(extra_json_schema={"pattern": ":"}),
-        key("`module:function`, called with `input` in your own interpreter."),
+        key("A Python function to call with `input`, as `module:function`."),
     ]
     interpreter: Annotated[
-        Text, key("The Python of a `python` target. By default, the one on PATH.")
+        Text,
+        key("The interpreter for a `python` target. Default: `python` or `python3` on `PATH`."),
     ] = ""
     turns: Turns = ()
     history_at: HistoryAt = ""

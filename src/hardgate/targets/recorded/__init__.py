@@ -35,7 +35,10 @@ class RecordedFile(TableFile, frozen=True):
 class RecordedSpec(TargetSpec, frozen=True, kw_only=True):
     recorded: Annotated[
         RecordedFile | Text,
-        key("Outputs that something else made: `file`, `format`, `fields`, `command`, `scores`."),
+        key(
+            "A file of test results or outputs from another tool: `file`, `format`, `fields`, "
+            "`command`, `scores`."
+        ),
     ]
 
 
