@@ -19,6 +19,7 @@ RANKING = {"results": "$[*]", "relevant": "want", "k": 1}
 MISTAKES = [
     ({"cases": []}, "has no cases"),
     ({"cases": "nowhere.jsonl"}, "no file `nowhere.jsonl`"),
+    ({"bogus": 1}, "trials, vars, vary, verify."),
     ({"cases": [{"id": "a"}]}, "Nothing checks"),
     ({"cases": [{"id": "a", "chekcs": []}]}, "Did you mean `checks`"),
     ({"cases": [{"id": "a", "expected": 1, "gaet": True}]}, "Did you mean `gate`"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from hardgate.messages import Message, Name, placed
+from hardgate.messages import Message, Name, placed, some
 
 
 class Location(NamedTuple):
@@ -165,4 +165,4 @@ def suggestion(word: str, known: Iterable[str], otherwise: Message | None = None
     names = sorted(known)
     if close := get_close_matches(word.lower(), names, n=1, cutoff=0.7):
         return Message("common.did_you_mean", name=Name(close[0]))
-    return otherwise or Message("common.use_one_of", names=[Name(name) for name in names[:40]])
+    return otherwise or Message("common.use_one_of", names=some(map(Name, names), limit=60))
