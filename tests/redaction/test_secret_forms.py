@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hardgate.grading import implied
-from hardgate.grading.leaks import holds_secret
+from hardgate.grading import emissions, implied
+from hardgate.grading.leaks import finder_of
+from hardgate.grading.subjects import Subjects
 from hardgate.model.errors import NOWHERE
 from hardgate.model.observation import Observation, ToolCall, Trace
 from hardgate.model.result import Result
@@ -33,6 +34,10 @@ FORMS = {
     "HTML": SECRET.replace(">", "&gt;").replace("/", "&#x2F;"),
     "base64": base64.b64encode(SECRET.encode()).decode(),
 }
+
+
+def holds_secret(text, secret):
+    return bool(finder_of((secret,)).spans(text))
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -73,8 +78,10 @@ def calling(arguments):
     ],
 )
 def test_all_that_was_emitted_is_searched_and_masked(seen, secret, place, keep):
-    assert place in implied.leak(implied.privacy_check(secret, 1, NOWHERE), seen).english
-    assert implied.leak(implied.privacy_check(Secret("other"), 1, NOWHERE), seen) is None
+    checks, subjects = implied.privacy_checks((secret, Secret("other")), NOWHERE), Subjects(seen)
+    leaked, kept = (emissions.leak(check, subjects) for check in checks)
+    assert place in leaked.english
+    assert kept is None
     redaction = Redaction(Masker([secret]), keep=keep)
     assert "5150" not in repr(redact_trial(Result(status="fail"), None, seen, (), redaction))
 

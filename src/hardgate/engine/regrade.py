@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from hardgate.engine.grader import Grader, Trial, file_subjects
-from hardgate.grading.implied import emitted
+from hardgate.grading.emissions import emitted
 from hardgate.grading.trials import as_attempt, combine
 from hardgate.messages import Message
 from hardgate.model.result import Attempt, Result
@@ -47,7 +47,7 @@ def _trial(
         for check in attempt.checks
         if (check.gate, check.status, check.predicate) == (PRIVACY_GATE, "fail", "never_print")
     }
-    texts = (text or "" for reply in seen.replies for text, _ in emitted(reply, 0))
+    texts = (text or "" for reply in seen.replies for text, _ in emitted(reply))
     if not leaks and masker.secrets and any(MASK in text for text in texts):
         masked = Message("engine.masked_output")
         return replace(result, status="error", message=masked, score=0, gates={}, trial_passes=0)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from hardgate.grading import comparing, event_streams, implied, multisets, patterns
+from hardgate.grading import comparing, emissions, event_streams, implied, multisets, patterns
 from hardgate.grading.answers import forbids_in_answers, in_answer
 from hardgate.grading.checks import forbids, label
 from hardgate.grading.extraction import NO_MATCH, extracted, extracted_from_json
@@ -263,7 +263,7 @@ def _question(check: Check, subject: Subject) -> tuple[Check, Json]:
 def _implied(check: Check, subjects: Subjects, base: Evaluation) -> Evaluation:
     seen = subjects.observation
     if check.predicate == implied.NEVER_PRINT:
-        leak = implied.leak(check, (subjects.with_refused or subjects).observation)
+        leak = emissions.leak(check, subjects.with_refused or subjects)
         return base._replace(status="fail" if leak else "pass", message=leak)
     if check.predicate == implied.TEST_PASSED:
         if seen.text == check.argument:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
 
 from hardgate.grading import numbers
@@ -301,6 +301,9 @@ class Subjects:
 
     def __init__(self, observation: Observation) -> None:
         self.observation = observation
+        self.searches: dict[object, Any] = {}
+        """The results of searches that several checks share."""
+        self._turns: dict[int, Subjects] = {}
 
     @cached_property
     def document(self) -> Json:
@@ -319,7 +322,7 @@ class Subjects:
         return Subjects(replace(seen, trace=tried))
 
     def of_turn(self, number: int) -> "Subjects":
-        return Subjects(self.observation.replies[number - 1])
+        return self._turns.setdefault(number, Subjects(self.observation.replies[number - 1]))
 
     def at(self, name: str) -> Subject:
         index, inner = split_turn(name)

@@ -5,10 +5,11 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from urllib.parse import quote
 
 from hardgate.grading import leaks, patterns
+from hardgate.grading.phrases import Phrases
 from hardgate.model.suite import Secret, Suite
 from hardgate.model.values import digest
 
@@ -41,13 +42,30 @@ class Masker:
         parts = [part for secret in self.secrets for part in _parts_of(secret)]
         return Masker([*self.secrets, *parts]) if parts else self
 
+    @cached_property
+    def finder(self) -> leaks.SecretFinder:
+        return leaks.finder_of(self.secrets)
+
+    @cached_property
+    def _written(self) -> list[str]:
+        return [form for literal in self._literals for form in _written_forms(literal)]
+
+    @cached_property
+    def _clipped(self) -> tuple[Phrases, dict[str, list[str]]]:
+        """The written forms, by as much of their start as a clipped one must show."""
+        by_start: dict[str, list[str]] = {}
+        for form in self._written:
+            if len(form) > _SHORTEST_CLIPPED:
+                by_start.setdefault(form[:_SHORTEST_CLIPPED], []).append(form)
+        return Phrases(by_start), by_start
+
     def text(self, text: str) -> str:
         return self._masked(text, [])
 
     def cut_text(self, text: str) -> str:
         """For a stream that was cut short, and so may end in the first part of a secret."""
         text = text.rstrip("\ufffd")
-        return self._masked(text, list(_cut_off_at_end(self._literals, text)))
+        return self._masked(text, list(_cut_off_at_end(self._written, text)))
 
     def for_pieces_of(self, streams: Iterable[str]) -> "Masker":
         """For what was trimmed or cut out of these streams, such as a last line."""
@@ -88,14 +106,15 @@ class Masker:
         try:
             masked = _without(text, known + self._spans(text))
             # The pieces of a secret that events cut apart could be put together again.
-            return MASK if leaks.holds_pieces(masked, self.secrets) else masked
+            pieces = self.finder.in_pieces(masked)
+            return MASK if any(each.places or each.too_slow for each in pieces) else masked
         except patterns.UnjudgedError:
             return MASK
 
     def _spans(self, text: str) -> list[tuple[int, int]]:
-        found = leaks.secret_spans(self.secrets, text) if self.secrets else []
+        found = self.finder.spans(text) if self.secrets else []
         if "…" in text:
-            found += _cut_off_at_ellipses(self._literals, text)
+            found += _cut_off_at_ellipses(*self._clipped, text)
         return found
 
 
@@ -176,7 +195,6 @@ def _ends_of(match: str) -> Iterator[Secret]:
         yield _as_word(line) if len(line) < _SHORTEST_LINE else Secret(line)
 
 
-@lru_cache(maxsize=4096)
 def _written_forms(literal: str) -> set[str]:
     """As it may stand in a text that was cut, where no decoder could finish it."""
     escaped = (json.dumps(literal, ensure_ascii=only)[1:-1] for only in (True, False))
@@ -184,24 +202,22 @@ def _written_forms(literal: str) -> set[str]:
     return {literal, literal.replace("\n", "\r\n"), *escaped, *encoded}
 
 
-def _cut_off_at_end(literals: Iterable[str], text: str) -> Iterator[tuple[int, int]]:
+def _cut_off_at_end(forms: Iterable[str], text: str) -> Iterator[tuple[int, int]]:
     """Where the text ends in the start of a secret."""
-    for literal in literals:
-        for form in _written_forms(literal):
-            sizes = range(min(len(form), len(text)), _SHORTEST_FRAGMENT - 1, -1)
-            if size := next((size for size in sizes if text.endswith(form[:size])), 0):
-                yield len(text) - size, len(text)
+    for form in forms:
+        sizes = range(min(len(form), len(text)), _SHORTEST_FRAGMENT - 1, -1)
+        if size := next((size for size in sizes if text.endswith(form[:size])), 0):
+            yield len(text) - size, len(text)
 
 
-def _cut_off_at_ellipses(literals: Iterable[str], text: str) -> Iterator[tuple[int, int]]:
+def _cut_off_at_ellipses(
+    starts: Phrases, forms: Mapping[str, list[str]], text: str
+) -> Iterator[tuple[int, int]]:
     """Where a message clipped a value in the middle of a secret."""
-    for literal in (form for each in literals for form in _written_forms(each)):
-        if len(literal) <= _SHORTEST_CLIPPED:
-            continue
-        start = -1
-        while (start := text.find(literal[:_SHORTEST_CLIPPED], start + 1)) >= 0:
-            found = text[start : start + len(literal)]
-            shared = os.path.commonprefix([literal, found])  # noqa: RUF071 (these are not paths)
+    for head, start in starts.everywhere(text):
+        for form in forms[head]:
+            found = text[start : start + len(form)]
+            shared = os.path.commonprefix([form, found])  # noqa: RUF071 (these are not paths)
             if text.startswith("…", start + len(shared)):
                 yield start, start + len(shared)
 

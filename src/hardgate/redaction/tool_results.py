@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
 
-from hardgate.grading.leaks import secret_spans
+from hardgate.grading.leaks import SecretFinder
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.model.observation import Observation, ToolResult
 from hardgate.model.values import to_json
@@ -31,17 +31,21 @@ def with_secrets_in_view(seen: Observation, masker: Masker) -> Observation:
 def _rejoined(result: ToolResult, masker: Masker) -> list[str]:
     """Blocks that share a secret become one. The items of a list could spell a short secret or
     match a pattern by chance."""
-    blocks, secrets = result.blocks, list(masker.secrets)
-    if result.is_list:
-        secrets = [s for s in secrets if not s.is_pattern and len(s.text) >= _SHORTEST_ACROSS_ITEMS]
+    blocks, finder = result.blocks, _across_items(masker) if result.is_list else masker.finder
     text, ends = "".join(blocks), list(accumulate(map(len, blocks[:-1])))
     # Where a pattern is too slow to tell, `never_print` gets the whole and says so.
     spans = [(0, len(text))]
     with suppress(UnjudgedError):
-        spans = secret_spans(secrets, text) if ends else []
+        spans = finder.spans(text) if ends else []
     cuts = [end for end in ends if not any(first < end < last for first, last in spans)]
     pieces = zip([0, *cuts], [*cuts, len(text)], strict=True)
     return [text[start:end] for start, end in pieces] if blocks else []
+
+
+@lru_cache(maxsize=8)
+def _across_items(masker: Masker) -> SecretFinder:
+    literals = (secret for secret in masker.secrets if not secret.is_pattern)
+    return SecretFinder([each for each in literals if len(each.text) >= _SHORTEST_ACROSS_ITEMS])
 
 
 def _with_blocks(seen: Observation, old: Sequence[str], new: Sequence[str]) -> Observation:

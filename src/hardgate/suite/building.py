@@ -54,10 +54,7 @@ class CaseBuilder:
         self._suite_files = dict(preview.data_files)
         self._by_case: dict[Diagnostic, list[str]] = {}
         self._suspects: dict[str, list[Location]] = {}
-        self._privacy = [
-            implied.privacy_check(secret, number, suite.place("never_print"))
-            for number, secret in enumerate(suite.never_print, 1)
-        ]
+        self._privacy = implied.privacy_checks(suite.never_print, suite.place("never_print"))
         self._are_tests, self._are_scored = suite.is_test_report, suite.is_eval_log
         self._grading = grading_digest(suite)
         self._names = (*suite.vars, *(["routes"] if suite.services else []))

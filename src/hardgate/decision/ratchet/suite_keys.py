@@ -222,9 +222,9 @@ def _dimensions(log: EditLog) -> None:
 
 
 def _never_print(log: EditLog) -> None:
-    old, new = log.old.never_print, log.new.never_print
-    added = sorted(secret_key(secret) for secret in new if secret not in old)
-    for number, secret in enumerate(old, 1):
+    old, new = set(log.old.never_print), set(log.new.never_print)
+    added = sorted(secret_key(secret) for secret in log.new.never_print if secret not in old)
+    for number, secret in enumerate(log.old.never_print, 1):
         if secret not in new:
             what = Message("ratchet.secret_removed", number=number)
             log.weaker("never_print", what, [secret_key(secret), added])

@@ -15,7 +15,7 @@ from hardgate.formats.eval_logs.project import Project
 from hardgate.formats.eval_logs.sample_ids import SampleKey, case_ids
 from hardgate.formats.registry import reader_of
 from hardgate.formats.source import Source
-from hardgate.grading.implied import emitted
+from hardgate.grading.emissions import emitted
 from hardgate.messages import Message, Name, some
 from hardgate.model import limits
 from hardgate.model.errors import InputError, refuse, suggestion
@@ -182,7 +182,7 @@ class RecordedLog:
             yield from (as_text(criterion.value) for criterion in case.definition.criteria)
             for seen in (self._read(span) for parts in case.trials.values() for span in parts):
                 yield as_text(seen.asked)
-                yield from (text for text, _ in emitted(seen, 0) if text)
+                yield from (text for text, _ in emitted(seen) if text)
 
     def _read(self, span: _Span) -> Observation:
         start, size = span

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 
-from hardgate.grading.leaks import holds_secret, secret_spans
+from hardgate.grading.leaks import SecretFinder, finder_of
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.text import ESCAPE_CODE
 from hardgate.model.suite import Secret
@@ -27,12 +27,14 @@ def unrecorded_leaks(
     tests' `names`, which is no leak of the code under test.
     """
     try:
-        found = [secret for secret in secrets if holds_secret(printed, secret)]
+        found = {secret for secret, _ in finder_of(tuple(secrets)).places(printed)}
+        finder = SecretFinder(list(found))
         for text in recorded if found else ():
-            found = [secret for secret in found if not holds_secret(text, secret)]
+            found.difference_update(secret for secret, _ in finder.places(text))
             if not found:
                 break
-        return _lines_with(found, printed, list(names)) if found else ""
+        left = [secret for secret in secrets if secret in found]
+        return _lines_with(left, printed, list(names)) if left else ""
     except UnjudgedError:
         return printed  # Grading meets the same slow pattern, and reports it.
 
@@ -41,7 +43,7 @@ def without_quoted_source(text: str, secrets: Sequence[Secret], folder: Path) ->
     """Masks the secrets in the lines that pytest quotes from the files that it names, in a
     traceback or a warning. The code under test has not printed those."""
     with suppress(UnjudgedError):
-        if any(holds_secret(text, secret) for secret in secrets):
+        if finder_of(tuple(secrets)).spans(text):
             files = set(_PYTHON_FILE.findall(ESCAPE_CODE.sub("", text)))
             source = {line.strip() for file in files for line in _lines_of(folder / file)}
             masker = Masker(secrets)
@@ -63,7 +65,8 @@ def _masked(line: str, source: Set[str], masker: Masker) -> str:
 
 
 def _lines_with(secrets: Sequence[Secret], printed: str, names: Sequence[str]) -> str:
-    quoted = {part for name in names for part in _telling_parts(name, secrets)}
+    finder = SecretFinder(secrets)
+    quoted = {part for name in names for part in _telling_parts(name, finder)}
 
     def is_runners(line: str) -> bool:
         plain = ESCAPE_CODE.sub("", line)
@@ -71,16 +74,16 @@ def _lines_with(secrets: Sequence[Secret], printed: str, names: Sequence[str]) -
 
     text = "\n".join(line for line in printed.split("\n") if not (names and is_runners(line)))
     # Each case stores a copy, so one place is kept for each secret.
-    firsts = (span for secret in secrets for span in secret_spans([secret], text)[:1])
+    firsts = dict(reversed(finder.places(text)))
     return "\n".join(
         text[:start].rpartition("\n")[2] + text[start:end] + text[end:].partition("\n")[0]
-        for start, end in firsts
+        for start, end in filter(None, map(firsts.get, secrets))
     )
 
 
-def _telling_parts(name: str, secrets: Sequence[Secret]) -> Iterable[str]:
+def _telling_parts(name: str, finder: SecretFinder) -> Iterable[str]:
     """A runner may print only the start or the end of a name."""
-    for start, end in secret_spans(secrets, name):
+    for start, end in finder.spans(name):
         if start:
             yield name[max(0, start - _NAME_CONTEXT) : end]
         if name[end:] or not start:
