@@ -5,9 +5,9 @@ from typing import get_args
 
 import pytest
 
-from hardgate.commands.explain import explanations
 from hardgate.messages import LANGUAGES, using_language
 from hardgate.model.report import ReasonCode
+from hardgate.report.reason_page import error_texts, reason_texts
 from support.project import REPOSITORY
 
 REASONS = list(get_args(ReasonCode))
@@ -26,9 +26,8 @@ def source():
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_the_page_has_the_codes_of_the_source(source, language):
     with using_language(language):
-        listed = list(explanations())
-    assert listed[: len(REASONS)] == REASONS
-    errors = set(listed[len(REASONS) :])
+        reasons, errors = list(reason_texts()), set(error_texts())
+    assert reasons == REASONS
     # A note is worded like an error, and is never raised.
     assert set(RAISED.findall(source)) - errors == {"note"}, f"add it to {PAGE}, in each language"
     assert {code for code in errors if f'"{code}"' not in source} == set()
@@ -37,7 +36,7 @@ def test_the_page_has_the_codes_of_the_source(source, language):
 def test_both_languages_give_the_same_causes_and_keys():
     def outline(language):
         with using_language(language):
-            texts = explanations().items()
+            texts = (reason_texts() | error_texts()).items()
         return {code: (t.count("\n- "), set(re.findall("`[^`]+`", t))) for code, t in texts}
 
     assert outline("zh") == outline("en")

@@ -104,7 +104,7 @@ def test_a_rare_class_is_not_averaged_away(quick):
 def test_a_class_must_be_judged_unless_a_filter_leaves_it_out(quick, thresholds):
     marks = {"f0": {"skip": True}, "h0": {"tags": ["smoke"]}}
     write_classifier(quick, cases=marks, thresholds=thresholds)
-    assert "fraud has no judged case" in said(quick.run())
+    assert "fraud has no graded case" in said(quick.run())
     assert quick.run("--tag", "smoke").code == 0
 
 

@@ -74,7 +74,7 @@ def test_a_reason_without_users_text_still_names_its_gate_and_its_figures(blocke
     said = [
         str(r.message.map(lambda text: text if isinstance(text, Name) else "?")) for r in reasons
     ]
-    assert said[0] == "Hard gate `fresh` held on the baseline and fails now: output: ? → ?"
+    assert said[0] == "Hard gate `fresh` passed on the baseline and fails now: output: ? → ?"
     assert "pass_rate is 25% (1/4), below its minimum of 70%. The baseline has 75%." in said
 
 

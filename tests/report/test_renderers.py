@@ -88,7 +88,7 @@ def test_what_was_accepted_leads_and_reasons_come_before_ordinary_regressions():
         (case("x", known_miss=KnownMiss(reason="No excuse."), change="regressed"), "Regressed (1)"),
         (case("x", "pass", change="fixed", edit="added"), "New cases that guard a fix (1)"),
         (case("x", "invalid"), "neither as passes nor as failures"),
-        (case("x", "error", change="regressed"), "Could not be judged (1)"),
+        (case("x", "error", change="regressed"), "Could not be graded (1)"),
         (case("x"), "Other failing cases (1)"),
     ],
 )

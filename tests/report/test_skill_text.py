@@ -96,7 +96,7 @@ def test_every_fault_is_told_in_the_authors_terms_though_the_threshold_holds(fau
         f'pen did not fire for "{QUERY}".',
         'pen did not fire for "ink for me". The agent used ink instead.',
         'pen fired and should not have, for "pig pen".',
-        "1 of 3 statements held.",
+        "1 of 3 statements passed.",
         f'Not met: "{LONG}" (judge: NEVER is missing.)',
         'Not met: "写出 报告" (judge: 报告 is missing.)',
         "skills/ink/SKILL.md:5: The link to gone.md leads to no file",
@@ -141,7 +141,7 @@ def test_a_block_names_the_query_and_the_statement_but_a_status_alone_names_neit
     stored = "".join(file.read_text() for file in run.folder.iterdir() if file.is_file())
     assert not re.search("pig pen|octocat|NEVER", stored + run.terminal + run.comment)
     assert "fired and should not have" in run.terminal
-    assert "1 of 3 statements held" in run.terminal
+    assert "1 of 3 statements passed" in run.terminal
 
 
 def test_an_edit_of_the_evals_names_the_query_it_hides_and_the_statement_that_fails(skills):
@@ -175,7 +175,7 @@ def test_an_agent_that_is_not_logged_in_is_one_cause(skills):
         assert text.count("is not logged in") == 1
         assert not re.search("did not fire|below its minimum|misses its threshold", text)
     assert "4 thresholds are missed too" in run.terminal
-    assert "pen 1/1 2 not judged 1 not judged" in run.terminal
+    assert "pen 1/1 2 not graded 1 not graded" in run.terminal
 
 
 def test_a_threshold_that_is_missed_anyway_is_told_beside_an_outage(skills):
@@ -289,5 +289,5 @@ def test_the_comment_keeps_to_its_limit_where_everything_fails_at_length(arms):
 
     run = thirty_skills(arms, change)
     assert len(run.markdown.encode()) <= BODY_BYTES
-    assert "0 of 8 statements held" in run.in_sight and "This run made" in run.in_sight
+    assert "0 of 8 statements passed" in run.in_sight and "This run made" in run.in_sight
     assert "The skills in the suite a (30)" in run.comment

@@ -136,7 +136,7 @@ def test_a_record_covers_only_the_failures_that_it_was_written_for(quick, on_bra
     assert quick.check().code == 0
     state("b", [{"length": {"max": 9}}])
     [reason] = quick.check().report["reasons"]
-    assert "hides another failure" in reason["lapsed"]
+    assert "hides a different failure" in reason["lapsed"]
 
 
 def test_a_record_stays_with_its_case_through_a_rename_and_beside_a_like_edit(quick, on_branch):

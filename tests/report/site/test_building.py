@@ -6,10 +6,12 @@ import json
 import re
 import shutil
 from dataclasses import replace
+from typing import get_args
 from xml.etree import ElementTree
 
 import pytest
 
+from hardgate.model.report import ReasonCode
 from hardgate.report.site import links, run_index
 from hardgate.report.site.build import write_site
 from hardgate.store.runs import open_run
@@ -34,6 +36,14 @@ def test_every_link_is_relative_and_leads_to_a_file(history):
     assert [(p, a) for p, a in addresses if a[0] == "/" or not (p.parent / a).is_file()] == []
 
 
+def test_a_reason_links_to_the_explanation_of_its_code(history):
+    blocked = (history.site / history.blocked.page).read_text()
+    assert 'href="../reason-codes.html#regression_detected"' in blocked
+    page = history.site / "reason-codes.html"
+    assert re.findall(r'<h2 id="(\w+)"', page.read_text()) == list(get_args(ReasonCode))
+    assert "What to do: Fix the code." in words(page)
+
+
 def test_masked_values_appear_nowhere_and_results_only_leaves_out_all_data(history, tmp_path):
     data = [history.private, "非常糟糕", "the other words", "cutter", "UNKNOWN"]
     whole = everything(history.site)
@@ -42,7 +52,7 @@ def test_masked_values_appear_nowhere_and_results_only_leaves_out_all_data(histo
     assert history.project.hardgate("site", "--out", tmp_path, "--results-only").code == 0
     public = everything(tmp_path)
     assert [text for text in data if text in public] == []
-    assert "A hard gate that held before now fails · guard / stale" in words(
+    assert "A hard gate that passed before now fails · guard / stale" in words(
         tmp_path / history.blocked.page
     )
 

@@ -179,8 +179,8 @@ def lines(case):
         ),
         ("each", ["$[1] | must be at most | 2 | 5"]),
         ("type", ['the output | must be at least | 2 | "你好" | <code>min</code> does not apply']),
-        ("manual", ['the output | must pass review | "礼貌" | "你好" | No one has judged']),
-        ("leak", ["stdout holds text that must never be printed"]),
+        ("manual", ['the output | must pass review | "礼貌" | "你好" | No one has reviewed']),
+        ("leak", ["stdout contains text that must never be printed"]),
         ("crash", ["exited with code 3: KeyError: 名称", 'the output | "好" | ""']),
         ("total", ["verify exited with code 1: AssertionError", 'verify.last_line | "OK" | "chec']),
         (
@@ -347,7 +347,7 @@ def test_an_invalid_case_says_why_and_has_no_score():
     [
         ("added", "fail", "on this new case too, and fails it."),
         ("added", "pass", "on this new case too, and passes it."),
-        ("added", "error", "was not judged on the case as it is written now."),
+        ("added", "error", "was not graded on the case as it is written now."),
         ("edited", "fail", "before it was edited. The baseline's code fails the case as it is"),
     ],
 )

@@ -26,7 +26,7 @@ def test_a_blocked_change_leads_with_its_verdict_and_shows_each_kind_of_diff(pag
     page.locator(".changes a").first.click()
     expect(page.locator(".verdict h2")).to_have_text("Blocked")
     expect(page.locator(".verdict h2")).to_be_in_viewport()
-    expect(page.locator(".verdict")).to_contain_text("A hard gate that held before now fails")
+    expect(page.locator(".verdict")).to_contain_text("A hard gate that passed before now fails")
     expect(page.locator(".case").first).to_contain_text("Hard gate failed")
     stale = card(page, "guard", "stale")
     expect(stale.locator(".path")).to_have_text(["$.status", "$.cached"])
@@ -88,7 +88,7 @@ def test_the_keyboard_reaches_the_skip_link_first(page, history):
 
 
 def test_pages_are_accessible_in_both_themes_and_fit_a_phone(page, history):
-    everything = [*TOP_PAGES, suite_page("guard"), history.blocked.page]
+    everything = [*TOP_PAGES, "reason-codes.html", suite_page("guard"), history.blocked.page]
     for scheme, width in (("light", 1280), ("dark", 375)):
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": 800})

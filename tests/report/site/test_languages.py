@@ -83,7 +83,7 @@ def test_a_results_only_site_has_reasons_without_users_text(quick):
 
 def test_a_results_only_site_leaves_out_messages_that_were_stored_as_text(tmp_path):
     page = change_words(open_run(RELEASED_RUN), tmp_path, results_only=True)
-    assert "A hard gate that held before now fails" in page
+    assert "A hard gate that passed before now fails" in page
     assert "change/words.eval.yml:20" in page
     assert "Next:" not in page
     assert "held on the baseline" not in page

@@ -219,7 +219,7 @@ def test_a_gate_with_no_verdict_in_one_case_does_not_pass(page, story):
     run = change_page(story.runs[2])
     for address, within in (("index.html", tile(page, "doubts")), (run, on_its_run)):
         visit(page, story, address)
-        expect(within).to_contain_text("? 2 hard gates were not judged: read, ran")
+        expect(within).to_contain_text("? 2 hard gates were not graded: read, ran")
         expect(within.locator(".good")).to_have_count(0)
     for address in (run, "suites/doubts.html"):
         visit(page, story, address)
@@ -242,7 +242,7 @@ def test_an_older_figure_does_not_stand_for_one_that_was_not_measured(page, stor
 
 def test_a_tile_counts_the_known_misses_that_its_table_lists(page, story):
     visit(page, story, "index.html")
-    expect(tile(page, "misses").locator("footer")).to_contain_text("4 known misses (1 not judged)")
+    expect(tile(page, "misses").locator("footer")).to_contain_text("4 known misses (1 not graded)")
     visit(page, story, "suites/misses.html")
     expect(page.locator("#misses .count")).to_have_text("4")
     expect(page.locator(".misses tbody")).to_have_count(4)

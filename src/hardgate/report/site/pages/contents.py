@@ -10,6 +10,7 @@ from hardgate.report.site.origins import Origins
 from hardgate.report.site.pages.change import change_view
 from hardgate.report.site.pages.change_rows import change_row
 from hardgate.report.site.pages.overview import tiles, worst_first
+from hardgate.report.site.pages.reason_codes import reason_codes_page
 from hardgate.report.site.pages.suite import suite_view
 from hardgate.report.site.rendering import render
 from hardgate.report.site.stamps import run_title
@@ -31,6 +32,7 @@ def all_pages(content: Content, compare: Page) -> Iterator[Page]:
     )
     yield _tab("changes", "changes.html", rows=rows, run_count=len(rows))
     yield compare
+    yield reason_codes_page()
     origins, arms = Origins(run.report for run in content.runs), arms_links(content.series)
     misses, suite_pages = [], set[str]()
     for name in worst_first(content):
