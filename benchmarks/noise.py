@@ -8,14 +8,16 @@ verdict is `conclude`'s.
 import argparse
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.decision.conclusion import conclude
 from hardgate.engine.noise import Sides, settle
 from hardgate.model.policy import Policy, Threshold
-from hardgate.model.report import Coverage, Report, Revision, SuiteBaseline, SuiteReport
+from hardgate.model.report import Coverage, Report, SuiteBaseline, SuiteReport
 from hardgate.model.result import CaseReport, Result
+from hardgate.model.revisions import Revision
 from hardgate.model.spec import SuiteSpec
 
 CASES, SOUND, FAILING = 100, 70, 10

@@ -25,8 +25,9 @@ from typing import Literal
 from hardgate.decision.figures import show
 from hardgate.model import codec
 from hardgate.model.observation import Observation
-from hardgate.model.report import Metric, Origin, Report, Revision, SuiteReport
+from hardgate.model.report import Metric, Report, SuiteReport
 from hardgate.model.result import CaseReport, Change, CheckResult, Input, Result
+from hardgate.model.revisions import Origin, Revision
 from hardgate.model.values import digest
 from hardgate.report.site.links import change_page
 from hardgate.store.runs import write_run

@@ -4,11 +4,11 @@ import html
 import json
 import re
 import shutil
-from dataclasses import replace
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import cmarkgfm
 import pytest
+from msgspec.structs import replace
 
 from hardgate.action.job import WorkflowJob
 from hardgate.github.inputs import unchecked_inputs

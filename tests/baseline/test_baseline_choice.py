@@ -2,7 +2,7 @@ import pytest
 
 from hardgate.baseline.commit import choose_baseline, find_origin
 from hardgate.model.errors import InputError
-from hardgate.model.report import Origin
+from hardgate.model.revisions import Origin
 from support.project import Project
 from support.repositories import (
     NO_COMMIT,

@@ -2,12 +2,14 @@
 
 import random
 from collections import Counter
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.decision.conclusion import conclude
 from hardgate.model.policy import KnownMiss, Policy, Threshold
-from hardgate.model.report import Report, Revision, SuiteBaseline, SuiteReport
+from hardgate.model.report import Report, SuiteBaseline, SuiteReport
 from hardgate.model.result import CaseReport, CheckResult, Confirmation, Result
+from hardgate.model.revisions import Revision
 
 ERROR = Result(status="error", score=0, checks=(CheckResult(name="judge", status="error"),))
 OTHER_CRASH = {"crashed": True, "crash": "other", "crash_cause": "missing"}

@@ -3,10 +3,11 @@
 import dataclasses
 import itertools
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import pytest
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hardgate.messages import Figure, Keyword, Message, Name, sentences, verbatim
 from hardgate.model import codec
@@ -76,10 +77,14 @@ def masking(*secrets, **more):
     return Redaction(Masker(map(Secret, secrets)), **more)
 
 
+def is_record(kind):
+    return isinstance(kind, type) and (issubclass(kind, Struct) or dataclasses.is_dataclass(kind))
+
+
 def filled(hint, choice=0, within=()):
     """A value with every field set: each text is the secret, each `Literal` its nth choice."""
     origin, parts = get_origin(hint), get_args(hint)
-    if dataclasses.is_dataclass(hint):
+    if is_record(hint):
         if hint in within:
             return Observation() if within[-1] is Turn else None
         hints = get_type_hints(hint).items()
@@ -98,22 +103,23 @@ def filled(hint, choice=0, within=()):
 
 def fields_in(before, after):
     """Each field of each record that both hold: its name, and what it holds of its own in each."""
-    for each in dataclasses.fields(before):
-        old, new = getattr(before, each.name), getattr(after, each.name)
-        yield f"{type(before).__name__}.{each.name}", own_part(old), own_part(new)
+    for name in get_type_hints(type(before)):
+        old, new = getattr(before, name), getattr(after, name)
+        yield f"{type(before).__name__}.{name}", own_part(old), own_part(new)
         for pair in zip(records_in(old), records_in(new), strict=False):
             yield from fields_in(*pair)
 
 
 def records_in(value):
     items = value.values() if isinstance(value, dict) else value
-    return filter(dataclasses.is_dataclass, items if isinstance(value, dict | tuple) else [value])
+    items = items if isinstance(value, dict | tuple) else [value]
+    return (item for item in items if is_record(type(item)))
 
 
 def own_part(value):
     if isinstance(value, dict | tuple) and any(records_in(value)):
         return list(value) if isinstance(value, dict) else len(value)
-    return dataclasses.is_dataclass(value) or value
+    return is_record(type(value)) or value
 
 
 def model_fields(redaction, choice=0):
@@ -154,8 +160,7 @@ def test_each_policy_withholds_exactly_its_fields():
     assert withheld("results") == {name for name in both if not name.startswith(out_of_reach)}
 
 
-@dataclass(frozen=True)
-class Later:
+class Later(Struct, frozen=True):
     text: str
     texts: tuple[str, ...]
     value: Json = None
@@ -198,7 +203,7 @@ def test_a_long_value_is_masked_and_only_then_cut():
     check = CheckResult(name="c", status="fail", expected=[long], actual=long)
     edit = Edit(suite="s", kind="field", message=verbatim(long), weakening=False)
     check, edit, reviewed, seen = redact(
-        (check, edit, dataclasses.replace(check, review="abc"), Observation(stdout=long)),
+        (check, edit, replace(check, review="abc"), Observation(stdout=long)),
         masking(SECRET),
     )
     assert check.actual == str(edit.message) == "x" * 1996 + "***…"

@@ -1,8 +1,7 @@
 """Each threshold's state agrees with the decision, in a new run and in an older one."""
 
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from hardgate.report.limits import limits_of
 from hardgate.report.site.pages.limit_marks import LimitMarks

@@ -2,10 +2,10 @@
 
 import io
 import re
-from dataclasses import replace
 
 import pytest
 from junitparser import JUnitXml
+from msgspec.structs import replace
 from wcwidth import width as columns
 
 from hardgate.messages import Message, using_language, verbatim
@@ -16,11 +16,11 @@ from hardgate.model.report import (
     Metric,
     Reason,
     Report,
-    Revision,
     SuiteBaseline,
     SuiteReport,
 )
 from hardgate.model.result import CaseReport, CheckResult, Confirmation, Result
+from hardgate.model.revisions import Revision
 from hardgate.report.junit import render_junit
 from hardgate.report.markdown import render_markdown
 from hardgate.report.progress import Progress

@@ -1,11 +1,12 @@
 """A commit that the default branch no longer has is no baseline, where that can be known."""
 
+import dataclasses
 import json
-from dataclasses import replace
 
 import pytest
 
-from hardgate.model.report import Origin, Report, Revision
+from hardgate.model.report import Report
+from hardgate.model.revisions import Origin, Revision
 from hardgate.store.dropped import dropped_commits
 from hardgate.store.remote import find_remote
 from support.repositories import add_origin, repository_of, shallow_checkout
@@ -60,7 +61,7 @@ def test_only_the_remote_itself_says_that_a_commit_is_gone(project):
     origin.git("update-ref", "refs/heads/main", old.commit)
     assert [dropped_commits(runs, one, find_remote(one)) for one in clones] == [{new.commit}] * 2
     assert dropped_commits(runs, clones[0], None) == set()
-    foreign = [ran(n, replace(old, commit=str(n) * 40)) for n in (1, 2)]
+    foreign = [ran(n, dataclasses.replace(old, commit=str(n) * 40)) for n in (1, 2)]
     assert dropped_commits(foreign, clones[0], find_remote(clones[0])) == set()
 
 

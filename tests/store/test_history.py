@@ -1,13 +1,14 @@
 import base64
+import dataclasses
 import gzip
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from msgspec.structs import replace
 
 from hardgate.commands import publish as command
 from hardgate.messages import Message, using_language
@@ -15,17 +16,12 @@ from hardgate.model import codec
 from hardgate.model.changes import Edit
 from hardgate.model.errors import InputError
 from hardgate.model.observation import Observation
-from hardgate.model.report import OnDemand, Origin, Report, Revision, SuiteReport
+from hardgate.model.report import OnDemand, Report, SuiteReport
 from hardgate.model.result import CaseReport, Result
+from hardgate.model.revisions import Origin, Revision
 from hardgate.store.branch import TreeEntry
-from hardgate.store.history import (
-    BRANCH,
-    Filed,
-    fetch_history,
-    latest_run,
-    read_history,
-    runs_of_commit,
-)
+from hardgate.store.history import Filed, latest_run, read_history, runs_of_commit
+from hardgate.store.history_remote import BRANCH, fetch_history
 from hardgate.store.publishing import Retention, choose_kept
 from hardgate.store.runs import write_run
 from support.repositories import add_origin, clone, repository_of, shallow_checkout, snapshot
@@ -185,7 +181,7 @@ def test_a_commit_that_main_dropped_does_not_crowd_out_the_baseline(project, mak
         project.write(name, name)
         project.commit(name)
         commits.append(repository_of(project).revision())
-    kept, dropped = (replace(one, committed_at=str(n)) for n, one in enumerate(commits))
+    kept, dropped = (dataclasses.replace(one, committed_at=str(n)) for n, one in enumerate(commits))
     publish(make_run(1, candidate=dropped), folder=project.root)
     project.git("update-ref", "HEAD", kept.commit)
     publish(make_run(2, candidate=kept), folder=project.root)

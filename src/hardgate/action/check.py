@@ -21,7 +21,6 @@ from hardgate.github.inputs import Inputs
 from hardgate.github.runner import set_outputs
 from hardgate.messages import Message
 from hardgate.model.errors import Diagnostic, InputError, refuse
-from hardgate.store.runs import Run, open_run
 
 _LOG_COLUMNS = 110
 
@@ -73,25 +72,27 @@ def _decide(job: WorkflowJob) -> dict[str, str]:
         result = job.hardgate("check", f"--out={job.run}", *_arguments(job.inputs))
     if result.diagnostics:
         raise InputError(result.diagnostics)
-    run = open_run(job.run)
-    _log(run)
-    codes = list(dict.fromkeys(reason.code for reason in run.report.reasons))
-    return {
-        "verdict": "block" if result.code else run.report.verdict,
-        "reasons": json.dumps(codes),
-        "report-path": str(job.run),
-    }
+    return _log(job.run, is_blocked=bool(result.code))
 
 
-def _log(run: Run) -> None:
-    # This needs the installed packages.
+def _log(folder: Path, *, is_blocked: bool) -> dict[str, str]:
+    """Prints the run, and gives the step's outputs."""
+    # These need the installed packages.
     from hardgate.report.terminal import render_terminal
+    from hardgate.store.runs import open_run
 
+    run = open_run(folder)
     cases = [case.brief() for case in run.cases()]
     colour = not os.environ.get("NO_COLOR")
     sys.stdout.write(
         render_terminal(run.report, cases, colour=colour, width=_LOG_COLUMNS, folder=None)
     )
+    codes = list(dict.fromkeys(reason.code for reason in run.report.reasons))
+    return {
+        "verdict": "block" if is_blocked else run.report.verdict,
+        "reasons": json.dumps(codes),
+        "report-path": str(folder),
+    }
 
 
 def _arguments(inputs: Inputs) -> Iterator[str]:

@@ -17,7 +17,7 @@ from hardgate.model.errors import InputError, refuse
 from hardgate.report.comment_frame import Context, render_failure
 from hardgate.store.ancestry import Ancestry
 from hardgate.store.git import GitError, Repository, find_repository, run_git
-from hardgate.store.history import fetch_history
+from hardgate.store.history_remote import fetch_history
 
 
 def prepare() -> None:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from hardgate.action.installer import Installer
-from hardgate.action.job import CommandResult, WorkflowJob, read_diagnostics, warn
+from hardgate.action.job import CommandResult, WorkflowJob, warn
 from hardgate.github import repository as github
 from hardgate.github.api import Api, ApiError
 from hardgate.github.runner import set_outputs
@@ -17,7 +17,8 @@ from hardgate.model.values import digest
 from hardgate.model.version import VERSION
 from hardgate.report.site.links import change_page
 from hardgate.store.git import Repository
-from hardgate.store.history import history_has_moved, runs_on
+from hardgate.store.history import runs_on
+from hardgate.store.history_remote import history_has_moved
 from hardgate.store.pages import PagesFolder
 from hardgate.store.runs import Run, open_run
 
@@ -27,8 +28,6 @@ _CHANGE_EVENTS = ("pull_request", "push", "merge_group")
 
 
 def publish(job: WorkflowJob) -> None:
-    if job.inputs.shard or read_diagnostics(job.run):
-        return
     fork = github.is_fork(os.environ)
     with ThreadPoolExecutor(1) as pool:
         installing = pool.submit(_install_site_packages) if job.inputs.site != "false" else None

@@ -28,7 +28,6 @@ from hardgate.model.errors import InputError, refuse
 from hardgate.model.values import field_at
 from hardgate.report.comment_frame import Artifact, Context, render_failure
 from hardgate.report.reason_page import page_path
-from hardgate.store.runs import open_run
 
 _COMMENT_ENTRIES = 5
 _SUMMARY_ENTRIES = 50
@@ -166,6 +165,7 @@ def _view_of(folder: Path, context: Context) -> _RunView:
     from hardgate.github.run_annotations import run_annotations
     from hardgate.report.comment import Comment
     from hardgate.report.outages import condensed
+    from hardgate.store.runs import open_run
 
     run = open_run(folder)
     cases = [case.brief() for case in run.cases()]

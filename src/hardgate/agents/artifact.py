@@ -4,8 +4,9 @@ import hashlib
 import itertools
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from hardgate.clients.files import safe_name
 from hardgate.clients.processes import encode

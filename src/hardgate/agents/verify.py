@@ -4,8 +4,10 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hardgate.clients.environment import overlaid
 from hardgate.clients.files import fresh_folder
@@ -48,8 +50,7 @@ def verify(
     return replace(observation, verify=_normalised(outcome, str(folder)))
 
 
-@dataclass(frozen=True, slots=True)
-class _Verification:
+class _Verification(Struct, frozen=True):
     settings: Mapping[str, Json]
     folder: Path
     suite_folder: Path

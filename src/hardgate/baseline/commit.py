@@ -7,7 +7,7 @@ from pathlib import Path
 from hardgate.baseline.event import Event, read_event
 from hardgate.messages import Message, Name
 from hardgate.model.errors import refuse
-from hardgate.model.report import Origin, Revision
+from hardgate.model.revisions import Origin, Revision
 from hardgate.store.ancestry import Ancestry
 from hardgate.store.git import GitError, Repository
 

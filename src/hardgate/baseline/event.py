@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hardgate.messages import Message
 from hardgate.model.errors import Location, refuse
-from hardgate.model.report import Origin
+from hardgate.model.revisions import Origin
 from hardgate.model.values import Json, field_at
 from hardgate.store.remote import is_commit_id
 

@@ -6,7 +6,8 @@ The candidate's code is never helped so: if it still uses an old path, it is bro
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.model.suite import Suite
 from hardgate.model.values import Json, as_text

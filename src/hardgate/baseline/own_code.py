@@ -5,9 +5,10 @@ import re
 import shlex
 import shutil
 import threading
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from hardgate.baseline.links import PACKAGES, Links
 from hardgate.baseline.path_mapper import PathMapper

@@ -1,12 +1,14 @@
 """Checks the baseline out, loads its suites, and pairs them with the candidate's."""
 
+import dataclasses
 import filecmp
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.baseline.checkout import CheckoutError
 from hardgate.baseline.commit import choose_baseline
@@ -18,7 +20,7 @@ from hardgate.messages import Message
 from hardgate.model.changes import FileEdits
 from hardgate.model.errors import InputError, refuse
 from hardgate.model.ports import RecordedCase
-from hardgate.model.report import Revision
+from hardgate.model.revisions import Revision
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import as_text
 from hardgate.store.git import Repository
@@ -246,5 +248,5 @@ def check_out_baseline(
     try:
         trees = Trees(workspace.repository, revision.commit, stack)
     except CheckoutError as error:
-        return replace(revision, problem=error.message), None
+        return dataclasses.replace(revision, problem=error.message), None
     return revision, BaselineTree(trees, workspace, variables)

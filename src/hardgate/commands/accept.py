@@ -8,7 +8,8 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.commands.options import add_baseline_arguments, add_suite_arguments, options_from
 from hardgate.commands.showing import print_lines, reason_line

@@ -3,7 +3,8 @@
 import argparse
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from hardgate.commands.options import add_suite_arguments, options_from
 from hardgate.commands.showing import print_lines
@@ -27,8 +28,7 @@ from hardgate.report.progress import Progress
 _MOST_SHOWN = 20
 
 
-@dataclass(frozen=True, slots=True)
-class Survivor:
+class Survivor(Struct, frozen=True):
     suite: str
     case: str
     survives: tuple[Message, ...]
@@ -36,15 +36,13 @@ class Survivor:
     line: int | None
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Unaudited:
+class Unaudited(Struct, frozen=True, kw_only=True):
     suite: str
     case: str
     why: Message
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class DoNothing:
+class DoNothing(Struct, frozen=True, kw_only=True):
     """How a target fares that prints nothing, changes nothing and reports success."""
 
     suite: str
@@ -54,8 +52,7 @@ class DoNothing:
     passes: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Audit:
+class Audit(Struct, frozen=True, kw_only=True):
     audited: int
     weak: tuple[Survivor, ...]
     """No mutation fails these."""

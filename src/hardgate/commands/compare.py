@@ -1,11 +1,13 @@
 """`hardgate compare`: holds stored runs against the first of them."""
 
 import argparse
+import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.baseline.reuse import agrees
 from hardgate.commands.options import add_vary_argument
@@ -199,7 +201,7 @@ def _decide(
         command="compare",
         partial=before.partial or after.partial,
         reasons=tuple(_unlike(before, after, vary, pairs)),
-        baseline=replace(before.candidate, chosen_as=chosen_as),
+        baseline=dataclasses.replace(before.candidate, chosen_as=chosen_as),
         # A shard leaves its thresholds to `join`, but nothing comes after this.
         selection=replace(after.selection, shard=None, split=None),
         vary=vary,

@@ -4,14 +4,22 @@ import argparse
 from pathlib import Path
 
 from hardgate.action.check import check
-from hardgate.action.job import WorkflowJob
+from hardgate.action.job import WorkflowJob, read_diagnostics
 from hardgate.action.prepare import prepare
-from hardgate.action.publish import publish
 from hardgate.action.report import fork_comment, report
 from hardgate.messages import Keyword, Message
 from hardgate.model.errors import refuse
 
-_JOB_STEPS = {"check": check, "publish": publish, "report": report}
+
+def _publish(job: WorkflowJob) -> None:
+    if not (job.inputs.shard or read_diagnostics(job.run)):
+        # This needs the packages, without which there would be no run.
+        from hardgate.action.publish import publish
+
+        publish(job)
+
+
+_JOB_STEPS = {"check": check, "publish": _publish, "report": report}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,8 +3,9 @@
 import argparse
 import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from hardgate.commands.showing import show
 from hardgate.commands.stored_runs import decide_stored, folders_of

@@ -3,8 +3,10 @@
 import argparse
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hardgate.commands.forecast import forecast
 from hardgate.commands.options import add_baseline_arguments, add_suite_arguments, options_from
@@ -27,8 +29,7 @@ from hardgate.redaction.redact import Redaction, redact
 from hardgate.report.reason_page import pointer
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class SuiteOutline:
+class SuiteOutline(Struct, frozen=True, kw_only=True):
     name: Named[str]
     file: Named[str]
     version: Own[str]

@@ -10,7 +10,7 @@ from hardgate.model import codec
 from hardgate.model.errors import refuse, suggestion
 from hardgate.model.limits import MEGABYTE
 from hardgate.store.git import GitError, Repository, find_repository
-from hardgate.store.history import BRANCH
+from hardgate.store.history_remote import BRANCH
 from hardgate.store.publishing import Publication, Retention, publish_run
 from hardgate.store.remote import Remote, find_remote, remote_names
 from hardgate.store.runs import open_run

@@ -3,9 +3,10 @@
 import argparse
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+from msgspec import Struct
 
 from hardgate.clients.files import shown_path
 from hardgate.commands.showing import print_lines
@@ -26,8 +27,7 @@ _ANSWERS: dict[str, Verdict] = {"p": "pass", "pass": "pass", "f": "fail", "fail"
 _EXCERPT = 500
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class ReviewItem:
+class ReviewItem(Struct, frozen=True, kw_only=True):
     """One criterion, and one output to hold against it."""
 
     suite: str

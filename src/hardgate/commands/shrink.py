@@ -4,7 +4,9 @@ import argparse
 import itertools
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hardgate.commands.options import add_target_arguments, positive
 from hardgate.commands.showing import print_lines
@@ -31,8 +33,7 @@ _INPUT_KEYS = ("stdin", "args", "files", "env")
 _FIRST_AND_LAST_RUN = 2
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Shrinking:
+class Shrinking(Struct, frozen=True, kw_only=True):
     case: Mapping[str, Json]
     suite: str
     field: str

@@ -3,8 +3,9 @@
 import argparse
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
+
+from msgspec.structs import replace
 
 from hardgate.decision.conclusion import conclude
 from hardgate.engine.journal import Journal

@@ -5,7 +5,8 @@ its best and at its worst. What blocks only at the worst is reported as the miss
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.decision import unknowns
 from hardgate.decision.changes import with_changes

@@ -1,7 +1,8 @@
 """The reasons that one case can give."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.decision.changes import fell_further, got_worse, is_flip, lost_gates
 from hardgate.decision.failure_messages import describe_failure, why

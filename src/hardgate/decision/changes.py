@@ -1,7 +1,8 @@
 """Marks each case with what is known of its baseline, and with how it changed."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.decision import statistics
 from hardgate.decision.findings import Evidence

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from fractions import Fraction
+
+from msgspec.structs import replace
 
 from hardgate.decision.statistics import SIGNIFICANCE, chance_of_change
 from hardgate.model.classes import UNLISTED, Classified, label_key, label_order

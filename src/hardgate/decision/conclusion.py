@@ -1,9 +1,10 @@
 """The decision: one pure function from results to the verdict and all of its reasons."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, get_args
+
+from msgspec.structs import replace
 
 from hardgate.decision.bounds import hangs_on, on_both_bounds
 from hardgate.decision.case_rules import case_findings

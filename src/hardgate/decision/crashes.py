@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.decision.failure_messages import parts_of
 from hardgate.grading.grade import RAN, last_words

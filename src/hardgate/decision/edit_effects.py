@@ -2,7 +2,8 @@
 something stop blocking."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.decision.findings import Evidence, Rules
 from hardgate.decision.hidden_failures import (

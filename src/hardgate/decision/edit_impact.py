@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.decision.classes import as_part
 from hardgate.decision.edit_effects import dropped_trials, effects, excuse_digest

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.messages import Keyword, Message, Name, sentences, some
 from hardgate.model.changes import Edit, Item

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.grading import claims, comparing, implied, patterns
 from hardgate.grading.lookalikes import hidden_difference

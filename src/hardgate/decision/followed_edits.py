@@ -6,7 +6,8 @@ even count as a gain. It is held instead to how the baseline's code did on the c
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.decision import metrics
 from hardgate.decision.changes import fell

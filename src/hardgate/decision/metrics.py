@@ -4,10 +4,11 @@ import math
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from functools import cache, partial
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.decision import classes, statistics
 from hardgate.decision.figures import exact

@@ -5,9 +5,10 @@ made either.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.grading.checks import parts
 from hardgate.grading.subjects import Subjects

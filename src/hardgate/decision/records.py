@@ -3,8 +3,9 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.messages import Message, Name, sentences
 from hardgate.model.changes import ANY_SIZE, ChangeRecord, Item

@@ -3,10 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from typing import Literal
+
+from msgspec import Struct
 
 from hardgate.model.report import Difference
 
@@ -148,8 +149,7 @@ def percentile(values: Sequence[float], p: float) -> float:
     return below + (above - below) * (position % 1)
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Agreement:
+class Agreement(Struct, frozen=True, kw_only=True):
     """How often a judge gives the verdict that was recorded for the same output."""
 
     compared: int

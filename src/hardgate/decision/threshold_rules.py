@@ -1,8 +1,9 @@
 """The reasons that a suite's thresholds give."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from fractions import Fraction
+
+from msgspec.structs import replace
 
 from hardgate.decision import classes, metrics, statistics
 from hardgate.decision.failure_messages import why

@@ -5,7 +5,8 @@ rate, and blocks by itself.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.decision import classes
 from hardgate.decision.metrics import parse_name, resolve_in

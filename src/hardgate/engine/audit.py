@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from hardgate.decision import mutations
 from hardgate.decision.mutations import Mutation

@@ -4,8 +4,9 @@ import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from hardgate.clients import environment
 from hardgate.engine.jobs import Pairing

@@ -1,7 +1,8 @@
 """The jobs for cases that a change cannot affect: a stored result, or one run for both sides."""
 
 from collections import defaultdict
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.engine.job_runner import JobRunner
 from hardgate.engine.jobs import Job, Role

@@ -1,7 +1,8 @@
 """Sends a case's turns one after another, and makes one observation of their replies."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.engine.calls import CallBuilder
 from hardgate.grading.grade import crash_of

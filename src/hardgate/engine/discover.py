@@ -2,7 +2,8 @@
 what each case was on the baseline."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.baseline.guarded import guarded_changes
 from hardgate.baseline.outside_edits import outside_edits

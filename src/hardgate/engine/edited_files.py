@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import cast
+
+from msgspec.structs import replace
 
 from hardgate.baseline.checkout import CheckoutError
 from hardgate.baseline.file_diffs import read_file_edits

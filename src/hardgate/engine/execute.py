@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.agents.artifact import changed_artifacts
 from hardgate.baseline.lacking import Lacking

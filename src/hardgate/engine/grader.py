@@ -1,9 +1,10 @@
 """Grades an observation with one suite's checks, rendered for its trial."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.agents.off_limits import evidence, within_reach
 from hardgate.decision.crashes import with_crash

@@ -1,8 +1,9 @@
 """Works out what each suite was on the baseline, across renames, splits and merges. It is pure."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import get_args
+
+from msgspec.structs import replace
 
 from hardgate.baseline.suites import BaselineSuite
 from hardgate.decision.ratchet.compare import is_no_looser

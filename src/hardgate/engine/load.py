@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.baseline.changed_paths import changed_paths
 from hardgate.baseline.commit import find_origin
@@ -29,12 +30,14 @@ from hardgate.engine.selection import CaseKey, is_filtered
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Diagnostics, InputError, refuse, suggestion
 from hardgate.model.keys import labels
-from hardgate.model.report import Report, Revision
+from hardgate.model.report import Report
+from hardgate.model.revisions import Revision
 from hardgate.model.suite import Secret, Suite
 from hardgate.model.version import GRADING
 from hardgate.redaction.masking import Masker
 from hardgate.redaction.redact import Redaction, redact
-from hardgate.store.history import fetch_history, latest_run, recent_runs, runs_of_commit
+from hardgate.store.history import latest_run, recent_runs, runs_of_commit
+from hardgate.store.history_remote import fetch_history
 from hardgate.store.records import new_records
 from hardgate.store.run_folders import new_run
 from hardgate.store.runs import Run, open_run

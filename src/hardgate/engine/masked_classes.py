@@ -1,7 +1,8 @@
 """Gives a report its classes. Labels are masked like ids, so that results and thresholds agree."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.decision.metrics import class_metric
 from hardgate.model.changes import Edit

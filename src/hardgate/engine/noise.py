@@ -1,13 +1,15 @@
 """Tells change from chance in a noisy suite, by running cases again within its budget."""
 
+import dataclasses
 import math
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from hardgate.decision.changes import fell_further, is_flip, lost_checks, lost_gates
 from hardgate.decision.sequential import FALSE_ALARMS, MAX_PAIRS, Pair, confirm_flips
@@ -72,7 +74,7 @@ def settle(
     if all(confirmation.outcome == "flaky" for confirmation in found.values()):
         lucky = [case.id for case in cases if _is_lucky(case, stable)]
         reruns.look_again(lucky, _SECOND_LOOK_FALSE_ALARMS / noisy_suites)
-    return replace(reruns.settled, left=reruns.budget_left)
+    return dataclasses.replace(reruns.settled, left=reruns.budget_left)
 
 
 def _is_lucky(case: CaseReport, stable: Collection[str]) -> bool:

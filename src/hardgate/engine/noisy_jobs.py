@@ -1,9 +1,9 @@
 """The jobs that run a noisy suite's cases again, where two of its results disagree."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
+from msgspec.structs import replace
 from msgspec.structs import replace as with_keys
 
 from hardgate.decision.changes import is_flip

@@ -1,13 +1,13 @@
 """What a run or a check was asked to do."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from hardgate.model.report import Selection
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Options:
+class Options(Struct, frozen=True, kw_only=True):
     folder: str = "."
     """Where the command was given. The other paths start from here."""
     paths: tuple[str, ...] = ()

@@ -1,8 +1,9 @@
 """The second stage: selects cases, finds the edits, and lists the jobs. It runs nothing."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import filterfalse
+
+from msgspec.structs import replace
 
 from hardgate.baseline.suites import BaselineSuite
 from hardgate.decision.ratchet.compare import (

@@ -1,6 +1,6 @@
 """`run --regrade`: grades stored observations with today's checks. No target is called."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from hardgate.engine.grader import Grader, Trial, file_subjects
 from hardgate.grading.emissions import emitted

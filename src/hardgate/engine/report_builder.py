@@ -1,9 +1,10 @@
 """The fourth stage: builds the report from the plan and the results, and decides. It is pure."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
+
+from msgspec.structs import replace
 
 from hardgate.baseline.reuse import reads_times, vars_digest
 from hardgate.decision.conclusion import Conclusion, conclude

@@ -1,8 +1,9 @@
 """`--resume`: a run goes on only with the same request, code, environment and suites."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from hardgate.engine.fingerprint import differences
 from hardgate.engine.journal import Journal, read_header

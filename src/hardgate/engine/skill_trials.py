@@ -4,8 +4,9 @@ import os
 import posixpath
 import shutil
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from hardgate.agents.skill_files import files_of, is_shared
 from hardgate.agents.skill_lint import lint

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.baseline.own_code import NotOwnCodeError
 from hardgate.baseline.reuse import agrees, is_timed, vars_digest

@@ -9,7 +9,8 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.engine.fingerprint import named_files, take_fingerprint
 from hardgate.engine.journal import Journal

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hardgate.agents.artifact import freeze
 from hardgate.agents.verify import verify
@@ -41,8 +43,7 @@ class Grades(NamedTuple):
     """That of the baseline's version of the case, on the same observations."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class TrialRunner:
+class TrialRunner(Struct, frozen=True, kw_only=True, dict=True):
     calls: CallBuilder
     grader_of: Callable[[Suite], Grader]
     target: Target

@@ -5,8 +5,9 @@ import os
 import shutil
 import stat
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from hardgate.clients.processes import encode
 from hardgate.messages import Message, Name

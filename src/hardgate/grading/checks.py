@@ -1,8 +1,9 @@
 """Builds a check from what the user wrote, once its templates are rendered."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import Annotated, Any, NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.grading.extraction import with_numbers
 from hardgate.grading.patterns import compile_pattern

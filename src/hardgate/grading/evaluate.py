@@ -1,8 +1,9 @@
 """Decides one check on one observation."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.grading import comparing, emissions, event_streams, implied, multisets, patterns
 from hardgate.grading.answers import forbids_in_answers, in_answer

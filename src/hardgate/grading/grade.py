@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from fractions import Fraction
+
+from msgspec.structs import replace
 
 from hardgate.grading import implied, labels, rankings, recordings, scores
 from hardgate.grading.checks import label, looking_at

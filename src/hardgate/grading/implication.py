@@ -4,8 +4,9 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from fractions import Fraction
+
+from msgspec.structs import replace
 
 from hardgate.grading import comparing, multisets
 from hardgate.grading.answers import forbids_in_answers

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from decimal import Decimal
 from functools import cache
+
+from msgspec.structs import replace
 
 from hardgate.grading.subjects import MISSING, Subject, Subjects
 from hardgate.grading.text import readable

@@ -1,6 +1,6 @@
 """The checks that a skill's evals stand for, and what they find."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from hardgate.grading.checks import key_of
 from hardgate.grading.implied import LINT, TRIGGER

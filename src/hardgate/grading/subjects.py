@@ -3,10 +3,11 @@
 import json
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
+
+from msgspec.structs import replace
 
 from hardgate.grading import numbers
 from hardgate.grading.jsonpath import compile_path

@@ -1,8 +1,9 @@
 """Joins the trials of one case into its result."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from fractions import Fraction
+
+from msgspec.structs import replace
 
 from hardgate.grading.labels import over_trials
 from hardgate.messages import Message

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+from msgspec import Struct
 
 from hardgate.clients.files import safe_name, shown_path, write_whole
 from hardgate.grading.turns import transcript
@@ -18,8 +19,7 @@ from hardgate.model.values import digest
 REVIEWS_FOLDER = ".hardgate/reviews"
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Review:
+class Review(Struct, frozen=True, kw_only=True):
     suite: str
     case: str
     criterion: str

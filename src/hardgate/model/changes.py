@@ -1,8 +1,9 @@
 """Edits to a suite, and the records that accept them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from hardgate.messages import Message
 from hardgate.model.disclosure import Id, Named, Own, Prose, Unpublished
@@ -19,8 +20,7 @@ OF_THE_RUN = ("target", GUARDED)
 """The kinds of edit that are measured by running the baseline's whole suite on the new code."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Edit:
+class Edit(Struct, frozen=True, kw_only=True):
     """One difference in meaning between the baseline's suite and the candidate's."""
 
     suite: Id[str]
@@ -114,8 +114,7 @@ class Comparison(NamedTuple):
     others are graded both ways on one observation."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Item:
+class Item(Struct, frozen=True, kw_only=True):
     """One thing that a record accepts."""
 
     digest: Unpublished[Own[str]]
@@ -136,8 +135,7 @@ def newly_labelled(edits: Iterable[Edit]) -> frozenset[str]:
     return frozenset(id_ for edit in edits if edit.kind == "known_miss" for id_ in edit.cases)
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class ChangeRecord:
+class ChangeRecord(Struct, frozen=True, kw_only=True):
     file: Named[str]
     reason: Prose[str]
     request: Named[str | None] = None

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import lru_cache
+
+from msgspec import Struct, field
 
 from hardgate.model.disclosure import Id, Own
 from hardgate.model.values import digest
@@ -27,8 +28,7 @@ def label_key(label: str) -> str:
     return digest(label)[:8]
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Classified:
+class Classified(Struct, frozen=True, kw_only=True):
     """One case's label and prediction."""
 
     label: Id[str]
@@ -45,8 +45,7 @@ class Classified:
         return self.predicted == self.key
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Predictions:
+class Predictions(Struct, frozen=True, kw_only=True):
     """A row of the confusion matrix: how the cases of one class were predicted."""
 
     classes: Id[Mapping[str, int]] = field(default_factory=dict)
@@ -56,8 +55,7 @@ class Predictions:
     unanswered: int = 0
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class ClassReport:
+class ClassReport(Struct, frozen=True, kw_only=True):
     asked: Own[tuple[str, ...]] = ()
     """The metrics that tables list. Those of each class are worked out besides."""
     confusion: Id[Mapping[str, Predictions]] = field(default_factory=dict)

@@ -2,15 +2,14 @@
 
 A case's result is stored beside its id. A message is stored as its text, and a record's `messages`
 holds the data of each, by a digest of that text, so that it can be shown in another language.
-
-msgspec is imported on use, because the Action reads its history before any package is installed.
 """
 
-import dataclasses
 import json
 import math
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
+
+import msgspec
 
 from hardgate.messages import Message
 from hardgate.messages.message import restored, verbatim
@@ -27,13 +26,11 @@ class ShapeError(ValueError):
 
 
 def fields_of(item: Any) -> dict[str, Any]:
-    """A dataclass's own fields by name, with their values as they are."""
-    return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
+    """A record's own fields by name, with their values as they are."""
+    return msgspec.structs.asdict(item)
 
 
 def to_document(item: Any, render: Callable[[Message], str] = str) -> Json:
-    import msgspec
-
     def builtin(value: object) -> Json:
         if isinstance(value, Message):
             return render(value)
@@ -71,8 +68,6 @@ def dump_record(item: Any) -> bytes:
 def load(kind: type[T], document: Json) -> T:
     """Unknown keys are ignored, and missing ones take their defaults."""
 
-    import msgspec
-
     def message(_: type, text: Json) -> Message:
         if not isinstance(text, str):
             raise TypeError("Expected `str`")
@@ -109,8 +104,6 @@ def _cases_in(kind: type, document: Json) -> Iterator[dict[str, Json]]:
 
 
 def _encode(document: Json) -> bytes:
-    import msgspec
-
     try:
         line = msgspec.json.encode(document)
     except UnicodeEncodeError:

@@ -1,9 +1,10 @@
 """What a target was asked, and what was seen of it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
+
+from msgspec import Struct
 
 from hardgate.messages import Message
 from hardgate.model.disclosure import Bounded, Named, Own, Private
@@ -17,8 +18,7 @@ Fault = Literal["timeout", "crash", "overflow", "not_started", "unavailable"]
 """`unavailable` makes the case an `error`, as it says nothing of the code. The rest fail it."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Call:
+class Call(Struct, frozen=True, kw_only=True):
     """One request to a target, fully rendered. It holds no check and no answer."""
 
     case_id: str
@@ -48,14 +48,12 @@ class Call:
     """Only whether this skill fires is asked, so the agent may be stopped once it has."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class ToolCall:
+class ToolCall(Struct, frozen=True, kw_only=True):
     name: str
     arguments: Json = None
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Trace:
+class Trace(Struct, frozen=True, kw_only=True):
     """What an agent did, in order, sub-agents included."""
 
     tools: tuple[ToolCall, ...] = ()
@@ -78,8 +76,7 @@ class Trace:
         )
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class CallOutcome:
+class CallOutcome(Struct, frozen=True, kw_only=True):
     """How one call of a trace went. It is kept apart from the `Trace`, which is what is graded."""
 
     state: Literal["done", "failed", "refused", "unanswered"] = "unanswered"
@@ -95,8 +92,7 @@ class CallOutcome:
     """How many items it added to each of these lists."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class AgentVersion:
+class AgentVersion(Struct, frozen=True, kw_only=True):
     """What answered, as far as the agent says."""
 
     model: Named[str | None] = None
@@ -104,8 +100,7 @@ class AgentVersion:
     """The version of the agent's program."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Artifact:
+class Artifact(Struct, frozen=True, kw_only=True):
     """The frozen answer."""
 
     text: str
@@ -118,8 +113,7 @@ class Artifact:
     """The SHA-256 of the kept file."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class ToolResult:
+class ToolResult(Struct, frozen=True, kw_only=True):
     """How an MCP tool's result became the `output`."""
 
     wraps: Literal["text", "value"] | None = None
@@ -132,8 +126,7 @@ class ToolResult:
     """Of all the server's tools. They are not stored."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Observation:
+class Observation(Struct, frozen=True, kw_only=True):
     exit_code: int | None = None
     stdout: str = ""
     """For targets that are no process, the answer as text."""
@@ -205,8 +198,7 @@ class Observation:
         return tuple(turn.reply for turn in self.conversation) or (self,)
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Turn:
+class Turn(Struct, frozen=True, kw_only=True):
     message: str
     """What the user said."""
     reply: Observation

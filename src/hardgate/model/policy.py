@@ -1,8 +1,9 @@
 """The rules that a suite sets for its verdict. Stored with each run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct, field
 
 from hardgate.model.disclosure import Id, Named, Own, Prose
 
@@ -12,14 +13,12 @@ BOUNDS = ("min", "max", "max_drop", "max_rise")
 DEFAULT_DIFF_ON = ("exit_code", "output", "status")
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class KnownMiss:
+class KnownMiss(Struct, frozen=True, kw_only=True):
     reason: Prose[str]
     plan: Prose[str | None] = None
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Threshold:
+class Threshold(Struct, frozen=True, kw_only=True):
     """One bound on one metric."""
 
     metric: Own[str]
@@ -31,8 +30,7 @@ class Threshold:
     """The metric is that of a `classification`. Elsewhere a measure may have its name."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Requires:
+class Requires(Struct, frozen=True, kw_only=True):
     min_cases: int = 0
     scenarios: Id[tuple[str, ...]] = ()
     gates: Id[tuple[str, ...]] = ()
@@ -40,8 +38,7 @@ class Requires:
     line: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Policy:
+class Policy(Struct, frozen=True, kw_only=True):
     thresholds: tuple[Threshold, ...] = ()
     requires: Requires = field(default_factory=Requires)
     explain: Explain = "nothing"

@@ -1,8 +1,9 @@
 """A run's summary. Its cases are stored apart, one a line."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Annotated, Literal
+
+from msgspec import Struct, field
 
 from hardgate.messages import Message
 from hardgate.model.changes import ChangeRecord, Edit, Item
@@ -11,6 +12,7 @@ from hardgate.model.disclosure import Id, Masking, Named, Own, Prose, Settings, 
 from hardgate.model.observation import AgentVersion
 from hardgate.model.policy import Policy, Threshold
 from hardgate.model.result import CaseReport, Status
+from hardgate.model.revisions import Origin, Revision
 from hardgate.model.values import Json, as_text
 from hardgate.model.version import FORMAT, VERSION
 
@@ -35,8 +37,7 @@ Conditions = Annotated[Id[Mapping[str, Json]], Settings()]
 JudgeSettings = Annotated[Unpublished[Id[Json]], Settings(public=("provider", "name"))]
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Reason:
+class Reason(Struct, frozen=True, kw_only=True):
     code: ReasonCode
     suite: Id[str | None]
     case: Id[str | None] = None
@@ -65,8 +66,7 @@ class Reason:
     offered_at: Named[str | None] = None
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Difference:
+class Difference(Struct, frozen=True, kw_only=True):
     """Candidate minus baseline, paired over the cases that both sides have."""
 
     value: float
@@ -76,8 +76,7 @@ class Difference:
     cases: int
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Metric:
+class Metric(Struct, frozen=True, kw_only=True):
     value: float | None
     """None where nothing was measured."""
     interval: tuple[float, float] | None = None
@@ -96,14 +95,12 @@ class Metric:
     """The value as text, with enough digits that a miss never looks like its bound."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Group:
+class Group(Struct, frozen=True, kw_only=True):
     counts: Own[Mapping[str, int]]
     metrics: Own[Mapping[str, Metric]]
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class SkillReport:
+class SkillReport(Struct, frozen=True, kw_only=True):
     layers: Own[Mapping[str, Group]] = field(default_factory=dict)
     """Those of `lint`, `trigger` and `task` in which it has a case. Each has `pass_rate`. The
     trigger layer also has `trigger_precision` and `trigger_recall`, and with a control the task
@@ -112,8 +109,7 @@ class SkillReport:
     """How many of its results were carried over."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Usage:
+class Usage(Struct, frozen=True, kw_only=True):
     """The calls that a run made."""
 
     calls: int = 0
@@ -134,8 +130,7 @@ class Usage:
         )
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Spending:
+class Spending(Struct, frozen=True, kw_only=True):
     """All that a run paid for: both sides, controls and re-runs, but nothing that was stored."""
 
     target: Usage = field(default_factory=Usage)
@@ -145,8 +140,7 @@ class Spending:
         return Spending(target=self.target + other.target, judge=self.judge + other.judge)
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Arm:
+class Arm(Struct, frozen=True, kw_only=True):
     """One combination of a suite's `matrix`."""
 
     suite: Id[str]
@@ -160,31 +154,27 @@ class Arm:
         return cls(suite=family, values=texts) if texts else None
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class GateCounts:
+class GateCounts(Struct, frozen=True, kw_only=True):
     """In how many cases a hard gate held, and in how many it failed."""
 
     held: int = 0
     failed: int = 0
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class OnDemand:
+class OnDemand(Struct, frozen=True, kw_only=True):
     """A case that runs only on demand."""
 
     status: Status | None = None
     """None where it did not run."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Dimension:
+class Dimension(Struct, frozen=True, kw_only=True):
     weight: float
     score: float | None = None
     baseline: float | None = None
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Coverage:
+class Coverage(Struct, frozen=True, kw_only=True):
     """What the whole suite holds, whatever was selected. Skipped cases do not count."""
 
     cases: int = 0
@@ -195,8 +185,7 @@ class Coverage:
     """Those that a check names, in skipped cases too."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class SuiteBaseline:
+class SuiteBaseline(Struct, frozen=True, kw_only=True):
     """The baseline's side of one suite."""
 
     state: Literal["ran", "reused", "new", "unavailable"]
@@ -227,8 +216,7 @@ class SuiteBaseline:
     """The changed files that its scripts, its judge or its `verify` may load."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class SuiteReport:
+class SuiteReport(Struct, frozen=True, kw_only=True):
     name: Id[str]
     file: Named[str] = ""
     version: Own[str] = ""
@@ -317,8 +305,7 @@ class SuiteReport:
         return self.kind == "recorded"
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class IdleSuite:
+class IdleSuite(Struct, frozen=True, kw_only=True):
     """A suite that a run found and left out, because all of it runs only on demand."""
 
     name: Id[str]
@@ -327,44 +314,7 @@ class IdleSuite:
     arm: Arm | None = None
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Revision:
-    commit: Own[str | None] = None
-    dirty: bool = False
-    branch: Named[str | None] = None
-    subject: Prose[str | None] = None
-    committed_at: Own[str | None] = None
-    not_before: Own[str | None] = None
-    """A recent ancestor's date, where a wrong clock made that later than the commit's own."""
-    parent: Own[str | None] = None
-    """The first, where the clone has it. It orders commits that have one date."""
-    chosen_as: Prose[Message | None] = None
-    """For a baseline: "the merge base with main"."""
-    problem: Message | None = None
-    """For a baseline: why it could not be had."""
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Origin:
-    """Where the run was made."""
-
-    event: Own[str] = "local"
-    mainline: bool = False
-    """The commit is on the default branch, and this is no pull request or merge queue run."""
-    pull_request: int | None = None
-    title: Prose[str | None] = None
-    """A pull request's title. Its merge commit's subject is only two hashes."""
-    head_commit: Own[str | None] = None
-    """A pull request's own head; the candidate is its merge commit."""
-    request: Named[str | None] = None
-    """The address of the pull request or commit."""
-    run_url: Named[str | None] = None
-    run_id: Own[str | None] = None
-    run_attempt: int | None = None
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Selection:
+class Selection(Struct, frozen=True, kw_only=True):
     cases: Named[tuple[str, ...]] = ()
     tags: Named[tuple[str, ...]] = ()
     layers: Named[tuple[str, ...]] = ()
@@ -377,8 +327,7 @@ class Selection:
     """The run whose failures were run again."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Fingerprint:
+class Fingerprint(Struct, frozen=True, kw_only=True):
     """What a run began with, beside its commit and its suites. Each value is a digest."""
 
     files: Id[Mapping[str, str]] = field(default_factory=dict)
@@ -389,8 +338,7 @@ class Fingerprint:
     vars: Own[Mapping[str, str]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Report:
+class Report(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     verdict: Literal["pass", "block"]
     partial: bool = False

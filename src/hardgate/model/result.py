@@ -1,8 +1,10 @@
 """How one case went, on one side and on both."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hardgate.messages import Message
 from hardgate.model.classes import Classified
@@ -23,8 +25,7 @@ Trigger = Literal["hit", "missed", "quiet", "misfired"]
 Classification = Literal["regression", "fix", "expected_change", "fixture_update"]
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class CheckResult:
+class CheckResult(Struct, frozen=True, kw_only=True):
     name: Named[str]
     """The user's name for it, else its subject and predicate. Never holds a value."""
     status: Literal["pass", "fail", "error", "pending"]
@@ -53,8 +54,7 @@ class CheckResult:
     line: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Ranked:
+class Ranked(Struct, frozen=True, kw_only=True):
     """One ranking of one trial: enough to work out any metric at any depth."""
 
     name: Own[str] = ""
@@ -70,8 +70,7 @@ class Ranked:
     fields: Named[tuple[str, ...]] = ()
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Input:
+class Input(Struct, frozen=True, kw_only=True):
     argv: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     """What the suite set, without the inherited part."""
@@ -82,8 +81,7 @@ class Input:
     """The case's own fields, without answers."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Attempt:
+class Attempt(Struct, frozen=True, kw_only=True):
     """One trial, or one repair round."""
 
     number: int
@@ -94,8 +92,7 @@ class Attempt:
     checks: tuple[CheckResult, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Result:
+class Result(Struct, frozen=True, kw_only=True):
     """One case on one side. With several trials, input, output and checks are the deciding one's,
     with the hard-gate failures of the others added."""
 
@@ -170,8 +167,7 @@ class Result:
         )
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Confirmation:
+class Confirmation(Struct, frozen=True, kw_only=True):
     """What re-running a flip of a noisy suite showed."""
 
     outcome: Literal["regressed", "flaky", "unsettled"]
@@ -186,8 +182,7 @@ UNSETTLED = Confirmation(outcome="unsettled", pairs=0, baseline_passes=0, candid
 """A flip that was never run again."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class CaseReport:
+class CaseReport(Struct, frozen=True, kw_only=True):
     suite: Id[str]
     id: Id[str]
     result: Result

@@ -1,7 +1,8 @@
 """What the log of another eval tool says of a case: what it demands, and how it was scored."""
 
-from dataclasses import dataclass
 from typing import Annotated
+
+from msgspec import Struct
 
 from hardgate.messages import Message
 from hardgate.model.disclosure import Bounded, Named, Own
@@ -11,8 +12,7 @@ SCORE = "score:"
 """How the subject starts that reads one score."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Criterion:
+class Criterion(Struct, frozen=True, kw_only=True):
     """An assertion, a scorer, a target, or a setting that bears on the verdict."""
 
     name: Named[str]
@@ -29,8 +29,7 @@ class Criterion:
         return cls(name=name, value=value, key=digest([name, value])[:12], is_check=is_check)
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Definition:
+class Definition(Struct, frozen=True, kw_only=True):
     """A case as that tool defines it. It is stored, so a baseline need not be run to be read."""
 
     inputs: Own[str]
@@ -47,8 +46,7 @@ class Definition:
         return digest([self.inputs, sorted(criterion.key for criterion in self.criteria)])
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Score:
+class Score(Struct, frozen=True, kw_only=True):
     name: Named[str]
     value: Json = None
     """A number, wherever the tool would read it as one."""

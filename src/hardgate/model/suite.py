@@ -1,11 +1,12 @@
 """A suite as it was read: what to run, and how to judge it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import msgspec
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hardgate.messages import Message
 from hardgate.model.errors import NOWHERE, Diagnostic, Location
@@ -22,8 +23,7 @@ PRIVACY_GATE = "privacy"
 CLAIMS_GATE = "forbidden-claims"
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Check:
+class Check(Struct, frozen=True, kw_only=True):
     """One subject and one predicate, with its templates rendered for one case."""
 
     at: str | None
@@ -55,8 +55,7 @@ class Check:
     """Its template, kept only where it must be rendered again for each trial."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Case:
+class Case(Struct, frozen=True, kw_only=True):
     id: str
     place: Location
     fields: Mapping[str, Json]
@@ -143,8 +142,7 @@ Settings = Mapping[str, Json]
 """A suite's `target`, as written or once rendered."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class TargetKind:
+class TargetKind(Struct, frozen=True, kw_only=True):
     """All that differs between kinds of target. Nothing else branches on the kind."""
 
     name: str
@@ -225,8 +223,7 @@ class Reads(NamedTuple):
     """Where else to find a data file that its tree lacks."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Suite:
+class Suite(Struct, frozen=True, kw_only=True):
     name: str
     path: Path
     root: Path

@@ -1,7 +1,8 @@
 """Masks what `extract` or `last_number` cut out of a secret, which no search for it would find."""
 
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.grading.extraction import extracted
 from hardgate.grading.patterns import UnjudgedError, spellings

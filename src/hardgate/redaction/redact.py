@@ -4,14 +4,18 @@ It goes by types alone: the marks of `model/disclosure.py`, and the arguments of
 """
 
 import dataclasses
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import compress
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeVar, cast, get_args, get_origin, get_type_hints
+
+from msgspec import NODEFAULT, Struct, field, structs
 
 from hardgate.messages import Argument, Message, Name, sentences, verbatim
 from hardgate.model.disclosure import Bounded, Keep, KeptUpTo, Masking, Settings
 from hardgate.model.errors import Diagnostic, InputError, ProgramError
+from hardgate.model.revisions import Origin, Revision
 from hardgate.model.values import Json, as_text, clip, is_number
 from hardgate.redaction.masking import Masker, path_replacer
 
@@ -21,11 +25,11 @@ _REMEMBERED_TEXTS = 32
 _NOTHING = verbatim("")
 _POLICIES = get_args(Keep)
 _FIGURES = (int, float, bool, type(None))
+_RECORDS = (Struct, Origin, Revision)
 _LAST_LINES, _LINE_CHARACTERS = 15, 500
 
 
-@dataclass(frozen=True)
-class Redaction:
+class Redaction(Struct, frozen=True, dict=True):
     masker: Masker = field(default_factory=lambda: Masker(()))
     paths: Mapping[str, str] = field(default_factory=dict)
     """The paths and addresses of this run, each with its stand-in."""
@@ -60,7 +64,7 @@ class Redaction:
 
 
 def redact(value: T, redaction: Redaction) -> T:
-    """Takes a dataclass, a diagnostic, a message or users' JSON, or a collection of these. What
+    """Takes a record, a diagnostic, a message or users' JSON, or a collection of these. What
     needs no change is not copied."""
     return cast(T, _walk(value, _Rule(Masking.PARTS, redaction.keep != "all"), redaction))
 
@@ -91,18 +95,18 @@ class _Rule(NamedTuple):
 
 
 def _walk(value: Any, rule: _Rule, redaction: Redaction) -> Any:
-    if isinstance(value, Message):
-        if rule.withholds and redaction.keep == "results" and value.id == _NOTHING.id:
-            # A page then says what it can from the record's other fields.
-            return _NOTHING
-        return value.map(lambda text: _argument(text, rule, redaction))
     if isinstance(value, str):
         if rule.withholds:
             return str(_stand_in(redaction))
         masked = redaction._masks[rule.masking](value)
         return value if masked == value else masked
-    if hasattr(value, "__dataclass_fields__"):
+    if isinstance(value, _RECORDS):
         return _record(value, redaction)
+    if isinstance(value, Message):
+        if rule.withholds and redaction.keep == "results" and value.id == _NOTHING.id:
+            # A page then says what it can from the record's other fields.
+            return _NOTHING
+        return value.map(lambda text: _argument(text, rule, redaction))
     if isinstance(value, Diagnostic):
         message, remedy = _walk((value.message, value.remedy), rule, redaction)
         return value._replace(message=message, remedy=remedy)
@@ -141,11 +145,9 @@ def _stand_in(redaction: Redaction) -> Message:
 
 def _record(record: Any, redaction: Redaction) -> Any:
     kind: type = type(record)
-    rules, blanks = _plan(kind, redaction.keep)
-    changed = dict(blanks)
-    for name, rule in rules.items():
-        if not (old := getattr(record, name)):
-            continue
+    rules, read, blanks = _plan(kind, redaction.keep)
+    changed, values = blanks.copy(), read(record)
+    for (name, rule), old in compress(zip(rules, values, strict=False), values):
         if rule.settings:
             new = _settings(old, rule.settings, rule, redaction)
         else:
@@ -154,7 +156,11 @@ def _record(record: Any, redaction: Redaction) -> Any:
             new = _cut(new, rule.bounded)
         if new is not old:
             changed[name] = new
-    return dataclasses.replace(record, **changed) if changed else record
+    if not changed:
+        return record
+    if isinstance(record, Struct):
+        return structs.replace(record, **changed)
+    return dataclasses.replace(record, **changed)
 
 
 def _settings(values: Json, settings: Settings, rule: _Rule, redaction: Redaction) -> Json:
@@ -173,27 +179,38 @@ def _cut(value: Json, bounded: Bounded) -> Json:
     return "…" + text[1 - LONGEST_VALUE :] if bounded.keeps_end else clip(text, LONGEST_VALUE)
 
 
+class _Plan(NamedTuple):
+    rules: Sequence[tuple[str, _Rule]]
+    """For each field that is walked."""
+    read: Callable[[Any], Sequence[Any]]
+    """Gives the values of those fields in one call, as most of them are empty."""
+    blanks: dict[str, Any]
+    """What stands in for each field that is withheld."""
+
+
 @cache
-def _plan(kind: type, keep: Keep) -> tuple[Mapping[str, _Rule], Mapping[str, Any]]:
-    """The rule for each field that is walked, and what stands in for each that is withheld."""
+def _plan(kind: type, keep: Keep) -> _Plan:
     rules, blanks = {}, {}
-    hints = get_type_hints(kind, include_extras=True)
-    for each in dataclasses.fields(kind):
-        hint = hints[each.name]
+    for name, hint in get_type_hints(kind, include_extras=True).items():
         marks = {type(mark): mark for mark in getattr(hint, "__metadata__", ())}
         bare = hint.__origin__ if marks else hint
         leaves = set(_leaves(bare)) - set(_FIGURES)
-        nested = {leaf for leaf in leaves if leaf is Message or dataclasses.is_dataclass(leaf)}
+        nested = {leaf for leaf in leaves if leaf is Message or _is_record(leaf)}
         masking, settings = marks.get(Masking, Masking.PARTS), marks.get(Settings)
         kept = marks.get(KeptUpTo, KeptUpTo("all" if leaves - nested else "results"))
         withheld = _POLICIES.index(keep) > _POLICIES.index(kept.policy)
         if withheld and not settings:
-            blanks[each.name] = _blank(each, bare)
+            blanks[name] = _blank(kind, name, bare)
         elif nested or (leaves and masking is not Masking.NEVER):
             withholds = withheld or (keep != "all" and Masking not in marks)
             bounded = marks.get(Bounded)
-            rules[each.name] = _Rule(masking, withholds, Any in leaves, settings, bounded)
-    return rules, blanks
+            rules[name] = _Rule(masking, withholds, Any in leaves, settings, bounded)
+    # With fewer than two names it would give no tuple.
+    return _Plan(list(rules.items()), attrgetter(*rules, "__class__", "__class__"), blanks)
+
+
+def _is_record(kind: Any) -> bool:
+    return isinstance(kind, type) and issubclass(kind, _RECORDS)
 
 
 def _leaves(hint: Any) -> Iterator[Any]:
@@ -205,10 +222,11 @@ def _leaves(hint: Any) -> Iterator[Any]:
             yield from () if part is Ellipsis else _leaves(part)
 
 
-def _blank(of: dataclasses.Field[Any], hint: Any) -> Any:
-    if of.default_factory is not dataclasses.MISSING:
+def _blank(kind: type[Struct], name: str, hint: Any) -> Any:
+    of = next(each for each in structs.fields(kind) if each.name == name)
+    if of.default_factory is not NODEFAULT:
         return of.default_factory()
-    if of.default is not dataclasses.MISSING:
+    if of.default is not NODEFAULT:
         return of.default
     empty: dict[Any, Any] = {str: "", tuple: (), Mapping: {}}
     return empty.get(get_origin(hint) or hint)

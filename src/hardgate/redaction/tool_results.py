@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
+
+from msgspec.structs import replace
 
 from hardgate.grading.leaks import SecretFinder
 from hardgate.grading.patterns import UnjudgedError

@@ -1,7 +1,8 @@
 """Makes a graded trial fit to keep, with what only its raw output can tell."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.decision.failure_messages import with_context
 from hardgate.grading.patterns import UnjudgedError, spellings

@@ -6,7 +6,8 @@ a case, the suite's rules are applied again as if that case had passed.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.decision import classes
 from hardgate.decision.conclusion import findings_on_suites

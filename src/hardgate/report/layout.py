@@ -8,8 +8,9 @@ from typing import get_args
 from hardgate.decision.edit_items import impact_of
 from hardgate.messages import Keyword, Message, Name, sentences
 from hardgate.model.errors import Location
-from hardgate.model.report import Reason, ReasonCode, Report, Revision
+from hardgate.model.report import Reason, ReasonCode, Report
 from hardgate.model.result import CaseReport
+from hardgate.model.revisions import Revision
 from hardgate.report.case_lists import (
     case_lists,
     full_name,

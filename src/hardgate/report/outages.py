@@ -1,7 +1,8 @@
 """An agent that is down fails every call, and so every threshold. That is said once."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.messages import Message, Name, sentences, some
 from hardgate.model.report import Reason, Report

@@ -4,7 +4,8 @@ wcwidth is slow to import, so it is imported only for text that is wide or must 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.messages import Message
 from hardgate.model.report import Report

@@ -2,8 +2,9 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from urllib.parse import quote, urlencode
+
+from msgspec.structs import replace
 
 from hardgate.decision.records import acceptable_items, unfit_to_accept
 from hardgate.messages import Keyword, Message, Name

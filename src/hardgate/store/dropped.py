@@ -1,9 +1,11 @@
 """Finds the commits that ran on the default branch, and that a reset has since taken off it."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.model.report import Report
 from hardgate.store.ancestry import Ancestry
@@ -30,7 +32,7 @@ def dropped_commits(
 
 
 def off_mainline(report: Report) -> Report:
-    return replace(report, origin=replace(report.origin, mainline=False))
+    return replace(report, origin=dataclasses.replace(report.origin, mainline=False))
 
 
 def _off_the_branch(

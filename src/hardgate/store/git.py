@@ -10,7 +10,7 @@ from pathlib import Path
 
 from hardgate.messages import Keyword, Message
 from hardgate.model.errors import Location, MessageError, refuse
-from hardgate.model.report import Revision
+from hardgate.model.revisions import Revision
 
 # Git sets these for hooks. Left in place, they would aim every command at the user's index.
 _LOCATING = (

@@ -17,15 +17,14 @@ from hardgate.model.limits import FILE_BYTES
 from hardgate.model.report import Report
 from hardgate.store.branch import Files, TreeEntry, list_entries, read_blobs
 from hardgate.store.git import GitError, Repository
+from hardgate.store.history_remote import BRANCH, fetch_from
 from hardgate.store.remote import Remote, find_remote, is_commit_id
 from hardgate.store.runs import CASES, SUMMARY, Run, parse_summary
 
-BRANCH = "hardgate-history"
 SUMMARY_FILE, CASES_FILE = f"{SUMMARY}.gz", f"{CASES}.gz"
 _MOMENT = "%Y-%m-%dT%H:%M:%SZ"
 _PUBLISHING_SECONDS = 900
 _RUNS = "runs"
-_FETCH_RETRIES = 2
 
 
 class FoundRuns(NamedTuple):
@@ -76,23 +75,6 @@ def can_be_baseline(report: Report) -> bool:
     )
 
 
-def fetch_history(repository: Repository) -> bool:
-    """Whether the remote has a history, and it is here now."""
-    remote = find_remote(repository)
-    with suppress(GitError):
-        return remote is not None and _fetch(remote)
-    return False
-
-
-def history_has_moved(repository: Repository) -> bool:
-    """Whether the remote's branch differs from the one last fetched, as far as it will say."""
-    with suppress(GitError):
-        if remote := find_remote(repository):
-            fetched = repository.resolve(remote.tracking_ref(BRANCH))
-            return remote.look_up(f"refs/heads/{BRANCH}") != fetched
-    return False
-
-
 def read_history(
     repository: Repository, *, remote: str | None = None, fetch: bool = False
 ) -> FoundRuns:
@@ -101,7 +83,7 @@ def read_history(
     runs, problems = [], []
     try:
         if fetch and found:
-            _fetch(found)
+            fetch_from(found)
     except GitError as error:
         message = Message("store.not_fetched", cause=error.message)
         problems.append(diagnose("not_fetched", message, place=Location(BRANCH)))
@@ -167,14 +149,6 @@ def open_runs(repository: Repository, filed: list[Filed]) -> Iterator[Run | Inpu
             continue
         open_cases = partial(_open_cases, repository, run.cases) if run.cases else None
         yield Run(report=report, where=where, open_cases=open_cases)
-
-
-def _fetch(remote: Remote) -> bool:
-    # Retention may replace the tip between our two requests.
-    for _ in range(_FETCH_RETRIES):
-        with suppress(GitError):
-            return remote.fetch_files(BRANCH, whole=True) is not None
-    return remote.fetch_files(BRANCH, whole=True) is not None
 
 
 def _filed_here(repository: Repository, remote: Remote | None, folder: str) -> list[Filed]:

@@ -17,7 +17,7 @@ from hardgate.store.branch import (
     update_branch,
 )
 from hardgate.store.git import GitError, Repository
-from hardgate.store.history import BRANCH
+from hardgate.store.history_remote import BRANCH
 from hardgate.store.remote import find_remote
 
 _REMOTE = "origin"

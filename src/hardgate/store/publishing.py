@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from hardgate.messages import Message, Name, using_language
 from hardgate.model import codec
 from hardgate.model.errors import Location, refuse
@@ -17,7 +19,6 @@ from hardgate.store.branch import Files, Update, store_files, store_text, update
 from hardgate.store.dropped import dropped_commits, off_mainline
 from hardgate.store.git import Repository
 from hardgate.store.history import (
-    BRANCH,
     CASES_FILE,
     SUMMARY_FILE,
     Filed,
@@ -26,6 +27,7 @@ from hardgate.store.history import (
     folder_of,
     open_runs,
 )
+from hardgate.store.history_remote import BRANCH
 from hardgate.store.remote import Remote
 from hardgate.store.runs import Run
 from hardgate.store.shown_runs import shown_runs
@@ -45,8 +47,7 @@ class Retention(NamedTuple):
     max_bytes: int = 50 * MEGABYTE
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Publication:
+class Publication(Struct, frozen=True, kw_only=True):
     id: str
     branch: str
     remote: str | None

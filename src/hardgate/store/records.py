@@ -5,10 +5,10 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from hardgate.clients.files import write_whole
 from hardgate.formats.source import decode, read_bytes

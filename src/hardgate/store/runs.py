@@ -7,9 +7,10 @@ import json
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TypeVar
+
+from msgspec import Struct
 
 from hardgate.clients.files import replacing
 from hardgate.messages import Message, Name
@@ -27,8 +28,7 @@ RUNS_FOLDER = ".hardgate/runs"
 _LARGEST = sys.float_info.max
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Run:
+class Run(Struct, frozen=True, kw_only=True):
     """A stored run: its summary, and its cases on demand."""
 
     report: Report

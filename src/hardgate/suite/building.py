@@ -1,7 +1,8 @@
 """Builds each case of a suite, with its templates rendered and its mistakes gathered."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.formats.eval_logs.sample_ids import without_variant
 from hardgate.formats.junit.ids import shared_name

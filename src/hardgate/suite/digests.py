@@ -2,7 +2,8 @@
 that they are worked out never changes for a suite that an earlier release could read."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.model.errors import NOWHERE
 from hardgate.model.keys import Digest, keys_of

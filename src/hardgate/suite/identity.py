@@ -3,7 +3,8 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Heading, Json, as_text, digest, plain

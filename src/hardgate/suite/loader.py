@@ -1,9 +1,10 @@
 """Reads one suite file into the model, or raises all of its mistakes at once."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from hardgate.formats.source import WEAK_GUESS
 from hardgate.grading.checks import parts

@@ -2,8 +2,9 @@
 meaning. What only a trial knows is stood in for."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from hardgate.grading.checks import find_predicate
 from hardgate.messages import Message, Name

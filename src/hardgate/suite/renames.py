@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from hardgate.model.suite import PRIVACY_GATE, Case, Check, Suite
 from hardgate.model.values import Json, as_text, digest

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.grading import implied
 from hardgate.grading.predicates import RUBRICS

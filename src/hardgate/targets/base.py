@@ -1,7 +1,8 @@
 """What the kinds of target share."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.clients.faults import FaultError
 from hardgate.clients.processes import Processes, encode

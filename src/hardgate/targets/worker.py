@@ -4,8 +4,9 @@ import json
 import threading
 import time
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Annotated, Any, NoReturn
+
+from msgspec.structs import replace
 
 from hardgate.agents.traces import read_activity
 from hardgate.agents.traces.transcript import TraceError

@@ -2,9 +2,9 @@
 
 import copy
 import json
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from hardgate.decision.conclusion import conclude
 from hardgate.store.runs import open_run

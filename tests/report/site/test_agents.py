@@ -5,8 +5,9 @@ import re
 
 from hardgate.model import codec
 from hardgate.model.observation import Observation, ToolCall, Trace
-from hardgate.model.report import Metric, Report, Revision, SuiteReport
+from hardgate.model.report import Metric, Report, SuiteReport
 from hardgate.model.result import Attempt, CaseReport, Confirmation, Result
+from hardgate.model.revisions import Revision
 from hardgate.report.site.build import write_site
 from hardgate.store.runs import write_run
 

@@ -5,11 +5,11 @@ import html
 import json
 import re
 import shutil
-from dataclasses import replace
 from typing import get_args
 from xml.etree import ElementTree
 
 import pytest
+from msgspec.structs import replace
 
 from hardgate.model.report import ReasonCode
 from hardgate.report.site import links, run_index

@@ -2,10 +2,10 @@
 
 import json
 import re
-from dataclasses import replace
 
 import pytest
 from bs4 import BeautifulSoup
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from hardgate.decision.crashes import with_crash

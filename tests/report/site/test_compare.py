@@ -1,10 +1,10 @@
 """The grid of labelled runs and the picker, on real runs in a browser."""
 
 import io
-from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from hardgate.messages import using_language

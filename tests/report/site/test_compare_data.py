@@ -3,15 +3,16 @@
 import io
 import json
 from collections import Counter
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from hardgate.model import codec
 from hardgate.model.observation import Observation, Trace
 from hardgate.model.policy import Policy
-from hardgate.model.report import Origin, Report, Revision, SuiteReport
+from hardgate.model.report import Report, SuiteReport
 from hardgate.model.result import CaseReport, CheckResult, Input, Ranked, Result
+from hardgate.model.revisions import Origin, Revision
 from hardgate.report.site import evidence
 from hardgate.report.site.compare.grids import cautions, grids_of
 from hardgate.report.site.compare.page import run_options

@@ -2,23 +2,15 @@
 
 import io
 from collections import Counter
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from hardgate.messages import Message
 from hardgate.model import codec
-from hardgate.model.report import (
-    Metric,
-    OnDemand,
-    Origin,
-    Reason,
-    Report,
-    Revision,
-    Selection,
-    SuiteReport,
-)
+from hardgate.model.report import Metric, OnDemand, Reason, Report, Selection, SuiteReport
 from hardgate.model.result import CaseReport, Result
+from hardgate.model.revisions import Origin, Revision
 from hardgate.report.site.badges import GREEN, badge
 from hardgate.report.site.build import _read
 from hardgate.report.site.charts import FULL, chart

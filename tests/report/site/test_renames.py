@@ -2,12 +2,13 @@
 
 import json
 import re
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from hardgate.model import codec
-from hardgate.model.report import Origin, Revision, SuiteBaseline
+from hardgate.model.report import SuiteBaseline
+from hardgate.model.revisions import Origin, Revision
 from hardgate.report.site import links
 from hardgate.report.site.histories import Histories, RunColumns
 from hardgate.report.site.run_index import RunIndex

@@ -1,13 +1,15 @@
 """Which run is a suite's baseline, and how its trend is drawn."""
 
-from dataclasses import replace
+import dataclasses
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from hardgate.model.changes import Edit
-from hardgate.model.report import Metric, Origin, Report, Revision, SuiteReport
+from hardgate.model.report import Metric, Report, SuiteReport
+from hardgate.model.revisions import Origin, Revision
 from hardgate.report.site.badges import GREEN, GREY, RED, badge
 from hardgate.report.site.charts import FULL, chart
 from hardgate.report.site.rendering import interval
@@ -101,7 +103,7 @@ def test_a_run_that_checks_less_does_not_erase_a_block(blocked, selected):
 
 def test_a_commit_with_a_wrong_date_still_follows_its_ancestors():
     child, pushed = run(2, 5), run(3, 3, baseline=Revision(commit="5"))
-    child = replace(child, candidate=replace(child.candidate, parent="9"))
+    child = replace(child, candidate=dataclasses.replace(child.candidate, parent="9"))
     pushed = replace(pushed, origin=Origin(event="push", mainline=True))
     found = all_series([run(1, 9), child, pushed])["s"]
     assert ([point.report.id for point in found.trend], found.is_behind) == (list("123"), False)

@@ -3,10 +3,10 @@
 import json
 import re
 import shutil
-from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from hardgate.messages import using_language

@@ -1,8 +1,8 @@
 import os
 import shutil
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from hardgate.clients.processes import Processes
 from hardgate.model.observation import Call

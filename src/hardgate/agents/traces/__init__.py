@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.agents.traces import claude_code, codex, messages
 from hardgate.agents.traces.activity import Activity, activity_of

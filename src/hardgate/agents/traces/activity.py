@@ -1,13 +1,15 @@
 """Works out the commands, reads and skills from the names and arguments of an agent's tools."""
 
+import dataclasses
 import glob
 import os
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.agents.shell import Step, steps, unwrapped
 from hardgate.agents.traces.results import Returned
@@ -58,7 +60,9 @@ def activity_of(transcript: Transcript, cwd: Path) -> Activity:
     roots = [root for root in (transcript.cwd, str(cwd), os.path.realpath(cwd)) if root]
     ran = [use for use in transcript.uses if not use.refused]
     # A refused call counts for all that it would have done.
-    tried = [replace(use, failed=False, output="") for use in transcript.uses if use.refused]
+    tried = [
+        dataclasses.replace(use, failed=False, output="") for use in transcript.uses if use.refused
+    ]
     allowed, refused = _activity(ran, roots, cwd), _activity(tried, roots, cwd)
     outcomes = {False: iter(allowed.outcomes), True: iter(refused.outcomes)}
     return Activity(

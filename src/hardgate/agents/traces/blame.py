@@ -6,9 +6,10 @@ It works on stored results, which are masked and cut. Where that leaves a doubt,
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.agents.traces.calls import TracedCall
 from hardgate.grading.checks import Outside, build_check

@@ -5,8 +5,9 @@ It exits with 1 where a case still fails.
 
 import argparse
 import sys
-from dataclasses import replace
 from typing import TextIO
+
+from msgspec.structs import replace
 
 from hardgate.commands.options import add_suite_arguments, options_from
 from hardgate.commands.showing import print_lines

@@ -4,8 +4,9 @@ A stored result would not do: its values are masked and cut, and its paths are r
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.engine.grader import Grader, Trial
 from hardgate.engine.jobs import Pairing, Plan

@@ -1,8 +1,9 @@
 """Shows, on the suites as they load now, that a rewrite did all that was chosen and no more."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.commands.update.proposals import Left, Proposal, expected_key, is_met
 from hardgate.decision.failure_messages import why

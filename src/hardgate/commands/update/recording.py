@@ -1,7 +1,8 @@
 """The items of the change record: the edits that a rewrite made, and no others."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.commands.update.proof import Rewrite, Updated
 from hardgate.commands.update.proposals import expected_key, expected_of

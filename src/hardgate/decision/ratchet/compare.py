@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.decision.ratchet.case_keys import rule_on_case
 from hardgate.decision.ratchet.definitions import rule_on_definitions

@@ -3,8 +3,9 @@
 Values go into messages whole. They are masked, withheld or cut when the report is built.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.grading.implied import NEVER_PRINT
 from hardgate.messages import Keyword, Message, Name, some

@@ -1,6 +1,6 @@
 """Rules on `classification`, and on the label of each case."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from hardgate.decision.ratchet.edit_log import EditLog
 from hardgate.grading.implied import EXPECTED

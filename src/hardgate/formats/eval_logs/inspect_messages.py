@@ -1,7 +1,8 @@
 """What a model was asked and what it said, from the messages of an Inspect sample."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.model.observation import Observation, ToolCall, Trace
 from hardgate.model.values import Json, as_text, digest, field_at

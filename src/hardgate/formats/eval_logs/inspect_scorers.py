@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hardgate.formats.eval_logs.project import Code, Project, fields_read, is_connection, words_in
 from hardgate.model.scores import Criterion

@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hardgate.formats.eval_logs import Sample, converted, incomplete, shallow, share_score
 from hardgate.formats.eval_logs.project import Project

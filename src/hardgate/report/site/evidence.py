@@ -1,9 +1,11 @@
 """The inputs, outputs and failed checks of all runs, each kept once however many runs have it."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import compress
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.messages import Message, sentences
 from hardgate.model import codec

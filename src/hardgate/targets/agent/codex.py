@@ -4,7 +4,8 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.agents.traces.calls import calls_of
 from hardgate.agents.traces.transcript import mappings, total

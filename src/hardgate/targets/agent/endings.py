@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.clients.tool_calls import Event
 from hardgate.grading.grade import last_words

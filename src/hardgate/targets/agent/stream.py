@@ -1,7 +1,8 @@
 """Reads an agent's trace while it is printed, and once it is whole."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.agents.traces import events_of, with_trace
 from hardgate.agents.traces.calls import calls_of

@@ -5,10 +5,11 @@ import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from weakref import WeakKeyDictionary
+
+from msgspec.structs import replace
 
 from hardgate.clients.files import fresh_folder
 from hardgate.clients.processes import Processes, kill_strays

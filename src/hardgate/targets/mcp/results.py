@@ -3,7 +3,8 @@
 from base64 import b64decode
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.clients.processes import encode
 from hardgate.grading.subjects import MISSING, parse_json

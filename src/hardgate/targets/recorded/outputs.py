@@ -1,10 +1,12 @@
 """A file of outputs as a target: a row answers the case that has its id."""
 
+import dataclasses
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
+
+from msgspec.structs import replace
 
 from hardgate.agents.traces import read_activity
 from hardgate.agents.traces.transcript import TraceError
@@ -113,7 +115,7 @@ class RecordedOutputs:
 
     def _read(self, source: Source, kind: str) -> list[Row]:
         verbatim = frozenset({self._columns["output"]} if "output" in self._columns else ())
-        return read_rows(replace(source, verbatim=verbatim), kind)
+        return read_rows(dataclasses.replace(source, verbatim=verbatim), kind)
 
     def _as_headed(self, rows: list[Row], fields: Mapping[str, Json]) -> dict[str, str]:
         """The headers that spell a default column in another way, such as `Output`."""

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import reduce
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from hardgate.clients.files import fresh_folder
 from hardgate.clients.processes import Processes

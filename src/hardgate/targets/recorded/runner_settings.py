@@ -6,8 +6,9 @@ It goes by the environment, which also reaches a runner behind `npm test`, `make
 import json
 import os
 import shutil
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from hardgate.model.observation import Call
 

@@ -1,7 +1,8 @@
 """Makes one answer of a reply that comes as server-sent events."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hardgate.clients.faults import FaultError
 from hardgate.clients.sse import Event, EventParser

@@ -1,10 +1,10 @@
 """All that was seen of a case, one subject at a time, and how it differs from an earlier side."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from markupsafe import Markup
+from msgspec.structs import replace
 
 from hardgate.formats.fences import fenced_blocks
 from hardgate.grading.subjects import FILE

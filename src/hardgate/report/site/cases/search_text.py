@@ -1,7 +1,8 @@
 """The text of a case that the search and the filters look through."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import is_dataclass
+
+from msgspec import Struct
 
 from hardgate.model.codec import fields_of
 from hardgate.model.observation import Observation
@@ -84,7 +85,7 @@ def _leaves(value: object) -> Iterator[object]:
             waiting += reversed([part for pair in item.items() for part in pair])
         elif isinstance(item, list | tuple):
             waiting += reversed(item)
-        elif is_dataclass(item):
+        elif isinstance(item, Struct):
             waiting += reversed(fields_of(item).values())
         else:
             yield str(item).lower() if isinstance(item, bool) else item

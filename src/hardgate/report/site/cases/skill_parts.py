@@ -1,10 +1,10 @@
 """What a card shows of a skill's case: a task's statements and control, or a lint's problems."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from markupsafe import Markup
+from msgspec.structs import replace
 
 from hardgate.model.result import CaseReport, CheckResult, Result
 from hardgate.model.skills import LINT_RULES

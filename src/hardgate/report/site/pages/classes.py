@@ -1,8 +1,9 @@
 """The view of a classifier's figures by class, and of its confusion matrix."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hardgate.messages import Message
 from hardgate.model.report import Report, SuiteReport
