@@ -3,10 +3,10 @@
 import json
 import re
 import shutil
-from dataclasses import replace
 
 import cmarkgfm
 import pytest
+from msgspec.structs import replace
 
 from hardgate.action.job import KEY_FILE, WorkflowJob
 from hardgate.github.inputs import unchecked_inputs

@@ -82,15 +82,17 @@ class CallBuilder:
         self, case: Case, context: TrialContext, answers: Sequence[str] = ()
     ) -> tuple[Call, Input]:
         """In a conversation, that of the turn after these `answers`."""
-        scope, hidden = self.scope(case, context), self.pairing.cases.hidden
+        has_templates = not self._target.constant or "env" in case.given
+        scope, hidden = (
+            self.scope(case, context) if has_templates else {},
+            self.pairing.cases.hidden,
+        )
         messages = self.messages(case, context)
         rendered = self._target.render(in_turn(scope, messages, answers) if messages else scope)
         settings = {k: v for k, v in rendered.items() if k != "setup"}
-        own_env = compile_value(case.given.get("env", {}), case.place).render(scope)
-        env, stdin = (
-            {**settings.get("env", {}), **own_env},
-            case.given.get("stdin", settings.get("stdin")),
-        )
+        env, stdin = settings.get("env", {}), case.given.get("stdin", settings.get("stdin"))
+        if "env" in case.given:
+            env = {**env, **compile_value(case.given["env"], case.place).render(scope)}
         text = None if stdin is None else as_text(stdin)
         call = self._call(settings, env, context, self.id_of(case), text)
         request = settings.get(self._kind.request_key)
@@ -151,7 +153,7 @@ class CallBuilder:
             argv=self._located(_words(argv or []), settings),
             env=whole,
             stdin=stdin,
-            cwd=self._folder / as_text(settings.get("cwd", "")),
+            cwd=self._folder / as_text(settings["cwd"]) if "cwd" in settings else self._folder,
             root=self.pairing.code,
             fixtures=tuple(context.fixture_paths),
             timeout=self._seconds(settings.get("timeout", DEFAULT_TIMEOUT)),

@@ -20,7 +20,6 @@ from hardgate.store.run_folders import JOURNAL
 ResultKey = tuple[Role, str, str]
 """With the masked names of the suite and the case."""
 _WRITTEN, _LAST_WRITTEN = b"written", b"last written"
-_encode_key = json.JSONEncoder().encode
 
 
 class Journal:
@@ -87,7 +86,7 @@ class Journal:
     def add(self, key: ResultKey, result: Result) -> None:
         """A later result replaces an earlier one."""
         stored = codec.dump_record(result)
-        name = _encode_key(key).encode() + b"\t"
+        name = codec.dump(key) + b"\t"
         brief = result.brief()
         with self._lock:
             self._spans[key] = (self._size + len(name), len(stored))

@@ -69,6 +69,10 @@ class TrialRunner(Struct, frozen=True, kw_only=True, dict=True):
         return self.calls.pairing.target.target.kind.is_recorded
 
     @cached_property
+    def _grader(self) -> Grader:
+        return self.grader_of(self.suite)
+
+    @cached_property
     def _copies(self) -> Mapping[str, Path]:
         return files_to_copy(self.calls.pairing)
 
@@ -77,7 +81,7 @@ class TrialRunner(Struct, frozen=True, kw_only=True, dict=True):
         return SkillTrials(self.calls.pairing)
 
     def trial_count(self, case: Case) -> int:
-        listed = cast(Recording, self.target).cases if self._is_recorded else {}
+        listed = cast("Recording", self.target).cases if self._is_recorded else {}
         recorded = listed.get(self.calls.id_of(case))
         return self.suite.spec.trials or (recorded.trials if recorded else 1)
 
@@ -117,7 +121,7 @@ class TrialRunner(Struct, frozen=True, kw_only=True, dict=True):
     def _trial(
         self, case: Case, number: int, earlier: BaselineCase | None, state: dict[str, Json]
     ) -> Grades:
-        grader, paths = self.grader_of(self.suite), dict[str, str]()
+        grader, paths = self._grader, {}
         wanted = file_subjects(self.suite, case)
         wanted |= file_subjects(earlier.suite, earlier.case) if earlier else set()
         with ExitStack() as stack:
@@ -214,7 +218,7 @@ class TrialRunner(Struct, frozen=True, kw_only=True, dict=True):
         if not (suite.spec.artifact and case.has_answer):
             return seen
         written, place = dict(suite.written["artifact"]), suite.place("artifact")
-        file, grader = compile_value(written.pop("file", None), place), self.grader_of(suite)
+        file, grader = compile_value(written.pop("file", None), place), self._grader
         rounds = {"repair": context.attempt, "trial": context.trial}
         folder = [
             "artifacts",

@@ -1,8 +1,9 @@
 """Decides one check on one observation."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from hardgate.grading import comparing, emissions, event_streams, implied, multisets, patterns
@@ -38,7 +39,7 @@ Ask = Callable[[Check, Json], Answer]
 _SEARCHES = ("not_contains", "not_contains_any", "not_matches")
 
 
-class Evaluation(NamedTuple):
+class Evaluation(Struct, frozen=True):
     status: Literal["pass", "fail", "error", "pending"]
     at: str = "output"
     predicate: str = ""
@@ -49,7 +50,7 @@ class Evaluation(NamedTuple):
     extract: str = ""
 
 
-class _Context(NamedTuple):
+class _Context(Struct, frozen=True):
     subjects: Subjects
     ask: Ask
     at: str = "output"
@@ -101,7 +102,7 @@ def _find(check: Check, context: _Context) -> Evaluation:
     """A check that forbids something must hold for an agent's refused attempts too."""
     found, tried = _decide(check, context), context.subjects.with_refused
     if tried and found.status == "pass" and found.at.startswith("trace.") and forbids(check):
-        return _decide(check, context._replace(subjects=tried))
+        return _decide(check, replace(context, subjects=tried))
     return found
 
 
@@ -117,21 +118,21 @@ def _decide(check: Check, context: _Context) -> Evaluation:
         if check.predicate in implied.PREDICATES:
             return _implied(check, context.subjects, base)
         if check.predicate in ("any_of", "all_of"):
-            inner = context._replace(at=at)
+            inner = replace(context, at=at)
             found = [_find(branch, inner) for branch in check.branches]
             return _all(found, base) if check.predicate == "all_of" else _any(found, base)
         index, inner_at = split_turn(at)
         if index is not None:
             if number := turn_of(at, seen):
                 return _in_turn(replace(check, at=inner_at), number, context)
-            return base._replace(actual=MISSING, message=no_turn(seen).absence)
+            return replace(base, actual=MISSING, message=no_turn(seen).absence)
         if at == TURNS and seen.conversation and check.predicate == "each":
             return _in_each_turn(check.branches, context, base)
         if at == TURNS and seen.conversation and forbids_in_answers(check):
             return _in_each_turn([replace(check, at="$")], context, base)
         subject = _subject(check, at, context)
         if subject.value is MISSING and (check.predicate != "exists" or _unreadable(subject, at)):
-            return base._replace(actual=MISSING, message=subject.absence)
+            return replace(base, actual=MISSING, message=subject.absence)
         if check.predicate == "each":
             return _each(check, subject, context, base)
         if (predicate := built_in(check)) and predicate.test:
@@ -142,7 +143,7 @@ def _decide(check: Check, context: _Context) -> Evaluation:
             return _test(check, test, subject, seen, base)
         return _judged(context.ask(*_question(check, subject)), subject, base)
     except UnjudgedError as error:
-        return base._replace(status="error", message=error.message)
+        return replace(base, status="error", message=error.message)
 
 
 def _reads_answer(check: Check, context: _Context) -> bool:
@@ -171,8 +172,8 @@ def _in_turn(
 
     found = _find(check, _Context(context.subjects.of_turn(number), ask, "$", item, True))
     if found.predicate == implied.NEVER_PRINT and found.message:
-        found = found._replace(message=Message("turns.in_turn", n=number, message=found.message))
-    return found._replace(at=in_turn(number, found.at))
+        found = replace(found, message=Message("turns.in_turn", n=number, message=found.message))
+    return replace(found, at=in_turn(number, found.at))
 
 
 def _subject(check: Check, at: str, context: _Context) -> Subject:
@@ -212,7 +213,7 @@ def _test(
 ) -> Evaluation:
     negated = PREDICATES[check.predicate].negated
     if (negated or check.predicate == "same_items") and subject.kind == "unfounded":
-        return base._replace(actual=MISSING)
+        return replace(base, actual=MISSING)
     if check.predicate not in ("type", "schema"):
         subject = comparing.by_short_name(subject, check.argument, check.ignore_case)
         subject = comparing.by_name(subject, check.argument)
@@ -225,20 +226,20 @@ def _test(
     if held is None:
         kind = Message(f"common.json_type.{type_name(subject.data)}")
         unfit = Message("grading.wrong_type", predicate=Keyword(check.predicate), type=kind)
-        return base._replace(actual=subject.trimmed, message=unfit)
+        return replace(base, actual=subject.trimmed, message=unfit)
     if held != negated:
         if negated:
             _require_searchable(check, test, as_text(subject.value), seen)
-        return base._replace(status="pass")
+        return replace(base, status="pass")
     if check.predicate == "has_fields":
-        return base._replace(actual=comparing.named_part(subject.data, check.argument))
+        return replace(base, actual=comparing.named_part(subject.data, check.argument))
     if check.predicate == "length":
-        return base._replace(actual=length_of(subject))
+        return replace(base, actual=length_of(subject))
     if check.predicate == "same_items":
         odd = multisets.difference(subject, check.argument, check.ignore_case)
-        return base._replace(actual=subject.trimmed, message=odd)
+        return replace(base, actual=subject.trimmed, message=odd)
     broken = violation(check.argument, subject.data) if check.predicate == "schema" else None
-    return base._replace(actual=subject.trimmed, message=verbatim(broken) if broken else None)
+    return replace(base, actual=subject.trimmed, message=verbatim(broken) if broken else None)
 
 
 def _require_searchable(check: Check, test: Test, text: str, seen: Observation) -> None:
@@ -265,7 +266,7 @@ def _implied(check: Check, subjects: Subjects, base: Evaluation) -> Evaluation:
     seen = subjects.observation
     if check.predicate == implied.NEVER_PRINT:
         leak = emissions.leak(check, subjects.with_refused or subjects)
-        return base._replace(status="fail" if leak else "pass", message=leak)
+        return replace(base, status="fail" if leak else "pass", message=leak)
     if check.predicate == implied.TEST_PASSED:
         if seen.text == check.argument:
             return Evaluation("pass", "test")
@@ -281,37 +282,38 @@ def _implied(check: Check, subjects: Subjects, base: Evaluation) -> Evaluation:
             held = not implied.makes_claim(seen, check.argument)
     else:
         held = implied.is_expected(subjects, check.argument)
-        base = base._replace(predicate="equals")
-    return base._replace(status="pass" if held else "fail", actual=seen.text.strip())
+        base = replace(base, predicate="equals")
+    return replace(base, status="pass" if held else "fail", actual=seen.text.strip())
 
 
 def _judged(answer: Answer, subject: Subject, base: Evaluation) -> Evaluation:
-    base = base._replace(actual=subject.trimmed, message=answer.reason, answer=answer)
+    base = replace(base, actual=subject.trimmed, message=answer.reason, answer=answer)
     if answer.held is None:
-        return base._replace(status="pending" if answer.pending else "error")
-    return base._replace(status="pass" if answer.held else "fail")
+        return replace(base, status="pending" if answer.pending else "error")
+    return replace(base, status="pass" if answer.held else "fail")
 
 
 def _each(check: Check, subject: Subject, context: _Context, base: Evaluation) -> Evaluation:
     items = subject.data
     if not isinstance(items, list) or not items:
-        return base._replace(actual=items, message=Message("grading.each_needs_items"))
+        return replace(base, actual=items, message=Message("grading.each_needs_items"))
     kind: Kind = subject.kind if subject.kind in ("tools", "skills") else "value"
     found = []
     for index, item in enumerate(items):
-        inner = context._replace(at="$", item=(f"{base.at}[{index}]", Subject(item, kind)))
+        inner = replace(context, at="$", item=(f"{base.at}[{index}]", Subject(item, kind)))
         found += [_find(branch, inner) for branch in check.branches]
     return _all(found, base)
 
 
 def _all(found: Sequence[Evaluation], base: Evaluation) -> Evaluation:
-    return _first(found, "fail", "error", "pending") or base._replace(status="pass")
+    return _first(found, "fail", "error", "pending") or replace(base, status="pass")
 
 
 def _any(found: Sequence[Evaluation], base: Evaluation) -> Evaluation:
     if _first(found, "pass"):
-        return base._replace(status="pass")
-    return _first(found, "error", "pending") or base._replace(
+        return replace(base, status="pass")
+    return _first(found, "error", "pending") or replace(
+        base,
         at=found[0].at,
         extract=found[0].extract,
         actual=found[0].actual,

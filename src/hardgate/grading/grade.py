@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -279,21 +280,29 @@ def _score(
     dimensions: Mapping[str, float], results: Sequence[CheckResult], status: Status
 ) -> tuple[float, dict[str, float]]:
     default = next(iter(dimensions), "")
-    weighed = [result for result in results if result.weight and result.status != "pending"]
+    marks = [
+        (result.dimension or default, result.weight, result.status == "pass")
+        for result in results
+        if result.weight and result.status != "pending"
+    ]
+    score, shares = _weighted_mean(tuple(dimensions.items()) or (("", 1),), tuple(marks))
+    return 100 * (status == "pass") if score is None else score, dict(shares) if dimensions else {}
+
+
+@lru_cache(maxsize=1024)
+def _weighted_mean(
+    dimensions: tuple[tuple[str, float], ...], marks: tuple[tuple[str, float, bool], ...]
+) -> tuple[float | None, Mapping[str, float]]:
+    """Exact arithmetic is slow, and most cases of a suite pass and fail alike."""
     earned = possible = Fraction(0)
     shares = {}
-    for name, importance in (dimensions or {"": 1}).items():
-        if own := [result for result in weighed if (result.dimension or default) == name]:
-            share = 100 * _weight([r for r in own if r.status == "pass"]) / _weight(own)
+    for name, importance in dimensions:
+        if own := [(Fraction(repr(weight)), passed) for of, weight, passed in marks if of == name]:
+            share = 100 * Fraction(sum(w for w, passed in own if passed), sum(w for w, _ in own))
             earned += share * Fraction(repr(importance))
             possible += Fraction(repr(importance))
             shares[name] = float(share)
-    score = float(earned / possible) if possible else 100 * (status == "pass")
-    return score, shares if dimensions else {}
-
-
-def _weight(results: Sequence[CheckResult]) -> Fraction:
-    return sum((Fraction(repr(result.weight)) for result in results), Fraction(0))
+    return float(earned / possible) if possible else None, shares
 
 
 def _values(measures: Mapping[str, str], subjects: Subjects, *, crashed: bool) -> dict[str, float]:

@@ -7,6 +7,7 @@ holds the data of each, by a digest of that text, so that it can be shown in ano
 import json
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
@@ -19,6 +20,8 @@ from hardgate.model.values import Json, as_text, digest, field_at, unbroken
 
 T = TypeVar("T")
 _MESSAGES = "messages"
+_HOLD_CASES = (Report, SuiteReport, CaseReport)
+_Render = Callable[[Message], str]
 
 
 class ShapeError(ValueError):
@@ -30,16 +33,8 @@ def fields_of(item: Any) -> dict[str, Any]:
     return msgspec.structs.asdict(item)
 
 
-def to_document(item: Any, render: Callable[[Message], str] = str) -> Json:
-    def builtin(value: object) -> Json:
-        if isinstance(value, Message):
-            return render(value)
-        if isinstance(value, float) and not math.isfinite(value):
-            return as_text(value)
-        # Numbers that keep their spelling, and text with a type of its own.
-        return next(kind(value) for kind in (str, int, float) if isinstance(value, kind))
-
-    document = msgspec.to_builtins(item, enc_hook=builtin)
+def to_document(item: Any, render: _Render = str) -> Json:
+    document = msgspec.to_builtins(item, enc_hook=partial(_builtin, render))
     for case in _cases_in(type(item), document):
         case.update(case.pop("result"))
     return document
@@ -47,7 +42,7 @@ def to_document(item: Any, render: Callable[[Message], str] = str) -> Json:
 
 def dump(item: Any) -> bytes:
     """One line of UTF-8 JSON."""
-    return _encode(to_document(item))
+    return _encode(item, str)
 
 
 def dump_record(item: Any) -> bytes:
@@ -61,8 +56,8 @@ def dump_record(item: Any) -> bytes:
             messages[key] = message.to_data()
         return text
 
-    document = to_document(item, render)
-    return _encode(document | {_MESSAGES: to_document(messages)} if messages else document)
+    line = _encode(item, render)
+    return b'%s,"%s":%s}' % (line[:-1], _MESSAGES.encode(), dump(messages)) if messages else line
 
 
 def load(kind: type[T], document: Json) -> T:
@@ -103,11 +98,22 @@ def _cases_in(kind: type, document: Json) -> Iterator[dict[str, Json]]:
                 yield from _cases_in(inner, item)
 
 
-def _encode(document: Json) -> bytes:
+def _builtin(render: _Render, value: object) -> Json:
+    if isinstance(value, Message):
+        return render(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return as_text(value)
+    # Numbers that keep their spelling, and text with a type of its own.
+    return next(kind(value) for kind in (str, int, float) if isinstance(value, kind))
+
+
+def _encode(item: Any, render: _Render) -> bytes:
+    if isinstance(item, _HOLD_CASES):
+        item = to_document(item, render)
     try:
-        line = msgspec.json.encode(document)
+        line = msgspec.json.encode(item, enc_hook=partial(_builtin, render))
     except UnicodeEncodeError:
         # Half a surrogate pair, which a target may print, can only be written as an escape.
-        finite = json.loads(json.dumps(document), parse_constant=lambda _: None)
+        finite = json.loads(json.dumps(to_document(item, render)), parse_constant=lambda _: None)
         line = json.dumps(finite, separators=(",", ":")).encode()
     return unbroken(line)

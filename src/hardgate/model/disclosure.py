@@ -5,7 +5,7 @@ With no mark, a `str` or `Json` field is users' text, and a `Literal`, a bool or
 A nested record goes by its own fields, and a `Message` by the types of its arguments.
 """
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import Annotated, Literal, NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -13,7 +13,7 @@ Keep = Literal["all", "status", "results"]
 """The policies, from the most open: everything, `store: status` and `site --results-only`."""
 
 
-class Masking(Enum):
+class Masking(IntEnum):
     NEVER = auto()
     DISTINCT = auto()
     """Whole secrets, and two values that differ still differ."""

@@ -36,10 +36,8 @@ class _Option(NamedTuple):
     bare: Any
     metas: tuple[msgspec.Meta, ...]
     json_type: str
-
-    @property
-    def constrained(self) -> Any:
-        return Annotated[(self.bare, *self.metas)] if self.metas else self.bare
+    constrained: Any
+    """The bare type with its `metas`."""
 
     @property
     def schema(self) -> Mapping[str, Json]:
@@ -52,17 +50,15 @@ class _Option(NamedTuple):
 def validate(value: Json, hint: Any, name: str, place: Location, found: Diagnostics) -> Any:
     """The typed value, which means nothing where a diagnostic was added. Numbers keep their
     spelling, and a part that is declared as `Any` stays the object that was written."""
-    options, actual = _options(hint), type_name(value)
-    kinds = [option.json_type for option in options]
-    fitting = ("any", actual, "integer" if is_number(value) and value % 1 == 0 else "")
-    option = next((option for option in options if option.json_type in fitting), None)
+    actual = type_name(value)
+    option, kinds = _fitting(hint, actual, actual == "number" and value % 1 == 0)
     if option is None:
         named = (kind for kind in kinds if kind != "integer" or "number" not in kinds)
         wanted = [Message(f"validation.type.{kind}") for kind in dict.fromkeys(named)]
         actual_type = Message(f"validation.type.{actual}")
         wrong = Message("validation.wrong_type", key=Name(name), wanted=wanted, actual=actual_type)
-        found.add("bad_value", wrong, _usage(options[0], value), place)
-    elif problem := _problem(value, option, Name(name)):
+        found.add("bad_value", wrong, _usage(_options(hint)[0], value), place)
+    elif problem := _problem(value, option, name):
         found.add("bad_value", problem, _usage(option, value), place)
     elif isinstance(value, dict | list) and "$ref" not in option.schema:
         # Checks and cases, which the schema refers to, have readers of their own.
@@ -94,6 +90,14 @@ def validated(value: Json, hint: Any, name: str, place: Location) -> Any:
 
 
 @cache
+def _fitting(hint: Any, json_type: str, is_whole: bool) -> tuple[_Option | None, Sequence[str]]:
+    """The first option that takes such a value, and the JSON types of them all."""
+    options, fitting = _options(hint), ("any", json_type, "integer" if is_whole else "")
+    first = next((option for option in options if option.json_type in fitting), None)
+    return first, [option.json_type for option in options]
+
+
+@cache
 def _options(hint: Any, metas: tuple[msgspec.Meta, ...] = ()) -> tuple[_Option, ...]:
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Annotated:
@@ -102,24 +106,25 @@ def _options(hint: Any, metas: tuple[msgspec.Meta, ...] = ()) -> tuple[_Option, 
         members = (member for member in arguments if member is not msgspec.UnsetType)
         return tuple(option for member in members for option in _options(member, metas))
     kind = type(arguments[0]) if origin is Literal else origin or hint
-    return (_Option(hint, metas, _JSON_TYPES.get(kind, "object")),)
+    constrained = Annotated[(hint, *metas)] if metas else hint
+    return (_Option(hint, metas, _JSON_TYPES.get(kind, "object"), constrained),)
 
 
-def _problem(value: Json, option: _Option, key: Name) -> Message | None:
+def _problem(value: Json, option: _Option, name: str) -> Message | None:
     """What is wrong with the value itself, whatever it holds."""
     if isinstance(value, float) and not math.isfinite(value):
-        return Message("validation.not_finite", key=key, value=str(float(value)))
+        return Message("validation.not_finite", key=Name(name), value=str(float(value)))
     if isinstance(value, dict | list):
         least = option.given("min_length") or option.schema.get("minProperties", 0)
-        fits = least <= len(value) <= (option.given("max_length") or len(value))
-        count = Message(
-            "validation.item_count" if value else "validation.empty", key=key, n=len(value)
-        )
-        return None if fits else count
+        if least <= len(value) <= (option.given("max_length") or len(value)):
+            return None
+        problem = "validation.item_count" if value else "validation.empty"
+        return Message(problem, key=Name(name), n=len(value))
     try:
         plain = int(value) if option.bare is int else value + 0 if is_number(value) else value
         msgspec.convert(plain, option.constrained)
     except (msgspec.ValidationError, UnicodeError):
+        key = Name(name)
         for bound, holds in (("ge", operator.ge), ("gt", operator.gt), ("le", operator.le)):
             if (limit := option.given(bound)) is not None and not holds(value, limit):
                 return Message(f"validation.bound.{bound}", key=key, limit=limit)

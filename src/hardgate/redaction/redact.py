@@ -7,7 +7,7 @@ import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import compress
-from operator import attrgetter
+from operator import attrgetter, is_
 from typing import Any, Literal, NamedTuple, TypeVar, cast, get_args, get_origin, get_type_hints
 
 from msgspec import NODEFAULT, Struct, field, structs
@@ -38,11 +38,11 @@ class Redaction(Struct, frozen=True, dict=True):
     def judged(self, value: T) -> T:
         """A value to judge, compare or digest. Only whole secrets are masked, and it is neither
         withheld nor cut."""
-        return cast(T, _walk(value, _Rule(Masking.WHOLE, cuts_messages=False), self))
+        return cast(T, _walk(value, _JUDGED, self))
 
     def shown(self, value: T) -> T:
         """The same with the parts of secrets masked too, for a value that is no longer judged."""
-        return cast(T, _walk(value, _Rule(Masking.PARTS, cuts_messages=False), self))
+        return cast(T, _walk(value, _SHOWN, self))
 
     @cached_property
     def _masks(self) -> Mapping[Masking, Callable[[str], str]]:
@@ -66,7 +66,7 @@ class Redaction(Struct, frozen=True, dict=True):
 def redact(value: T, redaction: Redaction) -> T:
     """Takes a record, a diagnostic, a message or users' JSON, or a collection of these. What
     needs no change is not copied."""
-    return cast(T, _walk(value, _Rule(Masking.PARTS, redaction.keep != "all"), redaction))
+    return cast(T, _walk(value, _KEPT if redaction.keep == "all" else _WITHHELD, redaction))
 
 
 def with_last_lines(error: ProgramError, redaction: Redaction) -> InputError:
@@ -83,7 +83,7 @@ def with_last_lines(error: ProgramError, redaction: Redaction) -> InputError:
     return InputError([found._replace(remedy=sentences(found.remedy, said))])
 
 
-class _Rule(NamedTuple):
+class _Rule(Struct, frozen=True):
     masking: Masking
     withholds: bool = False
     """Users' text gives way to a stand-in."""
@@ -92,6 +92,10 @@ class _Rule(NamedTuple):
     settings: Settings | None = None
     bounded: Bounded | None = None
     cuts_messages: bool = True
+
+
+_JUDGED, _SHOWN = (_Rule(each, cuts_messages=False) for each in (Masking.WHOLE, Masking.PARTS))
+_KEPT, _WITHHELD = _Rule(Masking.PARTS), _Rule(Masking.PARTS, withholds=True)
 
 
 def _walk(value: Any, rule: _Rule, redaction: Redaction) -> Any:
@@ -110,9 +114,9 @@ def _walk(value: Any, rule: _Rule, redaction: Redaction) -> Any:
     if isinstance(value, Diagnostic):
         message, remedy = _walk((value.message, value.remedy), rule, redaction)
         return value._replace(message=message, remedy=remedy)
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         items = [_walk(item, rule, redaction) for item in value]
-        if all(new is old for new, old in zip(items, value, strict=True)):
+        if all(map(is_, items, value)):
             return value
         return items if isinstance(value, list) else tuple(items)
     if isinstance(value, _FIGURES):
@@ -166,7 +170,7 @@ def _record(record: Any, redaction: Redaction) -> Any:
 def _settings(values: Json, settings: Settings, rule: _Rule, redaction: Redaction) -> Json:
     if not isinstance(values, Mapping):
         return None if rule.withholds else _walk(values, rule, redaction)
-    kept = rule._replace(withholds=False)
+    kept = structs.replace(rule, withholds=False)
     return {
         key: "…" if rule.withholds and key not in settings.public else _walk(value, kept, redaction)
         for key, value in values.items()

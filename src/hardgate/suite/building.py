@@ -49,6 +49,7 @@ class CaseBuilder:
         self._conversation = None
         if suite.target.converses and "target" in shared:
             self._conversation = ConversationPreview(suite)
+        if "target" in shared and (self._conversation or shared["target"].constant):
             del self._shared["target"]
         self._checks = [(template, digest(template.written)) for template in checks]
         self._sound = not diagnostics.seen

@@ -13,16 +13,17 @@ from hardgate.grading import implied
 from hardgate.grading.patterns import fold
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import Diagnostics, Location, refuse, suggestion
-from hardgate.model.keys import Ruling, keys_of, labels
+from hardgate.model.keys import Ruling, fields_of, keys_of, labels
 from hardgate.model.located import place_of
 from hardgate.model.policy import KnownMiss
 from hardgate.model.spec import CaseSpec, KnownMissSpec, Routes
 from hardgate.model.suite import Case, Check, Ranking, Suite
-from hardgate.model.validation import read_keys, validated
+from hardgate.model.validation import validate, validated
 from hardgate.model.values import Json, WrittenWord, as_text, is_number, plain
 from hardgate.templates.words import names_in_text, words_as_text
 
 CASE_KEYS = keys_of(CaseSpec)
+_CASE_TYPES = {key: field.type for key, field in fields_of(CaseSpec).items()}
 TAKE_BLANKS = ("expected", "stdin")
 """Exported files write an empty cell as null or "". Only for these keys can that be meant."""
 _GIVEN = [
@@ -47,11 +48,11 @@ def read_spec(written: Mapping[str, Json], place: Location) -> CaseSpec:
 
 
 def _spec_of(written: Mapping[str, Json], place: Location) -> CaseSpec:
-    diagnostics, values = Diagnostics(), dict[str, Json]()
-    for key in (key for key in written if key in CASE_KEYS):
-        if key in TAKE_BLANKS or written[key] not in (None, ""):
+    diagnostics, values = Diagnostics(), {}
+    for key, value in written.items():
+        if key in CASE_KEYS and (key in TAKE_BLANKS or value not in (None, "")):
             at = place_of(written, key, place)
-            values |= read_keys({key: written[key]}, CaseSpec, "", at, diagnostics)
+            values[key] = validate(value, _CASE_TYPES[key], key, at, diagnostics)
     diagnostics.raise_any()
     return CaseSpec(**values)
 

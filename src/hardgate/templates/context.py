@@ -41,10 +41,11 @@ class TrialContext(NamedTuple):
 
     def scope(self, *data: Json) -> Scope:
         """Of the mappings in `data`, the first that has a name wins."""
-        return ChainMap(*data, {name: getattr(self, name) for name in BUILT_IN})
+        return ChainMap(*data, dict(zip(_READABLE, self, strict=False)))
 
 
-BUILT_IN = frozenset(TrialContext._fields) - {"fixture_paths"}
+_READABLE = TrialContext._fields[:-1]
+BUILT_IN = frozenset(_READABLE)
 
 
 class ContextBuilder:
@@ -100,14 +101,16 @@ class CaseData(NamedTuple):
 
     def _visible(self, context: TrialContext) -> dict[str, Json]:
         case = self.case
-        labels = {"category": case.category, "scenario": case.scenario, "layer": case.layer}
         data = {**self.vars, **case.fields, "id": case.own_id, "tags": list(case.tags)}
-        data.update((name, word) for name, word in case.words.items() if name in case.fields)
-        data.update((name, value) for name, value in labels.items() if value is not None)
+        for name in case.words.keys() & case.fields.keys():
+            data[name] = case.words[name]
+        for name in ("category", "scenario", "layer"):
+            if (label := getattr(case, name)) is not None:
+                data[name] = label
         if "stdin" in case.given:
             data["stdin"] = case.given["stdin"]
         # A case's own `args`, once rendered, win over a var of that name.
-        for name in (*self.hidden, *["args"] * bool(context.args)):
+        for name in (*self.hidden, "args") if context.args else self.hidden:
             data.pop(name, None)
         return data
 
