@@ -1,4 +1,4 @@
-"""The table of target kinds. A new kind is one module that defines `KIND`, and one line here."""
+"""The table of target kinds. A new kind is one module that defines `KIND`, and its entries here."""
 
 from hardgate.clients.plugins import plugin_names
 from hardgate.model.keys import Key, keys_of
@@ -19,9 +19,11 @@ KINDS = {
         recorded,
     )
 }
-_LATER_KEYS = frozenset(
-    {"mcp", "agent", "program", "prompt", "tools", "args", "turns", "history_at"}
-)
+_LATER_KEYS = {
+    "mcp",
+    *("agent", "program", "prompt", "tools", "args"),
+    *("turns", "history_at"),
+}
 
 
 def target_keys() -> dict[str, Key]:
