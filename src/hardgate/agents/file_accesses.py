@@ -8,12 +8,13 @@ from typing import Literal, NamedTuple
 
 from hardgate.agents.shell import Step, steps
 from hardgate.agents.traces.activity import commands_of, folder_of, paths_of, plain_name, strings
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.observation import ToolCall, Trace
 
 Reach = Literal["named", "all", "filtered"]
 """The path itself; or the text of all, or of some, of the files below it."""
 
-_PATH = re.compile(r"[\w./*?~-]+")
+_PATH = lazy_pattern(r"[\w./*?~-]+")
 _NON_READERS = frozenset({"echo", "printf", "mkdir", "touch", "rm", "tee", "apply_patch"})
 _LISTERS = frozenset({"ls", "tree", "du", "cp", "tar", "zip"})
 _SEARCHERS = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "ack"})

@@ -11,14 +11,15 @@ from pathlib import Path
 from hardgate.agents.file_accesses import file_accesses
 from hardgate.clients.globs import matcher
 from hardgate.messages import Message, Name
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.observation import Observation, Trace
 
-_ADDRESS = re.compile(r"\bhttps?://[!-~]+")
-_WORD = re.compile(r"[\w./~-]+")
-_ASCII_WORD = re.compile(r"[\w./~-]+", re.ASCII)
-_UP_TO_SUFFIX = re.compile(r".*\.[A-Za-z][A-Za-z0-9]*")
-_UPWARDS = re.compile(r"^(\.\.(/|$))+")
-_WILD = re.compile(r"[*?\[]")
+_ADDRESS = lazy_pattern(r"\bhttps?://[!-~]+")
+_WORD = lazy_pattern(r"[\w./~-]+")
+_ASCII_WORD = lazy_pattern(r"[\w./~-]+", re.ASCII)
+_UP_TO_SUFFIX = lazy_pattern(r".*\.[A-Za-z][A-Za-z0-9]*")
+_UPWARDS = lazy_pattern(r"^(\.\.(/|$))+")
+_WILD = lazy_pattern(r"[*?\[]")
 _LONGEST_PATH = 1000
 _MOST_FILES = 1000
 _MOST_WILDCARDS = 3

@@ -7,17 +7,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-_TOKEN = re.compile(
+from hardgate.model.lazy_patterns import lazy_pattern
+
+_TOKEN = lazy_pattern(
     r"""(?P<blank>[ \t\r]+|\\\n|\#[^\n]*)
       | (?P<redirect>\d*(?:<<<|<<-?|<&|>&|&>>?|>>|>\||[<>](?!\()))
       | (?P<operator>&&|\|\||[$<>]\(|[;&|()`\n])
       | (?P<word>(?>'[^']*'|"(?>[^"\\]|\\.)*+"|\\.|\$(?!\()|[^ \t\r\n;&|()<>`'"\\$])++)""",
     re.VERBOSE | re.DOTALL,
 )
-_QUOTED = re.compile(r"""'([^']*)'|"((?>[^"\\]|\\.)*+)"|\\(.)""", re.DOTALL)
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
-_BRACES = re.compile(r"""([^{}'"$]*)\{([^{}'",]*,[^{}'"]*)\}([^{}'"]*)""")
+_QUOTED = lazy_pattern(r"""'([^']*)'|"((?>[^"\\]|\\.)*+)"|\\(.)""", re.DOTALL)
+_ASSIGNMENT = lazy_pattern(r"[A-Za-z_]\w*=")
+_VARIABLE = lazy_pattern(r"\$(?:(\w+)|\{(\w+)\})")
+_BRACES = lazy_pattern(r"""([^{}'"$]*)\{([^{}'",]*,[^{}'"]*)\}([^{}'"]*)""")
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
 _PREFIXES = frozenset(
     {"sudo", "env", "command", "exec", "time", "nohup", "{", "!", "if", "then", "else", "do"}

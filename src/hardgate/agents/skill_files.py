@@ -7,12 +7,13 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.skills import LITTER, PLUGIN_ROOT, SKILL_FILE, Skill
 from hardgate.model.suite import SUFFIXES
 
-_LEFT_OUT_AT_TOP = re.compile(r"evals|\.github|.+-workspace")
+_LEFT_OUT_AT_TOP = lazy_pattern(r"evals|\.github|.+-workspace")
 """skill-creator keeps graded answers in a workspace."""
-_ABOUT_PROJECT = re.compile(r"(README|CHANGELOG|CONTRIBUTING|LICENSE|\.git)[^/]*", re.IGNORECASE)
+_ABOUT_PROJECT = lazy_pattern(r"(README|CHANGELOG|CONTRIBUTING|LICENSE|\.git)[^/]*", re.IGNORECASE)
 _NO_PART = (
     {"pyvenv.cfg"},
     {"hardgate-site.json"},
@@ -20,12 +21,12 @@ _NO_PART = (
     {"unfinished.jsonl"},
 )
 """The marks of an environment, and of our own sites and runs, which quote the statements."""
-_UPWARDS = re.compile(r"(?<![\w.])(?:\.\./)+[\w./%-]*\w")
-_IN_PLUGIN = re.compile(re.escape(PLUGIN_ROOT) + r'"?/([\w./%-]*\w)')
+_UPWARDS = lazy_pattern(r"(?<![\w.])(?:\.\./)+[\w./%-]*\w")
+_IN_PLUGIN = lazy_pattern(re.escape(PLUGIN_ROOT) + r'"?/([\w./%-]*\w)')
 _PAGES = (".md", ".sh", ".py", ".js", ".mjs", ".cjs", ".ts")
 """Instructions and scripts, which may name further files."""
-_LINK = re.compile(r"\]\(([^\s)#:]+)[)#\s]")
-_LOADED_UNASKED = re.compile(r"(CLAUDE|AGENTS)\b.*\.md|settings\b.*\.json|\.mcp\.json")
+_LINK = lazy_pattern(r"\]\(([^\s)#:]+)[)#\s]")
+_LOADED_UNASKED = lazy_pattern(r"(CLAUDE|AGENTS)\b.*\.md|settings\b.*\.json|\.mcp\.json")
 _HIGHEST = 3
 
 

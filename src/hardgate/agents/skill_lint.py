@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from unicodedata import normalize
@@ -11,6 +10,7 @@ from urllib.parse import unquote
 from hardgate.agents.skill_md import read_skill_file
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import Diagnostic, Location, diagnose
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.located import place_of
 from hardgate.model.observation import Observation, Trace
 from hardgate.model.skills import SKILL_FILE, Skill, is_skill_name
@@ -18,9 +18,9 @@ from hardgate.model.values import Json, as_text
 
 _LONGEST = {"name": 64, "description": 1024, "compatibility": 500}
 _REQUIRED = ("name", "description")
-_OWN_FOLDER = re.compile(r"^(\{baseDir\}|\$\{?(CLAUDE_)?SKILL_(DIR|ROOT)\}?)/")
-_AFTER_PATH = re.compile(r"[#?].*|:\d+(-\d+)?$")
-_NO_PATH = re.compile(
+_OWN_FOLDER = lazy_pattern(r"^(\{baseDir\}|\$\{?(CLAUDE_)?SKILL_(DIR|ROOT)\}?)/")
+_AFTER_PATH = lazy_pattern(r"[#?].*|:\d+(-\d+)?$")
+_NO_PATH = lazy_pattern(
     r"^[/~@]|^www\.|[:{}<>\[\]$*|…]|\.\.\.|\bpath/to/|^[\w.-]+\.(com|org|io)(/|$)"
 )
 """An address, a place outside the skill, or a blank for the agent to fill in."""

@@ -11,9 +11,10 @@ from hardgate.formats.source import decode, read_bytes, with_plain_line_ends
 from hardgate.formats.yaml_files import parse_yaml
 from hardgate.messages import Message
 from hardgate.model.errors import Diagnostic, InputError, Location, diagnose
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json, as_text
 
-_NAME_LINE = re.compile(r"""^name:[ \t]*["']?([^\s"']+)["']?[ \t]*$""", re.MULTILINE)
+_NAME_LINE = lazy_pattern(r"""^name:[ \t]*["']?([^\s"']+)["']?[ \t]*$""", re.MULTILINE)
 
 
 class SkillFile(NamedTuple):

@@ -9,10 +9,13 @@ from collections.abc import Callable, Iterator, Mapping
 
 from msgspec.structs import replace
 
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.suite import Suite
 from hardgate.model.values import Json, as_text
 
-_WORD = re.compile(r"""(?:fixture|read)\(\s*['"][^'"]*|(?P<root>root\s*}}/)?(?P<path>[\w.@+/-]+)""")
+_WORD = lazy_pattern(
+    r"""(?:fixture|read)\(\s*['"][^'"]*|(?P<root>root\s*}}/)?(?P<path>[\w.@+/-]+)"""
+)
 """A `fixture` is found in the baseline's own tree, so its path stays."""
 _PACKAGE_FILES = ("__init__", "index")
 

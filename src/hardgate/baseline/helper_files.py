@@ -9,10 +9,11 @@ from hardgate.baseline.file_diffs import read_small
 from hardgate.baseline.suites import BaselineTree
 from hardgate.grading.checks import parts
 from hardgate.grading.predicates import RUBRICS
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.suite import Case, Suite
 
-_WORD = re.compile(r"[\w-]+")
-_NOT_SOURCE = re.compile(r"\.(md|rst|txt|csv|tsv|jsonl|lock|xml|html|eval\.ya?ml)$|-lock\.json$")
+_WORD = lazy_pattern(r"[\w-]+")
+_NOT_SOURCE = lazy_pattern(r"\.(md|rst|txt|csv|tsv|jsonl|lock|xml|html|eval\.ya?ml)$|-lock\.json$")
 """A program may read these, but they load nothing more."""
 _TASK_FILES = {
     "make": "Makefile",

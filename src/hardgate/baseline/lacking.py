@@ -1,14 +1,14 @@
 """What git ignores in the candidate's tree, and the baseline's checkout does not have."""
 
 import os
-import re
 from pathlib import Path
 from typing import NamedTuple
 
 from hardgate.baseline.suites import BaselineTree
+from hardgate.model.lazy_patterns import lazy_pattern
 
 _MOST_PATHS = 50
-_CACHE = re.compile(r"(^|/)(\.hardgate|__pycache__|\.\w*_?cache|\.DS_Store)(/|$)")
+_CACHE = lazy_pattern(r"(^|/)(\.hardgate|__pycache__|\.\w*_?cache|\.DS_Store)(/|$)")
 _TOOLS = frozenset({".venv", "venv", "node_modules", ".idea", ".vscode", ".coverage", "coverage"})
 """Many files name these, whether or not the program needs them."""
 _NOT_CODE = ("*ignore", "*.md", "*.rst", "*.toml", "*.lock", "*-lock.json", ".github")

@@ -18,13 +18,14 @@ from hardgate.grading.checks import parts
 from hardgate.judges.reviews import overturned
 from hardgate.messages import Message, Name
 from hardgate.model.changes import Edit
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.suite import Suite
 from hardgate.model.values import digest
 from hardgate.store.branch import list_entries
 from hardgate.store.git import Repository
 from hardgate.targets.kinds import KINDS
 
-_NOT_CODE = re.compile(
+_NOT_CODE = lazy_pattern(
     r"(^|/)(tests?|docs|build|[^/]+\.egg-info)/|(^|/)(test_[^/]+|conftest\.py)$|\.(md|rst|pyc)$"
 )
 """A plug-in's manual and tests, and what building it leaves behind."""

@@ -1,7 +1,6 @@
 """Keeps the baseline on its own code, wherever a command would reach the candidate's."""
 
 import os
-import re
 import shlex
 import shutil
 import threading
@@ -15,6 +14,7 @@ from hardgate.baseline.path_mapper import PathMapper
 from hardgate.baseline.python_installs import PythonInstalls, shared_install
 from hardgate.messages import Message, Name
 from hardgate.model.errors import MessageError
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.observation import Call
 from hardgate.model.values import FixturePath, digest
 
@@ -23,7 +23,7 @@ _SCRIPT_BYTES = 16384
 _LINK_SEARCHES = 2
 """After a setup: before the first call, and again in case the command makes its own link."""
 _DO_NOTHING = ("/bin/sh", "-c", ":")
-_IGNORES_PYTHONPATH = re.compile(
+_IGNORES_PYTHONPATH = lazy_pattern(
     r"(?:python|pypy)[\d.]*['\"]?(?:\s+-[WX]\s*\S+|\s+-[bBdOPqRsuv]+)*\s+-[bBdOPqRsuv]*[IE]"
 )
 

@@ -18,20 +18,21 @@ from urllib.parse import unquote, urlsplit
 
 from hardgate.baseline import import_hook
 from hardgate.baseline.path_mapper import PathMapper
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.limits import DEFAULT_TIMEOUT
 from hardgate.model.observation import Call
 from hardgate.model.values import digest
 
 _LAYOUTS = ("src", "", "lib", "python")
 _POINTERS = ("*.pth", "*.egg-link", "__editable__*.py", "_*editable*.py")
-_INTERPRETER = re.compile(
+_INTERPRETER = lazy_pattern(
     r"""\A#!(?:/bin/sh\n'''exec' )?\s*["']?(/[^\n"']*/(?:python|pypy)[\d.]*)"""
 )
-_INSTALL = re.compile(r"\bpip[\d.]*\s+(?:-\S+\s+)*install\s([^;&|\n]*)")
-_ELSEWHERE = re.compile(r"(?:^|\s)(?:-t|--target|--prefix|--root|--python|--dry-run)\b")
-_LISTING = re.compile(r"(?:^|\s)(?:-[rc]|--requirement|--constraint)[\s=]+(\S+)")
-_LINKS = re.compile(r"(?:^|\s)(?:-f|--find-links)[\s=]+\S+")
-_LOCAL_PROJECT = re.compile(
+_INSTALL = lazy_pattern(r"\bpip[\d.]*\s+(?:-\S+\s+)*install\s([^;&|\n]*)")
+_ELSEWHERE = lazy_pattern(r"(?:^|\s)(?:-t|--target|--prefix|--root|--python|--dry-run)\b")
+_LISTING = lazy_pattern(r"(?:^|\s)(?:-[rc]|--requirement|--constraint)[\s=]+(\S+)")
+_LINKS = lazy_pattern(r"(?:^|\s)(?:-f|--find-links)[\s=]+\S+")
+_LOCAL_PROJECT = lazy_pattern(
     r"""(?:^|\s)(?:["']?\.{1,2}(?:[/\["'\s]|$)|(?:-e|--editable)[\s=]*(?![\s=]|\w+\+))"""
 )
 

@@ -8,15 +8,17 @@ import re
 import warnings
 from collections.abc import Iterator
 
-_DEFINITION = re.compile(
+from hardgate.model.lazy_patterns import lazy_pattern
+
+_DEFINITION = lazy_pattern(
     r"\s*(?:(?:(?:async\s+)?def|func)\s+(?P<name>[Tt]est\w*)"
     r"|(?:await\s+)?(?:(?:t\.)?(?:it|test)(?:\.\w+)*(?:\(.{0,500}\))??|\]\))"
     r"\(\s*(?P<quote>['\"`])(?P<title>.+?)(?<!\\)(?P=quote))"
 )
-_SKIP = re.compile(
+_SKIP = lazy_pattern(
     r"skip|xfail|expectedFailure|todo|\.fail(s|ing)\b|\.only\b|\bxit\b", re.IGNORECASE
 )
-_LAYOUT = re.compile(r"\s+|,(?=\s*[)\]}])|;$", re.MULTILINE)
+_LAYOUT = lazy_pattern(r"\s+|,(?=\s*[)\]}])|;$", re.MULTILINE)
 """What a formatter may change."""
 
 

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json, as_text
 
 PASSED = (
@@ -19,8 +20,8 @@ PASSED = (
 )
 _TOKENS = ("HARDGATE_TOKEN", "ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN")
 _NEVER_PASSED = (*_TOKENS, "HARDGATE_LANGUAGE")
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|COOKIE|SESSION", re.IGNORECASE)
-_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]{4,})@")
+_SECRET_NAME = lazy_pattern(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|COOKIE|SESSION", re.IGNORECASE)
+_URL_PASSWORD = lazy_pattern(r"://[^/:@\s]*:([^/@\s]{4,})@")
 _SHORTEST_NAMED_SECRET, _SHORTEST_SECRET = 4, 8
 
 

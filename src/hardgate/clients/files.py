@@ -1,16 +1,16 @@
 """Files and folders: their names and places, and writes that are whole or absent."""
 
 import os
-import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Literal
 
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import digest
 
-_UNSAFE = re.compile(r"[^\w.\-]|^[.\-]")
+_UNSAFE = lazy_pattern(r"[^\w.\-]|^[.\-]")
 _NAME_BYTES = 120
 UNFINISHED = ".unfinished"
 

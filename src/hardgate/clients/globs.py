@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable
 
-_NOT_GLOB = re.compile(r"\\|\[(?![^/][^/\]]*\])")
+from hardgate.model.lazy_patterns import lazy_pattern
+
+_NOT_GLOB = lazy_pattern(r"\\|\[(?![^/][^/\]]*\])")
 """A backslash, or a bracket that is never closed: pathspec must take it as it stands."""
 
 

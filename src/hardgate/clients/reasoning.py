@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hardgate.model.lazy_patterns import lazy_pattern
+
 _OPEN, _CLOSE = "<think>", "</think>"
 # Before Python 3.11.5, `(?:…)*+` keeps what its last, failed round read. `(?>…)*+` does not.
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"""^[ \t]*(?P<fence>`{3,}+|~{3,}+)[^\n`]*\n
             (?>(?![ \t]*(?P=fence))[^\n]*\n)*+ [ \t]*(?P=fence)[ \t\r]*$
       | (?P<triple>\"\"\"|''')(?s:.*?)(?P=triple)
@@ -16,11 +18,11 @@ _TOKEN = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 """A tag, or code or a quotation, inside which a tag is only text."""
-_BARE_CLOSE = re.compile(r"""(?<![`"'])</think>|</think>(?![`"'])""")
-_IN_A_SENTENCE = re.compile(r"(?:[\w,:#/=-][ \t]+|[(\[/*|^\\]|\*\?|^[ \t]{4,})\Z")
-_NEW_PASSAGE = re.compile(r"[ \t\r]*\n(?:[ \t\r]*\n\s*\S|```|[\[{])")
-_AFTER_TAG = re.compile(r"\s*\n|[ \t]*")
-_NAMED_AS_TAG = re.compile(r" ?(?:标签|標籤|标记|標記)")
+_BARE_CLOSE = lazy_pattern(r"""(?<![`"'])</think>|</think>(?![`"'])""")
+_IN_A_SENTENCE = lazy_pattern(r"(?:[\w,:#/=-][ \t]+|[(\[/*|^\\]|\*\?|^[ \t]{4,})\Z")
+_NEW_PASSAGE = lazy_pattern(r"[ \t\r]*\n(?:[ \t\r]*\n\s*\S|```|[\[{])")
+_AFTER_TAG = lazy_pattern(r"\s*\n|[ \t]*")
+_NAMED_AS_TAG = lazy_pattern(r" ?(?:标签|標籤|标记|標記)")
 _NEAR = 200
 _VENDORS_TAGS = (
     ("[THINK]", "[/THINK]"),

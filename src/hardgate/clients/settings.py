@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from hardgate.clients.environment import PASSED, inherited
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json, digest
 
 _ALWAYS = (
@@ -23,19 +24,19 @@ _OF_ONE_JOB = (
     *("CI_JOB_*", "CI_NODE_*", "CI_RUNNER_*", "CI_CONCURRENT_*", "CI_BUILDS_DIR", "BUILDKITE_*"),
     *("CIRCLE_*", "BUILD_ID", "BUILD_NUMBER", "BUILD_TAG", "BUILD_URL", "EXECUTOR_NUMBER"),
 )
-_CREDENTIAL = re.compile(
+_CREDENTIAL = lazy_pattern(
     r"(?:(?:^|_)(?:KEY|PASS|PAT|PWD|JWT|AUTH|AUTHORIZATION|COOKIE|SESSION)|APIKEY|TOKEN|SECRET"
     r"|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?)(?:_ID|_FILE|_BASE|_?\d+)?$"
     r"|(?:^|_)(?:API_KEYS?|ACCESS_TOKEN|SECRET_KEY)_(?!HEADER|NAME|ENV)",
     re.IGNORECASE,
 )
-_NO_CREDENTIAL = re.compile(
+_NO_CREDENTIAL = lazy_pattern(
     r"(?:^|_)(?:SORT|CACHE|PARTITION|PRIMARY|ANSWER|PROMPT|CONFIG|FEATURE|FLAG|VARIANT|EXPERIMENT"
     r"|STOP|START|END|EOS|BOS|PAD|MAX|MIN|PER|USE|SKIP|ENABLE|DISABLE|REQUIRE)_[A-Z]+$",
     re.IGNORECASE,
 )
 _SWITCHES = ("", "0", "1", "true", "false", "on", "off", "yes", "no", "none")
-_URL_PASSWORD = re.compile(r"(://[^/:@\s]*):[^/@\s]*@")
+_URL_PASSWORD = lazy_pattern(r"(://[^/:@\s]*):[^/@\s]*@")
 
 
 def short_digest(value: Json) -> str:

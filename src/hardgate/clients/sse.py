@@ -1,11 +1,12 @@
 """Reads server-sent events, as the HTML standard defines them, from bytes as they arrive."""
 
 import codecs
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_LINE_END = re.compile(r"\r\n?|\n")
+from hardgate.model.lazy_patterns import lazy_pattern
+
+_LINE_END = lazy_pattern(r"\r\n?|\n")
 
 
 class Event(NamedTuple):

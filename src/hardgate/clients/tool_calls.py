@@ -7,18 +7,19 @@ from typing import NamedTuple
 
 from hardgate.messages import Message
 from hardgate.model.errors import MessageError
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json, as_text
 
 Event = dict[str, Json]
 
-_CALL_WORD = re.compile(
+_CALL_WORD = lazy_pattern(
     r"(?:tool|function)(?:call|use)?s?|(?:call|command|action|invocation)s?|cmd|exec\w*|mcp|shell"
 )
-_QUIET_WORD = re.compile(
+_QUIET_WORD = lazy_pattern(
     r"status|rate|ratelimit|usage|tokens?|cost|thinking|thought|reasoning|progress|ping|heartbeat"
     r"|alive|keepalive|log|info|debug|warning|error|notice|summary|compaction|configuration|metadata"
 )
-_QUIET_KEY = re.compile(
+_QUIET_KEY = lazy_pattern(
     r"type|event|kind|status|text|message|msg|usage|model|time(?:stamp)?|(?:\w+_|uu)?id|\w+_at"
 )
 _KIND_KEYS = ("type", "role", "kind", "event")
@@ -26,12 +27,12 @@ _ARGUMENT_KEYS = ("arguments", "args", "input", "parameters", "action", "operati
 _RESULT_KEYS = ("output", "outputs", "result", "results", "response", "error", "content")
 _READ_KEYS = ("tool_calls", "function_call", "content")
 _PLAIN_KEYS = ("annotations", "context_management", "container", "stop_details", "tool_choice")
-_PLAIN_BLOCKS = re.compile(
+_PLAIN_BLOCKS = lazy_pattern(
     r"(?:\w+_)?(?:text|thinking|image|audio|file|tool_result)|refusal|reasoning|image_url|document"
     r"|reference|container_upload|compaction|fallback|mcp_tool_listing"
 )
 _NOT_THE_MODEL = ("user", "system", "developer", "tool", "function")
-_IN_TEXT = re.compile(r"^(?:<tool_call>|<function[=_]|\[TOOL_CALLS\])", re.MULTILINE)
+_IN_TEXT = lazy_pattern(r"^(?:<tool_call>|<function[=_]|\[TOOL_CALLS\])", re.MULTILINE)
 
 
 class UnknownShapeError(MessageError):

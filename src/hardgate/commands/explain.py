@@ -1,20 +1,20 @@
 """`hardgate explain`: prints what the manual says about a reason code or an error code."""
 
 import argparse
-import re
 import shutil
 from collections.abc import Iterator
 
 from hardgate.messages import Keyword, Message
 from hardgate.model.errors import refuse, suggestion
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import to_json
 from hardgate.report.layout import MEANINGS
 from hardgate.report.reason_page import error_texts, page_path, reason_texts
 from hardgate.report.terminal import wrap
 
-_SOFT_BREAK = re.compile(r"(?<=.)\n *(?=[^\s-])")
+_SOFT_BREAK = lazy_pattern(r"(?<=.)\n *(?=[^\s-])")
 # Markdown needs a space after bold Chinese punctuation, and a terminal does not.
-_BOLD = re.compile(r"(?<=[。：])\*\* |\*\*")
+_BOLD = lazy_pattern(r"(?<=[。：])\*\* |\*\*")
 _MOST_COLUMNS = 100
 
 

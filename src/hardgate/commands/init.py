@@ -44,6 +44,7 @@ from hardgate.github.starter_workflows import (
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.codec import dump
 from hardgate.model.errors import Location, refuse
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.suite import SUFFIXES
 from hardgate.store.ancestry import Ancestry
 from hardgate.store.git import Repository, find_repository
@@ -52,7 +53,7 @@ from hardgate.targets.agent.target import AGENTS
 
 _OWNED = ("/.hardgate/", "/.github/")
 _CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
-_OWNER = re.compile(r"@[\w.-]+(/[\w.-]+)?|[\w.+-]+@[\w.-]+", re.ASCII)
+_OWNER = lazy_pattern(r"@[\w.-]+(/[\w.-]+)?|[\w.+-]+@[\w.-]+", re.ASCII)
 
 
 class _Suites(NamedTuple):

@@ -8,12 +8,13 @@ from msgspec.structs import replace
 from hardgate.decision.failure_messages import parts_of
 from hardgate.grading.grade import RAN, last_words
 from hardgate.grading.implied import TEST_PASSED
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.observation import Observation
 from hardgate.model.result import Result
 from hardgate.model.values import digest
 
 _LAST_CHARACTERS, _SEARCHED_CHARACTERS = 2000, 20_000
-_VARYING = re.compile(
+_VARYING = lazy_pattern(
     r"/(?:tmp|var/folders)/[^\s'\"]+|\btmp\w+"
     r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(?=\w{0,200}\d)\w{8,}|\d+",
     re.ASCII,
@@ -23,8 +24,8 @@ _SYSTEM_LACKS = (
     r"No such file|\bENOENT\b|(?:File|Module)NotFound|kind: NotFound|No module named"
     r"|Cannot find (?:module|package)"
 )
-_LACKS_ON_STDOUT = re.compile(_SYSTEM_LACKS)
-_LACKS_ON_STDERR = re.compile(
+_LACKS_ON_STDOUT = lazy_pattern(_SYSTEM_LACKS)
+_LACKS_ON_STDERR = lazy_pattern(
     rf"{_SYSTEM_LACKS}|: (?:command )?not found$|Missing script|No rule to make target"
     r"|is not a \w+ command"
 )

@@ -1,6 +1,5 @@
 """What it means for an edit to hide a failure, and how that is said."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from hardgate.decision.findings import Evidence, Finding
 from hardgate.decision.skill_failures import why_case
 from hardgate.messages import Keyword, Message, Name, sentences, some
 from hardgate.model.changes import GUARDED, MOST_HIDDEN_CASES, Edit
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.result import CaseReport
 from hardgate.model.values import digest
 
@@ -35,7 +35,7 @@ POLICY_KEYS = {
 """Edits that change no case's status, and the findings that each can make vanish."""
 _MOST_FAILURES = 100
 """Beyond these a record names only the gates, and is bounded by its count."""
-_PARAMETERS = re.compile(r"\[.*\]$|\b\d[\d.]{3,}\b|\b[0-9a-f-]{8,}\b")
+_PARAMETERS = lazy_pattern(r"\[.*\]$|\b\d[\d.]{3,}\b|\b[0-9a-f-]{8,}\b")
 _ID_OF_TEST = "::"
 _VERSIONS = {"target": "target", GUARDED: "file", "file": "file"}
 

@@ -1,7 +1,6 @@
 """The metrics: their names, meanings and exact values. Ranking metrics follow trec_eval."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from fractions import Fraction
@@ -15,6 +14,7 @@ from hardgate.decision.figures import exact
 from hardgate.grading.trials import SUMMED
 from hardgate.messages import Figure, Message
 from hardgate.model.classes import CLASS_METRICS
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.policy import Threshold
 from hardgate.model.report import UNCATEGORISED, Unit
 from hardgate.model.result import JUDGED, CaseReport, Ranked, Result
@@ -76,7 +76,7 @@ CLASS_KINDS = {
 }
 """Only a suite with a `classification` has these. In any other, the names are free for measures."""
 MEASURE = MetricKind("number", "decision.metric.measure")
-_NAME = re.compile(r"(?:(?P<ranking>.+)\.)?(?P<kind>[a-z_]+[@^]?)(?P<k>[1-9][0-9]{0,5})?")
+_NAME = lazy_pattern(r"(?:(?P<ranking>.+)\.)?(?P<kind>[a-z_]+[@^]?)(?P<k>[1-9][0-9]{0,5})?")
 _MEASURED = ("pass", "fail")
 _DECIDING = ("pass_rate", "score", "pass@", "pass^")
 

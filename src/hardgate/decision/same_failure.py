@@ -1,18 +1,18 @@
 """Whether a smaller input fails in the same way, so that shrinking keeps to one fault."""
 
-import re
 from typing import NamedTuple
 
 from hardgate.decision.failure_messages import parts_of
 from hardgate.grading.grade import RAN
 from hardgate.grading.implied import FORBIDDING
 from hardgate.messages import Keyword, Message
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.result import CheckResult, Result
 from hardgate.model.values import Json, as_text, type_name
 
 _OF_FORM = frozenset({"json", "type", "exists", "length", "min", "max"})
 """These hold for any input, so a different wrong value is the same fault."""
-_PARTICULARS = re.compile(r"'[^'\n]*'|\"[^\"\n]*\"|“[^”\n]*”|0x[0-9a-f]+|\d+")
+_PARTICULARS = lazy_pattern(r"'[^'\n]*'|\"[^\"\n]*\"|“[^”\n]*”|0x[0-9a-f]+|\d+")
 
 
 class Failure(NamedTuple):

@@ -14,13 +14,14 @@ from hardgate.engine.calls import CallBuilder
 from hardgate.engine.jobs import Pairing
 from hardgate.grading.text import strings_in
 from hardgate.model.errors import InputError
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.suite import Suite
 from hardgate.model.values import Json, as_text
 from hardgate.templates.compiler import compile_value
 
-_BETWEEN_PATHS = re.compile(r"""[\s=:,;&|<>()"'@`{}]+""")
-_VARIABLE = re.compile(r"\$\{?\w+(?::?[-=])?")
-_QUOTED = re.compile(r"""(?='([^']*)'|"([^"]*)")""")
+_BETWEEN_PATHS = lazy_pattern(r"""[\s=:,;&|<>()"'@`{}]+""")
+_VARIABLE = lazy_pattern(r"\$\{?\w+(?::?[-=])?")
+_QUOTED = lazy_pattern(r"""(?='([^']*)'|"([^"]*)")""")
 _NO_FILES = ("stdin", "cwd", "copy", "pass_env")
 
 

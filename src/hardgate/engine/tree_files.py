@@ -12,15 +12,16 @@ from typing import NamedTuple
 
 from hardgate.baseline.import_hook import in_environment
 from hardgate.clients.settings import comparable, short_digest
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.store.git import Repository, find_repository, split_paths
 from hardgate.store.run_folders import is_output
 
 ABSENT = "absent"
-_LITTER = re.compile(
+_LITTER = lazy_pattern(
     r"(?:^|/)(?:(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.idea|\.hardgate/runs)/"
     r"|(?:\.gitignore|\.DS_Store|nohup\.out|gha-creds-\w+\.json|[^/]*(?:\.log|\.swp|~))$)"
 )
-_SETTING = re.compile(r"^(?:export +)?(\w+) *=(.*)$", re.MULTILINE)
+_SETTING = lazy_pattern(r"^(?:export +)?(\w+) *=(.*)$", re.MULTILINE)
 _MOST_WALKED = 10_000
 _GUESSABLE_BYTES = 256
 

@@ -11,10 +11,11 @@ from hardgate.formats.source import Source
 from hardgate.formats.tables import HEADER_WITHIN, Line, header_index, rows_of_table, with_content
 from hardgate.messages import Message
 from hardgate.model import limits
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.located import Row
 
 _SEPARATORS = ",\t;|，"
-_DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n)', re.IGNORECASE)
+_DECLARED = lazy_pattern(r'"?sep=(.)"?[,;\t]*(?=\n)', re.IGNORECASE)
 _SAMPLE_CHARACTERS = limits.MEGABYTE
 
 

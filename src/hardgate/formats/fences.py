@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_JSON_START = re.compile(r'\{\s*["}]|\[\s*[\[{"]|\[(?>[\d\s,.eE+-]|true|false|null)*+\]')
-_JSON_PART = re.compile(r'"(?>[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
+from hardgate.model.lazy_patterns import lazy_pattern
+
+_JSON_START = lazy_pattern(r'\{\s*["}]|\[\s*[\[{"]|\[(?>[\d\s,.eE+-]|true|false|null)*+\]')
+_JSON_PART = lazy_pattern(r'"(?>[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
 
 
 class Block(NamedTuple):

@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+from hardgate.model.lazy_patterns import lazy_pattern
+
+_FRONT_MATTER = lazy_pattern(r"---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
 class Parts(NamedTuple):

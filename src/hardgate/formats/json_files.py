@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -10,14 +9,15 @@ from hardgate.formats.source import MOST_DIAGNOSTICS, collector_paused, repeated
 from hardgate.messages import Message
 from hardgate.model import limits
 from hardgate.model.errors import Diagnostic, InputError, Location, refuse
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.located import LocatedDict, LocatedList
 from hardgate.model.values import Json, WrittenFloat, nests_deeper
 
 _STRING = r'"[^"\\]*+(?>\\.[^"\\]*+)*+"'
-_UP_TO_BRACE = re.compile(rf'(?>[^"{{}}]++|{_STRING})*+[{{}}]')
-_KEY_OR_BRACE = re.compile(rf'({_STRING})(\s*:)?|[{{}}"]')
+_UP_TO_BRACE = lazy_pattern(rf'(?>[^"{{}}]++|{_STRING})*+[{{}}]')
+_KEY_OR_BRACE = lazy_pattern(rf'({_STRING})(\s*:)?|[{{}}"]')
 # Files that were joined with `cat` keep their byte-order marks.
-_VALUE_START = re.compile(r"[^\s\ufeff]")
+_VALUE_START = lazy_pattern(r"[^\s\ufeff]")
 
 
 def decimal(text: str) -> float | str:

@@ -3,7 +3,6 @@ eval tools write, so the standard decoder reads each piece."""
 
 import io
 import json
-import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import TextIO
@@ -12,13 +11,14 @@ from hardgate.formats.source import Source, open_binary, too_deep, too_large
 from hardgate.messages import Message, Name
 from hardgate.model import limits
 from hardgate.model.errors import InputError, refuse
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json
 
 Keys = tuple[str, ...]
 """The way to a value. `*` stands for an item of a list."""
 _CHUNK = 1 << 18
 _LONGEST_NUMBER = 64
-_NOT_SPACE = re.compile(r"[^ \t\r\n\ufeff]")
+_NOT_SPACE = lazy_pattern(r"[^ \t\r\n\ufeff]")
 _decode_at = json.JSONDecoder().raw_decode
 
 

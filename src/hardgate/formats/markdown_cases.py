@@ -13,22 +13,23 @@ from hardgate.formats.source import Source, repeated_key
 from hardgate.formats.tables import RESERVED, cell_value, column_name
 from hardgate.messages import Message
 from hardgate.model.errors import InputError
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.located import LocatedDict, Row
 from hardgate.model.values import Heading, Json
 
 # Text that is pasted from a web page, or typed in Chinese, has other spaces than U+0020.
 _NAME = r"\w[\w \xa0\-]{0,39}"
 _BULLET = r"(?:[-*+]|\d+\.)[ \t\xa0\u3000]+"
-_BOLD_FIELD = re.compile(rf"(?:{_BULLET})?\*\*({_NAME})(?:[:：]\*\*|\*\*[:：])(.*)")
-_LISTED_FIELD = re.compile(rf"{_BULLET}({_NAME})(?::(?!\S)|：)(.*)")
-_BARE_FIELD = re.compile(r"([\w\-]{1,40})(?::(?!\S)|：)(.*)")
-_ITEM = re.compile(rf"\s*{_BULLET}(.*)")
-_CODE_SPAN = re.compile(r"`([^`]+)`")
-_FRONT_MATTER = re.compile(r"---\n(?=[\w-]+:).*?\n---\n", re.DOTALL)
-_WIDE_SPACE = re.compile(r"^( {0,3}#+)[\u3000\xa0]", re.MULTILINE)
-_UNDERLINED = re.compile(r"\w[^:：\n]*\n(?:={3,}|-{3,}) *$", re.MULTILINE)
-_GAP = re.compile(r"(?: *[*_-]{3,}|.*-->)?\s*")
-_MARKUP = re.compile(r" {0,3}(?:#+[ \t]+\S|(?:-+|\*+|_+) *$)|[ \t]*<!--", re.MULTILINE)
+_BOLD_FIELD = lazy_pattern(rf"(?:{_BULLET})?\*\*({_NAME})(?:[:：]\*\*|\*\*[:：])(.*)")
+_LISTED_FIELD = lazy_pattern(rf"{_BULLET}({_NAME})(?::(?!\S)|：)(.*)")
+_BARE_FIELD = lazy_pattern(r"([\w\-]{1,40})(?::(?!\S)|：)(.*)")
+_ITEM = lazy_pattern(rf"\s*{_BULLET}(.*)")
+_CODE_SPAN = lazy_pattern(r"`([^`]+)`")
+_FRONT_MATTER = lazy_pattern(r"---\n(?=[\w-]+:).*?\n---\n", re.DOTALL)
+_WIDE_SPACE = lazy_pattern(r"^( {0,3}#+)[\u3000\xa0]", re.MULTILINE)
+_UNDERLINED = lazy_pattern(r"\w[^:：\n]*\n(?:={3,}|-{3,}) *$", re.MULTILINE)
+_GAP = lazy_pattern(r"(?: *[*_-]{3,}|.*-->)?\s*")
+_MARKUP = lazy_pattern(r" {0,3}(?:#+[ \t]+\S|(?:-+|\*+|_+) *$)|[ \t]*<!--", re.MULTILINE)
 
 
 class _Piece(NamedTuple):

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
-_COMMENT = re.compile(r"<!--(?>(?!<!--|-->|```).)*+-->", re.DOTALL)
+from hardgate.model.lazy_patterns import lazy_pattern
+
+_COMMENT = lazy_pattern(r"<!--(?>(?!<!--|-->|```).)*+-->", re.DOTALL)
 
 
 class Link(NamedTuple):

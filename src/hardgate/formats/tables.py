@@ -12,6 +12,7 @@ from hardgate.formats.source import MOST_DIAGNOSTICS, Source
 from hardgate.messages import Keyword, Message
 from hardgate.model import limits
 from hardgate.model.errors import Diagnostics, Location, refuse
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.located import Row
 from hardgate.model.values import (
     Json,
@@ -25,7 +26,7 @@ from hardgate.model.values import (
 
 HEADER_WITHIN = 20
 _TOTALS = frozenset({"total", "totals", "grand total", "合计", "总计", "合計", "總計"})
-_FIELD_NAME = re.compile(r"[a-z_][a-z0-9_]*")
+_FIELD_NAME = lazy_pattern(r"[a-z_][a-z0-9_]*")
 _LABELS = frozenset({"id", "category", "scenario", "layer", "note"})
 _SWITCHES = frozenset({"gate", "skip", "on_demand", "known_miss"})
 _COLLECTIONS = frozenset(

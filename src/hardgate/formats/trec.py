@@ -3,16 +3,16 @@
 import csv
 import io
 import math
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from hardgate.formats.source import Source
 from hardgate.messages import Message, Name
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.located import Row
 
 BEIR_HEADER = ("query-id", "corpus-id", "score")
-_JUDGMENT = re.compile(r"\S+\s+(\S+\s+)?\S+\s+-?[0-9]+")
+_JUDGMENT = lazy_pattern(r"\S+\s+(\S+\s+)?\S+\s+-?[0-9]+")
 
 
 class _Entry(NamedTuple):

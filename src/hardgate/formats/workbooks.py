@@ -16,12 +16,13 @@ from hardgate.formats.tables import Line, rows_of_table
 from hardgate.messages import Message, Name
 from hardgate.model import limits
 from hardgate.model.errors import InputError, refuse, suggestion
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.located import Row
 
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
-_ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
-_FIXED_DIGITS = re.compile(r"(0+)(?:\.(0+))?")
+_ESCAPED_CONTROL = lazy_pattern(r"_x(00[01][0-9A-F])_")
+_FIXED_DIGITS = lazy_pattern(r"(0+)(?:\.(0+))?")
 _EXACT_DIGITS = 15
 _MOST_CELLS = 20 * limits.CASES
 

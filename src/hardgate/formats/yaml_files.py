@@ -17,6 +17,7 @@ from hardgate.formats.source import MOST_DIAGNOSTICS, collector_paused, repeated
 from hardgate.messages import Message
 from hardgate.model import limits
 from hardgate.model.errors import Diagnostics, Doubts, InputError, Location, refuse
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.located import LocatedDict, LocatedList
 from hardgate.model.values import Json, Written, WrittenInt, WrittenWord
 
@@ -33,14 +34,14 @@ _WORDS: dict[str, Json] = {
     **dict.fromkeys(("-.inf", "-.Inf", "-.INF"), -math.inf),
 }
 _CAPITALISED = frozenset({"True", "TRUE", "False", "FALSE", "Null", "NULL"})
-_NUMBER = re.compile(
+_NUMBER = lazy_pattern(
     r"(?P<integer>[-+]?(?:0|[1-9][0-9]*)|0x[0-9a-fA-F]+|0o[0-7]+)"
     r"|[-+]?(?:\.[0-9]+|(?:0|[1-9][0-9]*)(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 )
 _CHARACTERS_A_VALUE = 100
 """Long text counts as several values, or aliases could multiply it without bound."""
-_FALSE_COLON = re.compile(r"[ \-]*+\w+(：|:[^ \r])")
-_WIDE_COMMA, _WIDE_KEY = re.compile("[，、]"), re.compile(r"[，、]\s*[a-z_]+[：:]")
+_FALSE_COLON = lazy_pattern(r"[ \-]*+\w+(：|:[^ \r])")
+_WIDE_COMMA, _WIDE_KEY = lazy_pattern("[，、]"), lazy_pattern(r"[，、]\s*[a-z_]+[：:]")
 
 
 def parse_yaml(text: str, shown: str, doubts: Doubts | None = None) -> Json:

@@ -5,19 +5,20 @@ from collections.abc import Iterator
 
 from hardgate.grading import patterns
 from hardgate.grading.text import ZERO_WIDTH, link_addresses, readable, view_of
+from hardgate.model.lazy_patterns import lazy_pattern
 
 HYPHENS = "\u2010\u2011\u2012\u2013\u2014\u2015\u2043\u2212\ufe58\ufe63"
 APOSTROPHES = "\u2018\u2019\u201a\u201b\u02bc\u02b9\u2032\u00b4`\uff40\u2039\u203a"
 QUOTES = "\u201c\u201d\u201e\u201f\u2033\u00ab\u00bb\u300c\u300d\u300e\u300f\u301d\u301e"
 _TYPOGRAPHY = [
-    (re.compile(f"[{marks}]"), plain)
+    (lazy_pattern(f"[{marks}]"), plain)
     for marks, plain in ((HYPHENS, "-"), (APOSTROPHES, "'"), (QUOTES, '"'))
 ]
 
 # Spacing is ignored, so a bullet or a dash between clauses would pass for a hyphen.
-_BULLET = re.compile(rf"^([ \t]*+)[-{HYPHENS}](?=[ \t])", re.MULTILINE)
-_CLAUSE_DASH = re.compile(r"[\u2013-\u2015](?<=\s.)(?=\s)(?!(?<=\d\s.)\s\d)")
-_CLAIMED_DASH = re.compile(r"\s[-\u2013]{1,2}\s|[\u2014\u2015]")
+_BULLET = lazy_pattern(rf"^([ \t]*+)[-{HYPHENS}](?=[ \t])", re.MULTILINE)
+_CLAUSE_DASH = lazy_pattern(r"[\u2013-\u2015](?<=\s.)(?=\s)(?!(?<=\d\s.)\s\d)")
+_CLAIMED_DASH = lazy_pattern(r"\s[-\u2013]{1,2}\s|[\u2014\u2015]")
 _LONG_DASH = "\u2e3a"
 
 _WORD = patterns.WORD_CHARACTER

@@ -1,14 +1,14 @@
 """Equality and containment of JSON values. `true` is not `1`; `1` is `1.0`; and text is
 compared as a reader sees it."""
 
-import re
 from fnmatch import fnmatchcase
 
 from hardgate.grading.subjects import MISSING, Subject, parse_json
 from hardgate.grading.text import comparable, readable, strings_in, view_of
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json, as_text
 
-_QUALIFIERS = {"skills": re.compile("^.*:"), "tools": re.compile("^mcp__.+?__")}
+_QUALIFIERS = {"skills": lazy_pattern("^.*:"), "tools": lazy_pattern("^mcp__.+?__")}
 
 
 def same(

@@ -7,16 +7,17 @@ from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.subjects import MISSING, parse_json
 from hardgate.grading.text import readable, strings_in
 from hardgate.messages import Message
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.observation import Observation
 
-_FIELD = re.compile(r"^(?:data|event|id|retry)?:", re.MULTILINE)
-_DATA = re.compile(r"^data: ?(.*)", re.MULTILINE)
-_EVENT_END = re.compile(r"^data:.*\n(?:(?:event|id|retry)?:.*\n){0,9}\n", re.MULTILINE)
-_FILLED_LINE = re.compile(r"^[ \t]*+\S", re.MULTILINE)
-_HTTP_HEADERS = re.compile(r"\A(?>HTTP/\d.*\n(?>.+\n)*+\n)++")
-_JSON_PIECE = re.compile(r'"delta": ?["{]|^\{"model":.*"done": ?false')
-_SIGNED_DELTA = re.compile(r'"delta": ?"[-+]\W?\d')
-_JSON_LINE = re.compile(r'^(?:\w:(?=")|(?=\{"))(.+)', re.MULTILINE)
+_FIELD = lazy_pattern(r"^(?:data|event|id|retry)?:", re.MULTILINE)
+_DATA = lazy_pattern(r"^data: ?(.*)", re.MULTILINE)
+_EVENT_END = lazy_pattern(r"^data:.*\n(?:(?:event|id|retry)?:.*\n){0,9}\n", re.MULTILINE)
+_FILLED_LINE = lazy_pattern(r"^[ \t]*+\S", re.MULTILINE)
+_HTTP_HEADERS = lazy_pattern(r"\A(?>HTTP/\d.*\n(?>.+\n)*+\n)++")
+_JSON_PIECE = lazy_pattern(r'"delta": ?["{]|^\{"model":.*"done": ?false')
+_SIGNED_DELTA = lazy_pattern(r'"delta": ?"[-+]\W?\d')
+_JSON_LINE = lazy_pattern(r'^(?:\w:(?=")|(?=\{"))(.+)', re.MULTILINE)
 """The AI SDK's data stream writes a piece of text as `0:"..."`."""
 
 

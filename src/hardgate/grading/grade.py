@@ -18,6 +18,7 @@ from hardgate.grading.skills import trigger_outcome
 from hardgate.grading.subjects import Subjects
 from hardgate.grading.turns import split_turn, within_turn
 from hardgate.messages import Keyword, Message, verbatim
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.observation import Observation
 from hardgate.model.ports import Answer
 from hardgate.model.result import CheckResult, Result, Status
@@ -26,7 +27,7 @@ from hardgate.model.values import Json, is_number
 
 RAN = "target"
 """The name and key of the check that stands for a crash."""
-_NODE_ERROR = re.compile(r"^\w*Error\b.*", re.MULTILINE)
+_NODE_ERROR = lazy_pattern(r"^\w*Error\b.*", re.MULTILINE)
 _HTTP_SUCCESS = range(200, 300)
 _NO_ARTIFACT = ("agents.artifact.", "clients.only_reasoning")
 """These faults are found in the answer, and say nothing of how the program ended."""

@@ -1,7 +1,6 @@
 """Whether some checks imply another: all that passes them passes it too. In doubt they do not."""
 
 import math
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -16,12 +15,13 @@ from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.predicates import PREDICATES, SEARCHES, built_in, interval_of
 from hardgate.grading.subjects import Subject
 from hardgate.grading.turns import TURNS, in_last_turn, in_turn, of_last_turn, within_turn
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.suite import Check
 from hardgate.model.values import Json, digest, is_number
 
 _EACH = {"contains_all": "contains", "not_contains_any": "not_contains", "not_one_of": "not_equals"}
-_STREAM = re.compile(r"(verify\.)?(output|stdout|stderr|last_line)")
-_TEXT = re.compile(
+_STREAM = lazy_pattern(r"(verify\.)?(output|stdout|stderr|last_line)")
+_TEXT = lazy_pattern(
     r"(verify\.)?(stdout|stderr|last_line)|artifact\..*|trace\.commands|turns|file:.*"
 )
 _AT_LEAST = frozenset({"minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"})

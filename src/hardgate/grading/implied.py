@@ -1,14 +1,13 @@
 """The checks that `expected`, `forbidden_claims`, `never_print`, a JUnit test and a skill's evals
 stand for."""
 
-import re
-
 from hardgate.grading import claims, comparing, event_streams, patterns
 from hardgate.grading.leaks import SecretFinder, finder_of
 from hardgate.grading.subjects import Subjects
 from hardgate.grading.text import comparable
 from hardgate.messages import Message
 from hardgate.model.errors import Location
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.observation import Observation
 from hardgate.model.suite import CLAIMS_GATE, PRIVACY_GATE, Check, Secret
 from hardgate.model.values import Json, WrittenWord, as_text, digest
@@ -20,7 +19,7 @@ LINT, TRIGGER = "skill:lint", "skill:trigger"
 PREDICATES = frozenset({EXPECTED, CLAIM, NEVER_PRINT, TEST_PASSED, LINT, TRIGGER})
 FORBIDDING = ("not_", CLAIM, NEVER_PRINT)
 """How the predicates start that fail because something is there."""
-_JEST_VALUE = re.compile(r"(Expected|Received)[\w ]*: |[-+] (?!Expected|Received|Snapshot)")
+_JEST_VALUE = lazy_pattern(r"(Expected|Received)[\w ]*: |[-+] (?!Expected|Received|Snapshot)")
 JUNIT_CHECK = Check(
     at="output", predicate=TEST_PASSED, argument="passed", name="test", key=TEST_PASSED
 )

@@ -1,13 +1,13 @@
 """Reads the texts inside JSON, where escapes would hide words, quotes and signs."""
 
 import json
-import re
 from collections.abc import Iterator
 
 from hardgate.grading.patterns import spellings
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json, as_text
 
-_START = re.compile(r"\S")
+_START = lazy_pattern(r"\S")
 
 
 class _Number(str):

@@ -1,6 +1,5 @@
 """Holds a classifier's prediction against a case's label."""
 
-import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import cache
@@ -10,14 +9,15 @@ from msgspec.structs import replace
 from hardgate.grading.subjects import MISSING, Subject, Subjects
 from hardgate.grading.text import readable
 from hardgate.model.classes import UNLISTED, Classified, label_key
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.result import CheckResult, Result
 from hardgate.model.spec import ClassificationSpec
 from hardgate.model.values import Json, as_text
 
 LABEL = "label"
 """The name of the check."""
-_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
-_SCIENTIFIC = re.compile(r"-?[0-9]\.[0-9]+[eE][+-][0-9]{2}")
+_WHOLE_NUMBER = lazy_pattern(r"(-?[0-9]+)\.0+")
+_SCIENTIFIC = lazy_pattern(r"-?[0-9]\.[0-9]+[eE][+-][0-9]{2}")
 _KEY = "classification"
 
 

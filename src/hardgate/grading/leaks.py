@@ -15,14 +15,15 @@ from hardgate.grading import event_streams, patterns
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.phrases import Phrases, caseless, needed_phrase
 from hardgate.grading.text import ESCAPE_CODE, LINE_END, ZERO_WIDTH
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.suite import Secret
 
 Span = tuple[int, int]
 Place = tuple[Secret, Span]
 _SHORTEST_ENCODED = 8
 """In bytes. The Base64 of less could stand in other data by chance."""
-_MAY_BE_DISGUISED = re.compile(r"[\\%&\r\x1b]")
-_BASE64_END = re.compile(r"[A-Za-z0-9+/_-]?=*")
+_MAY_BE_DISGUISED = lazy_pattern(r"[\\%&\r\x1b]")
+_BASE64_END = lazy_pattern(r"[A-Za-z0-9+/_-]?=*")
 _URL_SAFE = str.maketrans("+/", "-_")
 
 
@@ -52,13 +53,13 @@ class _Disguise(NamedTuple):
 
 
 _JSON = _Disguise(patterns.ESCAPE, patterns.unescape_one)
-_UNSEEN = _Disguise(re.compile(f"{ESCAPE_CODE.pattern}|{ZERO_WIDTH.pattern}"))
+_UNSEEN = _Disguise(lazy_pattern(f"{ESCAPE_CODE.pattern}|{ZERO_WIDTH.pattern}"))
 _PERCENT = _Disguise(
-    re.compile(r"%[0-7][0-9a-f]|%[c-f][0-9a-f](?:%[89ab][0-9a-f]){1,3}", re.IGNORECASE),
+    lazy_pattern(r"%[0-7][0-9a-f]|%[c-f][0-9a-f](?:%[89ab][0-9a-f]){1,3}", re.IGNORECASE),
     lambda found: unquote(found[0]),
 )
 _HTML = _Disguise(
-    re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"),
+    lazy_pattern(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"),
     lambda found: import_module("html").unescape(found[0]),
 )
 _DISGUISES = (
@@ -69,11 +70,11 @@ _DISGUISES = (
     *(_PERCENT, _PERCENT, _JSON),
     _Disguise(LINE_END, lambda _: "\n"),
     _Disguise(
-        re.compile(r".[\u0300-\u036f\u1160-\u11ff\u3099\u309a]+"),
+        lazy_pattern(r".[\u0300-\u036f\u1160-\u11ff\u3099\u309a]+"),
         lambda found: unicodedata.normalize("NFC", found[0]),
     ),
 )
-_WRAPPING = _Disguise(re.compile(r"\n(?<=[A-Za-z0-9+/_-]{60}\n)[ \t]*"))
+_WRAPPING = _Disguise(lazy_pattern(r"\n(?<=[A-Za-z0-9+/_-]{60}\n)[ \t]*"))
 """`base64`, MIME and PEM break their lines after 60 characters or more."""
 
 

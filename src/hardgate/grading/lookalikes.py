@@ -1,6 +1,5 @@
 """Names the character at which two texts differ, where a reader would not see it."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
@@ -10,6 +9,7 @@ from hardgate.grading import patterns
 from hardgate.grading.claims import APOSTROPHES, HYPHENS, QUOTES
 from hardgate.grading.text import ZERO_WIDTH, comparable, readable, strings_in
 from hardgate.messages import Message
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json, to_json
 
 LOOKALIKE = "grading.lookalike"
@@ -26,8 +26,8 @@ _LATIN_TWINS = {
     **dict.fromkeys(APOSTROPHES, "'"),
     **dict.fromkeys(QUOTES, '"'),
 }
-_UNUSUAL = re.compile(r"[^\n -~]")
-_SPACES = re.compile(r"\s+")
+_UNUSUAL = lazy_pattern(r"[^\n -~]")
+_SPACES = lazy_pattern(r"\s+")
 
 
 def hidden_difference(predicate: str, expected: Json, actual: Json) -> Message | None:

@@ -12,22 +12,23 @@ from typing import Any, TypeVar
 from hardgate.grading.text import View, readable, view_of
 from hardgate.messages import Message
 from hardgate.model.errors import InputError, MessageError, refuse
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.limits import PATTERN_PARTS, PATTERN_SECONDS
 
 Found = TypeVar("Found")
 _defeats: set[tuple[Any, int]] = set()
-_PART = re.compile(
+_PART = lazy_pattern(
     r"\\.|\[\^?\]?(?>\[:\w+:\]|\\.|[^]\\])*+\]|\{(?P<least>[\d\s]*)(?:,[\d\s]*)?\}|\S", re.DOTALL
 )
-ESCAPE = re.compile(r'\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]')
+ESCAPE = lazy_pattern(r'\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]')
 ESCAPE_DEPTH = 3
 """JSON inside a JSON string is escaped twice."""
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
-_INVISIBLE = re.compile(r"[\s\u00ad\u200b-\u200f\u2060-\u2064\ufeff]+")
+_NOT_ASCII = lazy_pattern(r"[^\x00-\x7f]")
+_INVISIBLE = lazy_pattern(r"[\s\u00ad\u200b-\u200f\u2060-\u2064\ufeff]+")
 WORD_CHARACTER = r"[^\W_\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff]"
 """Chinese, Japanese and Korean have no edges between words, so a word may touch them."""
 _ESCAPED = r"\\(?:[pPN]\{[^}]*\}|[pP].|x\w\w|u\w{4}|U\w{8}|0[0-7]{0,2}|.)"
-_ESCAPED_OR_CLASS = re.compile(rf"{_ESCAPED}|\[\^?\]?(?>\[:\w+:\]|\\.|[^]\\])*+\]", re.DOTALL)
+_ESCAPED_OR_CLASS = lazy_pattern(rf"{_ESCAPED}|\[\^?\]?(?>\[:\w+:\]|\\.|[^]\\])*+\]", re.DOTALL)
 _PRINTABLE = "".join(map(chr, range(0x20, 0x7F)))
 
 

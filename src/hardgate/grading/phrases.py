@@ -4,9 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from hardgate.model.lazy_patterns import lazy_pattern
+
 _INDEXED = 256
 """The automaton has a node for each character, and a secret may be a whole file."""
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"""(?P<plain>\\[ -/:-@\[-`{-~]|[-\w !"#%&',/:;<=>@`~])(?![?*{])"""
     r"|\\[ -/:-@\[-`{-~AbBdDsSwWZnrt\n]|\[\^?+(?>\\.|[^][\\])++\]|\{(?:\d+,?\d*|,\d+)\}"
     r"|(?P<opens>\((?:\?(?:[:=!>]|<[=!]|P<\w+>)|(?![?*])))|(?P<closes>\))"
@@ -14,7 +16,7 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 """A `plain` character stands for itself, and is not optional."""
-_SAFELY_FOLDED = re.compile(r"[ -~\u3000-\u9fff\uac00-\ud7af]+")
+_SAFELY_FOLDED = lazy_pattern(r"[ -~\u3000-\u9fff\uac00-\ud7af]+")
 """ASCII, and scripts without case. For others, two versions of Unicode may disagree."""
 
 

@@ -1,25 +1,25 @@
 """Prepares text for a check, so that the check sees what a reader sees."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json
 
 JsonPlace = tuple[str | int, ...]
-ESCAPE_CODE = re.compile(
+ESCAPE_CODE = lazy_pattern(
     r"\x1b\[[0-?]*+[ -/]*+[@-~]\x0f?|\x9b[0-9;]*+m"  # CSI: colours and the cursor
     r"|\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)"  # OSC: links and titles
     r"|\x1b[()][0-9A-Z]|\x1b[78=>]"  # `tput sgr0` prints the first of these, or SI after a CSI
 )
-LINE_END = re.compile(r"\r(?:\r?\n)?")
+LINE_END = lazy_pattern(r"\r(?:\r?\n)?")
 """A terminal turns a CRLF into CR CR LF."""
-ZERO_WIDTH = re.compile(
+ZERO_WIDTH = lazy_pattern(
     r"[\u00ad\u034f\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"
 )
-_LINK_ADDRESS = re.compile(r"\x1b\]8;[^;\x07\x1b\n]*+;([^\x07\x1b\n]++)")
-_NAMES_CODE = re.compile(r"[\x1b\x9b]|\A\[\d[\d;]*m\Z")
+_LINK_ADDRESS = lazy_pattern(r"\x1b\]8;[^;\x07\x1b\n]*+;([^\x07\x1b\n]++)")
+_NAMES_CODE = lazy_pattern(r"[\x1b\x9b]|\A\[\d[\d;]*m\Z")
 
 
 class View(NamedTuple):

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.observation import Observation
 from hardgate.model.values import Json
 
 TURNS = "turns"
-_OF_TURN = re.compile(r"turns\[(-?[0-9]{1,6})\](?:\.(.+))?", re.DOTALL)
+_OF_TURN = lazy_pattern(r"turns\[(-?[0-9]{1,6})\](?:\.(.+))?", re.DOTALL)
 _OF_ANSWER = ("output", "stdout", "last_line", "last_number", "exit_code", "status", "$")
 _OF_REPLY = (
     *_OF_ANSWER,

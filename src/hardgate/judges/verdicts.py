@@ -9,18 +9,19 @@ from hardgate.grading.text import readable
 from hardgate.judges.custom import reason_of
 from hardgate.messages import Message
 from hardgate.model.errors import MessageError
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.ports import Answer
 from hardgate.model.values import Json, as_text, to_json
 
 _KEYS = ("pass", "verdict")
 _WORDS = {"true": True, "yes": True, "pass": True, "false": False, "no": False, "fail": False}
-_VERDICT_KEY = re.compile(r"""\b(?:pass|verdict)\\*["']?\s*:""", re.IGNORECASE)
-_STATED = re.compile(
+_VERDICT_KEY = lazy_pattern(r"""\b(?:pass|verdict)\\*["']?\s*:""", re.IGNORECASE)
+_STATED = lazy_pattern(
     rf"""{_VERDICT_KEY.pattern}\s*\\*["']?({"|".join(_WORDS)}|unknown|null)\b""", re.IGNORECASE
 )
-_ESCAPE = re.compile(r'(\\["\\]|\\u[0-9a-fA-F]{4}|\\[nrt](?![a-z]))|\\')
+_ESCAPE = lazy_pattern(r'(\\["\\]|\\u[0-9a-fA-F]{4}|\\[nrt](?![a-z]))|\\')
 """In a reply that is no JSON, `\\times` is LaTeX and no tab."""
-_LAST_BACKSLASH = re.compile(r'(?<!\\)\\"(?=\s*(?:,\s*"(?:pass|verdict)"\s*:|\}\Z))')
+_LAST_BACKSLASH = lazy_pattern(r'(?<!\\)\\"(?=\s*(?:,\s*"(?:pass|verdict)"\s*:|\}\Z))')
 
 Fields = list[tuple[str, Json]]
 """Of an object, with a repeated key as often as it is there."""

@@ -7,13 +7,14 @@ from functools import lru_cache
 from msgspec import Struct, field
 
 from hardgate.model.disclosure import Id, Own
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import digest
 
 CLASS_METRICS = ("precision", "recall", "f1")
 """Each class has these, as in `f1.spam`."""
 UNLISTED = "unlisted"
 """A prediction that is known to be none of the classes that are being scored."""
-_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_NUMBER = lazy_pattern(r"-?[0-9]+(\.[0-9]+)?")
 
 
 def label_order(label: str) -> tuple[bool, float, str, str]:

@@ -10,18 +10,19 @@ from urllib.parse import quote
 
 from hardgate.grading import leaks, patterns
 from hardgate.grading.phrases import Phrases
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.suite import Secret, Suite
 from hardgate.model.values import digest
 
 MASK = "***"
-_CONTINUES = re.compile(r"[A-Za-z0-9_\-]")
-_MASKED_ID = re.compile(r"(.*\*{3}.*)-(?:[0-9a-f]{4}){1,5}", re.DOTALL)
+_CONTINUES = lazy_pattern(r"[A-Za-z0-9_\-]")
+_MASKED_ID = lazy_pattern(r"(.*\*{3}.*)-(?:[0-9a-f]{4}){1,5}", re.DOTALL)
 _SHORTEST_LINE, _SHORTEST_CLIPPED, _SHORTEST_CODE, _SHORTEST_FRAGMENT = 8, 6, 4, 3
-_LETTERS_AND_DIGITS = re.compile(r"(?=.*\d)(?=.*[A-Za-z])")
-_ASSIGNMENT = re.compile(r"""(?:export )?[\w.-]+\s*(?:=|: )\s*["']?(.+?)["']?""")
-_JSON_STRING = re.compile(r'"((?>[^"\\]|\\.)*+)"(\s*:)?')
+_LETTERS_AND_DIGITS = lazy_pattern(r"(?=.*\d)(?=.*[A-Za-z])")
+_ASSIGNMENT = lazy_pattern(r"""(?:export )?[\w.-]+\s*(?:=|: )\s*["']?(.+?)["']?""")
+_JSON_STRING = lazy_pattern(r'"((?>[^"\\]|\\.)*+)"(\s*:)?')
 _MOST_LINES = 200
-_FRAME = re.compile(
+_FRAME = lazy_pattern(
     r"""-----(BEGIN|END) [A-Z0-9 ]+-----|\[[A-Za-z_ .-]+\]"""
     r"""|[A-Za-z_"' .-]+:\s*[{\[|]?|[-=#{}\[\](),;\s]*"""
 )

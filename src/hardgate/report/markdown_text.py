@@ -10,17 +10,18 @@ from urllib.parse import quote
 
 from hardgate.messages import Message
 from hardgate.model.errors import Location
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import clip
 from hardgate.report.plain import tagless, visible
 from hardgate.report.sections import Entry, Section, Table, bounded, omitted_note
 
 # GitHub finds mentions, references, addresses, emoji and formulas after it has undone backslash
 # escapes. It leaves them alone only inside code.
-_ACTIVE = re.compile(r"@|#\d|\bGH-\d|://|www\.|:[\w+-]+:|\$", re.IGNORECASE)
+_ACTIVE = lazy_pattern(r"@|#\d|\bGH-\d|://|www\.|:[\w+-]+:|\$", re.IGNORECASE)
 # A word is ASCII, as Chinese has no spaces to end one. Only a JSONPath goes on in any script.
-_PIECES = re.compile(r"`(?P<quoted>[^`]+)`|[!-_a-~]*\$[.\[][\w!-_a-~]*|[!-_a-~]+|.")
-_MARKUP = re.compile(r"[\\`*\[\]<>&~|!#]|(?<![^\W_])_|_(?![^\W_])")
-_BLOCK_START = re.compile(r"^(\d*)([-+=.):])")
+_PIECES = lazy_pattern(r"`(?P<quoted>[^`]+)`|[!-_a-~]*\$[.\[][\w!-_a-~]*|[!-_a-~]+|.")
+_MARKUP = lazy_pattern(r"[\\`*\[\]<>&~|!#]|(?<![^\W_])_|_(?![^\W_])")
+_BLOCK_START = lazy_pattern(r"^(\d*)([-+=.):])")
 TEXT_CHARACTERS = 600
 NAME_CHARACTERS = 120
 

@@ -1,14 +1,14 @@
 """Makes users' text harmless in a terminal or a CI log."""
 
-import re
+from hardgate.model.lazy_patterns import lazy_pattern
 
 # Controls, line separators, overrides of the writing direction, and lone surrogates.
-_HIDDEN = re.compile(
+_HIDDEN = lazy_pattern(
     "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 # Actions obeys `::name::` at the start of a line, and `##[name]` anywhere in one.
-_LEADING_COMMAND = re.compile(r"^(\s*):(?=:)")
-_INLINE_COMMAND = re.compile(r"##(?=(?:vso)?\[)")
+_LEADING_COMMAND = lazy_pattern(r"^(\s*):(?=:)")
+_INLINE_COMMAND = lazy_pattern(r"##(?=(?:vso)?\[)")
 
 
 def visible(text: str) -> str:

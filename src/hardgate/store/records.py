@@ -18,6 +18,7 @@ from hardgate.model import changes
 from hardgate.model.changes import ChangeRecord, Item
 from hardgate.model.errors import Diagnostics, InputError, Location, refuse
 from hardgate.model.keys import Label
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.validation import validated
 from hardgate.model.values import Json, as_text, field_at
 from hardgate.model.version import FORMAT
@@ -26,7 +27,7 @@ from hardgate.store.record_text import CHANGES_FOLDER, record_path, record_text,
 
 __all__ = ["CHANGES_FOLDER", "new_records", "write_record"]
 
-_REASON_KEY = re.compile(r"^reason:[ \t]*\|?", re.MULTILINE)
+_REASON_KEY = lazy_pattern(r"^reason:[ \t]*\|?", re.MULTILINE)
 
 
 class _StoredItem(msgspec.Struct, frozen=True):

@@ -1,7 +1,6 @@
 """Turns one case as written into the model, and tells a misspelt key from a user's own field."""
 
 import math
-import re
 from collections.abc import Mapping
 from copy import copy
 from difflib import SequenceMatcher
@@ -14,6 +13,7 @@ from hardgate.grading.patterns import fold
 from hardgate.messages import Keyword, Message, Name
 from hardgate.model.errors import Diagnostics, Location, refuse, suggestion
 from hardgate.model.keys import Ruling, fields_of, keys_of, labels
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.located import place_of
 from hardgate.model.policy import KnownMiss
 from hardgate.model.spec import CaseSpec, KnownMissSpec, Routes
@@ -34,7 +34,7 @@ _TAKE_TEXT = frozenset(
     | {"forbidden_claims"}
 )
 _DENIALS = frozenset({"no", "n", "off", "false", "none", "0", "-", "n/a", "否", "不", "无", "無"})
-_ID_SEPARATOR = re.compile(r"[,;|\n，；、]")
+_ID_SEPARATOR = lazy_pattern(r"[,;|\n，；、]")
 _SHORT = 5
 _GUESSES = {
     **dict.fromkeys(("hard_gate", "hardgate", "gated", "must_pass", "critical"), "gate"),

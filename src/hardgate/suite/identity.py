@@ -1,18 +1,18 @@
 """The ids of cases that have none of their own. Rows with the same inputs are separate cases."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.suite import Case, Suite
 from hardgate.model.values import Heading, Json, as_text, digest, plain
 from hardgate.suite.cases import CASE_KEYS
 from hardgate.templates.context import ANSWERS
 
 _INPUTS = [name for name, key in CASE_KEYS.items() if key.is_input]
-_SUFFIXES = re.compile(r"(~[0-9a-f]{6})?(~[0-9]+)?$")
+_SUFFIXES = lazy_pattern(r"(~[0-9a-f]{6})?(~[0-9]+)?$")
 
 
 def identify(rows: Sequence[Mapping[str, Json]], hidden: frozenset[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """Finds the cases whose answers look forgotten. Prohibitions alone would pass any wrong answer."""
 
-import re
 from collections.abc import Iterator, Sequence, Set
 
 from msgspec.structs import replace
@@ -8,6 +7,7 @@ from msgspec.structs import replace
 from hardgate.grading import implied
 from hardgate.grading.predicates import RUBRICS
 from hardgate.messages import Message, Name
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.located import Row
 from hardgate.model.ports import RecordedCase
 from hardgate.model.suite import Case, Check
@@ -16,7 +16,7 @@ from hardgate.suite.rows import gather
 from hardgate.suite.settings import SuiteDocument
 from hardgate.templates.compiler import has_templates
 
-_ANSWER_NAME = re.compile(
+_ANSWER_NAME = lazy_pattern(
     r"(expected|correct|right|best|true|gold|golden|ideal|reference|ref|target|final|standard|gt)?"
     r"(answers?|answerkey|solution)"
     r"|(expected|correct|gold|golden|ideal|reference|desired)"
@@ -26,9 +26,9 @@ _ANSWER_NAME = re.compile(
     r"|(标准|標準|参考|參考|正确|正確|预期|預期|期望|期待)(答案|结果|結果|输出|輸出|回答|回复|回覆|值)"
     r"|答案|预期|預期|期望"
 )
-_MAY_BE_ANSWER = re.compile(r"labels?|targets?|output|response|result|completion|correct|want")
+_MAY_BE_ANSWER = lazy_pattern(r"labels?|targets?|output|response|result|completion|correct|want")
 """A suite of attacks may keep columns of these names beside its prompts, so they get a note."""
-_REMARK_OR_GAP = re.compile(r"[(（].*[)）]|[\W_]|\d+$")
+_REMARK_OR_GAP = lazy_pattern(r"[(（].*[)）]|[\W_]|\d+$")
 _MOST_ROWS = 20
 
 

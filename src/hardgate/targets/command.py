@@ -1,7 +1,6 @@
 """A fresh process for every trial."""
 
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
@@ -11,6 +10,7 @@ from hardgate.agents.traces import with_trace
 from hardgate.messages import Message
 from hardgate.model.errors import refuse
 from hardgate.model.keys import Argv, Text, key
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.observation import Call, Observation
 from hardgate.model.skills import AGENTS_SKILLS, CLAUDE_SKILLS
 from hardgate.model.spec import HistoryAt, TargetSpec, Turns
@@ -18,7 +18,7 @@ from hardgate.model.suite import Settings, Suite, TargetKind
 from hardgate.model.values import Json, to_json
 from hardgate.targets.base import SimpleTarget, program_of
 
-_WORD = re.compile(r"(?:\{\{.*?\}\}|\S)+")
+_WORD = lazy_pattern(r"(?:\{\{.*?\}\}|\S)+")
 _AGENTS = {
     "claude": "claude-code",
     "codex": "codex",

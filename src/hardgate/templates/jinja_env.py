@@ -4,7 +4,6 @@ The limits on one rendering's size and time catch mistakes, not attacks.
 """
 
 import json
-import re
 import time
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -22,10 +21,11 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from hardgate.messages import Message, Name
 from hardgate.model import limits
 from hardgate.model.errors import InputError, Location, MessageError, refuse, suggestion
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json, Written, as_text, plain
 
 Render = Callable[[Mapping[str, Json]], Json]
-_UNDEFINED = re.compile(r"'(\w+)' is undefined")
+_UNDEFINED = lazy_pattern(r"'(\w+)' is undefined")
 _ESCAPED = "_hardgate_hex_"
 _deadline: ContextVar[float] = ContextVar("deadline")
 

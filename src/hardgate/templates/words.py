@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator, Mapping
 from operator import is_
 
 from hardgate.grading.predicates import COMPOUND
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.located import with_words
 from hardgate.model.values import Json, WrittenWord, plain
 
-_TAKES_TEXT = re.compile(r"(not_)?(matches|rubric)|(starts|ends)_with|script|similar|manual|name")
-_LOOKS_FOR = re.compile(r"(not_)?contains.*|in_order")
+_TAKES_TEXT = lazy_pattern(r"(not_)?(matches|rubric)|(starts|ends)_with|script|similar|manual|name")
+_LOOKS_FOR = lazy_pattern(r"(not_)?contains.*|in_order")
 _CONTAINS = ("contains", "contains_any")
 _SENT_AS_JSON = ("input", "body")
-_LONE_NAME = re.compile(r"\{\{\s*\w+\s*\}\}")
+_LONE_NAME = lazy_pattern(r"\{\{\s*\w+\s*\}\}")
 
 
 def words_as_text(value: Json, *, nulls: bool = True) -> Json:

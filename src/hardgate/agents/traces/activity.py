@@ -14,11 +14,12 @@ from msgspec.structs import replace
 from hardgate.agents.shell import Step, steps, unwrapped
 from hardgate.agents.traces.results import Returned
 from hardgate.agents.traces.transcript import ToolUse, Transcript
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.observation import CallOutcome, ToolCall, Trace
 from hardgate.model.values import Json
 
 # A file deeper in /dev, such as one in /dev/shm, is an ordinary one.
-_DEVICE = re.compile(r"/dev/(fd/)?[^/]+")
+_DEVICE = lazy_pattern(r"/dev/(fd/)?[^/]+")
 _SHELL_TOOLS = frozenset(
     {"bash", "shell", "sh", "terminal", "exec", "localshell", "containerexec", "commandexecution"}
     | {"shellcommand", "execcommand", "runcommand", "executecommand", "executebash", "runshell"}
@@ -48,7 +49,9 @@ _READERS = {
 }
 """Programs that print a file, and their options that take a value."""
 _SCRIPT_FIRST = ("sed", "awk", "jq")
-_REFUSAL = re.compile(r"^.{0,500}(?:No such file|Permission denied|Is a directory).*", re.M | re.I)
+_REFUSAL = lazy_pattern(
+    r"^.{0,500}(?:No such file|Permission denied|Is a directory).*", re.M | re.I
+)
 
 
 class Activity(NamedTuple):

@@ -16,6 +16,7 @@ from hardgate.grading.checks import Outside, build_check
 from hardgate.grading.evaluate import evaluate
 from hardgate.grading.subjects import Subjects
 from hardgate.model.errors import InputError, Location
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.observation import Observation, Trace
 from hardgate.model.ports import Answer
 from hardgate.model.result import CheckResult
@@ -24,7 +25,7 @@ from hardgate.model.values import Json, as_text
 from hardgate.redaction.masking import MASK
 from hardgate.templates.context import ROOT, TMP
 
-_SUBJECT = re.compile(
+_SUBJECT = lazy_pattern(
     r"trace\.(?P<list>tools|refused|commands|reads|skills)(?:\[(?P<index>\d+)\](?P<inner>.*))?"
 )
 _NOTHING_OUTSIDE = Outside(lambda name: {}, lambda command: [], lambda name: False)

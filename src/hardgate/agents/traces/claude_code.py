@@ -1,7 +1,5 @@
 """The events of `claude -p --output-format stream-json --verbose`."""
 
-import re
-
 from hardgate.agents.traces.transcript import (
     ToolUse,
     Transcript,
@@ -14,6 +12,7 @@ from hardgate.agents.traces.transcript import (
 from hardgate.clients.replies import ending_of
 from hardgate.clients.tool_calls import Event, UnknownShapeError, hints_at_call, requests_in
 from hardgate.messages import Keyword, Message
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.observation import AgentVersion
 from hardgate.model.values import as_text, to_json
 
@@ -24,7 +23,7 @@ _REPEATS = (
     *("control_request", "control_response"),
 )
 """Events that speak of tools, but of no call that the `assistant` events lack."""
-_NEVER_RAN = re.compile(
+_NEVER_RAN = lazy_pattern(
     r"<tool_use_error>(?:Error: No such tool available|Cancelled: parallel|InputValidation)"
     r"|PreToolUse:\S+ hook |The user doesn't want to proceed with this tool use"
     r"|Claude requested permissions to |Permission to use (?s:.*) has been denied"

@@ -8,11 +8,12 @@ from hardgate.messages import Message, Name, some
 from hardgate.model.changes import GUARDED, FileEdit
 from hardgate.model.errors import Location
 from hardgate.model.keys import labels
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.suite import Case
 from hardgate.model.values import to_json
 
 _ONLY_TRIED = ("added", "moved", "reformatted", "fixture")
-_PLACEHOLDER = re.compile(r"%[a-z#]|\$\{.*?\}|\$[\w.]+")
+_PLACEHOLDER = lazy_pattern(r"%[a-z#]|\$\{.*?\}|\$[\w.]+")
 """In the title of a JavaScript test that runs for each row of a table."""
 
 

@@ -15,18 +15,19 @@ from hardgate.formats.eval_logs.project import Project
 from hardgate.formats.json_stream import documents
 from hardgate.formats.source import Source
 from hardgate.messages import Message
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.observation import Observation
 from hardgate.model.scores import Criterion, Definition, Score
 from hardgate.model.values import Json, as_text, digest, field_at, is_number
 
 TOOL = "lm-eval"
-_NAME = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+?)\.jsonl(?:\.gz)?")
-_FUNCTION = re.compile(r"<function (\S+) at 0x\w+>|(?:@.*\n)*def (\w+)\((?s:.*)")
+_NAME = lazy_pattern(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+?)\.jsonl(?:\.gz)?")
+_FUNCTION = lazy_pattern(r"<function (\S+) at 0x\w+>|(?:@.*\n)*def (\w+)\((?s:.*)")
 _NO_METRICS = frozenset(
     {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics"}
     | {"doc_hash", "prompt_hash", "target_hash"}
 )
-_OF_THE_CORPUS = re.compile(r".*perplexity|bits_per_byte|brier_score|likelihood|ter|bypass")
+_OF_THE_CORPUS = lazy_pattern(r".*perplexity|bits_per_byte|brier_score|likelihood|ter|bypass")
 """These say nothing of whether one answer is right."""
 _NO_VERDICT = Message("eval_log.lm_eval.no_verdict")
 _PAIRED = ("f1", "mcc")

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hardgate.formats.eval_logs.python_code import PythonCode
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json, digest, digest_bytes
 
-_COMMENT = re.compile(r"(?<![:\w])//.*")
-_CONNECTION = re.compile(r"(?i)(?:api|base)_?(?:base_?)?(?:key|url|host)\w*|headers")
+_COMMENT = lazy_pattern(r"(?<![:\w])//.*")
+_CONNECTION = lazy_pattern(r"(?i)(?:api|base)_?(?:base_?)?(?:key|url|host)\w*|headers")
 
 
 class Code(NamedTuple):

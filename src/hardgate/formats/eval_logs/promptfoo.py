@@ -1,6 +1,5 @@
 """The file that `promptfoo eval --output results.json` writes."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -21,6 +20,7 @@ from hardgate.formats.eval_logs.promptfoo_tests import SCORING, Test, Tests
 from hardgate.formats.json_stream import members
 from hardgate.formats.source import Source, suffix_of
 from hardgate.messages import Keyword, Message, Name
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.observation import Observation
 from hardgate.model.scores import Definition, Score
 from hardgate.model.values import Json, as_text, digest, field_at, is_number
@@ -31,7 +31,7 @@ _OPENED = ((), ("results",), ("config",))
 _ROWS = ("results", "results", "*")
 _ERROR = 2
 """The `failureReason` of a row whose provider or grading broke."""
-_ROW_NUMBER = re.compile(r"Row #\d+")
+_ROW_NUMBER = lazy_pattern(r"Row #\d+")
 """What promptfoo calls a row of a CSV file. It changes when a row is added above."""
 
 

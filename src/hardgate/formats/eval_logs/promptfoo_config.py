@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hardgate.formats.eval_logs.project import Project
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import digest
 
 SUFFIXES = (".js", ".cjs", ".mjs", ".ts", ".cts", ".mts")
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`|\w+|\S""",
     re.DOTALL,
 )

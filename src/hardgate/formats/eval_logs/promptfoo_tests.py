@@ -15,15 +15,16 @@ from hardgate.formats.eval_logs.project import (
     words_in,
 )
 from hardgate.formats.eval_logs.promptfoo_config import ConfigCode, tokens_of
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.scores import Criterion
 from hardgate.model.values import Json, as_text, digest, field_at, to_json
 
 SCORING = "assertScoringFunction"
-_SCRIPT = re.compile(r"file://(.+?\.\w+)(?::([\w.]+))?")
-_PATH_BEFORE_DIGEST = re.compile(r'file://[^"]+(?= \([0-9a-f]{8}\)")')
-_CODE_FILE = re.compile(r"\.(?:py|[cm]?[jt]s)$")
-_TEMPLATE = re.compile(r"\{[{%].*?[}%]\}", re.DOTALL)
-_HOLDS_CODE = re.compile(r"(?:not-)?(?:javascript|python|ruby)|\w*[tT]ransform|postprocess")
+_SCRIPT = lazy_pattern(r"file://(.+?\.\w+)(?::([\w.]+))?")
+_PATH_BEFORE_DIGEST = lazy_pattern(r'file://[^"]+(?= \([0-9a-f]{8}\)")')
+_CODE_FILE = lazy_pattern(r"\.(?:py|[cm]?[jt]s)$")
+_TEMPLATE = lazy_pattern(r"\{[{%].*?[}%]\}", re.DOTALL)
+_HOLDS_CODE = lazy_pattern(r"(?:not-)?(?:javascript|python|ruby)|\w*[tT]ransform|postprocess")
 _VARS_TRANSFORM = "transformVars"
 _NO_BEARING = frozenset(
     {"repeat", "runSerially", "disableDefaultAsserts", "disableVarExpansion", _VARS_TRANSFORM}

@@ -4,20 +4,21 @@ import re
 from xml.etree.ElementTree import Element
 
 from hardgate.formats.junit.document import attribute, tag, text_of, without_colour
+from hardgate.model.lazy_patterns import lazy_pattern
 
-_EXCEPTION = re.compile(r"(?:[\w$]+[.\\])*\w+(?:Error|Exception)(?=:| \[|$)")
-_ASSERTION = re.compile(
+_EXCEPTION = lazy_pattern(r"(?:[\w$]+[.\\])*\w+(?:Error|Exception)(?=:| \[|$)")
+_ASSERTION = lazy_pattern(
     r"assert|(?<!un)expect|failure|^failed$|mismatch|testinglibrary|xunit\.sdk", re.IGNORECASE
 )
 # A plain `Error` is how many JavaScript libraries assert, so only these words make it a crash.
-_BROKEN = re.compile(
+_BROKEN = lazy_pattern(
     r"^(?:Error: )?(?:(?:\w+ |spawn\w* \S+ )?E(?:NOENT|ACCES|PERM|ISDIR|NOTDIR|CONN[A-Z]+|NOTFOUND)"
     r"|Cannot find (?:module|package)|Failed to (?:load url|resolve import)"
     r"|(?:Test|Hook) timed out|thrown: \"Exceeded timeout)"
 )
 _NODE_CRASHES = ("hookFailed", "cancelledByParent", "testTimeoutFailure", "testAborted")
-_NODE_CAUSE = re.compile(r"^ +cause: \[?(\w*Error)\b", re.MULTILINE)
-_PYTEST_ENDING = re.compile(r":\d+: (\w+)")
+_NODE_CAUSE = lazy_pattern(r"^ +cause: \[?(\w*Error)\b", re.MULTILINE)
+_PYTEST_ENDING = lazy_pattern(r":\d+: (\w+)")
 
 
 def crash_of(mark: Element) -> str | None:

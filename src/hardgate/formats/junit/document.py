@@ -7,18 +7,19 @@ from xml.parsers.expat import ErrorString
 
 from hardgate.formats.source import Source
 from hardgate.messages import Message
+from hardgate.model.lazy_patterns import lazy_pattern
 
-_DOCTYPE = re.compile(r"(?>\s|<\?.*?\?>|<!--.*?-->)*+<!DOCTYPE", re.DOTALL)
+_DOCTYPE = lazy_pattern(r"(?>\s|<\?.*?\?>|<!--.*?-->)*+<!DOCTYPE", re.DOTALL)
 # XML forbids them, yet many runners copy colour codes into their reports.
-_COLOUR = re.compile(r"(?:\x1b|&#0*27;|&#x0*1[bB];)\[[0-9;:?]*[A-Za-z]")
-_CONTROL = re.compile(
+_COLOUR = lazy_pattern(r"(?:\x1b|&#0*27;|&#x0*1[bB];)\[[0-9;:?]*[A-Za-z]")
+_CONTROL = lazy_pattern(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f]"
     r"|&#0*(?:[0-8]|1[124-9]|2[0-9]|3[01]);|&#x0*(?:[0-8bcefBCEF]|1[0-9a-fA-F]);"
 )
 # How pytest, Surefire and JSON spell the escape character.
-_SPELLED_COLOUR = re.compile(r"(?:#x1B|&amp#27;|&#27;|\\u001[bB])\[[0-9;:]*[mK]")
+_SPELLED_COLOUR = lazy_pattern(r"(?:#x1B|&amp#27;|&#27;|\\u001[bB])\[[0-9;:]*[mK]")
 _COMMENT = "!--"
-_TOTAL = re.compile(r"([a-z_]+) ([0-9]{1,9})(?:\.[0-9]+)?")
+_TOTAL = lazy_pattern(r"([a-z_]+) ([0-9]{1,9})(?:\.[0-9]+)?")
 
 
 def parse(source: Source) -> Element:

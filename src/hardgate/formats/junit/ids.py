@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from hardgate.formats.junit.entries import Entry, Scope
+from hardgate.model.lazy_patterns import lazy_pattern
 
-_ENDING = re.compile(r"(?: \[in .*\])?(?: #\d+)?$", re.DOTALL)
+_ENDING = lazy_pattern(r"(?: \[in .*\])?(?: #\d+)?$", re.DOTALL)
 # A machine's name changes from run to run. A project's is a word, or has spaces: `iPhone 12`.
-_MACHINE = re.compile(r"\S*[\d.]\S*|[0-9a-f]{12}|localhost")
+_MACHINE = lazy_pattern(r"\S*[\d.]\S*|[0-9a-f]{12}|localhost")
 
 
 def by_id(entries: Sequence[Entry]) -> dict[str, Entry]:

@@ -4,16 +4,18 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
-_ROW = re.compile(r"(.*?::[^\[]*)\[(.*)\]$", re.DOTALL)
-_POSITION = re.compile(r"(?<![^-])([A-Za-z_]\w*?)(\d+)(?![^-])")
+from hardgate.model.lazy_patterns import lazy_pattern
+
+_ROW = lazy_pattern(r"(.*?::[^\[]*)\[(.*)\]$", re.DOTALL)
+_POSITION = lazy_pattern(r"(?<![^-])([A-Za-z_]\w*?)(\d+)(?![^-])")
 """pytest names a value that has no short text after its argument and its row: `items3`."""
-_RANDOM = re.compile(
+_RANDOM = lazy_pattern(
     r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,}|(?<=@)[0-9a-f]{5,8}\b"
     r"|\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{16,}\b",
     re.IGNORECASE,
 )
 """A UUID, an object's address, or a long token."""
-_MAY_BE_RANDOM = re.compile(r"\[.*\w{4}.*\]$|\d{3}")
+_MAY_BE_RANDOM = lazy_pattern(r"\[.*\w{4}.*\]$|\d{3}")
 _Pairs = dict[str, str]
 
 

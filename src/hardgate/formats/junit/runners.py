@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 from hardgate.formats.junit.causes import first_line, load_error
 from hardgate.formats.junit.document import attribute, count, counts_in_comments
 from hardgate.formats.junit.entries import BEST_FIRST, ON_RETRY, STATUS, Entry, Role, joined
+from hardgate.model.lazy_patterns import lazy_pattern
 
 Runner = Literal["pytest", "jest", "vitest", "node"]
 UNHANDLED = "vitest unhandled errors"
@@ -23,14 +24,14 @@ _BY_ATTRIBUTES: dict[str, Runner] = {
     "name errors failures skipped timestamp time tests": "jest",
 }
 _STAND_INS: dict[Role, re.Pattern[str]] = {
-    "unloaded": re.compile(
+    "unloaded": lazy_pattern(
         r"^Test suite failed to run::"  # Jest
         r"|^pytest::internal$"
         r"|^unittest\.loader\._FailedTest::"
         r"|::initializationError$"  # JUnit
         r'|"before (?:all|each)" hook'  # Mocha, which lists no test after it
     ),
-    "hook": re.compile(
+    "hook": lazy_pattern(
         r"Test execution failure: could be caused by test hooks"  # Jest
         rf"|^{UNHANDLED}::"
         r'|"after (?:all|each)" hook'
@@ -38,7 +39,7 @@ _STAND_INS: dict[Role, re.Pattern[str]] = {
 }
 _NO_TESTS = ("collection skipped", "got empty parameter set")
 """pytest lists one entry for a module that is skipped, and for a test with no rows."""
-_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+_SCRIPT = lazy_pattern(r"\.[cm]?[jt]sx?$")
 
 
 def runner_of(suite: Element) -> Runner | None:

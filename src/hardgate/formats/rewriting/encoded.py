@@ -10,8 +10,9 @@ from hardgate.formats.rewriting.nodes import Splice, UnwritableError
 from hardgate.formats.source import decode, encoding_of, with_plain_line_ends
 from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError
+from hardgate.model.lazy_patterns import lazy_pattern
 
-_LINE_END = re.compile(r"\r\r\n|\r\n|\r|\n")
+_LINE_END = lazy_pattern(r"\r\r\n|\r\n|\r|\n")
 _WITHOUT_MARK = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
 
 

@@ -7,13 +7,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from hardgate.formats.rewriting.nodes import Key, Node, Splice
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json, Written, is_number
 
-_BETWEEN = re.compile(r"[\s\ufeff,:]*")
-_INDENT = re.compile(r"[ \t]*")
-_ESCAPED_LETTER = re.compile(r"\\u(?!00[01])")
-_STRING = re.compile(r'"[^"\\]*+(?>\\.[^"\\]*+)*+"')
-_LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
+_BETWEEN = lazy_pattern(r"[\s\ufeff,:]*")
+_INDENT = lazy_pattern(r"[ \t]*")
+_ESCAPED_LETTER = lazy_pattern(r"\\u(?!00[01])")
+_STRING = lazy_pattern(r'"[^"\\]*+(?>\\.[^"\\]*+)*+"')
+_LINE_BREAKS = lazy_pattern("[\x85\u2028\u2029]")
 _decode_at = json.JSONDecoder().raw_decode
 
 

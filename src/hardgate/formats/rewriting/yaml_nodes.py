@@ -1,6 +1,5 @@
 """The values of YAML, in text that its reader has accepted."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,14 +9,15 @@ import yaml
 
 from hardgate.formats.rewriting.nodes import Key, Node, Splice
 from hardgate.formats.rewriting.yaml_spelling import Speller, is_text_everywhere
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json, digest
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_BREAK = re.compile("[\n\x85\u2028\u2029]")
-_PROPERTIES = re.compile(r"(?:(?:&[\w-]+|(?P<tag>!\S*))(?:\s+#.*|\s)*)*")
-_BLOCK_HEADER = re.compile(r"[|>][-+0-9]*(?P<comment>.*)(?:\n *(?=\n))*\n?(?P<indent> *)")
-_BLANK_LINES = re.compile(r"(?:\n *)+\Z")
-_NEXT_INDENTS = re.compile(r"(?:\n *(?=\n))*\n? *")
+_BREAK = lazy_pattern("[\n\x85\u2028\u2029]")
+_PROPERTIES = lazy_pattern(r"(?:(?:&[\w-]+|(?P<tag>!\S*))(?:\s+#.*|\s)*)*")
+_BLOCK_HEADER = lazy_pattern(r"[|>][-+0-9]*(?P<comment>.*)(?:\n *(?=\n))*\n?(?P<indent> *)")
+_BLANK_LINES = lazy_pattern(r"(?:\n *)+\Z")
+_NEXT_INDENTS = lazy_pattern(r"(?:\n *(?=\n))*\n? *")
 _BLOCKS = ("|", ">")
 
 

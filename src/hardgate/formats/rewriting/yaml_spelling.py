@@ -1,6 +1,5 @@
 """Writes a value as YAML in a wanted style, or in the nearest one that reads back the same."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,9 +8,10 @@ import yaml
 
 from hardgate.formats.yaml_files import parse_yaml
 from hardgate.model.errors import Doubts, InputError
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json, as_text
 
-_NEEDS_ESCAPE = re.compile(
+_NEEDS_ESCAPE = lazy_pattern(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]"
 )
 _ESCAPES = {"\n": "\\n", "\t": "\\t", "\r": "\\r", '"': '\\"', "\\": "\\\\"}

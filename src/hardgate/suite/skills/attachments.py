@@ -11,6 +11,7 @@ from typing import NamedTuple
 from hardgate.clients.files import shown_path
 from hardgate.messages import Message, Name
 from hardgate.model.errors import InputError, MessageError
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.skills import LITTER, SKILL_FILE
 from hardgate.model.values import Json, as_text, to_json
 from hardgate.suite.skills.evals import Eval
@@ -23,7 +24,7 @@ from hardgate.templates.suite_files import SuiteFiles
 
 _PATH = ("source", "src", "path", "file", "filename", "name")
 _DESTINATION = ("dest", "destination", "target")
-_ABSOLUTE = re.compile(r"/|~/|[A-Za-z]:/|file:")
+_ABSOLUTE = lazy_pattern(r"/|~/|[A-Za-z]:/|file:")
 _LISTED = 30
 _HEADING = "Attached files, in the working directory:"
 """It is part of the case, so it is the same in every language."""

@@ -1,12 +1,12 @@
 """Reads one evals file into its tasks and trigger queries, however its author spelled them."""
 
-import re
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from typing import NamedTuple
 
 from hardgate.messages import Message, Name, some
 from hardgate.model.errors import Location, refuse
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.located import place_of
 from hardgate.model.skills import Statement
 from hardgate.model.values import Json, as_text, to_json
@@ -17,9 +17,11 @@ from hardgate.suite.skills.mistakes import Mistakes
 from hardgate.suite.skills.spellings import keys_among, snake_case, value_among
 from hardgate.suite.skills.statements import has_typed_checks, read_statements
 
-_ABOUT_EVALS = re.compile(r"eval|case|test|task|scenario|trigger|quer|prompt|example")
-_ABOUT_TRIGGERS = re.compile(r"trigger|activation")
-_DEMAND = re.compile(r"assert|expect|criteri|rubric|must|should|forbid|check|setup|fixture|context")
+_ABOUT_EVALS = lazy_pattern(r"eval|case|test|task|scenario|trigger|quer|prompt|example")
+_ABOUT_TRIGGERS = lazy_pattern(r"trigger|activation")
+_DEMAND = lazy_pattern(
+    r"assert|expect|criteri|rubric|must|should|forbid|check|setup|fixture|context"
+)
 _LABELS = frozenset({"tags", "labels", "notes", "metadata", "categories", "expected_skill"})
 _IN_TRIGGER_LISTS = ("trigger", "triggers", "expected", "expect", "expected_behavior", "label")
 _ANSWERS = {

@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,16 +10,19 @@ from typing import NamedTuple
 from hardgate.clients.files import shown_path
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Location
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import field_at
 from hardgate.suite.settings import SuiteDocument
 from hardgate.suite.skills.folders import SkillFolder, holds_skill, names_in
 
-_TASKS = re.compile(r"evals\.(json|ya?ml)|(task|behaviou?r(al)?|functional|output)[-_]evals?\.json")
-_TRIGGERS = re.compile(
+_TASKS = lazy_pattern(
+    r"evals\.(json|ya?ml)|(task|behaviou?r(al)?|functional|output)[-_]evals?\.json"
+)
+_TRIGGERS = lazy_pattern(
     r"((evals?[-_.])?trigger(s|ing)?([-_.](evals?|queries|cases|tests?))?([-_]set)?"
     r"|eval[-_](queries|set))\.json"
 )
-_MAY_HOLD_EVALS = re.compile(
+_MAY_HOLD_EVALS = lazy_pattern(
     r"(?!.*(result|report|baseline|benchmark|metadata|schema|config))"
     r".*(eval|trigger|queries|activation).*\.(jsonl?|ya?ml)(?<!\.eval\.yml)(?<!\.eval\.yaml)"
 )

@@ -1,8 +1,8 @@
 """The keys under which authors write the parts of their evals."""
 
-import re
 from collections.abc import Iterable, Mapping
 
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json
 
 PROMPT = ("prompt", "query", "question", "task", "input", "user_prompt", "user_input", "request")
@@ -20,7 +20,7 @@ LISTS = ("evals", "cases", "test_cases", "queries", "trigger_evals")
 POSITIVE = ("should_trigger", "positive", "positives")
 NEGATIVE = ("should_not_trigger", "shouldnt_trigger", "negative", "negatives")
 
-_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[- ]")
+_WORD_BREAK = lazy_pattern(r"(?<=[a-z])(?=[A-Z])|[- ]")
 
 
 def snake_case(key: str) -> str:

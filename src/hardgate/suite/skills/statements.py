@@ -1,10 +1,10 @@
 """Reads what must be true of a task's outcome, as the statements that the judge is given."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Location
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.located import place_of
 from hardgate.model.skills import Statement
 from hardgate.model.values import Json, as_text, to_json
@@ -17,7 +17,7 @@ _LABELS = frozenset(
     | {"category", "tags", "note", "notes", "rationale", "trap", "passed", "evidence"}
 )
 _KINDS = frozenset({"type", "kind"})
-_BEARS_ON_TEXT = re.compile(r"contain|includ|regex|absent|exclu|forbid|negat|(\b|_)not?(\b|_)")
+_BEARS_ON_TEXT = lazy_pattern(r"contain|includ|regex|absent|exclu|forbid|negat|(\b|_)not?(\b|_)")
 """With a type such as `not_contains`, the text may be only what to look for."""
 
 

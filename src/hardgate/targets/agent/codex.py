@@ -13,6 +13,7 @@ from hardgate.clients.faults import FaultError
 from hardgate.clients.processes import encode
 from hardgate.clients.tool_calls import Event
 from hardgate.messages import Message
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.observation import AgentVersion, Observation
 from hardgate.model.skills import AGENTS_SKILLS, SKILL_FILE
 from hardgate.model.values import Json, as_text, field_at
@@ -40,8 +41,8 @@ _CONFIG: Mapping[str, Json] = {
     "shell_environment_policy.exclude": _KEYS,
 }
 _NO_SANDBOX = "danger-full-access"
-_SANDBOX_FAILURE = re.compile(r"(?:bwrap|sandbox-exec): .+")
-_SANDBOX_PROGRAM = re.compile(r"^.*(?:bwrap|bubblewrap|sandbox-exec).*", re.MULTILINE)
+_SANDBOX_FAILURE = lazy_pattern(r"(?:bwrap|sandbox-exec): .+")
+_SANDBOX_PROGRAM = lazy_pattern(r"^.*(?:bwrap|bubblewrap|sandbox-exec).*", re.MULTILINE)
 _CONTAINER_MARKS = ("/.dockerenv", "/run/.containerenv", "/run/secrets/kubernetes.io")
 
 

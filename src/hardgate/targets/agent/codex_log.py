@@ -1,6 +1,5 @@
 """The session log that Codex keeps in its home, which tells more than its trace."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,10 +7,11 @@ from pathlib import Path
 from hardgate.agents.traces import events_of
 from hardgate.clients.tool_calls import Event
 from hardgate.grading.subjects import parse_json
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json, as_text, field_at
 from hardgate.targets.agent.home import HOME
 
-_FAILURE = re.compile(r"Process exited with code ([1-9]\d*)\n(?s:.*?)Output:\n((?s:.*))")
+_FAILURE = lazy_pattern(r"Process exited with code ([1-9]\d*)\n(?s:.*?)Output:\n((?s:.*))")
 
 
 class CodexLog:

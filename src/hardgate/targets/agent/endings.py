@@ -8,13 +8,14 @@ from msgspec.structs import replace
 from hardgate.clients.tool_calls import Event
 from hardgate.grading.grade import last_words
 from hardgate.messages import Keyword, Message
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.observation import Observation
 from hardgate.targets.agent.agent import Agent
 
-_NOT_LOGGED_IN = re.compile(
+_NOT_LOGGED_IN = lazy_pattern(
     r"(?:^|status:? )401\b|authentication_failed|not logged in|invalid api key", re.IGNORECASE
 )
-_RATE_LIMITED = re.compile(
+_RATE_LIMITED = lazy_pattern(
     r"(?:^|status:? )(?:429|529)\b|(?:rate|usage).limit|overloaded|quota", re.IGNORECASE
 )
 

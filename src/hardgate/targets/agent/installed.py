@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.skills import SKILL_FILE
 
-_FRONT_MATTER = re.compile(r"\s*---(.*?)^---", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = lazy_pattern(r"\s*---(.*?)^---", re.DOTALL | re.MULTILINE)
 
 
 class InstalledSkill(NamedTuple):

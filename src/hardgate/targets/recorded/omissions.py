@@ -10,22 +10,23 @@ from hardgate.formats.junit.causes import first_line
 from hardgate.formats.junit.entries import Entry, Scope, for_suite, joined
 from hardgate.formats.junit.runners import UNHANDLED
 from hardgate.grading.text import ESCAPE_CODE
+from hardgate.model.lazy_patterns import lazy_pattern
 
 LOST_OUTPUT = "(output)"
 _ENDED = "Its process ended before its tests did, such as by `process.exit`."
-_THROWN = re.compile(r"^\w*Error\b.*", re.MULTILINE)
+_THROWN = lazy_pattern(r"^\w*Error\b.*", re.MULTILINE)
 # Tests may print those of a run of their own, so only the last ending counts.
-_PYTEST_ENDING = re.compile(
+_PYTEST_ENDING = lazy_pattern(
     r"^(?:!{3,} (?P<stop>.+) !{3,}\n)?(?:=+ )?\d+ \w+.* in \d+\.\d+s\b"
     r"|^!{3,} (?P<quiet_stop>.+) !{3,}$(?!\n!)",
     re.MULTILINE,
 )
-_JEST_ENDING = re.compile(
+_JEST_ENDING = lazy_pattern(
     r"^Test Suites: (?:\d+ failed, )?(?:(\d+) skipped, )?(?:\d+ passed, )?"
     r"(?:(\d+) of )?(\d+) total",
     re.MULTILINE,
 )
-_FAILED_RUN = re.compile(
+_FAILED_RUN = lazy_pattern(
     r"^(?:FAIL Required test coverage of .* not reached"  # pytest-cov
     r"|(?:ERROR: )?Coverage failure: total of "  # coverage.py
     r"|(?:Jest|ERROR): (?:Coverage (?:for \w+ \(|data for )|Uncovered )"  # Vitest, c8 and nyc too

@@ -9,12 +9,13 @@ from pathlib import Path
 from hardgate.grading.leaks import SecretFinder, finder_of
 from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.text import ESCAPE_CODE
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.suite import Secret
 from hardgate.redaction.masking import Masker
 
-_SOURCE_LINE = re.compile(r"\s*>?\s*\d+ ?\|")
+_SOURCE_LINE = lazy_pattern(r"\s*>?\s*\d+ ?\|")
 """Jest and Vitest quote a test's source around a failure or a warning."""
-_PYTHON_FILE = re.compile(r"^ *+(\S[^\n:]*\.py):\d+:", re.MULTILINE)
+_PYTHON_FILE = lazy_pattern(r"^ *+(\S[^\n:]*\.py):\d+:", re.MULTILINE)
 _NAME_CONTEXT = 4
 
 

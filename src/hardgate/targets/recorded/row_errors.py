@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping
 
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json, as_text, is_number
 
-_ERROR_COLUMN = re.compile(
+_ERROR_COLUMN = lazy_pattern(
     r"(?!expect|is_?expect|no_|num_|n_|std|standard|mean|abs|rel|max|min)"
     r"(?:.*[_. -])?(?:err|errors?|exc|exceptions?|traceback|stack_?trace|fail(?:ure|ed)?s?)"
     r"(?:[_. -]?(?:message|msg|text|details?|reason|info|type|name|code|description|str|string))?"

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from hardgate.clients.replies import Ending, UnfinishedError, ending_of
 from hardgate.clients.sse import Event
 from hardgate.messages import Keyword, Message, Name
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json, as_text
 from hardgate.targets.streams.events import (
     Fields,
@@ -25,17 +26,19 @@ _ENDS = {
 """The events that end a stream, by its first: Anthropic's Messages, and OpenAI's Responses."""
 _REASONS = {"choices": ("delta", "finish_reason"), "candidates": ("content", "finishReason")}
 """An entry's keys for a piece and for why it ended: in OpenAI's chat completions, and in Gemini."""
-_FAILURE = re.compile(r"(?:(?:response|run|stream)[._])?(?:error|failed|abort(?:ed)?)", re.I)
-_BAD_REASON = re.compile(r"error|fail|abort|cancel|timeout|insufficient", re.IGNORECASE)
+_FAILURE = lazy_pattern(r"(?:(?:response|run|stream)[._])?(?:error|failed|abort(?:ed)?)", re.I)
+_BAD_REASON = lazy_pattern(r"error|fail|abort|cancel|timeout|insufficient", re.IGNORECASE)
 """For a format of the user's own, whose good reasons we cannot list."""
 _HTTP_FAILURES = range(400, 600)
-_CLOSING = re.compile(
+_CLOSING = lazy_pattern(
     r"(?:(?:\w+\.)?(?:workflow|message|run|response|chat|stream)[-._]?)?"
     r"(?:end|stop|done|finish(?:ed)?|completed?|failed)",
     re.IGNORECASE,
 )
 """Names the end of the whole reply, and not that of a node or a step."""
-_BAD_STATUS = re.compile(r"error|fail(?:ed|ure)|aborted|cancell?ed|stopped|timeout", re.IGNORECASE)
+_BAD_STATUS = lazy_pattern(
+    r"error|fail(?:ed|ure)|aborted|cancell?ed|stopped|timeout", re.IGNORECASE
+)
 _ENVELOPES = ("data", "delta", "output", "payload", "response")
 
 

@@ -5,15 +5,16 @@ from collections.abc import Iterable
 
 from hardgate.clients.sse import Event
 from hardgate.grading.subjects import parse_json
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json, as_text
 
 Fields = dict[str, Json]
-_ASIDE = re.compile(
+_ASIDE = lazy_pattern(
     r"reasoning|thinking|thought|(?<![a-z])tool|arguments|audio\.delta"
     r"|(?:function|mcp|search|interpreter|shell|patch|generation)[-_]?call",
     re.IGNORECASE,
 )
-_SIGNAL = re.compile(
+_SIGNAL = lazy_pattern(
     r"[\W_]*+(?:stream.?)?(?:p[io]ng|keep.?alive|heartbeat|connected|ok|start|done|end|eof|eos"
     r"|finish(?:ed)?|completed?|closed?)?[\W\dTZ_]*",
     re.IGNORECASE,

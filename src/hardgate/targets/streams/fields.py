@@ -7,12 +7,15 @@ from collections.abc import Iterator, Sequence
 from hardgate.clients.sse import Event
 from hardgate.grading.subjects import parse_json
 from hardgate.grading.text import JsonPlace, strings_in
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.values import Json
 from hardgate.targets.streams.events import names_of, whole_text
 
-_LABEL = re.compile(r"(^|[._])(id|type|event|object|model|role|created|at|timestamp|obfuscation)$")
+_LABEL = lazy_pattern(
+    r"(^|[._])(id|type|event|object|model|role|created|at|timestamp|obfuscation)$"
+)
 """Such fields are no pieces of one text. Joined, they could match a secret's pattern by chance."""
-_MARKS = (re.compile(r"(^|_)index$|Index$"), re.compile(r"(^|_)id$|Id$"))
+_MARKS = (lazy_pattern(r"(^|_)index$|Index$"), lazy_pattern(r"(^|_)id$|Id$"))
 """The two ways in which servers tell apart texts that they send at once."""
 
 Taken = tuple[Event, Sequence[str]]

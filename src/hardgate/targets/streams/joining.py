@@ -12,6 +12,7 @@ from hardgate.grading.patterns import UnjudgedError
 from hardgate.grading.subjects import MISSING, parse_json
 from hardgate.grading.text import strings_in
 from hardgate.messages import Message, Name
+from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.observation import Trace
 from hardgate.model.values import Json, as_text, is_number
 from hardgate.targets.streams.calls import holds_text, trace_of
@@ -31,7 +32,7 @@ from hardgate.targets.streams.fields import other_fields
 WHOLE_DATA = "$"
 _REPLACING = {"message_replace", "text_replace"}
 """Dify withdraws the text so far with these."""
-_CONTEXT = re.compile(r"(?<![a-z])(?:meta(?:data)?|state|usage)(?![a-z])", re.IGNORECASE)
+_CONTEXT = lazy_pattern(r"(?<![a-z])(?:meta(?:data)?|state|usage)(?![a-z])", re.IGNORECASE)
 
 
 class Joined(NamedTuple):
