@@ -2,8 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from hardgate.clients.files import fresh_folder
@@ -21,36 +22,92 @@ class CheckoutError(MessageError):
     """The commit's files could not be had. The message says why."""
 
 
+class Checkout:
+    """Like the user's checkout in name, sparse folders, submodules and LFS, but at `commit`."""
+
+    def __init__(self, source: Repository, commit: str, root: Path, *, whole: bool) -> None:
+        """Unless it is `whole`, it starts with its index and its submodules. Raises OSError."""
+        _obtain(source, commit)
+        self.repository, self.is_whole = _init_with_alternates(source, commit, root), False
+        self._source, self._commit = source, commit
+        large_files = _real_large_files(source)
+        index = {"GIT_INDEX_FILE": str(self.repository.git_folder / "index")}
+        pointers = {} if large_files else {"GIT_LFS_SKIP_SMUDGE": "1"}
+        self._env = git_credentials(source, os.environ) | index | pointers
+        if whole or large_files or _has_checkout_rules(source):
+            self.write_all()
+        else:
+            self._git("read-tree", "--no-recurse-submodules", commit)
+            if ".gitmodules" in self.modes:
+                self.write([".gitmodules", *submodules(self.repository)])
+        for name in large_files:
+            if _is_pointer(root / name):
+                raise GitError(Message("baseline.checkout.lfs_pointer", file=Name(name)))
+        if (root / ".gitmodules").exists():
+            _copy_submodules(source, self.repository)
+
+    @cached_property
+    def modes(self) -> dict[str, str]:
+        """Of all the commit's files, written or not."""
+        lines = split_paths(self.repository.git("ls-files", "-sz"))
+        return {line.partition("\t")[2]: line[:6] for line in lines}
+
+    def write(self, names: Iterable[str]) -> None:
+        listing = b"".join(os.fsencode(name) + b"\0" for name in names)
+        self._git("checkout-index", "--force", "--index", "-z", "--stdin", stdin=listing)
+
+    def write_all(self) -> None:
+        if not self.is_whole:
+            self._git("read-tree", "--reset", "-u", "--no-recurse-submodules", self._commit)
+            self.is_whole = True
+
+    def _git(self, *arguments: str, stdin: bytes = b"") -> None:
+        """Runs in the user's repository, for its filters and remotes, with the copy's index."""
+        copy = self.repository
+        copy.git(
+            *(f"--git-dir={self._source.git_folder}", f"--work-tree={copy.root}"),
+            # Git LFS installs its hooks whenever it runs.
+            *("-c", f"core.hooksPath={copy.git_folder / 'unused-hooks'}"),
+            *(part for setting in _PLAIN_INDEX for part in ("-c", f"{setting}=false")),
+            *arguments,
+            stdin=stdin,
+            env=self._env,
+        )
+
+
+def start_checkout(
+    repository: Repository, commit: str, stack: ExitStack, *, whole: bool
+) -> Checkout:
+    """Raises CheckoutError. `stack` removes it."""
+    try:
+        root = stack.enter_context(fresh_folder()) / (repository.root.name or "root")
+        return Checkout(repository, commit, root, whole=whole)
+    except OSError as error:
+        cause = error.message if isinstance(error, GitError) else str(error)
+        failed = Message("baseline.checkout.failed", commit=Name(commit[:12]), cause=cause)
+        raise CheckoutError(failed) from None
+
+
 @contextmanager
 def checked_out(repository: Repository, commit: str) -> Iterator[Repository]:
-    """Like the user's checkout in name, sparse folders, submodules and LFS, but at `commit`."""
     with ExitStack() as stack:
-        try:
-            scratch = stack.enter_context(fresh_folder())
-            copy = _copy(repository, commit, scratch / (repository.root.name or "root"))
-        except OSError as error:
-            cause = error.message if isinstance(error, GitError) else str(error)
-            failed = Message("baseline.checkout.failed", commit=Name(commit[:12]), cause=cause)
-            raise CheckoutError(failed) from None
-        yield copy
+        yield start_checkout(repository, commit, stack, whole=True).repository
 
 
-def _copy(source: Repository, commit: str, root: Path) -> Repository:
+def _obtain(source: Repository, commit: str) -> None:
     if not source.resolve(commit):
         remote = find_remote(source)
         if remote is None:
             names = {"repository": Name(source.root.name), "commit": Name(commit[:12])}
             raise GitError(Message("baseline.checkout.no_commit", **names))
         remote.fetch_commit(commit)
-    copy = _init_with_alternates(source, commit, root)
-    large_files = _real_large_files(source)
-    _write_files(source, copy, commit, large_files=bool(large_files))
-    for name in large_files:
-        if _is_pointer(root / name):
-            raise GitError(Message("baseline.checkout.lfs_pointer", file=Name(name)))
-    if (root / ".gitmodules").exists():
-        _copy_submodules(source, copy)
-    return copy
+
+
+def _has_checkout_rules(source: Repository) -> bool:
+    """Only a whole checkout obeys sparse folders, and a filter may be a script in the tree."""
+    rules = r"^(core\.sparsecheckout|filter\..*\.(smudge|process))$"
+    names = (source.ask("config", "--name-only", "--get-regexp", rules) or "").splitlines()
+    return any(not name.startswith("filter.lfs.") for name in names)
 
 
 def _init_with_alternates(source: Repository, commit: str, root: Path) -> Repository:
@@ -69,21 +126,6 @@ def _init_with_alternates(source: Repository, commit: str, root: Path) -> Reposi
     if source.shallow_commits():
         shutil.copyfile(source.common_folder / "shallow", folder / "shallow")
     return Repository(root=root, git_folder=folder, common_folder=folder)
-
-
-def _write_files(source: Repository, copy: Repository, commit: str, *, large_files: bool) -> None:
-    """Runs in the user's repository, for its filters and remotes, with the copy's index."""
-    env = git_credentials(source, os.environ) | {"GIT_INDEX_FILE": str(copy.git_folder / "index")}
-    if not large_files:
-        env["GIT_LFS_SKIP_SMUDGE"] = "1"
-    copy.git(
-        *(f"--git-dir={source.git_folder}", f"--work-tree={copy.root}"),
-        # Git LFS installs its hooks whenever it runs.
-        *("-c", f"core.hooksPath={copy.git_folder / 'unused-hooks'}"),
-        *(part for setting in _PLAIN_INDEX for part in ("-c", f"{setting}=false")),
-        *("read-tree", "--reset", "-u", "--no-recurse-submodules", commit),
-        env=env,
-    )
 
 
 def _real_large_files(repository: Repository) -> list[str]:
@@ -115,7 +157,7 @@ def _copy_submodules(source: Repository, copy: Repository) -> None:
     for path, commit in submodules(copy).items():
         inner = find_repository(source.root / path)
         if inner and inner.root == source.root / path:
-            _copy(inner, commit, copy.root / path)
+            Checkout(inner, commit, copy.root / path, whole=True)
         elif path not in current and (copy.root / path).is_dir():
             _clone_submodule(source, copy, path)
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
+from hardgate.clients.partial_trees import on_disk
 from hardgate.formats.documents import load_document
 from hardgate.formats.json_files import parse_json_lines
 from hardgate.formats.source import suffix_of
@@ -36,7 +37,7 @@ def read_file_edits(old: Suite, new: Suite, repository: Repository) -> dict[str,
             names.update(word for script in scripts for word in script.argument)
     edits = {}
     for name in names:
-        before, after = old.folder / name, new.folder / name
+        before, after = on_disk(old.folder / name), new.folder / name
         if os.path.isdir(before) and os.path.isdir(after):
             edits[name] = _diff_folders(name, before, after, _unignored(repository, after))
         elif os.path.isfile(before) and os.path.isfile(after) and not _same(before, after):

@@ -94,7 +94,7 @@ def _edits(
     tree: BaselineTree, homes: dict[str, str]
 ) -> tuple[tuple[FileEdit, ...], dict[str, str]]:
     """`homes` gives each file's path in the candidate. A test may move from one to another."""
-    before, after = tree.root, tree.candidate.root
+    before, after = tree.root_with(*homes), tree.candidate.root
     olds = {path: _tests(before / path) for path in homes}
     kept = {test for path in homes.values() for test in _tests(after / path)}
     gone = {test for tests in olds.values() for test in tests} - kept

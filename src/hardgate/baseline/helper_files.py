@@ -40,14 +40,16 @@ def changed_helpers(
 ) -> list[str]:
     """A name stands for each file with that stem, and for the files in each folder of that name.
     That finds too many rather than too few."""
-    by_name = defaultdict[str, list[str]](list)
-    for path in {*tree.trees.baseline_files, *changed} if changed else ():
+    if not changed:
+        return []
+    root, by_name = tree.root, defaultdict[str, list[str]](list)
+    for path in {*tree.trees.baseline_files, *changed}:
         for name in _names_of(path):
             by_name[name].append(path)
     words = set(_WORD.findall(" ".join(commands)))
     waiting = words | {_TASK_FILES[word] for word in words & _TASK_FILES.keys()}
     # A console script is a name in the project's settings.
-    declared = read_small(tree.root / "pyproject.toml") or ""
+    declared = read_small(root / "pyproject.toml") or ""
     for name, module in re.findall(r"""(?m)^"?([\w.-]+)"?\s*=\s*["']([\w.]+):""", declared):
         waiting.update(module.split(".") if name in words else ())
     found: set[str] = set()
@@ -55,7 +57,7 @@ def changed_helpers(
         for path in set(by_name.pop(waiting.pop(), ())) - found:
             found.add(path)
             if may_be_source(path):
-                waiting.update(_WORD.findall(read_small(tree.root / path) or ""))
+                waiting.update(_WORD.findall(read_small(root / path) or ""))
     return sorted(found & changed)
 
 

@@ -15,7 +15,7 @@ from hardgate.baseline.path_mapper import PACKAGING_FILES
 from hardgate.baseline.suites import BaselineTree
 from hardgate.clients.plugins import PluginKind, PluginSource, plugin_source
 from hardgate.grading.checks import parts
-from hardgate.judges.reviews import overturned
+from hardgate.judges.reviews import REVIEWS_FOLDER, overturned
 from hardgate.messages import Message, Name
 from hardgate.model.changes import Edit
 from hardgate.model.lazy_patterns import lazy_pattern
@@ -33,7 +33,7 @@ _NOT_CODE = lazy_pattern(
 
 def outside_edits(tree: BaselineTree, versions: Iterable[tuple[Suite, Suite]]) -> Iterator[Edit]:
     """`versions` has the baseline's and the candidate's version of each suite."""
-    for review, file in overturned(tree.root, tree.candidate.root):
+    for review, file in overturned(tree.root_with(REVIEWS_FOLDER), tree.candidate.root):
         yield Edit(
             suite=review.suite,
             kind="review",
@@ -47,14 +47,15 @@ def outside_edits(tree: BaselineTree, versions: Iterable[tuple[Suite, Suite]]) -
         )
     if now := tree.candidate.repository:
         for old, new in versions:
-            yield from _plugin_edits(old, new, tree.repository, now)
+            yield from _plugin_edits(old, new, tree, now)
 
 
-def _plugin_edits(old: Suite, new: Suite, before: Repository, now: Repository) -> Iterator[Edit]:
+def _plugin_edits(old: Suite, new: Suite, tree: BaselineTree, now: Repository) -> Iterator[Edit]:
     for (kind, name), cases in _plugins_of(old).items():
         source = plugin_source(kind, name)
         if source is None or not source.path.is_relative_to(now.root) or now.ignores(source.path):
             continue
+        before = tree.repository
         changed = _changed(_files(source, new, now), before, now)
         repointed = _declares(now, name, source) and not _declares(before, name, source)
         if changed or repointed:

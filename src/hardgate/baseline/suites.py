@@ -15,13 +15,14 @@ from hardgate.baseline.commit import choose_baseline
 from hardgate.baseline.reuse import StoredSuite
 from hardgate.baseline.trees import Trees
 from hardgate.clients.files import shown_path
+from hardgate.clients.partial_trees import on_disk
 from hardgate.grading.text import strings_in
 from hardgate.messages import Message
 from hardgate.model.changes import FileEdits
 from hardgate.model.errors import InputError, refuse
 from hardgate.model.ports import RecordedCase
 from hardgate.model.revisions import Revision
-from hardgate.model.suite import Case, Suite
+from hardgate.model.suite import SUFFIXES, Case, Suite
 from hardgate.model.values import as_text
 from hardgate.store.git import Repository
 from hardgate.suite.loader import load_suite, reload
@@ -75,6 +76,8 @@ class BaselineSuite(NamedTuple):
     """Such files, where a name leads to them."""
     stable: frozenset[str] = frozenset()
     """In a noisy suite, the masked ids of the cases that passed in every recent run."""
+    same_code: bool = False
+    """The candidate adds cases to this suite, and changes nothing but its cases."""
 
 
 class _Listed(NamedTuple):
@@ -95,22 +98,31 @@ class BaselineTree(NamedTuple):
 
     @property
     def repository(self) -> Repository:
-        return self.trees.baseline
+        """With all its files, which takes long in a large repository."""
+        return self.trees.baseline_with(["."])
 
     @property
     def root(self) -> Path:
         return self.repository.root
 
+    def root_with(self, *paths: str) -> Path:
+        """For a reader of these files or folders alone."""
+        return self.trees.baseline_with(paths).root
+
     def counterpart(self, path: Path) -> Path:
-        """Of a path of the candidate's."""
+        """Of a path of the candidate's. A folder exists, but may not have its files yet."""
         root = self.candidate.root
-        return self.root / path.relative_to(root) if path.is_relative_to(root) else path
+        if not path.is_relative_to(root):
+            return path
+        return on_disk(self.root_with() / path.relative_to(root), below=False)
 
     def pair(self, suites: Sequence[Suite]) -> tuple[dict[str, BaselineSuite], list[BaselineSuite]]:
         """The earlier version of each suite that has one, by its name; and the suites that were
         selected on the baseline and are not now."""
         asked = (p for p in self.candidate.paths if p.is_relative_to(self.candidate.root))
-        own = Workspace(self.root, self.root, self.repository, tuple(map(self.counterpart, asked)))
+        repository = self._with_suites(suites)
+        root = repository.root
+        own = Workspace(root, root, repository, tuple(map(self.counterpart, asked)))
         selected = own.find_suites()
         paired = {
             suite.name: BaselineSuite(suite.name, suite.file, same)
@@ -118,9 +130,9 @@ class BaselineTree(NamedTuple):
             if (same := self._unchanged(suite))
         }
         waiting = [suite for suite in suites if suite.name not in paired]
-        unpaired = {self.root / suite.file for suite in waiting}
-        taken = {self.root / earlier.file for earlier in paired.values()} - unpaired
-        files = [*selected, *unpaired, *(own.list_suites(self.root) if waiting else ())]
+        unpaired = {root / suite.file for suite in waiting}
+        taken = {root / earlier.file for earlier in paired.values()} - unpaired
+        files = [*selected, *unpaired, *(own.list_suites(root) if waiting else ())]
         # An arm that --var leaves out is still there.
         settled = {name for suite in suites for name in sibling_names(suite)}
         settled -= {suite.name for suite in waiting}
@@ -132,7 +144,7 @@ class BaselineTree(NamedTuple):
             if not (arm and name in settled)
         ]
         for suite in waiting:
-            path = self.root / suite.file
+            path = root / suite.file
             found = [e for e in listed if e.name == suite.name or (e.path, e.name) == (path, "")]
             if found:
                 listed.remove(entry := min(found, key=lambda entry: entry.path != path))
@@ -153,11 +165,19 @@ class BaselineTree(NamedTuple):
         """Again, with the cases that its recording holds."""
         return reload(old, self.variables, found)
 
+    def _with_suites(self, suites: Sequence[Suite]) -> Repository:
+        """With every suite file. The baseline's suites most likely read what the candidate's do,
+        so those files are written in the same step."""
+        files = [name for name in self.trees.baseline_files if name.endswith(SUFFIXES)]
+        read = (path for suite in suites for path in suite.reads.files | suite.reads.sources)
+        files += (shown_path(path, self.candidate.root) for path in read)
+        return self.trees.baseline_with([*files, *(suite.file for suite in suites)], below=False)
+
     def _read(self, entry: _Listed) -> BaselineSuite:
-        path, name, arm = entry
-        file, name = shown_path(path, self.root), name or default_name(path)
+        (path, name, arm), root = entry, self.root_with()
+        file, name = shown_path(path, root), name or default_name(path)
         try:
-            suite = load_suite(path, self.root, self.variables, arm=arm, borrow=self._borrow)
+            suite = load_suite(path, root, self.variables, arm=arm, borrow=self._borrow)
         except InputError as error:
             problem = Message("engine.unreadable_baseline", cause=error.diagnostics[0].whole)
             return BaselineSuite(name, file, None, problem)
@@ -174,15 +194,15 @@ class BaselineTree(NamedTuple):
                     filecmp.cmp(p, self.counterpart(p), shallow=False) for p in suite.reads.files
                 )
             ):
-                reads = suite.reads._replace(borrow=self._borrow)
-                return replace(suite, path=self.root / suite.file, root=self.root, reads=reads)
+                root, reads = self.root_with(), suite.reads._replace(borrow=self._borrow)
+                return replace(suite, path=root / suite.file, root=root, reads=reads)
         return None
 
     def _borrow(self, path: Path) -> Path:
         """Data that git does not hold, outside the repository or ignored, is the same for
         both sides."""
         _, root, repository, _ = self.candidate
-        own = (root / os.path.relpath(path, self.root)).resolve()
+        own = (root / os.path.relpath(path, self.root_with())).resolve()
         is_shared = repository and (not own.is_relative_to(root) or repository.ignores(own))
         return own if is_shared and own.exists() else path
 

@@ -2,20 +2,22 @@
 
 import os
 import shutil
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 
-from hardgate.baseline.checkout import CheckoutError, checked_out
+from hardgate.baseline.checkout import Checkout, CheckoutError, start_checkout
 from hardgate.baseline.file_diffs import read_small
 from hardgate.baseline.followed_renames import Renames
 from hardgate.baseline.own_code import OwnCode
+from hardgate.baseline.partial_checkout import PartialCheckout
 from hardgate.baseline.tree_changes import TreeChanges, tree_changes
 from hardgate.clients.files import fresh_folder
+from hardgate.clients.partial_trees import serving
 from hardgate.messages import Message, Name
 from hardgate.model.observation import Call
-from hardgate.store.git import GitError, Repository, split_paths
+from hardgate.store.git import GitError, Repository
 
 _SOURCES = (
     *(".py", ".sh", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx"),
@@ -31,7 +33,15 @@ class Trees:
         self.redirects: dict[Path, Callable[[Call], Call]] = {}
         """For each tree, what keeps a call on that tree's own code."""
         self._mixed: dict[tuple[frozenset[str], frozenset[str]], Path] = {}
-        self.baseline = self._check_out()
+        self._checkout = self._check_out(whole=False)
+        self._partial = PartialCheckout(self._checkout)
+        stack.enter_context(serving(self._partial))
+
+    def baseline_with(self, paths: Iterable[str | Path], *, below: bool = True) -> Repository:
+        """The baseline's checkout, in which only these paths are sure to be written."""
+        tree = self._checkout.repository
+        self._partial.need((tree.root / path for path in paths), below=below)
+        return tree
 
     @cached_property
     def changes(self) -> TreeChanges:
@@ -40,14 +50,14 @@ class Trees:
 
     @cached_property
     def baseline_files(self) -> list[str]:
-        return split_paths(self.baseline.git("ls-files", "-z"))
+        return list(self._checkout.modes)
 
     def mixed(self, taken: Collection[str], kept: Collection[str] = ()) -> Path:
         """The baseline, with the candidate's version of the `taken` paths. The baseline's `kept`
         files follow the candidate's renames. Raises CheckoutError."""
         key = (frozenset(taken), frozenset(kept))
         if key not in self._mixed:
-            tree = self._check_out()
+            tree = self._check_out(whole=True).repository
             try:
                 _overlay(tree.root, self._candidate.root, sorted(taken))
                 self._follow_renames(tree.root, kept)
@@ -74,11 +84,11 @@ class Trees:
             if text and _lies_in(root, path) and (followed := renames.in_source(text)) != text:
                 path.write_bytes(followed.encode("utf-8", "surrogateescape"))
 
-    def _check_out(self) -> Repository:
-        tree = self._stack.enter_context(checked_out(self._candidate, self._commit))
-        scratch = self._stack.enter_context(fresh_folder())
-        self.redirects[tree.root] = OwnCode(self._candidate.root, tree.root, scratch).redirect
-        return tree
+    def _check_out(self, *, whole: bool) -> Checkout:
+        checkout = start_checkout(self._candidate, self._commit, self._stack, whole=whole)
+        root, scratch = checkout.repository.root, self._stack.enter_context(fresh_folder())
+        self.redirects[root] = OwnCode(self._candidate.root, root, scratch).redirect
+        return checkout
 
 
 def _overlay(root: Path, source: Path, paths: Collection[str]) -> None:

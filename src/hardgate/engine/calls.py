@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from hardgate.clients import environment
+from hardgate.clients.partial_trees import on_disk
 from hardgate.engine.jobs import Pairing
 from hardgate.messages import Message
 from hardgate.model.errors import InputError, refuse
@@ -166,8 +167,10 @@ class CallBuilder:
 
         def located(word: str, is_program: bool) -> str:
             path = os.path.join(self._folder, word)
-            is_file = word in scripts and (os.path.isfile(path) or (is_program and os.sep in word))
-            return path if is_file and not os.path.isabs(word) else word
+            if word not in scripts or os.path.isabs(word):
+                return word
+            on_disk(Path(path), below=False)
+            return path if os.path.isfile(path) or (is_program and os.sep in word) else word
 
         return tuple(located(word, at == 0) for at, word in enumerate(argv)) if scripts else argv
 

@@ -34,11 +34,10 @@ class Carrying:
 
     def share(self, job: Job) -> None:
         """The result on the candidate's code is that on the baseline's too."""
-        assert job.impact
-        source = _ON_CANDIDATE_CODE[job.role]
+        source, impact = _ON_CANDIDATE_CODE[job.role], job.impact
         for case in (case for case in job.cases if self._jobs.brief(job, case, source)):
             result = self._jobs.journal.whole(self._jobs.key(source, job.suite, case))
-            if job.impact.went_through_change(case, result):
+            if impact.went_through_change(case, result) if impact else result.status != "pass":
                 continue
             self._jobs.add(job, case, result)
             if job.role == "baseline":

@@ -46,7 +46,7 @@ class EditedFiles:
         named = {(old.folder / name).resolve() for name in read}
         edits = tuple(
             edit._replace(state="fixture")
-            if not named.isdisjoint((path := self._tree.root / edit.path, *path.parents))
+            if not named.isdisjoint((path := old.root / edit.path, *path.parents))
             else edit
             for edit in guarded.edits
         )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from hardgate.clients.partial_trees import on_disk
 from hardgate.decision.changes import with_unknowns
 from hardgate.engine.jobs import (
     CONTROLS,
@@ -85,6 +86,8 @@ class JobRunner:
     ) -> None:
         if not cases:
             return
+        for root in {earlier.suite.root for earlier in job.baseline_cases.values()}:
+            on_disk(root)
         folder: Path | None = self.journal.folder if job.role == "candidate" else None
         with self.runtime.runner(job.pairing, folder, control=job.role in CONTROLS) as runner:
             self._progress.start(label, len(cases))

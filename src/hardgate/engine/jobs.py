@@ -97,6 +97,7 @@ class Job(NamedTuple):
     stored: StoredSuite | None = None
     """What `reuse`, `carry_over` and `regrade` read."""
     impact: Impact | None = None
+    """Without one, `share` gives the baseline only passes."""
     control: Pairing | None = None
     """The side of `confirm` that did better."""
     stable: frozenset[str] = frozenset()
@@ -116,6 +117,7 @@ class BaselinePlan(NamedTuple):
     been."""
     stored: StoredSuite | None = None
     stable: frozenset[str] = frozenset()
+    same_code: bool = False
     tried_cases: tuple[Case, ...] = ()
     """Its version of the selected cases that an edit of `target` or of guarded files can affect."""
     mixed: MixedTrees = MixedTrees()

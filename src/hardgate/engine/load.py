@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from hardgate.baseline.changed_paths import changed_paths
 from hardgate.baseline.commit import find_origin
-from hardgate.baseline.guarded import refuse_idle_globs
+from hardgate.baseline.guarded import definition_files, refuse_idle_globs
 from hardgate.baseline.helper_files import graders_of
 from hardgate.baseline.reuse import StoredRuns, StoredSuite, platform, stable_cases
-from hardgate.baseline.suites import BaselineSuite, check_out_baseline
+from hardgate.baseline.suites import BaselineSuite, BaselineTree, check_out_baseline
 from hardgate.clients import environment
 from hardgate.decision.ratchet.target_edits import is_edited
 from hardgate.engine.calls import CallBuilder
@@ -33,12 +33,13 @@ from hardgate.model.keys import labels
 from hardgate.model.report import Report
 from hardgate.model.revisions import Revision
 from hardgate.model.suite import Secret, Suite
+from hardgate.model.values import digest
 from hardgate.model.version import GRADING
 from hardgate.redaction.masking import Masker
 from hardgate.redaction.redact import Redaction, redact
 from hardgate.store.history import latest_run, recent_runs, runs_of_commit
 from hardgate.store.history_remote import fetch_history
-from hardgate.store.records import new_records
+from hardgate.store.records import CHANGES_FOLDER, new_records
 from hardgate.store.run_folders import new_run
 from hardgate.store.runs import Run, open_run
 from hardgate.suite.loader import load_arms
@@ -142,7 +143,7 @@ def _with_baseline(loaded: Loaded, stack: ExitStack) -> Loaded:
     gone = (path for path in workspace.paths if not (tree and tree.counterpart(path).exists()))
     if missing := workspace.missing(gone):
         raise InputError(missing)
-    records = new_records(workspace.root, tree.root if tree else None)
+    records = new_records(workspace.root, tree.root_with(CHANGES_FOLDER) if tree else None)
     draft = replace(loaded.draft, baseline=revision, records=records)
     if tree is None:
         return loaded._replace(draft=draft, baseline=Baseline(tree=None))
@@ -154,7 +155,9 @@ def _with_baseline(loaded: Loaded, stack: ExitStack) -> Loaded:
     for suite in suites:
         if (earlier := paired.get(suite.name)) and earlier.suite:
             steady = stable.get(loaded.masker.name(suite.name), frozenset())
-            known[suite.name] = earlier._replace(stored=_stored(runs, earlier), stable=steady)
+            stored = _stored(runs, earlier)
+            same_code = bool(stored) and _only_adds_cases(tree, earlier.suite, suite)
+            known[suite.name] = earlier._replace(stored=stored, stable=steady, same_code=same_code)
     removed = [earlier._replace(stored=_stored(runs, earlier)) for earlier in removed]
     if any(map(_needs_changes, [*suites, *baseline.suites()])) or any(
         not (old := paired.get(new.name)) or (old.suite and is_edited(old.suite, new))
@@ -174,6 +177,13 @@ def _stored(runs: StoredRuns, earlier: BaselineSuite) -> StoredSuite | None:
         return None
     # A noisy baseline is run afresh, unless there is no command to run.
     return runs.find(old) if old.is_fixed_recording or not old.policy.noisy else None
+
+
+def _only_adds_cases(tree: BaselineTree, old: Suite, new: Suite) -> bool:
+    if new.target.kind.is_recorded or {c.id for c in new.cases} <= {c.id for c in old.cases}:
+        return False
+    before, after = (digest([one.file, {**one.written, "cases": None}]) for one in (old, new))
+    return before == after and tree.trees.changes.paths <= definition_files(new)
 
 
 def _impacts(loaded: Loaded, baseline: Baseline, runs: StoredRuns) -> dict[str, Impact]:

@@ -138,6 +138,10 @@ def _on_baseline(
     reuse = _reuse(job, plan.cases, baseline)
     yield reuse
     known = {case.id: case for case in old.cases}
+    if baseline.same_code and reuse.work == "reuse" and not baseline.impact:
+        # With no code changed, a new case that passes guards no fix.
+        fresh = (case for case in plan.cases if not (case.skill or case.id in known))
+        yield job._replace(work="share", cases=tuple(fresh))
     if tree := baseline.mixed.old_code:
         # New tests lie in the candidate's guarded files.
         added = [c for c in plan.cases if not (c.skip or c.id in known)]

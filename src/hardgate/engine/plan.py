@@ -121,6 +121,7 @@ def _against(
         earlier_cases=tuple(c for c in old.cases if c.id in wanted and c.id not in untouched),
         stored=earlier.stored,
         stable=earlier.stable,
+        same_code=earlier.same_code,
         tried_cases=(
             *affected_cases(earlier, new, comparison.edits, before),
             *select(replace(old, cases=earlier.mixed.more_cases), selection, named=True),

@@ -10,6 +10,7 @@ from typing import TypeVar
 from hardgate.baseline.lacking import lacking
 from hardgate.baseline.own_code import NotOwnCodeError
 from hardgate.clients.environment import inherited, overlaid
+from hardgate.clients.partial_trees import on_disk
 from hardgate.clients.processes import Processes
 from hardgate.engine.calls import CallBuilder
 from hardgate.engine.grader import Grader
@@ -61,6 +62,7 @@ class Runtime:
         """Both sides share it, and so the verdicts that its judge has given."""
         key = (suite.path, digest(suite.arm), suite.version)
         if key not in self._graders:
+            on_disk(suite.root)
             env = inherited(suite.target.settings.get("pass_env", ()))
             run = partial(self._run_grader, suite, env)
             pay = partial(self.meter.judge, suite.name)
@@ -92,6 +94,7 @@ class Runtime:
         self, pairing: Pairing, run_folder: Path | None = None, *, control: bool = False
     ) -> Iterator[TrialRunner]:
         """Artifacts are kept only where there is a `run_folder`."""
+        _check_out(pairing)
         suite, kind, calls = pairing.cases, pairing.target.target.kind, CallBuilder(pairing)
         if not kind.is_recorded:
             self.set_up(pairing)
@@ -145,6 +148,7 @@ class Runtime:
 
     def set_up(self, pairing: Pairing) -> None:
         """Two suites may build the same file, so a setup holds only until another one runs."""
+        _check_out(pairing)
         suite = pairing.target
         # Only the user's tree can be ready: the baseline's is a fresh checkout.
         if "setup" not in suite.target.settings or (
@@ -219,6 +223,12 @@ class Runtime:
         call = self._redirected(call)
         env = {**own_env, **call.env}
         return {**service, "command": call.argv, "cwd": str(call.cwd), "env": env}
+
+
+def _check_out(pairing: Pairing) -> None:
+    """A program may read any file of a tree, even if it is only given one of them."""
+    for root in {pairing.cases.root, pairing.target.root, pairing.code}:
+        on_disk(root)
 
 
 def _unpaid(tokens: int | None, cost: float | None) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from copy import copy
 from fnmatch import fnmatchcase
 
+from hardgate.clients.partial_trees import matches_on_disk
 from hardgate.grading.checks import find_predicate
 from hardgate.messages import Message, Name
 from hardgate.model.errors import Diagnostic, diagnose, refuse, suggestion
@@ -65,7 +66,7 @@ def _file_names(pattern: str, files: SuiteFiles) -> list[str]:
     if not glob.has_magic(pattern) or files.is_file(pattern):
         return [pattern]
     files.reads_folders = True
-    matches = sorted(glob.glob(pattern, root_dir=files.folder, recursive=True))
+    matches = matches_on_disk(pattern, files.folder)
     if names := [name for name in matches if os.path.isfile(files.folder / name)]:
         return names
     raise refuse("missing_file", Message("suite.no_case_file", pattern=Name(pattern)))

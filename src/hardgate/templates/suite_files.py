@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from hardgate.clients.files import shown_path
+from hardgate.clients.partial_trees import on_disk
 from hardgate.clients.plugins import plugin_names
 from hardgate.formats.documents import load_document
 from hardgate.formats.registry import case_format, read_rows
@@ -47,7 +48,7 @@ class SuiteFiles:
         return shown_path(self.folder / name, self.root)
 
     def _locate(self, name: str) -> Path:
-        path = Path(os.path.normpath(self.folder / name))
+        path = on_disk(Path(os.path.normpath(self.folder / name)))
         if self._borrow and not os.path.exists(path):
             path = self._borrow(path)
         if not name or not os.path.exists(path):
@@ -57,7 +58,10 @@ class SuiteFiles:
 
     def _is_file(self, name: str) -> bool:
         """Programs named by an absolute path, such as an interpreter, are not the suite's."""
-        return not os.path.isabs(name) and os.path.isfile(os.path.join(self.folder, name))
+        if os.path.isabs(name):
+            return False
+        on_disk(self.folder / name, below=False)
+        return os.path.isfile(os.path.join(self.folder, name))
 
     def _digest(self, name: str) -> str:
         path = self.locate(name)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from hardgate.clients.partial_trees import on_disk
 from hardgate.model.located import Row
 from hardgate.model.skills import Skill, SkillCase
 from hardgate.suite.settings import SuiteDocument
@@ -22,6 +23,8 @@ def read_skills(document: SuiteDocument, *, is_baseline: bool) -> FoundSkills:
         return FoundSkills()
     from hardgate.suite.skills.reader import SkillsReader
 
+    # A skill may name any file, and its evals may lie anywhere.
+    on_disk(document.files.root)
     document.files.reads_folders = True
     found = SkillsReader(document, is_baseline=is_baseline).read()
     return FoundSkills(
