@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from hardgate.clients.faults import FaultError
@@ -38,13 +40,18 @@ def test_without_retries_nothing_is_waited_for(clock, processes):
 
 
 def test_other_calls_to_that_server_wait_too(clock, processes, monkeypatch):
-    sent = {}
+    sent = []
+
+    def call(url):
+        sent.append(Backoff().retrying(clock.monotonic, 3, processes.stopped, url=url))
 
     def call_meanwhile(seconds):
         monkeypatch.setattr(processes.stopped, "wait", clock.wait)
-        for url in ("http://127.0.0.1:2/v1", "http://127.0.0.1:1/judge"):
-            sent[url] = Backoff().retrying(clock.monotonic, 3, processes.stopped, url=url)
+        call("http://127.0.0.1:2/v1")
+        judge.start()
 
+    judge = threading.Thread(target=call, args=["http://127.0.0.1:1/judge"])
     monkeypatch.setattr(processes.stopped, "wait", call_meanwhile)
     Backoff().retrying(limited_until(clock, 30, "30"), 3, processes.stopped, url=URL)
-    assert list(sent.values()) == [0, 30]
+    judge.join()
+    assert sent == [0, 30]

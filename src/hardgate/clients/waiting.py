@@ -6,11 +6,12 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import TypeVar
-from urllib.parse import urlsplit
-from weakref import WeakKeyDictionary
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from hardgate.clients.faults import FaultError, timed_out
+from hardgate.clients.throttle import STOP_POLL_SECONDS, Slot, Throttle, throttles_of
 from hardgate.messages import Message
 from hardgate.model.errors import MessageError, StoppedError
 
@@ -22,11 +23,7 @@ _WINDOW = 60.0
 """Most rate limits are counted by the minute."""
 _MOST_WINDOWS = 3
 _FIRST_PAUSE = 0.5
-_STOP_POLL_SECONDS = 0.05
 _OUTAGE_CALLS = 10
-_paused_until: WeakKeyDictionary[threading.Event, dict[str, float]] = WeakKeyDictionary()
-"""For each run, which its stop event stands for, and each server that has answered 429."""
-_pause_lock = threading.Lock()
 
 
 class TransientError(MessageError):
@@ -55,12 +52,16 @@ def within(timeout: float, stopped: threading.Event, work: Callable[[], T]) -> T
     if stopped.is_set():
         raise StoppedError
     threading.Thread(target=run, daemon=True).start()
-    while not wait([outcome], min(_STOP_POLL_SECONDS, deadline - time.monotonic())).done:
+    while not wait([outcome], min(STOP_POLL_SECONDS, deadline - time.monotonic())).done:
         if stopped.is_set():
             raise StoppedError
         if time.monotonic() >= deadline:
             raise timed_out(timeout)
     return outcome.result()
+
+
+class _CrowdedError(Exception):
+    """The call may have failed only because of the others, so it waits for a slot again."""
 
 
 class Backoff:
@@ -71,21 +72,36 @@ class Backoff:
         self._answered_at = -math.inf
 
     def retrying(
-        self, attempt: Callable[[], T], retries: int, stopped: threading.Event, *, url: str
+        self,
+        attempt: Callable[[], T],
+        retries: int,
+        stopped: threading.Event,
+        *,
+        url: str,
+        timeout: float = math.inf,
+        is_overload: Callable[[T | FaultError], bool] = lambda _: False,
     ) -> T:
         """A 429 holds back every call to the server of `url`. It is tried beyond `retries`, until
-        a rate limit's window has passed."""
-        if self._failures_in_a_row >= _OUTAGE_CALLS:
-            retries = 0
-        server, attempts, limited_at = _server_of(url), 0, math.inf
+        a rate limit's window has passed. `is_overload` tells the outcomes that too many calls at
+        once could cause."""
+        call = _Call(throttles_of(stopped).of(url), attempt, timeout, is_overload)
         while True:
-            _wait_for(server, stopped)
+            with call.throttle.slot(stopped) as slot, suppress(_CrowdedError):
+                in_outage = self._failures_in_a_row >= _OUTAGE_CALLS
+                return self._in_slot(call, slot, 0 if in_outage else retries, stopped)
+
+    def _in_slot(self, call: "_Call[T]", slot: Slot, retries: int, stopped: threading.Event) -> T:
+        attempts, limited_at = 0, math.inf
+        while True:
+            _wait_for(call.throttle, stopped)
             attempts += 1
             sent = time.monotonic()
             try:
-                result = attempt()
+                result = call.send(slot)
             except TransientError as error:
                 pause = _exponential_pause(attempts) if error.pause is None else error.pause
+                if retries and pause <= LONGEST_PAUSE:
+                    call.make_room(slot, error, pause)
                 # `Retry-After: 0` denies that there is a window to wait for.
                 has_window = error.limited and retries > 0 and pause > 0
                 limited_at = min(limited_at, time.monotonic()) if has_window else math.inf
@@ -98,7 +114,7 @@ class Backoff:
                     gave_up = _gave_up(error.message, attempts, pause)
                     raise FaultError("unavailable", gave_up) from None
                 if error.limited:
-                    _pause(server, pause, stopped)
+                    call.throttle.pause_until(time.monotonic() + pause)
                 elif stopped.wait(pause):
                     raise StoppedError from None
             else:
@@ -111,22 +127,51 @@ class Backoff:
         return sent - limited_at <= windows * _WINDOW
 
 
-def _server_of(url: str) -> str:
-    try:
-        return urlsplit(url).netloc.rpartition("@")[2].lower() or url
-    except ValueError:
-        return url
+@dataclass
+class _Call(Generic[T]):
+    """Tells its server's throttle how each attempt went."""
+
+    throttle: Throttle
+    attempt: Callable[[], T]
+    timeout: float
+    is_overload: Callable[[T | FaultError], bool]
+    was_excused: bool = False
+
+    def send(self, slot: Slot) -> T:
+        self.throttle.count_anew(slot)
+        sent = time.monotonic()
+        try:
+            outcome: T | FaultError = self.attempt()
+        except FaultError as error:
+            outcome = error
+        seconds = time.monotonic() - sent
+        if slot.crowd > self.throttle.usual and self.is_overload(outcome):
+            self.throttle.overloaded()
+            # The server may still be working on calls that timed out.
+            self.throttle.pause_until(time.monotonic() + seconds)
+            raise _CrowdedError
+        if isinstance(outcome, FaultError):
+            raise outcome
+        self.throttle.answered(seconds, slot.crowd, self.timeout)
+        return outcome
+
+    def make_room(self, slot: Slot, error: TransientError, pause: float) -> None:
+        """A failure that the other calls may have caused uses up no retry."""
+        if error.limited:
+            self.throttle.rate_limited(slot.crowd)
+            if slot.crowd > 1:
+                self.throttle.pause_until(time.monotonic() + pause)
+                raise _CrowdedError
+        elif slot.crowd > self.throttle.usual and not self.was_excused:
+            self.throttle.strained(slot.crowd)
+            self.throttle.pause_until(time.monotonic() + pause)
+            self.was_excused = True
+            raise _CrowdedError
 
 
-def _pause(server: str, seconds: float, stopped: threading.Event) -> None:
-    with _pause_lock:
-        ends = _paused_until.setdefault(stopped, {})
-        ends[server] = max(ends.get(server, -math.inf), time.monotonic() + seconds)
-
-
-def _wait_for(server: str, stopped: threading.Event) -> None:
+def _wait_for(throttle: Throttle, stopped: threading.Event) -> None:
     """Another call may lengthen the pause meanwhile."""
-    while (left := _paused_until.get(stopped, {}).get(server, -math.inf) - time.monotonic()) > 0:
+    while (left := throttle.paused_until - time.monotonic()) > 0:
         if stopped.wait(left):
             raise StoppedError
 

@@ -98,7 +98,7 @@ class NoisyJobs:
             sides = Sides(
                 lambda id_, number: control.trial(of_control[id_], number).result,
                 lambda id_, number: other.trial(cases[id_], number).result,
-                partial(runtime.for_each, job.pairing),
+                partial(runtime.for_each, job.pairing, beside=job.control),
                 lambda id_: job.pairing.target.target.calls_for(cases[id_]),
             )
             noisy_suites = sum(plan.suite.policy.noisy for plan in self._jobs.plan.suites)

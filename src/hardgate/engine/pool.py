@@ -1,6 +1,5 @@
 """Works through items on a few threads, in order, until the first fault."""
 
-import os
 import threading
 from collections.abc import Callable, Sequence
 from itertools import takewhile
@@ -10,14 +9,8 @@ from hardgate.clients.processes import Processes
 from hardgate.model.errors import InputError, MessageError, StoppedError
 
 Item = TypeVar("Item")
-_FEWEST_BY_DEFAULT, _MOST_BY_DEFAULT = 4, 16
 _WAKE_SECONDS = 0.1
 _GRACE_SECONDS = 10.0
-
-
-def default_jobs() -> int:
-    """Targets often wait on something else, so even a small machine runs a few."""
-    return min(max(os.cpu_count() or 1, _FEWEST_BY_DEFAULT), _MOST_BY_DEFAULT)
 
 
 def do_all(

@@ -12,11 +12,13 @@ from hardgate.baseline.own_code import NotOwnCodeError
 from hardgate.clients.environment import inherited, overlaid
 from hardgate.clients.partial_trees import on_disk
 from hardgate.clients.processes import Processes
+from hardgate.clients.throttle import throttles_of
 from hardgate.engine.calls import CallBuilder
+from hardgate.engine.concurrency import default_jobs, usual_jobs
 from hardgate.engine.grader import Grader
 from hardgate.engine.jobs import Pairing
 from hardgate.engine.loaded import Loaded
-from hardgate.engine.pool import default_jobs, do_all
+from hardgate.engine.pool import do_all
 from hardgate.engine.spending import Meter
 from hardgate.engine.trial import TrialRunner
 from hardgate.judges.panel import open_judge
@@ -52,10 +54,18 @@ class Runtime:
         self._recordings: dict[tuple[Path, str, Path], Recording] = {}
         self.meter = Meter()
 
-    def for_each(self, pairing: Pairing, items: Sequence[T], work: Callable[[T], None]) -> None:
-        """On as many threads as `-j` and the pairing's target allow."""
-        threads = self._threads or default_jobs()
+    def for_each(
+        self,
+        pairing: Pairing,
+        items: Sequence[T],
+        work: Callable[[T], None],
+        beside: Pairing | None = None,
+    ) -> None:
+        """On as many threads as `-j` and the pairing's target allow. `beside` is a second
+        pairing that the work runs."""
+        threads = self._threads or min(map(default_jobs, filter(None, (pairing, beside))))
         allowed = int(pairing.target.target.settings.get("jobs", threads))
+        throttles_of(self.processes.stopped).restart(self._threads or usual_jobs())
         do_all(items, work, min(threads, allowed), self.processes)
 
     def grader(self, suite: Suite) -> Grader:

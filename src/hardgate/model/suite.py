@@ -154,6 +154,8 @@ class TargetKind(Struct, frozen=True, kw_only=True):
     """Something else ran the code, so no case can be run again or with another input."""
     runs_code: bool = True
     """False where it reaches the tree only through `source`, `setup` or a service."""
+    is_remote: Callable[[Settings], bool] = lambda _: False
+    """Its calls only wait on a server, and slow down at a 429, so many may be open at once."""
     gets_id: bool = True
     """False where the system learns a case's id only from a template."""
     prepare: Callable[[Settings], Settings] = lambda settings: settings

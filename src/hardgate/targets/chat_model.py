@@ -145,6 +145,7 @@ KIND = TargetKind(
     spec=ModelSpec,
     open=ModelTarget,
     runs_code=False,
+    is_remote=lambda settings: settings["model"].get("retries") != 0,
     gets_id=False,
     prepare=_prepare,
     keeps_history=lambda settings: HISTORY not in _reads(settings),

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
+from msgspec.structs import replace
+
 from hardgate.clients.faults import FaultError
 from hardgate.clients.processes import Processes, encode_body
 from hardgate.clients.waiting import DEFAULT_RETRIES, Backoff, TransientError
@@ -57,10 +59,23 @@ class HttpTarget(SimpleTarget):
 
     def respond(self, call: Call) -> Observation:
         retries = call.settings["http"].get("retries", DEFAULT_RETRIES)
-        url = as_text(call.settings["http"]["url"])
-        return self._backoff.retrying(
-            lambda: self._send(call, waits=retries > 0), retries, self.processes.stopped, url=url
+        responses: list[Observation] = []
+
+        def attempt() -> Observation:
+            responses.append(self._send(call, waits=retries > 0))
+            return responses[-1]
+
+        seen = self._backoff.retrying(
+            attempt,
+            retries,
+            self.processes.stopped,
+            url=as_text(call.settings["http"]["url"]),
+            timeout=call.timeout,
+            is_overload=_is_overload,
         )
+        # An excused error page stays in view of the report and of `never_print`.
+        excused = () if _is_overload(seen) else responses[:-1]
+        return replace(seen, stderr="".join(f"{each.status} {each.stdout}\n" for each in excused))
 
     def _send(self, call: Call, *, waits: bool) -> Observation:
         from hardgate.clients.http import request
@@ -101,6 +116,20 @@ class HttpTarget(SimpleTarget):
         )
         seen = overflowed(seen, call.max_output) if response.over_limit else seen
         return stream.whole(seen) if stream else seen
+
+
+def _is_overload(outcome: Observation | FaultError) -> bool:
+    """Not a 500, nor a stream that broke off: those are the server's own answers."""
+    if isinstance(outcome, FaultError):
+        return outcome.fault in ("timeout", "crash")
+    return outcome.status in (502, 503, 504)
+
+
+def _is_remote(settings: Settings) -> bool:
+    """Other methods change the server's state. Without retries, a 429 would fail its case."""
+    request = settings["http"]
+    method = as_text(request.get("method") or "GET").upper()
+    return method in ("GET", "HEAD", "POST") and request.get("retries") != 0
 
 
 def _stream_reader(settings: Settings) -> StreamReader | None:
@@ -154,6 +183,7 @@ KIND = TargetKind(
     spec=HttpSpec,
     open=HttpTarget,
     runs_code=False,
+    is_remote=_is_remote,
     gets_id=False,
     prepare=_prepare,
     request_key="http",

@@ -1,0 +1,166 @@
+"""How many calls a server gets at once. These servers count calls, and time nothing."""
+
+import threading
+from itertools import count
+
+import pytest
+
+from hardgate.clients.throttle import MOST_CALLS, Throttle
+from hardgate.engine import runtime
+from hardgate.engine.concurrency import usual_jobs
+from support.clock import Clock
+from support.servers import Server, openai_reply
+
+USUAL = usual_jobs()
+HTTP = {"http": {"url": "http://127.0.0.1:1"}}
+MODEL = {"name": "small", "base_url": "http://127.0.0.1:1"}
+RECORDED = {"recorded": {"file": "out.jsonl"}}
+JUDGED = {"judge": MODEL, "checks": [{"rubric": "很礼貌"}]}
+CHECKS = [{"contains": "ok"}]
+
+
+@pytest.fixture
+def run_against(quick, monkeypatch):
+    """No time passes, so the server always seems to keep up."""
+    monkeypatch.setattr("hardgate.clients.waiting.time", Clock())
+    monkeypatch.setattr("socketserver.TCPServer.request_queue_size", 2 * MOST_CALLS)
+
+    def run(answer, cases, *flags, kind="http", **keys):
+        with Server(answer) as server:
+            where = {"url": server.url, "body": "{{ id }}"}
+            if kind == "model":
+                where = MODEL | {"base_url": server.url, "prompt": "{{ id }}"}
+            rows = [{"id": str(n)} for n in range(cases)]
+            quick.suite(
+                target={kind: where | keys}, checks=CHECKS, cases=rows, never_print=["密钥"]
+            )
+            return list(quick.run(*flags).statuses.values()), server.requests
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("keys", "flags", "threads"),
+    [
+        ({"target": HTTP}, [], MOST_CALLS),
+        ({"target": HTTP, **JUDGED}, [], MOST_CALLS),
+        ({"target": {"model": MODEL | {"prompt": "x"}}}, [], MOST_CALLS),
+        ({"target": RECORDED, **JUDGED}, [], MOST_CALLS),
+        ({"target": HTTP}, ["-j", "2"], 2),
+        ({"target": HTTP | {"jobs": 1}}, [], 1),
+        ({"target": {"command": ["true"]}, **JUDGED}, [], USUAL),
+        ({"target": {"worker": ["true"]}}, [], USUAL),
+        ({"target": RECORDED, **JUDGED, "judge": {"command": ["true"]}}, [], USUAL),
+        ({"target": RECORDED, **JUDGED, "judge": MODEL | {"retries": 0}}, [], USUAL),
+        ({"target": {"http": HTTP["http"] | {"retries": 0}}}, [], USUAL),
+        ({"target": {"http": HTTP["http"] | {"method": "delete"}}}, [], USUAL),
+        ({"target": HTTP, "thresholds": {"latency_p95": 2}}, [], USUAL),
+        ({"target": HTTP, "checks": [{"any_of": [{"at": "duration", "max": 2}]}]}, [], USUAL),
+        ({"target": HTTP, "checks": [{"script": ["true"]}]}, [], USUAL),
+        ({"target": HTTP, "verify": {"command": ["true"]}}, [], USUAL),
+        ({"target": HTTP, "services": {"api": {"routes": [{"path": "/"}]}}}, [], USUAL),
+    ],
+)
+def test_only_work_that_waits_on_a_network_gets_more_threads(
+    quick, monkeypatch, keys, flags, threads
+):
+    chosen = []
+    monkeypatch.setattr(runtime, "do_all", lambda _, __, n, ___: chosen.append(n))
+    quick.write("out.jsonl", '{"id": "a", "output": "ok"}\n')
+    quick.suite(**{"cases": [{"id": "a"}], "checks": CHECKS} | keys)
+    done = quick.hardgate("run", *flags)
+    assert chosen == [threads], done.stderr
+
+
+@pytest.mark.parametrize("kind", ["http", "model"])
+def test_a_server_that_admits_two_calls_at_once_fails_no_case(run_against, kind):
+    arrivals, slots = count(), threading.Semaphore(2)
+    first_round = threading.Barrier(8, timeout=60)
+
+    def answer(request):
+        admitted = slots.acquire(blocking=False)
+        if next(arrivals) < 8:
+            first_round.wait()
+        if not admitted:
+            return 429, {}, {"Retry-After": "0"}
+        slots.release()
+        return 200, openai_reply("ok")
+
+    statuses, requests = run_against(answer, 20, "-j", "8", kind=kind, retries=1)
+    assert statuses == ["pass"] * 20
+    assert len(requests) >= 26
+
+
+def crowded_once(outcome):
+    """After enough replies for the limit to rise, it waits for one call more than usual."""
+    arrivals, crowd = count(), threading.Barrier(USUAL + 1, timeout=60)
+
+    def answer(request):
+        if 2 * USUAL <= next(arrivals) <= 3 * USUAL:
+            crowd.wait()
+            return outcome
+        return 200, openai_reply("ok")
+
+    return answer
+
+
+@pytest.mark.parametrize(
+    ("outcome", "failures"),
+    [
+        ((200, b"ok"), 0),
+        ((503, b""), 0),
+        (None, 0),
+        ((500, b""), USUAL + 1),
+        ((503, "密钥".encode()), USUAL + 1),
+    ],
+)
+def test_the_limit_rises_without_a_flag_and_an_overload_fails_no_case(
+    run_against, outcome, failures
+):
+    statuses, _ = run_against(crowded_once(outcome), 4 * USUAL)
+    assert (statuses.count("fail"), statuses.count("pass")) == (failures, 4 * USUAL - failures)
+
+
+def test_a_case_that_gets_a_503_again_still_fails(run_against):
+    others, refused = crowded_once((503, b"")), set()
+
+    def answer(request):
+        outcome = (503, b"") if request.body in refused else others(request)
+        refused.update([request.body] if outcome[0] == 503 else [])
+        return outcome
+
+    statuses, requests = run_against(answer, 4 * USUAL)
+    assert (statuses.count("fail"), len(requests)) == (USUAL + 1, 5 * USUAL + 1)
+
+
+def limits(seconds_with, rounds=12):
+    """The limit after each round of calls, where a reply's time depends on how many are open."""
+    throttle, found = Throttle(4), []
+    for _ in range(rounds):
+        crowd = int(throttle.limit)
+        for _ in range(crowd):
+            throttle.answered(seconds_with(crowd), crowd, 60)
+        found.append(int(throttle.limit))
+    return found
+
+
+def test_a_server_that_keeps_up_soon_gets_the_most():
+    assert limits(lambda _: 10, 4) == [5, 10, 20, MOST_CALLS]
+
+
+@pytest.mark.parametrize("seconds", [0.01, 1, 3, 4, 5, 14])
+def test_a_server_with_one_thread_is_not_queued_into_its_timeout(seconds):
+    most = max(limits(lambda crowd: crowd * seconds))
+    assert most <= 12
+    assert most * seconds < 60
+
+
+def test_a_429_lowers_the_limit_to_the_calls_that_were_admitted(processes):
+    throttle, stopped = Throttle(8), processes.stopped
+    with throttle.slot(stopped), throttle.slot(stopped), throttle.slot(stopped):
+        throttle.rate_limited(3)
+    seen = []
+    for _ in range(24):
+        seen.append(int(throttle.limit))
+        throttle.answered(1, 2, 60)
+    assert (seen[:16], seen[-1]) == ([2] * 16, 3)
