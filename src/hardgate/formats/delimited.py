@@ -3,12 +3,20 @@
 import csv
 import io
 import re
+from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 from hardgate.formats.source import Source
-from hardgate.formats.tables import HEADER_WITHIN, Line, header_index, rows_of_table, with_content
+from hardgate.formats.tables import (
+    HEADER_WITHIN,
+    Line,
+    count_rows,
+    header_index,
+    rows_of_table,
+    with_content,
+)
 from hardgate.messages import Message
 from hardgate.model import limits
 from hardgate.model.lazy_patterns import lazy_pattern
@@ -37,9 +45,44 @@ def read_tsv(source: Source) -> list[Row]:
     return rows_of_table(read_table(source, "\t").lines, source)
 
 
+def count_csv(source: Source) -> int:
+    return _count(source, ",")
+
+
+def count_tsv(source: Source) -> int:
+    return _count(source, "\t")
+
+
 def read_table(source: Source, usual: str) -> Table:
+    text, layout = _layout(source.text().removesuffix("\x1a"), usual, source)
+    reader = _reader(io.StringIO(text), layout)
+    lines, number = [], 1
+    try:
+        for cells in reader:
+            lines.append(Line(number, _trimmed(cells) if layout.aligned else cells))
+            number = reader.line_num + 1
+    except csv.Error:
+        if layout.separator == "\t" and (unquoted := _split_at_tabs(text)):
+            return Table(unquoted, "\t", quotes=False)
+        raise source.refuse(Message("formats.bad_quotes"), line=number) from None
+    return layout._replace(lines=lines)
+
+
+def _count(source: Source, usual: str, *, quotes: bool = True) -> int:
+    with source.streamed() as text:
+        start, layout = _layout(text.read(_SAMPLE_CHARACTERS) + text.readline(), usual, source)
+        # DOS ends a file with this character, which is no row.
+        lines = filter("\x1a".__ne__, chain(io.StringIO(start), text))
+        records = _reader(lines, layout._replace(quotes=quotes))
+        try:
+            return count_rows(map(_trimmed, records) if layout.aligned else records, source)
+        except csv.Error:
+            return _count(source, usual, quotes=False) if quotes and layout.separator == "\t" else 0
+
+
+def _layout(text: str, usual: str, source: Source) -> tuple[str, Table]:
+    """The text without a declared separator, and a table that has no lines yet."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
-    text = source.text().removesuffix("\x1a")
     if text.lstrip().startswith("```"):
         raise source.refuse(Message("formats.fenced_table"), line=1)
     declared = _DECLARED.match(text)
@@ -50,7 +93,26 @@ def read_table(source: Source, usual: str) -> Table:
         separator = max((usual, *_SEPARATORS), key=lambda each: _first_width(text, each) == width)
     else:
         separator = max((usual, *_SEPARATORS), key=lambda each: _fit(text, each))
-    return _table(text, separator, source)
+    first_lines = _first_lines(text, separator)
+    names = first_lines[0].cells if first_lines and not source.column_names else []
+    # Spaces are data, unless the header shows that they were typed for the eye.
+    spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
+    aligned = spaced and any(name.endswith(" ") for name in names[:-1])
+    return text, Table([], separator, spaced, aligned)
+
+
+def _reader(lines: Iterable[str], layout: Table) -> Any:
+    return csv.reader(
+        lines,
+        delimiter=layout.separator,
+        skipinitialspace=layout.spaced,
+        quoting=csv.QUOTE_MINIMAL if layout.quotes else csv.QUOTE_NONE,
+        strict=True,
+    )
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return [cell.rstrip(" ") for cell in cells]
 
 
 def _first_lines(text: str, separator: str) -> list[Line]:
@@ -78,27 +140,6 @@ def _fit(text: str, separator: str) -> tuple[bool, float, int, int]:
     if not header.names_reserved_key and header.number > 1 and (alike < 1 or separator in "|，"):
         return False, 0, 0, 0  # One column of prose, with punctuation in it.
     return header.names_reserved_key, alike, -header.number, len(header.cells)
-
-
-def _table(text: str, separator: str, source: Source) -> Table:
-    first_lines = _first_lines(text, separator)
-    names = first_lines[0].cells if first_lines and not source.column_names else []
-    # Spaces are data, unless the header shows that they were typed for the eye.
-    spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
-    aligned = spaced and any(name.endswith(" ") for name in names[:-1])
-    reader = csv.reader(
-        io.StringIO(text), delimiter=separator, skipinitialspace=spaced, strict=True
-    )
-    lines, number = [], 1
-    try:
-        for cells in reader:
-            lines.append(Line(number, [cell.rstrip(" ") for cell in cells] if aligned else cells))
-            number = reader.line_num + 1
-    except csv.Error:
-        if separator == "\t" and (unquoted := _split_at_tabs(text)):
-            return Table(unquoted, separator, quotes=False)
-        raise source.refuse(Message("formats.bad_quotes"), line=number) from None
-    return Table(lines, separator, spaced, aligned)
 
 
 def _split_at_tabs(text: str) -> list[Line] | None:

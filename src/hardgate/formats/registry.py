@@ -5,6 +5,7 @@ from itertools import islice
 from pkgutil import resolve_name
 from typing import Any, Literal, NamedTuple
 
+from hardgate.formats.counting import may_be_long
 from hardgate.formats.source import Source, collector_paused, suffix_of
 from hardgate.formats.trec import holds_qrels
 from hardgate.messages import Keyword, Message, Name
@@ -22,18 +23,45 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]
     options: tuple[str, ...] = ("encoding",)
     roles: tuple[Role, ...] = ("cases", "recording")
+    counter: str | None = None
+    """Counts the rows of a long file, as `counting.py` describes."""
 
 
 FORMATS: Mapping[str, Format] = {
-    "yaml": Format("documents:read_yaml", ("yaml", "yml"), ("encoding", "at")),
-    "json": Format("documents:read_json", ("json",), ("encoding", "at")),
-    "jsonl": Format("documents:read_jsonl", ("jsonl", "ndjson"), ("encoding", "at")),
-    "csv": Format("delimited:read_csv", ("csv",), ("encoding", "column_names")),
-    "tsv": Format("delimited:read_tsv", ("tsv", "tab"), ("encoding", "column_names")),
+    "yaml": Format(
+        "documents:read_yaml", ("yaml", "yml"), ("encoding", "at"), counter="counting:count_yaml"
+    ),
+    "json": Format(
+        "documents:read_json", ("json",), ("encoding", "at"), counter="counting:count_json"
+    ),
+    "jsonl": Format(
+        "documents:read_jsonl",
+        ("jsonl", "ndjson"),
+        ("encoding", "at"),
+        counter="counting:count_jsonl",
+    ),
+    "csv": Format(
+        "delimited:read_csv", ("csv",), ("encoding", "column_names"), counter="delimited:count_csv"
+    ),
+    "tsv": Format(
+        "delimited:read_tsv",
+        ("tsv", "tab"),
+        ("encoding", "column_names"),
+        counter="delimited:count_tsv",
+    ),
     "xlsx": Format("workbooks:read_xlsx", ("xlsx", "xlsm"), ("sheet", "column_names")),
-    "qrels": Format("trec:read_qrels", ("qrels", "qrel"), roles=("cases",)),
-    "markdown": Format("markdown_cases:read_markdown", ("md", "markdown"), roles=("cases",)),
-    "trec": Format("trec:read_run", ("trec", "run"), roles=("recording",)),
+    "qrels": Format(
+        "trec:read_qrels", ("qrels", "qrel"), roles=("cases",), counter="trec:count_queries"
+    ),
+    "markdown": Format(
+        "markdown_cases:read_markdown",
+        ("md", "markdown"),
+        roles=("cases",),
+        counter="counting:count_markdown",
+    ),
+    "trec": Format(
+        "trec:read_run", ("trec", "run"), roles=("recording",), counter="trec:count_queries"
+    ),
     "junit": Format("junit:read_junit", ("xml",), roles=("recording",)),
     "promptfoo": Format("eval_logs.promptfoo:read", (), (), roles=("recording",)),
     "inspect": Format("eval_logs.inspect_ai:read", ("eval",), (), roles=("recording",)),
@@ -96,11 +124,17 @@ def reader_of(source: Source, format: str) -> Callable[..., Any]:
 def read_rows(source: Source, format: str) -> list[Row]:
     """At least one row."""
     reader = reader_of(source, format)
+    if (counter := FORMATS[format].counter) and source.at is None and may_be_long(source):
+        _refuse_too_many(resolve_name(f"{__package__}.{counter}")(source), source)
     with collector_paused():
         rows = list(islice(reader(source), limits.CASES + 1))
     if not rows:
         raise refuse("empty_file", Message("formats.no_rows"), place=source.place())
-    if len(rows) > limits.CASES:
+    _refuse_too_many(len(rows), source)
+    return rows
+
+
+def _refuse_too_many(rows: int, source: Source) -> None:
+    if rows > limits.CASES:
         message = Message("formats.too_many_rows", limit=limits.CASES)
         raise refuse("over_limit", message, place=source.place())
-    return rows

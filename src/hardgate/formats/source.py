@@ -3,6 +3,7 @@
 import codecs
 import gc
 import gzip
+import io
 import logging
 import math
 import stat
@@ -11,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO, TextIO, cast
 
 from hardgate.messages import Message, Name
 from hardgate.model import limits
@@ -21,6 +22,7 @@ MOST_DIAGNOSTICS = 100
 """A reader gives up on a file after this many."""
 WEAK_GUESS = "formats.weak_guess"
 _TELLING_CHARACTERS = 8
+_SAMPLE_BYTES = 1 << 16
 GZIP = b"\x1f\x8b"
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -51,6 +53,23 @@ class Source:
     def text_as_written(self) -> str:
         content = read_bytes(self.path, self.shown)
         return decode(content, self.shown, self.encoding, self.doubts)
+
+    @contextmanager
+    def streamed(self) -> Iterator[TextIO]:
+        """For a look at a file that may be too long to hold. Its start decides the encoding, and
+        nothing is refused as undecodable."""
+        with open_binary(self.path, self.shown, limits.FILE_BYTES) as file:
+            start = file.read(_SAMPLE_BYTES)
+            # The sample must end between characters, as it already does in UTF-16.
+            start += b"" if b"\0" in start else file.readline(_SAMPLE_BYTES)
+            file.seek(0)
+            encoding = encoding_of(start, self.encoding)
+            # These names remain only without a byte-order mark, which a stream of them demands.
+            encoding += "-le" if encoding in ("utf-16", "utf-32") else ""
+            with io.TextIOWrapper(file, encoding, "replace") as text:
+                if text.read(1) != "\ufeff":
+                    text.seek(0)
+                yield text
 
     def place(self, line: int | None = None) -> Location:
         return Location(self.shown, line)

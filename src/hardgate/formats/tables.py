@@ -87,18 +87,13 @@ def header_index(first_lines: Sequence[Line]) -> int:
 
 def rows_of_table(lines: Iterable[Line], source: Source) -> list[Row]:
     lines = with_content(lines)
-    first_lines = list(islice(lines, HEADER_WITHIN))
-    if not first_lines:
+    if not (first_lines := _from_header(lines, source)):
         return []
-    if source.column_names:
-        first_lines.insert(0, _given_header(source.column_names, first_lines, source))
-    start = 0 if source.column_names else header_index(first_lines)
-    header = first_lines[start]
+    header = first_lines[0]
     names, titles = _names(header, source), header.filled
     diagnostics, rows = Diagnostics(), []
-    for line in chain(first_lines[start + 1 :], lines):
-        # Joined files and printed pages repeat the header.
-        if len(titles) > 1 and _repeats(line, titles):
+    for line in chain(first_lines[1:], lines):
+        if _repeats(line.cells, titles):
             continue
         with diagnostics.catching():
             place = source.place(line.number)
@@ -109,6 +104,23 @@ def rows_of_table(lines: Iterable[Line], source: Source) -> list[Row]:
     if len(rows) > 2 and _is_total(rows[-1], rows[:-1]):
         raise source.refuse(Message("formats.total_row"), line=rows[-1].place.line)
     return rows
+
+
+def count_rows(records: Iterator[list[str]], source: Source) -> int:
+    """As many as `rows_of_table` gives."""
+    lines = with_content(Line(number, cells) for number, cells in enumerate(records, 1))
+    if not (first_lines := _from_header(lines, source)):
+        return 0
+    titles, rest = first_lines[0].filled, chain((line.cells for line in first_lines[1:]), records)
+    return sum(1 for cells in rest if "".join(cells).strip() and not _repeats(cells, titles))
+
+
+def _from_header(lines: Iterator[Line], source: Source) -> list[Line]:
+    """Takes the first few lines, and leaves out the titles above the header."""
+    first_lines = list(islice(lines, HEADER_WITHIN))
+    if first_lines and source.column_names:
+        return [_given_header(source.column_names, first_lines, source), *first_lines]
+    return first_lines and first_lines[header_index(first_lines) :]
 
 
 def column_names(lines: Iterable[Line], source: Source) -> list[str]:
@@ -143,8 +155,13 @@ def _is_amount(value: Json) -> bool:
     return is_number(value) and abs(value) < 1e100
 
 
-def _repeats(line: Line, titles: list[str]) -> bool:
-    return titles[1] in line.cells and [cell.lstrip("\ufeff") for cell in line.filled] == titles
+def _repeats(cells: Sequence[str], titles: list[str]) -> bool:
+    """Joined files and printed pages repeat the header."""
+    return (
+        len(titles) > 1
+        and titles[1] in cells
+        and [cell.lstrip("\ufeff") for cell in cells if cell.strip()] == titles
+    )
 
 
 def _names(header: Line, source: Source) -> list[str]:

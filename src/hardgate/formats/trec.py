@@ -3,15 +3,18 @@
 import csv
 import io
 import math
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from hardgate.formats.source import Source
 from hardgate.messages import Message, Name
+from hardgate.model import limits
 from hardgate.model.lazy_patterns import lazy_pattern
 from hardgate.model.located import Row
 
 BEIR_HEADER = ("query-id", "corpus-id", "score")
+_BUCKETS = 64
 _JUDGMENT = lazy_pattern(r"\S+\s+(\S+\s+)?\S+\s+-?[0-9]+")
 
 
@@ -22,12 +25,15 @@ class _Entry(NamedTuple):
 
 def holds_qrels(source: Source) -> bool:
     """Of a file named like a table: it has BEIR's header, or its path says so and it has none."""
-    _, words = next(_lines(source), (0, []))
+    with source.streamed() as text:
+        _, words = next(_lines(io.StringIO(text.read(limits.MEGABYTE))), (0, []))
     is_named = "qrels" in f"{source.path.parent.name}/{source.path.name}".lower()
     return _is_beir_header(words) or (is_named and bool(_JUDGMENT.fullmatch(" ".join(words))))
 
 
 def _is_beir_header(words: list[str]) -> bool:
+    if not words or "query" not in words[0].lower():  # It is asked of every line.
+        return False
     return tuple(word.strip('"').lower().replace("_", "-") for word in words) == BEIR_HEADER
 
 
@@ -35,7 +41,7 @@ def read_qrels(source: Source) -> Iterator[Row]:
     """A row a query: `id`, and `relevant` with the grade of each judged document."""
     queries: dict[str, dict[str, _Entry]] = {}
     width = 0
-    for line, words in _lines(source):
+    for line, words in _lines(io.StringIO(source.text())):
         width = width or (3 if len(words) == 3 else 4)
         if len(words) != width:
             raise source.refuse(Message("formats.trec.qrels_width", n=len(words)), line=line)
@@ -56,7 +62,7 @@ def read_run(source: Source) -> Iterator[Row]:
     """A row a query: `id`, and `output`. Like trec_eval, it ignores the column of ranks."""
     queries: dict[str, dict[str, _Entry]] = {}
     width = 0
-    for line, words in _lines(source):
+    for line, words in _lines(io.StringIO(source.text())):
         width = width or len(words)
         if width == len(words) == 3 and words[2].isdecimal():
             # MS MARCO's layout has a query, a document and a rank, and no score.
@@ -75,10 +81,20 @@ def read_run(source: Source) -> Iterator[Row]:
         yield Row({"id": query, "output": output}, source.place(_first_line(entries)))
 
 
-def _lines(source: Source) -> Iterator[tuple[int, list[str]]]:
+def count_queries(source: Source) -> int:
+    """A set of a million ids is large, so their hashes are counted in several smaller ones."""
+    buckets = [array("q") for _ in range(_BUCKETS)]
+    with source.streamed() as text:
+        for _, words in _lines(text):
+            if not _is_beir_header(words):
+                buckets[hash(words[0]) % _BUCKETS].append(hash(words[0]))
+    return sum(len(set(bucket)) for bucket in buckets)
+
+
+def _lines(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
     """Under BEIR's header only tabs separate, so an id may hold a space or be quoted."""
     is_tsv = False
-    for number, line in enumerate(io.StringIO(source.text()), 1):
+    for number, line in enumerate(lines, 1):
         words = line.lstrip("\ufeff").split()
         if is_tsv and "\t" in line.strip() and (len(words) != len(BEIR_HEADER) or '"' in line):
             words = next(csv.reader([line.strip()], delimiter="\t"))
