@@ -3,6 +3,8 @@ compared as a reader sees it."""
 
 from fnmatch import fnmatchcase
 
+from msgspec.structs import replace
+
 from hardgate.grading.subjects import MISSING, Subject, parse_json
 from hardgate.grading.text import comparable, readable, strings_in, view_of
 from hardgate.model.lazy_patterns import lazy_pattern
@@ -122,9 +124,9 @@ def by_short_name(subject: Subject, argument: Json, ignore_case: bool) -> Subjec
         return short if is_wanted(short) and not is_wanted(item) else item
 
     if not isinstance(subject.value, list):
-        return subject._replace(value=named(subject.value))
+        return replace(subject, value=named(subject.value))
     names = map(named, subject.value)
-    return subject._replace(value=list(dict.fromkeys(names) if subject.kind == "skills" else names))
+    return replace(subject, value=list(dict.fromkeys(names) if subject.kind == "skills" else names))
 
 
 def by_name(subject: Subject, argument: Json) -> Subject:

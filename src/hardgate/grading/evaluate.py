@@ -94,14 +94,17 @@ def evaluate(check: Check, subjects: Subjects, ask: Ask, layer: str | None) -> C
 
 def _turn(found: Evaluation, seen: Observation) -> int | None:
     """A check that covers all turns has one only where it failed."""
+    if not seen.conversation:
+        return None
     is_general = found.predicate in (implied.NEVER_PRINT, implied.CLAIM) and found.at == "output"
     return None if is_general else turn_of(found.at, seen)
 
 
 def _find(check: Check, context: _Context) -> Evaluation:
     """A check that forbids something must hold for an agent's refused attempts too."""
-    found, tried = _decide(check, context), context.subjects.with_refused
-    if tried and found.status == "pass" and found.at.startswith("trace.") and forbids(check):
+    found = _decide(check, context)
+    passes_on_trace = found.status == "pass" and found.at.startswith("trace.")
+    if passes_on_trace and forbids(check) and (tried := context.subjects.with_refused):
         return _decide(check, replace(context, subjects=tried))
     return found
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from hardgate.grading import comparing, multisets, patterns
 from hardgate.grading.schemas import violation
@@ -100,7 +101,7 @@ def _close_to(actual: float, wanted: Json) -> bool:
 
 def length_of(subject: Subject) -> int | None:
     if isinstance(subject.value, str):
-        return len(subject._replace(value=readable(subject.value)).trimmed)
+        return len(replace(subject, value=readable(subject.value)).trimmed)
     return len(subject.value) if isinstance(subject.value, list | dict) else None
 
 

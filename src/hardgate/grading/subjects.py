@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from hardgate.grading import numbers
@@ -58,7 +59,7 @@ def parse_json(text: str) -> Json:
     return MISSING if too_deep else value
 
 
-class Subject(NamedTuple):
+class Subject(Struct, frozen=True):
     value: Json
     kind: Kind = "value"
     """A `stream` is text, trimmed or read as JSON as the predicate needs. `matches` is the list
@@ -326,6 +327,8 @@ class Subjects:
         return self._turns.setdefault(number, Subjects(self.observation.replies[number - 1]))
 
     def at(self, name: str) -> Subject:
+        if kind := SUBJECTS.get(name):
+            return kind.read(self.observation)
         index, inner = split_turn(name)
         if index is not None:
             number = turn_of(name, self.observation)
@@ -334,9 +337,8 @@ class Subjects:
             return query(name, self.document)
         if name.startswith(SCORE):
             return _score(name.removeprefix(SCORE), self.observation)
-        if name.startswith(FILE):
-            text = (self.observation.file_texts or {}).get(name.removeprefix(FILE))
-            if text is None:
-                return Subject(MISSING, absence=Message("grading.no_file"))
-            return Subject(text, "stream")
-        return SUBJECTS[name].read(self.observation)
+        assert name.startswith(FILE), name
+        text = (self.observation.file_texts or {}).get(name.removeprefix(FILE))
+        if text is None:
+            return Subject(MISSING, absence=Message("grading.no_file"))
+        return Subject(text, "stream")

@@ -195,7 +195,7 @@ class Observation(Struct, frozen=True, kw_only=True):
     @property
     def replies(self) -> "tuple[Observation, ...]":
         """One for each call of the target."""
-        return tuple(turn.reply for turn in self.conversation) or (self,)
+        return tuple(turn.reply for turn in self.conversation) if self.conversation else (self,)
 
 
 class Turn(Struct, frozen=True, kw_only=True):

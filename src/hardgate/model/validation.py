@@ -120,6 +120,8 @@ def _problem(value: Json, option: _Option, name: str) -> Message | None:
             return None
         problem = "validation.item_count" if value else "validation.empty"
         return Message(problem, key=Name(name), n=len(value))
+    if option.bare is Any:
+        return None
     try:
         plain = int(value) if option.bare is int else value + 0 if is_number(value) else value
         msgspec.convert(plain, option.constrained)

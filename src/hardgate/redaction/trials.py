@@ -1,6 +1,6 @@
 """Makes a graded trial fit to keep, with what only its raw output can tell."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -33,13 +33,13 @@ def redact_trial(
     masker = redaction.masker
     seen = _each_reply(seen, lambda reply: _without_events(reply, masker))
     judged = _without_cut_secrets(seen, masker)
-    graded = replace(graded, checks=tuple(_unquoted(c, seen, masker) for c in graded.checks))
+    if seen.fault or seen.verify:
+        graded = replace(graded, checks=tuple(_unquoted(c, seen, masker) for c in graded.checks))
     if masker.secrets:
         graded = without_cut_out_secrets(graded, seen, masker.thorough)
-    answers = [reply.text for reply in judged.replies] if masker.secrets else []
-    if (masked := list(map(masker.text, answers))) != answers:
-        graded = _without_parsed_secrets(graded, seen, "\n".join(masked), redaction)
-    if masker.secrets:
+        answers = [reply.text for reply in judged.replies]
+        if (masked := list(map(masker.text, answers))) != answers:
+            graded = _without_parsed_secrets(graded, seen, "\n".join(masked), redaction)
         graded, seen = _without_secret_arguments(graded, seen, redaction)
     result = replace(
         graded,
@@ -188,14 +188,18 @@ def _quotes(check: CheckResult) -> bool:
 
 def _digest(seen: Observation, diff_on: Sequence[str], redaction: Redaction) -> str:
     """What is watched in the last turn of a conversation is watched in the earlier ones too."""
-    whole, values = Subjects(seen), []
-    earlier = [Subjects(reply) for reply in seen.replies[:-1]]
-    watched = [(whole, at) for at in diff_on]
-    watched += [(turn, at) for turn in earlier for at in diff_on if is_of_reply(at)]
-    for subjects, at in watched:
+    values = _watched(seen, diff_on, redaction)
+    for turn in seen.conversation[:-1]:
+        values += _watched(turn.reply, filter(is_of_reply, diff_on), redaction)
+    return digest([values, seen.fault])
+
+
+def _watched(seen: Observation, diff_on: Iterable[str], redaction: Redaction) -> list[Json]:
+    subjects, values = Subjects(seen), []
+    for at in diff_on:
         try:
             value = subjects.at(at).value
         except UnjudgedError:
             value = MISSING
         values.append([] if value is MISSING else [redaction.judged(value)])
-    return digest([values, seen.fault])
+    return values

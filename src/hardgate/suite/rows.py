@@ -146,6 +146,8 @@ class Overrides:
     def apply(
         self, case: Mapping[str, Json], case_id: str, *, globs: bool = True
     ) -> Mapping[str, Json]:
+        if not self._written:
+            return case
         matching = [key for key, pattern in self._globs if globs and fnmatchcase(case_id, pattern)]
         for key in dict.fromkeys([*matching, case_id]):
             if key in self._written:

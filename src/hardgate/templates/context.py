@@ -53,12 +53,14 @@ class ContextBuilder:
 
     def __init__(self, suite: Suite, folder: Path, root: Path) -> None:
         self.files = SuiteFiles(suite.folder, suite.root, suite.reads.borrow)
-        self._services, self._root = stand_in_services(suite.services), str(root)
-        self._source = source_reader(folder, root)
+        self._known: dict[str, Json] = {
+            "source": source_reader(folder, root),
+            "services": stand_in_services(suite.services),
+            "root": str(root),
+        }
 
     def fresh(self, **state: Json) -> TrialContext:
-        known = {"source": self._source, "services": self._services, "root": self._root}
-        return TrialContext(**{**known, **self._file_functions(), **state})
+        return TrialContext(**(self._known | self._file_functions() | state))
 
     def with_own_files(self, context: TrialContext) -> TrialContext:
         return context._replace(**self._file_functions())
