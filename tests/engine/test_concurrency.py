@@ -48,6 +48,8 @@ def run_against(quick, monkeypatch):
         ({"target": RECORDED, **JUDGED}, [], MOST_CALLS),
         ({"target": HTTP}, ["-j", "2"], 2),
         ({"target": HTTP | {"jobs": 1}}, [], 1),
+        ({"target": RECORDED}, ["-j", "8"], 1),
+        ({"target": RECORDED, "checks": [{"script": ["true"]}]}, ["-j", "8"], 8),
         ({"target": {"command": ["true"]}, **JUDGED}, [], USUAL),
         ({"target": {"worker": ["true"]}}, [], USUAL),
         ({"target": RECORDED, **JUDGED, "judge": {"command": ["true"]}}, [], USUAL),

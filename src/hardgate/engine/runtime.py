@@ -14,7 +14,7 @@ from hardgate.clients.partial_trees import on_disk
 from hardgate.clients.processes import Processes
 from hardgate.clients.throttle import throttles_of
 from hardgate.engine.calls import CallBuilder
-from hardgate.engine.concurrency import default_jobs, usual_jobs
+from hardgate.engine.concurrency import default_jobs, never_waits, usual_jobs
 from hardgate.engine.grader import Grader
 from hardgate.engine.jobs import Pairing
 from hardgate.engine.loaded import Loaded
@@ -64,7 +64,8 @@ class Runtime:
         """On as many threads as `-j` and the pairing's target allow. `beside` is a second
         pairing that the work runs."""
         threads = self._threads or min(map(default_jobs, filter(None, (pairing, beside))))
-        allowed = int(pairing.target.target.settings.get("jobs", threads))
+        settings = pairing.target.target.settings
+        allowed = 1 if never_waits(pairing) else int(settings.get("jobs", threads))
         throttles_of(self.processes.stopped).restart(self._threads or usual_jobs())
         do_all(items, work, min(threads, allowed), self.processes)
 
