@@ -87,4 +87,5 @@ def commit_and_publish(folder: Path, suite: str) -> None:
         measure([*GIT, *step], folder)
     measure(run(suite), folder)
     measure([*HARDGATE, "publish", "../run"], folder)
+    measure([*GIT, "switch", "-c", "change"], folder)
     measure([*GIT, "commit", "--allow-empty", "-m", "Change"], folder)
