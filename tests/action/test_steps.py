@@ -114,7 +114,7 @@ def test_a_mistake_in_the_first_step_replaces_the_green_comment(quick, tmp_path_
     ("inputs", "told"),
     [
         ({}, "Give it a value in the input `vars`"),
-        ({"vars": "file=a\nnope=1"}, "`nope` in the input `vars` is no var"),
+        ({"vars": "file=a\nnope=1"}, "`nope` in the input `vars` is not a var"),
         ({"suites": "web/*"}, "`web/*` in the input `suites` matches no suite"),
     ],
 )
@@ -175,7 +175,7 @@ def test_a_glob_misses_a_deleted_suite_and_a_changed_checkout_is_named(quick, tm
     report = open_run(Path(outputs["report-path"])).report
     assert [suite.name for suite in report.suites] == ["a"]
     assert [(each.code, each.suite) for each in report.reasons] == [("suite_weakened", "gone")]
-    assert "no baseline::The checkout differs from its commit: `package lock`." in log
+    assert "as a baseline::The checkout differs from its commit: `package lock`." in log
 
 
 def test_what_globs_match(project):

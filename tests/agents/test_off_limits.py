@@ -103,7 +103,7 @@ def test_citations(look, answer, path):
 def test_a_wide_search_counts_only_where_it_could_reach_the_material(look, project, tmp_path):
     empty = tmp_path / "empty"
     assert look(cwd=empty, commands=("rg price .",)) is None
-    assert "holds project/results" in look(cwd=empty, commands=("rg price ..",))
+    assert "contains project/results" in look(cwd=empty, commands=("rg price ..",))
     assert look(cwd=empty, reads=(f"{project.root}/results/run.json",))
     filtered = ("rg price -g '*.json'",)
     assert look(commands=filtered, stdout="results/run.json:1:price")

@@ -98,8 +98,8 @@ def test_what_cannot_be_accepted_from_is_refused(change, tmp_path):
     for words, said in [
         ([tmp_path / "alone"], "made by `hardgate run`"),
         ([tmp_path / "copy.json"], "results-only copy"),
-        (["nowhere"], "no finished run"),
-        (["a.eval.yml"], "no finished run"),
+        (["nowhere"], "not a finished run"),
+        (["a.eval.yml"], "not a finished run"),
         ([change.folder, "--base", "main", "--no-setup"], "`--no-setup` and `--base` have no"),
     ]:
         assert said in accept(change, *words).errors[0]["message"]

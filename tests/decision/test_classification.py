@@ -68,7 +68,7 @@ def test_the_label_may_be_in_any_field_and_the_target_cannot_read_it(quick, fiel
     ("keys", "told"),
     [
         ({"labels": {"a": "x", "b": ""}}, "no label"),
-        ({"labels": {"a": ["x", "y"]}}, "not one label"),
+        ({"labels": {"a": ["x", "y"]}}, "not a single label"),
         ({"thresholds": {"recall.frad": 1}}, "no case has that label"),
         ({"metrics": ["f1.gone"]}, "no case has that label"),
         ({"thresholds": {"f1": 0.5}}, "which class"),
@@ -77,7 +77,7 @@ def test_the_label_may_be_in_any_field_and_the_target_cannot_read_it(quick, fiel
         ({"measures": {"accuracy": "$.x"}}, "accuracy"),
         ({"classification": {"label": "truth", "classes": ["ham", "spam"]}}, "does not list"),
         ({"classification": {"label": "truth", "predicted": "outptu"}}, "outptu"),
-        ({"classification": {"label": "id"}}, "meaning of its own"),
+        ({"classification": {"label": "id"}}, "a reserved key"),
         ({"classification": None, "thresholds": {"macro_f1": 0.5}}, "needs a `classification`"),
     ],
 )

@@ -322,7 +322,7 @@ def test_globs_that_leave_no_file_in_are_refused(skills, globs):
     declared(skills, depends_on=globs)
     skills.commit()
     done = skills.hardgate("check")
-    assert (done.code, "`depends_on` leaves no file in" in done.stderr) == (2, True)
+    assert (done.code, "`depends_on` excludes every file" in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(("path", "is_run"), [("docs/guide.md", False), ("lib/word.txt", True)])

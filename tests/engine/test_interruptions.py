@@ -121,12 +121,12 @@ def test_only_the_same_code_goes_on(scene):
     project.write("side", "edited")
     assert "uncommitted edits" in refusal()
     project.commit()
-    assert "another commit" in refusal()
+    assert "a different commit" in refusal()
     project.git("reset", "-q", "--hard", "HEAD~")
     journal = project.root / "out/unfinished.jsonl"
     written = journal.read_text()
     journal.write_text(written.replace(f'"{VERSION}"', '"0.0.1"', 1))
-    assert "another version of Hardgate" in refusal()
+    assert "a different version of Hardgate" in refusal()
     journal.write_text(written)
     assert project.run("--resume", "out").code == 0
 

@@ -85,7 +85,7 @@ def test_a_case_may_be_called_total(fields):
     ("content", "cause"),
     [
         ("id,x\n", "no rows"),
-        ("id,x\na,one, two\n", "a.csv:2: Column 3 holds ` two`"),
+        ("id,x\na,one, two\n", "a.csv:2: Column 3 contains ` two`"),
         ("prompt\nhello, you\nbye, you\n", "a.csv:2: Column 2"),
         ('id,x\na,"open\nb,c\n', "a.csv:2: A quoted cell"),
         ("id,forbidden_claims\na,x; y\n", "one forbidden claim or several"),

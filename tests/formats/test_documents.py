@@ -52,7 +52,7 @@ def test_nesting_is_limited(refusal, name, depth):
 
 def test_options_that_cannot_apply_are_refused(refusal):
     assert "matches nothing" in refusal("a.json", '{"a": []}', at="$.b")
-    assert "`at` means nothing" in refusal("a.csv", "id\na", at="$.b")
+    assert "`at` does not apply" in refusal("a.csv", "id\na", at="$.b")
     assert "Did you mean `jsonl`" in refusal("a.txt", "{}", format="jsonll")
 
 

@@ -11,6 +11,6 @@ def test_each_suffix_names_its_recording(name):
 
 def test_a_format_plays_only_its_roles(refusal):
     assert "not a format of case files" in refusal("a", "x", format="junit")
-    assert "does not tell" in refusal("a.trec", "x")
+    assert "a supported format" in refusal("a.trec", "x")
     with pytest.raises(InputError, match="not a format of recorded outputs"):
         recorded_format({"file": "a", "format": "markdown"})

@@ -67,7 +67,7 @@ REFUSALS = {
     "two documents": ("a: 1\n---\nb: 2", "second YAML document"),
     "python tag": ("a: !!python/name:os.getcwd x", "not supported"),
     "glob": ("a: *py", "quotes"),
-    "cycle": ("&a [*a]", "holds itself"),
+    "cycle": ("&a [*a]", "refers to itself"),
     "merged text": ("<<: 1", "merges mappings"),
     "bomb": (BOMB, "limit of 1,000,000 values"),
     "long text bomb": (f"a: &a {'x' * 10**6}\nb: [{'*a, ' * 200}]", "limit of 1,000,000 values"),

@@ -100,7 +100,7 @@ def test_a_failure_says_what_was_not_found(quick):
 @pytest.mark.parametrize(
     ("check", "said"),
     [
-        ({"extract": "(", "equals": 1}, "no regular expression"),
+        ({"extract": "(", "equals": 1}, "not a valid regular expression"),
         ({"extract": "x"}, "predicate"),
         ({"at": "last_number", "not_equals": "n/a"}, '"n/a" is not one'),
     ],

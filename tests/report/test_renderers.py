@@ -199,7 +199,7 @@ def test_the_runs_table_counts_errors_as_valid_and_warns_of_another_suite_versio
 def test_long_text_is_cut_inside_the_sentence_that_quotes_it():
     note = Message("grading.bad_schema", error="x" * 5000)
     text = render_markdown(replace(report(), notes=(note,)), [])
-    assert f"This is no JSON Schema: {'x' * 599}…." in text
+    assert f"This is not a valid JSON Schema: {'x' * 599}…." in text
 
 
 @pytest.fixture

@@ -206,7 +206,7 @@ def test_search_says_what_it_does_not_cover(page, sites):
     page.goto(f"{sites.whole}/index.html?q=forgotten")
     expect(page.locator(HITS).first).to_contain_text("no page shows its input or output")
     page.fill(".search input", "没有这个词")
-    for words in ("Nothing matches.", "of 1 suite were not stored", "by its id alone"):
+    for words in ("Nothing matches.", "of 1 suite were not stored", "only by its id"):
         expect(page.locator(".results")).to_contain_text(words)
     page.goto(f"{sites.tight}/{sites.change}?q=deepinput&text=deepinput")
     for words in ("没有匹配", "只搜索了部分文本", "其文本不在搜索范围内"):

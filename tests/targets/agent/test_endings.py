@@ -97,8 +97,8 @@ def test_a_missing_program_stops_the_run_only_where_a_call_is_made(agents, agent
 @pytest.mark.parametrize(
     ("keys", "said"),
     [
-        ({"agent": "claude"}, "no agent named `claude`"),
-        ({"agent": "{{ 'claude' }}"}, "no agent named `claude`"),
+        ({"agent": "claude"}, "`claude` is not a built-in agent"),
+        ({"agent": "{{ 'claude' }}"}, "`claude` is not a built-in agent"),
         ({"cwd": "."}, "takes no `cwd`"),
         ({"env": {"CODEX_HOME": "/mine"}}, "cannot set `CODEX_HOME`"),
         ({"program": "npx codex"}, "list of words"),
