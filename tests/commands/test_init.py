@@ -212,3 +212,18 @@ def test_tests_that_cannot_run_yet_get_their_suite_from_a_second_init(quick):
     suite = written_suite(quick, "pytest")
     assert suite["target"]["setup"][-1][-2:] == ["--group", "test"]
     assert suite["guarded"] == ["../**/test_*.py", *PYTEST_SETTINGS]
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("pyproject.toml", '[tool.pytest.ini_options]\ntestpaths = [\n  "test.py",\n]'),
+        ("setup.cfg", "[tool:pytest]\npython_files = check_*.py test.py"),
+    ],
+)
+def test_pytest_settings_can_name_the_test_files(quick, name, settings):
+    quick.write("test.py", "def test_sum(): assert 1 + 1 == 2")
+    assert "No tests or evals were found" in quick.hardgate("init").stdout
+    quick.write(name, settings)
+    assert "No tests or evals were found" not in quick.hardgate("init").stdout
+    assert "../**/test.py" in written_suite(quick, "pytest")["guarded"]

@@ -66,6 +66,7 @@ class _Suites(NamedTuple):
     skill_steps: list[Message]
     evals: list[FoundEvals]
     """Of other tools."""
+    is_only_starter: bool
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -174,7 +175,9 @@ def _suites(folder: Path, root: Path, repository: Repository | None, asked: str 
         files[home / ".gitignore"] = ignored
     tests = [each for path, each in found.items() if not os.path.lexists(path)]
     fresh = [each for path, each in evals.items() if not os.path.lexists(path)]
-    return _Suites(files | skills, installs if is_new else [], tests, agent, skill_steps, fresh)
+    is_only_starter = is_new and starter in files and not found
+    new_installs = installs if is_new else []
+    return _Suites(files | skills, new_installs, tests, agent, skill_steps, fresh, is_only_starter)
 
 
 def _has_suite(evals: FoundEvals, own: list[Path]) -> bool:
@@ -237,6 +240,8 @@ def _first_steps(suites: _Suites, folder: Path, repository: Repository | None) -
     yield from _evals_steps(suites.evals, folder, repository)
     if runnable or not suites.evals:
         yield Message("commands.init.tests.run" if runnable else "commands.init.run")
+    if suites.is_only_starter:
+        yield Message("commands.init.only_starter")
     yield from (step for each in runnable for step in each.steps)
     yield from (Message("commands.init.add_step", tool=one.tool) for one in installs if one.tool)
 

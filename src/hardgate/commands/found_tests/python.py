@@ -16,6 +16,7 @@ from hardgate.model.values import Json, field_at
 _KIND = r"^test_(?=.*\.py$)|_test\.py$"
 _HAS_TEST = re.compile(r"^\s*(?:async )?def test", re.MULTILINE)
 _PYTEST = re.compile(r"\s*pytest\b", re.IGNORECASE)
+_COLLECTED = re.compile(r"^(?:testpaths|python_files)\s*=(.*(?:\n[ \t].*)*)", re.MULTILINE)
 _OWN_SETTINGS = r"\.?pytest\.(?:ini|toml)"
 _CONFIGURING = ("**/conftest.py", "*pytest.ini", "*pytest.toml")
 """Guarded before they exist, since a new one can change every result."""
@@ -29,7 +30,8 @@ _SECONDS = 30
 
 
 def pytest_tests(project: Project) -> FoundTests | None:
-    tests = [file for file in project.files if re.search(_KIND, file.name)]
+    named = _named_in_settings(project)
+    tests = [f for f in project.files if re.search(_KIND, f.name) or any(map(f.match, named))]
     if not any(_HAS_TEST.search(project.text(file)) for file in tests):
         return None
     settings = [name for name, mark in _SHARED_SETTINGS.items() if mark in project.text(name)]
@@ -50,6 +52,13 @@ def pytest_tests(project: Project) -> FoundTests | None:
     guarded = [*project.globs([*tests, *snapshots], _KIND), *_CONFIGURING]
     command = found.command and [*found.command, f"--junitxml={report_of('pytest')}"]
     return found._replace(command=command, guarded=[*guarded, *settings])
+
+
+def _named_in_settings(project: Project) -> list[str]:
+    """The files and globs that make pytest collect a file with another name, such as test.py."""
+    texts = map(project.text, (*_SHARED_SETTINGS, *project.at_top(_OWN_SETTINGS)))
+    values = (value for text in texts for value in _COLLECTED.findall(text))
+    return [name for value in values for name in re.findall(r"[\w*][\w*?./-]*\.py\b", value)]
 
 
 def _run_by(install: Install) -> list[str]:
