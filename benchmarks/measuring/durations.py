@@ -129,6 +129,7 @@ def repository(folder: Path, _: Others) -> None:
     # git reads every file again until its index is a second newer than they are.
     time.sleep(1.1)
     measure([*GIT, "commit", "-am", "Use printf"], folder)
+    measure([*GIT, "gc"], folder)  # A clone's objects are packed.
     (ran, _), (checked, _) = race({"run": run(suite), "check": check(suite)}, folder, 7).values()
     assert reused_cases(folder) == 40
     print(f"check in a repository of 30,000 files: {checked:.2f} s, {checked / ran:.2f} x run")

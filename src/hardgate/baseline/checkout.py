@@ -34,7 +34,7 @@ class Checkout:
         index = {"GIT_INDEX_FILE": str(self.repository.git_folder / "index")}
         pointers = {} if large_files else {"GIT_LFS_SKIP_SMUDGE": "1"}
         self._env = git_credentials(source, os.environ) | index | pointers
-        if whole or large_files or _has_checkout_rules(source):
+        if whole or large_files or _has_checkout_rules(source) or _lacks_files(source, commit):
             self.write_all()
         else:
             self._git("read-tree", "--no-recurse-submodules", commit)
@@ -108,6 +108,12 @@ def _has_checkout_rules(source: Repository) -> bool:
     rules = r"^(core\.sparsecheckout|filter\..*\.(smudge|process))$"
     names = (source.ask("config", "--name-only", "--get-regexp", rules) or "").splitlines()
     return any(not name.startswith("filter.lfs.") for name in names)
+
+
+def _lacks_files(source: Repository, commit: str) -> bool:
+    """Writing them may then fail. That must be known before the baseline is relied on."""
+    listing = ("rev-list", "--objects", "--quiet", "--missing=print", f"{commit}^{{tree}}")
+    return source.ask(*listing) != ""
 
 
 def _init_with_alternates(source: Repository, commit: str, root: Path) -> Repository:
