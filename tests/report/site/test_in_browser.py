@@ -126,7 +126,7 @@ def test_a_served_site_works_in_chinese_and_ends_on_ctrl_c(page, history):
             page.goto(json.loads(server.stdout.readline())["url"] + history.blocked.page)
             expect(page.locator(".verdict h2")).to_have_text("已阻止")
             expect(page.locator("html")).to_have_attribute("lang", "zh")
-            page.click(".tabs >> text=已知未通过")
+            page.click(".tabs >> text=已知失败")
             expect(page.locator("table.misses", has_text="计划")).to_contain_text("镜像未登记")
             # A request that is still on its way would be refused, and logged as an error.
             page.wait_for_load_state("networkidle")
