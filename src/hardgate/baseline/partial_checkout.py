@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from hardgate.baseline.checkout import Checkout
-from hardgate.messages import Keyword, Message
+from hardgate.messages import Message
 from hardgate.model.errors import refuse
 from hardgate.store.git import GitError
 
@@ -33,9 +33,7 @@ class PartialCheckout:
             try:
                 self._write(list(paths), below)
             except GitError as error:
-                failed = Message(
-                    "store.git_failed", command=Keyword("checkout"), cause=error.message
-                )
+                failed = Message("baseline.checkout.unwritten", cause=error.message)
                 raise refuse("git_failed", failed) from None
 
     def _write(self, paths: list[Path], below: bool) -> None:

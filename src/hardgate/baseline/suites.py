@@ -251,22 +251,29 @@ def _shared_values(old: Suite | None, new: Suite) -> int:
     return found(new.arm, old) + found(old.arm, new)
 
 
-def check_out_baseline(
-    workspace: Workspace,
-    base: str | None,
-    suites: Sequence[Suite],
-    variables: Mapping[str, str],
-    stack: ExitStack,
-) -> tuple[Revision | None, BaselineTree | None]:
-    """No revision: there is no earlier commit. No tree: it could not be had."""
+def find_baseline(
+    workspace: Workspace, base: str | None, suites: Sequence[Suite]
+) -> Revision | None:
+    """None if there is no earlier commit."""
     if workspace.repository is None:
         raise refuse("not_a_repository", Message("engine.no_repository"))
     files = frozenset().union(*(suite.reads.files for suite in suites))
-    revision = choose_baseline(workspace.repository, base, suite_files=files)
-    if revision is None or revision.problem or revision.commit is None:
+    return choose_baseline(workspace.repository, base, suite_files=files)
+
+
+def check_out_baseline(
+    workspace: Workspace,
+    revision: Revision | None,
+    variables: Mapping[str, str],
+    stack: ExitStack,
+    *,
+    whole: bool,
+) -> tuple[Revision | None, BaselineTree | None]:
+    """If there is no tree, the revision says why."""
+    if not (workspace.repository and revision and revision.commit) or revision.problem:
         return revision, None
     try:
-        trees = Trees(workspace.repository, revision.commit, stack)
+        trees = Trees(workspace.repository, revision.commit, stack, whole=whole)
     except CheckoutError as error:
         return dataclasses.replace(revision, problem=error.message), None
     return revision, BaselineTree(trees, workspace, variables)

@@ -27,13 +27,15 @@ _SOURCES = (
 
 
 class Trees:
-    def __init__(self, candidate: Repository, commit: str, stack: ExitStack) -> None:
+    def __init__(
+        self, candidate: Repository, commit: str, stack: ExitStack, *, whole: bool = False
+    ) -> None:
         """Raises CheckoutError. `stack` removes the trees."""
         self._candidate, self._commit, self._stack = candidate, commit, stack
         self.redirects: dict[Path, Callable[[Call], Call]] = {}
         """For each tree, what keeps a call on that tree's own code."""
         self._mixed: dict[tuple[frozenset[str], frozenset[str]], Path] = {}
-        self._checkout = self._check_out(whole=False)
+        self._checkout = self._check_out(whole=whole)
         self._partial = PartialCheckout(self._checkout)
         stack.enter_context(serving(self._partial))
 

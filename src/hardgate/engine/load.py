@@ -1,7 +1,7 @@
 """The first stage: reads the suites of both trees, the change records and the stored runs."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 
 from msgspec.structs import replace
@@ -11,7 +11,7 @@ from hardgate.baseline.commit import find_origin
 from hardgate.baseline.guarded import definition_files, refuse_idle_globs
 from hardgate.baseline.helper_files import graders_of
 from hardgate.baseline.reuse import StoredRuns, StoredSuite, platform, stable_cases
-from hardgate.baseline.suites import BaselineSuite, BaselineTree, check_out_baseline
+from hardgate.baseline.suites import BaselineSuite, BaselineTree, check_out_baseline, find_baseline
 from hardgate.clients import environment
 from hardgate.decision.ratchet.target_edits import is_edited
 from hardgate.engine.calls import CallBuilder
@@ -139,7 +139,11 @@ def _try_call(pairing: Pairing) -> None:
 def _with_baseline(loaded: Loaded, stack: ExitStack) -> Loaded:
     options, workspace = loaded.options, loaded.workspace
     suites = [suite for suite, _ in loaded.suites]
-    revision, tree = check_out_baseline(workspace, options.base, suites, options.variables, stack)
+    revision = find_baseline(workspace, options.base, suites)
+    reusable = _reusable_runs(loaded, revision)
+    revision, tree = check_out_baseline(
+        workspace, revision, options.variables, stack, whole=not reusable
+    )
     gone = (path for path in workspace.paths if not (tree and tree.counterpart(path).exists()))
     if missing := workspace.missing(gone):
         raise InputError(missing)
@@ -150,7 +154,8 @@ def _with_baseline(loaded: Loaded, stack: ExitStack) -> Loaded:
     paired, removed = tree.pair(suites)
     baseline = Baseline(tree=tree, paired=paired, removed=tuple(removed))
     loaded = loaded._replace(draft=draft, masker=_masker_for([*suites, *baseline.suites()]))
-    runs, known = _stored_runs(loaded), dict(paired)
+    variables = redact(draft, Redaction(loaded.masker)).vars if reusable else {}
+    runs, known = StoredRuns(reusable, variables, loaded.masker), dict(paired)
     stable = _stable_cases(loaded)
     for suite in suites:
         if (earlier := paired.get(suite.name)) and earlier.suite:
@@ -209,16 +214,15 @@ def _needs_changes(suite: Suite) -> bool:
     return bool(suite.spec.guarded) or any(graders_of(suite, case) for case in suite.cases)
 
 
-def _stored_runs(loaded: Loaded) -> StoredRuns:
+def _reusable_runs(loaded: Loaded, baseline: Revision | None) -> Sequence[Run]:
     draft, repository = loaded.draft, loaded.workspace.repository
-    if not (repository and draft.baseline and draft.baseline.commit):
-        return StoredRuns()
+    if not (repository and baseline and baseline.commit) or baseline.problem:
+        return ()
     if draft.origin.event != "local":
         fetch_history(repository)
     if not loaded.options.reuse or draft.vars != loaded.options.variables:
-        return StoredRuns()
-    variables = redact(draft, Redaction(loaded.masker)).vars
-    return StoredRuns(runs_of_commit(repository, draft.baseline.commit), variables, loaded.masker)
+        return ()
+    return runs_of_commit(repository, baseline.commit)
 
 
 def _stable_cases(loaded: Loaded) -> dict[str, frozenset[str]]:
