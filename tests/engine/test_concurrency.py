@@ -106,33 +106,33 @@ def crowded_once(outcome):
     return answer
 
 
-@pytest.mark.parametrize(
-    ("outcome", "failures"),
-    [
-        ((200, b"ok"), 0),
-        ((503, b""), 0),
-        (None, 0),
-        ((500, b""), USUAL + 1),
-        ((503, "密钥".encode()), USUAL + 1),
-    ],
-)
-def test_the_limit_rises_without_a_flag_and_an_overload_fails_no_case(
-    run_against, outcome, failures
-):
-    statuses, _ = run_against(crowded_once(outcome), 4 * USUAL)
-    assert (statuses.count("fail"), statuses.count("pass")) == (failures, 4 * USUAL - failures)
+def test_the_limit_rises_without_a_flag(run_against):
+    statuses, _ = run_against(crowded_once((200, b"ok")), 4 * USUAL)
+    assert statuses == ["pass"] * 4 * USUAL
 
 
-def test_a_case_that_gets_a_503_again_still_fails(run_against):
-    others, refused = crowded_once((503, b"")), set()
+@pytest.mark.parametrize("outcome", [(503, b""), (403, b""), (502, "密钥".encode()), None])
+def test_a_failure_in_a_crowd_stands_and_the_report_names_the_crowd(quick, run_against, outcome):
+    statuses, requests = run_against(crowded_once(outcome), 4 * USUAL)
+    assert (statuses.count("fail"), len(requests)) == (USUAL + 1, 4 * USUAL)
+    [report] = quick.root.glob(".hardgate/runs/*/report.md")
+    assert "raised the number of concurrent calls" in report.read_text("utf-8")
 
-    def answer(request):
-        outcome = (503, b"") if request.body in refused else others(request)
-        refused.update([request.body] if outcome[0] == 503 else [])
-        return outcome
 
-    statuses, requests = run_against(answer, 4 * USUAL)
-    assert (statuses.count("fail"), len(requests)) == (USUAL + 1, 5 * USUAL + 1)
+def test_only_a_failure_in_a_crowd_ends_the_rise():
+    for crowd, limit in ((4, MOST_CALLS), (5, 4)):
+        throttle = Throttle(4)
+        throttle.failed(crowd)
+        for _ in range(100):
+            throttle.answered(1, 4, 60)
+        assert (throttle.limit, throttle.failed_in_crowd) == (limit, crowd > 4)
+
+
+def test_a_tight_timeout_keeps_the_usual_limit():
+    throttle = Throttle(4)
+    for _ in range(100):
+        throttle.answered(0.01, 4, 9)
+    assert throttle.limit == 4
 
 
 def limits(seconds_with, rounds=12):

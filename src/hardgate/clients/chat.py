@@ -98,13 +98,8 @@ def ask(
         return reply._replace(duration=round(time.monotonic() - started, 4))
 
     retries = settings.get("retries", DEFAULT_RETRIES)
-    return _backoffs[url, name].retrying(
-        attempt, retries, stopped, url=url or vendor, timeout=timeout, is_overload=_timed_out
-    )
-
-
-def _timed_out(outcome: Reply | FaultError) -> bool:
-    return isinstance(outcome, FaultError) and outcome.message.id == "clients.chat.timed_out"
+    backoff = _backoffs[url, name]
+    return backoff.retrying(attempt, retries, stopped, url=url or vendor, timeout=timeout)
 
 
 def _key(named: str | None, vendor: str, env: Mapping[str, str], own_server: bool) -> str:

@@ -16,6 +16,8 @@ _SLOWER = 1.5
 """A reply that takes this many times as long as it used to has waited in a queue."""
 _SHARE_OF_TIMEOUT = 1 / 3
 """The limit can double within one round of calls, and a queue then doubles their time."""
+_TIGHT_TIMEOUT = 10.0
+"""A shorter one is a limit on latency, and leaves no time to wait in a queue."""
 _ROUNDS_PER_PROBE = 8
 """Each 429 pauses every call, so a limit that the server has refused is seldom tried again."""
 _SAMPLES = 16
@@ -32,7 +34,7 @@ class Throttle:
     def __init__(self, usual: int) -> None:
         self._changed = threading.Condition()
         self._slots, self._most, self._tolerated = set[Slot](), MOST_CALLS, math.inf
-        self.limit, self.paused_until = math.inf, -math.inf
+        self.limit, self.paused_until, self.failed_in_crowd = math.inf, -math.inf, False
         self.restart(usual)
 
     def restart(self, usual: int) -> None:
@@ -73,7 +75,7 @@ class Throttle:
                 self.limit = max(self.limit - 1, self.usual)
 
     def _keeps_up(self, seconds: float, timeout: float) -> bool:
-        if len(self._times) < min(self.usual, _SAMPLES):
+        if timeout < _TIGHT_TIMEOUT or len(self._times) < min(self.usual, _SAMPLES):
             return False
         mean = sum(self._times) / len(self._times)
         return seconds <= min(_SLOWER * mean, _SHARE_OF_TIMEOUT * timeout)
@@ -95,10 +97,12 @@ class Throttle:
             self._tolerated = max(crowd // 2, self.usual)
             self.limit = min(self.limit, self._tolerated)
 
-    def overloaded(self) -> None:
-        """The limit never rises above `usual` again, so no later failure is excused."""
+    def failed(self, crowd: int) -> None:
+        """If the extra calls may be the cause, the limit never rises above `usual` again."""
         with self._changed:
-            self._most, self.limit = 0, min(self.limit, self.usual)
+            if crowd > self.usual:
+                self.failed_in_crowd = True
+                self._most, self.limit = 0, min(self.limit, self.usual)
 
 
 class Throttles:
@@ -111,6 +115,11 @@ class Throttles:
         self._usual = usual
         for throttle in list(self._by_server.values()):
             throttle.restart(usual)
+
+    @property
+    def failed_in_crowd(self) -> bool:
+        """Whether a call failed while its server had more calls than usual."""
+        return any(throttle.failed_in_crowd for throttle in self._by_server.values())
 
     def of(self, url: str) -> Throttle:
         try:

@@ -79,11 +79,11 @@ class Backoff:
         *,
         url: str,
         timeout: float = math.inf,
-        is_overload: Callable[[T | FaultError], bool] = lambda _: False,
+        is_overload: Callable[[T], bool] = lambda _: False,
     ) -> T:
         """A 429 holds back every call to the server of `url`. It is tried beyond `retries`, until
-        a rate limit's window has passed. `is_overload` tells the outcomes that too many calls at
-        once could cause."""
+        a rate limit's window has passed. `is_overload` tells the answers that too many calls at
+        once could cause. They are never asked for again, since the failure may be a real one."""
         call = _Call(throttles_of(stopped).of(url), attempt, timeout, is_overload)
         while True:
             with call.throttle.slot(stopped) as slot, suppress(_CrowdedError):
@@ -134,25 +134,20 @@ class _Call(Generic[T]):
     throttle: Throttle
     attempt: Callable[[], T]
     timeout: float
-    is_overload: Callable[[T | FaultError], bool]
+    is_overload: Callable[[T], bool]
     was_excused: bool = False
 
     def send(self, slot: Slot) -> T:
         self.throttle.count_anew(slot)
         sent = time.monotonic()
         try:
-            outcome: T | FaultError = self.attempt()
-        except FaultError as error:
-            outcome = error
-        seconds = time.monotonic() - sent
-        if slot.crowd > self.throttle.usual and self.is_overload(outcome):
-            self.throttle.overloaded()
-            # The server may still be working on calls that timed out.
-            self.throttle.pause_until(time.monotonic() + seconds)
-            raise _CrowdedError
-        if isinstance(outcome, FaultError):
-            raise outcome
-        self.throttle.answered(seconds, slot.crowd, self.timeout)
+            outcome = self.attempt()
+        except FaultError:
+            self.throttle.failed(slot.crowd)
+            raise
+        if self.is_overload(outcome):
+            self.throttle.failed(slot.crowd)
+        self.throttle.answered(time.monotonic() - sent, slot.crowd, self.timeout)
         return outcome
 
     def make_room(self, slot: Slot, error: TransientError, pause: float) -> None:

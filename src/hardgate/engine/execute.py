@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -10,6 +11,7 @@ from hardgate.agents.artifact import changed_artifacts
 from hardgate.baseline.lacking import Lacking
 from hardgate.baseline.own_code import NotOwnCodeError
 from hardgate.baseline.reuse import vars_digest
+from hardgate.clients.throttle import throttles_of
 from hardgate.engine.carrying import Carrying
 from hardgate.engine.job_runner import JobRunner
 from hardgate.engine.jobs import ON_BASELINE_CODE, BaselinePlan, Job, Plan, Results, Role
@@ -25,6 +27,7 @@ from hardgate.model.ports import ProgressView
 from hardgate.model.result import Result
 from hardgate.model.suite import PRIVACY_GATE, Case
 from hardgate.redaction.redact import Redaction, redact
+from hardgate.store.run_folders import copy_artifacts
 
 _EARLIER: dict[Role, Role] = {"candidate": "earlier", "baseline": "earlier_baseline"}
 
@@ -115,6 +118,7 @@ class _Executor:
             shared=self._jobs.shared,
             spent=self._runtime.meter.by_suite,
             interrupted=self._runtime.processes.stopped.is_set(),
+            failed_in_crowd=throttles_of(self._runtime.processes.stopped).failed_in_crowd,
         )
 
     def mark_changed_artifacts(self, suite: str, cases: Sequence[Case]) -> None:
@@ -188,6 +192,8 @@ class _Executor:
         cases = {self._masker.name(case.id): case for case in self._waiting(job)}
         ending = vars_digest(job.pairing.cases, self._masker)
         grader = self._runtime.grader(job.pairing.cases)
+        if job.role == "candidate":
+            copy_artifacts(Path(job.stored.run.where), self._journal.folder)
         for stored in job.stored._replace(name=self._masker.name(job.suite)).cases():
             self._runtime.processes.raise_if_stopped()
             case = cases.get(stored.id)

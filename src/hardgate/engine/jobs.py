@@ -169,3 +169,5 @@ class Results(NamedTuple):
     """By suite, the cases that have one result for both sides."""
     spent: Mapping[str, Spending]
     interrupted: bool
+    failed_in_crowd: bool
+    """A call failed while Hardgate had raised the number of concurrent calls."""

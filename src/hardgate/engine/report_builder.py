@@ -42,6 +42,8 @@ def decide(plan: Plan, results: Results, *, seconds: float, folder: str) -> Conc
         message = Message("engine.interrupted", command=Keyword(draft.command), folder=Name(folder))
         reason = Reason(code="needs_trials", suite=None, message=message, next=message.remedy)
         draft = replace(draft, partial=True, reasons=(reason,))
+    if results.failed_in_crowd:
+        draft = replace(draft, notes=(*draft.notes, Message("engine.failed_in_crowd")))
     draft = redact(draft, Redaction(plan.masker))
     suites = [_SuiteBuilder(suite, results, plan) for suite in plan.suites]
     draft = replace(

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
-from msgspec.structs import replace
-
 from hardgate.clients.faults import FaultError
 from hardgate.clients.processes import Processes, encode_body
 from hardgate.clients.waiting import DEFAULT_RETRIES, Backoff, TransientError
@@ -59,23 +57,14 @@ class HttpTarget(SimpleTarget):
 
     def respond(self, call: Call) -> Observation:
         retries = call.settings["http"].get("retries", DEFAULT_RETRIES)
-        responses: list[Observation] = []
-
-        def attempt() -> Observation:
-            responses.append(self._send(call, waits=retries > 0))
-            return responses[-1]
-
-        seen = self._backoff.retrying(
-            attempt,
+        return self._backoff.retrying(
+            lambda: self._send(call, waits=retries > 0),
             retries,
             self.processes.stopped,
             url=as_text(call.settings["http"]["url"]),
             timeout=call.timeout,
             is_overload=_is_overload,
         )
-        # An excused error page stays in view of the report and of `never_print`.
-        excused = () if _is_overload(seen) else responses[:-1]
-        return replace(seen, stderr="".join(f"{each.status} {each.stdout}\n" for each in excused))
 
     def _send(self, call: Call, *, waits: bool) -> Observation:
         from hardgate.clients.http import request
@@ -118,11 +107,9 @@ class HttpTarget(SimpleTarget):
         return stream.whole(seen) if stream else seen
 
 
-def _is_overload(outcome: Observation | FaultError) -> bool:
-    """Not a 500, nor a stream that broke off: those are the server's own answers."""
-    if isinstance(outcome, FaultError):
-        return outcome.fault in ("timeout", "crash")
-    return outcome.status in (502, 503, 504)
+def _is_overload(seen: Observation) -> bool:
+    """Some firewalls answer too many calls with a 403."""
+    return bool(seen.fault) or seen.status == 403 or (seen.status or 0) >= 500
 
 
 def _is_remote(settings: Settings) -> bool:
