@@ -164,7 +164,7 @@ def test_junk_and_notifications_join_stderr(call):
     assert all(word in seen.stderr for word in ("banner", '"level": 30', "noted"))
     seen = call("print('no line end', end='') or text('lost')", timeout=0.5)
     assert seen.fault == "timeout"
-    assert "no MCP message" in seen.error.english
+    assert "not an MCP message" in seen.error.english
 
 
 def test_a_rejected_call_has_its_own_code(call):
