@@ -7,6 +7,7 @@ It needs what the tests of the Action need: act, ip, unshare and HARDGATE_WHEELS
 
 import argparse
 import io
+import re
 import statistics
 import subprocess
 import sys
@@ -30,6 +31,9 @@ def job_seconds(source, inputs):
         project = Project(folder / "project")
         hosted = Hosted(Runner(folder, source), project, folder)
         project.hardgate("init", "--action", ACTION)
+        # The first release does not know this key.
+        suite = project.root / "evals/starter.eval.yml"
+        suite.write_text(re.sub(r"(?m)^ratchet:.*\n", "", suite.read_text("utf-8")), "utf-8")
         project.commit()
         project.git("checkout", "-q", "-b", "change")
         project.write("README.md", "A change.")
