@@ -215,15 +215,20 @@ def test_tests_that_cannot_run_yet_get_their_suite_from_a_second_init(quick):
 
 
 @pytest.mark.parametrize(
-    ("name", "settings"),
+    ("name", "settings", "guarded"),
     [
-        ("pyproject.toml", '[tool.pytest.ini_options]\ntestpaths = [\n  "test.py",\n]'),
-        ("setup.cfg", "[tool:pytest]\npython_files = check_*.py test.py"),
+        ("pyproject.toml", '[tool.pytest]\ntestpaths = [\n  "qa/check_a.py",\n]', "qa/check_a.py"),
+        ("setup.cfg", "[tool:pytest]\npython_files = check_* test.py", "**/check_*.py"),
+        ("pytest.ini", "[pytest]\ntestpaths = qa\npython_files = *.py", "qa/**/*.py"),
+        ("pytest.ini", "[pytest]\npython_files = *.py", "qa/check_a.py"),
     ],
 )
-def test_pytest_settings_can_name_the_test_files(quick, name, settings):
-    quick.write("test.py", "def test_sum(): assert 1 + 1 == 2")
+def test_tests_that_pytest_settings_name_are_guarded_and_code_is_not(
+    quick, name, settings, guarded
+):
+    quick.write("qa/check_a.py", "def test_sum(): assert 1 + 1 == 2")
+    quick.write("shop.py", "PRICE = 1")
     assert "No tests or evals were found" in quick.hardgate("init").stdout
     quick.write(name, settings)
     assert "No tests or evals were found" not in quick.hardgate("init").stdout
-    assert "../**/test.py" in written_suite(quick, "pytest")["guarded"]
+    assert written_suite(quick, "pytest")["guarded"][:2] == [f"../{guarded}", PYTEST_SETTINGS[0]]

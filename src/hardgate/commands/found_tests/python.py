@@ -6,7 +6,9 @@ import shlex
 import shutil
 import subprocess
 import tomllib
+from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import PurePosixPath
 
 from hardgate.commands.found_tests.project import SUITES_FOLDER, FoundTests, Project, report_of
 from hardgate.commands.lock_files import Install
@@ -16,7 +18,6 @@ from hardgate.model.values import Json, field_at
 _KIND = r"^test_(?=.*\.py$)|_test\.py$"
 _HAS_TEST = re.compile(r"^\s*(?:async )?def test", re.MULTILINE)
 _PYTEST = re.compile(r"\s*pytest\b", re.IGNORECASE)
-_COLLECTED = re.compile(r"^(?:testpaths|python_files)\s*=(.*(?:\n[ \t].*)*)", re.MULTILINE)
 _OWN_SETTINGS = r"\.?pytest\.(?:ini|toml)"
 _CONFIGURING = ("**/conftest.py", "*pytest.ini", "*pytest.toml")
 """Guarded before they exist, since a new one can change every result."""
@@ -30,9 +31,9 @@ _SECONDS = 30
 
 
 def pytest_tests(project: Project) -> FoundTests | None:
-    named = _named_in_settings(project)
-    tests = [f for f in project.files if re.search(_KIND, f.name) or any(map(f.match, named))]
-    if not any(_HAS_TEST.search(project.text(file)) for file in tests):
+    tests = [file for file in project.files if re.search(_KIND, file.name)]
+    configured = list(_configured_tests(project))
+    if not (configured or any(_HAS_TEST.search(project.text(file)) for file in tests)):
         return None
     settings = [name for name, mark in _SHARED_SETTINGS.items() if mark in project.text(name)]
     conftests = [file for file in project.files if file.name == "conftest.py"]
@@ -49,16 +50,36 @@ def pytest_tests(project: Project) -> FoundTests | None:
     else:
         found = _with_pip(project, install) if install else _as_installed()
     snapshots = [file for file in project.files if file.suffix == ".ambr"]
-    guarded = [*project.globs([*tests, *snapshots], _KIND), *_CONFIGURING]
+    guarded = [*project.globs([*tests, *snapshots], _KIND), *configured, *_CONFIGURING]
     command = found.command and [*found.command, f"--junitxml={report_of('pytest')}"]
     return found._replace(command=command, guarded=[*guarded, *settings])
 
 
-def _named_in_settings(project: Project) -> list[str]:
-    """The files and globs that make pytest collect a file with another name, such as test.py."""
+def _configured_tests(project: Project) -> Iterator[str]:
+    """Globs for the tests that only pytest's settings name, such as test.py. A glob that also
+    matches code gives way to file names, since an edit of guarded code would go untested."""
+    paths, patterns = _setting(project, "testpaths"), _setting(project, "python_files")
+    sources = [file for file in project.files if file.suffix == ".py"]
+    scopes = [(PurePosixPath(path), pattern) for path in paths or ["."] for pattern in patterns]
+    globs = {path: [f for f in sources if str(f) == path] for path in paths if path.endswith(".py")}
+    for folder, pattern in scopes:
+        name = pattern if pattern.endswith(".py") else f"{pattern}.py"
+        matches = [file for file in sources if folder in file.parents and file.match(name)]
+        globs[str(folder / "**" / name)] = matches
+    for glob, files in globs.items():
+        others = [f for f in files if f.name != "conftest.py" and project.text(f).strip()]
+        tests = [file for file in others if _HAS_TEST.search(project.text(file))]
+        unusual = [str(file) for file in tests if not re.search(_KIND, file.name)]
+        yield from [glob] if unusual and tests == others else unusual
+
+
+def _setting(project: Project, key: str) -> list[str]:
+    """The words of its value, in TOML or INI."""
     texts = map(project.text, (*_SHARED_SETTINGS, *project.at_top(_OWN_SETTINGS)))
-    values = (value for text in texts for value in _COLLECTED.findall(text))
-    return [name for value in values for name in re.findall(r"[\w*][\w*?./-]*\.py\b", value)]
+    written = (v for text in texts for v in re.findall(rf"(?m)^{key}\s*=(.*(?:\n[ \t].*)*)", text))
+    return [
+        word for value in written for word in re.findall(r"[\w*?./-]+", re.sub("#.*", "", value))
+    ]
 
 
 def _run_by(install: Install) -> list[str]:
