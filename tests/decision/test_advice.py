@@ -9,6 +9,7 @@ import pytest
         ("echo", {}, "fails on the baseline too, you can mark it `known_miss`"),
         ("echo", {"known_miss": "Not yet."}, "unless it passes on the baseline"),
         ("echo", {"gate": True}, "Fix the code."),
+        ("no-such-program", {"gate": True}, "install the program in `target.setup`"),
         ("no-such-program", {}, "install the program in `target.setup`"),
     ],
 )

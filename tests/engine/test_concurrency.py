@@ -74,6 +74,22 @@ def test_only_work_that_waits_on_a_network_gets_more_threads(
     assert chosen == [threads], done.stderr
 
 
+@pytest.mark.parametrize(("keys", "threads"), [({}, [MOST_CALLS, USUAL]), ({"jobs": 2}, [2, 2])])
+def test_the_baseline_never_gets_more_load_than_usual_or_than_the_change_allows(
+    quick, monkeypatch, keys, threads
+):
+    chosen, do_all = [], runtime.do_all
+    monkeypatch.setattr(runtime, "do_all", lambda *given: chosen.append(given[2]) or do_all(*given))
+    with Server(lambda _: (200, b"ok")) as server:
+        target = {"http": {"url": server.url, "body": "{{ source('prompt') }}"}}
+        for prompt, more in (("old", {}), ("new", keys)):
+            quick.write("prompt", prompt)
+            quick.suite(target=target | more, checks=CHECKS, cases=[{"id": "a"}])
+            quick.commit()
+        quick.check()
+    assert chosen[:2] == threads
+
+
 @pytest.mark.parametrize("kind", ["http", "model"])
 def test_a_server_that_admits_two_calls_at_once_fails_no_case(run_against, kind):
     arrivals, slots = count(), threading.Semaphore(2)

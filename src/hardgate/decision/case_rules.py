@@ -123,12 +123,12 @@ def _failure(evidence: Evidence, case: CaseReport, newly_labelled: bool) -> Iter
         no_excuse = Message("decision.case.no_excuse") if case.known_miss else None
         fix = "skill_report.fix_regression" if case.skill else "decision.case.fix_regression"
         remedy = sentences(Message(fix), no_excuse)
+    elif not (item or case.result.started or any(c.result.started for c in evidence.cases)):
+        remedy = Message("decision.suite.never_started", failure="").remedy
     elif not item and False in case.result.gates.values():
         remedy = Message("decision.case.fix_code")
     elif case.known_miss:
         remedy = Message("decision.case.run_by_name")
-    elif not (item or any(other.result.started for other in evidence.cases)):
-        remedy = Message("decision.suite.never_started", failure="").remedy
     else:
         fix = "skill_report.fix_or_mark" if case.skill else "decision.case.fix_or_mark"
         remedy = INHERITED if item else Message(fix)

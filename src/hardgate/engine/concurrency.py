@@ -1,6 +1,7 @@
 """How many cases run at once."""
 
 import os
+from pathlib import Path
 
 from hardgate.baseline.reuse import is_timed, reads_times
 from hardgate.clients.throttle import MOST_CALLS
@@ -17,10 +18,14 @@ def usual_jobs() -> int:
     return min(max(os.cpu_count() or 1, _FEWEST), _MOST)
 
 
-def default_jobs(pairing: Pairing) -> int:
+def default_jobs(pairing: Pairing, candidate: Path) -> int:
     """Work that only waits on a network gets more threads. Each server's `Throttle` still starts
-    at `usual_jobs`, and decides how many of those threads call it."""
-    return MOST_CALLS if _waits_on_network(pairing) else usual_jobs()
+    at `usual_jobs`, and decides how many of those threads call it.
+
+    Only the `candidate` tree's target gets them. Failures that the extra load caused on the
+    baseline would make a regression look like no change."""
+    may_rise = pairing.code == candidate or pairing.target.target.kind.is_recorded
+    return MOST_CALLS if may_rise and _waits_on_network(pairing) else usual_jobs()
 
 
 def never_waits(pairing: Pairing) -> bool:

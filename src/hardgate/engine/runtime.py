@@ -63,9 +63,11 @@ class Runtime:
     ) -> None:
         """On as many threads as `-j` and the pairing's target allow. `beside` is a second
         pairing that the work runs."""
-        threads = self._threads or min(map(default_jobs, filter(None, (pairing, beside))))
-        settings = pairing.target.target.settings
-        allowed = 1 if never_waits(pairing) else int(settings.get("jobs", threads))
+        pairings = filter(None, (pairing, beside))
+        threads = self._threads or min(default_jobs(each, self._root) for each in pairings)
+        # A change that adds `jobs` must not be compared with a baseline that is still overloaded.
+        limits = (s.target.settings.get("jobs", threads) for s in (pairing.target, pairing.cases))
+        allowed = 1 if never_waits(pairing) else min(map(int, limits))
         throttles_of(self.processes.stopped).restart(self._threads or usual_jobs())
         do_all(items, work, min(threads, allowed), self.processes)
 
