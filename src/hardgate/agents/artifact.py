@@ -77,6 +77,17 @@ def freeze(
     return replace(observation, artifact=artifact, extracted=extracted, fault=fault, error=problem)
 
 
+def copy_artifacts(
+    earlier: Path, run_folder: Path, folder: str, mask: Callable[[str], str]
+) -> None:
+    """From `folder` of an earlier run. A file that holds what is now a secret is left behind."""
+    for path in filter(Path.is_file, (earlier / folder).rglob("*")):
+        name, content = path.relative_to(earlier), path.read_bytes()
+        if all(mask(text) == text for text in (str(name), content.decode("utf-8", "replace"))):
+            (run_folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (run_folder / name).write_bytes(content)
+
+
 def changed_artifacts(run_folder: Path, artifacts: Iterable[Artifact]) -> list[str]:
     """The paths of the frozen files that no longer hold what was saved."""
     return [a.path for a in artifacts if a.path and _digest(run_folder / a.path) != a.digest]

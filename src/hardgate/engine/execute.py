@@ -7,10 +7,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from hardgate.agents.artifact import changed_artifacts
+from hardgate.agents.artifact import changed_artifacts, copy_artifacts
 from hardgate.baseline.lacking import Lacking
 from hardgate.baseline.own_code import NotOwnCodeError
 from hardgate.baseline.reuse import vars_digest
+from hardgate.clients.files import safe_name
 from hardgate.clients.throttle import throttles_of
 from hardgate.engine.carrying import Carrying
 from hardgate.engine.job_runner import JobRunner
@@ -27,7 +28,7 @@ from hardgate.model.ports import ProgressView
 from hardgate.model.result import Result
 from hardgate.model.suite import PRIVACY_GATE, Case
 from hardgate.redaction.redact import Redaction, redact
-from hardgate.store.run_folders import copy_artifacts
+from hardgate.store.run_folders import ARTIFACTS
 
 _EARLIER: dict[Role, Role] = {"candidate": "earlier", "baseline": "earlier_baseline"}
 
@@ -192,8 +193,10 @@ class _Executor:
         cases = {self._masker.name(case.id): case for case in self._waiting(job)}
         ending = vars_digest(job.pairing.cases, self._masker)
         grader = self._runtime.grader(job.pairing.cases)
-        if job.role == "candidate":
-            copy_artifacts(Path(job.stored.run.where), self._journal.folder)
+        if job.role == "candidate" and job.pairing.cases.spec.store == "all":
+            earlier, own = Path(job.stored.run.where), safe_name(self._masker.name(job.suite))
+            mask = self._redaction.shown
+            copy_artifacts(earlier, self._journal.folder, f"{ARTIFACTS}/{own}", mask)
         for stored in job.stored._replace(name=self._masker.name(job.suite)).cases():
             self._runtime.processes.raise_if_stopped()
             case = cases.get(stored.id)

@@ -56,12 +56,6 @@ def clear(folder: Path, *, artifacts: bool) -> None:
         shutil.rmtree(folder / ARTIFACTS, ignore_errors=True)
 
 
-def copy_artifacts(source: Path, folder: Path) -> None:
-    """For a run that takes its outputs from an earlier one."""
-    if (source / ARTIFACTS).is_dir():
-        shutil.copytree(source / ARTIFACTS, folder / ARTIFACTS, dirs_exist_ok=True)
-
-
 def is_among(folder: Path, runs: Sequence[Path]) -> bool:
     """A run is named by its folder, or by the summary in it."""
     folders = (path.parent if path.name == SUMMARY else path for path in runs)
