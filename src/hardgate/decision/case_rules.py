@@ -26,6 +26,7 @@ def case_findings(evidence: Evidence, newly_labelled: frozenset[str]) -> Iterato
     thresholds, comparable = evidence.policy.thresholds, evidence.comparable
     every_case = evidence.by_name or not has_floor(thresholds, comparable=comparable)
     only_labels = not (every_case or excuses_checks(thresholds, comparable=comparable))
+    started = any(case.result.started for case in evidence.cases)
     for case in evidence.cases:
         beside_label = only_labels and _fails_beside_label(case.result)
         if (
@@ -36,9 +37,9 @@ def case_findings(evidence: Evidence, newly_labelled: frozenset[str]) -> Iterato
             yield from _gates(evidence, case)
             yield from _unjudged(evidence, case, every_case or beside_label)
         if case.result.status == "fail" and every_case:
-            yield from _failure(evidence, case, case.id in newly_labelled)
+            yield from _failure(evidence, case, case.id in newly_labelled, started)
         elif case.result.status == "fail" and beside_label:
-            yield from _other_failure(evidence, case, case.id in newly_labelled)
+            yield from _other_failure(evidence, case, case.id in newly_labelled, started)
         if evidence.policy.explain != "nothing" and (before := case.counted_baseline):
             yield from _difference(evidence, case, before)
 
@@ -58,10 +59,12 @@ def _fails_beside_label(result: Result) -> bool:
     return any(not (check.gate or is_label_check(check)) for check in failed)
 
 
-def _other_failure(evidence: Evidence, case: CaseReport, newly_labelled: bool) -> Iterator[Finding]:
+def _other_failure(
+    evidence: Evidence, case: CaseReport, newly_labelled: bool, started: bool
+) -> Iterator[Finding]:
     others = tuple(check for check in case.result.unmet if not is_label_check(check))
     case = replace(case, result=replace(case.result, checks=others)) if others else case
-    for finding in _failure(evidence, case, newly_labelled):
+    for finding in _failure(evidence, case, newly_labelled, started):
         remedy = sentences(finding.reason.next, Message("classes.other_check"))
         yield finding._replace(reason=replace(finding.reason, next=remedy))
 
@@ -112,7 +115,10 @@ def _may_be_chance(evidence: Evidence, case: CaseReport, gate: str) -> bool:
     return 2 * found.gate_failures.get(gate, 0) <= found.pairs - found.candidate_passes
 
 
-def _failure(evidence: Evidence, case: CaseReport, newly_labelled: bool) -> Iterator[Finding]:
+def _failure(
+    evidence: Evidence, case: CaseReport, newly_labelled: bool, started: bool
+) -> Iterator[Finding]:
+    """`started`: the program under test ran in some case."""
     passed_before = got_worse(case)
     if case.known_miss and not evidence.by_name and (newly_labelled or not passed_before):
         return
@@ -123,7 +129,7 @@ def _failure(evidence: Evidence, case: CaseReport, newly_labelled: bool) -> Iter
         no_excuse = Message("decision.case.no_excuse") if case.known_miss else None
         fix = "skill_report.fix_regression" if case.skill else "decision.case.fix_regression"
         remedy = sentences(Message(fix), no_excuse)
-    elif not (item or case.result.started or any(c.result.started for c in evidence.cases)):
+    elif not (item or started):
         remedy = Message("decision.suite.never_started", failure="").remedy
     elif not item and False in case.result.gates.values():
         remedy = Message("decision.case.fix_code")
