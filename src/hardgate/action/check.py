@@ -87,10 +87,9 @@ def _log(folder: Path, *, is_blocked: bool) -> dict[str, str]:
     sys.stdout.write(
         render_terminal(run.report, cases, colour=colour, width=_LOG_COLUMNS, folder=None)
     )
-    codes = list(dict.fromkeys(reason.code for reason in run.report.reasons))
     return {
         "verdict": "block" if is_blocked else run.report.verdict,
-        "reasons": json.dumps(codes),
+        "reasons": json.dumps(run.report.reason_codes),
         "report-path": str(folder),
     }
 

@@ -33,7 +33,7 @@ class Throttle:
 
     def __init__(self, usual: int) -> None:
         self._changed = threading.Condition()
-        self._slots, self._most, self._tolerated = set[Slot](), MOST_CALLS, math.inf
+        self._slots, self._tolerated = set[Slot](), math.inf
         self.limit, self.paused_until, self.failed_in_crowd = math.inf, -math.inf, False
         self.restart(usual)
 
@@ -70,7 +70,8 @@ class Throttle:
                 self._times.append(seconds)
             if self.limit < self.usual or self._keeps_up(seconds, timeout):
                 step = 1 if self.limit < self._tolerated else 1 / (_ROUNDS_PER_PROBE * self.limit)
-                self.limit = min(self.limit + step, max(self._most, self.usual))
+                most = self.usual if self.failed_in_crowd else max(MOST_CALLS, self.usual)
+                self.limit = min(self.limit + step, most)
             else:
                 self.limit = max(self.limit - 1, self.usual)
 
@@ -102,7 +103,7 @@ class Throttle:
         with self._changed:
             if crowd > self.usual:
                 self.failed_in_crowd = True
-                self._most, self.limit = 0, min(self.limit, self.usual)
+                self.limit = min(self.limit, self.usual)
 
 
 class Throttles:

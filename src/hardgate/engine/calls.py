@@ -84,11 +84,8 @@ class CallBuilder:
     ) -> tuple[Call, Input]:
         """In a conversation, that of the turn after these `answers`."""
         has_templates = not self._target.constant or "env" in case.given
-        scope, hidden = (
-            self.scope(case, context) if has_templates else {},
-            self.pairing.cases.hidden,
-        )
-        messages = self.messages(case, context)
+        scope = self.scope(case, context) if has_templates else {}
+        messages, hidden = self.messages(case, context), self.pairing.cases.hidden
         rendered = self._target.render(in_turn(scope, messages, answers) if messages else scope)
         settings = {k: v for k, v in rendered.items() if k != "setup"}
         env, stdin = settings.get("env", {}), case.given.get("stdin", settings.get("stdin"))

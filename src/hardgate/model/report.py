@@ -373,6 +373,11 @@ class Report(Struct, frozen=True, kw_only=True):
     suites: tuple[SuiteReport, ...] = ()
 
     @property
+    def reason_codes(self) -> list[ReasonCode]:
+        """Each once, in the order of the reasons."""
+        return list(dict.fromkeys(reason.code for reason in self.reasons))
+
+    @property
     def ordered_at(self) -> str:
         """The time that orders its commit among others. No commit is newer than its run."""
         dated = self.candidate.not_before or self.candidate.committed_at

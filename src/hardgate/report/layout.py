@@ -40,7 +40,7 @@ _BEFORE_METRICS = ("regressed", "unsettled", "fixed", "guards")
 
 def headline(report: Report, cases: Sequence[CaseReport]) -> Message:
     """The run in one line, to follow the verdict."""
-    codes = list(dict.fromkeys(Keyword(reason.code) for reason in report.reasons))
+    codes = list(map(Keyword, report.reason_codes))
     line = "report.headline_with_codes" if codes else "report.headline"
     partial = Message("report.partial") if report.partial else None
     said = Message(line, codes=codes, tally=tally(report, cases))

@@ -39,7 +39,7 @@ def render_markdown(
     if report.label:
         label = prose(clip(report.label, NAME_CHARACTERS))
         title = Message("report.with_label", title=title, label=label)
-    codes = list(dict.fromkeys(reason.code for reason in report.reasons))
+    codes = report.reason_codes
     headline = paragraph(str(layout.headline(report, cases)))
     head = [f"## {title}", with_links(headline, codes, codes_url)]
     notes = (prose(bounded(note, TEXT_CHARACTERS)) for note in layout.footer(report))

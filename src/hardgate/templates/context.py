@@ -45,6 +45,7 @@ class TrialContext(NamedTuple):
 
 
 _READABLE = TrialContext._fields[:-1]
+"""All but `fixture_paths`, which must stay the last field."""
 BUILT_IN = frozenset(_READABLE)
 
 
